@@ -1,0 +1,1 @@
+"""Answers from your own knowledge graph, each with its trail."""

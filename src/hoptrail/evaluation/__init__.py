@@ -1,0 +1,1 @@
+"""Metrics, and the analysis of where accuracy is lost."""

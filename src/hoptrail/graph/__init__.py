@@ -1,0 +1,1 @@
+"""Graphs: their protocol, the embedded store and the file readers."""

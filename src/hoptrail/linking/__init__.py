@@ -1,0 +1,1 @@
+"""Find the entities, types, values, numbers and dates that a question mentions."""

@@ -1,0 +1,1 @@
+"""Plans: their steps, execution, wording, evidence and SPARQL."""

@@ -1,0 +1,35 @@
+"""What a question mentions: the raw material of its Start, Keep and Top steps."""
+
+from __future__ import annotations
+
+import typing
+from dataclasses import dataclass
+
+from hoptrail.graph.terms import Quantity, Term
+
+MentionKind = typing.Literal["entity", "value", "type", "quantity", "ordinal"]
+
+MATCH_FEATURES = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """One reading of some of a question's words. Readings may overlap; a plan uses one of those.
+
+    Attributes:
+        kind: `entity` and `type` hold nodes in `terms`, and `value` holds literals. `quantity` and
+            `ordinal` ("second") hold a `quantity`.
+        text: The words as the question has them, or the topic's name where they were not found.
+        span: Their character range in the question. None for a given topic that it words otherwise.
+        terms: Several where nodes share the name, or where the mention is "either of two".
+        topics: The positions, among the question's given topics, of those that it stands for.
+        match: `MATCH_FEATURES` numbers between 0 and 1 that say how good a match it is.
+    """
+
+    kind: MentionKind
+    text: str
+    span: tuple[int, int] | None
+    terms: tuple[Term, ...] = ()
+    quantity: Quantity | None = None
+    topics: frozenset[int] = frozenset()
+    match: tuple[float, ...] = (0.0,) * MATCH_FEATURES

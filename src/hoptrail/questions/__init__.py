@@ -1,0 +1,1 @@
+"""The question record and its file formats."""

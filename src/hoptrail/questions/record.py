@@ -1,0 +1,31 @@
+"""A question, with whatever is known about its answer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from hoptrail.graph.terms import Node
+
+# A name or a value as spelled, a node by its id, a computed number, or yes or no.
+Reference = str | Node | float | bool
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """One record of a question file.
+
+    Attributes:
+        answers: None where the question is unlabelled; empty where the answer is "none".
+        alt_answers: Other accepted answer sets.
+        topics: Where plans start. Empty where hoptrail is to find the entities itself.
+        origin: The file and line that it came from, for messages.
+    """
+
+    id: str
+    text: str
+    answers: tuple[Reference, ...] | None = None
+    alt_answers: tuple[tuple[Reference, ...], ...] = ()
+    topics: tuple[Reference, ...] = ()
+    sparql: str | None = None
+    tags: tuple[str, ...] = ()
+    origin: str = ""

@@ -1,0 +1,1 @@
+"""Tree search and beam search, written against protocols alone."""

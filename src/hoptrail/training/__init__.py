@@ -1,0 +1,1 @@
+"""Objectives, and the rounds of search and update."""
