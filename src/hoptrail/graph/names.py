@@ -1,0 +1,232 @@
+"""The index of a graph's names and values: one SQLite file, written once and then only read."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import threading
+import typing
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from hoptrail.errors import HoptrailError, InputError
+from hoptrail.graph import spelling
+from hoptrail.graph.terms import Term
+
+Role = typing.Literal["name", "alias", "value", "type"]
+
+_ROLES: tuple[Role, ...] = typing.get_args(Role)
+_FORMAT = 1
+_CACHED = 1 << 15
+_SEARCHED_WORDS = 12  # a longer text is prose, and is found only whole
+_MINOR_WORDS = frozenset({"of", "the", "and", "for", "in", "on", "at", "de", "s"})
+_COLUMNS = "text, term, degree, role"
+
+# Entries are numbered from the best connected down, so every LIMIT keeps the likeliest ones.
+_TABLES = f"""
+PRAGMA journal_mode = OFF;
+PRAGMA synchronous = OFF;
+PRAGMA cache_size = -65536;
+PRAGMA user_version = {_FORMAT};
+CREATE TABLE entries (id INTEGER PRIMARY KEY, key TEXT, initials TEXT, {_COLUMNS});
+CREATE TABLE words (
+    size INTEGER, word TEXT, mirrored TEXT, names INTEGER, PRIMARY KEY (size, word)
+) WITHOUT ROWID;
+CREATE VIRTUAL TABLE search USING fts5(
+    words, content='', detail=none, columnsize=0, tokenize='ascii'
+);
+"""
+_INDEXES = """
+CREATE INDEX by_key ON entries (key);
+CREATE INDEX by_initials ON entries (initials) WHERE initials IS NOT NULL;
+CREATE INDEX by_ending ON words (size, mirrored);
+INSERT INTO search (search) VALUES ('optimize');
+"""
+
+
+class NameEntry(NamedTuple):
+    """One way to call a term, which is given by its number in the store."""
+
+    text: str
+    term: int
+    degree: int
+    role: Role
+
+
+class Name(NamedTuple):
+    """One way to call a term, as the index returns it."""
+
+    text: str
+    term: Term
+    degree: int
+    role: Role
+
+
+def write_index(path: Path, entries: Iterable[NameEntry]) -> None:
+    """Write the index, replacing any file at the path."""
+    ordered = sorted(dict.fromkeys(entries), key=lambda entry: (-entry.degree, entry.term))
+    searched: dict[tuple[str, str], int] = {}
+
+    def rows() -> Iterator[tuple[int, str, str | None, str, int, int, int]]:
+        for number, (text, term, degree, role) in enumerate(ordered):
+            words = spelling.words(text)
+            key, initials = "".join(words) or spelling.key(text), None
+            if 0 < len(words) <= _SEARCHED_WORDS and not (role == "value" and key.isdigit()):
+                group = (" ".join(words), "name" if role == "alias" else role)
+                if searched.setdefault(group, number) == number:
+                    initials = _initials(words)
+            yield number, key, initials, text, term, degree, _ROLES.index(role)
+
+    path.unlink(missing_ok=True)
+    try:
+        with closing(sqlite3.connect(path)) as database:
+            database.executescript(_TABLES)
+            database.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)", rows())
+            database.executemany(
+                "INSERT INTO search (rowid, words) VALUES (?, ?)",
+                ((number, text) for (text, _), number in searched.items()),
+            )
+            counts = Counter(word for text, _ in searched for word in set(text.split()))
+            database.executemany(
+                "INSERT INTO words VALUES (?, ?, ?, ?)",
+                sorted((len(word), word, word[::-1], count) for word, count in counts.items()),
+            )
+            database.executescript(_INDEXES)
+    except sqlite3.OperationalError as error:
+        raise HoptrailError(
+            f"could not write {path}: {error}.\nCheck that the disk has room and is writable."
+        ) from error
+
+
+def _initials(words: list[str]) -> str | None:
+    if len(words) < 2:
+        return None
+    letters = "".join([word[0] for word in words if word not in _MINOR_WORDS])
+    return letters if 2 <= len(letters) <= 6 and letters.isalpha() else None
+
+
+class NameIndex:
+    """Lookups by name. Each thread of each process opens the file when it first needs it.
+
+    A *key* is a result of `spelling.key`, and a *word* is one of `spelling.words`. Names come back
+    with the best connected first.
+    """
+
+    def __init__(self, path: Path, term: Callable[[int], Term]) -> None:
+        self._path = path.absolute()
+        self._term = term
+        self._local = threading.local()
+        self._inherited: list[_Connection] = []
+        self._exact = lru_cache(_CACHED)(self._find_exact)
+
+    def exact(self, text: str) -> list[Term]:
+        """Every node with this name or alias and every literal so spelled, whatever the case.
+
+        Underscores count as spaces. Where there is neither, it is the types that read so.
+        """
+        return list(self._exact(text))
+
+    def keyed(self, key: str, limit: int = -1) -> list[Name]:
+        """The names with a key."""
+        query = f"SELECT {_COLUMNS} FROM entries WHERE key = ? ORDER BY id LIMIT ?"
+        return self._names(self._rows(query, key, limit))
+
+    def next_key(self, key: str) -> str:
+        """The first key that does not sort before this one, or "" if there is none."""
+        rows = self._rows("SELECT key FROM entries WHERE key >= ? ORDER BY key LIMIT 1", key)
+        return str(rows[0][0]) if rows else ""
+
+    def containing(self, words: Sequence[str], limit: int, prefix: str = "") -> list[Name]:
+        """Names with all the words, and one that begins with `prefix`. One stands for namesakes."""
+        terms = [_quoted(word) for word in words] + ([_quoted(prefix) + "*"] if prefix else [])
+        if not terms:
+            return []
+        query = (
+            f"SELECT {_COLUMNS} FROM entries WHERE id IN "
+            "(SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid LIMIT ?) ORDER BY id"
+        )
+        return self._names(self._rows(query, " ".join(terms), limit))
+
+    def abbreviated(self, initials: str, limit: int) -> list[Name]:
+        """Names whose main words begin with these letters. One stands for namesakes."""
+        query = f"SELECT {_COLUMNS} FROM entries WHERE initials = ? ORDER BY id LIMIT ?"
+        return self._names(self._rows(query, initials, limit))
+
+    def frequency(self, word: str) -> int:
+        """How many different names hold a word."""
+        rows = self._rows("SELECT names FROM words WHERE size = ? AND word = ?", len(word), word)
+        return int(rows[0][0]) if rows else 0
+
+    def near_words(self, word: str, edits: int) -> list[str]:
+        """Other words within some edits: the nearest first, then the most frequent.
+
+        Only words that share its start or its end are tried, which misses none at one edit.
+        """
+        part = max(1, min(3, (len(word) - 1) // 2))
+        sizes = range(len(word) - edits, len(word) + edits + 1)
+        marks = ", ".join("?" * len(sizes))
+        found: dict[str, int] = {}
+        for column, start in (("word", word[:part]), ("mirrored", word[::-1][:part])):
+            query = f"SELECT word FROM words WHERE size IN ({marks}) AND {column} BETWEEN ? AND ?"
+            tried = [row[0] for row in self._rows(query, *sizes, start, start + "\U0010ffff")]
+            near = process.extract(word, tried, scorer=OSA.distance, score_cutoff=edits, limit=None)
+            found.update((other, int(distance)) for other, distance, _ in near if distance)
+        return sorted(found, key=lambda other: (found[other], -self.frequency(other), other))
+
+    def size(self) -> int:
+        """How many entries it holds."""
+        return int(self._rows("SELECT coalesce(max(id) + 1, 0) FROM entries")[0][0])
+
+    def _find_exact(self, text: str) -> tuple[Term, ...]:
+        wanted = spelling.plain(text)
+        names = [n for n in self.keyed(spelling.key(text)) if spelling.plain(n.text) == wanted]
+        return tuple(dict.fromkeys(n.term for n in [n for n in names if n.role != "type"] or names))
+
+    def _names(self, rows: list[Any]) -> list[Name]:
+        return [
+            Name(text, self._term(term), degree, _ROLES[role]) for text, term, degree, role in rows
+        ]
+
+    def _rows(self, query: str, *arguments: str | int) -> list[Any]:
+        try:
+            return self._connection().execute(query, arguments).fetchall()
+        except sqlite3.Error as error:
+            raise InputError(
+                f"cannot read the name index {self._path}: {error}.\nImport the graph again."
+            ) from error
+
+    def _connection(self) -> _Connection:
+        held: _Connection | None = getattr(self._local, "connection", None)
+        if held is not None:
+            if held.process == os.getpid():
+                return held
+            self._inherited.append(held)  # SQLite forbids closing a connection after a fork
+        uri = f"{self._path.as_uri()}?mode=ro&immutable=1"
+        opened = sqlite3.connect(uri, uri=True, check_same_thread=False, factory=_Connection)
+        opened.process = os.getpid()
+        if opened.execute("PRAGMA user_version").fetchone()[0] != _FORMAT:
+            raise sqlite3.DatabaseError("it has another format")
+        opened.execute(f"PRAGMA mmap_size = {1 << 30}")
+        self._local.connection = opened
+        return opened
+
+
+class _Connection(sqlite3.Connection):
+    """A connection that knows its process, and closes when its thread or its index ends."""
+
+    process: int
+
+    def __del__(self) -> None:
+        self.close()
+
+
+def _quoted(word: str) -> str:
+    """A word as an FTS5 string, in which nothing is an operator."""
+    return '"' + "".join(filter(str.isalnum, word)) + '"'

@@ -1,0 +1,39 @@
+"""The normal forms under which names are stored and looked up."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+# Scripts written without spaces give one word for each character.
+_UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
+WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}][\u0300-\u036f]*)+|&")
+_ASCII_WORD = re.compile("[a-z0-9]+")
+_UNDECOMPOSED = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "ħ": "h"}
+)
+
+
+def plain(text: str) -> str:
+    """The text without case, underscores or spare space. Punctuation and accents stay."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().replace("_", " ").split())
+
+
+def fold(word: str) -> str:
+    """One match of `WORD` without case or accents. It may come out empty."""
+    if word.isascii():
+        return "and" if word == "&" else word.lower()
+    letters = unicodedata.normalize("NFKD", word).casefold().translate(_UNDECOMPOSED)
+    return "".join(filter(str.isalnum, letters))
+
+
+def words(text: str) -> list[str]:
+    """The folded words of a text, without its punctuation."""
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower().replace("&", " and "))
+    return [word for word in map(fold, WORD.findall(text)) if word]
+
+
+def key(text: str) -> str:
+    """The folded words run together, so that "Spider-Man" and "spiderman" agree."""
+    return "".join(words(text)) or plain(text).encode(errors="replace").decode()
