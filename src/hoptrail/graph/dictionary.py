@@ -1,0 +1,50 @@
+"""Between terms and their indices in an imported graph."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from functools import lru_cache
+
+import numpy as np
+
+from hoptrail.graph.layout import Arrays, literal_from_key, literal_key
+from hoptrail.graph.terms import Node, Term
+
+_REMEMBERED = 1 << 17
+
+
+class Dictionary:
+    """Binary search over the sorted, memory-mapped text of the terms."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        self._text = np.asarray(arrays.term_text).data
+        self._offsets = np.asarray(arrays.term_offsets).data
+        self._names = np.asarray(arrays.name_text).data
+        self._name_offsets = np.asarray(arrays.name_offsets).data
+        self.nodes = len(self._name_offsets) - 1
+        self._terms = len(self._offsets) - 1
+        self.term = lru_cache(_REMEMBERED)(self._term)
+        self.index = lru_cache(_REMEMBERED)(self._index)
+
+    def _bytes(self, index: int) -> bytes:
+        return bytes(self._text[self._offsets[index] : self._offsets[index + 1]])
+
+    def _term(self, index: int) -> Term:
+        text = self._bytes(index).decode()
+        return Node(text) if index < self.nodes else literal_from_key(text)
+
+    def _index(self, term: Term) -> int | None:
+        if isinstance(term, Node):
+            text, candidates = term.id, range(self.nodes)
+        else:
+            text, candidates = literal_key(term), range(self.nodes, self._terms)
+        key = text.encode(errors="surrogatepass")
+        place = bisect_left(candidates, key, key=self._bytes)
+        if place < len(candidates) and self._bytes(candidates[place]) == key:
+            return candidates[place]
+        return None
+
+    def name(self, index: int) -> str | None:
+        """A node's preferred name."""
+        start, end = self._name_offsets[index], self._name_offsets[index + 1]
+        return bytes(self._names[start:end]).decode() or None

@@ -1,0 +1,298 @@
+"""The Graph protocol on memory-mapped arrays. Its methods are documented in `protocol`."""
+
+from __future__ import annotations
+
+import math
+import pathlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hoptrail.graph.adjacency import NOTHING, Adjacency, Indices, among, distinct, spread
+from hoptrail.graph.compass import EmbeddedCompass
+from hoptrail.graph.dictionary import Dictionary
+from hoptrail.graph.layout import VALUE_KINDS, Arrays
+from hoptrail.graph.names import NameIndex
+from hoptrail.graph.protocol import Compass, Handle, Listing, Order
+from hoptrail.graph.schema import Schema
+from hoptrail.graph.terms import (
+    Comparison,
+    Hop,
+    Literal,
+    Node,
+    Path,
+    Quantity,
+    Term,
+    Triple,
+    ValueKind,
+)
+
+_MEMO_BYTES = 200_000_000
+_MEMO_ENTRY_BYTES = 400
+_CATEGORY_SAMPLE = 200
+_CATEGORY_MEMBERS = 3  # a value is category-like when this many terms have it
+_CATEGORIES_PER_MEMBER = 8
+_KINDS = {code: kind for kind, code in VALUE_KINDS.items()}
+
+
+class _Set(bytes):
+    """A handle: the sorted indices as bytes, which compare by content and remember their hash."""
+
+    __slots__ = ()
+
+    @property
+    def size(self) -> int:
+        return len(self) >> 2
+
+
+def _handle(indices: Indices) -> _Set:
+    return _Set(indices.astype(np.int32, copy=False).tobytes())
+
+
+def _indices(handle: Handle) -> Indices:
+    return np.frombuffer(cast("_Set", handle), np.int32)
+
+
+class EmbeddedGraph:
+    """An imported graph. Open one with `hoptrail.open_graph`."""
+
+    def __init__(self, arrays: Arrays, schema: Schema, names_path: pathlib.Path) -> None:
+        self.arrays, self.schema = arrays, schema
+        self._dictionary = Dictionary(arrays)
+        self.names = NameIndex(names_path, self.term)
+        self._hops = [Hop(id_, way) for id_ in schema.relations for way in ("forward", "backward")]
+        self._slots = {hop: slot for slot, hop in enumerate(self._hops)}
+        self._adjacency = Adjacency(arrays, len(self._hops))
+        self._values = np.asarray(arrays.values)
+        self._kinds = np.asarray(arrays.value_kinds)
+        self._categorical = np.zeros(len(self._hops), bool)
+        self._categorical[::2] = [
+            not (r.label or r.kind) and r.triples >= 2 * r.targets and r.unnamed_targets < 0.5
+            for r in schema.relations.values()
+        ]
+        self._memo: dict[object, Any] = {}
+        self._memo_bytes = 0
+
+    def term(self, index: int) -> Term:
+        return self._dictionary.term(index)
+
+    def name(self, term: Term) -> str | None:
+        if isinstance(term, Literal):
+            return term.text
+        index = self._dictionary.index(term)
+        return None if index is None else self._dictionary.name(index)
+
+    def degree(self, term: Term) -> int:
+        return int(self._adjacency.degrees(_indices(self.select([term]))).sum())
+
+    def value(self, term: Term) -> Quantity | None:
+        index = self._dictionary.index(term)
+        return self._point(index) if index is not None and self._kinds[index] else None
+
+    def select(self, terms: Iterable[Term]) -> Handle:
+        found = {self._dictionary.index(term) for term in terms}
+        return _handle(np.array(sorted(i for i in found if i is not None), np.int32))
+
+    def members(self, handle: Handle, limit: int, order: Order | None = None) -> Listing[Term]:
+        indices = _indices(handle)
+        if len(indices) > 1:
+            indices = indices[np.argsort(-self._adjacency.degrees(indices), kind="stable")]
+            if order is not None:
+                indices = indices[self._keys(indices, order).argsort(kind="stable")]
+        return Listing([self.term(i) for i in indices[:limit].tolist()], len(indices) <= limit)
+
+    def follow(self, handle: Handle, hop: Hop) -> Handle:
+        known: Handle | None = self._memo.get((handle, hop))
+        if known is None:
+            known = _handle(self._reach(_indices(handle), hop))
+            self._remember((handle, hop), known, 4 * (handle.size + known.size))
+        return known
+
+    def union(self, first: Handle, second: Handle) -> Handle:
+        return _handle(distinct(np.concatenate([_indices(first), _indices(second)])))
+
+    def intersect(self, first: Handle, second: Handle) -> Handle:
+        if first.size > second.size:
+            first, second = second, first
+        small = _indices(first)
+        return _handle(small[among(small, _indices(second))])
+
+    def subtract(self, first: Handle, second: Handle) -> Handle:
+        members = _indices(first)
+        dropped = among(members, _indices(second))
+        return _handle(members[~dropped]) if dropped.any() else first
+
+    def compare(self, handle: Handle | None, test: Comparison, quantity: Quantity) -> Handle:
+        indices = self._of_kind(handle, quantity.kind)
+        values, low, high = self._values[indices], quantity.low, quantity.high
+        before, after = values < low, (values > high if high == low else values >= high)
+        passes = {"<": before, ">": after, "<=": ~after, ">=": ~before, "=": ~(before | after)}
+        return _handle(indices[passes[test]])
+
+    def extreme(self, handle: Handle, kind: ValueKind, largest: bool) -> Quantity | None:
+        indices = self._of_kind(handle, kind)
+        if not len(indices):
+            return None
+        values = self._values[indices]
+        return self._point(int(indices[values.argmax() if largest else values.argmin()]))
+
+    def top(self, handle: Handle, order: Order, first: int, last: int) -> Handle:
+        indices = _indices(handle)
+        keys = self._keys(indices, order)
+        ranked = np.sort(keys[np.isfinite(keys)])
+        if len(ranked) < first:
+            return _handle(NOTHING)
+        worst = ranked[min(last, len(ranked)) - 1]
+        return _handle(indices[(keys >= ranked[first - 1]) & (keys <= worst)])
+
+    def total(self, handle: Handle, path: Path) -> tuple[float, int]:
+        for hop in path[:-1]:
+            handle = self.follow(handle, hop)
+        _, ends = self._pairs(_indices(handle), path[-1])
+        numbers = self._values[ends[self._kinds[ends] == VALUE_KINDS["number"]]]
+        return math.fsum(numbers), len(numbers)
+
+    def edges(self, sources: Handle, hop: Hop, targets: Handle, limit: int) -> Listing[Triple]:
+        starts, ends = _indices(sources), _indices(targets)
+        found: dict[tuple[int, int], None] = {}
+        for slot in self._slots_of(hop):
+            owners, reached = self._adjacency.pairs(starts, slot)
+            (kept,) = among(reached, ends).nonzero()
+            near, far = starts[owners[kept[: limit + 1]]], reached[kept[: limit + 1]]
+            subjects, objects = (far, near) if slot % 2 else (near, far)
+            found |= dict.fromkeys(zip(subjects.tolist(), objects.tolist(), strict=True))
+        triples = [(cast("Node", self.term(s)), hop.relation, self.term(o)) for s, o in found]
+        return Listing(triples[:limit], len(triples) <= limit)
+
+    def hops(self, handle: Handle) -> Mapping[Hop, int]:
+        known: dict[Hop, int] | None = self._memo.get((handle, "hops"))
+        if known is None:
+            groups = self._adjacency.groups(_indices(handle))
+            slots = self._adjacency.slot_of(groups)
+            counts = np.bincount(slots, self._adjacency.sizes(groups))
+            present = distinct(slots) if len(slots) < len(counts) else counts.nonzero()[0]
+            pairs = zip(present.tolist(), counts[present].tolist(), strict=True)
+            known = {self._hops[slot]: int(count) for slot, count in pairs}
+            self._remember((handle, "hops"), known, 4 * handle.size + 60 * len(known))
+        return known
+
+    def kin(self, hop: Hop) -> Mapping[Hop, float]:
+        known: dict[Hop, float] | None = self._memo.get(hop)
+        if known is None:
+            known = {}
+            for slot in self._slots_of(hop):
+                row = self.arrays.kin_slots[slot].tolist(), self.arrays.kin_shares[slot].tolist()
+                for other, share in zip(*row, strict=True):
+                    if share > known.get(self._hops[other], 0):
+                        known[self._hops[other]] = share
+            self._remember(hop, known, 80 * len(known))
+        return known
+
+    def common(self, handle: Handle, limit: int) -> Sequence[tuple[Hop, Term, float]]:
+        adjacency = self._adjacency
+        sample = spread(_indices(handle), _CATEGORY_SAMPLE)
+        groups = adjacency.groups(sample)
+        slots, sizes = adjacency.slot_of(groups), adjacency.sizes(groups)
+        usable = self._categorical[slots] & (sizes <= _CATEGORIES_PER_MEMBER)
+        groups, slots, sizes = groups[usable], slots[usable], sizes[usable]
+        keys = adjacency.targets(groups, sizes).astype(np.int64) * adjacency.slots
+        keys, counts = np.unique(keys + slots.repeat(sizes), return_counts=True)
+        values, slots = np.divmod(keys, adjacency.slots)
+        holders = adjacency.sizes(adjacency.find(values, slots + 1)[1])
+        weights = holders * np.sqrt(counts) * (counts < len(sample))
+        weights[holders < _CATEGORY_MEMBERS] = 0
+        return [
+            (self._hops[slots[i]], self.term(int(values[i])), int(counts[i]) / len(sample))
+            for i in np.argsort(-weights, kind="stable")[:limit].tolist()
+            if weights[i]
+        ]
+
+    def compass(self, goals: Handle) -> Compass:
+        return EmbeddedCompass(self._adjacency, self._hops, _indices, goals)
+
+    def describe(self, node: Node) -> str:
+        if name := self.name(node):
+            return name
+        handle = self.select([node])
+        types, facts = [], []
+        for hop in self.hops(handle):
+            end = self.members(self.follow(handle, hop), 1).items[0]
+            if hop.direction == "forward" and (name := self.name(end)):
+                if hop.relation in self.schema.type_relations:
+                    types.append(name)
+                else:
+                    fact = f"{self.schema.relations[hop.relation].words}: {name}"
+                    facts.append((isinstance(end, Node), len(name) > 30, fact))
+        shown = "; ".join(fact for *_, fact in sorted(facts)[:3])
+        head = types[0] if types else node.id
+        return f"{head} ({shown})" if shown else head
+
+    def _remember(self, key: object, value: object, size: int) -> None:
+        self._memo_bytes += size + _MEMO_ENTRY_BYTES
+        if self._memo_bytes > _MEMO_BYTES:
+            self._memo, self._memo_bytes = {}, 0
+        self._memo[key] = value
+
+    def _point(self, index: int) -> Quantity:
+        value, text = float(self._values[index]), cast("Literal", self.term(index)).text
+        return Quantity(_KINDS[int(self._kinds[index])], value, value, text)
+
+    def _of_kind(self, handle: Handle | None, kind: ValueKind) -> Indices:
+        if handle is None:
+            nodes = self._dictionary.nodes
+            return (self._kinds[nodes:] == VALUE_KINDS[kind]).nonzero()[0] + nodes
+        indices = _indices(handle)
+        return indices[self._kinds[indices] == VALUE_KINDS[kind]]
+
+    def _slots_of(self, hop: Hop) -> tuple[int, ...]:
+        slot = self._slots.get(Hop(hop.relation))
+        if slot is None:
+            return ()
+        return {"forward": (slot,), "backward": (slot + 1,), "both": (slot, slot + 1)}[
+            hop.direction
+        ]
+
+    def _reach(self, indices: Indices, hop: Hop) -> Indices:
+        slots = self._slots_of(hop)
+
+        def once(sources: Indices) -> Indices:
+            found = [self._adjacency.neighbours(sources, slot) for slot in slots]
+            return distinct(found[0] if len(found) == 1 else np.concatenate([NOTHING, *found]))
+
+        reached = frontier = once(indices)
+        while hop.repeat and len(frontier):
+            frontier = once(frontier)
+            frontier = frontier[~among(frontier, reached)]
+            reached = distinct(np.concatenate([reached, frontier]))
+        return reached
+
+    def _pairs(self, indices: Indices, hop: Hop) -> tuple[Indices, Indices]:
+        """Each distinct pair of a position in `indices` and a term that the hop leads it to."""
+        if hop.direction != "both" and not hop.repeat and hop in self._slots:
+            return self._adjacency.pairs(indices, self._slots[hop])
+        reached = [self._reach(indices[i : i + 1], hop) for i in range(len(indices))]
+        owners = np.arange(len(indices)).repeat([len(ends) for ends in reached])
+        return owners, np.concatenate([NOTHING, *reached])
+
+    def _keys(self, indices: Indices, order: Order) -> NDArray[np.float64]:
+        """A key for each term that sorts the best first; infinite where it has none."""
+        owners: Indices = np.arange(len(indices))
+        ends, terms = indices, self._adjacency.terms
+        for number, hop in enumerate(order.path, 1):
+            positions, ends = self._pairs(ends, hop)
+            owners = owners[positions]
+            if number > 1 and (order.by != "sum" or number < len(order.path)):
+                owners, ends = np.divmod(distinct(owners.astype(np.int64) * terms + ends), terms)
+        sign = -1.0 if order.descending else 1.0
+        if order.by == "count":
+            return sign * np.bincount(owners, minlength=len(indices))
+        valued = self._kinds[ends] == VALUE_KINDS[order.kind]
+        owners, values = owners[valued], sign * self._values[ends[valued]]
+        keys = np.full(len(indices), np.inf)
+        if order.by == "sum":
+            keys[owners] = np.bincount(owners, values)[owners]
+        else:
+            np.minimum.at(keys, owners, values)
+        return keys
