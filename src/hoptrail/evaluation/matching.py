@@ -1,0 +1,87 @@
+"""When a predicted answer is the same as a gold one.
+
+Each side has a few keys, and two answers match where they share one. So two sets compare in
+linear time.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+from hoptrail.graph.terms import Node
+from hoptrail.questions.fields import identifier, scalar
+from hoptrail.questions.record import Reference
+
+DECIMAL_PLACES = 4
+
+Key = tuple[str, str | float | bool]
+Aliases = Callable[[str], Iterable[str]]  # a node's id to the other names that it bears
+
+# A leading zero marks a code, such as a postcode, which equals only its own spelling.
+_INTEGER = re.compile(r"[+-]?(0|[1-9][0-9]{0,99})")
+_DECIMAL = re.compile(r"[+-]?((0|[1-9][0-9]*)(\.[0-9]+)?|\.[0-9]+)(e[+-]?[0-9]{1,3})?")
+_TRUTHS = {"yes": True, "true": True, "no": False, "false": False}
+
+
+class Predicted(NamedTuple):
+    """One predicted answer: a node's id and name, or else a value."""
+
+    id: str | None = None
+    name: str | None = None
+    value: str | float | bool | None = None
+
+
+def predicted_from_json(item: object) -> Predicted:
+    """Read `{"id", "name"}`, `{"value"}`, or a bare string, number or boolean."""
+    if isinstance(item, Mapping):
+        name, value = item.get("name"), item.get("value")
+        predicted = Predicted(
+            identifier(item.get("id")),
+            None if name is None else str(name),
+            None if value is None else scalar(value, "value"),
+        )
+        if predicted != Predicted():
+            return predicted
+    return Predicted(value=scalar(item, "answers"))
+
+
+def value_key(value: str | float | bool) -> Key:
+    """What a name or value stands for, whatever its spelling."""
+    if isinstance(value, bool):
+        return "truth", value
+    if not isinstance(value, str):
+        return "number", round(value, DECIMAL_PLACES)
+    text = " ".join(unicodedata.normalize("NFC", value).casefold().replace("_", " ").split())
+    if text in _TRUTHS:
+        return "truth", _TRUTHS[text]
+    if _INTEGER.fullmatch(text):
+        return "number", int(text)
+    if _DECIMAL.fullmatch(text) and math.isfinite(number := float(text)):
+        return "number", round(number, DECIMAL_PLACES)
+    return "text", text
+
+
+def gold_keys(reference: Reference) -> list[Key]:
+    """A gold answer's keys. The first tells it from the other gold answers."""
+    if isinstance(reference, Node):
+        return [("id", reference.id)]
+    if isinstance(reference, str):
+        return [value_key(reference), ("id", reference)]
+    return [value_key(reference)]
+
+
+def predicted_keys(item: Predicted, aliases: Aliases | None = None) -> list[Key]:
+    """A predicted answer's keys. The first tells it from the other predicted answers."""
+    keys: list[Key] = [] if item.id is None else [("id", item.id)]
+    for spelling in (item.name, item.value):
+        if spelling is not None:
+            keys.append(value_key(spelling))
+            if item.id is None and isinstance(spelling, str):
+                keys.append(("id", spelling))
+    if item.id is not None and aliases is not None:
+        keys += map(value_key, aliases(item.id))
+    return keys

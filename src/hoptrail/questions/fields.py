@@ -1,0 +1,155 @@
+"""A question as a JSON object, in both directions."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from hoptrail.errors import InputError
+from hoptrail.graph.terms import Node
+from hoptrail.questions.lines import check_encoding
+from hoptrail.questions.record import Question, Reference
+
+MAX_CHARACTERS = 1000
+
+_ANSWER_FIELDS = ("answers", "answer", "ground_truth")
+_EXAMPLE = '{"question": "who directed Heat?", "answers": ["Michael Mann"]}'
+_LARGEST_EXACT_FLOAT = 2**53
+
+
+def check_text(text: str) -> None:
+    """Raise `InputError` for a question that is blank, huge or not text."""
+    if not text.strip():
+        raise InputError('the question is blank.\nAsk one, such as "who directed Heat?".')
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(
+            f"the question has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}.\n"
+            "Ask one short question at a time."
+        )
+    check_encoding(text)
+
+
+def question_from_json(
+    record: object, default_id: str = "1", origin: str = "", *, need_text: bool = True
+) -> Question:
+    """Read one record. Fields that hoptrail does not know are ignored.
+
+    Args:
+        record: The parsed JSON object.
+        default_id: The id to use where the record has none.
+        origin: Its file and line. The caller adds them to the message of an `InputError`.
+        need_text: False accepts a record without `question`, which is enough to score against.
+    """
+    if not isinstance(record, Mapping):
+        raise InputError(f"expected a JSON object, found {shown(record)}.\nWrite {_EXAMPLE}.")
+    text = record.get("question")
+    if text is None and need_text:
+        raise InputError(f'no "question" field among {shown(list(record))}.\nWrite {_EXAMPLE}.')
+    if text is not None:
+        text = _string(text, "question")
+        check_text(text)
+
+    field = next((name for name in _ANSWER_FIELDS if record.get(name) is not None), None)
+    others = _items(record.get("alt_answers"))
+    if not all(isinstance(other, list) for other in others):
+        raise InputError(
+            f'"alt_answers" must be a list of lists, found {shown(others)}.\n'
+            'Put each accepted set in its own list: [["Ann"], ["Ann", "Bo"]].'
+        )
+    sparql = record.get("sparql")
+    return Question(
+        id=identifier(record.get("id")) or default_id,
+        text=(text or "").strip(),
+        answers=None if field is None else _references(record[field], field),
+        alt_answers=tuple(_references(other, "alt_answers") for other in others),
+        topics=_references(record.get("topics"), "topics"),
+        sparql=None if sparql is None or not _string(sparql, "sparql").strip() else sparql,
+        tags=tuple(_string(tag, "tags") for tag in _items(record.get("tags"))),
+        origin=origin,
+    )
+
+
+def question_to_json(question: Question) -> dict[str, Any]:
+    """The record that `question_from_json` reads back. Empty fields and `origin` are left out."""
+    record: dict[str, Any] = {"id": question.id, "question": question.text}
+    if question.answers is not None:
+        record["answers"] = _written(question.answers)
+    optional = {
+        "alt_answers": [_written(answers) for answers in question.alt_answers],
+        "topics": _written(question.topics),
+        "sparql": question.sparql,
+        "tags": list(question.tags),
+    }
+    return record | {name: value for name, value in optional.items() if value}
+
+
+def identifier(value: object) -> str | None:
+    """An id as a string, or None where there is none."""
+    if value is None or value == "":
+        return None
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise InputError(f'"id" is {shown(value)}.\nGive a string or a number.')
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return _string(str(value), "id")
+
+
+def scalar(value: object, field: str) -> str | float | bool:
+    """A name, value, number, or yes or no. An integer that no float holds stays as its digits."""
+    if isinstance(value, str):
+        return _string(value, field)
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, int):
+        return float(value) if abs(value) <= _LARGEST_EXACT_FLOAT else str(value)
+    if isinstance(value, float) and math.isfinite(value):
+        return value
+    raise InputError(
+        f'"{field}" holds {shown(value)}.\n'
+        'Give a flat list of names, numbers, true or false, {"id": ...} or {"value": ...}.'
+    )
+
+
+def shown(value: object) -> str:
+    """A value as a message quotes it."""
+    text = json.dumps(value, default=repr)
+    return text if len(text) <= 80 else text[:79] + "…"
+
+
+def _string(value: object, field: str) -> str:
+    if not isinstance(value, str):
+        raise InputError(f'"{field}" holds {shown(value)}.\nGive a string, in double quotes.')
+    check_encoding(value)
+    return value
+
+
+def _items(value: object) -> list[object]:
+    """A list field's items. A lone item may stand without its brackets."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
+
+
+def _references(value: object, field: str) -> tuple[Reference, ...]:
+    return tuple(_reference(item, field) for item in _items(value))
+
+
+def _reference(item: object, field: str) -> Reference:
+    if isinstance(item, Mapping):
+        if (node := identifier(item.get("id"))) is not None:
+            return Node(node)
+        item = next((item[key] for key in ("value", "name") if item.get(key) is not None), item)
+    return scalar(item, field)
+
+
+def _written(references: tuple[Reference, ...]) -> list[object]:
+    def write(reference: Reference) -> object:
+        if isinstance(reference, Node):
+            return {"id": reference.id}
+        if isinstance(reference, float) and abs(reference) <= _LARGEST_EXACT_FLOAT:
+            return int(reference) if reference.is_integer() else reference
+        return reference
+
+    return [write(reference) for reference in references]
