@@ -1,0 +1,92 @@
+"""One reversible rule between the ids of a graph and the IRIs of its export.
+
+An id that is an IRI stays as it is. Any other, blank nodes included, is percent-encoded under a
+`urn:hoptrail:` prefix. In a graph with no RDF source, only an id with `://` counts as an IRI.
+"""
+
+from __future__ import annotations
+
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
+from urllib.parse import quote, unquote
+
+from hoptrail.graph.schema import Schema
+from hoptrail.graph.terms import ValueKind
+
+if TYPE_CHECKING:
+    import pyoxigraph
+
+PREFIX = "urn:hoptrail:"
+NODE_PREFIX = PREFIX + "node:"
+RELATION_PREFIX = PREFIX + "relation:"
+PARSED_PREFIX = PREFIX + "parsed:"
+
+XSD = "http://www.w3.org/2001/XMLSchema#"
+RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
+RDFS_LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
+SKOS_LABEL = "http://www.w3.org/2004/02/skos/core#prefLabel"
+
+# The calendar repeats every 400 years, which takes dates beyond the years that `datetime` holds.
+CYCLE_YEARS = 400
+CYCLE_SECONDS = 146_097 * 86_400
+
+
+def node_iri(schema: Schema, id: str) -> str:
+    """The IRI by which SPARQL names a node."""
+    return id if _is_iri(schema, id) else NODE_PREFIX + quote(id, safe="")
+
+
+def relation_iri(schema: Schema, id: str) -> str:
+    """The IRI by which SPARQL names a relation."""
+    return id if _is_iri(schema, id) else RELATION_PREFIX + quote(id, safe="")
+
+
+def node_id(schema: Schema, iri: str) -> str:
+    """The inverse of `node_iri`."""
+    return decode(iri, NODE_PREFIX)
+
+
+def relation_id(schema: Schema, iri: str) -> str:
+    """The inverse of `relation_iri`."""
+    return decode(iri, RELATION_PREFIX)
+
+
+def parsed_iri(schema: Schema, relation_id: str) -> str:
+    """The IRI under which the export holds the typed values of a relation that is not native."""
+    return PARSED_PREFIX + quote(relation_id, safe="")
+
+
+def decode(iri: str, prefix: str) -> str:
+    """The id that an IRI under one of our prefixes stands for. Any other IRI is its own id."""
+    return unquote(iri[len(prefix) :]) if iri.startswith(prefix) else iri
+
+
+def typed_literal(kind: ValueKind, value: float) -> pyoxigraph.Literal:
+    """A parsed value as an `xsd:double`, an `xsd:dateTime` in UTC, or an `xsd:time`."""
+    import pyoxigraph
+
+    if kind == "number":
+        text, datatype = repr(float(value) + 0.0), "double"
+    elif kind == "date":
+        cycles, seconds = divmod(int(value // 1), CYCLE_SECONDS)
+        moment = datetime(1970, 1, 1) + timedelta(seconds=seconds + value % 1)
+        year = moment.year + cycles * CYCLE_YEARS
+        sign = "-" if year < 0 else ""
+        text, datatype = f"{sign}{abs(year):04d}{moment.isoformat()[4:]}Z", "dateTime"
+    else:
+        # A period may end at midnight, which `xsd:time` would read as the start of the day.
+        moment = datetime.min + timedelta(seconds=min(max(value, 0.0), 86_399.999999))
+        text, datatype = moment.time().isoformat(), "time"
+    return pyoxigraph.Literal(text, datatype=pyoxigraph.NamedNode(XSD + datatype))
+
+
+def _is_iri(schema: Schema, id: str) -> bool:
+    if (":" if schema.iris else "://") not in id or id.startswith(PREFIX):
+        return False
+    import pyoxigraph
+
+    try:
+        pyoxigraph.NamedNode(id)
+    except ValueError:
+        return False
+    return True
