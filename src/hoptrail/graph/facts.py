@@ -1,0 +1,47 @@
+"""The triples that readers collect, before they are sorted into arrays."""
+
+from __future__ import annotations
+
+from array import array
+from dataclasses import dataclass, field
+
+
+class Numbering(dict[str, int]):
+    """Gives each new key the next number."""
+
+    def __missing__(self, key: str) -> int:
+        number = self[key] = len(self)
+        return number
+
+
+@dataclass
+class Facts:
+    """Triples by number, in the order read, with what their formats say about names.
+
+    Attributes:
+        literals: By `literal_key`.
+        triples: Subject, relation and object in turn. Literal number `n` is written `~n`.
+        names: The names that a format gives outright, by node.
+        iri_nodes: The nodes that came as IRIs, whose last part may serve as a name.
+        labels: The relations whose literals name their subjects, each with its rank.
+        words: How a relation reads, where its id does not say.
+        iris: Some ids came as IRIs.
+    """
+
+    nodes: Numbering = field(default_factory=Numbering)
+    literals: Numbering = field(default_factory=Numbering)
+    relations: Numbering = field(default_factory=Numbering)
+    triples: array[int] = field(default_factory=lambda: array("i"))
+    names: dict[int, str] = field(default_factory=dict)
+    iri_nodes: array[int] = field(default_factory=lambda: array("i"))
+    labels: dict[str, int] = field(default_factory=dict)
+    words: dict[str, str] = field(default_factory=dict)
+    iris: bool = False
+
+    def add_edge(self, subject: str, relation: str, target: str) -> None:
+        """Add a triple between two nodes."""
+        self.triples.extend((self.nodes[subject], self.relations[relation], self.nodes[target]))
+
+    def add_value(self, subject: str, relation: str, key: str) -> None:
+        """Add a triple that ends at the literal with this `literal_key`."""
+        self.triples.extend((self.nodes[subject], self.relations[relation], ~self.literals[key]))

@@ -1,0 +1,182 @@
+"""Read literals as numbers, dates and times, in the units of `Quantity`."""
+
+from __future__ import annotations
+
+import logging
+import math
+import re
+from collections.abc import Iterable
+from datetime import date, time
+
+from hoptrail.graph.iris import CYCLE_SECONDS, CYCLE_YEARS, XSD
+from hoptrail.graph.terms import Literal, ValueKind
+
+Value = tuple[ValueKind, float]
+
+logger = logging.getLogger("hoptrail")
+
+_INTEGERS = {
+    XSD + name
+    for name in (
+        *("integer", "long", "int", "short", "byte"),
+        *("unsignedLong", "unsignedInt", "unsignedShort", "unsignedByte"),
+        *("positiveInteger", "negativeInteger", "nonPositiveInteger", "nonNegativeInteger"),
+    )
+}
+_DECIMAL = r"[+-]?(\d+\.?\d*|\.\d+)"
+_NUMERALS = {
+    **dict.fromkeys(_INTEGERS, re.compile(r"[+-]?\d+", re.ASCII)),
+    XSD + "decimal": re.compile(_DECIMAL, re.ASCII),
+    **dict.fromkeys(
+        (XSD + "double", XSD + "float"), re.compile(_DECIMAL + r"([eE][+-]?\d+)?", re.ASCII)
+    ),
+}
+_DATES = {XSD + name for name in ("date", "dateTime", "dateTimeStamp", "gYear", "gYearMonth")}
+_NEVER_PARSED = {XSD + name for name in ("boolean", "hexBinary", "base64Binary", "anyURI")}
+
+# A double holds 15 digits exactly. A longer run of digits is an id.
+_EXACT_DIGITS = 15
+_DAY = 86_400
+_EPOCH = date(1970, 1, 1)
+_MONTHS = {
+    spelling: number
+    for number, name in enumerate(
+        (
+            *("january", "february", "march", "april", "may", "june", "july"),
+            *("august", "september", "october", "november", "december"),
+        ),
+        start=1,
+    )
+    for spelling in (name, name[:3], name[:4])
+}
+
+
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.ASCII | re.IGNORECASE)
+
+
+_DIGIT = _pattern(r"\d")
+_NUMBER = _pattern(
+    r"(?!\+\d{5,}$)"  # a phone number
+    r"[+-]?((0|[1-9]\d{0,14}|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?|\.\d+)(e[+-]?\d{1,3})?"
+)
+_ZONE = r"(?: ?(?P<zone>Z|UTC|GMT|[+-]\d\d:?\d\d))?"
+_CLOCK = r"(?P<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?)(?: ?(?P<half>[ap])\.?m\.?)?"
+_THEN = rf"(?:(?:T|,? ){_CLOCK})?{_ZONE}"
+_NAMED_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_NAMED_MONTH = r"(?P<month>[a-z]{3,9})\.?"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+
+_TIME = _pattern(_CLOCK + _ZONE)
+_XSD_DATE = _pattern(rf"(?P<year>-?\d{{1,9}})(?:-(?P<month>\d\d)(?:-(?P<day>\d\d))?)?{_THEN}")
+_YEAR_LAST = _pattern(
+    rf"(?P<day>\d\d?)(?P<mark>[/.-])(?P<month>\d\d?)(?P=mark)(?P<year>\d{{4}}){_THEN}"
+)
+_CLEAR_DATES = [
+    _pattern(rf"(?P<year>-?\d{{4}})(?P<mark>[/.-])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?){_THEN}"),
+    _pattern(r"(?P<year>[12]\d{3})-(?P<month>\d\d)"),
+    _pattern(rf"{_WEEKDAY}{_NAMED_DAY}(?: of |[ -]){_NAMED_MONTH},?[ -](?P<year>\d{{3,4}}){_THEN}"),
+    _pattern(rf"{_WEEKDAY}{_NAMED_MONTH} {_NAMED_DAY},? (?P<year>\d{{3,4}}){_THEN}"),
+    _pattern(rf"{_NAMED_MONTH},? (?P<year>\d{{4}})"),
+]
+
+
+def parse_value(literal: Literal, day_first: bool | None = None) -> Value | None:
+    """What a literal means, or None for text. 03/04/2020 is in April unless `day_first` is False."""
+    text = literal.text.strip()
+    if len(text) > 64 or not _DIGIT.search(text) or literal.datatype in _NEVER_PARSED:
+        return None
+    text = text.replace("\N{MINUS SIGN}", "-")
+    numeral = _NUMERALS.get(literal.datatype)
+    if literal.datatype in _DATES and (match := _XSD_DATE.fullmatch(text)):
+        return _date(match.groupdict())
+    if (numeral and numeral.fullmatch(text)) or _NUMBER.fullmatch(text):
+        number = float(text.replace(",", ""))
+        return ("number", number) if math.isfinite(number) else None
+    if match := _TIME.fullmatch(text):
+        seconds = _seconds(match.groupdict())
+        return None if seconds is None else ("time", seconds % _DAY)
+    if match := _YEAR_LAST.fullmatch(text):
+        parts = match.groupdict()
+        if int(parts["month"]) > 12 or (day_first is False and int(parts["day"]) <= 12):
+            parts["day"], parts["month"] = parts["month"], parts["day"]
+        return _date(parts)
+    for pattern in _CLEAR_DATES:
+        if match := pattern.fullmatch(text):
+            return _date(match.groupdict())
+    return None
+
+
+def settle_day_first(texts: Iterable[str]) -> bool | None:
+    """Whether dates such as 03/04/2020 put the day first, judged by those that leave no doubt.
+
+    Returns None where there is no date of that form, and warns where the data does not settle it.
+    """
+    day_first: list[str] = []
+    month_first: list[str] = []
+    doubtful: list[str] = []
+    found = False
+    for text in texts:
+        match = _YEAR_LAST.fullmatch(text.strip())
+        if match is None or parse_value(Literal(text)) is None:
+            continue
+        found = True
+        first, second = int(match["day"]), int(match["month"])
+        if first != second:
+            (day_first if first > 12 else month_first if second > 12 else doubtful).append(text)
+    verdict = len(day_first) >= len(month_first)
+    if doubtful and bool(day_first) == bool(month_first):
+        logger.warning(
+            "The date %s is read with the %s first, which may be wrong: %s. "
+            "Write dates as YYYY-MM-DD to settle it.",
+            doubtful[0],
+            "day" if verdict else "month",
+            f"the graph has both {day_first[0]} and {month_first[0]}"
+            if day_first
+            else "no date in the graph shows the order",
+        )
+    return verdict if found else None
+
+
+def is_native(literal: Literal, value: Value | None) -> bool:
+    """Whether SPARQL, comparing this literal with typed constants, agrees with our reading of it."""
+    numeral = _NUMERALS.get(literal.datatype)
+    if value is None:
+        return not (numeral or literal.datatype in _DATES or literal.datatype == XSD + "time")
+    if numeral is None or not numeral.fullmatch(literal.text) or literal.datatype == XSD + "float":
+        return False
+    return literal.datatype == XSD + "double" or len(literal.text) <= _EXACT_DIGITS
+
+
+def _date(parts: dict[str, str]) -> Value | None:
+    month = parts.get("month") or "1"
+    number = int(month) if month.isdigit() else _MONTHS.get(month.lower(), 0)
+    cycles, year = divmod(int(parts["year"]) - _EPOCH.year, CYCLE_YEARS)
+    try:
+        day = date(_EPOCH.year + year, number, int(parts.get("day") or 1))
+    except ValueError:
+        return None
+    # A day is the same day in every zone: only a time of day is moved to UTC.
+    seconds = _seconds(parts) if parts.get("clock") else 0.0
+    if seconds is None:
+        return None
+    return "date", cycles * CYCLE_SECONDS + (day - _EPOCH).days * _DAY + seconds
+
+
+def _seconds(parts: dict[str, str]) -> float | None:
+    """Seconds from midnight UTC, which a zone may take below 0 or past a day."""
+    hours, rest = parts["clock"].split(":", 1)
+    hour = int(hours)
+    if parts["half"]:
+        if not 1 <= hour <= 12:
+            return None
+        hour = hour % 12 + (12 if parts["half"].lower() == "p" else 0)
+    zone = parts["zone"] if parts["zone"] and parts["zone"][0] in "+-" else ""
+    end_of_day = parts["clock"] == "24:00:00"
+    try:
+        clock = time.fromisoformat(f"{0 if end_of_day else hour:02d}:{rest}{zone}")
+    except ValueError:
+        return None
+    offset = clock.utcoffset()
+    seconds = hour * 3600 + clock.minute * 60 + clock.second + clock.microsecond / 1e6
+    return seconds - (offset.total_seconds() if offset else 0)
