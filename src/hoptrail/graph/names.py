@@ -26,7 +26,7 @@ _ROLES: tuple[Role, ...] = typing.get_args(Role)
 _FORMAT = 1
 _CACHED = 1 << 15
 _SEARCHED_WORDS = 12  # a longer text is prose, and is found only whole
-_MINOR_WORDS = frozenset({"of", "the", "and", "for", "in", "on", "at", "de", "s"})
+_LAST = "\U0010ffff"
 _COLUMNS = "text, term, degree, role"
 
 # Entries are numbered from the best connected down, so every LIMIT keeps the likeliest ones.
@@ -81,7 +81,7 @@ def write_index(path: Path, entries: Iterable[NameEntry]) -> None:
             if 0 < len(words) <= _SEARCHED_WORDS and not (role == "value" and key.isdigit()):
                 group = (" ".join(words), "name" if role == "alias" else role)
                 if searched.setdefault(group, number) == number:
-                    initials = _initials(words)
+                    initials = spelling.initials(words) or None
             yield number, key, initials, text, term, degree, _ROLES.index(role)
 
     path.unlink(missing_ok=True)
@@ -103,13 +103,6 @@ def write_index(path: Path, entries: Iterable[NameEntry]) -> None:
         raise HoptrailError(
             f"could not write {path}: {error}.\nCheck that the disk has room and is writable."
         ) from error
-
-
-def _initials(words: list[str]) -> str | None:
-    if len(words) < 2:
-        return None
-    letters = "".join([word[0] for word in words if word not in _MINOR_WORDS])
-    return letters if 2 <= len(letters) <= 6 and letters.isalpha() else None
 
 
 class NameIndex:
@@ -143,21 +136,24 @@ class NameIndex:
         rows = self._rows("SELECT key FROM entries WHERE key >= ? ORDER BY key LIMIT 1", key)
         return str(rows[0][0]) if rows else ""
 
-    def containing(self, words: Sequence[str], limit: int, prefix: str = "") -> list[Name]:
-        """Names with all the words, and one that begins with `prefix`. One stands for namesakes."""
-        terms = [_quoted(word) for word in words] + ([_quoted(prefix) + "*"] if prefix else [])
-        if not terms:
+    def containing(self, words: Sequence[str], limit: int) -> list[Name]:
+        """Names with all of some words. The best connected stands for its namesakes."""
+        if not words:
             return []
         query = (
             f"SELECT {_COLUMNS} FROM entries WHERE id IN "
             "(SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid LIMIT ?) ORDER BY id"
         )
-        return self._names(self._rows(query, " ".join(terms), limit))
+        return self._names(self._rows(query, " ".join(map(_quoted, words)), limit))
 
-    def abbreviated(self, initials: str, limit: int) -> list[Name]:
-        """Names whose main words begin with these letters. One stands for namesakes."""
-        query = f"SELECT {_COLUMNS} FROM entries WHERE initials = ? ORDER BY id LIMIT ?"
-        return self._names(self._rows(query, initials, limit))
+    def abbreviated(self, initials: str, limit: int, longer: bool = False) -> list[Name]:
+        """Names with these initials, or with `longer` names whose initials begin so."""
+        query = (
+            f"SELECT {_COLUMNS} FROM entries WHERE id IN "
+            "(SELECT id FROM entries WHERE initials BETWEEN ? AND ? ORDER BY +id LIMIT ?) "
+            "ORDER BY id"
+        )
+        return self._names(self._rows(query, initials, initials + _LAST * longer, limit))
 
     def frequency(self, word: str) -> int:
         """How many different names hold a word."""
@@ -175,7 +171,7 @@ class NameIndex:
         found: dict[str, int] = {}
         for column, start in (("word", word[:part]), ("mirrored", word[::-1][:part])):
             query = f"SELECT word FROM words WHERE size IN ({marks}) AND {column} BETWEEN ? AND ?"
-            tried = [row[0] for row in self._rows(query, *sizes, start, start + "\U0010ffff")]
+            tried = [row[0] for row in self._rows(query, *sizes, start, start + _LAST)]
             near = process.extract(word, tried, scorer=OSA.distance, score_cutoff=edits, limit=None)
             found.update((other, int(distance)) for other, distance, _ in near if distance)
         return sorted(found, key=lambda other: (found[other], -self.frequency(other), other))

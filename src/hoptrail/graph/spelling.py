@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 # Scripts written without spaces give one word for each character.
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
 WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}][\u0300-\u036f]*)+|&")
 _ASCII_WORD = re.compile("[a-z0-9]+")
+_MINOR_WORDS = frozenset({"of", "the", "and", "for", "in", "on", "at", "de", "s"})
 _UNDECOMPOSED = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "ħ": "h"}
 )
@@ -37,3 +39,9 @@ def words(text: str) -> list[str]:
 def key(text: str) -> str:
     """The folded words run together, so that "Spider-Man" and "spiderman" agree."""
     return "".join(words(text)) or plain(text).encode(errors="replace").decode()
+
+
+def initials(folded: Sequence[str]) -> str:
+    """The first letters of a name's main words, or "" where they make no likely acronym."""
+    letters = "".join([word[0] for word in folded if word not in _MINOR_WORDS])
+    return letters if 2 <= len(letters) <= 6 and letters.isalpha() else ""

@@ -1,0 +1,121 @@
+"""The graph's names as linking sees them: grouped into namesakes, and cached."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from hoptrail.graph import spelling
+from hoptrail.graph.names import Name, Role
+from hoptrail.graph.protocol import Graph
+from hoptrail.graph.terms import Term
+from hoptrail.linking import english
+from hoptrail.plans.mentions import MentionKind
+
+_KINDS: dict[Role, MentionKind] = {
+    "name": "entity",
+    "alias": "entity",
+    "value": "value",
+    "type": "type",
+}
+_CACHED = 1 << 15
+_POOL = 32
+_CORRECTIONS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """A name, with the kind of thing that bears it and the degree of the best connected bearer."""
+
+    text: str
+    kind: MentionKind
+    degree: int
+    words: tuple[str, ...]
+
+    @classmethod
+    def of(cls, name: Name) -> Label:
+        return cls(name.text, _KINDS[name.role], name.degree, tuple(spelling.words(name.text)))
+
+
+class Lexicon:
+    """Questions repeat their words, so each lookup is made once."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self.next_key = lru_cache(4 * _CACHED)(graph.names.next_key)
+        self.frequency = lru_cache(_CACHED)(graph.names.frequency)
+        self.keyed = lru_cache(_CACHED)(self._keyed)
+        self.containing = lru_cache(_CACHED // 8)(self._containing)
+        self.abbreviated = lru_cache(_CACHED)(self._abbreviated)
+        self.variants = lru_cache(_CACHED)(self._variants)
+        self.corrections = lru_cache(_CACHED)(self._corrections)
+        self.rarity = lru_cache(_CACHED)(self._rarity)
+        self.ordinary = lru_cache(_CACHED)(self._ordinary)
+
+    def bearers(self, label: Label) -> list[Name]:
+        """Everything of the label's kind that is called so, the best connected first."""
+        groups = self.keyed(spelling.key(label.text))
+        if label in groups:
+            return groups[label]
+        wanted = (label.kind, spelling.plain(label.text))
+        return next(v for k, v in groups.items() if (k.kind, spelling.plain(k.text)) == wanted)
+
+    def _keyed(self, key: str) -> dict[Label, list[Name]]:
+        groups: dict[tuple[MentionKind, str], dict[Term, Name]] = defaultdict(dict)
+        for name in self._graph.names.keyed(key):
+            groups[_KINDS[name.role], spelling.plain(name.text)].setdefault(name.term, name)
+        return {Label.of(names[0]): names for names in (list(g.values()) for g in groups.values())}
+
+    def _containing(self, words: tuple[str, ...]) -> list[Label]:
+        limit = _POOL if len(words) == 1 else _POOL // 4
+        return [Label.of(name) for name in self._graph.names.containing(words, limit)]
+
+    def _abbreviated(self, letters: str) -> list[Label]:
+        names = self._graph.names.abbreviated(letters, 2, longer=len(letters) == 2)
+        return [Label.of(name) for name in names]
+
+    def _variants(self, word: str) -> list[tuple[str, float]]:
+        """The words of names that this one may be a form of, with the likeness of each."""
+        forms = [(form, english.INFLECTED) for form in english.singulars(word)]
+        if word not in english.STOP_WORDS:
+            forms += [(form, english.DERIVED) for form in english.nouns(word)]
+        return [(form, like) for form, like in forms if like > english.DERIVED or self._known(form)]
+
+    def _corrections(self, word: str) -> list[str]:
+        """The words of names that an unknown word may be a misspelling of."""
+        edits = english.allowed_edits(word)
+        if not edits or self.frequency(word) > 2 or self.ordinary(word):
+            return []
+        return self._graph.names.near_words(word, edits)[:_CORRECTIONS]
+
+    def _rarity(self, word: str) -> float:
+        """From 0 for a function word or one in every name, to 1 for a word in one name."""
+        if word in english.STOP_WORDS:
+            return 0.0
+        return max(0.0, 1 - math.log(max(1, self.frequency(word))) / self._log_size)
+
+    def _ordinary(self, word: str) -> bool:
+        """Whether a question may well use the word for something other than a name."""
+        return word in english.STOP_WORDS or _stem(word) in self._relation_stems
+
+    def _known(self, word: str) -> bool:
+        return self.frequency(word) > 0
+
+    @cached_property
+    def _log_size(self) -> float:
+        return math.log(self._graph.names.size() + 100)
+
+    @cached_property
+    def _relation_stems(self) -> frozenset[str]:
+        relations = self._graph.schema.relations.values()
+        words = {word for relation in relations for word in spelling.words(relation.words)}
+        return frozenset(_stem(word) for word in words if not word.isdigit())
+
+
+def _stem(word: str) -> str:
+    for ending in ("ing", "ies", "ed", "es", "s", "e", "y"):
+        if word.endswith(ending) and len(word) - len(ending) >= 3:
+            return word.removesuffix(ending)
+    return word
