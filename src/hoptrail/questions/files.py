@@ -35,8 +35,10 @@ __all__ = [
 ]
 
 # A MetaQA line may begin with a bracket too, as in `[Heat], when was it released`.
-_DOCUMENT = re.compile(r'\s*(\[\s*(\{|\]\s*\Z|"[^"\n]*"\s*[,\]]\s*("|\Z))|\{\s*"Questions"|\{ *\n)')
+_JSON_LIST = re.compile(r'\s*\[\s*(\{|\]\s*\Z|"(\\.|[^"\\\n])*"\s*(,\s*"|\]\s*\Z))')
+_JSON_OBJECT = re.compile(r'\s*\{([ \t]*\n\s*"|[^{\n]*"Questions"\s*:)')
 _JSON_LINE = re.compile(r'\A\s*\{|^[ \t]*\{[ \t]*"', re.MULTILINE)
+_LINES_ABOVE_HEADER = 10
 _LIST_COLUMNS = ("answers", "answer", "topics", "tags")
 
 
@@ -105,12 +107,19 @@ def _record(entry: _Entry, path: Path, need_text: bool) -> Question | BadRecord:
 
 def _entries(text: str, path: Path) -> Iterator[_Entry]:
     lines = numbered_lines(text)
-    if _DOCUMENT.match(text):
+    if _JSON_LIST.match(text) or _JSON_OBJECT.match(text):
         return _document_entries(text, path)
+    if _JSON_LINE.search(text):
+        return (_Entry(number, partial(parse_json_line, line)) for number, line in lines)
     if delimiter := _header_delimiter(lines[0][1]):
         return _table_entries(text, delimiter, path)
-    parse = parse_json_line if _JSON_LINE.search(text) else from_metaqa
-    return (_Entry(number, partial(parse, line)) for number, line in lines)
+    for number, line in lines[1:_LINES_ABOVE_HEADER]:
+        if (delimiter := _header_delimiter(line)) and delimiter in line:
+            raise InputError(
+                f"{path}, line {number}: a table's header must be its first line.\n"
+                "Remove the lines above it."
+            )
+    return (_Entry(number, partial(from_metaqa, line)) for number, line in lines)
 
 
 def _document_entries(text: str, path: Path) -> Iterator[_Entry]:
@@ -133,9 +142,10 @@ def _listed_record(item: object) -> object:
 
 
 def _header_delimiter(line: str) -> str | None:
-    """The delimiter under which a first line names a `question` column, if there is one."""
+    """The delimiter under which a line is a table's header, if there is one."""
     for delimiter in ",\t;":
-        if "question" in (name.strip(' "').lower() for name in line.split(delimiter)):
+        names = {name.strip(' "').lower() for name in line.split(delimiter)}
+        if not names.isdisjoint(("question", "answers")) and "[" not in line:
             return delimiter
     return None
 

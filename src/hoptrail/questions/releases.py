@@ -5,6 +5,7 @@ Each reader rewrites one record with the fields of our own JSON Lines format.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,10 +13,12 @@ from hoptrail.errors import InputError
 
 FREEBASE = "http://rdf.freebase.com/ns/"
 
+_QUOTED = re.compile(r'"([^"]|"")*"')
+
 
 def from_metaqa(line: str) -> dict[str, Any]:
     """`who directed [Heat]<tab>Michael Mann|Dick Richards`. Brackets and answers are optional."""
-    marked, *columns = line.rstrip().split("\t")
+    marked, *columns = map(_unquoted, line.rstrip().split("\t"))
     if len(columns) > 1:
         raise InputError(
             f"expected 2 columns (question, answers), found {len(columns) + 1}.\n"
@@ -23,6 +26,11 @@ def from_metaqa(line: str) -> dict[str, Any]:
         )
     text, topics = unbracket(marked)
     return {"question": text, "topics": topics, "answers": cell(columns[0]) if columns else None}
+
+
+def _unquoted(column: str) -> str:
+    """A column without the quotes that a spreadsheet puts around it."""
+    return column[1:-1].replace('""', '"') if _QUOTED.fullmatch(column) else column
 
 
 def cell(text: str) -> list[str]:
