@@ -122,7 +122,7 @@ class NameIndex:
     def exact(self, text: str) -> list[Term]:
         """Every node with this name or alias and every literal so spelled, whatever the case.
 
-        Underscores count as spaces. Where there is neither, it is the types that read so.
+        Underscores count as spaces. Punctuation and accents count as written.
         """
         return list(self._exact(text))
 
@@ -182,8 +182,8 @@ class NameIndex:
 
     def _find_exact(self, text: str) -> tuple[Term, ...]:
         wanted = spelling.plain(text)
-        names = [n for n in self.keyed(spelling.key(text)) if spelling.plain(n.text) == wanted]
-        return tuple(dict.fromkeys(n.term for n in [n for n in names if n.role != "type"] or names))
+        names = self.keyed(spelling.key(text))
+        return tuple(dict.fromkeys(n.term for n in names if spelling.plain(n.text) == wanted))
 
     def _names(self, rows: list[Any]) -> list[Name]:
         return [

@@ -91,6 +91,8 @@ def likeness(said: str, named: str) -> float:
         return DERIVED
     if said.isalpha() and named.isalpha() and (named.startswith(said) or named == said[0]):
         return SHORTENED
+    if said.isalpha() and (said == named[0] + named[-1] or named == said[0] + said[-1]):
+        return SHORTENED  # "St" and "Saint"
     return 0.0
 
 

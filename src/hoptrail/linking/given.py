@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hoptrail.graph import spelling
@@ -14,6 +14,7 @@ from hoptrail.linking.lexicon import Label, Lexicon
 from hoptrail.linking.locating import Place
 from hoptrail.linking.quantities import Stated
 from hoptrail.linking.references import Reference, Resolver, spelled
+from hoptrail.linking.scoring import Rivals
 from hoptrail.linking.sentence import Sentence, Span
 from hoptrail.plans.mentions import Mention, MentionKind
 
@@ -32,19 +33,12 @@ class Topic(NamedTuple):
 
 
 class TopicReader:
-    """Resolves and locates topics. `kinds` gives the kinds of mention that a term may be."""
+    """Resolves topics, and finds their words."""
 
-    def __init__(
-        self,
-        graph: Graph,
-        lexicon: Lexicon,
-        resolver: Resolver,
-        kinds: Callable[[Term], tuple[MentionKind, ...]],
-    ) -> None:
+    def __init__(self, graph: Graph, lexicon: Lexicon, resolver: Resolver) -> None:
         self._graph = graph
         self._lexicon = lexicon
         self._resolver = resolver
-        self._kinds = kinds
 
     def locate(
         self,
@@ -74,14 +68,14 @@ class TopicReader:
         """One for each kind of term that the topic resolved to."""
         groups: dict[MentionKind, list[Term]] = {}
         for term in topic.terms:
-            for kind in self._kinds(term):
+            for kind in self._lexicon.kinds(term):
                 groups.setdefault(kind, []).append(term)
         span, at = topic.span, topic.place.at if topic.place else None
         words = tuple(spelling.words(topic.name))
         for kind, terms in groups.items():
             label = Label(topic.name, kind, self._graph.degree(terms[0]), words)
             if span and at:
-                match = scoring.measure(sentence, self._lexicon, label, at, span, nested=False)
+                match = scoring.measure(sentence, self._lexicon, label, at, span, Rivals())
             else:
                 match = scoring.stated(1.0, label.degree, len(words) * bool(span), nested=False)
             yield Mention(
@@ -94,12 +88,9 @@ class TopicReader:
             )
 
     def _name(self, reference: Reference, terms: tuple[Term, ...]) -> str:
-        if terms and (isinstance(reference, Node) or terms == (Node(spelled(reference)),)):
-            node = terms[0]
-            if name := self._graph.name(node):
-                return name
-            if isinstance(node, Node) and "type" in self._kinds(node):
-                return node.id.replace("#", "/").rstrip("/").rpartition("/")[2]
+        """A topic that was given by its id goes by its node's name."""
+        if terms == (Node(spelled(reference)),):
+            return self._graph.name(terms[0]) or spelled(reference)
         return spelled(reference)
 
     def _by_value(

@@ -8,18 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from hoptrail.graph import spelling
-from hoptrail.graph.names import Name, Role
+from hoptrail.graph.names import Name
 from hoptrail.graph.protocol import Graph
-from hoptrail.graph.terms import Term
+from hoptrail.graph.terms import Hop, Literal, Term
 from hoptrail.linking import english
 from hoptrail.plans.mentions import MentionKind
 
-_KINDS: dict[Role, MentionKind] = {
-    "name": "entity",
-    "alias": "entity",
-    "value": "value",
-    "type": "type",
-}
 _CACHED = 1 << 15
 _POOL = 32
 _CORRECTIONS = 4
@@ -34,16 +28,17 @@ class Label:
     degree: int
     words: tuple[str, ...]
 
-    @classmethod
-    def of(cls, name: Name) -> Label:
-        return cls(name.text, _KINDS[name.role], name.degree, tuple(spelling.words(name.text)))
-
 
 class Lexicon:
     """Questions repeat their words, so each lookup is made once."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
+        schema = graph.schema
+        self._types = frozenset(schema.types)
+        labels = (relation.id for relation in schema.relations.values() if relation.label)
+        self._formal = {*labels, *schema.type_relations, *schema.subclass_relations}
+        self.hops = lru_cache(_CACHED)(self._hops)
         self.next_key = lru_cache(4 * _CACHED)(graph.names.next_key)
         self.frequency = lru_cache(_CACHED)(graph.names.frequency)
         self.keyed = lru_cache(_CACHED)(self._keyed)
@@ -54,6 +49,14 @@ class Lexicon:
         self.rarity = lru_cache(_CACHED)(self._rarity)
         self.ordinary = lru_cache(_CACHED)(self._ordinary)
 
+    def kinds(self, term: Term) -> tuple[MentionKind, ...]:
+        """What a term may be. A type with facts of its own, like a profession, is an entity too."""
+        if isinstance(term, Literal):
+            return ("value",)
+        if term not in self._types:
+            return ("entity",)
+        return ("type", "entity") if self.hops((term,)) else ("type",)
+
     def bearers(self, label: Label) -> list[Name]:
         """Everything of the label's kind that is called so, the best connected first."""
         groups = self.keyed(spelling.key(label.text))
@@ -62,19 +65,28 @@ class Lexicon:
         wanted = (label.kind, spelling.plain(label.text))
         return next(v for k, v in groups.items() if (k.kind, spelling.plain(k.text)) == wanted)
 
+    def _hops(self, terms: tuple[Term, ...]) -> frozenset[Hop]:
+        """Their hops, apart from names and types, which all things have in common."""
+        hops = self._graph.hops(self._graph.select(terms))
+        return frozenset(hop for hop in hops if hop.relation not in self._formal)
+
     def _keyed(self, key: str) -> dict[Label, list[Name]]:
         groups: dict[tuple[MentionKind, str], dict[Term, Name]] = defaultdict(dict)
         for name in self._graph.names.keyed(key):
-            groups[_KINDS[name.role], spelling.plain(name.text)].setdefault(name.term, name)
-        return {Label.of(names[0]): names for names in (list(g.values()) for g in groups.values())}
+            for kind in self.kinds(name.term):
+                groups[kind, spelling.plain(name.text)].setdefault(name.term, name)
+        listed = [(kind, list(names.values())) for (kind, _), names in groups.items()]
+        return {_label(names[0], kind): names for kind, names in listed}
 
     def _containing(self, words: tuple[str, ...]) -> list[Label]:
         limit = _POOL if len(words) == 1 else _POOL // 4
-        return [Label.of(name) for name in self._graph.names.containing(words, limit)]
+        return self._labels(self._graph.names.containing(words, limit))
 
     def _abbreviated(self, letters: str) -> list[Label]:
-        names = self._graph.names.abbreviated(letters, 2, longer=len(letters) == 2)
-        return [Label.of(name) for name in names]
+        return self._labels(self._graph.names.abbreviated(letters, 2, longer=len(letters) == 2))
+
+    def _labels(self, names: list[Name]) -> list[Label]:
+        return [_label(name, kind) for name in names for kind in self.kinds(name.term)]
 
     def _variants(self, word: str) -> list[tuple[str, float]]:
         """The words of names that this one may be a form of, with the likeness of each."""
@@ -112,6 +124,10 @@ class Lexicon:
         relations = self._graph.schema.relations.values()
         words = {word for relation in relations for word in spelling.words(relation.words)}
         return frozenset(_stem(word) for word in words if not word.isdigit())
+
+
+def _label(name: Name, kind: MentionKind) -> Label:
+    return Label(name.text, kind, name.degree, tuple(spelling.words(name.text)))
 
 
 def _stem(word: str) -> str:

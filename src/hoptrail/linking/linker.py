@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 from hoptrail.graph.protocol import Graph
-from hoptrail.graph.terms import Hop, Literal, Term
+from hoptrail.graph.terms import Term
 from hoptrail.linking import scoring
 from hoptrail.linking.candidates import Candidate, find_candidates
 from hoptrail.linking.either import either_mentions
@@ -15,9 +14,9 @@ from hoptrail.linking.given import Topic, TopicReader
 from hoptrail.linking.lexicon import Label, Lexicon
 from hoptrail.linking.quantities import Stated
 from hoptrail.linking.references import Reference, Resolver
-from hoptrail.linking.scoring import Match
+from hoptrail.linking.scoring import Match, Rivals
 from hoptrail.linking.sentence import Sentence, Span, inside, overlap
-from hoptrail.plans.mentions import Mention, MentionKind
+from hoptrail.plans.mentions import Mention
 
 MOST_NAMES = 12
 MOST_BESIDE_TOPICS = 4
@@ -27,9 +26,9 @@ MOST_CHARACTERS = 2000
 
 _PER_SPAN = 4  # names for the same words
 _SMALL_GROUP, _SINGLES = 4, 3
-_LEAST_SCORE, _GOOD_SCORE = 0.03, 0.3
-_LEAST_SHARE = 0.08  # of the best score
-_CACHED = 1 << 14
+_LEAST_SCORE, _FAIR_SCORE, _GOOD_SCORE = 0.002, 0.02, 0.1
+_LEAST_TYPE_SCORE = 0.3
+_LEAST_SHARE = 0.005  # of the best score
 
 _Scored = tuple[Label, Span, Match]
 
@@ -41,12 +40,7 @@ class Linker:
         self._graph = graph
         self._lexicon = Lexicon(graph)
         self._resolver = Resolver(graph, self._lexicon)
-        self._hops = lru_cache(_CACHED)(self._find_hops)
-        self._topics = TopicReader(graph, self._lexicon, self._resolver, self._kinds)
-        schema = graph.schema
-        self._types = frozenset(schema.types)
-        labels = (relation.id for relation in schema.relations.values() if relation.label)
-        self._formal = {*labels, *schema.type_relations, *schema.subclass_relations}
+        self._topics = TopicReader(graph, self._lexicon, self._resolver)
 
     def resolve(self, reference: Reference) -> list[Term]:
         """The terms that a topic stands for; none where the graph has no such thing.
@@ -68,10 +62,10 @@ class Linker:
         stated = self._resolver.stated(sentence.text)
         candidates = find_candidates(sentence, self._lexicon)
         given = self._topics.locate(sentence, topics, candidates, stated)
-        whole = {sentence.span(at.first, at.end) for _, at in candidates if at.whole}
 
+        whole = {sentence.span(at.first, at.end) for _, at in candidates if at.whole}
         quantities = list(self._quantities(stated, given, whole))
-        scored = self._score(sentence, candidates, whole, stated, given)
+        scored = self._score(sentence, candidates, stated, given)
         repeated = {(mention.span, frozenset(mention.terms)) for mention in quantities}
 
         def fresh(mention: Mention) -> bool:
@@ -85,7 +79,7 @@ class Linker:
             *self._type_mentions(sentence.text, scored),
         ]
         mentions.sort(key=_order)
-        mentions += list(either_mentions(sentence.text, mentions, self._hops))
+        mentions += list(either_mentions(sentence.text, mentions, self._lexicon.hops))
         mentions.sort(key=_order)
         return [
             replace(mention, match=(*mention.match[:-1], 1 / place))
@@ -120,23 +114,23 @@ class Linker:
         self,
         sentence: Sentence,
         candidates: Sequence[Candidate],
-        whole: set[Span],
         stated: Sequence[Stated],
         given: Sequence[Topic],
     ) -> list[_Scored]:
         """The candidates that no topic or quantity rules out, the best first."""
         scored = []
+        whole = [candidate for candidate in candidates if candidate.at.whole]
         quantities = {reading.span for reading in stated}
         for label, at in candidates:
             span = sentence.span(at.first, at.end)
             if any(overlap(span, topic.span) for topic in given):
                 continue
-            nested = any(inside(span, other) for other in whole)
+            rivals = Rivals.among(whole, at, sentence)
             if at.whole:
                 span = sentence.span_of_name(at.first, at.end, label.text)
             if any(inside(span, q) or (span == q and not at.whole) for q in quantities):
                 continue
-            match = scoring.measure(sentence, self._lexicon, label, at, span, nested)
+            match = scoring.measure(sentence, self._lexicon, label, at, span, rivals)
             scored.append((label, span, match))
         return sorted(scored, key=lambda entry: -entry[2].score)
 
@@ -144,23 +138,17 @@ class Linker:
         """Entities and values. A weak reading stays only while there is no strong one."""
         scored = [entry for entry in scored if entry[0].kind != "type"]
         best = scored[0][2].score if scored else 0.0
-        least = (
-            _GOOD_SCORE if beside_topics else min(best / 3, max(_LEAST_SCORE, best * _LEAST_SHARE))
-        )
         mentions: list[Mention] = []
         spans: list[Span] = []
         for label, span, match in scored:
-            if match.score < least or len(spans) == MOST_NAMES:
+            if len(spans) == MOST_NAMES:
                 break
+            if match.score < _least_score(match, best, beside_topics):
+                continue
             bearers = self._lexicon.bearers(label)
             terms = tuple(name.term for name in bearers)
-            if (
-                spans.count(span) == _PER_SPAN
-                or any(
-                    m.terms == terms and (match.coverage < 1 or overlap(m.span, span))
-                    for m in mentions
-                )
-                or all(self._kinds(term) == ("type",) for term in terms)
+            if spans.count(span) == _PER_SPAN or any(
+                m.terms == terms and (match.coverage < 1 or overlap(m.span, span)) for m in mentions
             ):
                 continue
             spans.append(span)
@@ -183,7 +171,11 @@ class Linker:
     def _type_mentions(self, text: str, scored: Sequence[_Scored]) -> list[Mention]:
         mentions: list[Mention] = []
         for label, span, match in scored:
-            if label.kind == "type" and match.score >= _GOOD_SCORE and len(mentions) < MOST_TYPES:
+            if (
+                label.kind == "type"
+                and match.score >= _LEAST_TYPE_SCORE
+                and len(mentions) < MOST_TYPES
+            ):
                 terms = tuple(name.term for name in self._lexicon.bearers(label))
                 if not any(m.terms == terms and overlap(m.span, span) for m in mentions):
                     group = match._replace(group=scoring.NAMESAKES * (len(terms) > 1))
@@ -192,18 +184,12 @@ class Linker:
                     )
         return mentions
 
-    def _kinds(self, term: Term) -> tuple[MentionKind, ...]:
-        """A type that has facts of its own, as a profession may, is an entity as well."""
-        if isinstance(term, Literal):
-            return ("value",)
-        if term not in self._types:
-            return ("entity",)
-        return ("type", "entity") if self._hops((term,)) else ("type",)
 
-    def _find_hops(self, terms: tuple[Term, ...]) -> frozenset[Hop]:
-        """Their hops, apart from names and types, which all things have in common."""
-        hops = self._graph.hops(self._graph.select(terms))
-        return frozenset(hop for hop in hops if hop.relation not in self._formal)
+def _least_score(match: Match, best: float, beside_topics: bool) -> float:
+    """A whole name gets more benefit of the doubt, as to lose it may be to lose a condition."""
+    if beside_topics:
+        return _FAIR_SCORE if match.whole and match.ordinary < 1 else _GOOD_SCORE
+    return max(best * _LEAST_SHARE, 0.0 if match.whole else min(best / 3, _LEAST_SCORE))
 
 
 def _order(mention: Mention) -> tuple[bool, float]:

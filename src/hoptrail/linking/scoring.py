@@ -9,7 +9,8 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 from hoptrail.graph.names import Name
-from hoptrail.linking.candidates import ACRONYM, Alignment
+from hoptrail.linking import english
+from hoptrail.linking.candidates import ACRONYM, Alignment, Candidate
 from hoptrail.linking.lexicon import Label, Lexicon
 from hoptrail.linking.sentence import Sentence, Span
 
@@ -51,6 +52,44 @@ class Match(NamedTuple):
     ordinary: float = 0.0
     rank: float = 0.0
 
+    @property
+    def whole(self) -> bool:
+        """A full name stands there by itself, as it is or as a plural."""
+        return self.coverage == 1 and self.exactness >= english.INFLECTED and not self.nested
+
+
+class Rivals(NamedTuple):
+    """The whole names that compete for a candidate's words.
+
+    Attributes:
+        longer: One has these words and more.
+        much_longer: One has these words and more that are not function words.
+        closer: One has the same words, and matches them better.
+        type: One has the same words, and is a type.
+        degree: Of the best connected of those that are longer or closer.
+    """
+
+    longer: bool = False
+    much_longer: bool = False
+    closer: bool = False
+    type: bool = False
+    degree: int = 0
+
+    @classmethod
+    def among(cls, whole: Sequence[Candidate], at: Alignment, sentence: Sentence) -> Rivals:
+        longer = much_longer = closer = is_type = False
+        degree = 0
+        for label, other in whole:
+            if other.first == at.first and other.end == at.end:
+                if other.likeness > at.likeness or at.coverage < 1:
+                    closer, degree = True, max(degree, label.degree)
+                is_type |= label.kind == "type"
+            elif other.first <= at.first and at.end <= other.end:
+                longer, degree = True, max(degree, label.degree)
+                for index in (*range(other.first, at.first), *range(at.end, other.end)):
+                    much_longer |= sentence.content[index] or sentence.capitals[index]
+        return cls(longer, much_longer, closer, is_type, degree)
+
 
 def log_degree(degree: int) -> float:
     """`Match.degree` for a number of triples."""
@@ -63,7 +102,7 @@ def length(words: int) -> float:
 
 
 def measure(
-    sentence: Sentence, lexicon: Lexicon, label: Label, at: Alignment, span: Span, nested: bool
+    sentence: Sentence, lexicon: Lexicon, label: Label, at: Alignment, span: Span, rivals: Rivals
 ) -> Match:
     """Describe the reading of some words as a name, and score it."""
     words = sentence.words[at.first : at.end]
@@ -80,10 +119,10 @@ def measure(
         marked=0.5 * capitals
         + 0.25 * _same_case(written, label.text)
         + 0.25 * sentence.quoted(span),
-        nested=float(nested),
+        nested=float(rivals.longer),
         ordinary=_mean([lexicon.ordinary(sentence.words[index]) for index in content] or [True]),
     )
-    return match._replace(score=_score(match, at, label))
+    return match._replace(score=_score(sentence, match, at, label, rivals))
 
 
 def single(group: Match, name: Name, written: str, label: Label) -> Match:
@@ -106,26 +145,63 @@ def _same_case(written: str, name: str) -> bool:
     return written == name and not written.islower()
 
 
-def _score(match: Match, at: Alignment, label: Label) -> float:
+def _score(sentence: Sentence, match: Match, at: Alignment, label: Label, rivals: Rivals) -> float:
     """A logistic function of the evidence."""
     if label.kind == "type":  # types are ordinary words, however rare or well connected
-        odds = -3 + 4.5 * at.coverage + at.tail - 10 * (1 - at.likeness) - 3 * match.nested
+        odds = -3 + 4.5 * at.coverage + at.tail - 10 * (1 - at.likeness) - 3 * rivals.much_longer
+        odds -= 2 * rivals.closer
     else:
-        odds = (
-            -7.5
-            + 1.5 * at.whole
-            + 3.0 * match.coverage
-            + 0.5 * at.tail
-            - 6.0 * (1 - match.exactness)
-            + 1.0 * (at.likeness == ACRONYM)
-            + 4.0 * match.length
-            + 2.0 * match.rarity
-            + 4.5 * match.degree
-            + 4.0 * match.marked
-            - 3.0 * match.nested
-            - 2.0 * match.ordinary
-        )
+        evidence = _evidence(sentence, match, at, rivals)
+        odds = sum(weight * value for weight, value in evidence)
     return 1 / (1 + math.exp(-odds))
+
+
+def _evidence(
+    sentence: Sentence, match: Match, at: Alignment, rivals: Rivals
+) -> tuple[tuple[float, float], ...]:
+    """Each sign that words mean an entity or a value, after its weight in log odds.
+
+    The weights are a logistic regression's over training questions on three graphs, rounded.
+    """
+    lower_case = sentence.cased and not any(sentence.capitals[at.first : at.end])
+    one_word = at.end - at.first == 1
+    first, last = sentence.words[at.first], sentence.words[at.end - 1]
+    lead = match.degree - log_degree(rivals.degree) if rivals.longer or rivals.closer else 0.0
+    return (
+        (-14.5, 1),
+        (5.5, at.coverage),
+        (-11.5, 1 - at.likeness),
+        (0.5, at.likeness == ACRONYM and _spelled_out(sentence, at)),
+        (-0.5, one_word and at.likeness == english.MISSPELLED),
+        (7.0, match.length),
+        (4.0, match.length == 0),
+        (6.5, match.rarity),
+        (5.5, match.degree),
+        (3.0, match.marked),
+        (-3.0, match.ordinary),
+        (-1.0, one_word and first.endswith(("ed", "ing"))),
+        (2.0, any(map(str.isdigit, last))),
+        (-3.0, lower_case),
+        (-2.5, rivals.longer),
+        (-4.5, rivals.much_longer),
+        (-2.0, rivals.closer),
+        (-3.0, rivals.type),
+        (5.5, max(lead, 0)),
+        (5.0, min(lead, 0)),
+        (-1.5, match.ordinary * one_word),
+        (2.0, match.degree * (not at.whole)),
+        (-2.0, match.rarity * (not at.whole)),
+    )
+
+
+def _spelled_out(sentence: Sentence, at: Alignment) -> bool:
+    """Whether a word has the look of an acronym: capitals, stops, no vowel, or "the" before it."""
+    return (
+        sentence.capitals[at.first]
+        or at.end - at.first > 1
+        or not set(sentence.words[at.first]) & set("aeiouy")
+        or sentence.words[at.first - 1 : at.first] == ["the"]
+    )
 
 
 def _mean(flags: Sequence[bool]) -> float:

@@ -30,6 +30,7 @@ class Sentence:
         words: Folded as the name index folds them.
         content: Which of them are not function words.
         capitals: Which of them have a capital that the start of a sentence does not explain.
+        cased: Any has, so the writer does not put everything in lower case.
     """
 
     def __init__(self, text: str) -> None:
@@ -49,6 +50,7 @@ class Sentence:
                 self.words.append(word)
                 self.spans.append(found.span())
                 previous = found.end()
+        self.cased = any(self.capitals)
         self.content = [word not in STOP_WORDS for word in self.words]
 
     def span(self, first: int, end: int) -> Span:
