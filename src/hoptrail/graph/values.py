@@ -60,7 +60,7 @@ _NUMBER = _pattern(
     r"(?!\+\d{5,}$)"  # a phone number
     r"[+-]?((0|[1-9]\d{0,14}|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?|\.\d+)(e[+-]?\d{1,3})?"
 )
-_ZONE = r"(?: ?(?P<zone>Z|UTC|GMT|[+-]\d\d:?\d\d))?"
+_ZONE = r"(?: ?(?P<zone>Z|UTC|GMT|[+-]\d\d:?\d\d)(?:\[[\w/+-]+\])?)?"
 _CLOCK = r"(?P<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?)(?: ?(?P<half>[ap])\.?m\.?)?"
 _THEN = rf"(?:(?:T|,? ){_CLOCK})?{_ZONE}"
 _NAMED_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
@@ -82,7 +82,7 @@ _CLEAR_DATES = [
 
 
 def parse_value(literal: Literal, day_first: bool | None = None) -> Value | None:
-    """What a literal means, or None for text. 03/04/2020 is in April unless `day_first` is False."""
+    """What a literal means, or None for text. 03/04/2020 is in March if `day_first` is False."""
     text = literal.text.strip()
     if len(text) > 64 or not _DIGIT.search(text) or literal.datatype in _NEVER_PARSED:
         return None
@@ -139,7 +139,7 @@ def settle_day_first(texts: Iterable[str]) -> bool | None:
 
 
 def is_native(literal: Literal, value: Value | None) -> bool:
-    """Whether SPARQL, comparing this literal with typed constants, agrees with our reading of it."""
+    """Whether SPARQL, comparing this literal with typed constants, agrees with our reading."""
     numeral = _NUMERALS.get(literal.datatype)
     if value is None:
         return not (numeral or literal.datatype in _DATES or literal.datatype == XSD + "time")

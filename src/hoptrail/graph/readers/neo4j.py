@@ -15,7 +15,7 @@ from pathlib import Path
 from hoptrail.graph.facts import Facts
 from hoptrail.graph.iris import RDF_TYPE, XSD
 from hoptrail.graph.layout import literal_key
-from hoptrail.graph.readers.neo4j_header import INTEGER_TYPES, REAL_TYPES, ROLES, Column, Table
+from hoptrail.graph.readers.neo4j_header import DATE_TYPES, NUMBER_TYPES, ROLES, Column, Table
 from hoptrail.graph.readers.text import bad_line, bare_name
 from hoptrail.graph.terms import Literal
 from hoptrail.graph.values import parse_value
@@ -149,25 +149,33 @@ def _properties(
         if not cell or (column.type in ROLES and not (column.type == "ID" and column.name)):
             continue
         for text in _items(cell) if column.array else [cell]:
-            numeric = column.type in INTEGER_TYPES or column.type in REAL_TYPES
-            literal = _number(text) if numeric else Literal(text)
+            literal = _literal(column, text)
             if literal is None:
+                example = "a date such as 2024-03-31"
+                if column.type in NUMBER_TYPES:
+                    example = "a number such as 1234.5"
                 raise bad_line(
                     path,
                     line,
                     f"{column.name} is declared {column.type.lower()}, but holds {text!r}",
-                    "Write a number such as 1234.5, leave the cell empty, or drop the type.",
+                    f"Write {example}, leave the cell empty, or drop the column's type.",
                 )
             yield column.name, literal
 
 
-def _number(text: str) -> Literal | None:
-    """A number's literal: plain, so that SPARQL engines keep its spelling, unless it needs a type."""
-    if text.lower().lstrip("+-") in _NOT_FINITE:
+def _literal(column: Column, text: str) -> Literal | None:
+    """A cell's literal, or None where it would not be read as its column's type.
+
+    It is plain where that is enough, since SPARQL engines respell typed literals.
+    """
+    if column.type in NUMBER_TYPES and text.lower().lstrip("+-") not in _NOT_FINITE:
+        kind, datatype = "number", "integer" if text.lstrip("+-").isdigit() else "double"
+    elif column.type in DATE_TYPES:
+        kind, datatype = "date", "gYear" if len(text) == 4 else ""
+    else:
         return Literal(text)
-    datatype = XSD + ("integer" if text.lstrip("+-").isdigit() else "double")
-    for literal in (Literal(text), Literal(text, datatype)):
-        if (value := parse_value(literal)) and value[0] == "number":
+    for literal in (Literal(text), Literal(text, datatype and XSD + datatype)):
+        if (value := parse_value(literal)) and value[0] == kind:
             return literal
     return None
 

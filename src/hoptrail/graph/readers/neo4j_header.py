@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,15 +11,14 @@ from pathlib import Path
 from hoptrail.errors import InputError
 from hoptrail.graph.readers.text import bad_line, bare_name, read_lines, read_rows
 
-INTEGER_TYPES = {"INT", "INTEGER", "LONG", "SHORT", "BYTE"}
-REAL_TYPES = {"FLOAT", "DOUBLE"}
+NUMBER_TYPES = {"INT", "INTEGER", "LONG", "SHORT", "BYTE", "FLOAT", "DOUBLE"}
+DATE_TYPES = {"DATE", "DATETIME", "LOCALDATETIME"}
 ROLES = {"ID", "START_ID", "END_ID", "LABEL", "TYPE", "IGNORE"}
 _TYPES = {
     *ROLES,
-    *INTEGER_TYPES,
-    *REAL_TYPES,
-    *("STRING", "CHAR", "BOOLEAN", "POINT", "DURATION", "VECTOR"),
-    *("DATE", "TIME", "LOCALTIME", "DATETIME", "LOCALDATETIME"),
+    *NUMBER_TYPES,
+    *DATE_TYPES,
+    *("STRING", "CHAR", "BOOLEAN", "TIME", "LOCALTIME", "POINT", "DURATION", "VECTOR"),
 }
 _COLUMN = re.compile(
     r"(?P<name>.*?):(?P<type>\w+)(?P<array>\[\])?(\((?P<space>[^)]*)\))?(?P<options>\{.*\})?"
@@ -158,5 +156,5 @@ def _continues(path: Path, header: Path) -> bool:
     return bare_name(path).lower().startswith(family) if family else path.parent == header.parent
 
 
-def _closeness(path: Path, header: Path) -> tuple[int, int]:
-    return len(_family(header)), len(os.path.commonprefix([path.parent.parts, header.parent.parts]))
+def _closeness(path: Path, header: Path) -> tuple[int, bool]:
+    return len(_family(header)), path.parent == header.parent
