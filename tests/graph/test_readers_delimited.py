@@ -1,0 +1,104 @@
+import csv
+import gzip
+import io
+
+import pytest
+from graph.imported import import_files, names, triples
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hoptrail.errors import InputError
+from hoptrail.graph.readers import read_files
+from hoptrail.graph.terms import Literal, Node
+
+FILMS = {("Amélie", "directed_by", "Jeunet, J.-P."), ("Amélie", "year", Literal("2001"))}
+BARS = "Amélie|directed_by|Jeunet, J.-P.\nAmélie|year|2001\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", BARS),
+        ("a.txt", BARS + BARS),
+        ("a.txt.gz", gzip.compress(BARS.encode())),
+        ("a.tsv", "\ufeffHead\tRelation\tTail\r\n" + BARS.replace("|", "\t").replace("\n", "\r\n")),
+        ("a", BARS.replace("|", " | ").replace("\n", "\r\r")),
+        ("a.txt", '"Amélie"|"directed_by"|"Jeunet, J.-P."\n"Amélie"|"year"|2001'),
+        ("a.csv", 'Amélie, directed_by, "Jeunet, J.-P.",\n,,,\nAmélie,year,2001,'),
+        ("a.csv", 'source,target,type\nAmélie,"Jeunet, J.-P.",directed_by\nAmélie,2001,year\n'),
+    ],
+)
+def test_the_same_triples_are_read_however_they_were_saved(tmp_path, name, content):
+    graph = import_files(tmp_path, {name: content})
+    assert triples(graph) == FILMS
+    assert graph.schema.triples == 2
+
+
+def test_quotes_are_text_between_bars_and_ids_are_names(tmp_path):
+    graph = import_files(tmp_path, {"a.txt": '"Weird Al|plays|12" single\nJames_Bond|code|007\n'})
+    assert names(graph) == {id: id for id in ('"Weird Al', '12" single', "James_Bond", "007")}
+
+
+def test_objects_are_values_when_most_parse_and_few_are_subjects(tmp_path):
+    heights = "".join(f"a|height|{value}\n" for value in (1, 2, 3, 4, "unknown"))
+    graph = import_files(tmp_path, {"a.txt": heights + "a|tag|1984\na|tag|war\n7|next|8\n8|next|7"})
+    assert {
+        ("a", "height", Literal("unknown")),
+        ("a", "tag", "1984"),
+        ("7", "next", "8"),
+    } <= triples(graph)
+
+
+def test_types_and_subclasses_are_known_by_their_relations(tmp_path):
+    text = "Lima|Is_A|City\nOslo|instance of|City\nCity|subclass_of|Place\nLima|TYPE|3\n"
+    schema = import_files(tmp_path, {"a.txt": text}).schema
+    assert schema.type_relations == ("Is_A", "instance of")
+    assert schema.subclass_relations == ("subclass_of",)
+    assert schema.types == (Node("City"), Node("Place"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "", r"a\.csv is empty"),
+        ("a.csv", "subject,relation,object\n", "holds no triples"),
+        ("a.csv", 'a,r,"b\nc"\nc,r,Paris, Texas\n', r"line 3: .* found 4\.\n.* needs quotes"),
+        ("a.txt", "a|r|b\n\nc|r\n", "line 3: expected 3 columns .* found 2"),
+        ("a.csv", "a,r,b\nc,,d\n", "line 2: the relation is empty"),
+        ("a.csv", 'a,r,b\nc,r,"d\ne,r,f\n', "line 2: .*\nClose every quoted value"),
+        ("a.txt", "just some words\n", "line 1: .* bars, tabs or commas"),
+        ("a.txt", "a|r|b\nZoë|r|b\n".encode("cp1252"), "line 2: this is not UTF-8"),
+        ("a.txt", BARS.encode("utf-16-le"), "line 1: this is not UTF-8"),
+        ("a.txt.gz", gzip.compress(BARS.encode())[:-12], "cut short"),
+        ("a.xlsx", "PK", r"\.xlsx files are not supported"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(tmp_path, name, content, message):
+    with pytest.raises(InputError, match=message):
+        import_files(tmp_path, {name: content})
+
+
+cells = st.text('ab"é, |\n\\', max_size=5).map(lambda text: f"x{text}x")
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=25)
+@given(st.sets(st.tuples(cells, cells, cells), min_size=1, max_size=5))
+def test_any_written_table_reads_back(tmp_path_factory, rows):
+    text = io.StringIO()
+    csv.writer(text).writerows([("subject", "relation", "object"), *sorted(rows)])
+    assert triples(import_files(tmp_path_factory.mktemp("t"), {"a.csv": text.getvalue()})) == rows
+
+
+pieces = [b",", b"|", b"\t", b"\n", b"\r", b'"', b" ", b"a", b"1", b"\xff", b"\x1f\x8b", b"<a:b>"]
+pieces += [b".", b":ID", b":START_ID", b":END_ID", b":LABEL", b"n:int", b"\xef\xbb\xbf"]
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=300)
+@given(st.lists(st.sampled_from(pieces)).map(b"".join), st.sampled_from(["a.csv", "a.ttl"]))
+def test_any_bytes_give_triples_or_a_clear_error(tmp_path_factory, content, name):
+    path = tmp_path_factory.getbasetemp() / name
+    path.write_bytes(content)
+    try:
+        assert read_files([path]).triples
+    except InputError as error:
+        assert name in str(error)
