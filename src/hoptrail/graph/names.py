@@ -8,7 +8,7 @@ import threading
 import typing
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -220,7 +220,8 @@ class _Connection(sqlite3.Connection):
     process: int
 
     def __del__(self) -> None:
-        self.close()
+        with suppress(sqlite3.ProgrammingError):  # it never opened
+            self.close()
 
 
 def _quoted(word: str) -> str:

@@ -13,6 +13,7 @@ from hoptrail.linking.sentence import Sentence
 
 ACRONYM = 0.6
 
+_TRIMMED = STOP_WORDS - {"no", "not"}
 _LONGEST_NAME = 40  # words
 _ANCHORS = 16  # words of one question from which loose matches are sought
 _BEST_CONNECTED = 3  # names tried for a word without help from its neighbours
@@ -72,7 +73,7 @@ def align(sentence: Sentence, index: int, name: Sequence[str], place: int) -> Al
             pairs[named] = (said, like)
     # A function word at the edge belongs to the match only where the name ends with it.
     for edge, limit in ((min, 0), (max, len(name) - 1)):
-        while (named := edge(pairs)) not in (place, limit) and name[named] in STOP_WORDS:
+        while (named := edge(pairs)) not in (place, limit) and name[named] in _TRIMMED:
             del pairs[named]
     weights = [1 if word in STOP_WORDS else len(word) + 1 for word in name]
     matched = sum(weights[named] for named in pairs)

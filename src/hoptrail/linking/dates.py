@@ -136,7 +136,7 @@ def _eras(text: str) -> Iterator[Reading]:
     for match in _DECADE.finditer(text):
         start = int(match["start"])
         if start < 100:  # "in their 40s" is an age, and "the 40s" a decade
-            yield match.span(), Quantity("number", start, start + 10, match.group())
+            yield match.span(), Quantity("number", float(start), start + 10.0, match.group())
             start += 1900
         eras.append((match, start, 10))
         if start % 100 == 0 and start < 2000:
@@ -146,7 +146,7 @@ def _eras(text: str) -> Iterator[Reading]:
             eras.append((match, 100 * (int(match["number"]) - 1), 100))
     for match, start, count in eras:
         yield match.span(), years(start, count, match.group())
-        yield match.span(), Quantity("number", start, start + count, match.group())
+        yield match.span(), Quantity("number", float(start), float(start + count), match.group())
 
 
 def _full_year(digits: str) -> int:

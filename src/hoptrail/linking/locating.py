@@ -15,7 +15,7 @@ from hoptrail.linking.sentence import Sentence, Span, overlap
 
 _LONGEST_NAME = 40  # words
 _WIDEST_GAP = 3  # words between two that a name shares with the question
-_FUZZY = 72  # the least ratio, of 100, between a name and a misspelling
+_FUZZY = 70  # the least ratio, of 100, between a name and a misspelling
 _FUZZY_WORDS = 4
 
 
@@ -108,7 +108,7 @@ def _reworded(sentence: Sentence, name: list[str]) -> Iterator[Alignment]:
             seen.add(root)
             last = index
             coverage = sum(map(len, seen)) / sum(map(len, roots))
-            yield Alignment(first, last + 1, english.SHORTENED, coverage, root == roots[-1])
+            yield Alignment(first, last + 1, english.DERIVED, coverage, root == roots[-1])
 
 
 def _misspelled(sentence: Sentence, name: list[str]) -> Iterator[Alignment]:

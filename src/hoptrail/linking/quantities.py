@@ -23,7 +23,7 @@ _MAY_HOLD_WORDS = re.compile(
 )
 _CODE = re.compile(r"(?<![\d(])\(?\d+(?:(?:[-/()]{1,2}|\) )\d+){2,}|(?<!\d)\d+(?:\.\d+){2,}")
 _NUMBER = re.compile(
-    r"(?<![\w.@])(?<![A-Za-z]-)(?P<sign>(?<![\w)%-])[-−]|minus |negative )?[$€£¥₹]?"
+    r"(?<![\w.@])(?<![A-Z]-)(?P<sign>(?<![\w)%-])[-−]|minus |negative )?[$€£¥₹]?"
     r"(?P<digits>(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,3}(?:[\u00a0\u202f]\d{3})+(?!\d)|\d{1,30})"
     r"(?:\.\d{1,30})?(?:[eE][-+]?\d{1,2}\b)?|\.\d{1,30})"
     r"(?:(?P<ordinal>(?i:st|nd|rd|th))\b"
@@ -36,7 +36,9 @@ _ROUND = re.compile(r"\b(?:(?P<half>half )a |a (?=dozen))(?P<scale>dozen|[mb]ill
 _NEGATED = re.compile(r"\b(?:minus|negative) $", re.IGNORECASE)
 _PERCENT = re.compile(r" per ?cent\b", re.IGNORECASE)
 _BEFORE_UNIT = re.compile(r"(?:\d|\bper)[- ]$", re.IGNORECASE)
-_BEFORE_PRONOUN = re.compile(r"\b(?:no|which|the|any|that|this|each|every) $", re.IGNORECASE)
+_BEFORE_PRONOUN = re.compile(
+    r"\b(?:no|which|the|any|that|this|each|every|first|second|third|last) $", re.IGNORECASE
+)
 
 
 class Stated(NamedTuple):

@@ -24,7 +24,7 @@ class Match(NamedTuple):
     """Each is between 0 and 1.
 
     Attributes:
-        score: The linker's own estimate that the question means this. 1 for a given topic.
+        score: The linker's own belief that the question means this. 1 for a given topic.
         similarity: Of the words and the name, as strings.
         exactness: 1 for the name's own words; less for a plural, a misspelling, an adjective, a
             shortened word and an acronym, in that order.
@@ -33,7 +33,7 @@ class Match(NamedTuple):
         rarity: Of the rarest word, among the graph's names.
         degree: Of the best connected term, on a log scale; 1 from 10,000 up.
         marked: Half for capitals, a quarter for the name's own case, a quarter for quotes.
-        nested: 1 where the words lie inside a longer match of a whole name.
+        nested: 1 where the words lie inside a longer whole name or quantity.
         group: 0 for one term, `NAMESAKES` for several, `EITHER` for "X or Y".
         ordinary: The share of the words that are function words or words of relations.
         rank: 1 for the question's first mention, 1/2 for its second, and so on.
