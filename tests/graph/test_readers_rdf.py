@@ -66,8 +66,8 @@ def test_an_iri_names_its_node_only_with_words(tmp_path, part, name):
 
 
 def test_serial_ids_stay_unnamed_where_labels_are_the_norm(tmp_path):
-    graph = turtle(tmp_path, ':ann rdfs:label "Ann" ; :in :marriage12, <http://other.org/AHU01> .')
-    assert list(names(graph).values()) == ["Ann", None, "AHU01"]
+    graph = turtle(tmp_path, ':ann rdfs:label "Ann" ; :in :marriage12, :AHU01, <x:room7> .')
+    assert list(names(graph).values()) == ["AHU01", "Ann", None, "room7"]
 
 
 def test_types_and_relations_get_their_words(tmp_path):

@@ -69,7 +69,8 @@ def is_opaque(part: str) -> bool:
 
 def is_serial(part: str) -> bool:
     """Whether an IRI's last part is a word and a number: a name only where labels are rare."""
-    return _SERIAL.fullmatch(part) is not None
+    # Capitals make a tag, such as AHU01, which is what people call the thing.
+    return _SERIAL.fullmatch(part) is not None and not part.isupper()
 
 
 def label_rank(relation: str) -> int | None:
