@@ -32,6 +32,7 @@ def read(text, kind, **options):
         ("from 5-10", [5, 10]),
         ("5km in an 11-second call", [5, 11]),
         ("the top-5", [5]),
+        ("half a mıllion", []),
         ("which one has no one", []),
         ("7-(469)440-8216, BL1 6RN, bob1@example.org, 1.2.3, COVID-19", []),
     ],

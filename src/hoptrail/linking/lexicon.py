@@ -123,7 +123,7 @@ class Lexicon:
     def _relation_stems(self) -> frozenset[str]:
         relations = self._graph.schema.relations.values()
         words = {word for relation in relations for word in spelling.words(relation.words)}
-        return frozenset(_stem(word) for word in words if not word.isdigit())
+        return frozenset(_stem(word) for word in words if len(word) > 2 and not word.isdigit())
 
 
 def _label(name: Name, kind: MentionKind) -> Label:

@@ -32,7 +32,9 @@ _NUMBER = re.compile(
     r"|(?=[a-z]{1,3}[23]?\b(?!@))|(?![\w@]|\.\d))"
 )
 _PIECE = re.compile(r"[A-Za-z]+(?:-[A-Za-z]+)*|[^\s]")
-_ROUND = re.compile(r"\b(?:(?P<half>half )a |a (?=dozen))(?P<scale>dozen|[mb]illion)\b", re.I)
+_ROUND = re.compile(
+    r"\b(?:(?P<half>half )a |a (?=dozen))(?P<scale>dozen|[mb]illion)\b", re.I | re.A
+)
 _NEGATED = re.compile(r"\b(?:minus|negative) $", re.IGNORECASE)
 _PERCENT = re.compile(r" per ?cent\b", re.IGNORECASE)
 _BEFORE_UNIT = re.compile(r"(?:\d|\bper)[- ]$", re.IGNORECASE)
@@ -63,7 +65,7 @@ def find_quantities(
             found += _in_digits(match)
             rest = dates.blank(rest, match.span())
     for match in _ROUND.finditer(rest):
-        size = _SCALES[match["scale"].casefold()] / (2 if match["half"] else 1)
+        size = _SCALES[match["scale"].lower()] / (2 if match["half"] else 1)
         found.append(_number(text, match.span(), size))
         rest = dates.blank(rest, match.span())
     if _MAY_HOLD_WORDS.search(rest):

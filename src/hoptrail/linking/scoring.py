@@ -175,6 +175,7 @@ def _evidence(
         (-0.5, one_word and at.likeness == english.MISSPELLED),
         (7.0, match.length),
         (4.0, match.length == 0),
+        (2.0, match.length == 0 and not one_word),
         (6.5, match.rarity),
         (5.5, match.degree),
         (3.0, match.marked),
