@@ -199,7 +199,7 @@ def _compare_differences(tokens: list[Token]) -> list[Token]:
         if tokens[start - 1] in ("(", "&&", "||"):
             minus = operand_end(start)
             end = operand_end(minus + 1)
-            test, number, after, *_ = [*tokens[end : end + 3], "", "", ""]
+            test, number, after = (tokens[end : end + 3] + [""] * 3)[:3]
             closed = number == zero and after in (")", "&&", "||")
             if closed and test in tests and tokens[minus] == "-":
                 tokens[minus : end + 2] = [test, *tokens[minus + 1 : end]]

@@ -19,6 +19,7 @@ _WRAPPERS = {
     "AdditiveExpression",
     "MultiplicativeExpression",
 }
+_PATH_MODIFIERS = ("*", "+", "?")  # rdflib allows no space before these
 _PARSER = threading.Lock()  # pyparsing's grammars are not safe to share between threads
 
 
@@ -38,8 +39,8 @@ class Syntax:
                 number = len(self._constants)
                 self._constants.append(token)
                 token = f"<{_PLACEHOLDER}{number}>" if isinstance(token, Node) else f'"{number}"'
-            spelled.append(token)
-        self.tree = _parse(" ".join(spelled))
+            spelled.append(token if token in _PATH_MODIFIERS else f" {token}")
+        self.tree = _parse("".join(spelled))
 
     def constant(self, tree: Any) -> Term | None:
         """The literal, or the node with its full IRI, that a part of the tree stands for."""

@@ -182,6 +182,8 @@ class Tree:
             raise NotConvertible("it compares two variables of one pattern")
         apart = self._connected(other)
         chain = [i for i in self.items if i != versus and any(i in self.at[v] for v in apart)]
+        if any(isinstance(item, Versus) for item in chain):
+            raise NotConvertible("it compares several variables with another entity's values")
         kinds = {item.kind for item in chain if isinstance(item, OfKind)}
         tree = Tree(self.graph, [item for item in chain if not isinstance(item, OfKind)], other)
         keeps = [keep for item in tree.conditions(other, ()) for keep in tree.keeps(other, item)]
