@@ -1,1 +1,50 @@
-"""Answers from your own knowledge graph, each with its trail."""
+"""Answers from your own knowledge graph, each with its trail.
+
+The names in `__all__` are the public API. Everything in the subpackages may change.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from hoptrail.errors import HoptrailError, InputError
+
+if TYPE_CHECKING:
+    from hoptrail.answering.answer import Answer
+    from hoptrail.api import (
+        Engine,
+        ask,
+        evaluate,
+        export_graph,
+        import_graph,
+        info,
+        open_graph,
+        score,
+        train,
+    )
+    from hoptrail.training.progress import Progress, TrainingReport
+
+__all__ = [
+    "Answer",
+    "Engine",
+    "HoptrailError",
+    "InputError",
+    "Progress",
+    "TrainingReport",
+    "ask",
+    "evaluate",
+    "export_graph",
+    "import_graph",
+    "info",
+    "open_graph",
+    "score",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Import the API on first use, so that `hoptrail --help` starts at once."""
+    if name in __all__:
+        return getattr(import_module("hoptrail.api"), name)
+    raise AttributeError(f"module 'hoptrail' has no attribute {name!r}")

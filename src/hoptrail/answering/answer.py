@@ -1,0 +1,80 @@
+"""An answer with its trail: the same from the command line and from Python."""
+
+from __future__ import annotations
+
+import typing
+from dataclasses import dataclass
+from typing import Any
+
+Status = typing.Literal["answered", "unsure", "no_answer"]
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Alternative:
+    """Another reading of the question. `answers` holds the first few of its `count`."""
+
+    confidence: float
+    answers: tuple[Json, ...]
+    count: int
+    plan: tuple[str, ...]
+    sparql: str
+
+    def to_json(self) -> Json:
+        """As it stands in an answer's JSON."""
+        return {
+            "confidence": self.confidence,
+            "answers": list(self.answers),
+            "count": self.count,
+            "plan": list(self.plan),
+            "sparql": self.sparql,
+        }
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Answer:
+    """What hoptrail made of a question.
+
+    Attributes:
+        status: `unsure` and `no_answer` come with a `reason`.
+        confidence: The model's probability for these answers. It is not calibrated.
+        answers: Ranked. A node is `{"id", "name"}`, and a literal or a computed value `{"value"}`.
+        entities: The mentions that the plan used, as `{"mention", "id", "name"}`, or with
+            `"value"` for a literal.
+        plan: Its steps in words.
+        evidence: The triples that support the answers, by id, in their stored direction.
+        complete: False where the answers were cut at their limit.
+        evidence_complete: False where the evidence was.
+    """
+
+    id: str
+    question: str
+    status: Status
+    reason: str | None = None
+    confidence: float = 0.0
+    answers: tuple[Json, ...] = ()
+    entities: tuple[Json, ...] = ()
+    plan: tuple[str, ...] = ()
+    sparql: str | None = None
+    evidence: tuple[tuple[str, str, str], ...] = ()
+    complete: bool = True
+    evidence_complete: bool = True
+    alternatives: tuple[Alternative, ...] = ()
+
+    def to_json(self) -> Json:
+        """What `hoptrail ask --json` prints."""
+        return {
+            "id": self.id,
+            "question": self.question,
+            "status": self.status,
+            **({"reason": self.reason} if self.reason else {}),
+            "confidence": self.confidence,
+            "answers": list(self.answers),
+            "entities": list(self.entities),
+            "plan": list(self.plan),
+            "sparql": self.sparql,
+            "evidence": [list(triple) for triple in self.evidence],
+            "complete": self.complete,
+            "evidence_complete": self.evidence_complete,
+            "alternatives": [alternative.to_json() for alternative in self.alternatives],
+        }

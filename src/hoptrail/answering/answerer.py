@@ -1,0 +1,73 @@
+"""A graph and a policy, put together to answer questions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from hoptrail.answering.answer import Answer
+from hoptrail.answering.ranking import propose, rank
+from hoptrail.answering.trail import explain
+from hoptrail.errors import InputError
+from hoptrail.graph.protocol import Graph
+from hoptrail.linking.linker import Linker
+from hoptrail.plans.grammar import Grammar
+from hoptrail.plans.space import Habit, Space
+from hoptrail.plans.steps import Plan
+from hoptrail.policy.protocol import Policy
+from hoptrail.questions.files import BadRecord, check_text
+from hoptrail.questions.record import Question
+from hoptrail.search.settings import SearchSettings
+from hoptrail.search.tree import Tree
+from hoptrail.search.workers import batches, spread
+
+_JOB = 16
+
+
+class Answerer:
+    """Links, searches and ranks."""
+
+    def __init__(self, graph: Graph, policy: Policy, habit: Habit, settings: SearchSettings):
+        self.graph, self.policy, self.habit, self.settings = graph, policy, habit, settings
+        self.linker, self.grammar = Linker(graph), Grammar(graph)
+        policy.prepare(self.grammar)
+
+    def space(self, question: Question, link: bool = False, gold: Sequence[Plan] = ()) -> Space:
+        """A question's plans. With `link`, its given topics are ignored.
+
+        Raises:
+            InputError: The question is blank or too long, or a topic is not in the graph.
+        """
+        check_text(question.text)
+        mentions = self.linker.link(question.text, () if link else question.topics)
+        return Space(self.grammar, question.text, mentions, self.habit, gold)
+
+    def answer(self, question: Question, link: bool = False) -> Answer:
+        """Answer one question. Raises as `space` does."""
+        space = self.space(question, link)
+        tree = Tree(space, self.policy.read([space])[0])
+        return explain(question, space, rank(tree, propose(tree, self.settings), self.settings))
+
+    def answer_all(
+        self, questions: Sequence[Question | BadRecord], link: bool = False
+    ) -> Iterator[Answer]:
+        """An answer for each record, in order. A bad one gets `no_answer`, with the reason.
+
+        Each question is encoded alone: a shared matrix product would round differently with its
+        neighbours, and an answer must not depend on them.
+        """
+
+        def attempt(record: Question | BadRecord) -> Answer:
+            if isinstance(record, BadRecord):
+                return refusal(record, record.message)
+            try:
+                return self.answer(record, link)
+            except InputError as error:
+                return refusal(record, str(error))
+
+        for answers in spread(lambda job: list(map(attempt, job)), batches(questions, _JOB)):
+            yield from answers
+
+
+def refusal(record: Question | BadRecord, reason: str) -> Answer:
+    """The line that stands for a record which cannot be asked."""
+    return Answer(id=record.id, question=record.text, status="no_answer", reason=reason)

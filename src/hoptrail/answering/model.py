@@ -1,0 +1,124 @@
+"""A trained model, and its folder on disk. docs/training.md describes the format."""
+
+from __future__ import annotations
+
+import json
+import typing
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from hoptrail.errors import HoptrailError, InputError
+from hoptrail.plans.records import plan_from_json, plan_to_json
+from hoptrail.plans.space import Habit
+from hoptrail.plans.steps import Plan
+from hoptrail.questions.files import question_from_json, question_to_json
+from hoptrail.questions.record import Question
+from hoptrail.search.settings import SearchSettings
+from hoptrail.storage import MANIFEST, open_folder, replace_folder
+
+if TYPE_CHECKING:
+    from hoptrail.policy.encoder import EncoderPolicy
+
+KIND, FORMAT = "model", 1
+
+_DESCRIPTION, _QUESTIONS = "model.json", "questions.jsonl"
+
+
+class Studied(NamedTuple):
+    """A training question, with the best plans that search found and their F1."""
+
+    question: Question
+    plans: tuple[Plan, ...]
+    f1: float
+
+
+@dataclass(frozen=True)
+class Model:
+    """A policy, with how it searches and how it was trained.
+
+    Attributes:
+        settings: Those of its training run, the backbone and seed among them.
+        studied: Gives its training questions. Answering does not need them, so they load late.
+    """
+
+    policy: EncoderPolicy
+    habit: Habit
+    search: SearchSettings
+    settings: dict[str, Any]
+    studied: Callable[[], Sequence[Studied]] = tuple
+
+
+def save_model(model: Model, path: Path) -> None:
+    """Write a model's folder. An earlier one there is replaced whole, or not at all."""
+    with replace_folder(path, KIND, FORMAT) as folder:
+        model.policy.save(folder)
+        with (folder / _QUESTIONS).open("w", encoding="utf-8") as lines:
+            for question, plans, f1 in model.studied():
+                found = {"plans": [plan_to_json(plan) for plan in plans], "f1": f1}
+                lines.write(json.dumps(question_to_json(question) | found) + "\n")
+        description = {
+            "policy": "encoder",
+            "exclusion": model.habit,
+            "search": model.search.model_dump(),
+            "training": model.settings,
+            "checksums": _checksums(folder),
+        }
+        (folder / _DESCRIPTION).write_text(json.dumps(description, indent=1), encoding="utf-8")
+
+
+def load_model(path: Path, device: str = "cpu") -> Model:
+    """Open a model's folder. Nothing is downloaded."""
+    folder = open_folder(path, KIND, FORMAT)
+    with _reading(path):
+        description = json.loads((folder / _DESCRIPTION).read_bytes())
+        checksums = _checksums(folder)
+        for name, checksum in description["checksums"].items():
+            if checksums.get(name) != checksum:
+                raise ValueError(f"{name} has changed since it was saved")
+        habit, settings = description["exclusion"], description["training"]
+        if habit not in typing.get_args(Habit):
+            raise ValueError(f"{habit!r} is no kind of exclusion")
+        search = SearchSettings.model_validate(description["search"])
+        layers = int(settings["tuned_layers"])
+
+    from hoptrail.policy.backbone import choose_device
+    from hoptrail.policy.encoder import EncoderPolicy
+
+    def studied() -> list[Studied]:
+        with _reading(path):
+            records = map(json.loads, (folder / _QUESTIONS).read_bytes().splitlines())
+            return [
+                Studied(question_from_json(r), tuple(map(plan_from_json, r["plans"])), r["f1"])
+                for r in records
+            ]
+
+    chosen = choose_device(device)
+    with _reading(path):
+        return Model(EncoderPolicy.load(folder, layers, chosen), habit, search, settings, studied)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, HoptrailError) as error:
+        cause = str(error).splitlines()[0].rstrip(".") if str(error) else type(error).__name__
+        raise InputError(
+            f"the model {path} is damaged: {cause}.\nTrain it again, or restore it from a copy."
+        ) from error
+
+
+def _checksums(folder: Path) -> dict[str, int]:
+    checksums = {}
+    for path in sorted(folder.rglob("*")):
+        if path.is_file() and path not in (folder / MANIFEST, folder / _DESCRIPTION):
+            with path.open("rb") as file:
+                checksum = 0
+                while block := file.read(1 << 22):
+                    checksum = zlib.crc32(block, checksum)
+            checksums[path.relative_to(folder).as_posix()] = checksum
+    return checksums

@@ -1,0 +1,71 @@
+"""Propose finished plans by search, and rank them. Plans that give the same answers are pooled."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hoptrail.plans.states import State
+from hoptrail.search.beam import beam_search, step_score
+from hoptrail.search.mcts import tree_search
+from hoptrail.search.settings import SearchSettings
+from hoptrail.search.tree import Branch, Tree
+
+
+class Candidate(NamedTuple):
+    """One set of answers, with the best plan that gives it.
+
+    Attributes:
+        probability: Of all the plans that give these answers.
+        reading: The same, from the question's words alone: without the hint that a result gives.
+    """
+
+    state: State
+    probability: float
+    reading: float
+
+
+def propose(tree: Tree, settings: SearchSettings) -> list[Branch]:
+    """Finished plans, from the beam or from tree search with the value head as its reward."""
+    if settings.strategy == "beam":
+        return beam_search(tree, settings)
+    rng = random.Random(0)
+    outcomes = tree_search(tree, lambda end: end.value, settings.simulations, settings, rng)
+    return list(dict.fromkeys(branch for branch, _ in outcomes))
+
+
+def reading_scores(tree: Tree, plans: Sequence[Branch], settings: SearchSettings) -> np.ndarray:
+    """How well each plan reads the question, on a logarithmic scale."""
+    if settings.ranking == "whole":
+        return np.array(tree.reading.plan_scores([plan.state for plan in plans]))
+    return np.array([step_score(plan, settings) for plan in plans])
+
+
+def rank(tree: Tree, plans: Sequence[Branch], settings: SearchSettings) -> list[Candidate]:
+    """The distinct answers, the most probable first."""
+    if not plans:
+        return []
+    scores = reading_scores(tree, plans, settings)
+    hinted = scores - settings.result_hint * np.array([plan.state.barren for plan in plans])
+    probabilities, readings = _softmax(hinted), _softmax(scores)
+    pools: dict[object, list[int]] = {}
+    for i in np.argsort(-hinted, kind="stable").tolist():
+        result = plans[i].state.result
+        pools.setdefault(result and result.outcome, []).append(i)
+    candidates = []
+    for pool in pools.values():
+        if plans[pool[0]].state.barren:
+            # Plans that lead nowhere agree by accident, so each stands for itself.
+            candidates += [Candidate(plans[i].state, probabilities[i], readings[i]) for i in pool]
+        else:
+            total = probabilities[pool].sum(), readings[pool].sum()
+            candidates.append(Candidate(plans[pool[0]].state, *total))
+    return sorted(candidates, key=lambda candidate: -candidate.probability)
+
+
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    weights = np.exp(scores - scores.max())
+    return np.asarray(weights / weights.sum())

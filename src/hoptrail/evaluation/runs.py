@@ -1,0 +1,138 @@
+"""Answer labelled questions, and score the answers."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Any
+
+from hoptrail.answering.answer import Answer
+from hoptrail.answering.answerer import Answerer, refusal
+from hoptrail.answering.ranking import propose, rank
+from hoptrail.answering.trail import answers_of, explain
+from hoptrail.errors import InputError
+from hoptrail.evaluation.losses import Lost, attribute
+from hoptrail.evaluation.matching import Predicted
+from hoptrail.evaluation.metrics import QuestionScore, score_answers, summarise, summarise_by_tag
+from hoptrail.evaluation.target import Target
+from hoptrail.plans.space import Space
+from hoptrail.plans.steps import Stop
+from hoptrail.questions.record import Question
+from hoptrail.search.tree import Tree
+from hoptrail.search.workers import batches, spread
+
+_JOB = 48
+_WINDOW = 100 * _JOB
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """How one question went.
+
+    Attributes:
+        expected_f1: The mean over the model's readings, by their probability.
+        steps: The chosen plan's length, without Stop; 0 where there was none.
+        problem: Why the question could not be asked.
+    """
+
+    score: QuestionScore = field(default_factory=QuestionScore)
+    expected_f1: float = 0.0
+    steps: int = 0
+    given: bool = False
+    lost: Lost = field(default_factory=Lost)
+    answer: Answer | None = None
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One way to evaluate.
+
+    Attributes:
+        link: Ignore the given topics.
+        analyse: Search again for each wrong answer, to say where it was lost.
+        trails: Keep each full answer, exactly as `ask` gives it. That is slower, as each question
+            is then encoded alone.
+        deadline: On the monotonic clock. The outcomes end early once it has passed.
+    """
+
+    answerer: Answerer
+    link: bool = False
+    analyse: bool = False
+    trails: bool = False
+    deadline: float = math.inf
+
+    def run(self, questions: Sequence[Question]) -> Iterator[Outcome]:
+        """An outcome for each question, in order."""
+        jobs: list[Sequence[int]] = []
+        for window in batches(range(len(questions)), _WINDOW):
+            jobs += batches(sorted(window, key=lambda i: len(questions[i].text)), _JOB)
+        ready: dict[int, Outcome] = {}
+        due = 0
+        for found in spread(lambda job: self._job(questions, job), jobs):
+            ready |= found
+            while due in ready:
+                yield ready.pop(due)
+                due += 1
+
+    def _job(self, questions: Sequence[Question], job: Sequence[int]) -> dict[int, Outcome]:
+        outcomes, spaces = {}, {}
+        for i in job if time.monotonic() < self.deadline else ():
+            try:
+                spaces[i] = self.answerer.space(questions[i], self.link)
+            except InputError as error:
+                answer = refusal(questions[i], str(error))
+                outcomes[i] = Outcome(lost=Lost(linking=1.0), answer=answer, problem=str(error))
+        groups = batches(list(spaces.values()), 1 if self.trails else _JOB)
+        readings = [reading for group in groups for reading in self.answerer.policy.read(group)]
+        for (i, space), reading in zip(spaces.items(), readings, strict=True):
+            outcomes[i] = self._outcome(questions[i], space, Tree(space, reading))
+        return outcomes
+
+    def _outcome(self, question: Question, space: Space, tree: Tree) -> Outcome:
+        answerer = self.answerer
+        proposed = propose(tree, answerer.settings)
+        candidates = rank(tree, proposed, answerer.settings)
+        predicted, steps, expected = None, 0, 0.0
+        if candidates:
+            best = candidates[0].state
+            predicted = [Predicted(**item) for item in answers_of(space.graph, best).items]
+            steps = sum(not isinstance(step, Stop) for step in best.plan)
+            if not self.analyse:
+                target = Target(space, answerer.linker, question)
+                expected = sum(c.probability * target.promise(c.state) for c in candidates)
+        score = score_answers(predicted, question)
+        return Outcome(
+            score,
+            float(expected),
+            steps,
+            bool(space.topics),
+            attribute(answerer, question, space, tree, proposed, score.f1)
+            if self.analyse
+            else Lost(),
+            explain(question, space, candidates) if self.trails else None,
+        )
+
+
+def report(questions: Sequence[Question], outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    """Every metric; the points of F1 lost at each stage; and the metrics by tag and plan length."""
+    scores = [outcome.score for outcome in outcomes]
+    by_length = defaultdict(list)
+    for outcome in outcomes:
+        by_length[outcome.steps].append(outcome.score)
+    counts = Counter(outcome.given for outcome in outcomes)
+    return {
+        **summarise(scores),
+        "topics_given": counts[True],
+        "declined": len(by_length.get(0, ())),
+        "lost": {
+            stage: 100 * fmean(getattr(outcome.lost, stage) for outcome in outcomes)
+            for stage in Lost._fields
+        },
+        "by_tag": summarise_by_tag(questions, scores),
+        "by_plan_length": {str(n): summarise(by_length[n]) for n in sorted(by_length)},
+    }

@@ -1,0 +1,141 @@
+"""The legal steps that narrow a set: Keep, During and Top."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import permutations
+
+from hoptrail.graph.protocol import Handle, Order
+from hoptrail.graph.terms import Hop, Path, Quantity
+from hoptrail.plans.execution import apply, instances_of
+from hoptrail.plans.grammar import Grammar, Reach
+from hoptrail.plans.mentions import Mention
+from hoptrail.plans.states import Option
+from hoptrail.plans.steps import During, Keep, Step, Test, Top, ValueOf
+
+_PATHS_PER_MENTION = 24
+_IMPLIED_VALUES = 24
+_TESTED_HOPS = 16
+_DATED_HOPS = 4
+_LAST_PLACE = 100
+_YEARS = (1000, 2200)
+_COMPARISONS: tuple[Test, ...] = ("=", "!=", "<", "<=", ">", ">=")
+
+
+class Conditions:
+    """The ways to narrow one set. A mentioned condition is offered even where nothing meets it."""
+
+    def __init__(self, grammar: Grammar, members: Handle, arrival: Hop | None) -> None:
+        self._grammar, self._graph = grammar, grammar.graph
+        self._members, self._arrival = members, arrival
+        self._reach: Reach = grammar.reach(members, arrival)
+
+    def mentioned(self, mention: Mention) -> Iterator[Step]:
+        """The conditions that use a mention."""
+        if mention.kind == "type":
+            yield from self._types(mention)
+        elif mention.quantity is None:
+            yield from self._terms(mention)
+        elif mention.kind == "quantity":
+            yield from self._comparisons(mention, mention.quantity)
+            yield from self._periods(mention.quantity)
+
+    def implied(self, mentions: Sequence[Mention]) -> Iterator[Option]:
+        """Values that some members have, which a word such as "son" may stand for."""
+        named = {term for mention in mentions if mention.topics for term in mention.terms}
+        for hop, value, share in self._graph.common(self._members, _IMPLIED_VALUES):
+            if hop.relation in self._graph.schema.type_relations:
+                yield Option(Keep((), "is a", (value,)), amount=share)
+            elif value not in named:
+                yield Option(Keep((hop,), "=", (value,)), amount=share)
+
+    def presence(self) -> Iterator[Step]:
+        """Having a relation at all, or lacking it."""
+        for hop in self._busiest_hops():
+            yield Keep((hop,), "has")
+            yield Keep((hop,), "has not")
+
+    def superlatives(self, mention: Mention | None = None) -> Iterator[Step]:
+        """The first by each order; or with a number the first few, and with an ordinal the nth."""
+        first = last = 1
+        if mention is not None:
+            place = mention.quantity
+            if place is None or place.kind != "number" or place.low not in range(2, _LAST_PLACE):
+                return
+            last = int(place.low)
+            first = last if mention.kind == "ordinal" else 1
+        for descending in (True, False):
+            for path, kind in self._reach.valued:
+                yield Top(Order(path, "value", descending, kind), first, last)
+                if kind == "number" and self._fans_out(path[0]):
+                    yield Top(Order(path, "sum", descending), first, last)
+            for hop in filter(self._fans_out, self._busiest_hops()):
+                yield Top(Order((hop,), "count", descending), first, last)
+
+    def _busiest_hops(self) -> list[Hop]:
+        hops, typing = self._reach.hops, self._graph.schema.type_relations
+        plain = [hop for hop in hops if not hop.repeat and hop.relation not in typing]
+        return sorted(plain, key=hops.__getitem__, reverse=True)[:_TESTED_HOPS]
+
+    def _fans_out(self, hop: Hop) -> bool:
+        relation = self._graph.schema.relations[hop.relation]
+        owners = relation.targets if hop.direction == "backward" else relation.sources
+        return hop.direction == "both" or relation.triples > owners
+
+    def _could_arrive(self, candidates: Handle) -> bool:
+        """Whether such terms could be among the members."""
+        theirs = self._grammar.reach(candidates, None).hops
+        if self._arrival is not None:
+            return Hop(self._arrival.relation, self._arrival.reverse().direction) in theirs
+        typing = self._graph.schema.type_relations
+        return any(hop in self._reach.hops and hop.relation not in typing for hop in theirs)
+
+    def _types(self, mention: Mention) -> Iterator[Step]:
+        instances = instances_of(self._graph, self._graph.select(mention.terms))
+        kept = self._graph.intersect(self._members, instances).size
+        if kept < self._members.size and (kept or self._could_arrive(instances)):
+            yield Keep((), "is a", mention.terms)
+
+    def _terms(self, mention: Mention) -> Iterator[Step]:
+        terms, ends = mention.terms, self._graph.select(mention.terms)
+        paths = self._paths_to(mention)
+        if self._graph.intersect(self._members, ends).size or self._could_arrive(ends):
+            paths.append(())
+        for path in paths:
+            yield Keep(path, "=", terms)
+            if len(path) < 2:
+                yield Keep(path, "!=", terms)
+        theirs = self._graph.hops(ends)
+        for path, _ in self._reach.valued:
+            if len(path) == 1 and path[0] in theirs:
+                yield Keep(path, "<", ValueOf(terms))
+                yield Keep(path, ">", ValueOf(terms))
+
+    def _paths_to(self, mention: Mention) -> list[Path]:
+        by_first = self._grammar.paths_to(mention.terms)
+        paths = [path for hop in self._reach.hops for path in by_first.get(hop, ())]
+        if len(paths) > _PATHS_PER_MENTION:
+            sets, terms = (self._members,), mention.terms
+            paths.sort(
+                key=lambda p: (not apply(self._graph, sets, Keep(p, "=", terms)).size, len(p))
+            )
+        return paths[:_PATHS_PER_MENTION]
+
+    def _comparisons(self, mention: Mention, quantity: Quantity) -> Iterator[Step]:
+        paths = [path for path, kind in self._reach.valued if kind == quantity.kind]
+        for path in paths:
+            for test in _COMPARISONS:
+                yield Keep(path, test, quantity)
+        if mention.terms:
+            yield from (Keep(p, "=", quantity) for p in self._paths_to(mention) if p not in paths)
+
+    def _periods(self, when: Quantity) -> Iterator[Step]:
+        def fits(hop: Hop) -> bool:
+            if when.kind != "number":
+                return True
+            median = self._graph.schema.relations[hop.relation].median or 0
+            return all(_YEARS[0] <= year <= _YEARS[1] for year in (median, when.low))
+
+        valued = self._reach.valued
+        bounds = [p[0] for p, kind in valued if len(p) == 1 and kind == when.kind and fits(p[0])]
+        yield from (During(*pair, when) for pair in permutations(bounds[:_DATED_HOPS], 2))

@@ -1,0 +1,180 @@
+"""Every plan that one question could have: its states, and their legal next steps."""
+
+from __future__ import annotations
+
+import typing
+from collections.abc import Iterator, Sequence
+
+from hoptrail.plans.conditions import Conditions
+from hoptrail.plans.execution import apply, execute, finish
+from hoptrail.plans.grammar import Grammar
+from hoptrail.plans.mentions import Mention
+from hoptrail.plans.states import Option, State
+from hoptrail.plans.steps import Follow, Plan, Reduce, Reduction, Start, Step, Stop, Top
+
+# What a model's Follow steps exclude: nothing; the set that a hop came from, when it goes back
+# along the same relation; the start, after every hop but the first; or the start, from the answer.
+Habit = typing.Literal["never", "back", "start", "answer"]
+
+MAX_STEPS = 8
+_MAX_CONDITIONS_IN_A_ROW = 3
+_IMPLIED_TYPES = 24
+_CLEAR_MATCH = 0.5
+_ENDINGS = (Option(Stop()), Option(Reduce("count")), Option(Reduce("exists")))
+_AGGREGATES: tuple[Reduction, ...] = ("minimum", "maximum", "sum", "average")
+
+
+def without_exclusions(plan: Plan) -> Plan:
+    """A plan as its options were offered, before a habit was applied."""
+    return tuple(Follow(step.hop) if isinstance(step, Follow) else step for step in plan)
+
+
+class Space:
+    """The plans of one question on one graph.
+
+    Args:
+        gold: Known plans, whose steps are then always among the legal ones.
+    """
+
+    def __init__(
+        self,
+        grammar: Grammar,
+        text: str,
+        mentions: Sequence[Mention],
+        habit: Habit,
+        gold: Sequence[Plan] = (),
+    ) -> None:
+        self.grammar, self.graph = grammar, grammar.graph
+        self.text, self.mentions, self.habit = text, mentions, habit
+        self.topics = frozenset[int]().union(*(mention.topics for mention in mentions))
+        self.root = State()
+        self._gold = [without_exclusions(plan) for plan in gold]
+        self._rivals = [
+            sum(1 << i for i, other in enumerate(mentions) if _clash(mention, other))
+            for mention in mentions
+        ]
+        self._clear = [
+            (position, mention)
+            for position, mention in enumerate(mentions)
+            if mention.kind != "type" and not mention.topics and mention.match[0] >= _CLEAR_MATCH
+        ]
+
+    def options(self, state: State) -> list[Option]:
+        """The legal next steps of an unfinished state."""
+        options = list(self._continuations(state) if state.plan else self._starts())
+        if self._gold:
+            done = without_exclusions(state.plan)
+            for plan in self._gold:
+                if plan[: len(done)] == done and all(o.step != plan[len(done)] for o in options):
+                    options.append(Option(plan[len(done)]))
+        return options
+
+    def advance(self, state: State, option: Option, choice: int) -> State:
+        """Take a legal step, the `choice`th of its state."""
+        step = option.step
+        child = State(
+            state, choice, option, state.plan, state.sets, state.spent, state.topics, state.arrival
+        )
+        if option.mention >= 0:
+            child.spent |= self._rivals[option.mention]
+            child.topics |= self.mentions[option.mention].topics
+        if isinstance(step, Stop | Reduce):
+            self._end(child, step)
+            return child
+        members = apply(self.graph, state.sets, step)
+        if isinstance(step, Follow):
+            child.arrival = step.hop
+            exclude = self._exclusion(state, step)
+            if exclude is not None:
+                rest = self.graph.subtract(members, state.sets[exclude])
+                if rest.size < members.size:
+                    step, members = Follow(step.hop, exclude), rest
+        child.plan += (step,)
+        child.sets += (members,)
+        return child
+
+    def ignored(self, state: State) -> list[Mention]:
+        """The clear mentions, given topics apart, whose words a plan has not used."""
+        found, spent = [], state.spent
+        for position, mention in self._clear:
+            if not spent >> position & 1:
+                found.append(mention)
+                spent |= self._rivals[position]
+        return found
+
+    def _end(self, state: State, step: Step) -> None:
+        plan, sets = state.plan, state.sets
+        if (
+            self.habit == "answer"
+            and state.arrival is not None
+            and _starts_at_terms(plan)
+            and self.graph.intersect(sets[0], sets[-1]).size
+        ):
+            last = max(i for i, earlier in enumerate(plan) if isinstance(earlier, Follow))
+            plan = (*plan[:last], Follow(state.arrival, exclude=0), *plan[last + 1 :])
+            sets = execute(self.graph, (*plan, Stop())).sets
+        state.plan, state.sets, state.result = (*plan, step), sets, finish(self.graph, sets, step)
+
+    def _exclusion(self, state: State, step: Follow) -> int | None:
+        if state.arrival is None:
+            return None
+        if self.habit == "start" and _starts_at_terms(state.plan):
+            return 0
+        if self.habit == "back" and step.hop == state.arrival.reverse():
+            origin = max(i for i, s in enumerate(state.plan) if isinstance(s, Follow)) - 1
+            if _starts_at_terms(state.plan) or state.sets[origin].size == 1:
+                return origin
+        return None
+
+    def _starts(self) -> Iterator[Option]:
+        types = set()
+        for position, mention in enumerate(self.mentions):
+            if mention.kind == "type":
+                types.update(mention.terms)
+                yield Option(Start(mention.terms, instances=True), position)
+            if mention.terms and (mention.topics or not self.topics):
+                yield Option(Start(mention.terms), position)
+        if not self.topics:
+            implied = self.graph.schema.types[:_IMPLIED_TYPES]
+            yield from (Option(Start((t,), instances=True)) for t in implied if t not in types)
+
+    def _continuations(self, state: State) -> Iterator[Option]:
+        reach = self.grammar.reach(state.sets[-1], state.arrival)
+        yield from _ENDINGS
+        for path, kind in reach.valued:
+            if len(path) == 1:
+                for reduction in _AGGREGATES if kind == "number" else _AGGREGATES[:2]:
+                    yield Option(Reduce(reduction, path))
+        if len(state.plan) < MAX_STEPS:
+            yield from (Option(Follow(hop), -1, count) for hop, count in reach.hops.items())
+            yield from self._conditions(state)
+
+    def _conditions(self, state: State) -> Iterator[Option]:
+        since = max(i for i, step in enumerate(state.plan) if isinstance(step, Start | Follow))
+        earlier = state.plan[since + 1 :]
+        if len(earlier) >= _MAX_CONDITIONS_IN_A_ROW:
+            return
+        conditions = Conditions(self.grammar, state.sets[-1], state.arrival)
+        unspent = [(i, m) for i, m in enumerate(self.mentions) if not state.spent >> i & 1]
+        options = [Option(step, i) for i, m in unspent for step in conditions.mentioned(m)]
+        options += map(Option, conditions.presence())
+        if state.arrival is not None or state.sets[0].size > 1:
+            offered = {option.step for option in options}
+            options += (o for o in conditions.implied(self.mentions) if o.step not in offered)
+            if not any(isinstance(step, Top) for step in earlier):
+                options += map(Option, conditions.superlatives())
+                options += (Option(s, i) for i, m in unspent for s in conditions.superlatives(m))
+        yield from (option for option in options if option.step not in earlier)
+
+
+def _starts_at_terms(plan: Plan) -> bool:
+    """Excluding a start makes sense for an entity, but not for a whole type."""
+    return isinstance(plan[0], Start) and not plan[0].instances
+
+
+def _clash(first: Mention, second: Mention) -> bool:
+    if first is second or first.topics & second.topics:
+        return True
+    if first.span is None or second.span is None:
+        return False
+    return first.span[0] < second.span[1] and second.span[0] < first.span[1]

@@ -1,0 +1,229 @@
+"""A step as the encoder sees it: a kind, a few phrases in their roles, and some numbers.
+
+Saved models depend on the order and meaning of these tables.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hoptrail.graph.schema import Relation
+from hoptrail.graph.terms import Hop, Path, Term
+from hoptrail.plans.grammar import Grammar
+from hoptrail.plans.space import Space
+from hoptrail.plans.states import Option, State
+from hoptrail.plans.steps import During, Follow, Keep, Reduce, Start, Step, Stop, Top, ValueOf
+
+# How a step attaches to the word that the plan has reached. Only MOVE steps leave that word.
+MOVE, SIDE, END = range(3)
+
+# Each kind of step: how it attaches, its score before training, and plain words that suggest it.
+KINDS: dict[str, tuple[int, float, str]] = {
+    "start": (MOVE, 0, ""),
+    "start type": (MOVE, -2, ""),
+    "follow": (MOVE, -1, ""),
+    "follow both": (MOVE, -1.5, ""),
+    "follow repeat": (MOVE, -3, "all any anywhere indirectly ultimately level depth"),
+    "=": (SIDE, -1, ""),
+    "implied": (SIDE, -4, ""),
+    "is a": (SIDE, -2, ""),
+    "!=": (SIDE, -4, "not except other outside excluding besides"),
+    "<": (SIDE, -4, "less fewer smaller lower below under before earlier"),
+    "<=": (SIDE, -4, "at most, no more than, up to, or less, until"),
+    ">": (SIDE, -4, "more greater larger higher above over exceeding after later"),
+    ">=": (SIDE, -4, "at least, no less than, or more, since"),
+    "has": (SIDE, -4, "with has have any some"),
+    "has not": (SIDE, -5, "without no not never lacking missing"),
+    "during": (SIDE, -3, "during in at while"),
+    "largest": (SIDE, -4, "largest biggest highest greatest most latest last newest top"),
+    "smallest": (SIDE, -4, "smallest lowest least fewest earliest first oldest bottom"),
+    "count": (END, -2, "how many number count"),
+    "exists": (END, -3, "is does did are was whether"),
+    "sum": (END, -4, "total sum combined altogether"),
+    "average": (END, -4, "average mean typical"),
+    "minimum": (END, -4, "minimum lowest smallest earliest"),
+    "maximum": (END, -4, "maximum highest largest latest"),
+    "stop": (END, 0, ""),
+}
+ROLES = (
+    *("follow forward", "follow backward", "follow both"),
+    *("side forward", "side backward", "side both"),
+    *("end forward", "end backward", "end both"),
+    *("cue", "value", "target type", "end type"),
+)
+MEASURE_CUES = {"count": "most fewest number of", "sum": "total combined sum"}
+PARTS = 4
+STEP_FEATURES, OPTION_FEATURES, STATE_FEATURES = 10, 6, 9
+FEATURES = STEP_FEATURES + OPTION_FEATURES + STATE_FEATURES
+
+_KIND_INDEX = {kind: i for i, kind in enumerate(KINDS)}
+_ROLE_INDEX = {role: i for i, role in enumerate(ROLES)}
+_KNOWN_TYPES = 2000
+
+Part = tuple[int, str]  # a role and a phrase
+
+
+class Shape(NamedTuple):
+    """What is true of a step wherever it stands."""
+
+    kind: int
+    parts: tuple[Part, ...]
+    numbers: tuple[float, ...]
+
+
+def relation_phrase(relation: Relation) -> str:
+    """A relation's words, with a colon before those that a dotted name puts last."""
+    *prefix, last = re.split(r"[/#]", relation.id)[-1].split(".")
+    words, own = relation.words.split(), len(last.split("_"))
+    if prefix and own < len(words):
+        return f"{' '.join(words[:-own])}: {' '.join(words[-own:])}"
+    return relation.words
+
+
+class Describer:
+    """Turns one graph's steps into shapes and numbers."""
+
+    def __init__(self, grammar: Grammar) -> None:
+        self.grammar, self._graph = grammar, grammar.graph
+        self._relations = self._graph.schema.relations
+        self.shape = lru_cache(1 << 17)(self._shape)
+
+    def phrases(self) -> list[str]:
+        """The phrases that deserve a pass through the encoder: all but the values."""
+        return [
+            *(cue for *_, cue in KINDS.values() if cue),
+            *MEASURE_CUES.values(),
+            *map(relation_phrase, self._relations.values()),
+            *(self._name([type_]) for type_ in self._graph.schema.types[:_KNOWN_TYPES]),
+        ]
+
+    def describe(
+        self, state: State, options: Sequence[Option], space: Space
+    ) -> tuple[list[Shape], NDArray[np.float32]]:
+        """Each option's shape, and its numbers: [options, FEATURES].
+
+        An empty set counts as one member throughout, so the model cannot see that a step leads
+        nowhere: its scores are a reading of the question alone.
+        """
+        shapes, numbers = [], []
+        arrival, mentions = state.arrival, space.mentions
+        back = arrival.reverse() if arrival else None
+        for step, mention, amount in options:
+            if type(step) is Follow:
+                shape = self.shape(step, False, None)
+                size = math.log(amount) / 5 if amount > 1 else 0
+                own = (size, amount > 1, step.hop == back, step.hop == arrival, 0.0, 0.0)
+            else:
+                located = mention >= 0 and mentions[mention].span is not None
+                ending = type(step) is Stop or type(step) is Reduce
+                shape = self.shape(step, located, arrival if ending else None)
+                if mention >= 0 and shape.kind == _KIND_INDEX["implied"]:
+                    shape = shape._replace(kind=_KIND_INDEX["="])
+                given = mention >= 0 and bool(mentions[mention].topics)
+                returns = type(step) is Keep and step.path[:1] == (back,)
+                own = (0, False, returns, False, amount, float(given))
+            shapes.append(shape)
+            numbers.append(shape.numbers + own)
+        features = np.empty((len(options), FEATURES), np.float32)
+        features[:, :-STATE_FEATURES] = numbers
+        features[:, -STATE_FEATURES:] = self._situation(state, space)
+        return shapes, features
+
+    def _situation(self, state: State, space: Space) -> tuple[float, ...]:
+        size = max(state.sets[-1].size, 1) if state.sets else 1
+        last = state.plan[-1] if state.plan else None
+        return (
+            len(space.topics - state.topics),
+            min(len(space.ignored(state)), 3),
+            math.log(size) / 5,
+            size > 1,
+            self.grammar.unnamed(state.arrival) if state.arrival else 0,
+            len(state.plan) / 4,
+            isinstance(last, Start),
+            isinstance(last, Keep | During),
+            isinstance(last, Top),
+        )
+
+    def _shape(self, step: Step, located: bool, arrival: Hop | None) -> Shape:
+        """`located`: the step's value stands in the question, which then speaks for it."""
+        path: Path = ()
+        parts: list[Part] = []
+        flags = (False, False)
+        kind: str
+        match step:
+            case Start(terms, instances):
+                kind = "start type" if instances else "start"
+                if instances or not located:
+                    parts = [self._part("target type" if instances else "value", self._name(terms))]
+            case Follow(hop):
+                both = "follow both" if hop.direction == "both" else "follow"
+                kind, path = "follow repeat" if hop.repeat else both, (hop,)
+            case Keep(path, kind, operand):
+                flags = (isinstance(operand, ValueOf), False)
+                if isinstance(operand, tuple) and (kind == "is a" or not located):
+                    role = "target type" if kind == "is a" else "value"
+                    parts = [self._part(role, self._name(operand))]
+                    kind = "implied" if kind == "=" else kind
+            case During(begin, end):
+                kind, path = "during", (begin,) if begin else ()
+                parts = self._hop_parts("end", end)[:1] if end else []
+            case Top(order, first, last):
+                kind, path = "largest" if order.descending else "smallest", order.path
+                flags = (first > 1, order.by != "value")
+                if order.by != "value":
+                    parts = [self._part("cue", MEASURE_CUES[order.by])]
+            case Reduce(kind, path):
+                pass
+            case Stop():
+                kind = "stop"
+        if KINDS[kind][2]:
+            parts.append(self._part("cue", KINDS[kind][2]))
+        described = [self._hop_parts("follow" if type(step) is Follow else "side", h) for h in path]
+        if arrival is not None and not path:
+            described = [self._hop_parts("end", arrival)]
+        parts += [hop_parts[0] for hop_parts in described if hop_parts]
+        parts += described[0][1:] if described else []
+        numbers = (*self._statistics(path), len(path) > 1, *flags)
+        return Shape(_KIND_INDEX[kind], tuple(parts[:PARTS]), tuple(map(float, numbers)))
+
+    def _hop_parts(self, use: str, hop: Hop) -> list[Part]:
+        relation = self._relations.get(hop.relation)
+        if relation is None:
+            return []
+        parts = [self._part(f"{use} {hop.direction}", relation_phrase(relation))]
+        if type_ := self.grammar.target_type(hop):
+            role = "end type" if use == "end" else "target type"
+            parts.append(self._part(role, self._name([type_])))
+        return parts
+
+    def _statistics(self, path: Path) -> tuple[float, ...]:
+        relation = self._relations.get(path[-1].relation) if path else None
+        if relation is None:
+            return (0.0,) * 7
+        backward = path[-1].direction == "backward"
+        owners, ends = relation.sources, relation.targets
+        if backward:
+            owners, ends = ends, owners
+        return (
+            self.grammar.unnamed(path[-1]),
+            0 if backward else relation.literal,
+            math.log(relation.triples) / 10,
+            math.log(relation.triples / owners) / 3,
+            math.log(relation.triples / ends) / 3,
+            backward,
+            path[0].repeat,
+        )
+
+    def _name(self, terms: Sequence[Term]) -> str:
+        return ((self._graph.name(terms[0]) if terms else None) or "unnamed").lower()
+
+    @staticmethod
+    def _part(role: str, phrase: str) -> Part:
+        return _ROLE_INDEX[role], phrase

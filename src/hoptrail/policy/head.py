@@ -1,0 +1,185 @@
+"""The weights that sit on the encoder, and what they make of a question's words.
+
+A plan is scored like a hidden Markov chain over the question's tokens. Each step rests on a token:
+its phrases match that token, and a link leads there from the token of the step before. So
+"A's mother's spouse" differs from "A's spouse's mother", and steps score alike in new combinations.
+`reading` applies this in numpy for search, and `replay` in torch for training.
+"""
+
+from __future__ import annotations
+
+from typing import Generic, NamedTuple, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from hoptrail.plans.mentions import MATCH_FEATURES
+from hoptrail.policy.features import (
+    END,
+    FEATURES,
+    KINDS,
+    OPTION_FEATURES,
+    ROLES,
+    STEP_FEATURES,
+)
+from hoptrail.policy.phrases import BUCKETS, OVERLAPS
+
+A = TypeVar("A")
+
+EVIDENCE, POLICY, VALUE = range(3)  # the outputs of a step
+ATTACHMENTS = 3
+RANK = 96
+MARKS = 10
+MENTION_FEATURES = MATCH_FEATURES + 7
+VALUE_FLOOR = 0.02
+OUTSIDE = -1e4  # the score of a token that a step cannot rest on
+
+_LINK_RANK = 48
+_LINK_BOUND = 8.0
+_FURTHEST = 12
+_GAIN = 8.0
+
+
+class Words(NamedTuple, Generic[A]):
+    """What is computed once for a question. In a batch, each has a leading question axis."""
+
+    units: A  # [tokens, width], the tokens' directions
+    keys: A  # [roles, tokens, RANK], what phrases are matched against
+    outputs: A  # [kinds, tokens, 3], for a step of a kind that rests on a token
+    links: A  # [attachments, tokens, tokens], positive weights from one step's token to the next's
+    needs: A  # [tokens], the cost of ending with a token unexplained
+    feature_weights: A  # [attachments, FEATURES], the question's own
+    mention_scores: A  # [mentions, attachments]
+    value: A  # [], of the empty plan
+
+
+class Tables(NamedTuple, Generic[A]):
+    """The weights that do not depend on the question."""
+
+    projection: A  # [2 * width, RANK], of a phrase's vector
+    corrections: A  # [BUCKETS, RANK], learned for single phrases
+    scales: (
+        A  # [roles, 3 + OVERLAPS + 1]: two cosines, the word match, the overlaps, a phrase's peak
+    )
+    feature_weights: A  # [kinds, FEATURES, 3]
+    reuse: A  # [kinds], the cost of resting on an explained token
+    value_slope: A  # [2], how a step's evidence and its plan's raise its value
+
+
+class Head(nn.Module):
+    """Holds the policy head, the value head and the score for whole plans."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        roles, kinds = len(ROLES), len(KINDS)
+        self.marks = nn.Linear(MARKS, width, bias=False)
+        heads = next(count for count in (8, 4, 2, 1) if width % count == 0)
+        self.mixer = nn.TransformerEncoderLayer(
+            width, heads, width, 0.1, "gelu", batch_first=True, norm_first=True
+        )
+        self.norm = nn.LayerNorm(width)
+        self.dropout = nn.Dropout(0.1)
+        self.keys = nn.Linear(width, (roles + 1) * RANK)
+        self.outputs = nn.Linear(width, kinds * 3 + 1)
+        self.links = nn.Linear(width, (ATTACHMENTS + 1) * _LINK_RANK)
+        self.question = nn.Linear(width, ATTACHMENTS * FEATURES + 1)
+        self.mention = nn.Sequential(
+            nn.Linear(width + MENTION_FEATURES, 64), nn.GELU(), nn.Linear(64, ATTACHMENTS)
+        )
+        self.projection = nn.Parameter(torch.randn(2 * width, RANK) * 0.02)
+        self.corrections = nn.Parameter(torch.zeros(BUCKETS, RANK))
+        # Adam moves every weight at about the same pace, which is too slow for a lone number that
+        # must travel far. These are multiplied by a gain where they are used.
+        self.distances = nn.Parameter(torch.zeros(2 * _FURTHEST + 1, ATTACHMENTS))
+        self.match = nn.Parameter(torch.zeros(MENTION_FEATURES, ATTACHMENTS))
+        self.scales = nn.Parameter(torch.zeros(roles, 4 + OVERLAPS))
+        self.feature_weights = nn.Parameter(torch.zeros(kinds + ATTACHMENTS, FEATURES, 3))
+        self.kind_scores = nn.Parameter(torch.zeros(kinds, 3))
+        self.reuse = nn.Parameter(torch.zeros(kinds))
+        self.value_slope = nn.Parameter(torch.tensor([0.05, 0.1]))
+        self._start_from_priors()
+
+    @torch.no_grad()
+    def _start_from_priors(self) -> None:
+        """Untrained, the head prefers short plans that use the topics and echo the question."""
+        for layer in (self.mixer.self_attn.out_proj, self.mixer.linear2):
+            nn.init.zeros_(layer.weight)
+            nn.init.zeros_(layer.bias)
+        for layer in (self.outputs, self.question):
+            layer.weight.mul_(0.1)
+            layer.bias.zero_()
+        self.keys.weight[RANK:] *= 0.3
+        self.marks.weight.normal_(0, 0.1)
+        self.kind_scores[:, EVIDENCE] = torch.tensor([score for _, score, _ in KINDS.values()])
+        self.scales[:] = torch.tensor([3.0, 2.0, 2.0, 1.0, 1.0, 0.0, 0.3])
+        self.scales[ROLES.index("end forward") : ROLES.index("cue")] *= 0.3
+        self.match[0] = 4.0
+        unused_topics = STEP_FEATURES + OPTION_FEATURES
+        self.feature_weights[len(KINDS) + END, unused_topics, EVIDENCE] = -6.0
+        self.feature_weights[len(KINDS) + END, unused_topics + 1, EVIDENCE] = -2.0
+        self.reuse.fill_(1.0)
+        for slow in self._slow():
+            slow.div_(_GAIN)
+
+    def _slow(self) -> tuple[Tensor, ...]:
+        return self.match, self.scales, self.feature_weights, self.kind_scores, self.reuse
+
+    def tables(self) -> Tables[Tensor]:
+        """The weights that do not depend on the question."""
+        own, shared = self.feature_weights.split([len(KINDS), ATTACHMENTS])
+        weights = own + shared[[attachment for attachment, *_ in KINDS.values()]]
+        return Tables(
+            self.projection,
+            self.corrections,
+            self.scales * _GAIN,
+            weights * _GAIN,
+            self.reuse * _GAIN,
+            self.value_slope,
+        )
+
+    def forward(
+        self, hidden: Tensor, present: Tensor, marks: Tensor, spans: Tensor, mentions: Tensor
+    ) -> Words[Tensor]:
+        """Make a batch of encoded questions ready for scoring steps.
+
+        Args:
+            hidden: The encoder's output, [questions, tokens, width].
+            present: False for padding, [questions, tokens].
+            marks: What is mentioned at each token, [questions, tokens, MARKS].
+            spans: 1 at each mention's tokens, [questions, mentions, tokens].
+            mentions: [questions, mentions, MENTION_FEATURES].
+        """
+        questions, tokens, _ = hidden.shape
+        mixed = self.mixer(hidden + self.marks(marks), src_key_padding_mask=~present)
+        words = self.dropout(self.norm(mixed)) * present[..., None]
+        keys = self.keys(words).view(questions, tokens, -1, RANK).transpose(1, 2)
+        outputs = self.outputs(words)
+        by_kind = outputs[..., 1:].view(questions, tokens, -1, 3).transpose(1, 2)
+        whole = self.question(words.sum(1) / present.sum(1, keepdim=True))
+        inside = spans @ words / spans.sum(2, keepdim=True).clamp(min=1)
+        mention_scores = self.mention(torch.cat([inside * 0.5, mentions * 3], 2))
+        return Words(
+            nn.functional.normalize(mixed, dim=2),
+            (keys[:, :1] + keys[:, 1:]) * 0.5,
+            by_kind + self.kind_scores[:, None] * _GAIN,
+            self._links(words, present),
+            nn.functional.softplus(outputs[..., 0] - 2) * present,
+            whole[:, 1:].view(questions, ATTACHMENTS, FEATURES) * 0.3,
+            mention_scores + mentions @ self.match * _GAIN,
+            squash(whole[:, 0]),
+        )
+
+    def _links(self, words: Tensor, present: Tensor) -> Tensor:
+        questions, tokens, _ = words.shape
+        ends = self.links(words).view(questions, tokens, -1, _LINK_RANK).transpose(1, 2)
+        places = torch.arange(tokens, device=words.device)
+        apart = (places[None] - places[:, None]).clamp(-_FURTHEST, _FURTHEST) + _FURTHEST
+        scores = ends[:, 1:] @ ends[:, :1].transpose(2, 3) / _LINK_RANK**0.5
+        scores = scores + self.distances[apart].permute(2, 0, 1) * _GAIN
+        weights = (_LINK_BOUND * torch.tanh(scores / _LINK_BOUND)).exp()
+        return weights / present.sum(1)[:, None, None, None]
+
+
+def squash(raw: Tensor) -> Tensor:
+    """The value head's tanh, mapped into (0, 1] so that the flow has a logarithm."""
+    return VALUE_FLOOR + (1 - VALUE_FLOOR) * (torch.tanh(raw) + 1) / 2

@@ -1,0 +1,59 @@
+"""What a question's gold SPARQL gives: a plan where it converts, and answers where it has none."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from hoptrail.errors import InputError
+from hoptrail.graph.protocol import Graph
+from hoptrail.graph.terms import Node, Term
+from hoptrail.linking.linker import Linker
+from hoptrail.plans.execution import execute
+from hoptrail.plans.sparql import NotConvertible, from_sparql, run_query
+from hoptrail.plans.steps import Plan
+from hoptrail.questions.record import Question, Reference
+
+
+class Labelled(NamedTuple):
+    """A question with its answers, and its query's plan or else the reason that it has none."""
+
+    question: Question
+    plan: Plan | None
+    reason: str | None
+
+
+def read_query(graph: Graph, linker: Linker, question: Question) -> Labelled:
+    """Convert a question's query, and run it if the question has no answers.
+
+    Raises:
+        InputError: The query is refused; or it is needed for the answers, and cannot be run.
+    """
+    if question.sparql is None:
+        return Labelled(question, None, None)
+    try:
+        topics = [term for topic in question.topics for term in linker.resolve(topic)]
+        try:
+            plan, reason = from_sparql(graph, question.sparql, topics), None
+        except NotConvertible as error:
+            plan, reason = None, str(error).splitlines()[0]
+        if question.answers is None:
+            found = _run(graph, plan) if plan else run_query(graph, question.sparql)
+            question = replace(question, answers=_references(found))
+    except InputError as error:
+        raise InputError(f"{question.origin or f'question {question.id}'}: {error}") from error
+    return Labelled(question, plan, reason)
+
+
+def _run(graph: Graph, plan: Plan) -> list[Term] | float | bool:
+    result = execute(graph, plan)
+    if result.value is not None:
+        return result.value
+    assert result.members is not None
+    return graph.members(result.members, result.members.size).items
+
+
+def _references(found: list[Term] | float | bool) -> tuple[Reference, ...]:
+    if isinstance(found, list):
+        return tuple(term if isinstance(term, Node) else term.text for term in found)
+    return (found,)

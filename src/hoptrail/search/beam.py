@@ -1,0 +1,55 @@
+"""Hop-level beam search (FD-PORT, section 4.3)."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from hoptrail.search.settings import SearchSettings
+from hoptrail.search.tree import Branch, Tree
+
+_ENDINGS_KEPT = 2
+
+
+def step_score(branch: Branch, settings: SearchSettings) -> float:
+    """The paper's combined score of policy and value."""
+    return branch.log_prob + settings.value_weight * math.log(branch.value)
+
+
+def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
+    """The finished plans that a beam of B1 states, with B2 steps from each, comes across.
+
+    A state far behind the best finished plan is dropped, so a sure model searches little.
+    """
+
+    def score(branch: Branch) -> float:
+        return step_score(branch, settings) - settings.result_hint * branch.state.barren
+
+    finished: list[Branch] = []
+    beam, best = [tree.root], -math.inf
+    while beam:
+        proposals = []
+        for branch in beam:
+            log_probs, values = tree.expand(branch)
+            scores = branch.log_prob + log_probs + settings.value_weight * np.log(values)
+            endings = len(branch.endings())
+            for place, choice in enumerate(_best(scores[:endings], _ENDINGS_KEPT)):
+                if not place or scores[choice] >= best - settings.beam_margin:
+                    finished.append(tree.child(branch, choice))
+                    best = max(best, score(finished[-1]))
+            for choice in _best(scores[endings:], settings.beam_steps):
+                proposals.append((float(scores[endings + choice]), branch, endings + choice))
+        proposals.sort(key=lambda proposal: -proposal[0])
+        if not proposals:
+            break
+        floor = max(best, proposals[0][0] - settings.result_hint - settings.beam_margin)
+        floor -= settings.beam_margin
+        hopeful = [p for p in proposals[: 3 * settings.beam_states] if p[0] >= floor]
+        children = sorted((tree.child(b, c) for _, b, c in hopeful), key=score, reverse=True)
+        beam = [child for child in children[: settings.beam_states] if score(child) >= floor]
+    return finished
+
+
+def _best(scores: np.ndarray, count: int) -> list[int]:
+    return list(np.argsort(-scores, kind="stable")[:count].tolist())

@@ -1,0 +1,98 @@
+"""Monte Carlo tree search (FD-PORT, eq. 3-7). The reward is a callback."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections import defaultdict
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hoptrail.search.settings import SearchSettings
+from hoptrail.search.tree import Branch, Tree
+
+Reward = Callable[[Branch], float]
+
+
+class Statistics:
+    """Each state's visits N and mean return Q."""
+
+    def __init__(self) -> None:
+        self.visits: dict[Branch, int] = defaultdict(int)
+        self.q: dict[Branch, float] = defaultdict(float)
+
+    def back_up(self, leaf: Branch, value: float) -> None:
+        """Eq. 6 and 7, along the path to a leaf."""
+        for branch in leaf.path():
+            self.visits[branch] += 1
+            self.q[branch] += (value - self.q[branch]) / self.visits[branch]
+
+
+def selection_probabilities(
+    q: NDArray[np.float64],
+    visits: NDArray[np.float64],
+    prior: NDArray[np.floating],
+    settings: SearchSettings,
+) -> NDArray[np.float64]:
+    """Eq. 3 and 4, with a temperature: Q lies in [0, 1], so the plain softmax is nearly flat.
+
+    Args:
+        q: Q(s, ·), [steps].
+        visits: N(s, ·), [steps].
+        prior: P(· | s), [steps].
+    """
+    total = visits.sum()
+    scores = (
+        q + settings.c_puct * prior * np.sqrt((1 + total) / (1 + visits))
+    ) / settings.temperature
+    weights = np.exp(scores - scores.max())
+    # Steps not yet tried share one place in the softmax, by their priors. With hundreds of legal
+    # steps, one place each would drown out both Q and the prior.
+    untried = visits == 0
+    weights[untried] *= (prior[untried] + 1e-9) / (prior[untried] + 1e-9).sum()
+    uniform = settings.epsilon / (math.log(total + 1) + 1)
+    mixed: NDArray[np.float64] = (1 - uniform) * weights / weights.sum() + uniform / len(q)
+    return mixed
+
+
+def tree_search(
+    tree: Tree,
+    reward: Reward,
+    simulations: int,
+    settings: SearchSettings,
+    rng: random.Random,
+    statistics: Statistics | None = None,
+) -> list[tuple[Branch, float]]:
+    """Run simulations, and return the finished plan and the reward of each.
+
+    Args:
+        reward: Of a finished plan, in [0, 1]: from the answers in training (eq. 5), and from the
+            value head when answering.
+        statistics: Earlier visits to begin with. They are updated in place.
+    """
+    statistics = statistics or Statistics()
+    outcomes = []
+    tree.expand(tree.root)
+    for _ in range(simulations if tree.root.options else 0):
+        branch = _select(tree, tree.root, statistics, settings, rng)
+        while not branch.state.finished and statistics.visits[branch]:
+            branch = _select(tree, branch, statistics, settings, rng)
+        if not branch.state.finished:  # the one-step rollout: the likeliest way to end here
+            log_probs = tree.expand(branch).log_probs
+            branch = tree.child(branch, int(log_probs[: len(branch.endings())].argmax()))
+        outcomes.append((branch, reward(branch)))
+        statistics.back_up(*outcomes[-1])
+    return outcomes
+
+
+def _select(
+    tree: Tree, branch: Branch, statistics: Statistics, settings: SearchSettings, rng: random.Random
+) -> Branch:
+    prior = np.exp(tree.expand(branch).log_probs)
+    q, visits = np.zeros((2, len(prior)))
+    for choice, child in branch.children.items():
+        q[choice], visits[choice] = statistics.q[child], statistics.visits[child]
+    cumulative = selection_probabilities(q, visits, prior, settings).cumsum()
+    return tree.child(branch, int(cumulative.searchsorted(rng.random() * cumulative[-1])))

@@ -1,0 +1,25 @@
+"""The settings of search and ranking. A model stores them, and answers with them."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class SearchSettings(BaseModel):
+    """The `[search]` table of a configuration file; docs/settings.md describes each field."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    strategy: Literal["beam", "tree"] = "beam"
+    ranking: Literal["whole", "steps"] = "whole"
+    beam_states: int = Field(12, ge=1)  # B1
+    beam_steps: int = Field(8, ge=1)  # B2
+    beam_margin: float = Field(9.0, gt=0)
+    value_weight: float = Field(0.3, ge=0)
+    result_hint: float = Field(3.0, ge=0)
+    simulations: int = Field(64, ge=1)
+    c_puct: float = Field(0.3, ge=0)
+    epsilon: float = Field(0.1, ge=0, le=1)
+    temperature: float = Field(0.1, gt=0)

@@ -1,0 +1,99 @@
+"""The part of a question's plans that searches have seen. They share it, so none repeats work."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from hoptrail.plans.space import without_exclusions
+from hoptrail.plans.states import Option, State
+from hoptrail.plans.steps import Plan, Reduce, Stop
+from hoptrail.policy.protocol import Judgement, Reading
+
+
+class Moves(Protocol):
+    """States and their legal steps, as `plans.space.Space` gives them."""
+
+    @property
+    def root(self) -> State:
+        """The empty plan."""
+
+    def options(self, state: State) -> Sequence[Option]:
+        """The legal next steps."""
+
+    def advance(self, state: State, option: Option, choice: int) -> State:
+        """Take one."""
+
+
+@dataclass(slots=True, eq=False)
+class Branch:
+    """A state in the tree.
+
+    Attributes:
+        log_prob: log π of the whole path to it.
+        value: The value head's V.
+    """
+
+    state: State
+    parent: Branch | None
+    log_prob: float
+    value: float
+    options: Sequence[Option] = ()
+    judgement: Judgement | None = None
+    children: dict[int, Branch] = field(default_factory=dict)
+
+    def path(self) -> list[Branch]:
+        """From the root to here."""
+        return [*self.parent.path(), self] if self.parent else [self]
+
+    def endings(self) -> range:
+        """The choices that end the plan, once expanded. They come first among the options."""
+        others = (i for i, o in enumerate(self.options) if not isinstance(o.step, Stop | Reduce))
+        return range(next(others, len(self.options)))
+
+
+class Tree:
+    """Grows on demand, asking the graph for steps and the model for their scores."""
+
+    def __init__(self, moves: Moves, reading: Reading) -> None:
+        self.reading, self._moves = reading, moves
+        self.root = Branch(moves.root, None, 0.0, reading.value)
+        self.finished: list[Branch] = []
+
+    def expand(self, branch: Branch) -> Judgement:
+        """List and score a branch's legal steps. Only the root can have none."""
+        if branch.judgement is None:
+            branch.options = self._moves.options(branch.state)
+            branch.judgement = self.reading.judge(branch.state, branch.options)
+        return branch.judgement
+
+    def child(self, branch: Branch, choice: int) -> Branch:
+        """The branch that a legal step leads to."""
+        child = branch.children.get(choice)
+        if child is None:
+            log_probs, values = self.expand(branch)
+            state = self._moves.advance(branch.state, branch.options[choice], choice)
+            child = Branch(
+                state, branch, branch.log_prob + float(log_probs[choice]), float(values[choice])
+            )
+            branch.children[choice] = child
+            if state.finished:
+                self.finished.append(child)
+        return child
+
+    def walk(self, plan: Plan) -> Branch | None:
+        """Take a known plan's steps, if each is legal."""
+        branch = self.root
+        for step in without_exclusions(plan):
+            self.expand(branch)
+            choice = next((i for i, o in enumerate(branch.options) if o.step == step), None)
+            if choice is None:
+                return None
+            branch = self.child(branch, choice)
+        return branch
+
+
+def ancestry(branches: Sequence[Branch]) -> Iterator[Branch]:
+    """The branches and all above them, once each, parents first."""
+    return iter({step: None for branch in branches for step in branch.path()})

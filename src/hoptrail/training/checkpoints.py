@@ -1,0 +1,106 @@
+"""The state of an unfinished run, kept beside its model's folder so that the run can resume."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import logging
+import shutil
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+from torch import Tensor
+
+from hoptrail.errors import InputError
+from hoptrail.plans.records import plan_from_json, plan_to_json
+from hoptrail.plans.space import Habit
+from hoptrail.policy.tensors import read_tensors, write_tensors
+from hoptrail.storage import check_target, is_stored, open_folder, replace_folder
+from hoptrail.training.exploration import Lesson
+
+KIND, FORMAT = "training state", 1
+
+_STANDING, _TENSORS = "state.json", "state.safetensors"
+_log = logging.getLogger("hoptrail")
+
+
+@dataclass
+class Standing:
+    """Where a run has got to, after a whole number of rounds.
+
+    Attributes:
+        best_score: The development score of `best_round`, by which rounds are compared.
+        best_f1: Its development F1.
+        stale: How many rounds in a row have brought no gain worth having.
+        pace: The seconds that a question cost in the last round.
+    """
+
+    habit: Habit
+    rounds: int = 0
+    steps: int = 0
+    seconds: float = 0.0
+    best_round: int = 0
+    best_score: float = -1.0
+    best_f1: float | None = None
+    stale: int = 0
+    pace: float = 0.0
+    history: list[dict[str, float]] = field(default_factory=list)
+
+
+class Checkpoint:
+    """The saved state of one run, which its `identity` tells from any other."""
+
+    def __init__(self, model: Path, identity: object) -> None:
+        self.path = model.resolve().with_name(model.resolve().name + ".training")
+        self._identity = hashlib.sha256(repr(identity).encode(errors="replace")).hexdigest()
+        check_target(self.path, KIND)
+
+    def save(
+        self, standing: Standing, lessons: Sequence[Lesson], tensors: dict[str, Tensor]
+    ) -> None:
+        """Replace the saved state."""
+        found = {
+            position: [[*map(plan_to_json, x.plans)], x.f1, x.visits, x.attempts, x.problem]
+            for position, x in enumerate(lessons)
+            if x.visits
+        }
+        state = {"identity": self._identity, "standing": asdict(standing), "lessons": found}
+        with replace_folder(self.path, KIND, FORMAT) as folder:
+            (folder / _STANDING).write_text(json.dumps(state), encoding="utf-8")
+            write_tensors(folder / _TENSORS, tensors)
+
+    def load(self, lessons: list[Lesson]) -> tuple[Standing, dict[str, Tensor]] | None:
+        """This run's saved state, if there is one. The lessons are brought up to date in place."""
+        if not is_stored(self.path):
+            return None
+        try:
+            folder = open_folder(self.path, KIND, FORMAT)
+            state = json.loads((folder / _STANDING).read_bytes())
+            if state["identity"] != self._identity:
+                _log.warning(
+                    "%s is from a run with other questions or settings, so this one starts afresh "
+                    "and replaces it after its first round.",
+                    self.path,
+                )
+                return None
+            for position, (plans, f1, visits, attempts, problem) in state["lessons"].items():
+                lessons[int(position)] = replace(
+                    lessons[int(position)],
+                    plans=tuple(map(plan_from_json, plans)),
+                    f1=f1,
+                    visits=visits,
+                    attempts=attempts,
+                    problem=problem,
+                )
+            return Standing(**state["standing"]), read_tensors(folder / _TENSORS)
+        except (ValueError, KeyError, TypeError, InputError) as error:
+            raise InputError(
+                f"the run cannot resume from {self.path}: {str(error).splitlines()[0]}\n"
+                "Delete that folder to start afresh."
+            ) from error
+
+    def remove(self) -> None:
+        """The run is over."""
+        if is_stored(self.path):
+            shutil.rmtree(self.path)

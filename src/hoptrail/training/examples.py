@@ -1,0 +1,149 @@
+"""What one question's search tree teaches."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hoptrail.answering.ranking import reading_scores
+from hoptrail.policy.trainable import RecordingReading
+from hoptrail.search.mcts import Statistics
+from hoptrail.search.tree import Branch, Tree, ancestry
+from hoptrail.training.losses import NEVER
+from hoptrail.training.settings import Settings
+
+Q_FLOOR = 0.01
+
+_RIGHT = 0.9  # of the best F1 found
+_RANKED_RIGHT, _RANKED_WRONG = 10, 30
+_PREFERRED_BY = 0.2
+
+
+class Verdict(NamedTuple):
+    """A finished plan's F1, and its weight as the question's meaning."""
+
+    f1: float
+    weight: float
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """Numbers refer to the record's states.
+
+    Attributes:
+        importance: The best F1 that search found.
+        paths: The states along some right and wrong plans, [paths, steps + 1], padded with -1.
+        path_weights: Each one's log weight; `NEVER` for a wrong one.
+        path_references: Each one's log π when it was found.
+        pairs: A preferred and a dispreferred sibling, [pairs, 2].
+        ranked: The finished plans to rank as wholes, with `ranked_weights` and `ranked_hints`.
+    """
+
+    record: Any
+    length: int
+    importance: float
+    log_q: NDArray[np.float32]
+    paths: NDArray[np.int64]
+    path_weights: NDArray[np.float32]
+    path_references: NDArray[np.float32]
+    pairs: NDArray[np.int64]
+    ranked: NDArray[np.int64]
+    ranked_weights: NDArray[np.float32]
+    ranked_hints: NDArray[np.float32]
+
+
+def split(
+    tree: Tree, verdicts: Mapping[Branch, Verdict], settings: Settings
+) -> tuple[list[Branch], list[Branch]]:
+    """The right plans, the likeliest meaning first; and the wrong ones, the most tempting first."""
+    plans = list(verdicts)
+    scores = dict(zip(plans, reading_scores(tree, plans, settings.search).tolist(), strict=True))
+    favourite = max(verdicts.values(), key=lambda verdict: verdict.weight)
+
+    def is_right(plan: Branch) -> bool:
+        f1, weight = verdicts[plan]
+        close = f1 >= _RIGHT * favourite.f1 and (f1 >= favourite.f1 or favourite.f1 < 1)
+        return weight > favourite.weight * (0.03 if close else 0.4 if favourite.f1 < 1 else 1)
+
+    right = [plan for plan in plans if is_right(plan)]
+    wrong = [plan for plan in plans if not is_right(plan)]
+    right.sort(key=lambda plan: -scores[plan] - math.log(verdicts[plan].weight))
+    wrong.sort(key=lambda plan: settings.search.result_hint * plan.state.barren - scores[plan])
+    return right, wrong
+
+
+def make_example(
+    tree: Tree,
+    verdicts: Mapping[Branch, Verdict],
+    statistics: Statistics,
+    settings: Settings,
+    rng: random.Random,
+) -> Example:
+    """Take a few right and wrong paths, their sibling preferences, and many plans to rank."""
+    right, wrong = split(tree, verdicts, settings)
+    best = max(verdicts[plan].weight for plan in right)
+    walked = right[: settings.paths] + wrong[: settings.paths]
+    for plan in walked:
+        if not statistics.visits[plan]:
+            statistics.back_up(plan, reward(verdicts[plan], best))
+    ranked = walked
+    if settings.search.ranking == "whole":
+        ranked = right[:_RANKED_RIGHT] + wrong[:_RANKED_WRONG]
+    pairs = _preferences(right[: settings.paths], statistics)
+    states = list(ancestry([*walked, *ranked, *(worse for _, worse in pairs)]))
+    numbers = {branch: number for number, branch in enumerate(states)}
+    normalised = {branch.state for branch in ancestry(walked)}
+    record = cast("RecordingReading", tree.reading).record(
+        [branch.state for branch in states], normalised, rng
+    )
+
+    paths = np.full((len(walked), max(len(plan.path()) for plan in walked)), -1)
+    for row, plan in zip(paths, walked, strict=True):
+        row[: len(plan.path())] = [numbers[branch] for branch in plan.path()]
+    weights = {plan: math.log(verdicts[plan].weight / best) for plan in right}
+    # Some questions are asked as if their facts had been removed from the graph. The right plan
+    # then leads nowhere, and must still beat the wrong plans that have results.
+    emptied = rng.random() < settings.emptied_share
+    barren = [plan.state.barren or (emptied and plan in weights) for plan in ranked]
+    return Example(
+        record,
+        len(record.tokens.ids),
+        max(verdicts[plan].f1 for plan in right),
+        np.log(_floats([max(statistics.q[branch], Q_FLOOR) for branch in states])),
+        paths,
+        _floats([weights.get(plan, NEVER) for plan in walked]),
+        _floats([plan.log_prob for plan in walked]),
+        np.array([(numbers[a], numbers[b]) for a, b in pairs], np.int64).reshape(-1, 2),
+        np.array([numbers[plan] for plan in ranked]),
+        _floats([weights.get(plan, NEVER) for plan in ranked]),
+        -settings.search.result_hint * _floats(barren),
+    )
+
+
+def reward(verdict: Verdict, best: float) -> float:
+    """A plan's return in tree search, relative to the best weight known."""
+    return min(verdict.weight / best, 1.0) ** 2
+
+
+def _preferences(right: Sequence[Branch], statistics: Statistics) -> list[tuple[Branch, Branch]]:
+    """From the top down, each right step with the worse siblings that search visited."""
+    good = dict.fromkeys(ancestry(right))
+    return [
+        (branch, sibling)
+        for branch in good
+        if branch.parent is not None
+        for sibling in branch.parent.children.values()
+        if sibling not in good
+        and statistics.visits[sibling]
+        and statistics.q[branch] - statistics.q[sibling] >= _PREFERRED_BY
+    ]
+
+
+def _floats(values: Sequence[float]) -> NDArray[np.float32]:
+    return np.array(values, np.float32)

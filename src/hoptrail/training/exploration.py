@@ -1,0 +1,190 @@
+"""The search half of a round: from questions with answers to examples."""
+
+from __future__ import annotations
+
+import copy
+import random
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from hoptrail.answering.answerer import Answerer
+from hoptrail.errors import InputError
+from hoptrail.evaluation.target import EXACT, Target
+from hoptrail.plans.space import Space
+from hoptrail.plans.steps import Plan
+from hoptrail.questions.record import Question
+from hoptrail.search.beam import beam_search
+from hoptrail.search.guided import guided_search
+from hoptrail.search.mcts import Statistics, tree_search
+from hoptrail.search.tree import Branch, Tree
+from hoptrail.search.workers import batches, spread
+from hoptrail.training.examples import Example, Verdict, make_example, reward, split
+from hoptrail.training.settings import Settings
+
+_JOB = 24
+_PLANS_REMEMBERED = 3
+_GUIDED_ATTEMPTS = 3
+_LEAST_F1 = 0.1
+_NOT_GOLD = 0.02
+_GOLD_F1 = 0.5  # of the best found: below that, the gold query does not suit this graph
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """A training question, and what search has found for it so far.
+
+    Attributes:
+        gold: The plan of its SPARQL.
+        plans: The best plans found.
+        f1: Theirs.
+        attempts: How often guided search has been run.
+        problem: Why it cannot be solved, where that is known.
+    """
+
+    question: Question
+    gold: Plan | None = None
+    plans: tuple[Plan, ...] = ()
+    f1: float = 0.0
+    visits: int = 0
+    attempts: int = 0
+    problem: str | None = None
+
+
+class Explorer:
+    """Searches with the policy as it stands.
+
+    Args:
+        trained: The policy has learned something, so its own proposals are worth a look.
+        seed: Differs from round to round.
+    """
+
+    def __init__(self, answerer: Answerer, settings: Settings, trained: bool, seed: str) -> None:
+        self._answerer, self._settings = answerer, settings
+        self._trained, self._seed = trained, seed
+
+    def explore(
+        self, lessons: Sequence[Lesson], deadline: float
+    ) -> Iterator[tuple[int, Lesson, Example | None]]:
+        """For each lesson reached in time: its position, its new state, and its example."""
+        # Questions of like length are encoded together. The jobs are shuffled, so that a round
+        # which is cut short still sees all lengths.
+        order = sorted(range(len(lessons)), key=lambda i: len(lessons[i].question.text))
+        jobs = batches(order, _JOB)
+        random.Random(self._seed).shuffle(jobs)
+        for found in spread(lambda job: list(self._job(lessons, job, deadline)), jobs):
+            yield from found
+
+    def _job(
+        self, lessons: Sequence[Lesson], job: Sequence[int], deadline: float
+    ) -> Iterator[tuple[int, Lesson, Example | None]]:
+        posed = []
+        for position in job if time.monotonic() < deadline else ():
+            lesson, rng = lessons[position], random.Random(f"{self._seed}/{position}")
+            try:
+                posed.append((position, self._space(lesson, rng), rng))
+            except InputError as error:
+                problem = str(error).splitlines()[0]
+                yield position, replace(lesson, visits=lesson.visits + 1, problem=problem), None
+        readings = self._answerer.policy.read([space for _, space, _ in posed])
+        for (position, space, rng), reading in zip(posed, readings, strict=True):
+            if time.monotonic() < deadline:
+                yield position, *self._search(lessons[position], space, Tree(space, reading), rng)
+
+    def _space(self, lesson: Lesson, rng: random.Random) -> Space:
+        """Some questions come without their topics, so that the policy learns to choose a start."""
+        question, gold = lesson.question, [lesson.gold] if lesson.gold else []
+        space = self._answerer.space(question, gold=gold)
+        if space.topics and self._trained and rng.random() < self._settings.linked_share:
+            linked = self._answerer.space(question, link=True, gold=gold)
+            found = {term for mention in linked.mentions for term in mention.terms}
+            if all(found.intersection(m.terms) for m in space.mentions if m.topics and m.terms):
+                return linked
+        return space
+
+    def _search(
+        self, lesson: Lesson, space: Space, tree: Tree, rng: random.Random
+    ) -> tuple[Lesson, Example | None]:
+        settings = self._settings
+        lesson = replace(lesson, visits=lesson.visits + 1)
+        target = Target(space, self._answerer.linker, lesson.question)
+        tree.expand(tree.root)
+        if not tree.root.options:
+            return replace(lesson, problem="no entity of the graph was found in it"), None
+        if not target.reachable:
+            return replace(lesson, problem="none of its answers is in the graph"), None
+        if target.vague and not (self._trained or lesson.gold):
+            return lesson, None
+
+        gold = tree.walk(lesson.gold) if lesson.gold else None
+        proposed = beam_search(tree, settings.search) if self._trained else []
+        settled = any(target.complete(plan.state) for plan in (*proposed, *filter(None, [gold])))
+        for plan in lesson.plans:
+            tree.walk(plan)
+        if not (settled and self._trained) and lesson.attempts < _GUIDED_ATTEMPTS:
+            if settings.guided_width:
+                known = any(target.complete(plan.state) for plan in tree.finished)
+                width = settings.guided_width * (1 if known else 1 + lesson.attempts)
+                guided_search(tree, target, width)
+            lesson = replace(lesson, attempts=lesson.attempts + 1)
+
+        judge = _Judge(target, gold, tree)
+        statistics = self._simulate(tree, judge, rng)
+        verdicts = {plan: judge(plan) for plan in tree.finished}
+        best = max((verdict.f1 for verdict in verdicts.values()), default=0.0)
+        if best < _LEAST_F1:
+            return lesson, None
+        if best >= lesson.f1:
+            right = split(tree, verdicts, settings)[0][:_PLANS_REMEMBERED]
+            plans = tuple(plan.state.plan for plan in right)
+            lesson = replace(lesson, plans=plans, f1=best, problem=None)
+        elif lesson.f1 >= EXACT:  # the known plan is out of reach without the topics
+            return lesson, None
+        return lesson, make_example(tree, verdicts, statistics, settings, rng)
+
+    def _simulate(self, tree: Tree, judge: _Judge, rng: random.Random) -> Statistics:
+        """Grow the trees, each seeded with the right plans known, and pool their returns."""
+        settings, seeds = self._settings, Statistics()
+        verdicts = {plan: judge(plan) for plan in tree.finished}
+        best = max((verdict.weight for verdict in verdicts.values()), default=0.0) or 1.0
+        if any(verdict.weight for verdict in verdicts.values()):
+            for plan in split(tree, verdicts, settings)[0][: settings.paths]:
+                seeds.back_up(plan, reward(verdicts[plan], best))
+        pooled = _copy(seeds)
+        for _ in range(settings.trees):
+            for outcome in tree_search(
+                tree,
+                lambda plan: reward(judge(plan), best),
+                settings.simulations,
+                settings.search,
+                rng,
+                _copy(seeds),
+            ):
+                pooled.back_up(*outcome)
+        return pooled
+
+
+class _Judge:
+    """Weighs finished plans. A gold plan that suits the graph outweighs those that merely fit."""
+
+    def __init__(self, target: Target, gold: Branch | None, tree: Tree) -> None:
+        self._target, self._gold = target, None
+        self._verdicts: dict[Branch, Verdict] = {}
+        best = max((target.promise(plan.state) for plan in tree.finished), default=0.0)
+        if gold is not None and target.promise(gold.state) >= max(_GOLD_F1 * best, _LEAST_F1):
+            self._gold = gold
+
+    def __call__(self, plan: Branch) -> Verdict:
+        if plan not in self._verdicts:
+            f1, weight = self._target.promise(plan.state), self._target.merit(plan.state)
+            if self._gold is not None:
+                same = plan.state.sets[-1] == self._gold.state.sets[-1]
+                weight = 1.0 if plan is self._gold else weight * (0.2 if same else _NOT_GOLD)
+            self._verdicts[plan] = Verdict(f1, weight)
+        return self._verdicts[plan]
+
+
+def _copy(statistics: Statistics) -> Statistics:
+    twin = Statistics()
+    twin.visits, twin.q = copy.copy(statistics.visits), copy.copy(statistics.q)
+    return twin

@@ -1,0 +1,53 @@
+"""What a long run tells its caller, as it goes and at its end."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """How far a stage has come.
+
+    Attributes:
+        seconds_left: Until the time limit, if there is one. A run ends sooner when its gains stop.
+    """
+
+    stage: str
+    done: int
+    total: int
+    seconds_left: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Unsolved:
+    """A training question for which search found no plan with exactly the right answers."""
+
+    id: str
+    question: str
+    best_f1: float
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TrainingReport:
+    """The end of a run.
+
+    Attributes:
+        model: The folder that holds the best model.
+        dev_f1: That model's F1 on the development questions; None if time ran out first.
+        questions: How many were given for training, less those held out.
+        searched: How many of them the run reached.
+        history: For each round: `round`, `questions`, `solved`, `loss`, `dev_f1` and `seconds`.
+    """
+
+    model: Path
+    dev_f1: float | None
+    rounds: int
+    best_round: int
+    seconds: float
+    questions: int
+    searched: int
+    unsolved: tuple[Unsolved, ...]
+    history: tuple[dict[str, float], ...]

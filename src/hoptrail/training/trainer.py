@@ -1,0 +1,165 @@
+"""A whole training run: from questions to a saved model."""
+
+from __future__ import annotations
+
+import logging
+import random
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from hoptrail.answering.answerer import Answerer
+from hoptrail.answering.model import Model, Studied, save_model
+from hoptrail.errors import InputError
+from hoptrail.graph.protocol import Graph
+from hoptrail.linking.linker import Linker
+from hoptrail.plans.steps import Follow
+from hoptrail.policy.backbone import choose_device
+from hoptrail.policy.encoder import EncoderPolicy
+from hoptrail.questions.files import question_to_json
+from hoptrail.questions.record import Question
+from hoptrail.training.checkpoints import Checkpoint
+from hoptrail.training.exploration import Lesson
+from hoptrail.training.habits import choose_habit
+from hoptrail.training.lessons import MOST_DEV, hold_out, labelled, make_lessons, unsolved
+from hoptrail.training.progress import Progress, TrainingReport
+from hoptrail.training.rounds import Rounds
+from hoptrail.training.settings import Settings
+from hoptrail.training.updates import Learner
+
+_HABIT_QUESTIONS = 200
+_HABIT_SHARE = 0.1  # of the time
+_FEWEST_REHEARSED = 300
+_SAVING_SECONDS = 4.0
+
+_log = logging.getLogger("hoptrail")
+
+
+@dataclass(frozen=True)
+class Run:
+    """What to learn, and where to put it.
+
+    Attributes:
+        dev: Empty to hold some questions out.
+        earlier: A model to go on from. Its policy is trained in place.
+        began: When the run's clock started, on the monotonic clock.
+    """
+
+    graph: Graph
+    questions: Sequence[Question]
+    dev: Sequence[Question]
+    out: Path
+    settings: Settings
+    device: str
+    earlier: Model | None
+    began: float
+
+
+def untrained_policy(settings: Settings, device: str) -> EncoderPolicy:
+    """The pretrained backbone under a head drawn from the seed."""
+    torch.manual_seed(settings.seed)
+    return EncoderPolicy.untrained(settings.backbone, settings.tuned_layers, choose_device(device))
+
+
+def train_model(run: Run, on_progress: Callable[[Progress], None]) -> TrainingReport:
+    """Train, resuming an interrupted run of the same questions and settings, and save the best."""
+    settings, limit = run.settings, 60 * run.settings.minutes
+    on_progress(Progress("preparing", 0, 1, run.began + limit - time.monotonic()))
+    remembered = run.earlier.studied() if run.earlier else ()
+    lessons, dev = _materials(run, remembered)
+    checkpoint = Checkpoint(run.out, _identity(run, lessons, dev))
+    policy = run.earlier.policy if run.earlier else untrained_policy(settings, run.device)
+    answerer = Answerer(
+        run.graph, policy, run.earlier.habit if run.earlier else "never", settings.search
+    )
+    rounds = Rounds(answerer, Learner(policy, settings), lessons, dev, settings, on_progress)
+    rounds.warm = run.earlier is not None
+
+    if rounds.resume(checkpoint):
+        _log.info("resuming after round %d", rounds.standing.rounds)
+    elif settings.exclusion != "auto":
+        rounds.standing.habit = settings.exclusion
+    elif run.earlier is None:
+        sample = random.Random(settings.seed).sample(lessons, min(len(lessons), _HABIT_QUESTIONS))
+        deadline = time.monotonic() + _HABIT_SHARE * limit
+        rounds.standing.habit = choose_habit(answerer, [x.question for x in sample], deadline)
+    standing, spent = rounds.standing, rounds.standing.seconds
+    rounds.deadline = run.began + limit - spent - min(_SAVING_SECONDS, limit / 10)
+    rounds.run(checkpoint, run.began)
+    if not standing.rounds:
+        _explain_failure(lessons, settings)
+
+    studied = {_key(item.question): item for item in remembered}
+    studied |= {_key(x.question): Studied(x.question, x.plans, x.f1) for x in lessons if x.visits}
+    described = settings.model_dump(exclude={"search"})
+    model = Model(policy, standing.habit, settings.search, described, lambda: [*studied.values()])
+    save_model(model, run.out)
+    checkpoint.remove()
+    return TrainingReport(
+        model=run.out,
+        dev_f1=standing.best_f1,
+        rounds=standing.rounds,
+        best_round=standing.best_round,
+        seconds=spent + time.monotonic() - run.began,
+        questions=len(lessons),
+        searched=sum(lesson.visits > 0 for lesson in lessons),
+        unsolved=unsolved(lessons),
+        history=tuple(standing.history),
+    )
+
+
+def _materials(run: Run, remembered: Sequence[Studied]) -> tuple[list[Lesson], list[Question]]:
+    """The lessons and the development questions. Some of an earlier model's are rehearsed."""
+    settings, rng = run.settings, random.Random(run.settings.seed)
+    questions = labelled(run.questions, "training")
+    if run.dev:
+        dev = labelled(run.dev, "development")
+        dev = rng.sample(dev, MOST_DEV) if len(dev) > MOST_DEV else dev
+    else:
+        questions, dev = hold_out(questions, settings.seed)
+    linker = Linker(run.graph)
+    lessons = make_lessons(run.graph, linker, questions, settings.use_sparql)
+    dev = [lesson.question for lesson in make_lessons(run.graph, linker, dev, use_sparql=False)]
+
+    fresh = {_key(question) for question in (*questions, *dev)}
+    old = [item for item in remembered if item.plans and _key(item.question) not in fresh]
+    old = rng.sample(old, min(len(old), max(len(lessons), _FEWEST_REHEARSED)))
+    relations = run.graph.schema.relations
+    old = [item for item in old if all(r in relations for r in _followed(item))]
+    return lessons + [Lesson(item.question, plans=item.plans) for item in old], dev
+
+
+def _followed(item: Studied) -> list[str]:
+    return [step.hop.relation for step in item.plans[0] if isinstance(step, Follow)]
+
+
+def _key(question: Question) -> object:
+    return question.text, question.topics
+
+
+def _identity(run: Run, lessons: Sequence[Lesson], dev: Sequence[Question]) -> object:
+    """What a run must share with an interrupted one in order to resume it."""
+    schema = run.graph.schema
+    return (
+        run.settings.model_dump(exclude={"minutes", "rounds", "patience"}),
+        run.earlier and run.earlier.settings,
+        (schema.triples, schema.nodes, list(schema.relations)),
+        [question_to_json(question) for question in (*(x.question for x in lessons), *dev)],
+    )
+
+
+def _explain_failure(lessons: Sequence[Lesson], settings: Settings) -> None:
+    failures = unsolved(lessons)
+    if len(failures) < min(len(lessons), 20):
+        raise InputError(
+            f"the time limit of {settings.minutes:g} minutes ran out before anything was learned.\n"
+            "Allow more with --minutes."
+        )
+    raise InputError(
+        "search found no plan for any training question, so there is nothing to learn from. "
+        f'For "{failures[0].question}": {failures[0].reason.rstrip(".")}.\n'
+        "Check that the questions are about this graph, and spell names as it does."
+    )
