@@ -160,20 +160,23 @@ def _is_language_guard(options: Any) -> bool:
 def _bound(missing: list[Item], present: list[Item]) -> Bound | None:
     """`NOT EXISTS { ?x p ?a } || EXISTS { ?x p ?b FILTER(?b <= date) }`."""
     match missing, present:
-        case [Absent((Link() as lacked,))], [Link() as link, Compare(negated=False) as compare]:
-            member = link.beyond(compare.variable)
-            ends = (link.subject, link.object)
-            same = lacked.hop == link.hop and member == (
-                lacked.subject if member == link.subject else lacked.object
-            )
-            if link.hop and same and compare.variable in ends and compare.test in ("<", "<=", ">="):
-                hop = link.hop if member == link.subject else link.hop.reverse()
-                when = compare.quantity
-                if compare.test == "<=" and when.kind == "date" and _WHOLE_DAY.fullmatch(when.text):
-                    next_day = Quantity("date", when.low + DAY, when.low + DAY, when.text)
-                    return Bound(member, hop, "<", next_day)
-                return Bound(member, hop, compare.test, when)
-    return None
+        case [Absent((Link() as lacked,))], [Link() as link, Compare(value, test, when, False)]:
+            pass
+        case _:
+            return None
+    forward = value == link.object
+    member = link.subject if forward else link.object
+    if member != (lacked.subject if forward else lacked.object) or value != link.beyond(member):
+        return None
+    hop = lacked.hop
+    # Values lie at the end of a forward hop, so the typed side of a two-way hop has only that.
+    two_way = link.hop._replace(direction="both") if link.hop and link.parsed else None
+    if hop is None or hop not in (link.hop, two_way):
+        return None
+    if test == "<=" and when.kind == "date" and _WHOLE_DAY.fullmatch(when.text):
+        test, when = "<", Quantity("date", when.low + DAY, when.low + DAY, when.text)
+    bound = Bound(member, hop if forward else hop.reverse(), test, when)
+    return bound if test in ("<", "<=", ">=") else None
 
 
 def _unreadable(tree: Any) -> NotConvertible:

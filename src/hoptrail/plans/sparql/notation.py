@@ -13,7 +13,8 @@ RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 KNOWN_PREFIXES = {"xsd": XSD, "rdf": RDF, "rdfs": RDFS, "owl": "http://www.w3.org/2002/07/owl#"}
 
-_SPLIT = re.compile(r"(.*?([A-Za-z][A-Za-z0-9]*)[^A-Za-z]*[/#:])([A-Za-z_][A-Za-z0-9_-]*)")
+_SPLIT = re.compile(r"(.*[/#:])([A-Za-z_][A-Za-z0-9_-]*)")
+_WORD = re.compile(r"(?<![A-Za-z.])[A-Za-z]+")
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 # Some parsers expand \u before they look for strings, so no u may follow an escaped backslash.
 _UNSAFE = re.compile(r'[\\"\x00-\x1f\x7f\x85\u2028\u2029]|(?<=\\)[uU]')
@@ -40,10 +41,10 @@ class Notation:
         parts = _SPLIT.fullmatch(iri)
         if parts is None:
             return f"<{iri}>"
-        namespace, stem, local = parts.groups()
+        namespace, local = parts.groups()
         if namespace not in self._prefixes:
             known = (name for name, other in KNOWN_PREFIXES.items() if other == namespace)
-            name = next(known, stem.lower())
+            name = next(known, ["ns", *_WORD.findall(namespace)][-1].lower())
             taken = name in self._prefixes.values()
             self._prefixes[namespace] = f"{name}_{len(self._prefixes)}" if taken else name
         return f"{self._prefixes[namespace]}:{local}"

@@ -26,7 +26,7 @@ from hoptrail.plans.sparql.pattern import (
 from hoptrail.plans.sparql.translation import translate
 from hoptrail.plans.sparql.traversal import Traversal, traversals
 from hoptrail.plans.sparql.tree import Tree
-from hoptrail.plans.steps import Follow, Keep, Plan, Reduce, Stop, Top
+from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Stop, Top
 
 
 def from_sparql(graph: Graph, text: str, topics: Sequence[Term] = ()) -> Plan:
@@ -211,7 +211,7 @@ class _Reader:
         for link in route:
             onward.append(tree.hop(link, variable))
             variable = link.beyond(variable)
-        traversal.steps = [*self._top(tuple(traversal.steps), top, tuple(onward))]
+        traversal.steps = [*self._top(tuple(traversal.steps), top, tuple(onward), ("has", "!="))]
         traversal.tree = tree
         traversal.go(key.pivot, route)
         return tuple(traversal.steps)
@@ -228,17 +228,22 @@ class _Reader:
                 return next(self._traversals(items, key.pivot, detours=False))
         return next(self._traversals(key.items, key.pivot))
 
-    def _top(self, steps: Plan, top: Top, path: Path) -> Plan:
-        """Add a Top, and leave out a test that members have a path if it changes nothing."""
-        guard, plan = Keep(path, "has"), (*steps, top)
-        if guard not in steps:
-            return plan
-        number = len(steps) - 1 - steps[::-1].index(guard)
-        if any(isinstance(step, Follow | Top) for step in steps[number:]):
-            return plan
-        shorter = (*plan[:number], *plan[number + 1 :])
-        outcomes = [execute(self._graph, (*p, Stop())).outcome for p in (plan, shorter)]
-        return shorter if outcomes[0] == outcomes[1] else plan
+    def _top(self, steps: Plan, top: Top, path: Path, tests: Sequence[str] = ("has",)) -> Plan:
+        """Add a Top. The tests of a path just before it are left out if they change nothing."""
+        moved = max(n for n, step in enumerate(steps) if not isinstance(step, Keep | During))
+        kept = [
+            step
+            for number, step in enumerate(steps)
+            if number <= moved
+            or not isinstance(step, Keep)
+            or step.path != path
+            or step.test not in tests
+        ]
+        plan, shorter = (*steps, top), (*kept, top)
+        if shorter != plan:
+            outcomes = [execute(self._graph, (*p, Stop())).outcome for p in (plan, shorter)]
+            return shorter if outcomes[0] == outcomes[1] else plan
+        return plan
 
     def _traversals(
         self, items: Sequence[Item], target: str, detours: bool = True

@@ -134,12 +134,12 @@ class _Translator:
             self._unnamed = start  # so that branches of one shape are equal
             branches.append(self._group(tree))
         first = branches[0]
-        if all(len(branch) == len(first) for branch in branches):
-            varying = [n for n, item in enumerate(first) if any(b[n] != item for b in branches)]
-            if not varying:
-                return first
-            if len(varying) == 1 and (merged := _merge([b[varying[0]] for b in branches])):
-                return [merged if n == varying[0] else item for n, item in enumerate(first)]
+        shared = [item for item in first if all(item in branch for branch in branches)]
+        own = [[item for item in branch if item not in shared] for branch in branches]
+        if not any(own):
+            return first
+        if all(len(items) == 1 for items in own) and (merged := _merge([i[0] for i in own])):
+            return [item if item in shared else merged for item in first]
         raise NotConvertible("its UNION joins different paths")
 
     def _values(self, tree: Any) -> list[Item]:

@@ -131,16 +131,21 @@ class Tree:
         return present + [dataclasses.replace(keep, path=path + keep.path) for keep in keeps]
 
     def _negation(self, variable: str, item: Absent) -> Keep:
-        inner, schema = Tree(self.graph, item.items, variable), self.graph.schema
-        match [k for i in inner.conditions(variable, ()) for k in inner.keeps(variable, i)]:
+        match Tree(self.graph, item.items, variable)._root_keeps():
             case [Keep(path, "has")]:
                 return Keep(path, "has not")
             case [Keep(path, "=", operand)]:
                 return Keep(path, "!=", operand)
-            case [Keep(path, "is a", operand)] if not schema.subclass_relations:
-                if len(schema.type_relations) == 1:
-                    return Keep((*path, Hop(schema.type_relations[0])), "!=", operand)
         raise NotConvertible("it negates more than a value or a relation")
+
+    def _root_keeps(self) -> list[Keep]:
+        """The whole tree as Keeps, with `=` for `is a` where that means the same."""
+        schema, root = self.graph.schema, self.root
+        keeps = [keep for item in self.conditions(root, ()) for keep in self.keeps(root, item)]
+        if schema.subclass_relations or len(schema.type_relations) != 1:
+            return keeps
+        typed = Hop(schema.type_relations[0])
+        return [Keep((*k.path, typed), "=", k.operand) if k.test == "is a" else k for k in keeps]
 
     def _index(self, items: list[Item]) -> None:
         self.items = items
@@ -186,7 +191,7 @@ class Tree:
             raise NotConvertible("it compares several variables with another entity's values")
         kinds = {item.kind for item in chain if isinstance(item, OfKind)}
         tree = Tree(self.graph, [item for item in chain if not isinstance(item, OfKind)], other)
-        keeps = [keep for item in tree.conditions(other, ()) for keep in tree.keeps(other, item)]
+        keeps = tree._root_keeps()
         for keep in keeps if len(keeps) == 1 else ():
             back, terms = _unfolded(keep)
             if terms is not None and kinds <= {path_kind(self.graph, reverse(back))}:

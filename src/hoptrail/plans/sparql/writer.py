@@ -9,10 +9,9 @@ from hoptrail.errors import InputError
 from hoptrail.graph.protocol import Graph, Handle, Order
 from hoptrail.graph.terms import Comparison, Hop, Path, Quantity, Term, ValueKind
 from hoptrail.plans.execution import execute, path_kind, walk
+from hoptrail.plans.sparql.layout import Lines, block, inline, subquery
 from hoptrail.plans.sparql.notation import Notation
 from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Start, Stop, Top, ValueOf
-
-Lines = list[str]
 
 
 def to_sparql(graph: Graph, plan: Plan) -> str:
@@ -20,19 +19,6 @@ def to_sparql(graph: Graph, plan: Plan) -> str:
     writer = _Writer(graph, plan)
     lines = writer.query()
     return "\n".join(writer.notation.prologue() + lines)
-
-
-def _block(head: str, body: Lines, tail: str = "") -> Lines:
-    opening, closing = f"{head} {{".lstrip(), f"}} {tail}".rstrip()
-    return [opening, *(f"  {line}" for line in body), closing]
-
-
-def _subquery(projection: str, body: Lines, modifiers: str = "") -> Lines:
-    return _block(f"{{ SELECT {projection} WHERE", body, f"{modifiers} }}".lstrip())
-
-
-def _inline(lines: Lines) -> str:
-    return "{ " + " ".join(line.strip() for line in lines) + " }"
 
 
 class _Writer:
@@ -49,19 +35,19 @@ class _Writer:
     def query(self) -> Lines:
         last, number = self._plan[-1], len(self._plan) - 2
         if not isinstance(last, Reduce):
-            return _block("SELECT DISTINCT ?answer WHERE", self._set(number, "?answer"))
+            return block("SELECT DISTINCT ?answer WHERE", self._set(number, "?answer"))
         if last.reduction in ("minimum", "maximum"):
             return self._extreme(number, last)
         member = self._fresh("x")
         body = self._set(number, member)
         if last.reduction == "exists":
-            return _block("ASK", body)
+            return block("ASK", body)
         if last.reduction == "count":
-            return _block(f"SELECT (COUNT(DISTINCT {member}) AS ?count) WHERE", body)
+            return block(f"SELECT (COUNT(DISTINCT {member}) AS ?count) WHERE", body)
         rows, value = self._addends(number, member, body, Order(last.path), by_member=False)
         if last.reduction == "sum":
-            return _block(f"SELECT (SUM({value}) AS ?sum) WHERE", rows)
-        return _block(f"SELECT (AVG({value}) AS ?average) WHERE", rows, "HAVING (COUNT(*) > 0)")
+            return block(f"SELECT (SUM({value}) AS ?sum) WHERE", rows)
+        return block(f"SELECT (AVG({value}) AS ?average) WHERE", rows, "HAVING (COUNT(*) > 0)")
 
     def _set(self, number: int, member: str) -> Lines:
         match step := self._plan[number]:
@@ -73,7 +59,7 @@ class _Writer:
                 return self._top(number, step, member)
         body = self._set(number - 1, member)
         if number - 1 in self._excluded and number > 1:  # keep the excluded set recognisable
-            body = _subquery(f"DISTINCT {member}", body)
+            body = subquery(f"DISTINCT {member}", body)
             self._arrivals.pop(member, None)
         if isinstance(step, During):
             return body + self._during(step, member)
@@ -101,7 +87,7 @@ class _Writer:
         earlier = self._plan[step.exclude]
         if isinstance(earlier, Start) and not earlier.instances:
             return [*body, f"FILTER({self.notation.among(member, earlier.terms, negated=True)})"]
-        body += _block("MINUS", self._set(step.exclude, member))
+        body += block("MINUS", self._set(step.exclude, member))
         self._arrivals[member] = subject, step.hop
         return body
 
@@ -142,7 +128,7 @@ class _Writer:
         else:
             lines, end = self._chain(member, path)
             lines += [] if operand is None else [f"FILTER({self.notation.among(end, operand)})"]
-        return [f"FILTER NOT EXISTS {_inline(lines)}"] if negated else lines
+        return [f"FILTER NOT EXISTS {inline(lines)}"] if negated else lines
 
     def _against(
         self, number: int, member: str, path: Path, test: Comparison, operand: ValueOf
@@ -175,13 +161,13 @@ class _Writer:
         self._arrivals.pop(member, None)
         if step.last == 1:
             best, function = self._fresh("best"), "MAX" if step.order.descending else "MIN"
-            bounds = _subquery(f"({function}({rival}) AS {best})", rivals)
+            bounds = subquery(f"({function}({rival}) AS {best})", rivals)
             return [*own, *bounds, f"FILTER({key} = {best})"]
         low, high = self._fresh("low"), self._fresh("high")
         window = f"ORDER BY {'DESC' if step.order.descending else 'ASC'}({rival})"
         window += f" OFFSET {step.first - 1}" if step.first > 1 else ""
-        places = _subquery(rival, rivals, f"{window} LIMIT {step.last - step.first + 1}")
-        bounds = _subquery(f"(MIN({rival}) AS {low}) (MAX({rival}) AS {high})", places)
+        places = subquery(rival, rivals, f"{window} LIMIT {step.last - step.first + 1}")
+        bounds = subquery(f"(MIN({rival}) AS {low}) (MAX({rival}) AS {high})", places)
         return [*own, *bounds, f"FILTER({key} >= {low} && {key} <= {high})"]
 
     def _keyed(self, number: int, order: Order, member: str) -> tuple[Lines, str]:
@@ -189,7 +175,7 @@ class _Writer:
         body = self._set(number, member)
         if order.by == "count":
             lines, end = self._chain(member, order.path)
-            body += [f"OPTIONAL {_inline(lines)}"] if lines else []
+            body += [f"OPTIONAL {inline(lines)}"] if lines else []
             aggregate = f"COUNT(DISTINCT {end})"
         elif order.by == "sum":
             body, value = self._addends(number, member, body, order, by_member=True)
@@ -199,7 +185,7 @@ class _Writer:
             body += lines + self._of_kind(value, order.kind)
             aggregate = f"{'MAX' if order.descending else 'MIN'}({value})"
         key = self._fresh("key")
-        return _subquery(f"{member} ({aggregate} AS {key})", body, f"GROUP BY {member}"), key
+        return subquery(f"{member} ({aggregate} AS {key})", body, f"GROUP BY {member}"), key
 
     def _addends(
         self, number: int, member: str, body: Lines, order: Order, by_member: bool
@@ -218,7 +204,7 @@ class _Writer:
             last, value = self._to_values(number, subject, order.path[-1:])
             lines += last
         projection = " ".join(dict.fromkeys(["DISTINCT", *columns, value]))
-        return _subquery(projection, body + lines + self._of_kind(value, "number")), value
+        return subquery(projection, body + lines + self._of_kind(value, "number")), value
 
     def _respelled(self, number: int, path: Path) -> Handle | None:
         """The path's ends, if one subject may hold two spellings that the export merges."""
@@ -246,8 +232,8 @@ class _Writer:
         ends, end = self._to_values(number, rival, path)
         rivals += ends + self._of_kind(end, path_kind(self._graph, path))
         best, function = self._fresh("best"), "MAX" if step.reduction == "maximum" else "MIN"
-        body += lines + _subquery(f"({function}({end}) AS {best})", rivals)
-        return _block("SELECT DISTINCT ?answer WHERE", [*body, f"FILTER({value} = {best})"])
+        body += lines + subquery(f"({function}({end}) AS {best})", rivals)
+        return block("SELECT DISTINCT ?answer WHERE", [*body, f"FILTER({value} = {best})"])
 
     def _to_values(self, number: int, member: str, path: Path) -> tuple[Lines, str]:
         """A pattern from members of a step's set to the typed values at a path's end."""
@@ -279,7 +265,7 @@ class _Writer:
             f"({notation.term(term)} {notation.value(parsed.kind, parsed.low)})"
             for term, parsed in self._parsed(literals).items()
         ]
-        return _block(f"VALUES ({literal} {value})", rows), value
+        return block(f"VALUES ({literal} {value})", rows), value
 
     def _parsed(self, handle: Handle) -> dict[Term, Quantity]:
         terms = self._graph.members(handle, handle.size).items
@@ -314,7 +300,7 @@ class _Writer:
         return variable, [self._values(variable, terms)]
 
     def _values(self, variable: str, terms: tuple[Term, ...]) -> str:
-        return f"VALUES {variable} {_inline([self.notation.term(term) for term in terms])}"
+        return f"VALUES {variable} {inline([self.notation.term(term) for term in terms])}"
 
     def _of_kind(self, value: str, kind: ValueKind) -> Lines:
         return [f"FILTER({self.notation.of_kind(value, kind)})"]
