@@ -120,6 +120,7 @@ class Engine:
 
     Args:
         model: A model's folder. Without one, the untrained encoder guesses from names alone.
+        search: `beam` or `tree`, in place of the model's own strategy.
         config: A TOML file or a mapping, whose `search` table changes the model's own settings.
     """
 
@@ -128,21 +129,25 @@ class Engine:
         graph: GraphLike,
         model: PathLike | None = None,
         *,
+        search: str | None = None,
         config: Config | None = None,
         device: str = "cpu",
     ) -> None:
         settings = read_settings(config)
+        changes = settings.search.model_dump(exclude_unset=True)
+        changes |= {"strategy": search} if search else {}
+        chosen = read_settings({"search": changes}).search
         opened = open_graph(graph)
         if model is None:
             from hoptrail.training.trainer import untrained_policy
 
             _log.warning("No model was given, so answers are rough guesses. Run hoptrail train.")
             policy = untrained_policy(settings, device)
-            self._answerer = Answerer(opened, policy, "back", settings.search)
+            self._answerer = Answerer(opened, policy, "back", chosen)
         else:
             loaded = load_model(Path(model), device)
-            search = loaded.search.model_copy(update=settings.search.model_dump(exclude_unset=True))
-            self._answerer = Answerer(opened, loaded.policy, loaded.habit, search)
+            chosen = loaded.search.model_copy(update=changes)
+            self._answerer = Answerer(opened, loaded.policy, loaded.habit, chosen)
 
     def ask(self, question: str, *, topics: Sequence[Any] = ()) -> Answer:
         """Answer a question. Topics are names, or `{"id": ...}`; without them, names are linked."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import typing
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from hoptrail.policy.encoder import EncoderPolicy
 
 KIND, FORMAT = "model", 1
+UNSOLVED = "unsolved.jsonl"
 
 _DESCRIPTION, _QUESTIONS = "model.json", "questions.jsonl"
 
@@ -52,7 +53,7 @@ class Model:
     studied: Callable[[], Sequence[Studied]] = tuple
 
 
-def save_model(model: Model, path: Path) -> None:
+def save_model(model: Model, path: Path, unsolved: Iterable[Mapping[str, Any]] = ()) -> None:
     """Write a model's folder. An earlier one there is replaced whole, or not at all."""
     with replace_folder(path, KIND, FORMAT) as folder:
         model.policy.save(folder)
@@ -60,6 +61,8 @@ def save_model(model: Model, path: Path) -> None:
             for question, plans, f1 in model.studied():
                 found = {"plans": [plan_to_json(plan) for plan in plans], "f1": f1}
                 lines.write(json.dumps(question_to_json(question) | found) + "\n")
+        listed = "".join(json.dumps(item) + "\n" for item in unsolved)
+        (folder / UNSOLVED).write_text(listed, encoding="utf-8")
         description = {
             "policy": "encoder",
             "exclusion": model.habit,

@@ -17,9 +17,11 @@ from hoptrail.questions.record import Question, Reference
 EXACT = 0.9999
 
 # Many plans fit by accident. These factors favour the ones that a question is likely to mean.
-_UNUSED_TOPIC = 0.02
+_INEXACT = 0.3
+_DETOUR = 0.1  # a start other than the given topics, or a condition that looks back
+_UNUSED_TOPIC = 0.002
 _IGNORED_MENTION = 0.3
-_STEP, _UNASKED_STEP, _ROUNDABOUT = 0.85, 0.5, 0.7
+_STEP, _UNASKED_STEP, _ROUNDABOUT = 0.9, 0.5, 0.7
 
 
 class _Accepted:
@@ -64,7 +66,7 @@ class Target:
 
     @property
     def vague(self) -> bool:
-        """Most plans fit "none", 0, "yes" or "no", so only a model that has learned can use them."""
+        """Most plans fit "none", 0, "yes" or "no", so only a trained model can use them."""
         return not self._accepted[0].size or "truth" in self._kinds or ("number", 0) in self._values
 
     @property
@@ -96,25 +98,30 @@ class Target:
         return self._scores[members]
 
     def merit(self, state: State) -> float:
-        merit = self.promise(state) ** 2
+        f1 = self.promise(state)
+        merit = 1.0 if f1 >= EXACT else _INEXACT * f1**3
         if merit:
             merit *= _UNUSED_TOPIC ** len(self._space.topics - state.topics)
             merit *= _IGNORED_MENTION ** len(self._space.ignored(state))
+            arrival = None
             for option in state.options_taken():
-                merit *= _plausibility(option)
+                merit *= _plausibility(option, arrival, bool(self._space.topics))
+                arrival = option.step.hop if isinstance(option.step, Follow) else arrival
         return merit
 
     def complete(self, state: State) -> bool:
         return self.promise(state) >= EXACT and state.topics >= self._space.topics
 
 
-def _plausibility(option: Option) -> float:
+def _plausibility(option: Option, arrival: Hop | None, given: bool) -> float:
     unasked = option.mention < 0
     match option.step:
         case Start(_, instances):
-            return _UNASKED_STEP if instances else 1.0
+            return (_DETOUR if given else _UNASKED_STEP) if instances else 1.0
         case Follow(hop):
             return _STEP * (_ROUNDABOUT if hop.repeat else 1)
+        case Keep(path) if arrival and path[:1] == (arrival.reverse(),):
+            return _DETOUR
         case Keep(path, test):
             rare = (test in ("!=", "has not")) + (len(path) > 1)
             return (_UNASKED_STEP if unasked else 1.0) * _ROUNDABOUT**rare

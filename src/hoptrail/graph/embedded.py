@@ -270,8 +270,13 @@ class EmbeddedGraph:
 
     def _pairs(self, indices: Indices, hop: Hop) -> tuple[Indices, Indices]:
         """Each distinct pair of a position in `indices` and a term that the hop leads it to."""
-        if hop.direction != "both" and not hop.repeat and hop in self._slots:
+        if hop in self._slots:
             return self._adjacency.pairs(indices, self._slots[hop])
+        if not hop.repeat:
+            terms = self._adjacency.terms
+            ways = (self._adjacency.pairs(indices, slot) for slot in self._slots_of(hop))
+            keys = np.concatenate([NOTHING, *(owners * terms + ends for owners, ends in ways)])
+            return np.divmod(distinct(keys), terms)
         reached = [self._reach(indices[i : i + 1], hop) for i in range(len(indices))]
         owners = np.arange(len(indices)).repeat([len(ends) for ends in reached])
         return owners, np.concatenate([NOTHING, *reached])

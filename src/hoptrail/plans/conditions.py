@@ -40,6 +40,16 @@ class Conditions:
             yield from self._comparisons(mention, mention.quantity)
             yield from self._periods(mention.quantity)
 
+    def on_values(self, mention: Mention) -> Iterator[Step]:
+        """Tests of the values that a Follow has just reached, as in "is its price above 50?"."""
+        if self._arrival is None:
+            return
+        kind = self._graph.schema.relations[self._arrival.relation].kind
+        if mention.kind == "quantity" and mention.quantity and mention.quantity.kind == kind:
+            yield from (Keep((), test, mention.quantity) for test in _COMPARISONS)
+        elif mention.kind == "value" and self._could_arrive(self._graph.select(mention.terms)):
+            yield Keep((), "=", mention.terms)
+
     def implied(self, mentions: Sequence[Mention]) -> Iterator[Option]:
         """Values that some members have, which a word such as "son" may stand for."""
         named = {term for mention in mentions if mention.topics for term in mention.terms}

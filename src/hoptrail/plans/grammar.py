@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from hoptrail.graph.protocol import Graph, Handle
 from hoptrail.graph.terms import Hop, Literal, Node, Path, Term, ValueKind
+from hoptrail.plans.states import Option
+from hoptrail.plans.steps import Follow
 
 _ABSENT_HOPS = 16
 _KIN_SHARE = 0.001
@@ -23,10 +25,12 @@ class Reach(NamedTuple):
     Attributes:
         hops: With the number of triples each would use: 0 for one that only like nodes have.
         valued: Side paths that end in parsed values.
+        follows: A step for each hop.
     """
 
     hops: dict[Hop, int]
     valued: list[tuple[Path, ValueKind]]
+    follows: list[Option]
 
 
 class Grammar:
@@ -38,6 +42,7 @@ class Grammar:
         self._has_values = any(relation.kind for relation in self._relations.values())
         self.reach = lru_cache(2048)(self._reach)
         self.paths_to = lru_cache(2048)(self._paths_to)
+        self._follow = lru_cache(None)(Follow)
         self._variants = lru_cache(None)(self._variants_of)
 
     def unnamed(self, hop: Hop) -> float:
@@ -83,7 +88,8 @@ class Grammar:
         for hop, count in [*present.items(), *((hop, 0) for hop in self._absent(present, arrival))]:
             for variant in self._variants(hop):
                 hops[variant] = hops.get(variant, 0) + count
-        return Reach(hops, self._valued(hops) if self._has_values else [])
+        follows = [Option(self._follow(hop), -1, count) for hop, count in hops.items()]
+        return Reach(hops, self._valued(hops) if self._has_values else [], follows)
 
     def _absent(self, present: Mapping[Hop, int], arrival: Hop | None) -> list[Hop]:
         shares: Counter[Hop] = Counter()

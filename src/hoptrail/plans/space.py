@@ -5,6 +5,7 @@ from __future__ import annotations
 import typing
 from collections.abc import Iterator, Sequence
 
+from hoptrail.graph.terms import Literal
 from hoptrail.plans.conditions import Conditions
 from hoptrail.plans.execution import apply, execute, finish
 from hoptrail.plans.grammar import Grammar
@@ -146,8 +147,15 @@ class Space:
                 for reduction in _AGGREGATES if kind == "number" else _AGGREGATES[:2]:
                     yield Option(Reduce(reduction, path))
         if len(state.plan) < MAX_STEPS:
-            yield from (Option(Follow(hop), -1, count) for hop, count in reach.hops.items())
+            yield from reach.follows
             yield from self._conditions(state)
+
+    def _holds_values(self, state: State) -> bool:
+        start, hop = state.plan[0], state.arrival
+        if hop is None:
+            return isinstance(start, Start) and all(isinstance(t, Literal) for t in start.terms)
+        relation = self.graph.schema.relations.get(hop.relation)
+        return relation is not None and hop.direction == "forward" and relation.literal > 0.9
 
     def _conditions(self, state: State) -> Iterator[Option]:
         since = max(i for i, step in enumerate(state.plan) if isinstance(step, Start | Follow))
@@ -156,6 +164,9 @@ class Space:
             return
         conditions = Conditions(self.grammar, state.sets[-1], state.arrival)
         unspent = [(i, m) for i, m in enumerate(self.mentions) if not state.spent >> i & 1]
+        if self._holds_values(state):  # a value has no facts of its own to test
+            yield from (Option(s, i) for i, m in unspent for s in conditions.on_values(m))
+            return
         options = [Option(step, i) for i, m in unspent for step in conditions.mentioned(m)]
         options += map(Option, conditions.presence())
         if state.arrival is not None or state.sets[0].size > 1:
@@ -164,7 +175,7 @@ class Space:
             if not any(isinstance(step, Top) for step in earlier):
                 options += map(Option, conditions.superlatives())
                 options += (Option(s, i) for i, m in unspent for s in conditions.superlatives(m))
-        yield from (option for option in options if option.step not in earlier)
+        yield from (o for o in options if o.step not in earlier) if earlier else options
 
 
 def _starts_at_terms(plan: Plan) -> bool:

@@ -174,7 +174,7 @@ class Describer:
             case During(begin, end):
                 kind, path = "during", (begin,) if begin else ()
                 parts = self._hop_parts("end", end)[:1] if end else []
-            case Top(order, first, last):
+            case Top(order, first):
                 kind, path = "largest" if order.descending else "smallest", order.path
                 flags = (first > 1, order.by != "value")
                 if order.by != "value":

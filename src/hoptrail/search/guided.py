@@ -6,23 +6,28 @@ therefore seeds its trees with what this finds.
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import NamedTuple, Protocol
 
-from hoptrail.graph.terms import Hop
+from hoptrail.graph.terms import Direction, Hop
 from hoptrail.plans.states import State
 from hoptrail.plans.steps import Follow, Reduce, Start, Stop
 from hoptrail.search.tree import Branch, Tree
 
 _POLICY_WEIGHT = 0.5
-_LEAST_LOG_PROB = -8.0  # so that a kind of step which the model has learned to shun is still tried
+_LEAST_LOG_PROB = -10.0  # so that a kind of step which the model has learned to shun is still tried
+_SLACK = 2.5  # how far behind the best plan a state is still worth a look
 _DISTANCE_WEIGHT = 1.5
 _PROMISE_WEIGHT = 2.0
 _MENTION_BONUS = 2.0
 _TWINS = 3  # states that hold the same set and have used the same mentions
 _STEPS_PER_WIDTH = 8
-_FINISHED_PER_WIDTH = 3
+_MEMBERS_PER_WIDTH = 2000  # times the tries: narrowing a large set is dear
+_FINISHED_PER_WIDTH = 2
+_UNREACHED = 9
 
 
 class Guide(Protocol):
@@ -44,75 +49,96 @@ class Guide(Protocol):
     def merit(self, state: State) -> float:
         """Its promise, lowered for a plan that is far-fetched or ignores mentions."""
 
-    def complete(self, state: State) -> bool:
-        """It is exactly right, and ignores no mention."""
+
+def credence(branch: Branch) -> float:
+    """The policy's belief in a path, as a logarithm, softened so that the answers can overrule it.
+
+    Given enough steps, some plan fits almost any answers. A plan is worth its credence plus the
+    logarithm of its merit, so a simple plan that nearly fits beats a contrived one that does.
+    """
+    return sum(_step_credence(b.log_prob - a.log_prob) for a, b in pairwise(branch.path()))
+
+
+def _step_credence(log_prob: float) -> float:
+    return _POLICY_WEIGHT * max(log_prob, _LEAST_LOG_PROB)
 
 
 class _Lead(NamedTuple):
-    score: float  # of its steps alone
+    credence: float
     branch: Branch
 
 
 def guided_search(tree: Tree, guide: Guide, width: int) -> None:
-    """Add the plans that fit the answers best to `tree.finished`.
+    """Add the plans of most worth to `tree.finished`."""
 
-    The search goes on for one step after its first complete plan, which may fit by accident.
-    """
-    beam, seen, done = [_Lead(0.0, tree.root)], list[_Lead](), False
+    def worth(lead: _Lead) -> float:
+        merit = guide.merit(lead.branch.state)
+        return lead.credence + math.log(merit) if merit else -math.inf
+
+    def end(lead: _Lead) -> float:
+        tree.expand(lead.branch)
+        wanted = Stop | Reduce if guide.computed else Stop
+        options = lead.branch.options
+        choices = [i for i in lead.branch.endings() if isinstance(options[i].step, wanted)]
+        ends = [tree.child(lead.branch, choice) for choice in choices]
+        fitting = [plan for plan in ends if guide.promise(plan.state)]
+        return max((worth(_Lead(credence(plan), plan)) for plan in fitting), default=-math.inf)
+
+    best = max((worth(_Lead(credence(plan), plan)) for plan in tree.finished), default=-math.inf)
+    beam, fitting = [_Lead(0.0, tree.root)], list[_Lead]()
     while beam:
-        leads = [lead for parent in beam for lead in _advance(tree, guide, parent, width)]
-        seen += (lead for lead in leads if guide.promise(lead.branch.state))
-        if done:
-            break
-        ended = [child for lead in beam for child in _end(tree, guide, lead.branch)]
-        done = any(guide.complete(b.state) for b in (*ended, *(lead.branch for lead in leads)))
-        beam = _narrow(leads, guide, width)
-    seen.sort(key=lambda lead: (-round(guide.merit(lead.branch.state), 2), -lead.score))
-    for lead in seen[: _FINISHED_PER_WIDTH * width]:
-        _end(tree, guide, lead.branch)
+        leads = [x for parent in beam for x in _advance(tree, guide, parent, width, best - _SLACK)]
+        found = sorted((x for x in leads if guide.promise(x.branch.state)), key=worth, reverse=True)
+        fitting += found
+        best = max([best, *map(end, found[:2])])
+        beam = _narrow([lead for lead in leads if lead.credence > best - _SLACK / 4], guide, width)
+        best = max([best, *map(end, beam)])
+    for lead in sorted(fitting, key=worth, reverse=True)[: _FINISHED_PER_WIDTH * width]:
+        if worth(lead) > best - _SLACK:
+            end(lead)
 
 
-def _end(tree: Tree, guide: Guide, branch: Branch) -> list[Branch]:
-    tree.expand(branch)
-    wanted = Stop | Reduce if guide.computed else Stop
-    choices = [i for i in branch.endings() if isinstance(branch.options[i].step, wanted)]
-    return [tree.child(branch, choice) for choice in choices]
-
-
-def _advance(tree: Tree, guide: Guide, parent: _Lead, width: int) -> list[_Lead]:
-    """The most hopeful children that lead somewhere, and that a mention asks for or change the set."""
+def _advance(tree: Tree, guide: Guide, parent: _Lead, width: int, floor: float) -> list[_Lead]:
+    """The most hopeful children. A step must lead somewhere, and change the set unless asked for."""
     branch, state = parent.branch, parent.branch.state
     log_probs = tree.expand(branch).log_probs.tolist()
+    credences = [parent.credence + _step_credence(log_prob) for log_prob in log_probs]
+    choices = [i for i in range(len(branch.endings()), len(credences)) if credences[i] > floor]
+    if not choices:
+        return []
     bearings = guide.bearings(state) if state.sets else None
-    here = guide.distance(state) if state.sets else 0
     moves, mentioned, narrowings = [], [], []
-    for choice in range(len(branch.endings()), len(log_probs)):
+    for choice in choices:
         step, mention, amount = branch.options[choice]
         if isinstance(step, Follow):
             if amount:
                 away = _bearing(bearings, step.hop) if bearings else 0
-                moves.append((_POLICY_WEIGHT * log_probs[choice] - _DISTANCE_WEIGHT * away, choice))
+                moves.append((credences[choice] - _DISTANCE_WEIGHT * away, choice))
         elif mention >= 0 or isinstance(step, Start):
             mentioned.append((log_probs[choice], choice))
         elif state.sets[-1].size > 1:
             narrowings.append((log_probs[choice], choice))
-    most = _STEPS_PER_WIDTH * width
-    quotas = (moves, 2 * width), (mentioned, most), (narrowings, width if here > 1 else most)
+    # Narrowing is worth many tries only near the answers, and while the set is not yet right.
+    most, tries = _STEPS_PER_WIDTH * width, width // 2
+    if narrowings and (here := guide.distance(state)) <= 1 and guide.promise(state) < 1:
+        tries = most // (1 + here)
+    if narrowings:
+        tries = min(tries, 1 + _MEMBERS_PER_WIDTH * width // state.sets[-1].size)
     leads = []
-    for candidates, quota in quotas:
+    for candidates, quota in (moves, 2 * width), (mentioned, most), (narrowings, tries):
         for _, choice in sorted(candidates, reverse=True)[:quota]:
             child = tree.child(branch, choice)
             members = child.state.sets[-1]
-            if not members.size or (candidates is narrowings and members == state.sets[-1]):
-                continue
-            score = _POLICY_WEIGHT * max(log_probs[choice], _LEAST_LOG_PROB)
-            leads.append(_Lead(parent.score + score, child))
+            if members.size and not (candidates is narrowings and members == state.sets[-1]):
+                leads.append(_Lead(credences[choice], child))
     return leads
 
 
 def _bearing(bearings: Mapping[Hop, int], hop: Hop) -> int:
-    ways = ("forward", "backward") if hop.direction == "both" else (hop.direction,)
-    nearest = min(bearings.get(Hop(hop.relation, way), 9) for way in ways)  # type: ignore[arg-type]
+    if hop in bearings:
+        return bearings[hop]
+    ways: list[Direction] = ["forward", "backward"] if hop.direction == "both" else [hop.direction]
+    nearest = min(bearings.get(Hop(hop.relation, way), _UNREACHED) for way in ways)
     return max(nearest - 1, 0) if hop.repeat and nearest < 3 else nearest
 
 
@@ -121,9 +147,9 @@ def _narrow(leads: list[_Lead], guide: Guide, width: int) -> list[_Lead]:
 
     def priority(lead: _Lead) -> float:
         state = lead.branch.state
-        used = sum(option.mention >= 0 for option in state.options_taken())
+        used = sum(o.mention >= 0 and not isinstance(o.step, Start) for o in state.options_taken())
         return (
-            lead.score
+            lead.credence
             - _DISTANCE_WEIGHT * guide.distance(state)
             + _PROMISE_WEIGHT * guide.promise(state)
             + _MENTION_BONUS * (len(state.topics) + used / 2)

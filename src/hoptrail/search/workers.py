@@ -6,6 +6,7 @@ safe (off Linux, or once CUDA is in use), the jobs run in this process.
 
 from __future__ import annotations
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -87,6 +88,8 @@ def _begin(job: Callable[[int], Any], parent: int) -> None:
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)
     threadpool_limits(1)
+    gc.freeze()  # or every full collection walks, and so copies, all that the parent holds
+    gc.set_threshold(50_000, 5, 5)
     threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
 
 

@@ -12,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hoptrail.answering.ranking import reading_scores
+from hoptrail.evaluation.target import EXACT
+from hoptrail.search.guided import credence
 from hoptrail.policy.trainable import RecordingReading
 from hoptrail.search.mcts import Statistics
 from hoptrail.search.tree import Branch, Tree, ancestry
@@ -20,7 +22,8 @@ from hoptrail.training.settings import Settings
 
 Q_FLOOR = 0.01
 
-_RIGHT = 0.9  # of the best F1 found
+_NEARLY = 0.85  # of the favourite's F1, where that is not exact
+_LEAST_WEIGHT = 0.03  # of the favourite's
 _RANKED_RIGHT, _RANKED_WRONG = 10, 30
 _PREFERRED_BY = 0.2
 
@@ -37,7 +40,7 @@ class Example:
     """Numbers refer to the record's states.
 
     Attributes:
-        importance: The best F1 that search found.
+        importance: The F1 of its favourite plan.
         paths: The states along some right and wrong plans, [paths, steps + 1], padded with -1.
         path_weights: Each one's log weight; `NEVER` for a wrong one.
         path_references: Each one's log π when it was found.
@@ -64,16 +67,18 @@ def split(
     """The right plans, the likeliest meaning first; and the wrong ones, the most tempting first."""
     plans = list(verdicts)
     scores = dict(zip(plans, reading_scores(tree, plans, settings.search).tolist(), strict=True))
-    favourite = max(verdicts.values(), key=lambda verdict: verdict.weight)
+    worth = {p: credence(p) + math.log(v.weight) for p, v in verdicts.items() if v.weight}
+    favourite = max(worth, key=worth.__getitem__)
+    best = verdicts[favourite]
 
     def is_right(plan: Branch) -> bool:
         f1, weight = verdicts[plan]
-        close = f1 >= _RIGHT * favourite.f1 and (f1 >= favourite.f1 or favourite.f1 < 1)
-        return weight > favourite.weight * (0.03 if close else 0.4 if favourite.f1 < 1 else 1)
+        fits = f1 >= (EXACT if best.f1 >= EXACT else _NEARLY * best.f1)
+        return fits and weight > _LEAST_WEIGHT * best.weight
 
     right = [plan for plan in plans if is_right(plan)]
     wrong = [plan for plan in plans if not is_right(plan)]
-    right.sort(key=lambda plan: -scores[plan] - math.log(verdicts[plan].weight))
+    right.sort(key=lambda p: (p is not favourite, -scores[p] - math.log(verdicts[p].weight)))
     wrong.sort(key=lambda plan: settings.search.result_hint * plan.state.barren - scores[plan])
     return right, wrong
 
@@ -87,7 +92,7 @@ def make_example(
 ) -> Example:
     """Take a few right and wrong paths, their sibling preferences, and many plans to rank."""
     right, wrong = split(tree, verdicts, settings)
-    best = max(verdicts[plan].weight for plan in right)
+    best = verdicts[right[0]].weight
     walked = right[: settings.paths] + wrong[: settings.paths]
     for plan in walked:
         if not statistics.visits[plan]:
@@ -106,7 +111,7 @@ def make_example(
     paths = np.full((len(walked), max(len(plan.path()) for plan in walked)), -1)
     for row, plan in zip(paths, walked, strict=True):
         row[: len(plan.path())] = [numbers[branch] for branch in plan.path()]
-    weights = {plan: math.log(verdicts[plan].weight / best) for plan in right}
+    weights = {plan: min(math.log(verdicts[plan].weight / best), 0.0) for plan in right}
     # Some questions are asked as if their facts had been removed from the graph. The right plan
     # then leads nowhere, and must still beat the wrong plans that have results.
     emptied = rng.random() < settings.emptied_share
@@ -114,7 +119,7 @@ def make_example(
     return Example(
         record,
         len(record.tokens.ids),
-        max(verdicts[plan].f1 for plan in right),
+        verdicts[right[0]].f1,
         np.log(_floats([max(statistics.q[branch], Q_FLOOR) for branch in states])),
         paths,
         _floats([weights.get(plan, NEVER) for plan in walked]),

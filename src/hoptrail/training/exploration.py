@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from hoptrail.answering.answerer import Answerer
 from hoptrail.errors import InputError
-from hoptrail.evaluation.target import EXACT, Target
+from hoptrail.evaluation.target import Target
 from hoptrail.plans.space import Space
 from hoptrail.plans.steps import Plan
 from hoptrail.questions.record import Question
@@ -131,24 +131,25 @@ class Explorer:
         judge = _Judge(target, gold, tree)
         statistics = self._simulate(tree, judge, rng)
         verdicts = {plan: judge(plan) for plan in tree.finished}
-        best = max((verdict.f1 for verdict in verdicts.values()), default=0.0)
-        if best < _LEAST_F1:
+        if not any(verdict.f1 >= _LEAST_F1 for verdict in verdicts.values()):
             return lesson, None
-        if best >= lesson.f1:
-            right = split(tree, verdicts, settings)[0][:_PLANS_REMEMBERED]
-            plans = tuple(plan.state.plan for plan in right)
-            lesson = replace(lesson, plans=plans, f1=best, problem=None)
-        elif lesson.f1 >= EXACT:  # the known plan is out of reach without the topics
+        right = split(tree, verdicts, settings)[0][:_PLANS_REMEMBERED]
+        f1, linked = verdicts[right[0]].f1, lesson.question.topics and not space.topics
+        if linked and f1 < lesson.f1:  # the known plan is out of reach without the topics
             return lesson, None
+        plans = tuple(plan.state.plan for plan in right)
+        lesson = replace(lesson, plans=plans, f1=f1, problem=None)
         return lesson, make_example(tree, verdicts, statistics, settings, rng)
 
     def _simulate(self, tree: Tree, judge: _Judge, rng: random.Random) -> Statistics:
         """Grow the trees, each seeded with the right plans known, and pool their returns."""
         settings, seeds = self._settings, Statistics()
         verdicts = {plan: judge(plan) for plan in tree.finished}
-        best = max((verdict.weight for verdict in verdicts.values()), default=0.0) or 1.0
+        best = 1.0
         if any(verdict.weight for verdict in verdicts.values()):
-            for plan in split(tree, verdicts, settings)[0][: settings.paths]:
+            right = split(tree, verdicts, settings)[0][: settings.paths]
+            best = verdicts[right[0]].weight
+            for plan in right:
                 seeds.back_up(plan, reward(verdicts[plan], best))
         pooled = _copy(seeds)
         for _ in range(settings.trees):

@@ -16,7 +16,7 @@ from hoptrail.search.workers import batches, spread
 
 _HABITS: tuple[Habit, ...] = ("back", "start", "answer", "never")  # the earlier wins a tie
 _PLANS = 8
-_WIDTH = 4
+_WIDTH = 3
 
 
 def choose_habit(answerer: Answerer, questions: Sequence[Question], deadline: float) -> Habit:

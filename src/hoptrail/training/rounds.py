@@ -22,7 +22,7 @@ from hoptrail.training.progress import Progress
 from hoptrail.training.settings import Settings
 from hoptrail.training.updates import Learner, shuffled_batches
 
-_FIRST_ROUND = 800  # questions: search is dear until a policy guides it
+_FIRST_ROUND, _GROWTH = 500, 3  # questions: search is dear until a policy guides it
 _FEWEST_STEPS, _MOST_EPOCHS = 80, 12  # a round's updates, where the questions are few
 _LEAST_GAIN = 0.02  # of what the development score still lacks
 _LEAST_ABSOLUTE_GAIN = 0.0002
@@ -84,8 +84,8 @@ class Rounds:
         """The least visited questions, as many as there is time for."""
         standing, lessons = self.standing, self._lessons
         size = min(self._settings.round_questions, len(lessons))
-        if not (standing.rounds or self.warm):
-            size = min(size, _FIRST_ROUND)
+        if not self.warm:
+            size = min(size, _FIRST_ROUND * _GROWTH ** min(standing.rounds, 10))
         if standing.pace:
             affordable = int(_UPDATE_SHARE * self._left() / standing.pace)
             if affordable < _FEWEST_QUESTIONS * size:

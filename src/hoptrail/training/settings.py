@@ -30,7 +30,7 @@ class Settings(BaseModel):
     rounds: int = Field(30, ge=1)
     patience: int = Field(2, ge=1)
     round_questions: int = Field(3000, ge=1)
-    guided_width: int = Field(6, ge=0)
+    guided_width: int = Field(4, ge=0)
     trees: int = Field(1, ge=1)
     simulations: int = Field(8, ge=0)
     paths: int = Field(5, ge=1)

@@ -6,7 +6,7 @@ import logging
 import random
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import torch
@@ -30,7 +30,7 @@ from hoptrail.training.rounds import Rounds
 from hoptrail.training.settings import Settings
 from hoptrail.training.updates import Learner
 
-_HABIT_QUESTIONS = 200
+_HABIT_QUESTIONS = 120
 _HABIT_SHARE = 0.1  # of the time
 _FEWEST_REHEARSED = 300
 _SAVING_SECONDS = 4.0
@@ -96,7 +96,8 @@ def train_model(run: Run, on_progress: Callable[[Progress], None]) -> TrainingRe
     studied |= {_key(x.question): Studied(x.question, x.plans, x.f1) for x in lessons if x.visits}
     described = settings.model_dump(exclude={"search"})
     model = Model(policy, standing.habit, settings.search, described, lambda: [*studied.values()])
-    save_model(model, run.out)
+    failures = unsolved(lessons)
+    save_model(model, run.out, map(asdict, failures))
     checkpoint.remove()
     return TrainingReport(
         model=run.out,
@@ -106,7 +107,7 @@ def train_model(run: Run, on_progress: Callable[[Progress], None]) -> TrainingRe
         seconds=spent + time.monotonic() - run.began,
         questions=len(lessons),
         searched=sum(lesson.visits > 0 for lesson in lessons),
-        unsolved=unsolved(lessons),
+        unsolved=failures,
         history=tuple(standing.history),
     )
 

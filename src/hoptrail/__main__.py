@@ -1,0 +1,6 @@
+"""`python -m hoptrail`."""
+
+from hoptrail.cli.main import main
+
+if __name__ == "__main__":
+    main()

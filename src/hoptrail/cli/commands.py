@@ -1,0 +1,229 @@
+"""The commands. docs/reference.md describes them."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import hoptrail
+from hoptrail.cli import display
+from hoptrail.cli.terminal import printable, showing_progress, tell
+from hoptrail.errors import InputError
+
+app = typer.Typer(
+    help="Answer plain-language questions from your own knowledge graph, each with its trail.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Graph = Annotated[
+    str, Argument(metavar="GRAPH", help="A graph file, a folder of them, or an imported graph.")
+]
+QuestionFiles = Annotated[list[Path], Argument(metavar="QUESTIONS...", help="Question files.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Link = Annotated[bool, Option("--link", help="Ignore given topics, and find the entities.")]
+Config = Annotated[Path | None, Option(metavar="FILE.toml", help="Settings to change.")]
+Device = Annotated[str, Option(help="cpu, cuda, cuda:1 and so on, or auto.")]
+Strategy = Annotated[
+    str | None, Option("--search", metavar="beam|tree", help="How plans are proposed.")
+]
+
+_DEMO_SHOWN = 6
+
+
+def _print(lines: Iterable[str]) -> None:
+    print("\n".join(lines), flush=True)
+
+
+@app.command()
+def demo(
+    minutes: Annotated[float, Option(help="How long to train.")] = 2.0,
+    out: Annotated[Path | None, Option(help="Where to keep the model.")] = None,
+) -> None:
+    """Learn a small graph of the Americas, then answer new questions about it."""
+    from hoptrail.graph.store import cache_folder
+
+    data = Path(__file__).parent.parent / "demo"
+    source, unseen = data / "graph.ttl", data / "unseen.jsonl"
+    model = out or cache_folder().parent / "demo-model"
+    graph = hoptrail.open_graph(source)
+    tell(f"The countries and rivers of the Americas: {display.counts(hoptrail.info(graph))}.")
+    tell("Learning it from model-written questions and their answers.")
+    with showing_progress() as show:
+        report = hoptrail.train(
+            graph, data / "train.jsonl", model, minutes=minutes, on_progress=show
+        )
+    _print(display.training_lines(report))
+    engine = hoptrail.Engine(graph, model)
+    _print(["", "Questions that it did not train on:"])
+    for line in unseen.read_text(encoding="utf-8").splitlines()[:_DEMO_SHOWN]:
+        _print(["", *display.answer_lines(graph, engine.ask(json.loads(line)["question"]))])
+    scores = engine.evaluate(unseen)
+    command = [
+        "hoptrail",
+        "ask",
+        str(source),
+        "What is the capital of Peru?",
+        "--model",
+        str(model),
+    ]
+    _print(
+        [
+            "",
+            f"F1 on all {scores['questions']} unseen questions: {scores['f1']:.1f}. Ask your own:",
+            f"  {shlex.join(command)}",
+        ]
+    )
+
+
+@app.command("import")
+def import_(
+    sources: Annotated[list[Path], Argument(metavar="SOURCE...", help="Graph files or folders.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")],
+) -> None:
+    """Read graph files into a folder that opens at once."""
+    summary = hoptrail.info(hoptrail.import_graph(sources, out))
+    _print([f"Imported {display.counts(summary)} into {printable(out)}."])
+
+
+@app.command()
+def info(graph: Graph, as_json: AsJson = False) -> None:
+    """Show a graph's size, types and relations."""
+    summary = hoptrail.info(graph)
+    _print([json.dumps(summary)] if as_json else display.graph_lines(summary))
+
+
+@app.command()
+def export(
+    graph: Graph, out: Annotated[Path, Option(metavar="FILE.nt", help="The file to write.")]
+) -> None:
+    """Write the RDF on which every answer's SPARQL runs."""
+    hoptrail.export_graph(graph, out)
+    _print([f"Wrote {printable(out)}."])
+
+
+@app.command()
+def train(
+    graph: Graph,
+    out: Annotated[Path, Option(metavar="MODEL", help="The folder to save the model in.")],
+    questions: Annotated[
+        list[Path] | None, Argument(metavar="QUESTIONS...", help="Questions with answers.")
+    ] = None,
+    dev: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Questions that choose the best round.")
+    ] = None,
+    minutes: Annotated[float | None, Option(help="Bounds the whole run; 20 by default.")] = None,
+    seed: Annotated[int | None, Option(help="0 by default.")] = None,
+    method: Annotated[
+        str | None, Option(metavar="auto|sft|dpo|fdport", help="What to optimise.")
+    ] = None,
+    backbone: Annotated[
+        str | None, Option(metavar="NAME", help="An encoder's name or folder.")
+    ] = None,
+    config: Config = None,
+    device: Device = "auto",
+    from_model: Annotated[
+        Path | None, Option("--from", metavar="MODEL", help="A model to go on from.")
+    ] = None,
+) -> None:
+    """Learn a graph from example answers. After an interruption, the same command resumes."""
+    try:
+        with showing_progress() as show:
+            report = hoptrail.train(
+                graph,
+                questions or (),
+                out,
+                dev=dev or (),
+                minutes=minutes,
+                seed=seed,
+                method=method,
+                backbone=backbone,
+                config=config,
+                device=device,
+                from_model=from_model,
+                on_progress=show,
+            )
+    except KeyboardInterrupt:
+        tell("Interrupted. Run the same command again to resume after the last finished round.")
+        raise typer.Exit(130) from None
+    _print(display.training_lines(report))
+
+
+@app.command()
+def ask(
+    graph: Graph,
+    question: Annotated[str | None, Argument(help="In plain language.")] = None,
+    questions: Annotated[Path | None, Option(metavar="FILE", help="Ask each in a file.")] = None,
+    model: Annotated[Path | None, Option("--model", metavar="MODEL", help="From train.")] = None,
+    topic: Annotated[
+        list[str] | None, Option(metavar="NAME", help="An entity to start from; may be repeated.")
+    ] = None,
+    link: Link = False,
+    search: Strategy = None,
+    config: Config = None,
+    device: Device = "cpu",
+    as_json: AsJson = False,
+) -> None:
+    """Answer a question, with its plan, triples and SPARQL."""
+    from hoptrail.questions.files import check_text
+
+    if (question is None) == (questions is None) or (questions and topic):
+        raise InputError(
+            "ask takes either one question, with any --topic, or --questions FILE.\n"
+            'For example: hoptrail ask GRAPH "who directed Heat?" --model MODEL'
+        )
+    if question is not None:
+        check_text(question)
+    opened = hoptrail.open_graph(graph)
+    engine = hoptrail.Engine(opened, model, search=search, config=config, device=device)
+    if question is not None:
+        answers: Iterable[hoptrail.Answer] = [
+            engine.ask(question, topics=() if link else topic or ())
+        ]
+    else:
+        answers = engine.ask_all(questions or (), link=link)
+    for number, answer in enumerate(answers):
+        if as_json:
+            _print([json.dumps(answer.to_json())])
+        else:
+            _print([*[""] * bool(number), *display.answer_lines(opened, answer)])
+
+
+@app.command("eval")
+def evaluate(
+    graph: Graph,
+    questions: QuestionFiles,
+    model: Annotated[Path, Option("--model", metavar="MODEL", help="From train.")],
+    link: Link = False,
+    predictions: Annotated[
+        Path | None, Option(metavar="OUT", help="Write the answers here.")
+    ] = None,
+    search: Strategy = None,
+    config: Config = None,
+    device: Device = "cpu",
+    as_json: AsJson = False,
+) -> None:
+    """Score a model, and say where accuracy is lost."""
+    engine = hoptrail.Engine(graph, model, search=search, config=config, device=device)
+    with showing_progress() as show:
+        scores = engine.evaluate(questions, link=link, predictions=predictions, on_progress=show)
+    _print([json.dumps(scores)] if as_json else display.score_lines(scores))
+
+
+@app.command()
+def score(
+    predictions: Annotated[Path, Argument(help="Answers as JSON Lines, from any system.")],
+    questions: QuestionFiles,
+    as_json: AsJson = False,
+) -> None:
+    """Score saved answers. Needs no graph and no model."""
+    scores = hoptrail.score(predictions, questions)
+    _print([json.dumps(scores)] if as_json else display.score_lines(scores))

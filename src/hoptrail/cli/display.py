@@ -1,0 +1,165 @@
+"""Results in readable form, for standard output."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from hoptrail.cli.terminal import printable
+from hoptrail.graph.terms import Node
+
+if TYPE_CHECKING:
+    from hoptrail.answering.answer import Answer, Json
+    from hoptrail.graph.protocol import Graph
+    from hoptrail.training.progress import TrainingReport
+
+_ANSWERS, _TRIPLES, _UNSOLVED, _ROWS = 20, 8, 10, 30
+_METRICS = {
+    "f1": "F1",
+    "exact": "Exact",
+    "hits_at_1": "Hits@1",
+    "hits": "Hits",
+    "f1_of_means": "F1 of means",
+    "substring_hit": "Substring Hit",
+    "substring_f1": "Substring F1",
+}
+_STAGES = {"linking": "linking", "no_plan": "no plan", "search": "search", "ranking": "ranking"}
+
+
+def answer_lines(graph: Graph, answer: Answer) -> Iterator[str]:
+    """An answer with its trail."""
+    yield printable(answer.question)
+    if answer.status == "no_answer":
+        yield from _field("no answer", (answer.reason or "").splitlines())
+        return
+    yield from _field("answer", [_members(graph, answer.answers, len(answer.answers))])
+    doubt = f", unsure: {answer.reason}" if answer.reason else ""
+    cut = "" if answer.complete else " (the list of answers is cut short)"
+    yield from _field("confidence", [f"{answer.confidence:.0%}{doubt}{cut}"])
+    yield from _field("plan", (f"{n}. {step}" for n, step in enumerate(answer.plan, 1)))
+    triples = [
+        f"{_node(graph, s)} —{graph.schema.relations[relation].words}→ {_node(graph, o)}"
+        for s, relation, o in answer.evidence[:_TRIPLES]
+    ]
+    if more := len(answer.evidence) - len(triples):
+        triples.append(f"and {'' if answer.evidence_complete else 'over '}{more} more")
+    yield from _field("evidence", triples)
+    yield from _field("sparql", (answer.sparql or "").split("\n"))
+    yield from _field(
+        "or",
+        (
+            f"{other.confidence:.0%} {_members(graph, other.answers[:3], other.count)}"
+            f" ({'; '.join(other.plan)})"
+            for other in answer.alternatives
+        ),
+    )
+
+
+def _field(label: str, lines: Iterable[str]) -> Iterator[str]:
+    for number, line in enumerate(lines):
+        yield f"  {'' if number else label:<12}{printable(line)}"
+
+
+def _node(graph: Graph, id_or_text: str) -> str:
+    return graph.name(Node(id_or_text)) or id_or_text
+
+
+def _members(graph: Graph, items: Sequence[Json], count: int) -> str:
+    def word(item: Json) -> str:
+        if "id" in item:
+            return graph.describe(Node(item["id"]))
+        if isinstance(item["value"], bool):
+            return "yes" if item["value"] else "no"
+        return str(round(item["value"], 4) if isinstance(item["value"], float) else item["value"])
+
+    words = [word(item) for item in items[:_ANSWERS]]
+    more = f"; and {count - len(words)} more" if count > len(words) else ""
+    return "; ".join(words) + more if words else "none"
+
+
+def score_lines(scores: Mapping[str, Any]) -> Iterator[str]:
+    """What `eval` and `score` found."""
+    notes = [
+        f"{scores[key]} {words}"
+        for key, words in (
+            ("declined", "with no answer"),
+            ("missing", "missing"),
+            ("unlabelled", "unlabelled and left out"),
+            ("extra", "extra predictions"),
+        )
+        if scores.get(key)
+    ]
+    if "topics_given" in scores:
+        notes.insert(0, f"topics given for {scores['topics_given'] or 'none'}")
+    yield "; ".join([f"{scores['questions']} questions", *notes])
+    yield from _table([(name, f"{scores[key]:.2f}") for key, name in _METRICS.items()])
+    if "lost" in scores:
+        yield "\nPoints of F1 lost"
+        yield from _table([(name, f"{scores['lost'][key]:.2f}") for key, name in _STAGES.items()])
+    for key, title in (("by_tag", "tag"), ("by_plan_length", "plan length")):
+        rows = [
+            (
+                group,
+                str(part["questions"]),
+                *(f"{part[m]:.1f}" for m in ("f1", "exact", "hits_at_1")),
+            )
+            for group, part in scores.get(key, {}).items()
+        ]
+        if rows:
+            yield ""
+            yield from _table([(title, "questions", "F1", "Exact", "Hits@1"), *rows])
+
+
+def graph_lines(summary: Mapping[str, Any]) -> Iterator[str]:
+    """What `info` found."""
+    yield counts(summary)
+    types = [(t["name"] or t["id"], f"{t['instances']:,}") for t in summary["type_details"]]
+    relations = [
+        (r["words"], f"{r['triples']:,}", " → ".join(part[:40] for part in r["example"]))
+        for r in sorted(summary["relation_details"], key=lambda r: -r["triples"])
+    ]
+    for header, rows in (
+        (("type", "nodes"), types),
+        (("relation", "triples", "example"), relations),
+    ):
+        if rows:
+            yield ""
+            yield from _table([header, *rows[:_ROWS]], left=(0, 2))
+        if len(rows) > _ROWS:
+            yield f"  and {len(rows) - _ROWS:,} more; --json lists them"
+
+
+def counts(summary: Mapping[str, Any]) -> str:
+    """A graph's size in one line."""
+    return (
+        f"{summary['triples']:,} triples, {summary['nodes']:,} nodes "
+        f"({summary['named_nodes']:,} named), {summary['relations']:,} relations"
+    )
+
+
+def training_lines(report: TrainingReport) -> Iterator[str]:
+    """How a run ended."""
+    measured = "" if report.dev_f1 is None else f", with development F1 {report.dev_f1:.1f}"
+    yield (
+        f"Saved the model of round {report.best_round} of {report.rounds} in "
+        f"{printable(report.model)}{measured} ({report.seconds:.0f} s)."
+    )
+    yield (
+        f"Search reached {report.searched} of {report.questions} questions, "
+        f"and could not solve {len(report.unsolved)} exactly."
+    )
+    for item in report.unsolved[:_UNSOLVED]:
+        yield printable(f"  {item.id}: {item.question} ({item.reason})")
+    if len(report.unsolved) > _UNSOLVED:
+        yield f"  All are listed in {printable(report.model / 'unsolved.jsonl')}."
+
+
+def _table(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> Iterator[str]:
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        aligned = (
+            cell.ljust(width) if i in left else cell.rjust(width)
+            for i, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        yield "  " + "  ".join(aligned).rstrip()

@@ -1,0 +1,39 @@
+"""The entry point: turns expected failures into a message and an exit status."""
+
+from __future__ import annotations
+
+import errno
+import io
+import logging
+import os
+import sys
+
+from hoptrail.cli.commands import app
+from hoptrail.cli.terminal import Teller, tell
+from hoptrail.errors import HoptrailError, InputError
+
+
+def main() -> None:
+    """Exit with 0 when the command did its job, 2 for bad input, and 1 otherwise."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    log = logging.getLogger("hoptrail")
+    log.handlers, log.propagate = [Teller()], False
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="hoptrail")
+    except HoptrailError as error:
+        tell(f"error: {error}")
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except MemoryError:
+        tell(
+            "error: the machine ran out of memory.\nClose other programs, or use a larger machine."
+        )
+        sys.exit(1)
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        remedy = "Free some space, or write to another disk." if full else "Check the path."
+        tell(f"error: {error}.\n{remedy}")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or the output fails again at exit
+        sys.exit(1)
