@@ -31,7 +31,7 @@ class Answerer:
         self.linker, self.grammar = Linker(graph), Grammar(graph)
         policy.prepare(self.grammar)
 
-    def space(self, question: Question, link: bool = False, gold: Sequence[Plan] = ()) -> Space:
+    def space(self, question: Question, link: bool = False, gold: Plan = ()) -> Space:
         """A question's plans. With `link`, its given topics are ignored.
 
         Raises:

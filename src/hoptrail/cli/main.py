@@ -15,11 +15,13 @@ from hoptrail.errors import HoptrailError, InputError
 
 def main() -> None:
     """Exit with 0 when the command did its job, 2 for bad input, and 1 otherwise."""
+    # Torch's idle threads spin, which slows it many times over when another program wants a core.
+    os.environ.setdefault("GOMP_SPINCOUNT", "20000")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     log = logging.getLogger("hoptrail")
-    log.handlers, log.propagate = [Teller()], False
+    log.handlers = [Teller()]
     log.setLevel(logging.INFO)
     try:
         app(prog_name="hoptrail")

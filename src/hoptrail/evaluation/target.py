@@ -21,7 +21,7 @@ _INEXACT = 0.3
 _DETOUR = 0.1  # a start other than the given topics, or a condition that looks back
 _UNUSED_TOPIC = 0.002
 _IGNORED_MENTION = 0.3
-_STEP, _UNASKED_STEP, _ROUNDABOUT = 0.9, 0.5, 0.7
+_STEP, _UNASKED_STEP, _ROUNDABOUT = 0.9, 0.3, 0.6
 
 
 class _Accepted:
@@ -103,24 +103,25 @@ class Target:
         if merit:
             merit *= _UNUSED_TOPIC ** len(self._space.topics - state.topics)
             merit *= _IGNORED_MENTION ** len(self._space.ignored(state))
-            arrival = None
+            back: tuple[Hop, ...] = ()
             for option in state.options_taken():
-                merit *= _plausibility(option, arrival, bool(self._space.topics))
-                arrival = option.step.hop if isinstance(option.step, Follow) else arrival
+                merit *= _plausibility(option, back, bool(self._space.topics))
+                if isinstance(option.step, Follow):
+                    back = self._space.grammar.ways_back(option.step.hop)
         return merit
 
     def complete(self, state: State) -> bool:
         return self.promise(state) >= EXACT and state.topics >= self._space.topics
 
 
-def _plausibility(option: Option, arrival: Hop | None, given: bool) -> float:
+def _plausibility(option: Option, back: tuple[Hop, ...], given: bool) -> float:
     unasked = option.mention < 0
     match option.step:
         case Start(_, instances):
             return (_DETOUR if given else _UNASKED_STEP) if instances else 1.0
         case Follow(hop):
             return _STEP * (_ROUNDABOUT if hop.repeat else 1)
-        case Keep(path) if arrival and path[:1] == (arrival.reverse(),):
+        case Keep(path) if path and path[0] in back:
             return _DETOUR
         case Keep(path, test):
             rare = (test in ("!=", "has not")) + (len(path) > 1)

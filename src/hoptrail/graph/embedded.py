@@ -31,7 +31,8 @@ from hoptrail.graph.terms import (
 
 _MEMO_BYTES = 200_000_000
 _MEMO_ENTRY_BYTES = 400
-_CATEGORY_SAMPLE = 200
+_FEW_MEMBERS = 200  # walking out from these is cheaper than walking back from a hub
+_CATEGORY_SAMPLE = 100
 _CATEGORY_MEMBERS = 3  # a value is category-like when this many terms have it
 _CATEGORIES_PER_MEMBER = 8
 _KINDS = {code: kind for kind, code in VALUE_KINDS.items()}
@@ -109,6 +110,13 @@ class EmbeddedGraph:
             known = _handle(self._reach(_indices(handle), hop))
             self._remember((handle, hop), known, 4 * (handle.size + known.size))
         return known
+
+    def having(self, handle: Handle, hop: Hop, ends: Handle) -> Handle:
+        if hop.repeat or handle.size > max(_FEW_MEMBERS, ends.size):
+            return self.intersect(handle, self.follow(ends, hop.reverse()))
+        members = _indices(handle)
+        owners, reached = self._pairs(members, hop)
+        return _handle(members[distinct(owners[among(reached, _indices(ends))])])
 
     def union(self, first: Handle, second: Handle) -> Handle:
         return _handle(distinct(np.concatenate([_indices(first), _indices(second)])))

@@ -90,6 +90,9 @@ class Graph(Protocol):
     def follow(self, handle: Handle, hop: Hop) -> Handle:
         """Where the hop leads from any member."""
 
+    def having(self, handle: Handle, hop: Hop, ends: Handle) -> Handle:
+        """The members from which the hop leads to one of the ends."""
+
     def union(self, first: Handle, second: Handle) -> Handle:
         """The members of either."""
 

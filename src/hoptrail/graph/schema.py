@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from hoptrail.graph.terms import Node, ValueKind
+from hoptrail.graph.terms import Hop, Node, ValueKind
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +27,7 @@ class Relation:
         median: The median of its values of that kind.
         native: Every parsed value already has an XSD type that SPARQL compares as we do.
         label: It gives nodes their names or aliases.
+        inverse: Another relation that holds mostly the same pairs, the other way round.
     """
 
     id: str
@@ -44,6 +45,11 @@ class Relation:
     median: float | None
     native: bool
     label: bool
+    inverse: str | None
+
+    def unnamed(self, hop: Hop) -> float:
+        """The share of a hop's targets that are nodes without a name, such as mediators."""
+        return self.unnamed_sources if hop.direction == "backward" else self.unnamed_targets
 
 
 @dataclass(frozen=True)

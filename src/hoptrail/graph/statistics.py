@@ -17,6 +17,8 @@ Integers = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 
+_INVERSE_SHARE = 0.7
+
 
 class Groups:
     """Every distinct triple, grouped by term and slot in both directions."""
@@ -94,7 +96,8 @@ def measure_relations(
     mutual = _mirrored(groups, both) / triples
     main_type = _main_types(groups, type_relations)
     typical = _typical_values(groups, kinds, values)
-    for r, id in enumerate(words):
+    ids, inverses = list(words), _inverses(groups, triples)
+    for r, id in enumerate(ids):
         kind, median = typical.get(r, (None, None))
         yield Relation(
             id=id,
@@ -112,6 +115,7 @@ def measure_relations(
             median=median,
             native=not foreign[r],
             label=bool(labels[r]),
+            inverse=ids[inverses[r]] if r in inverses else None,
         )
 
 
@@ -160,6 +164,27 @@ def _mirrored(groups: Groups, both: Integers) -> Integers:
         assume_unique=True,
     )
     return np.bincount(groups.slot[shared // groups.terms], minlength=groups.slots)[0::2]
+
+
+def _inverses(groups: Groups, triples: Floats) -> dict[int, int]:
+    """The pairs of relations of which each holds most of the other's triples, mirrored."""
+    sources, slots = groups.term.repeat(groups.size), groups.slot.repeat(groups.size)
+    once = (sources < groups.targets) & (groups.targets < groups.nodes)
+    keys = sources[once].astype(np.int64) * groups.terms + groups.targets[once]
+    pairs, rows = np.unique(keys, return_inverse=True)
+    uses = sparse.csr_array(
+        (np.ones(len(rows), np.int32), (rows, slots[once])), shape=(len(pairs), groups.slots)
+    )
+    opposed = uses[:, 0::2].T @ uses[:, 1::2]
+    mirrored = sparse.coo_array(opposed + opposed.T)
+    firsts, seconds = mirrored.coords
+    shares = mirrored.data / np.maximum(triples[firsts], triples[seconds])
+    inverses: dict[int, int] = {}
+    for i in np.argsort(-shares, kind="stable")[: np.count_nonzero(shares >= _INVERSE_SHARE)]:
+        first, second = int(firsts[i]), int(seconds[i])
+        if first != second and first not in inverses and second not in inverses:
+            inverses |= {first: second, second: first}
+    return inverses
 
 
 def _main_types(groups: Groups, type_relations: Sequence[int]) -> Integers:

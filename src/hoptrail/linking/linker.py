@@ -12,6 +12,7 @@ from hoptrail.linking.candidates import Candidate, find_candidates
 from hoptrail.linking.either import either_mentions
 from hoptrail.linking.given import Topic, TopicReader
 from hoptrail.linking.lexicon import Label, Lexicon
+from hoptrail.linking.nearby import Nearby
 from hoptrail.linking.quantities import Stated
 from hoptrail.linking.references import Reference, Resolver
 from hoptrail.linking.scoring import Match, Rivals
@@ -40,6 +41,7 @@ class Linker:
         self._graph = graph
         self._lexicon = Lexicon(graph)
         self._resolver = Resolver(graph, self._lexicon)
+        self._nearby = Nearby(graph, self._lexicon)
         self._topics = TopicReader(graph, self._lexicon, self._resolver)
 
     def resolve(self, reference: Reference) -> list[Term]:
@@ -79,6 +81,7 @@ class Linker:
             *self._type_mentions(sentence.text, scored),
         ]
         mentions.sort(key=_order)
+        mentions += self._nearby.mentions(sentence, mentions)
         mentions += list(either_mentions(sentence.text, mentions, self._lexicon.hops))
         mentions.sort(key=_order)
         return [

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
 from itertools import permutations
 
 from hoptrail.graph.protocol import Handle, Order
-from hoptrail.graph.terms import Hop, Path, Quantity
+from hoptrail.graph.terms import Hop, Measure, Path, Quantity, ValueKind
 from hoptrail.plans.execution import apply, instances_of
 from hoptrail.plans.grammar import Grammar, Reach
 from hoptrail.plans.mentions import Mention
@@ -14,8 +15,8 @@ from hoptrail.plans.states import Option
 from hoptrail.plans.steps import During, Keep, Step, Test, Top, ValueOf
 
 _PATHS_PER_MENTION = 24
-_IMPLIED_VALUES = 24
-_TESTED_HOPS = 16
+_IMPLIED_VALUES = 16
+_FEW_RELATIONS, _TESTED_HOPS = 200, 6
 _DATED_HOPS = 4
 _LAST_PLACE = 100
 _YEARS = (1000, 2200)
@@ -59,13 +60,12 @@ class Conditions:
             elif value not in named:
                 yield Option(Keep((hop,), "=", (value,)), amount=share)
 
-    def presence(self) -> Iterator[Step]:
+    def presence(self) -> Iterator[Option]:
         """Having a relation at all, or lacking it."""
-        for hop in self._busiest_hops():
-            yield Keep((hop,), "has")
-            yield Keep((hop,), "has not")
+        for hop in self._tested_hops:
+            yield from _presence(hop)
 
-    def superlatives(self, mention: Mention | None = None) -> Iterator[Step]:
+    def superlatives(self, mention: Mention | None = None, position: int = -1) -> Iterator[Option]:
         """The first by each order; or with a number the first few, and with an ordinal the nth."""
         first = last = 1
         if mention is not None:
@@ -74,17 +74,20 @@ class Conditions:
                 return
             last = int(place.low)
             first = last if mention.kind == "ordinal" else 1
-        for descending in (True, False):
-            for path, kind in self._reach.valued:
-                yield Top(Order(path, "value", descending, kind), first, last)
-                if kind == "number" and self._fans_out(path[0]):
-                    yield Top(Order(path, "sum", descending), first, last)
-            for hop in filter(self._fans_out, self._busiest_hops()):
-                yield Top(Order((hop,), "count", descending), first, last)
+        for path, kind in self._reach.valued:
+            yield from _tops(path, "value", kind, first, last, position)
+            if kind == "number" and self._fans_out(path[0]):
+                yield from _tops(path, "sum", kind, first, last, position)
+        for hop in filter(self._fans_out, self._tested_hops):
+            yield from _tops((hop,), "count", "number", first, last, position)
 
-    def _busiest_hops(self) -> list[Hop]:
+    @cached_property
+    def _tested_hops(self) -> list[Hop]:
+        """All of the set's hops; or, in a graph of very many relations, the busiest few."""
         hops, typing = self._reach.hops, self._graph.schema.type_relations
         plain = [hop for hop in hops if not hop.repeat and hop.relation not in typing]
+        if len(self._graph.schema.relations) <= _FEW_RELATIONS:
+            return plain
         return sorted(plain, key=hops.__getitem__, reverse=True)[:_TESTED_HOPS]
 
     def _fans_out(self, hop: Hop) -> bool:
@@ -96,7 +99,8 @@ class Conditions:
         """Whether such terms could be among the members."""
         theirs = self._grammar.reach(candidates, None).hops
         if self._arrival is not None:
-            return Hop(self._arrival.relation, self._arrival.reverse().direction) in theirs
+            once = self._arrival._replace(repeat=False)
+            return any(hop in theirs for hop in self._grammar.ways_back(once))
         typing = self._graph.schema.type_relations
         return any(hop in self._reach.hops and hop.relation not in typing for hop in theirs)
 
@@ -149,3 +153,16 @@ class Conditions:
         valued = self._reach.valued
         bounds = [p[0] for p, kind in valued if len(p) == 1 and kind == when.kind and fits(p[0])]
         yield from (During(*pair, when) for pair in permutations(bounds[:_DATED_HOPS], 2))
+
+
+@lru_cache(1 << 14)
+def _presence(hop: Hop) -> tuple[Option, ...]:
+    return Option(Keep((hop,), "has")), Option(Keep((hop,), "has not"))
+
+
+@lru_cache(1 << 14)
+def _tops(
+    path: Path, by: Measure, kind: ValueKind, first: int, last: int, mention: int
+) -> tuple[Option, ...]:
+    orders = (Order(path, by, descending, kind) for descending in (True, False))
+    return tuple(Option(Top(order, first, last), mention) for order in orders)

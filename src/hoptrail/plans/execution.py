@@ -120,6 +120,9 @@ def _passing(graph: Graph, members: Handle, step: Keep) -> Handle:
     """The members that pass a test, read without its negation."""
     operand, path = step.operand, step.path
     test = cast("Comparison", "=" if step.test == "!=" else step.test)
+    layers = [members]
+    for hop in path if not isinstance(operand, tuple) else path[:-1]:
+        layers.append(graph.follow(layers[-1], hop))
     if isinstance(operand, tuple):
         ends = graph.select(operand)
         if step.test == "is a":
@@ -128,14 +131,12 @@ def _passing(graph: Graph, members: Handle, step: Keep) -> Handle:
         ends = walk(graph, graph.select(operand.terms), path)
         if test != "=":
             bound = graph.extreme(ends, path_kind(graph, path), largest=test in ("<", "<="))
-            if bound is None:
-                return graph.select(())
-            ends = graph.compare(walk(graph, members, path), test, bound)
+            ends = graph.compare(layers[-1], test, bound) if bound else graph.select(())
     else:
-        ends = walk(graph, members, path)
-        if operand is not None:
-            ends = graph.compare(ends, test, operand)
-    return graph.intersect(members, walk(graph, ends, reverse(path)))
+        ends = layers[-1] if operand is None else graph.compare(layers[-1], test, operand)
+    for depth in reversed(range(len(path))):
+        ends = graph.having(layers[depth], path[depth], ends)
+    return ends if path else graph.intersect(members, ends)
 
 
 def _within_bound(

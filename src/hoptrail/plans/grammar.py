@@ -42,15 +42,30 @@ class Grammar:
         self._has_values = any(relation.kind for relation in self._relations.values())
         self.reach = lru_cache(2048)(self._reach)
         self.paths_to = lru_cache(2048)(self._paths_to)
+        self._twin = lru_cache(None)(self.twin)
         self._follow = lru_cache(None)(Follow)
         self._variants = lru_cache(None)(self._variants_of)
 
     def unnamed(self, hop: Hop) -> float:
         """The share of a hop's targets that are nodes without a name, such as mediators."""
         relation = self._relations.get(hop.relation)
-        if relation is None:
-            return 0.0
-        return relation.unnamed_sources if hop.direction == "backward" else relation.unnamed_targets
+        return relation.unnamed(hop) if relation else 0.0
+
+    def twin(self, hop: Hop) -> Hop | None:
+        """The hop that means the same, in a graph that stores the relation both ways."""
+        relation = self._relations.get(hop.relation)
+        if relation is None or relation.inverse is None:
+            return None
+        return Hop(relation.inverse, hop.reverse().direction, hop.repeat)
+
+    def ways_back(self, hop: Hop) -> tuple[Hop, ...]:
+        """The hops that undo this one."""
+        twin = self.twin(hop.reverse())
+        return (hop.reverse(), twin) if twin else (hop.reverse(),)
+
+    def plain(self, hop: Hop) -> Hop:
+        """The hop, or its twin if that one reads forwards."""
+        return (hop.direction == "backward" and self.twin(hop)) or hop
 
     def target_type(self, hop: Hop) -> Node | None:
         """The type that a hop most often leads to."""
@@ -88,8 +103,20 @@ class Grammar:
         for hop, count in [*present.items(), *((hop, 0) for hop in self._absent(present, arrival))]:
             for variant in self._variants(hop):
                 hops[variant] = hops.get(variant, 0) + count
+        hops = {hop: count for hop, count in hops.items() if not self._redundant(hop, hops)}
         follows = [Option(self._follow(hop), -1, count) for hop, count in hops.items()]
         return Reach(hops, self._valued(hops) if self._has_values else [], follows)
+
+    def _redundant(self, hop: Hop, hops: Mapping[Hop, int]) -> bool:
+        """Of two twins, only the one that finds more is offered; on a tie, the one that reads best."""
+        twin = self._twin(hop)
+        if twin is None or twin not in hops:
+            return False
+        return (hops[hop], hop.direction, hop.relation) < (
+            hops[twin],
+            twin.direction,
+            twin.relation,
+        )
 
     def _absent(self, present: Mapping[Hop, int], arrival: Hop | None) -> list[Hop]:
         shares: Counter[Hop] = Counter()
@@ -128,10 +155,12 @@ class Grammar:
         """
         graph, paths = self.graph, dict[Path, None]()
         ends = graph.select(terms)
-        for outward in graph.hops(ends):
+        outwards = graph.hops(ends)
+        for outward in outwards:
             lasts = [hop.reverse() for hop in self._variants(outward)]
             paths |= dict.fromkeys((last,) for last in lasts)
-            if lasts and (isinstance(terms[0], Literal) or self.unnamed(outward) > 0.5):
+            passable = isinstance(terms[0], Literal) or self.unnamed(outward) > 0.5
+            if lasts and passable and not self._redundant(outward, outwards):
                 for further in graph.hops(graph.follow(ends, outward)):
                     if further != lasts[0] and not self._relations[further.relation].literal:
                         firsts = (h.reverse() for h in self._variants(further) if not h.repeat)
@@ -139,4 +168,7 @@ class Grammar:
         by_first: dict[Hop, list[Path]] = {}
         for path in paths:
             by_first.setdefault(path[0], []).append(path)
+        for hop, listed in list(by_first.items()):
+            if twin := self._twin(hop):
+                by_first.setdefault(twin, listed)
         return by_first

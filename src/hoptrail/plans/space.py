@@ -11,7 +11,7 @@ from hoptrail.plans.execution import apply, execute, finish
 from hoptrail.plans.grammar import Grammar
 from hoptrail.plans.mentions import Mention
 from hoptrail.plans.states import Option, State
-from hoptrail.plans.steps import Follow, Plan, Reduce, Reduction, Start, Step, Stop, Top
+from hoptrail.plans.steps import Follow, Keep, Plan, Reduce, Reduction, Start, Step, Stop, Top
 
 # What a model's Follow steps exclude: nothing; the set that a hop came from, when it goes back
 # along the same relation; the start, after every hop but the first; or the start, from the answer.
@@ -25,16 +25,11 @@ _ENDINGS = (Option(Stop()), Option(Reduce("count")), Option(Reduce("exists")))
 _AGGREGATES: tuple[Reduction, ...] = ("minimum", "maximum", "sum", "average")
 
 
-def without_exclusions(plan: Plan) -> Plan:
-    """A plan as its options were offered, before a habit was applied."""
-    return tuple(Follow(step.hop) if isinstance(step, Follow) else step for step in plan)
-
-
 class Space:
     """The plans of one question on one graph.
 
     Args:
-        gold: Known plans, whose steps are then always among the legal ones.
+        gold: A known plan, whose steps are then always among the legal ones.
     """
 
     def __init__(
@@ -43,13 +38,13 @@ class Space:
         text: str,
         mentions: Sequence[Mention],
         habit: Habit,
-        gold: Sequence[Plan] = (),
+        gold: Plan = (),
     ) -> None:
         self.grammar, self.graph = grammar, grammar.graph
         self.text, self.mentions, self.habit = text, mentions, habit
         self.topics = frozenset[int]().union(*(mention.topics for mention in mentions))
         self.root = State()
-        self._gold = [without_exclusions(plan) for plan in gold]
+        self._gold = gold
         self._rivals = [
             sum(1 << i for i, other in enumerate(mentions) if _clash(mention, other))
             for mention in mentions
@@ -63,12 +58,35 @@ class Space:
     def options(self, state: State) -> list[Option]:
         """The legal next steps of an unfinished state."""
         options = list(self._continuations(state) if state.plan else self._starts())
-        if self._gold:
-            done = without_exclusions(state.plan)
-            for plan in self._gold:
-                if plan[: len(done)] == done and all(o.step != plan[len(done)] for o in options):
-                    options.append(Option(plan[len(done)]))
+        depth = len(state.plan)
+        if self._gold and [*map(self._gist, self._gold[:depth])] == [*map(self._gist, state.plan)]:
+            step = self._gold[depth]
+            if self.position(options, step) is None:
+                option = Option(step, self._mention_of(state, step))
+                options.insert(0 if isinstance(step, Stop | Reduce) else len(options), option)
         return options
+
+    def position(self, options: Sequence[Option], step: Step) -> int | None:
+        """Where a step, or one that means the same, stands among the options."""
+        gist, kind = self._gist(step), type(step)
+        alike = (i for i, option in enumerate(options) if type(option.step) is kind)
+        return next((i for i in alike if self._gist(options[i].step) == gist), None)
+
+    def _gist(self, step: Step) -> Step:
+        """A step without its exclusion, which is the model's habit, and with twin hops made one."""
+        if isinstance(step, Follow):
+            return Follow(self.grammar.plain(step.hop))
+        if isinstance(step, Keep):
+            return Keep(tuple(map(self.grammar.plain, step.path)), step.test, step.operand)
+        return step
+
+    def _mention_of(self, state: State, step: Step) -> int:
+        named = step.terms if isinstance(step, Start) else getattr(step, "operand", None)
+        for position, mention in enumerate(self.mentions):
+            shared = isinstance(named, tuple) and not set(named).isdisjoint(mention.terms)
+            if shared and not state.spent >> position & 1:
+                return position
+        return -1
 
     def advance(self, state: State, option: Option, choice: int) -> State:
         """Take a legal step, the `choice`th of its state."""
@@ -121,7 +139,7 @@ class Space:
             return None
         if self.habit == "start" and _starts_at_terms(state.plan):
             return 0
-        if self.habit == "back" and step.hop == state.arrival.reverse():
+        if self.habit == "back" and step.hop in self.grammar.ways_back(state.arrival):
             origin = max(i for i, s in enumerate(state.plan) if isinstance(s, Follow)) - 1
             if _starts_at_terms(state.plan) or state.sets[origin].size == 1:
                 return origin
@@ -168,13 +186,13 @@ class Space:
             yield from (Option(s, i) for i, m in unspent for s in conditions.on_values(m))
             return
         options = [Option(step, i) for i, m in unspent for step in conditions.mentioned(m)]
-        options += map(Option, conditions.presence())
+        options += conditions.presence()
         if state.arrival is not None or state.sets[0].size > 1:
-            offered = {option.step for option in options}
+            offered = {option.step for option in options if option.mention >= 0}
             options += (o for o in conditions.implied(self.mentions) if o.step not in offered)
             if not any(isinstance(step, Top) for step in earlier):
-                options += map(Option, conditions.superlatives())
-                options += (Option(s, i) for i, m in unspent for s in conditions.superlatives(m))
+                options += conditions.superlatives()
+                options += (o for i, m in unspent for o in conditions.superlatives(m, i))
         yield from (o for o in options if o.step not in earlier) if earlier else options
 
 

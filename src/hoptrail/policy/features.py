@@ -71,11 +71,11 @@ Part = tuple[int, str]  # a role and a phrase
 
 
 class Shape(NamedTuple):
-    """What is true of a step wherever it stands."""
+    """What is true of a step wherever it stands. Its numbers are packed, to be joined quickly."""
 
     kind: int
     parts: tuple[Part, ...]
-    numbers: tuple[float, ...]
+    numbers: bytes
 
 
 def relation_phrase(relation: Relation) -> str:
@@ -94,6 +94,8 @@ class Describer:
         self.grammar, self._graph = grammar, grammar.graph
         self._relations = self._graph.schema.relations
         self.shape = lru_cache(1 << 17)(self._shape)
+        self._follow_shape = lru_cache(None)(lambda hop: self._shape(Follow(hop), False, None))
+        self._hop_parts = lru_cache(None)(self._parts_of)
 
     def phrases(self) -> list[str]:
         """The phrases that deserve a pass through the encoder: all but the values."""
@@ -112,27 +114,36 @@ class Describer:
         An empty set counts as one member throughout, so the model cannot see that a step leads
         nowhere: its scores are a reading of the question alone.
         """
-        shapes, numbers = [], []
         arrival, mentions = state.arrival, space.mentions
-        back = arrival.reverse() if arrival else None
-        for step, mention, amount in options:
+        back = self.grammar.ways_back(arrival) if arrival else ()
+        features = np.zeros((len(options), FEATURES), np.float32)
+        size, several, returns, repeats, share, given = features[:, STEP_FEATURES:-STATE_FEATURES].T
+        shapes, counts = [], [0.0] * len(options)
+        for i, (step, mention, amount) in enumerate(options):
             if type(step) is Follow:
-                shape = self.shape(step, False, None)
-                size = math.log(amount) / 5 if amount > 1 else 0
-                own = (size, amount > 1, step.hop == back, step.hop == arrival, 0.0, 0.0)
-            else:
-                located = mention >= 0 and mentions[mention].span is not None
-                ending = type(step) is Stop or type(step) is Reduce
-                shape = self.shape(step, located, arrival if ending else None)
-                if mention >= 0 and shape.kind == _KIND_INDEX["implied"]:
+                shapes.append(self._follow_shape(step.hop))
+                counts[i] = amount
+                if step.hop in back:
+                    returns[i] = 1
+                if step.hop == arrival:
+                    repeats[i] = 1
+                continue
+            located = mention >= 0 and mentions[mention].span is not None
+            ending = type(step) is Stop or type(step) is Reduce
+            shape = self.shape(step, located, arrival if ending else None)
+            if mention >= 0:
+                given[i] = bool(mentions[mention].topics)
+                if shape.kind == _KIND_INDEX["implied"]:
                     shape = shape._replace(kind=_KIND_INDEX["="])
-                given = mention >= 0 and bool(mentions[mention].topics)
-                returns = type(step) is Keep and step.path[:1] == (back,)
-                own = (0, False, returns, False, amount, float(given))
+            elif amount:
+                share[i] = amount
+            if type(step) is Keep and step.path and step.path[0] in back:
+                returns[i] = 1
             shapes.append(shape)
-            numbers.append(shape.numbers + own)
-        features = np.empty((len(options), FEATURES), np.float32)
-        features[:, :-STATE_FEATURES] = numbers
+        size[:] = np.log(np.maximum(counts, 1)) / 5
+        several[:] = size > 0
+        packed = np.frombuffer(b"".join([shape.numbers for shape in shapes]), np.float32)
+        features[:, :STEP_FEATURES] = packed.reshape(-1, STEP_FEATURES)
         features[:, -STATE_FEATURES:] = self._situation(state, space)
         return shapes, features
 
@@ -191,9 +202,12 @@ class Describer:
         parts += [hop_parts[0] for hop_parts in described if hop_parts]
         parts += described[0][1:] if described else []
         numbers = (*self._statistics(path), len(path) > 1, *flags)
-        return Shape(_KIND_INDEX[kind], tuple(parts[:PARTS]), tuple(map(float, numbers)))
+        return Shape(
+            _KIND_INDEX[kind], tuple(parts[:PARTS]), np.array(numbers, np.float32).tobytes()
+        )
 
-    def _hop_parts(self, use: str, hop: Hop) -> list[Part]:
+    def _parts_of(self, use: str, hop: Hop) -> list[Part]:
+        hop = self.grammar.plain(hop)
         relation = self._relations.get(hop.relation)
         if relation is None:
             return []
@@ -204,6 +218,7 @@ class Describer:
         return parts
 
     def _statistics(self, path: Path) -> tuple[float, ...]:
+        path = tuple(map(self.grammar.plain, path))
         relation = self._relations.get(path[-1].relation) if path else None
         if relation is None:
             return (0.0,) * 7

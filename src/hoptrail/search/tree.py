@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from hoptrail.plans.space import without_exclusions
 from hoptrail.plans.states import Option, State
-from hoptrail.plans.steps import Plan, Reduce, Stop
+from hoptrail.plans.steps import Plan, Reduce, Step, Stop
 from hoptrail.policy.protocol import Judgement, Reading
 
 
@@ -24,6 +23,9 @@ class Moves(Protocol):
 
     def advance(self, state: State, option: Option, choice: int) -> State:
         """Take one."""
+
+    def position(self, options: Sequence[Option], step: Step) -> int | None:
+        """Where a step stands among the options."""
 
 
 @dataclass(slots=True, eq=False)
@@ -85,9 +87,9 @@ class Tree:
     def walk(self, plan: Plan) -> Branch | None:
         """Take a known plan's steps, if each is legal."""
         branch = self.root
-        for step in without_exclusions(plan):
+        for step in plan:
             self.expand(branch)
-            choice = next((i for i, o in enumerate(branch.options) if o.step == step), None)
+            choice = self._moves.position(branch.options, step)
             if choice is None:
                 return None
             branch = self.child(branch, choice)

@@ -93,7 +93,7 @@ class Explorer:
 
     def _space(self, lesson: Lesson, rng: random.Random) -> Space:
         """Some questions come without their topics, so that the policy learns to choose a start."""
-        question, gold = lesson.question, [lesson.gold] if lesson.gold else []
+        question, gold = lesson.question, lesson.gold or ()
         space = self._answerer.space(question, gold=gold)
         if space.topics and self._trained and rng.random() < self._settings.linked_share:
             linked = self._answerer.space(question, link=True, gold=gold)

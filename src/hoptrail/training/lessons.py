@@ -12,7 +12,7 @@ from hoptrail.evaluation.target import EXACT
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Path
 from hoptrail.linking.linker import Linker
-from hoptrail.plans.steps import During, Follow, Keep, Plan, Step, Top
+from hoptrail.plans.steps import During, Follow, Keep, Plan, Start, Step, Top
 from hoptrail.questions.queries import Labelled, read_query
 from hoptrail.questions.record import Question
 from hoptrail.search.workers import batches, spread
@@ -97,6 +97,8 @@ def _expressible(graph: Graph, plan: Plan) -> Plan:
 
     def kept(step: Step) -> bool:
         match step:
+            case Keep((), "!=", terms) if isinstance(plan[0], Start) and terms == plan[0].terms:
+                return False  # an exclusion of the start is the model's habit
             case Keep(path, test):
                 return holds(path, test in ("<", "<=", ">", ">="))
             case Top(order):

@@ -1,0 +1,85 @@
+import math
+import random
+
+import numpy as np
+import pytest
+
+from hoptrail.graph.terms import Hop
+from hoptrail.plans.execution import Result
+from hoptrail.plans.states import Option, State
+from hoptrail.plans.steps import Follow, Stop
+from hoptrail.policy.protocol import Judgement
+from hoptrail.search.beam import beam_search
+from hoptrail.search.mcts import Statistics, selection_probabilities, tree_search
+from hoptrail.search.settings import SearchSettings
+from hoptrail.search.tree import Tree
+from hoptrail.search.workers import spread
+
+
+class Bandit:
+    """Arms to pull `depth` times, with a fixed prior: both the moves and the model's reading."""
+
+    value = 0.5
+
+    def __init__(self, priors, depth=1):
+        self.priors, self.depth, self.root = priors, depth, State()
+
+    def options(self, state):
+        arms = [Option(Follow(Hop(str(arm)))) for arm in range(len(self.priors))]
+        return arms if len(state.plan) < self.depth else [Option(Stop())]
+
+    def advance(self, state, option, choice):
+        result = Result(()) if option.step == Stop() else None
+        return State(state, choice, option, (*state.plan, option.step), result=result)
+
+    def judge(self, state, options):
+        priors = self.priors if len(options) > 1 else [1.0]
+        return Judgement(np.log(priors), np.full(len(options), 0.5))
+
+
+def arms(branch):
+    return [int(step.hop.relation) for step in branch.state.plan if isinstance(step, Follow)]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_tree_search_finds_the_best_arm_of_a_noisy_bandit(seed):
+    bandit, rng, statistics = Bandit([0.4, 0.3, 0.1, 0.2]), random.Random(seed), Statistics()
+    tree, chances = Tree(bandit, bandit), [0.2, 0.4, 0.9, 0.1]
+
+    def reward(plan):
+        return float(rng.random() < chances[arms(plan)[0]])
+
+    tree_search(tree, reward, 600, SearchSettings(epsilon=0.3), rng, statistics)
+    best = max(tree.root.children.values(), key=statistics.visits.__getitem__)
+    assert arms(best) == [2]
+    assert statistics.q[best] == pytest.approx(0.9, abs=0.06)
+
+
+def test_q_is_the_running_mean_of_the_returns():
+    bandit, statistics = Bandit([0.5, 0.5]), Statistics()
+    tree = Tree(bandit, bandit)
+    for arm, value in [(0, 1.0), (0, 0.0), (1, 0.2), (0, 0.5)]:
+        statistics.back_up(tree.child(tree.root, arm), value)
+    assert statistics.q[tree.root.children[0]] == pytest.approx(0.5)
+    assert (statistics.visits[tree.root], statistics.q[tree.root]) == (4, pytest.approx(0.425))
+
+
+def test_selection_is_equations_3_and_4():
+    q, visits, prior = np.array([0.9, 0.2]), np.array([3.0, 1.0]), np.array([0.25, 0.75])
+    settings = SearchSettings(c_puct=2, epsilon=0.4, temperature=1)
+    weights = [math.exp(0.9 + 0.5 * math.sqrt(5 / 4)), math.exp(0.2 + 1.5 * math.sqrt(5 / 2))]
+    uniform = 0.4 / (math.log(5) + 1)
+    expected = [(1 - uniform) * weight / sum(weights) + uniform / 2 for weight in weights]
+    assert selection_probabilities(q, visits, prior, settings) == pytest.approx(expected)
+
+
+def test_the_beam_keeps_the_best_states_and_the_best_steps_of_each():
+    bandit = Bandit([0.1, 0.6, 0.3], depth=2)
+    found = beam_search(Tree(bandit, bandit), SearchSettings(beam_states=3, beam_steps=2))
+    assert sorted(map(arms, found)) == [[1, 1], [1, 2], [2, 1]]
+
+
+def test_workers_return_results_in_order_and_pass_errors_on():
+    assert list(spread(lambda n: n * n, range(40))) == [n * n for n in range(40)]
+    with pytest.raises(ZeroDivisionError):
+        list(spread(lambda n: 1 / n, range(5)))

@@ -1,0 +1,61 @@
+import math
+
+import pytest
+import torch
+
+from hoptrail.training import losses
+
+
+def looped(log_flow, log_policy, length, adjacent):
+    squares = [
+        (log_flow[n] - log_flow[m] - log_policy[m:n].sum()) ** 2
+        for n in range(length)
+        for m in range(n)
+        if n - m == 1 or not adjacent
+    ]
+    return sum(squares) / len(squares)
+
+
+@pytest.mark.parametrize("adjacent", [False, True])
+@pytest.mark.parametrize("seed", range(5))
+def test_the_flow_loss_equals_a_plain_loop(seed, adjacent):
+    generator = torch.Generator().manual_seed(seed)
+    log_flow, log_policy = (
+        -torch.rand(4, 6, generator=generator),
+        -torch.rand(4, 5, generator=generator),
+    )
+    lengths = [6, 2, 4, 3]
+    present = torch.arange(6) < torch.tensor(lengths)[:, None]
+    expected = [looped(log_flow[i], log_policy[i], n, adjacent) for i, n in enumerate(lengths)]
+    found = losses.flow_loss(log_flow, log_policy, present, adjacent)
+    assert found.tolist() == pytest.approx([float(value) for value in expected], rel=1e-5)
+
+
+def test_the_flow_loss_orders_actions_by_q():
+    """The paper's eq. 18 would converge to 0.19, 0.30 and 0.51: the wrong way round."""
+    log_flow = torch.tensor([[0.5, 0.9], [0.5, 0.3], [0.5, 0.05]]).log()
+    logits = torch.zeros(3, requires_grad=True)
+    optimizer = torch.optim.SGD([logits], lr=0.3)
+    for _ in range(400):
+        optimizer.zero_grad()
+        log_policy = logits.log_softmax(0)[:, None]
+        losses.flow_loss(
+            log_flow, log_policy, torch.ones(3, 2, dtype=bool), False
+        ).mean().backward()
+        optimizer.step()
+    assert logits.softmax(0).tolist() == pytest.approx([0.59, 0.32, 0.09], abs=0.01)
+
+
+def test_the_value_loss_is_zero_beyond_the_margin():
+    found = losses.value_loss(torch.tensor([0.9, 0.6, 0.2]), torch.tensor([0.1, 0.5, 0.6]), 0.3)
+    assert found.tolist() == pytest.approx([0, 0.2, 0.7])
+
+
+def test_likelihood_sums_over_the_right_plans():
+    log_probs, weights = torch.tensor([[0.2, 0.3, 0.5]]).log(), torch.tensor([[0, 0, losses.NEVER]])
+    assert losses.likelihood_loss(log_probs, weights).item() == pytest.approx(-math.log(0.5))
+
+
+def test_dpo_starts_at_log_two_and_falls_as_the_preferred_plan_gains():
+    found = losses.preference_loss(torch.tensor([0.0, 2.0]), torch.tensor([0.0, -2.0]), 0.5)
+    assert found.tolist() == pytest.approx([math.log(2), math.log1p(math.exp(-2))])
