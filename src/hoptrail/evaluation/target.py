@@ -18,7 +18,7 @@ EXACT = 0.9999
 
 # Many plans fit by accident. These factors favour the ones that a question is likely to mean.
 _INEXACT = 0.3
-_DETOUR = 0.1  # a start other than the given topics, or a condition that looks back
+_DETOUR = 0.1  # a needless start at a type, or a condition that looks back
 _UNUSED_TOPIC = 0.002
 _IGNORED_MENTION = 0.3
 _STEP, _UNASKED_STEP, _ROUNDABOUT = 0.9, 0.3, 0.6
@@ -104,8 +104,10 @@ class Target:
             merit *= _UNUSED_TOPIC ** len(self._space.topics - state.topics)
             merit *= _IGNORED_MENTION ** len(self._space.ignored(state))
             back: tuple[Hop, ...] = ()
-            for option in state.options_taken():
-                merit *= _plausibility(option, back, bool(self._space.topics))
+            options = state.options_taken()
+            named = any(o.mention >= 0 and getattr(o.step, "test", "") == "=" for o in options)
+            for option in options:
+                merit *= _plausibility(option, back, named)
                 if isinstance(option.step, Follow):
                     back = self._space.grammar.ways_back(option.step.hop)
         return merit
@@ -114,19 +116,22 @@ class Target:
         return self.promise(state) >= EXACT and state.topics >= self._space.topics
 
 
-def _plausibility(option: Option, back: tuple[Hop, ...], given: bool) -> float:
+def _plausibility(option: Option, back: tuple[Hop, ...], named: bool) -> float:
+    """`back` undoes the last hop. `named`: the plan tests for a term that it could start at."""
     unasked = option.mention < 0
     match option.step:
         case Start(_, instances):
-            return (_DETOUR if given else _UNASKED_STEP) if instances else 1.0
+            return (_DETOUR if named else _UNASKED_STEP) if instances else 1.0
         case Follow(hop):
             return _STEP * (_ROUNDABOUT if hop.repeat else 1)
         case Keep(path) if path and path[0] in back:
             return _DETOUR
+        case Keep(_, "=") if unasked:
+            return _UNASKED_STEP * _ROUNDABOUT
         case Keep(path, test):
             rare = (test in ("!=", "has not")) + (len(path) > 1)
             return (_UNASKED_STEP if unasked else 1.0) * _ROUNDABOUT**rare
         case Top(order):
-            rare = (order.by != "value") + (len(order.path) > 1)
-            return (_UNASKED_STEP if unasked else 1.0) * _ROUNDABOUT**rare
+            plain = order.by == "value" and len(order.path) == 1
+            return _STEP if plain else _UNASKED_STEP * _ROUNDABOUT
     return 1.0

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from itertools import permutations
 
 from hoptrail.graph.protocol import Handle, Order
-from hoptrail.graph.terms import Hop, Measure, Path, Quantity, ValueKind
+from hoptrail.graph.terms import Hop, Measure, Path, Quantity, Term, ValueKind
 from hoptrail.plans.execution import apply, instances_of
 from hoptrail.plans.grammar import Grammar, Reach
 from hoptrail.plans.mentions import Mention
@@ -17,6 +17,7 @@ from hoptrail.plans.steps import During, Keep, Step, Test, Top, ValueOf
 _PATHS_PER_MENTION = 24
 _IMPLIED_VALUES = 16
 _FEW_RELATIONS, _TESTED_HOPS = 200, 6
+_FEW_VALUES, _MANY_HOLDERS = 100, 45
 _DATED_HOPS = 4
 _LAST_PLACE = 100
 _YEARS = (1000, 2200)
@@ -57,8 +58,16 @@ class Conditions:
         for hop, value, share in self._graph.common(self._members, _IMPLIED_VALUES):
             if hop.relation in self._graph.schema.type_relations:
                 yield Option(Keep((), "is a", (value,)), amount=share)
-            elif value not in named:
+            elif value not in named and self._is_category(hop, value):
                 yield Option(Keep((hop,), "=", (value,)), amount=share)
+
+    def _is_category(self, hop: Hop, value: Term) -> bool:
+        """One of few values, or a common one. Any other would only single members out by chance."""
+        relation = self._graph.schema.relations[hop.relation]
+        if relation.targets <= _FEW_VALUES:
+            return True
+        holders = self._graph.follow(self._graph.select([value]), hop.reverse()).size
+        return holders >= min(_MANY_HOLDERS, relation.triples / _FEW_VALUES * 2)
 
     def presence(self) -> Iterator[Option]:
         """Having a relation at all, or lacking it."""

@@ -108,7 +108,7 @@ class Grammar:
         return Reach(hops, self._valued(hops) if self._has_values else [], follows)
 
     def _redundant(self, hop: Hop, hops: Mapping[Hop, int]) -> bool:
-        """Of two twins, only the one that finds more is offered; on a tie, the one that reads best."""
+        """Of two twins, the one that finds more is offered; on a tie, the one that reads best."""
         twin = self._twin(hop)
         if twin is None or twin not in hops:
             return False

@@ -160,6 +160,11 @@ class Space:
     def _continuations(self, state: State) -> Iterator[Option]:
         reach = self.grammar.reach(state.sets[-1], state.arrival)
         yield from _ENDINGS
+        if self.topics and not state.topics:  # a start at a type must turn to a topic at once
+            for option in self._conditions(state):
+                if option.mention >= 0 and self.mentions[option.mention].topics:
+                    yield option
+            return
         for path, kind in reach.valued:
             if len(path) == 1:
                 for reduction in _AGGREGATES if kind == "number" else _AGGREGATES[:2]:
@@ -167,6 +172,12 @@ class Space:
         if len(state.plan) < MAX_STEPS:
             yield from reach.follows
             yield from self._conditions(state)
+
+    def _could_start(self, option: Option) -> bool:
+        """The films whose director is X are also a plan that starts at X: one form is enough."""
+        step, mention = option.step, self.mentions[option.mention]
+        startable = mention.terms and (mention.topics or not self.topics)
+        return isinstance(step, Keep) and step.test == "=" and bool(startable)
 
     def _holds_values(self, state: State) -> bool:
         start, hop = state.plan[0], state.arrival
@@ -186,6 +197,8 @@ class Space:
             yield from (Option(s, i) for i, m in unspent for s in conditions.on_values(m))
             return
         options = [Option(step, i) for i, m in unspent for step in conditions.mentioned(m)]
+        if state.arrival is None and not _starts_at_terms(state.plan):
+            options = [option for option in options if not self._could_start(option)]
         options += conditions.presence()
         if state.arrival is not None or state.sets[0].size > 1:
             offered = {option.step for option in options if option.mention >= 0}

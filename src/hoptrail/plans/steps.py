@@ -17,7 +17,7 @@ Reduction = typing.Literal["count", "exists", "sum", "average", "minimum", "maxi
 
 @dataclass(frozen=True, slots=True)
 class Start:
-    """Begin with some terms or, with `instances`, with all nodes of those types or their subtypes."""
+    """Begin with some terms or, with `instances`, with all nodes of those types and subtypes."""
 
     terms: tuple[Term, ...]
     instances: bool = False

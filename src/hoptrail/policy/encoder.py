@@ -46,6 +46,11 @@ class EncoderPolicy:
         stacks = [module for module in backbone.modules() if isinstance(module, nn.ModuleList)]
         if stacks and tuned_layers:
             max(stacks, key=len)[-tuned_layers:].requires_grad_(True)
+        for module in backbone.modules():  # dropout is dear on a CPU: keep it where weights train
+            own = [weight.requires_grad for weight in module.parameters()]
+            for child in module.children() if own and not any(own) else ():
+                if isinstance(child, nn.Dropout):
+                    child.p = 0.0
         self._head = Head(backbone.config.hidden_size)
         embeddings = backbone.get_input_embeddings().weight.detach().numpy()
         self.phrases = Phrases(self._splitter, embeddings)

@@ -21,7 +21,7 @@ Ints = NDArray[np.int64]
 
 ATTACHMENT_OF = np.array([attachment for attachment, *_ in KINDS.values()])
 
-_LIKELIEST_RIVALS, _RANDOM_RIVALS = 28, 20
+_LIKELIEST_RIVALS, _RANDOM_RIVALS = 20, 10
 
 
 class Steps(NamedTuple):

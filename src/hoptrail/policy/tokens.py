@@ -27,7 +27,12 @@ class Tokens(NamedTuple):
 def tokenize(tokenizer: Any, text: str, mentions: Sequence[Mention]) -> Tokens:
     """Split a question with a `tokenizers.Tokenizer`, and find its mentions among the tokens."""
     encoding = tokenizer.encode(text)
-    starts, ends = np.array(encoding.offsets).T
+    ids, (starts, ends) = np.array(encoding.ids), np.array(encoding.offsets).T
+    kept = np.ones(len(ids), bool)
+    for span in {mention.span for mention in mentions if len(mention.topics) == 1}:
+        if span is not None:  # the middle of a topic's name says nothing about the plan
+            kept[((starts < span[1]) & (ends > span[0])).nonzero()[0][2:-1]] = False
+    starts, ends = starts[kept], ends[kept]
     marks = np.zeros((len(starts), MARKS), np.float32)
     spans = np.zeros((len(mentions) + 1, len(starts)), np.float32)
     features = np.zeros((len(mentions) + 1, MENTION_FEATURES), np.float32)
@@ -45,4 +50,4 @@ def tokenize(tokenizer: Any, text: str, mentions: Sequence[Mention]) -> Tokens:
         own[inside, 5:8] = given, dated, number == 0
         own[inside.nonzero()[0][:1], 8] = own[inside.nonzero()[0][-1:], 9] = strength
         marks = np.maximum(marks, own)
-    return Tokens(encoding.ids, marks, spans, features)
+    return Tokens(ids[kept].tolist(), marks, spans, features)

@@ -10,6 +10,7 @@ from hoptrail.search.settings import SearchSettings
 from hoptrail.search.tree import Branch, Tree
 
 _ENDINGS_KEPT = 2
+_BARREN_KEPT = 2
 
 
 def step_score(branch: Branch, settings: SearchSettings) -> float:
@@ -47,7 +48,10 @@ def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
         floor -= settings.beam_margin
         hopeful = [p for p in proposals[: 3 * settings.beam_states] if p[0] >= floor]
         children = sorted((tree.child(b, c) for _, b, c in hopeful), key=score, reverse=True)
-        beam = [child for child in children[: settings.beam_states] if score(child) >= floor]
+        # A reading that leads nowhere must stay in view, but many such would crowd out the rest.
+        barren = [child for child in children if child.state.barren][:_BARREN_KEPT]
+        fruitful = [child for child in children if not child.state.barren][: settings.beam_states]
+        beam = [child for child in fruitful + barren if score(child) >= floor]
     return finished
 
 

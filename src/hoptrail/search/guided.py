@@ -99,7 +99,7 @@ def guided_search(tree: Tree, guide: Guide, width: int) -> None:
 
 
 def _advance(tree: Tree, guide: Guide, parent: _Lead, width: int, floor: float) -> list[_Lead]:
-    """The most hopeful children. A step must lead somewhere, and change the set unless asked for."""
+    """The most hopeful children. A step must lead somewhere and, unless asked for, matter."""
     branch, state = parent.branch, parent.branch.state
     log_probs = tree.expand(branch).log_probs.tolist()
     credences = [parent.credence + _step_credence(log_prob) for log_prob in log_probs]

@@ -14,11 +14,11 @@ class SearchSettings(BaseModel):
 
     strategy: Literal["beam", "tree"] = "beam"
     ranking: Literal["whole", "steps"] = "whole"
-    beam_states: int = Field(8, ge=1)  # B1
-    beam_steps: int = Field(6, ge=1)  # B2
-    beam_margin: float = Field(7.0, gt=0)
+    beam_states: int = Field(12, ge=1)  # B1
+    beam_steps: int = Field(10, ge=1)  # B2
+    beam_margin: float = Field(10.0, gt=0)
     value_weight: float = Field(0.3, ge=0)
-    result_hint: float = Field(3.0, ge=0)
+    result_hint: float = Field(5.0, ge=0)
     simulations: int = Field(64, ge=1)
     c_puct: float = Field(0.3, ge=0)
     epsilon: float = Field(0.1, ge=0, le=1)

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from hoptrail.answering.ranking import reading_scores
 from hoptrail.evaluation.target import EXACT
-from hoptrail.search.guided import credence
 from hoptrail.policy.trainable import RecordingReading
+from hoptrail.search.guided import credence
 from hoptrail.search.mcts import Statistics
 from hoptrail.search.tree import Branch, Tree, ancestry
 from hoptrail.training.losses import NEVER

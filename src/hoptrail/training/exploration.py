@@ -117,7 +117,7 @@ class Explorer:
             return lesson, None
 
         gold = tree.walk(lesson.gold) if lesson.gold else None
-        proposed = beam_search(tree, settings.search) if self._trained else []
+        proposed = beam_search(tree, settings.training_search) if self._trained else []
         settled = any(target.complete(plan.state) for plan in (*proposed, *filter(None, [gold])))
         for plan in lesson.plans:
             tree.walk(plan)

@@ -22,7 +22,7 @@ from hoptrail.training.progress import Progress
 from hoptrail.training.settings import Settings
 from hoptrail.training.updates import Learner, shuffled_batches
 
-_FIRST_ROUND, _GROWTH = 500, 3  # questions: search is dear until a policy guides it
+_FIRST_ROUND, _GROWTH = 400, 3  # questions: search is dear until a policy guides it
 _FEWEST_STEPS, _MOST_EPOCHS = 80, 12  # a round's updates, where the questions are few
 _LEAST_GAIN = 0.02  # of what the development score still lacks
 _LEAST_ABSOLUTE_GAIN = 0.0002

@@ -31,8 +31,9 @@ class Settings(BaseModel):
     patience: int = Field(2, ge=1)
     round_questions: int = Field(3000, ge=1)
     guided_width: int = Field(4, ge=0)
+    training_beam: int = Field(5, ge=1)
     trees: int = Field(1, ge=1)
-    simulations: int = Field(8, ge=0)
+    simulations: int = Field(6, ge=0)
     paths: int = Field(5, ge=1)
     linked_share: float = Field(0.3, ge=0, le=1)
     emptied_share: float = Field(0.15, ge=0, le=1)
@@ -52,6 +53,13 @@ class Settings(BaseModel):
     head_rate: float = Field(1e-3, gt=0)
 
     search: SearchSettings = SearchSettings()
+
+    @property
+    def training_search(self) -> SearchSettings:
+        """A narrower beam than when answering, since training searches thousands of times."""
+        states = min(self.training_beam, self.search.beam_states)
+        margin = 0.7 * self.search.beam_margin
+        return self.search.model_copy(update={"beam_states": states, "beam_margin": margin})
 
     @property
     def uses_flow(self) -> bool:

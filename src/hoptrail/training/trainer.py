@@ -73,7 +73,7 @@ def train_model(run: Run, on_progress: Callable[[Progress], None]) -> TrainingRe
     checkpoint = Checkpoint(run.out, _identity(run, lessons, dev))
     policy = run.earlier.policy if run.earlier else untrained_policy(settings, run.device)
     answerer = Answerer(
-        run.graph, policy, run.earlier.habit if run.earlier else "never", settings.search
+        run.graph, policy, run.earlier.habit if run.earlier else "never", settings.training_search
     )
     rounds = Rounds(answerer, Learner(policy, settings), lessons, dev, settings, on_progress)
     rounds.warm = run.earlier is not None

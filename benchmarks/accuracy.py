@@ -1,0 +1,222 @@
+"""Reproduce the accuracy figures of docs/benchmarks.md, through the command line.
+
+    python benchmarks/accuracy.py DATA WORK [ROW...] [--minutes N] [--keep]
+
+DATA holds `metaqa/`, `freebase/` and `pole/`. Graphs, models and a JSON file of results for each
+row go into WORK. Training files are copied without the fields that a row must not learn from.
+"""
+
+import argparse
+import json
+import os
+import random
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+HERE = Path(__file__).parent
+HOPS = ("1-hop", "2-hop", "3-hop")
+SHOWN = ("questions", "f1", "exact", "hits_at_1", "substring_f1", "substring_hit")
+# Used only to take facts out of the graph, never to train.
+METAQA_RELATIONS = {
+    "actor": "starred_actors",
+    "director": "directed_by",
+    "writer": "written_by",
+    "year": "release_year",
+    "language": "in_language",
+    "genre": "has_genre",
+    "tag": "has_tags",
+    "tags": "has_tags",
+    "imdbvotes": "has_imdb_votes",
+    "imdbrating": "has_imdb_rating",
+}
+
+
+def hoptrail(*arguments):
+    command = [sys.executable, "-m", "hoptrail", *map(str, arguments)]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
+
+
+def lines(path):
+    return path.read_text(encoding="utf-8").rstrip("\n").split("\n")
+
+
+def records(path):
+    return [json.loads(line) for line in lines(path)]
+
+
+def bracketed(line):
+    """A MetaQA line's topic and answers."""
+    text, answers = line.split("\t")
+    return text[text.index("[") + 1 : text.rindex("]")], answers.split("|")
+
+
+class Bench:
+    """One row's runs, and their results."""
+
+    def __init__(self, row, options):
+        self.row, self.options, self.results = row, options, {}
+        self.data, self.work = options.data, options.work
+        self.model = self.work / f"{row}-model"
+
+    def note(self, name, result, shown=None):
+        self.results[name] = result
+        (self.work / f"{self.row}.json").write_text(json.dumps(self.results, indent=1))
+        print(self.row, name, json.dumps(shown or result), flush=True)
+
+    def graph(self, source, name):
+        out = self.work / f"{name}-graph"
+        if not out.exists():
+            hoptrail("import", source, "--out", out)
+        return out
+
+    def write(self, name, items):
+        path = self.work / f"{name}.jsonl"
+        path.write_text("".join(json.dumps(item) + "\n" for item in items))
+        return path
+
+    def stripped(self, path, *also):
+        fields = ("id", "question", "answers", "alt_answers", "topics", *also)
+        kept = [{k: v for k, v in record.items() if k in fields} for record in records(path)]
+        return self.write(f"{self.row}-{path.parent.name}-{path.stem}", kept)
+
+    def train(self, graph, *arguments, minutes):
+        if self.options.keep and self.model.exists():
+            return
+        minutes, began = min(minutes, self.options.minutes), time.monotonic()
+        said = hoptrail("train", graph, *arguments, "--out", self.model, "--minutes", minutes)
+        seconds = round(time.monotonic() - began)
+        self.note("train", {"minutes": minutes, "seconds": seconds, "said": said.split("\n")[:2]})
+
+    def score(self, name, graph, questions, modes=("given", "linked")):
+        for mode in modes:
+            flags = ["--json", "--link"] if mode == "linked" else ["--json"]
+            scores = json.loads(hoptrail("eval", graph, questions, "--model", self.model, *flags))
+            shown = {key: scores[key] for key in SHOWN} | scores["lost"]
+            self.note(f"{name}, {mode}", scores, {k: round(v, 2) for k, v in shown.items()})
+
+    def metaqa(self, *config, modes=("given", "linked")):
+        folder = self.data / "metaqa"
+        graph = self.graph(folder / "kb.txt", "metaqa")
+        self.train(graph, *(folder / hop / "qa_dev.txt" for hop in HOPS), *config, minutes=10)
+        if not config:
+            self.score("rewordings", graph, self.write("rewordings", self._rewordings(folder)))
+            self._removed_facts(folder)
+        for hop in HOPS:
+            self.score(hop, graph, folder / hop / "qa_test.txt", modes)
+
+    def metaqa_paper(self):
+        self.metaqa("--config", HERE / "paper.toml", modes=["given"])
+
+    def _rewordings(self, folder):
+        tests = [lines(folder / hop / "qa_test.txt") for hop in HOPS]
+        for record in records(HERE / "rewordings.jsonl"):
+            topic, answers = bracketed(tests[record["hop"] - 1][record["line"] - 1])
+            text, tags = record["question"].replace("{topic}", topic), [HOPS[record["hop"] - 1]]
+            yield {"question": text, "topics": [topic], "answers": answers, "tags": tags}
+
+    def _removed_facts(self, folder):
+        """Ask for facts that were taken out. Each topic keeps other facts, which might tempt."""
+        triples = [tuple(line.split("|")) for line in lines(folder / "kb.txt")]
+        about = {}
+        for triple in triples:
+            for end in (0, 2):
+                about.setdefault(triple[end], []).append(triple)
+        tests = zip(*(lines(folder / f"1-hop/qa_test{x}.txt") for x in ("", "_qtype")), strict=True)
+        tests, removed, asked = list(tests), set(), []
+        for line, chain in random.Random(0).sample(tests, len(tests)):
+            topic, (source, target) = bracketed(line)[0], chain.split("_to_")
+            relation, end = (
+                METAQA_RELATIONS[target if source == "movie" else source],
+                2 * (source != "movie"),
+            )
+            facts = {t for t in about.get(topic, ()) if t[1] == relation and t[end] == topic}
+            if facts and set(about[topic]) - facts - removed and len(asked) < 100:
+                removed |= facts
+                asked.append(line.split("\t")[0])
+        graph, questions = self.work / "removed.txt", self.work / "removed-questions.txt"
+        graph.write_text("".join("|".join(t) + "\n" for t in triples if t not in removed), "utf-8")
+        questions.write_text("\n".join(asked), "utf-8")
+        said = hoptrail("ask", graph, "--questions", questions, "--model", self.model, "--json")
+        answers = [json.loads(line) for line in said.splitlines()]
+        none = [answer for answer in answers if not answer["answers"]]
+        declined = sum(answer["status"] == "no_answer" for answer in none)
+        self.note(
+            "removed facts", {"asked": len(answers), "no other": len(none), "declined": declined}
+        )
+
+    def webqsp(self, *also):
+        folder = self.data / "freebase"
+        graph = self.graph(folder / "graph.ttl.gz", "freebase")
+        train, dev = (self.stripped(folder / f"webqsp/{x}.jsonl", *also) for x in ("train", "dev"))
+        self.train(graph, train, "--dev", dev, minutes=20)
+        self.score("test", graph, folder / "webqsp/test.jsonl")
+        if not also:
+            self.score("cwq-slice test", graph, folder / "cwq-slice/test.jsonl", ["given"])
+
+    def webqsp_sparql(self):
+        self.webqsp("sparql")
+
+    def cwq(self):
+        folder = self.data / "freebase"
+        graph = self.graph(folder / "graph.ttl.gz", "freebase")
+        files = [self.stripped(folder / name / "train.jsonl") for name in ("cwq-slice", "webqsp")]
+        self.train(graph, *files, minutes=20)
+        self.score("test", graph, folder / "cwq-slice/test.jsonl")
+
+    def pole(self):
+        folder = self.data / "pole"
+        graph = self.graph(folder / "graph", "pole")
+        self.train(graph, self.stripped(folder / "train.jsonl"), minutes=20)
+        for name in ("iid", "compositional"):
+            test = records(folder / f"test-{name}.jsonl")
+            kept = [record for record in test if "string-order" not in record["tags"]]
+            self.score(name, graph, self.write(f"pole-{name}", kept))
+
+    def company(self):
+        folder = HERE.parent / "tests/data/company"
+        self.train(folder / "graph.ttl", self.stripped(folder / "train.jsonl"), minutes=20)
+        self.score("test", folder / "graph.ttl", folder / "test.jsonl", ["linked"])
+
+    def import_freebase(self):
+        source, out = self.data / "freebase/graph.ttl.gz", self.work / "freebase-graph"
+        began = time.monotonic()
+        process = subprocess.Popen(
+            [sys.executable, "-m", "hoptrail", "import", source, "--out", out]
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0
+        megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+        self.note("import", {"seconds": round(time.monotonic() - began), "MB": round(megabytes)})
+
+
+ROWS = (
+    "import-freebase",
+    "metaqa",
+    "metaqa-paper",
+    "webqsp",
+    "webqsp-sparql",
+    "cwq",
+    "pole",
+    "company",
+)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)}; all by default")
+    parser.add_argument("--minutes", type=float, default=20, help="lower every row's time limit")
+    parser.add_argument("--keep", action="store_true", help="score the models already in WORK")
+    options = parser.parse_args()
+    if unknown := set(options.rows) - set(ROWS):
+        parser.error(f"no such row: {', '.join(unknown)}")
+    options.work.mkdir(parents=True, exist_ok=True)
+    for row in options.rows or ROWS:
+        getattr(Bench(row, options), row.replace("-", "_"))()
+
+
+if __name__ == "__main__":
+    main()
