@@ -39,9 +39,13 @@ def propose(tree: Tree, settings: SearchSettings) -> list[Branch]:
 
 def reading_scores(tree: Tree, plans: Sequence[Branch], settings: SearchSettings) -> np.ndarray:
     """How well each plan reads the question, on a logarithmic scale."""
-    if settings.ranking == "whole":
-        return np.array(tree.reading.plan_scores([plan.state for plan in plans]))
-    return np.array([step_score(plan, settings) for plan in plans])
+    by_steps = np.array([step_score(plan, settings) for plan in plans])
+    if settings.ranking == "steps":
+        return by_steps
+    # Whole plans train against the few that a beam found, so a far-fetched one can score well.
+    # The policy, which weighs every legal step, keeps those down.
+    wholes = np.array(tree.reading.plan_scores([plan.state for plan in plans]))
+    return wholes + settings.policy_share * (by_steps - wholes)
 
 
 def rank(tree: Tree, plans: Sequence[Branch], settings: SearchSettings) -> list[Candidate]:

@@ -25,7 +25,7 @@ from hoptrail.questions.record import Question
 from hoptrail.search.tree import Tree
 from hoptrail.search.workers import batches, spread
 
-_JOB = 48
+_JOB = 64
 _WINDOW = 100 * _JOB
 
 

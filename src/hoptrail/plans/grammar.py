@@ -13,6 +13,7 @@ from hoptrail.plans.states import Option
 from hoptrail.plans.steps import Follow
 
 _ABSENT_HOPS = 16
+_BALANCED, _CHAINED, _STORED_BOTH_WAYS = 0.15, 0.1, 0.9
 _KIN_SHARE = 0.001
 _KIN_SAMPLE = 24
 _VALUED_PATHS = 24
@@ -90,10 +91,12 @@ class Grammar:
         if relation.label:
             return ()
         variants = [hop]
-        if relation.mutual < 0.9 and (relation.same_type or relation.chained >= 0.05):
+        linked = relation.chained * relation.targets  # nodes on both sides of it
+        balanced = linked >= _BALANCED * max(relation.sources, relation.targets)
+        if relation.mutual < _STORED_BOTH_WAYS and (relation.same_type or balanced):
             variants.append(Hop(hop.relation, "both"))
-            if relation.chained and relation.mutual < 0.1:
-                variants.append(Hop(hop.relation, hop.direction, repeat=True))
+        if linked >= _CHAINED * min(relation.sources, relation.targets) and relation.mutual < 0.1:
+            variants.append(Hop(hop.relation, hop.direction, repeat=True))
         return tuple(variants)
 
     def _reach(self, members: Handle, arrival: Hop | None) -> Reach:

@@ -197,7 +197,8 @@ class Space:
             yield from (Option(s, i) for i, m in unspent for s in conditions.on_values(m))
             return
         options = [Option(step, i) for i, m in unspent for step in conditions.mentioned(m)]
-        if state.arrival is None and not _starts_at_terms(state.plan):
+        unnarrowed = state.arrival is None or all(isinstance(s, Follow) for s in state.plan[1:])
+        if unnarrowed and not _starts_at_terms(state.plan):
             options = [option for option in options if not self._could_start(option)]
         options += conditions.presence()
         if state.arrival is not None or state.sets[0].size > 1:

@@ -60,7 +60,7 @@ ROLES = (
 )
 MEASURE_CUES = {"count": "most fewest number of", "sum": "total combined sum"}
 PARTS = 4
-STEP_FEATURES, OPTION_FEATURES, STATE_FEATURES = 10, 6, 9
+STEP_FEATURES, OPTION_FEATURES, STATE_FEATURES = 10, 7, 9
 FEATURES = STEP_FEATURES + OPTION_FEATURES + STATE_FEATURES
 
 _KIND_INDEX = {kind: i for i, kind in enumerate(KINDS)}
@@ -107,7 +107,7 @@ class Describer:
         ]
 
     def describe(
-        self, state: State, options: Sequence[Option], space: Space
+        self, state: State, options: Sequence[Option], space: Space, cues: frozenset[str]
     ) -> tuple[list[Shape], NDArray[np.float32]]:
         """Each option's shape, and its numbers: [options, FEATURES].
 
@@ -116,8 +116,12 @@ class Describer:
         """
         arrival, mentions = state.arrival, space.mentions
         back = self.grammar.ways_back(arrival) if arrival else ()
+        last = state.plan[-1] if state.plan else None
+        if isinstance(last, Keep) and last.test == "=" and len(last.path) == 1:
+            back += last.path  # that hop would only lead to what the question has said
         features = np.zeros((len(options), FEATURES), np.float32)
-        size, several, returns, repeats, share, given = features[:, STEP_FEATURES:-STATE_FEATURES].T
+        own = features[:, STEP_FEATURES:-STATE_FEATURES]
+        size, several, returns, repeats, share, given, cued = own.T
         shapes, counts = [], [0.0] * len(options)
         for i, (step, mention, amount) in enumerate(options):
             if type(step) is Follow:
@@ -142,6 +146,8 @@ class Describer:
             shapes.append(shape)
         size[:] = np.log(np.maximum(counts, 1)) / 5
         several[:] = size > 0
+        if suggested := {_KIND_INDEX[kind] for kind in cues}:
+            cued[:] = [shape.kind in suggested for shape in shapes]
         packed = np.frombuffer(b"".join([shape.numbers for shape in shapes]), np.float32)
         features[:, :STEP_FEATURES] = packed.reshape(-1, STEP_FEATURES)
         features[:, -STATE_FEATURES:] = self._situation(state, space)

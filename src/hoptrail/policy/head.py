@@ -118,6 +118,7 @@ class Head(nn.Module):
         self.feature_weights[len(KINDS) + END, unused_topics, EVIDENCE] = -6.0
         self.feature_weights[len(KINDS) + END, unused_topics + 1, EVIDENCE] = -2.0
         self.feature_weights[list(KINDS).index("start type"), unused_topics, EVIDENCE] = -2.0
+        self.feature_weights[len(KINDS) :, unused_topics - 1, EVIDENCE] = 4.0  # a cue
         self.reuse.fill_(1.0)
         for slow in self._slow():
             slow.div_(_GAIN)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from hoptrail.plans.space import Space
 from hoptrail.plans.states import Option, State
+from hoptrail.policy.cues import cued_kinds
 from hoptrail.policy.features import END, KINDS, MOVE, PARTS, Describer, Part, Shape
 from hoptrail.policy.head import EVIDENCE, OUTSIDE, POLICY, VALUE, VALUE_FLOOR, Tables, Words
 from hoptrail.policy.phrases import OVERLAPS, Floats, Phrases
@@ -77,6 +78,7 @@ class EncoderReading:
         self.value = float(words.value)
         self._space, self._tokens, self._words, self._tables = space, tokens, words, tables
         self._describer, self._phrases = describer, phrases
+        self._cues = cued_kinds(space.text, space.mentions)
         self._judged: dict[State, _Judged] = {}
         self._rows: dict[Part, int] = {}
         self._shape_rows: dict[tuple[Part, ...], tuple[int, ...]] = {}
@@ -90,7 +92,7 @@ class EncoderReading:
         if not options:
             return Judgement(np.empty(0, np.float32), np.empty(0, np.float32))
         words, tables, space = self._words, self._tables, self._space
-        shapes, features = self._describer.describe(state, options, space)
+        shapes, features = self._describer.describe(state, options, space, self._cues)
         kinds = np.array([shape.kind for shape in shapes])
         mentions = np.array([option.mention for option in options])
         parts, attachments = self._part_rows(shapes), ATTACHMENT_OF[kinds]

@@ -21,7 +21,7 @@ def step_score(branch: Branch, settings: SearchSettings) -> float:
 def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
     """The finished plans that a beam of B1 states, with B2 steps from each, comes across.
 
-    A state far behind the best finished plan is dropped, so a sure model searches little.
+    A state far behind the leader is dropped, so a sure model searches little.
     """
 
     def score(branch: Branch) -> float:
@@ -42,16 +42,19 @@ def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
             for choice in _best(scores[endings:], settings.beam_steps):
                 proposals.append((float(scores[endings + choice]), branch, endings + choice))
         proposals.sort(key=lambda proposal: -proposal[0])
-        if not proposals:
-            break
-        floor = max(best, proposals[0][0] - settings.result_hint - settings.beam_margin)
-        floor -= settings.beam_margin
-        hopeful = [p for p in proposals[: 3 * settings.beam_states] if p[0] >= floor]
-        children = sorted((tree.child(b, c) for _, b, c in hopeful), key=score, reverse=True)
+        children, leader = [], best
+        for hope, branch, choice in proposals[: 3 * settings.beam_states]:
+            if hope < leader - settings.beam_margin:
+                break
+            children.append(tree.child(branch, choice))
+            leader = max(leader, score(children[-1]))
+        children.sort(key=score, reverse=True)
         # A reading that leads nowhere must stay in view, but many such would crowd out the rest.
         barren = [child for child in children if child.state.barren][:_BARREN_KEPT]
         fruitful = [child for child in children if not child.state.barren][: settings.beam_states]
-        beam = [child for child in fruitful + barren if score(child) >= floor]
+        beam = [
+            child for child in fruitful + barren if score(child) >= leader - settings.beam_margin
+        ]
     return finished
 
 

@@ -17,6 +17,7 @@ class SearchSettings(BaseModel):
     beam_states: int = Field(12, ge=1)  # B1
     beam_steps: int = Field(10, ge=1)  # B2
     beam_margin: float = Field(10.0, gt=0)
+    policy_share: float = Field(0.4, ge=0, le=1)
     value_weight: float = Field(0.3, ge=0)
     result_hint: float = Field(5.0, ge=0)
     simulations: int = Field(64, ge=1)

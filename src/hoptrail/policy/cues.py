@@ -1,0 +1,54 @@
+"""Plain English that suggests a kind of step, in any domain.
+
+Sentence encoders barely tell "above" from "below". A cue is only a feature: training decides how
+far to trust it, and learns the wordings that are not here.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from hoptrail.plans.mentions import Mention
+
+_MORE = "more|greater|larger|bigger|higher|longer|heavier|taller|later|newer"
+_LESS = "less|fewer|smaller|lower|shorter|lighter|cheaper|earlier"
+_ABOVE, _BELOW = "above|over|after|beyond", "below|under|before"
+_NOT = "(?:no|not|never)"
+_LARGEST = "largest|biggest|highest|greatest|longest|tallest|heaviest|latest|newest|last|most|top"
+_SMALLEST = "smallest|lowest|least|fewest|shortest|lightest|cheapest|earliest|first|bottom"
+
+# Where two begin at the same word, the earlier entry wins.
+_CUES: dict[tuple[str, ...], str] = {
+    (">=",): rf"at least|{_NOT} (?:{_LESS}|{_BELOW})|(?:or|and) (?:{_MORE}|{_ABOVE}|up)|since",
+    ("<=",): rf"at most|{_NOT} (?:{_MORE}|{_ABOVE}|exceed\w*)|(?:or|and) (?:{_LESS}|{_BELOW})"
+    r"|up to|until",
+    (">",): rf"{_MORE}|{_ABOVE}|exceed\w*|in excess of",
+    ("<",): rf"{_LESS}|{_BELOW}|prior to",
+    ("largest", "maximum"): rf"{_LARGEST}|max|maximum",
+    ("smallest", "minimum"): rf"{_SMALLEST}|min|minimum",
+    (
+        "!=",
+        "has not",
+    ): rf"{_NOT}|\w+n['’]t|without|except|excluding|other than|outside|lack\w*|missing",
+    ("count",): r"how many|(?:the|total) (?:number|count) of|^count|^number of",
+    ("exists",): r"^(?:is|are|was|were|does|do|did|has|have)|whether",
+    ("sum",): r"total|sum|combined|altogether",
+    ("average",): r"average|mean",
+    ("during",): r"during|as of",
+    ("follow repeat",): r"indirect\w*|any (?:level|depth)|all levels|ultimately|anywhere",
+}
+_KINDS = list(_CUES)
+_PATTERN = re.compile("|".join(rf"\b({cue})\b" for cue in _CUES.values()), re.IGNORECASE)
+_NAME = 0.5  # the least score of a mention whose words are no cue
+
+
+def cued_kinds(text: str, mentions: Sequence[Mention]) -> frozenset[str]:
+    """The kinds of step that a question's words suggest, outside its names."""
+    names = [m.span for m in mentions if m.span and m.quantity is None and m.match[0] >= _NAME]
+    return frozenset(
+        kind
+        for found in _PATTERN.finditer(text)
+        if not any(start <= found.start() < end for start, end in names)
+        for kind in _KINDS[(found.lastindex or 1) - 1]
+    )
