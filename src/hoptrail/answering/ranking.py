@@ -45,7 +45,7 @@ def reading_scores(tree: Tree, plans: Sequence[Branch], settings: SearchSettings
     # Whole plans train against the few that a beam found, so a far-fetched one can score well.
     # The policy, which weighs every legal step, keeps those down.
     wholes = np.array(tree.reading.plan_scores([plan.state for plan in plans]))
-    return wholes + settings.policy_share * (by_steps - wholes)
+    return np.asarray(wholes + settings.policy_share * (by_steps - wholes))
 
 
 def rank(tree: Tree, plans: Sequence[Branch], settings: SearchSettings) -> list[Candidate]:

@@ -250,9 +250,9 @@ class EmbeddedGraph:
     def _of_kind(self, handle: Handle | None, kind: ValueKind) -> Indices:
         if handle is None:
             nodes = self._dictionary.nodes
-            return (self._kinds[nodes:] == VALUE_KINDS[kind]).nonzero()[0] + nodes
+            return np.flatnonzero(self._kinds[nodes:] == VALUE_KINDS[kind]) + nodes
         indices = _indices(handle)
-        return indices[self._kinds[indices] == VALUE_KINDS[kind]]
+        return indices.compress(self._kinds[indices] == VALUE_KINDS[kind])
 
     def _slots_of(self, hop: Hop) -> tuple[int, ...]:
         slot = self._slots.get(Hop(hop.relation))
@@ -300,7 +300,7 @@ class EmbeddedGraph:
                 owners, ends = np.divmod(distinct(owners.astype(np.int64) * terms + ends), terms)
         sign = -1.0 if order.descending else 1.0
         if order.by == "count":
-            return sign * np.bincount(owners, minlength=len(indices))
+            return np.asarray(sign * np.bincount(owners, minlength=len(indices)), np.float64)
         valued = self._kinds[ends] == VALUE_KINDS[order.kind]
         owners, values = owners[valued], sign * self._values[ends[valued]]
         keys = np.full(len(indices), np.inf)

@@ -29,6 +29,9 @@ class Handle(Protocol):
     def size(self) -> int:
         """How many members it has."""
 
+    def __hash__(self) -> int:
+        """By its members."""
+
 
 class Listing(NamedTuple, Generic[T]):
     """Some items, and whether they are all that there are."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import typing
 from collections.abc import Iterator, Sequence
 
-from hoptrail.graph.terms import Literal
+from hoptrail.graph.terms import Literal, Term
 from hoptrail.plans.conditions import Conditions
 from hoptrail.plans.execution import apply, execute, finish
 from hoptrail.plans.grammar import Grammar
@@ -146,7 +146,7 @@ class Space:
         return None
 
     def _starts(self) -> Iterator[Option]:
-        types = set()
+        types: set[Term] = set()
         for position, mention in enumerate(self.mentions):
             if mention.kind == "type":
                 types.update(mention.terms)

@@ -128,7 +128,7 @@ class Head(nn.Module):
 
     def tables(self) -> Tables[Tensor]:
         """The weights that do not depend on the question."""
-        own, shared = self.feature_weights.split([len(KINDS), ATTACHMENTS])
+        own, shared = torch.split(self.feature_weights, [len(KINDS), ATTACHMENTS])
         weights = own + shared[[attachment for attachment, *_ in KINDS.values()]]
         return Tables(
             self.projection,

@@ -30,7 +30,7 @@ def _pick(table: Tensor, rows: Tensor, columns: Tensor | None = None) -> Tensor:
     """`table[rows, columns]`, by the kernel whose gradient is quick and repeatable."""
     if columns is not None:
         rows, table = rows * table.shape[1] + columns, table.flatten(0, 1)
-    return table.index_select(0, rows.flatten()).unflatten(0, rows.shape)
+    return torch.unflatten(table.index_select(0, rows.flatten()), 0, rows.shape)
 
 
 def _match(
@@ -56,7 +56,7 @@ def _match(
     overlaps = padded([np.pad(r.overlaps, front) for r in records], device)
     scales, tokens = _pick(tables.scales, roles), present.shape[1]
     by_role = _pick(queries, which) @ words.keys.flatten(1, 2).transpose(1, 2)
-    by_role = by_role.unflatten(2, (-1, tokens))
+    by_role = torch.unflatten(by_role, 2, (-1, tokens))
     matches = by_role.gather(2, roles[..., None, None].expand(-1, -1, 1, tokens))[:, :, 0]
     for half, directions in enumerate(vectors.chunk(2, 1)):
         cosines = _pick(directions, which) @ words.units.transpose(1, 2)
@@ -127,7 +127,7 @@ def replay(
 
     counts = np.diff(first_state).tolist()
     onward = torch.cat(
-        [p @ links for p, links in zip(place.split(counts), words.links, strict=True)], 1
+        [p @ links for p, links in zip(torch.split(place, counts), words.links, strict=True)], 1
     )
     links = _pick(onward, attachments, sources)
     logits = resting + links.log() - reuse[:, None] * _pick(explained, sources)

@@ -14,13 +14,13 @@ class SearchSettings(BaseModel):
 
     strategy: Literal["beam", "tree"] = "beam"
     ranking: Literal["whole", "steps"] = "whole"
-    beam_states: int = Field(12, ge=1)  # B1
-    beam_steps: int = Field(10, ge=1)  # B2
-    beam_margin: float = Field(10.0, gt=0)
-    policy_share: float = Field(0.4, ge=0, le=1)
-    value_weight: float = Field(0.3, ge=0)
-    result_hint: float = Field(5.0, ge=0)
-    simulations: int = Field(64, ge=1)
-    c_puct: float = Field(0.3, ge=0)
-    epsilon: float = Field(0.1, ge=0, le=1)
-    temperature: float = Field(0.1, gt=0)
+    beam_states: int = Field(default=12, ge=1)  # B1
+    beam_steps: int = Field(default=10, ge=1)  # B2
+    beam_margin: float = Field(default=10.0, gt=0)
+    policy_share: float = Field(default=0.4, ge=0, le=1)
+    value_weight: float = Field(default=0.3, ge=0)
+    result_hint: float = Field(default=5.0, ge=0)
+    simulations: int = Field(default=64, ge=1)
+    c_puct: float = Field(default=0.3, ge=0)
+    epsilon: float = Field(default=0.1, ge=0, le=1)
+    temperature: float = Field(default=0.1, gt=0)

@@ -22,35 +22,35 @@ class Settings(BaseModel):
 
     method: Literal["auto", "sft", "dpo", "fdport"] = "auto"
     backbone: str = "sentence-transformers/all-MiniLM-L6-v2"
-    minutes: float = Field(20.0, gt=0)
-    seed: int = Field(0, ge=0, lt=2**63)
+    minutes: float = Field(default=20.0, gt=0)
+    seed: int = Field(default=0, ge=0, lt=2**63)
     use_sparql: bool = True
     exclusion: Literal["auto", "never", "back", "start", "answer"] = "auto"
 
-    rounds: int = Field(30, ge=1)
-    patience: int = Field(2, ge=1)
-    round_questions: int = Field(3000, ge=1)
-    guided_width: int = Field(4, ge=0)
-    training_beam: int = Field(5, ge=1)
-    trees: int = Field(1, ge=1)
-    simulations: int = Field(6, ge=0)
-    paths: int = Field(5, ge=1)
-    linked_share: float = Field(0.3, ge=0, le=1)
-    emptied_share: float = Field(0.15, ge=0, le=1)
+    rounds: int = Field(default=30, ge=1)
+    patience: int = Field(default=2, ge=1)
+    round_questions: int = Field(default=3000, ge=1)
+    guided_width: int = Field(default=4, ge=0)
+    training_beam: int = Field(default=5, ge=1)
+    trees: int = Field(default=1, ge=1)
+    simulations: int = Field(default=6, ge=0)
+    paths: int = Field(default=5, ge=1)
+    linked_share: float = Field(default=0.3, ge=0, le=1)
+    emptied_share: float = Field(default=0.15, ge=0, le=1)
 
     flow: Literal["subtrajectory", "adjacent"] = "subtrajectory"
-    flow_weight: float = Field(0.02, ge=0)
+    flow_weight: float = Field(default=0.02, ge=0)
     detach_value: bool = False
-    value_weight: float = Field(0.5, ge=0)  # λ, eq. 8
-    value_margin: float = Field(0.3, ge=0)  # γ, eq. 19
-    likelihood_weight: float = Field(1.0, ge=0)
-    dpo_beta: float = Field(0.3, gt=0)
+    value_weight: float = Field(default=0.5, ge=0)  # λ, eq. 8
+    value_margin: float = Field(default=0.3, ge=0)  # γ, eq. 19
+    likelihood_weight: float = Field(default=1.0, ge=0)
+    dpo_beta: float = Field(default=0.3, gt=0)
 
-    tuned_layers: int = Field(3, ge=0)
-    epochs: int = Field(2, ge=1)
-    batch_size: int = Field(16, ge=1)
-    backbone_rate: float = Field(1e-4, ge=0)
-    head_rate: float = Field(1e-3, gt=0)
+    tuned_layers: int = Field(default=3, ge=0)
+    epochs: int = Field(default=2, ge=1)
+    batch_size: int = Field(default=16, ge=1)
+    backbone_rate: float = Field(default=1e-4, ge=0)
+    head_rate: float = Field(default=1e-3, gt=0)
 
     search: SearchSettings = SearchSettings()
 

@@ -72,7 +72,8 @@ def batch_loss(
             adjacent=settings.flow == "adjacent",
         )
         pairs, paired = states("pairs")
-        value = losses.value_loss(*scores.values[pairs].unbind(2), settings.value_margin)
+        preferred, dispreferred = scores.values[pairs].unbind(2)
+        value = losses.value_loss(preferred, dispreferred, settings.value_margin)
         loss = loss + settings.flow_weight * _mean(flow.view_as(real), real)
         loss = loss + settings.value_weight * _mean(value, paired[..., 0])
 
