@@ -6,6 +6,12 @@ import pyoxigraph
 import pytest
 
 import hoptrail
+from hoptrail.answering.ranking import Candidate
+from hoptrail.answering.trail import explain
+from hoptrail.graph.terms import Hop, Node
+from hoptrail.plans.steps import Follow, Reduce, Start, Stop
+from hoptrail.questions.record import Question
+from hoptrail.search.tree import Tree
 
 FACTS = family.facts()
 PERSON = family.UNSEEN[3]
@@ -92,6 +98,21 @@ def test_a_bad_record_costs_only_its_own_line(engine):
     answers = list(engine.ask_all([good, *bad, good]))
     assert [a.status for a in answers] == ["answered", *["no_answer"] * 3, "answered"]
     assert "Nobody Atall" in answers[3].reason
+
+
+def test_a_cut_list_says_so_and_a_count_is_of_the_whole_set(engine, monkeypatch):
+    monkeypatch.setattr("hoptrail.answering.trail.MAX_ANSWERS", 2)
+    question, answerer = Question("q", "Who was born in Dunwick?"), engine._answerer
+    space = answerer.space(question)
+    tree = Tree(space, answerer.policy.read([space])[0])
+    steps = Start((Node("Dunwick"),)), Follow(Hop("born_in", "backward"))
+    listed, counted = (
+        explain(question, space, [Candidate(tree.walk((*steps, end)).state, 1, 1)])
+        for end in (Stop(), Reduce("count"))
+    )
+    born = sum(key[1] == "born_in" and town == "Dunwick" for key, town in FACTS.items())
+    assert (len(listed.answers), listed.complete) == (2, False)
+    assert (counted.answers, counted.complete) == (({"value": born},), True)
 
 
 def test_tree_search_answers_too(family_graph, family_model, unseen_questions):

@@ -29,14 +29,14 @@ _ENTITIES_PER_MENTION = 20
 _SURE = 0.5
 
 
-def answers_of(graph: Graph, state: State, limit: int = MAX_ANSWERS) -> Listing[Json]:
+def answers_of(graph: Graph, state: State, limit: int | None = None) -> Listing[Json]:
     """A finished plan's answers, ranked."""
     assert state.result is not None
     if state.result.members is None:
         return Listing([{"value": state.result.value}], True)
     before, last = state.plan[-2:]
     order = before.order if isinstance(before, Top) and isinstance(last, Stop) else None
-    terms, complete = graph.members(state.result.members, limit, order)
+    terms, complete = graph.members(state.result.members, limit or MAX_ANSWERS, order)
     return Listing([_term(graph, term) for term in terms], complete)
 
 

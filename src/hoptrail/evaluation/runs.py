@@ -7,6 +7,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from statistics import fmean
 from typing import Any
 
@@ -16,9 +17,11 @@ from hoptrail.answering.ranking import propose, rank
 from hoptrail.answering.trail import answers_of, explain
 from hoptrail.errors import InputError
 from hoptrail.evaluation.losses import Lost, attribute
-from hoptrail.evaluation.matching import Predicted
+from hoptrail.evaluation.matching import Aliases, Predicted
 from hoptrail.evaluation.metrics import QuestionScore, score_answers, summarise, summarise_by_tag
 from hoptrail.evaluation.target import Target
+from hoptrail.graph.protocol import Graph
+from hoptrail.graph.terms import Node
 from hoptrail.plans.space import Space
 from hoptrail.plans.steps import Stop
 from hoptrail.questions.record import Question
@@ -105,7 +108,7 @@ class Trial:
             if not self.analyse:
                 target = Target(space, answerer.linker, question)
                 expected = sum(c.probability * target.promise(c.state) for c in candidates)
-        score = score_answers(predicted, question)
+        score = score_answers(predicted, question, _aliases(space.graph, question))
         return Outcome(
             score,
             float(expected),
@@ -116,6 +119,16 @@ class Trial:
             else Lost(),
             explain(question, space, candidates) if self.trails else None,
         )
+
+
+def _aliases(graph: Graph, question: Question) -> Aliases:
+    """For a node, the gold answers that it bears as a name, preferred or not."""
+    borne = defaultdict(list)
+    for name in chain(question.answers or (), *question.alt_answers):
+        for term in graph.names.exact(name) if isinstance(name, str) else ():
+            if isinstance(term, Node):
+                borne[term.id].append(str(name))
+    return lambda node: borne.get(node, ())
 
 
 def report(questions: Sequence[Question], outcomes: Sequence[Outcome]) -> dict[str, Any]:
