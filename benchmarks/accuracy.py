@@ -1,6 +1,6 @@
 """Reproduce the accuracy figures of docs/benchmarks.md, through the command line.
 
-    python benchmarks/accuracy.py DATA WORK [ROW...] [--minutes N] [--keep]
+    python benchmarks/accuracy.py DATA WORK [ROW...] [--minutes N] [--sample N] [--keep]
 
 DATA holds `metaqa/`, `freebase/` and `pole/`. Graphs, models and a JSON file of results for each
 row go into WORK. Training files are copied without the fields that a row must not learn from.
@@ -91,9 +91,9 @@ class Bench:
 
     def score(self, name, graph, questions, modes=("given", "linked")):
         for mode in modes:
-            flags = ["--json", "--link"] if mode == "linked" else ["--json"]
+            flags = ["--json", "--link", "--no-analysis"] if mode == "linked" else ["--json"]
             scores = json.loads(hoptrail("eval", graph, questions, "--model", self.model, *flags))
-            shown = {key: scores[key] for key in SHOWN} | scores["lost"]
+            shown = {key: scores[key] for key in SHOWN} | scores.get("lost", {})
             self.note(f"{name}, {mode}", scores, {k: round(v, 2) for k, v in shown.items()})
 
     def metaqa(self, *config, modes=("given", "linked")):
@@ -104,7 +104,13 @@ class Bench:
             self.score("rewordings", graph, self.write("rewordings", self._rewordings(folder)))
             self._removed_facts(folder)
         for hop in HOPS:
-            self.score(hop, graph, folder / hop / "qa_test.txt", modes)
+            for mode in modes:
+                test = folder / hop / "qa_test.txt"
+                if self.options.sample and (config or mode == "linked"):
+                    sample = random.Random(0).sample(lines(test), self.options.sample)
+                    test = self.work / "metaqa-sample.txt"
+                    test.write_text("\n".join(sample), "utf-8")
+                self.score(hop, graph, test, [mode])
 
     def metaqa_paper(self):
         self.metaqa("--config", HERE / "paper.toml", modes=["given"])
@@ -209,6 +215,7 @@ def main():
     parser.add_argument("work", type=Path)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)}; all by default")
     parser.add_argument("--minutes", type=float, default=20, help="lower every row's time limit")
+    parser.add_argument("--sample", type=int, help="questions a hop, in MetaQA's further rows")
     parser.add_argument("--keep", action="store_true", help="score the models already in WORK")
     options = parser.parse_args()
     if unknown := set(options.rows) - set(ROWS):

@@ -166,6 +166,7 @@ class Engine:
         *,
         link: bool = False,
         predictions: PathLike | None = None,
+        analyse: bool = True,
         on_progress: Callable[[Progress], None] | None = None,
     ) -> dict[str, Any]:
         """Every metric, where accuracy is lost, and the scores by tag and by plan length.
@@ -173,6 +174,7 @@ class Engine:
         Args:
             link: Ignore the given topics, and find the entities.
             predictions: A JSON Lines file to write the answers to.
+            analyse: Search again for each wrong answer, to say where it was lost.
         """
         records = [self._labelled(record) for record in _records(questions)]
         asked = [r for r in records if isinstance(r, Question) and r.answers is not None]
@@ -183,7 +185,7 @@ class Engine:
                 if causes
                 else 'no question has answers to score against.\nAdd an "answers" list to each.'
             )
-        results = Trial(self._answerer, link, analyse=True, trails=bool(predictions)).run(asked)
+        results = Trial(self._answerer, link, analyse, trails=bool(predictions)).run(asked)
         scored, outcomes = [], []
         with ExitStack() as stack:
             lines = None
@@ -208,7 +210,7 @@ class Engine:
                 outcomes.append(replace(outcome, answer=None))
                 if on_progress:
                     on_progress(Progress("answering", len(outcomes), len(records), None))
-        return report(scored, outcomes) | {"unlabelled": len(records) - len(outcomes)}
+        return report(scored, outcomes, analyse) | {"unlabelled": len(records) - len(outcomes)}
 
     def _labelled(self, record: Question | BadRecord) -> Question | BadRecord:
         if isinstance(record, BadRecord) or record.answers is not None:

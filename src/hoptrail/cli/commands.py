@@ -206,6 +206,7 @@ def evaluate(
     predictions: Annotated[
         Path | None, Option(metavar="OUT", help="Write the answers here.")
     ] = None,
+    analysis: Annotated[bool, Option(help="Search again, to say where accuracy is lost.")] = True,
     search: Strategy = None,
     config: Config = None,
     device: Device = "cpu",
@@ -214,7 +215,9 @@ def evaluate(
     """Score a model, and say where accuracy is lost."""
     engine = hoptrail.Engine(graph, model, search=search, config=config, device=device)
     with showing_progress() as show:
-        scores = engine.evaluate(questions, link=link, predictions=predictions, on_progress=show)
+        scores = engine.evaluate(
+            questions, link=link, predictions=predictions, analyse=analysis, on_progress=show
+        )
     _print([json.dumps(scores)] if as_json else display.score_lines(scores))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -131,21 +131,20 @@ def _aliases(graph: Graph, question: Question) -> Aliases:
     return lambda node: borne.get(node, ())
 
 
-def report(questions: Sequence[Question], outcomes: Sequence[Outcome]) -> dict[str, Any]:
+def report(
+    questions: Sequence[Question], outcomes: Sequence[Outcome], analysed: bool
+) -> dict[str, Any]:
     """Every metric; the points of F1 lost at each stage; and the metrics by tag and plan length."""
     scores = [outcome.score for outcome in outcomes]
     by_length = defaultdict(list)
     for outcome in outcomes:
         by_length[outcome.steps].append(outcome.score)
-    counts = Counter(outcome.given for outcome in outcomes)
+    lost = {stage: 100 * fmean(getattr(o.lost, stage) for o in outcomes) for stage in Lost._fields}
     return {
         **summarise(scores),
-        "topics_given": counts[True],
+        "topics_given": sum(outcome.given for outcome in outcomes),
         "declined": len(by_length.get(0, ())),
-        "lost": {
-            stage: 100 * fmean(getattr(outcome.lost, stage) for outcome in outcomes)
-            for stage in Lost._fields
-        },
+        **({"lost": lost} if analysed else {}),
         "by_tag": summarise_by_tag(questions, scores),
         "by_plan_length": {str(n): summarise(by_length[n]) for n in sorted(by_length)},
     }
