@@ -16,7 +16,7 @@ from hoptrail.answering.answerer import Answerer, refusal
 from hoptrail.answering.ranking import propose, rank
 from hoptrail.answering.trail import answers_of, explain
 from hoptrail.errors import InputError
-from hoptrail.evaluation.losses import Lost, attribute
+from hoptrail.evaluation.attribution import Lost, attribute
 from hoptrail.evaluation.matching import Aliases, Predicted
 from hoptrail.evaluation.metrics import QuestionScore, score_answers, summarise, summarise_by_tag
 from hoptrail.evaluation.target import Target
