@@ -18,34 +18,24 @@ def test_eval_and_score_agree(engine, unseen_questions, tmp_path):
     assert sum(part["questions"] for part in evaluated["by_plan_length"].values()) == 71
 
 
+NARROW = {"beam_margin": 0.1}
+WIDE = {"beam_margin": 99, "beam_steps": 40, "beam_states": 40}
+
+
 @pytest.mark.parametrize(
-    ("changes", "link", "stages"),
+    ("changes", "search", "stage"),
     [
-        ({}, False, set()),
-        ({"answers": ["Nowhere"]}, False, {"no_plan"}),
-        ({"question": "Where was that person born?", "topics": [PERSON]}, True, {"linking"}),
-        (
-            {"question": "Where was Alavex born?", "topics": [PERSON], "answers": [PERSON]},
-            True,
-            None,
-        ),
-        ({"answers": [FACTS[FACTS[PERSON, "spouse"], "mother"]]}, False, {"search"}),
+        ({"answers": ["Nowhere"]}, {}, "no_plan"),
+        ({"question": "Where was that person born?", "topics": [PERSON]}, {}, "linking"),
+        ({"answers": [FACTS[PERSON, "works_for"]]}, NARROW, "search"),
+        ({"answers": [FACTS[PERSON, "works_for"]]}, WIDE, "ranking"),
     ],
 )
-def test_eval_says_where_accuracy_is_lost(engine, changes, link, stages):
-    scores = engine.evaluate([BORN | changes], link=link)
-    assert scores["f1"] + sum(scores["lost"].values()) == pytest.approx(100)
-    assert stages is None or {stage for stage, lost in scores["lost"].items() if lost} == stages
-
-
-def test_a_proposed_plan_that_was_not_chosen_is_a_loss_in_ranking(family_graph, family_model):
-    engine = hoptrail.Engine(
-        family_graph,
-        family_model,
-        config={"search": {"beam_margin": 99, "beam_steps": 40, "beam_states": 40}},
-    )
-    scores = engine.evaluate([BORN | {"answers": [FACTS[PERSON, "works_for"]]}])
-    assert scores["lost"]["ranking"] == 100
+def test_eval_says_where_accuracy_is_lost(family_graph, family_model, changes, search, stage):
+    engine = hoptrail.Engine(family_graph, family_model, config={"search": search})
+    scores = engine.evaluate([BORN, BORN | changes], link=True)
+    assert scores["f1"] == 50
+    assert {name: lost for name, lost in scores["lost"].items() if lost} == {stage: 50}
 
 
 def test_failures_stay_in_the_denominator(engine):
