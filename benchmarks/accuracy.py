@@ -182,7 +182,10 @@ class Bench:
 
     def company(self):
         folder = HERE.parent / "tests/data/company"
-        self.train(folder / "graph.ttl", self.stripped(folder / "train.jsonl"), minutes=20)
+        config = self.work / "company.toml"
+        config.write_text("rounds = 4\npatience = 4\n")
+        questions = self.stripped(folder / "train.jsonl")
+        self.train(folder / "graph.ttl", questions, "--config", config, minutes=20)
         self.score("test", folder / "graph.ttl", folder / "test.jsonl", ["linked"])
 
     def import_freebase(self):
