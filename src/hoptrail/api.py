@@ -143,6 +143,7 @@ class Engine:
 
             _log.warning("No model was given, so answers are rough guesses. Run hoptrail train.")
             policy = untrained_policy(settings, device)
+            policy.head.prepare_to_guess()
             self._answerer = Answerer(opened, policy, "back", chosen)
         else:
             loaded = load_model(Path(model), device)

@@ -51,10 +51,10 @@ class EncoderPolicy:
             for child in module.children() if own and not any(own) else ():
                 if isinstance(child, nn.Dropout):
                     child.p = 0.0
-        self._head = Head(backbone.config.hidden_size)
+        self.head = Head(backbone.config.hidden_size)
         embeddings = backbone.get_input_embeddings().weight.detach().numpy()
         self.phrases = Phrases(self._splitter, embeddings)
-        self.network = nn.ModuleDict({"backbone": backbone, "head": self._head}).to(device).eval()
+        self.network = nn.ModuleDict({"backbone": backbone, "head": self.head}).to(device).eval()
         self.pretrained = {
             name: weight.detach().clone()
             for name, weight in backbone.named_parameters()
@@ -98,7 +98,7 @@ class EncoderPolicy:
         if not spaces:
             return []
         describer = self.prepare(spaces[0].grammar)
-        tables = Tables(*(table.detach().cpu().numpy() for table in self._head.tables()))
+        tables = Tables(*(table.detach().cpu().numpy() for table in self.head.tables()))
         tokens = [tokenize(self._splitter, space.text, space.mentions) for space in spaces]
         readings: dict[int, EncoderReading] = {}
         for batch in _by_length([len(question.ids) for question in tokens]):
@@ -111,7 +111,7 @@ class EncoderPolicy:
 
     def replay(self, records: Sequence[Record]) -> StateScores:
         words, present = self._words([record.tokens for record in records])
-        return replay(records, words, self._head.tables(), self.phrases, present)
+        return replay(records, words, self.head.tables(), self.phrases, present)
 
     @torch.no_grad()
     def prepare(self, grammar: Grammar) -> Describer:
@@ -141,7 +141,7 @@ class EncoderPolicy:
         ids, marks, spans, mentions = (padded(c, self._device) for c in zip(*batch, strict=True))
         present = padded([np.ones(len(tokens.ids), bool) for tokens in batch], self._device)
         hidden = self.backbone(input_ids=ids, attention_mask=present.long()).last_hidden_state
-        return self._head(hidden, present, marks, spans, mentions), present
+        return self.head(hidden, present, marks, spans, mentions), present
 
 
 def _by_length(lengths: Sequence[int]) -> list[list[int]]:

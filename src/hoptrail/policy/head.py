@@ -123,6 +123,15 @@ class Head(nn.Module):
         for slow in self._slow():
             slow.div_(_GAIN)
 
+    @torch.no_grad()
+    def prepare_to_guess(self) -> None:
+        """For answering untrained: take at least one step, and only those that words ask for."""
+        after_start = FEATURES - 3
+        self.feature_weights[len(KINDS) + END, after_start, EVIDENCE] = -12.0 / _GAIN
+        self.kind_scores[: list(KINDS).index("stop"), EVIDENCE] -= 4.0 / _GAIN
+        self.reuse.fill_(8.0 / _GAIN)
+        self.projection.zero_()  # it is only noise until trained
+
     def _slow(self) -> tuple[Tensor, ...]:
         return self.match, self.scales, self.feature_weights, self.kind_scores, self.reuse
 
