@@ -167,8 +167,11 @@ class Bench:
     def cwq(self):
         folder = self.data / "freebase"
         graph = self.graph(folder / "graph.ttl.gz", "freebase")
-        files = [self.stripped(folder / name / "train.jsonl") for name in ("cwq-slice", "webqsp")]
-        self.train(graph, *files, minutes=20)
+        earlier = self.work / "webqsp-model"
+        if not earlier.exists():
+            Bench("webqsp", self.options).webqsp()
+        train = self.stripped(folder / "cwq-slice/train.jsonl")
+        self.train(graph, train, "--from", earlier, minutes=9)
         self.score("test", graph, folder / "cwq-slice/test.jsonl")
 
     def pole(self):
