@@ -17,6 +17,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 HOPS = ("1-hop", "2-hop", "3-hop")
+ANALYSED = ("metaqa", "webqsp", "pole")
 SHOWN = ("questions", "f1", "exact", "hits_at_1", "substring_f1", "substring_hit")
 # Used only to take facts out of the graph, never to train.
 METAQA_RELATIONS = {
@@ -91,7 +92,9 @@ class Bench:
 
     def score(self, name, graph, questions, modes=("given", "linked")):
         for mode in modes:
-            flags = ["--json", "--link", "--no-analysis"] if mode == "linked" else ["--json"]
+            flags = ["--json", "--link"] if mode == "linked" else ["--json"]
+            if mode == "linked" or self.row not in ANALYSED:
+                flags.append("--no-analysis")
             scores = json.loads(hoptrail("eval", graph, questions, "--model", self.model, *flags))
             shown = {key: scores[key] for key in SHOWN} | scores.get("lost", {})
             self.note(f"{name}, {mode}", scores, {k: round(v, 2) for k, v in shown.items()})
