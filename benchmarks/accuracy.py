@@ -116,7 +116,11 @@ class Bench:
                 self.score(hop, graph, test, [mode])
 
     def metaqa_paper(self):
-        self.metaqa("--config", HERE / "paper.toml", modes=["given"])
+        """These losses leave the policy flat and its beam wide, so rounds are checked on fewer."""
+        dev = self.work / "metaqa-dev.txt"
+        asked = [line for hop in HOPS for line in lines(self.data / f"metaqa/{hop}/qa_dev.txt")]
+        dev.write_text("\n".join(random.Random(0).sample(asked, 120)), "utf-8")
+        self.metaqa("--config", HERE / "paper.toml", "--dev", dev, modes=["given"])
 
     def _rewordings(self, folder):
         tests = [lines(folder / hop / "qa_test.txt") for hop in HOPS]
@@ -155,27 +159,35 @@ class Bench:
             "removed facts", {"asked": len(answers), "no other": len(none), "declined": declined}
         )
 
-    def webqsp(self, *also):
-        folder = self.data / "freebase"
-        graph = self.graph(folder / "graph.ttl.gz", "freebase")
-        train, dev = (self.stripped(folder / f"webqsp/{x}.jsonl", *also) for x in ("train", "dev"))
+    def webqsp(self):
+        folder, graph = self._freebase()
+        train, dev = (self.stripped(folder / f"webqsp/{x}.jsonl") for x in ("train", "dev"))
         self.train(graph, train, "--dev", dev, minutes=20)
         self.score("test", graph, folder / "webqsp/test.jsonl")
-        if not also:
-            self.score("cwq-slice test", graph, folder / "cwq-slice/test.jsonl", ["given"])
+        self.score("cwq-slice test", graph, folder / "cwq-slice/test.jsonl", ["given"])
 
     def webqsp_sparql(self):
-        self.webqsp("sparql")
+        folder, graph = self._freebase()
+        train = self.stripped(folder / "webqsp/train.jsonl", "sparql")
+        dev = self.stripped(folder / "webqsp/dev.jsonl")
+        self.train(graph, train, "--dev", dev, "--from", self._webqsp_model(), minutes=9)
+        self.score("test", graph, folder / "webqsp/test.jsonl")
 
     def cwq(self):
-        folder = self.data / "freebase"
-        graph = self.graph(folder / "graph.ttl.gz", "freebase")
-        earlier = self.work / "webqsp-model"
-        if not earlier.exists():
-            Bench("webqsp", self.options).webqsp()
+        folder, graph = self._freebase()
         train = self.stripped(folder / "cwq-slice/train.jsonl")
-        self.train(graph, train, "--from", earlier, minutes=9)
+        self.train(graph, train, "--from", self._webqsp_model(), minutes=9)
         self.score("test", graph, folder / "cwq-slice/test.jsonl")
+
+    def _freebase(self):
+        folder = self.data / "freebase"
+        return folder, self.graph(folder / "graph.ttl.gz", "freebase")
+
+    def _webqsp_model(self):
+        earlier = Bench("webqsp", self.options)
+        if not earlier.model.exists():
+            earlier.webqsp()
+        return earlier.model
 
     def pole(self):
         folder = self.data / "pole"
