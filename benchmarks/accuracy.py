@@ -201,7 +201,7 @@ class Bench:
     def company(self):
         folder = HERE.parent / "tests/data/company"
         config = self.work / "company.toml"
-        config.write_text("rounds = 4\npatience = 4\n")
+        config.write_text("rounds = 3\n")
         questions = self.stripped(folder / "train.jsonl")
         self.train(folder / "graph.ttl", questions, "--config", config, minutes=20)
         self.score("test", folder / "graph.ttl", folder / "test.jsonl", ["linked"])
