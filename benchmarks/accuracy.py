@@ -170,24 +170,18 @@ class Bench:
         folder, graph = self._freebase()
         train = self.stripped(folder / "webqsp/train.jsonl", "sparql")
         dev = self.stripped(folder / "webqsp/dev.jsonl")
-        self.train(graph, train, "--dev", dev, "--from", self._webqsp_model(), minutes=9)
+        self.train(graph, train, "--dev", dev, minutes=20)
         self.score("test", graph, folder / "webqsp/test.jsonl")
 
     def cwq(self):
         folder, graph = self._freebase()
-        train = self.stripped(folder / "cwq-slice/train.jsonl")
-        self.train(graph, train, "--from", self._webqsp_model(), minutes=9)
+        train = [self.stripped(folder / f"{x}/train.jsonl") for x in ("cwq-slice", "webqsp")]
+        self.train(graph, *train, minutes=20)
         self.score("test", graph, folder / "cwq-slice/test.jsonl")
 
     def _freebase(self):
         folder = self.data / "freebase"
         return folder, self.graph(folder / "graph.ttl.gz", "freebase")
-
-    def _webqsp_model(self):
-        earlier = Bench("webqsp", self.options)
-        if not earlier.model.exists():
-            earlier.webqsp()
-        return earlier.model
 
     def pole(self):
         folder = self.data / "pole"
