@@ -12,17 +12,9 @@ from hoptrail.errors import HoptrailError, InputError
 
 if TYPE_CHECKING:
     from hoptrail.answering.answer import Answer
-    from hoptrail.api import (
-        Engine,
-        ask,
-        evaluate,
-        export_graph,
-        import_graph,
-        info,
-        open_graph,
-        score,
-        train,
-    )
+    from hoptrail.api.engine import Engine, ask, evaluate, score
+    from hoptrail.api.graphs import export_graph, import_graph, info, open_graph
+    from hoptrail.api.training import train
     from hoptrail.training.progress import Progress, TrainingReport
 
 __all__ = [
@@ -42,9 +34,13 @@ __all__ = [
     "train",
 ]
 
+_HOMES = ("graphs", "engine", "training")
+
 
 def __getattr__(name: str) -> Any:
     """Import the API on first use, so that `hoptrail --help` starts at once."""
     if name in __all__:
-        return getattr(import_module("hoptrail.api"), name)
+        for home in _HOMES:
+            if hasattr(module := import_module(f"hoptrail.api.{home}"), name):
+                return getattr(module, name)
     raise AttributeError(f"module 'hoptrail' has no attribute {name!r}")

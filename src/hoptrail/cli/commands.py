@@ -1,4 +1,4 @@
-"""The commands. docs/reference.md describes them."""
+"""The commands that train, answer and score. docs/reference.md describes them."""
 
 from __future__ import annotations
 
@@ -13,37 +13,21 @@ from typer import Argument, Option
 
 import hoptrail
 from hoptrail.cli import display
-from hoptrail.cli.terminal import printable, showing_progress, tell
-from hoptrail.errors import InputError
-
-app = typer.Typer(
-    help="Answer plain-language questions from your own knowledge graph, each with its trail.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+from hoptrail.cli.options import (
+    AsJson,
+    Config,
+    Device,
+    Graph,
+    Link,
+    QuestionFiles,
+    Strategy,
 )
-
-Graph = Annotated[
-    str, Argument(metavar="GRAPH", help="A graph file, a folder of them, or an imported graph.")
-]
-QuestionFiles = Annotated[list[Path], Argument(metavar="QUESTIONS...", help="Question files.")]
-AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
-Link = Annotated[bool, Option("--link", help="Ignore given topics, and find the entities.")]
-Config = Annotated[Path | None, Option(metavar="FILE.toml", help="Settings to change.")]
-Device = Annotated[str, Option(help="cpu, cuda, cuda:1 and so on, or auto.")]
-Strategy = Annotated[
-    str | None, Option("--search", metavar="beam|tree", help="How plans are proposed.")
-]
+from hoptrail.cli.terminal import say, showing_progress, tell
+from hoptrail.errors import InputError
 
 _DEMO_SHOWN = 6
 
 
-def _print(lines: Iterable[str]) -> None:
-    print("\n".join(lines), flush=True)
-
-
-@app.command()
 def demo(
     minutes: Annotated[float, Option(help="How long to train.")] = 2.0,
     out: Annotated[Path | None, Option(help="Where to keep the model.")] = None,
@@ -61,11 +45,11 @@ def demo(
         report = hoptrail.train(
             graph, data / "train.jsonl", model, minutes=minutes, on_progress=show
         )
-    _print(display.training_lines(report))
+    say(display.training_lines(report))
     engine = hoptrail.Engine(graph, model)
-    _print(["", "Questions that it did not train on:"])
+    say(["", "Questions that it did not train on:"])
     for line in unseen.read_text(encoding="utf-8").splitlines()[:_DEMO_SHOWN]:
-        _print(["", *display.answer_lines(graph, engine.ask(json.loads(line)["question"]))])
+        say(["", *display.answer_lines(graph, engine.ask(json.loads(line)["question"]))])
     scores = engine.evaluate(unseen)
     command = [
         "hoptrail",
@@ -75,7 +59,7 @@ def demo(
         "--model",
         str(model),
     ]
-    _print(
+    say(
         [
             "",
             f"F1 on all {scores['questions']} unseen questions: {scores['f1']:.1f}. Ask your own:",
@@ -84,33 +68,6 @@ def demo(
     )
 
 
-@app.command("import")
-def import_(
-    sources: Annotated[list[Path], Argument(metavar="SOURCE...", help="Graph files or folders.")],
-    out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")],
-) -> None:
-    """Read graph files into a folder that opens at once."""
-    summary = hoptrail.info(hoptrail.import_graph(sources, out))
-    _print([f"Imported {display.counts(summary)} into {printable(out)}."])
-
-
-@app.command()
-def info(graph: Graph, as_json: AsJson = False) -> None:
-    """Show a graph's size, types and relations."""
-    summary = hoptrail.info(graph)
-    _print([json.dumps(summary)] if as_json else display.graph_lines(summary))
-
-
-@app.command()
-def export(
-    graph: Graph, out: Annotated[Path, Option(metavar="FILE.nt", help="The file to write.")]
-) -> None:
-    """Write the RDF on which every answer's SPARQL runs."""
-    hoptrail.export_graph(graph, out)
-    _print([f"Wrote {printable(out)}."])
-
-
-@app.command()
 def train(
     graph: Graph,
     out: Annotated[Path, Option(metavar="MODEL", help="The folder to save the model in.")],
@@ -154,10 +111,9 @@ def train(
     except KeyboardInterrupt:
         tell("Interrupted. Run the same command again to resume after the last finished round.")
         raise typer.Exit(130) from None
-    _print(display.training_lines(report))
+    say(display.training_lines(report))
 
 
-@app.command()
 def ask(
     graph: Graph,
     question: Annotated[str | None, Argument(help="In plain language.")] = None,
@@ -192,12 +148,11 @@ def ask(
         answers = engine.ask_all(questions or (), link=link)
     for number, answer in enumerate(answers):
         if as_json:
-            _print([json.dumps(answer.to_json())])
+            say([json.dumps(answer.to_json())])
         else:
-            _print([*[""] * bool(number), *display.answer_lines(opened, answer)])
+            say([*[""] * bool(number), *display.answer_lines(opened, answer)])
 
 
-@app.command("eval")
 def evaluate(
     graph: Graph,
     questions: QuestionFiles,
@@ -218,10 +173,9 @@ def evaluate(
         scores = engine.evaluate(
             questions, link=link, predictions=predictions, analyse=analysis, on_progress=show
         )
-    _print([json.dumps(scores)] if as_json else display.score_lines(scores))
+    say([json.dumps(scores)] if as_json else display.score_lines(scores))
 
 
-@app.command()
 def score(
     predictions: Annotated[Path, Argument(help="Answers as JSON Lines, from any system.")],
     questions: QuestionFiles,
@@ -229,4 +183,7 @@ def score(
 ) -> None:
     """Score saved answers. Needs no graph and no model."""
     scores = hoptrail.score(predictions, questions)
-    _print([json.dumps(scores)] if as_json else display.score_lines(scores))
+    say([json.dumps(scores)] if as_json else display.score_lines(scores))
+
+
+COMMANDS = {"demo": demo, "train": train, "ask": ask, "eval": evaluate, "score": score}

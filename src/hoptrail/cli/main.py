@@ -8,9 +8,21 @@ import logging
 import os
 import sys
 
-from hoptrail.cli.commands import app
+import typer
+
+from hoptrail.cli import commands, graphs
 from hoptrail.cli.terminal import Teller, tell
 from hoptrail.errors import HoptrailError, InputError
+
+app = typer.Typer(
+    help="Answer plain-language questions from your own knowledge graph, each with its trail.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for name, command in (commands.COMMANDS | graphs.COMMANDS).items():
+    app.command(name)(command)
 
 
 def main() -> None:

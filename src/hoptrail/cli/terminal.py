@@ -6,7 +6,7 @@ import logging
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -73,3 +73,8 @@ def showing_progress() -> Iterator[Callable[[Progress], None]]:
             yield show
     else:
         yield show
+
+
+def say(lines: Iterable[str]) -> None:
+    """Write results to standard output."""
+    print("\n".join(lines), flush=True)

@@ -1,0 +1,40 @@
+"""The forms in which the verbs take paths, questions and settings."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from hoptrail.errors import InputError
+from hoptrail.questions.files import BadRecord, question_from_json, scan_questions
+from hoptrail.questions.record import Question
+
+PathLike = str | os.PathLike[str]
+# A question file; or several, or records as a JSON Lines file holds them, in any mixture.
+Questions = PathLike | Iterable[PathLike | Mapping[str, Any]]
+Config = PathLike | Mapping[str, Any]
+
+
+def read_records(questions: Questions) -> list[Question | BadRecord]:
+    records: list[Question | BadRecord] = []
+    for item in [questions] if isinstance(questions, str | os.PathLike) else questions:
+        if isinstance(item, str | os.PathLike):
+            records += scan_questions(Path(item))
+            continue
+        number = str(len(records) + 1)
+        try:
+            records.append(question_from_json(item, number, f"record {number}"))
+        except InputError as error:
+            records.append(BadRecord(number, "", f"record {number}: {error}"))
+    return records
+
+
+def sound_records(questions: Questions) -> list[Question]:
+    sound = []
+    for record in read_records(questions):
+        if isinstance(record, BadRecord):
+            raise InputError(record.message)
+        sound.append(record)
+    return sound

@@ -1,0 +1,23 @@
+"""The arguments and options that several commands share."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Graph = Annotated[
+    str, Argument(metavar="GRAPH", help="A graph file, a folder of them, or an imported graph.")
+]
+QuestionFiles = Annotated[list[Path], Argument(metavar="QUESTIONS...", help="Question files.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Link = Annotated[bool, Option("--link", help="Ignore given topics, and find the entities.")]
+Config = Annotated[Path | None, Option(metavar="FILE.toml", help="Settings to change.")]
+Device = Annotated[str, Option(help="cpu, cuda, cuda:1 and so on, or auto.")]
+Strategy = Annotated[
+    str | None, Option("--search", metavar="beam|tree", help="How plans are proposed.")
+]
+Description = Annotated[
+    Path | None, Option(metavar="FILE.toml", help="What the graph's relations and columns mean.")
+]
