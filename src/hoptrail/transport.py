@@ -1,0 +1,99 @@
+"""HTTP for the servers that a user names: time limits, and retries that honour `Retry-After`."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from importlib.metadata import version
+from typing import Any
+
+import httpx
+
+from hoptrail.errors import HoptrailError, InputError
+
+LONGEST_WAIT = 120.0  # seconds: a server that asks for more is treated as down
+LARGEST_REPLY = 1 << 29  # bytes
+
+_FIRST_WAIT = 0.5
+
+
+class UnreachableError(HoptrailError):
+    """A server gave no whole reply, in any attempt. The message holds the cause alone."""
+
+
+def shown(url: str) -> str:
+    """A URL for messages and logs: without the parts that may hold a secret."""
+    return str(httpx.URL(url).copy_with(userinfo=b"", query=None, fragment=None))
+
+
+class Client:
+    """Talks to one URL. Redirects are not followed, so credentials go nowhere else.
+
+    Args:
+        seconds: For each attempt, to the end of its reply.
+        retries: Further attempts after a 429, a 5xx, a time-out or a reply that breaks off.
+    """
+
+    def __init__(self, url: str, headers: Mapping[str, str], seconds: float, retries: int) -> None:
+        try:
+            parsed = httpx.URL(url)
+        except httpx.InvalidURL as error:
+            raise InputError(f"the URL cannot be used: {error}.\nCheck its spelling.") from None
+        if parsed.scheme not in ("http", "https") or not parsed.host:
+            raise InputError(
+                f"{shown(url)} names no server.\nGive a URL like http://host:port/path."
+            )
+        self._url, self._seconds, self._retries = parsed, seconds, retries
+        self._headers = {"User-Agent": f"hoptrail/{version('hoptrail')}", **headers}
+        self._pools: dict[int, httpx.Client] = {}
+
+    def post(self, **body: Any) -> httpx.Response:
+        """The first whole reply that is neither a 429 nor a 5xx. `body` is as httpx takes it."""
+        for attempt in range(self._retries + 1):
+            wait = _FIRST_WAIT * 2**attempt
+            try:
+                reply = self._once(body)
+            except httpx.TimeoutException:
+                cause = f"it did not answer within {self._seconds:g} s"
+            except httpx.ConnectError as error:
+                cause = f"it cannot be reached ({error})"
+            except httpx.RequestError as error:  # its text may quote a header, and so a secret
+                cause = f"its reply broke off ({type(error).__name__})"
+            else:
+                if reply.status_code != 429 and reply.status_code < 500:
+                    return reply
+                cause = f"it answered {reply.status_code} {reply.reason_phrase}"
+                wait = max(wait, _retry_after(reply.headers.get("Retry-After", "")))
+            if wait > LONGEST_WAIT:
+                raise UnreachableError(f"{cause}, and asks for a wait of {wait:.0f} s")
+            if attempt < self._retries:
+                time.sleep(wait)
+        raise UnreachableError(f"{cause}, in {attempt + 1} attempt{'s' * bool(attempt)}")
+
+    def _once(self, body: Mapping[str, Any]) -> httpx.Response:
+        if os.getpid() not in self._pools:  # a forked process must not share its parent's sockets
+            self._pools[os.getpid()] = httpx.Client(headers=self._headers, timeout=self._seconds)
+        deadline, content = time.monotonic() + self._seconds, bytearray()
+        with self._pools[os.getpid()].stream("POST", self._url, **body) as reply:
+            for chunk in reply.iter_bytes():
+                content += chunk
+                if time.monotonic() > deadline:
+                    raise httpx.ReadTimeout("the reply trickles")
+                if len(content) > LARGEST_REPLY:
+                    raise UnreachableError(f"its reply is over {LARGEST_REPLY >> 20} MB")
+        headers = {k: v for k, v in reply.headers.items() if k != "content-encoding"}
+        return httpx.Response(reply.status_code, headers=headers, content=bytes(content))
+
+
+def _retry_after(header: str) -> float:
+    """Seconds to wait. The header holds a number of them, or a date."""
+    if header.strip().isdecimal():
+        return float(header)
+    try:
+        when = parsedate_to_datetime(header)
+    except ValueError:
+        return 0.0
+    return (when.replace(tzinfo=when.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
