@@ -26,6 +26,7 @@ class Facts:
         labels: The relations whose literals name their subjects, each with its rank.
         words: How a relation reads, where its id does not say.
         iris: Some ids came as IRIs.
+        day_first: The order of day and month, where an option or a table has settled it.
     """
 
     nodes: Numbering = field(default_factory=Numbering)
@@ -37,6 +38,7 @@ class Facts:
     labels: dict[str, int] = field(default_factory=dict)
     words: dict[str, str] = field(default_factory=dict)
     iris: bool = False
+    day_first: bool | None = None
 
     def add_edge(self, subject: str, relation: str, target: str) -> None:
         """Add a triple between two nodes."""

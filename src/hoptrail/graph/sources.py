@@ -6,10 +6,14 @@ import hashlib
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hoptrail.errors import InputError
+from hoptrail.graph.facts import Facts
 from hoptrail.storage import MANIFEST, unreadable
+
+if TYPE_CHECKING:
+    from hoptrail.graph.readers.options import ReadOptions
 
 logger = logging.getLogger("hoptrail")
 
@@ -33,6 +37,44 @@ class Stamp(NamedTuple):
     size: int
     times: str
     digest: str
+
+
+class Reading(NamedTuple):
+    """What some sources hold, and what the user should know about how they were read.
+
+    Attributes:
+        warnings: Whole sentences, each with its file and its remedy.
+        skipped: How many broken lines `skip_broken` left out.
+        skipped_lines: The first of them, each as "FILE, line N: cause".
+    """
+
+    facts: Facts
+    warnings: tuple[str, ...] = ()
+    skipped: int = 0
+    skipped_lines: tuple[str, ...] = ()
+
+
+def read_graph(sources: Sequence[object], options: ReadOptions | None = None) -> Reading:
+    """Read files, folders and objects in memory as one graph.
+
+    Warnings and skipped lines are logged here, once. They are also returned, to be stored with the
+    graph; a caller need not log them again.
+
+    Values are parsed later, by `parse_value(literal, settle_day_first(texts, facts.day_first))`.
+    `facts.day_first` holds the date order that an option or a table settled. The decimal mark needs
+    no argument: a literal that is not in the usual notation, such as "1.234,5", carries its
+    notation as its datatype.
+
+    Args:
+        sources: Paths (`str` or `os.PathLike`), data frames, NetworkX graphs and rdflib graphs.
+            Only paths can be stamped: give those to `graph_files`.
+
+    Raises:
+        InputError: A source is broken, ambiguous or over a limit, or there are no triples.
+    """
+    from hoptrail.graph.readers.dispatch import read_files
+
+    return Reading(read_files(graph_files([Path(str(source)) for source in sources], warn=True)))
 
 
 def graph_files(sources: Sequence[Path], warn: bool = False) -> list[Path]:

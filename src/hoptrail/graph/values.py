@@ -107,11 +107,14 @@ def parse_value(literal: Literal, day_first: bool | None = None) -> Value | None
     return None
 
 
-def settle_day_first(texts: Iterable[str]) -> bool | None:
+def settle_day_first(texts: Iterable[str], known: bool | None = None) -> bool | None:
     """Whether dates such as 03/04/2020 put the day first, judged by those that leave no doubt.
 
     Returns None where there is no date of that form, and warns where the data does not settle it.
+    An order that is already `known` is returned as it is.
     """
+    if known is not None:
+        return known
     day_first: list[str] = []
     month_first: list[str] = []
     doubtful: list[str] = []
