@@ -1,0 +1,1 @@
+"""The Graph protocol on a SPARQL 1.1 endpoint."""

@@ -1,0 +1,17 @@
+"""How to talk to a SPARQL endpoint."""
+
+from __future__ import annotations
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class EndpointOptions(BaseModel):
+    """The `[endpoint]` table of a description file; docs/endpoints.md describes each field."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    graph: str | None = Field(default=None, min_length=1)
+    seconds: float = Field(default=60.0, gt=0)
+    survey_seconds: float = Field(default=600.0, gt=0)
+    retries: int = Field(default=4, ge=0, le=20)
+    page_size: int = Field(default=100_000, ge=10, le=1_000_000)
