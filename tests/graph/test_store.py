@@ -79,8 +79,8 @@ def test_what_is_no_graph_is_refused(tmp_path, source):
         (tmp_path / "missing.txt", "does not exist"),
         (tmp_path / "empty", "holds no graph files"),
         ("", "path is empty"),
-        ("https://example.org/sparql", "not supported"),
-        (Path("https://example.org/sparql"), "not supported"),
+        ("s3://bucket/graph.nt", "downloads no files"),
+        (Path("s3://bucket/graph.nt"), "downloads no files"),
     ]:
         with pytest.raises(InputError, match=message):
             open_graph(path)

@@ -3,36 +3,104 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
-from hoptrail.api.inputs import PathLike
-from hoptrail.graph import export, store, summary
+from hoptrail.errors import InputError
+from hoptrail.graph import store
 from hoptrail.graph.embedded import EmbeddedGraph
+from hoptrail.graph.protocol import Graph
 
-GraphLike = PathLike | EmbeddedGraph
+if TYPE_CHECKING:
+    from hoptrail.api.inputs import PathLike
+    from hoptrail.graph.description import Description
+
+# A path, an endpoint's URL, an opened graph, a data frame, or a NetworkX or rdflib graph.
+GraphLike: TypeAlias = "PathLike | Graph | Iterable[Any]"
+# A description file, or its tables as a mapping.
+DescriptionLike: TypeAlias = "PathLike | Mapping[str, Any] | Description | None"
+
+_ENDPOINT = re.compile(r"https?://", re.IGNORECASE)
 
 
-def open_graph(graph: GraphLike) -> EmbeddedGraph:
-    """Open an imported graph, or a graph file or folder, which is imported once and cached.
+def open_graph(graph: GraphLike, description: DescriptionLike = None) -> Graph:
+    """Open a graph. A file or a folder of them is imported once and cached.
 
     Pass the result to the other verbs in place of a path. Its own methods are not public.
+
+    Args:
+        graph: A file, a folder, an imported graph, a SPARQL endpoint's URL, a data frame, or a
+            NetworkX or rdflib graph.
+        description: A TOML file, or its tables as a mapping.
     """
-    return graph if isinstance(graph, EmbeddedGraph) else store.open_graph(os.fspath(graph))
+    described = _description(description)
+    if _is_endpoint(graph):
+        raise InputError(f"{graph} is a URL.\nDownload or export the graph, and give the file.")
+    if isinstance(graph, str | os.PathLike):
+        return store.open_graph(os.fspath(graph), described)
+    if not _is_open(graph):
+        return store.open_in_memory(graph, described)
+    if described is None:
+        return graph
+    if isinstance(graph, EmbeddedGraph):
+        return graph.described(described.after(graph.description, "the graph"))
+    raise InputError("This endpoint is open already.\nGive the description with its URL.")
 
 
-def import_graph(sources: PathLike | Iterable[PathLike], out: PathLike) -> EmbeddedGraph:
-    """Read graph files, and folders of them, into the folder `out`, and open it."""
-    listed = [sources] if isinstance(sources, str | os.PathLike) else sources
-    return store.import_graph([Path(source) for source in listed], Path(out))
+def import_graph(
+    sources: GraphLike | Iterable[GraphLike],
+    out: PathLike,
+    description: DescriptionLike = None,
+    **read: Any,
+) -> Graph:
+    """Read files, folders, data frames, or NetworkX or rdflib graphs into the folder `out`.
+
+    Args:
+        description: A TOML file, or its tables as a mapping. It is kept with the graph.
+        read: Keys of the description's `[read]` table, which they override: `skip_broken=True`.
+    """
+    described = _description(description)
+    if options := {name: value for name, value in read.items() if value is not None}:
+        tables = described.stated() if described else {}
+        described = _description(tables | {"read": tables.get("read", {}) | options})
+    several = isinstance(sources, list | tuple | set | Iterator)
+    return store.import_graph(list(sources) if several else [sources], Path(out), described)
 
 
-def info(graph: GraphLike) -> dict[str, Any]:
+def info(graph: GraphLike, description: DescriptionLike = None) -> dict[str, Any]:
     """A graph's counts of `triples`, `nodes` and `relations`, with its types and relations."""
-    return summary.summarise(open_graph(graph))
+    from hoptrail.graph.summary import summarise
+
+    return summarise(open_graph(graph, description))
 
 
-def export_graph(graph: GraphLike, out: PathLike) -> None:
+def export_graph(graph: GraphLike, out: PathLike, description: DescriptionLike = None) -> None:
     """Write the N-Triples on which every answer's SPARQL runs."""
-    export.export_graph(open_graph(graph), Path(out))
+    from hoptrail.graph import export
+
+    opened = None if _is_endpoint(graph) else open_graph(graph, description)
+    if not isinstance(opened, EmbeddedGraph):
+        raise InputError("An endpoint needs no export.\nRun an answer's SPARQL on the endpoint.")
+    export.export_graph(opened, Path(out))
+
+
+def _description(given: DescriptionLike) -> Description | None:
+    if given is None:
+        return None
+    from hoptrail.graph.description import Description, check_description, read_description
+
+    if isinstance(given, Description):
+        return given
+    if isinstance(given, Mapping):
+        return check_description(given, "the options")
+    return read_description(given)
+
+
+def _is_endpoint(graph: object) -> bool:
+    return isinstance(graph, str) and _ENDPOINT.match(graph) is not None
+
+
+def _is_open(graph: object) -> TypeGuard[Graph]:
+    return all(hasattr(type(graph), method) for method in ("follow", "hops", "kin"))

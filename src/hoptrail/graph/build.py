@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from hoptrail.graph import vocabulary
+from hoptrail.graph.description import Description
 from hoptrail.graph.facts import Facts, Numbering
 from hoptrail.graph.layout import VALUE_KINDS, Arrays, literal_from_key
 from hoptrail.graph.names import NameEntry
@@ -37,7 +38,7 @@ class _Values(NamedTuple):
     day_first: bool | None
 
 
-def build(facts: Facts) -> Built:
+def build(facts: Facts, description: Description | None = None) -> Built:
     """Sort, name and measure a graph. The facts are emptied on the way, to save memory."""
     ids, node_numbers = _sort(facts.nodes)
     keys, literal_numbers = _sort(facts.literals)

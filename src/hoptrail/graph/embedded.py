@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import pathlib
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,9 @@ from hoptrail.graph.terms import (
     Triple,
     ValueKind,
 )
+
+if TYPE_CHECKING:
+    from hoptrail.graph.description import Description
 
 _MEMO_BYTES = 200_000_000
 _MEMO_ENTRY_BYTES = 400
@@ -57,10 +60,25 @@ def _indices(handle: Handle) -> Indices:
 
 
 class EmbeddedGraph:
-    """An imported graph. Open one with `hoptrail.open_graph`."""
+    """An imported graph. Open one with `hoptrail.open_graph`.
 
-    def __init__(self, arrays: Arrays, schema: Schema, names_path: pathlib.Path) -> None:
+    Attributes:
+        warnings: What its import had to say.
+        description: What has been laid over its measured schema.
+    """
+
+    def __init__(
+        self,
+        arrays: Arrays,
+        schema: Schema,
+        names_path: pathlib.Path,
+        warnings: Sequence[str] = (),
+        description: Description | None = None,
+    ) -> None:
+        self._measured, self._names_path = schema, names_path
+        schema = description.apply(schema) if description else schema
         self.arrays, self.schema = arrays, schema
+        self.warnings, self.description = warnings, description
         self._dictionary = Dictionary(arrays)
         self.names = NameIndex(names_path, self.term)
         self._hops = [Hop(id_, way) for id_ in schema.relations for way in ("forward", "backward")]
@@ -73,8 +91,18 @@ class EmbeddedGraph:
             not (r.label or r.kind) and r.triples >= 2 * r.targets and r.unnamed_targets < 0.5
             for r in schema.relations.values()
         ]
+        self._shown = np.repeat([not r.hidden for r in schema.relations.values()], 2)
+        self._categorical &= self._shown
         self._memo: dict[object, Any] = {}
         self._memo_bytes = 0
+
+    def described(self, description: Description | None) -> EmbeddedGraph:
+        """The same facts under another description."""
+        if description is self.description:
+            return self
+        return EmbeddedGraph(
+            self.arrays, self._measured, self._names_path, self.warnings, description
+        )
 
     def term(self, index: int) -> Term:
         return self._dictionary.term(index)
@@ -82,6 +110,8 @@ class EmbeddedGraph:
     def name(self, term: Term) -> str | None:
         if isinstance(term, Literal):
             return term.text
+        if words := self.schema.type_words.get(term.id):
+            return words
         index = self._dictionary.index(term)
         return None if index is None else self._dictionary.name(index)
 
@@ -181,6 +211,7 @@ class EmbeddedGraph:
             slots = self._adjacency.slot_of(groups)
             counts = np.bincount(slots, self._adjacency.sizes(groups))
             present = distinct(slots) if len(slots) < len(counts) else counts.nonzero()[0]
+            present = present[self._shown[present]]
             pairs = zip(present.tolist(), counts[present].tolist(), strict=True)
             known = {self._hops[slot]: int(count) for slot, count in pairs}
             self._remember((handle, "hops"), known, 4 * handle.size + 60 * len(known))
@@ -193,7 +224,7 @@ class EmbeddedGraph:
             for slot in self._slots_of(hop):
                 row = self.arrays.kin_slots[slot].tolist(), self.arrays.kin_shares[slot].tolist()
                 for other, share in zip(*row, strict=True):
-                    if share > known.get(self._hops[other], 0):
+                    if self._shown[other] and share > known.get(self._hops[other], 0):
                         known[self._hops[other]] = share
             self._remember(hop, known, 80 * len(known))
         return known

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from hoptrail.graph.terms import Hop, Node, ValueKind
 
@@ -28,6 +28,11 @@ class Relation:
         native: Every parsed value already has an XSD type that SPARQL compares as we do.
         label: It gives nodes their names or aliases.
         inverse: Another relation that holds mostly the same pairs, the other way round.
+        synonyms: Other ways to say it. This and the marks below come from a description.
+        symmetric: It holds both ways, whichever way a triple is stored.
+        hierarchy: It may be followed repeatedly.
+        hidden: It is noise, or belongs to an embedded ontology. No step may be offered for it,
+            and `Graph.hops`, `kin` and `common` leave it out. It can still be followed.
     """
 
     id: str
@@ -46,6 +51,10 @@ class Relation:
     native: bool
     label: bool
     inverse: str | None
+    synonyms: tuple[str, ...] = ()
+    symmetric: bool = False
+    hierarchy: bool = False
+    hidden: bool = False
 
     def unnamed(self, hop: Hop) -> float:
         """The share of a hop's targets that are nodes without a name, such as mediators."""
@@ -63,6 +72,11 @@ class Schema:
         types: The nodes that are types, those with the most instances first.
         day_first: The graph's dates read 03/04 as the 3rd of April; None where it has no such date.
         iris: Ids are IRIs already, as in RDF sources. Otherwise `graph.iris` maps them.
+        unused_types: The classes of an embedded ontology that nothing in the graph belongs to.
+        hidden_types: The types that a description hides. Neither these nor those are in `types`.
+        type_words: The names that a description gives types, by id. `Graph.name` prefers them.
+        type_synonyms: Their other names, by id. Linking adds both to the name index's.
+        ontology_triples: How many of the triples belong to an embedded ontology.
     """
 
     relations: dict[str, Relation]
@@ -73,3 +87,8 @@ class Schema:
     iris: bool
     triples: int
     nodes: int
+    unused_types: tuple[Node, ...] = ()
+    hidden_types: tuple[Node, ...] = ()
+    type_words: dict[str, str] = field(default_factory=dict)
+    type_synonyms: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    ontology_triples: int = 0

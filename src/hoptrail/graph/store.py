@@ -3,65 +3,64 @@
 from __future__ import annotations
 
 import hashlib
-import json
 import logging
 import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, fields
+import tempfile
+import weakref
+from collections.abc import Sequence
 from pathlib import Path
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from hoptrail import storage
 from hoptrail.errors import InputError
 from hoptrail.graph.embedded import EmbeddedGraph
-from hoptrail.graph.layout import Arrays
-from hoptrail.graph.names import write_index
-from hoptrail.graph.schema import Relation, Schema
-from hoptrail.graph.sources import Stamp, graph_files, have_changed, stamp
-from hoptrail.graph.terms import Node
+from hoptrail.graph.folder import (
+    KIND,
+    Origin,
+    kept_description,
+    load_graph,
+    read_origin,
+    write_graph,
+)
+from hoptrail.graph.sources import Reading, graph_files, have_changed, read_graph, stamp
 
-KIND = "graph"
-FORMAT = 1
-
-_SCHEMA = "schema.json"
-_SOURCES = "sources.json"
-_NAMES = "names"
+if TYPE_CHECKING:
+    from hoptrail.graph.description import Description
 
 logger = logging.getLogger("hoptrail")
 
 
-def import_graph(sources: Sequence[Path], out: Path) -> EmbeddedGraph:
-    """Read graph files, and folders of them, into the folder `out`, and open it."""
-    from hoptrail.graph.build import build
-    from hoptrail.graph.readers import read_files
+def import_graph(
+    sources: Sequence[object], out: Path, description: Description | None = None
+) -> EmbeddedGraph:
+    """Read graph files, folders and objects in memory into the folder `out`, and open it.
 
-    for source in sources:
-        _refuse_url(source)
-    files = graph_files(sources, warn=True)
+    The description is kept with the graph.
+    """
+    from hoptrail.graph.build import build
+
+    paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
+    for path in paths:
+        _refuse_url(path)
+    files = graph_files(paths) if paths else []
     storage.check_target(out, KIND)
     with storage.locked(out):
         # Stamped before they are read, so that an edit during the import counts as a change.
-        origin = {
-            "sources": [str(source.resolve()) for source in sources],
-            "stamps": [stamp(path) for path in files],
-        }
-        arrays, schema, entries = build(read_files(files))
-        with storage.replace_folder(out, KIND, FORMAT) as folder:
-            for field in fields(Arrays):
-                np.save(folder / f"{field.name}.npy", getattr(arrays, field.name))
-            (folder / _SCHEMA).write_text(json.dumps(asdict(schema)), encoding="utf-8")
-            (folder / _SOURCES).write_text(json.dumps(origin, indent=1), encoding="utf-8")
-            write_index(folder / _NAMES, entries)
-        return _load(out)
+        stamps = [stamp(path) for path in files]
+        reading = read_graph(sources, description.read if description else None)
+        origin = Origin([path.resolve() for path in paths], stamps, _warnings(reading))
+        write_graph(out, build(reading.facts, description), origin, description)
+        return load_graph(out).described(description)
 
 
-def open_graph(source: Path | str) -> EmbeddedGraph:
-    """Open an imported graph, or a graph file or folder, which is imported once into the cache."""
+def open_graph(source: Path | str, description: Description | None = None) -> EmbeddedGraph:
+    """Open an imported graph, or a graph file or folder, which is imported once into the cache.
+
+    A description takes the place of the one that an imported graph keeps.
+    """
     _refuse_url(source)
     if not str(source).strip():
         raise InputError("The graph's path is empty.\nGive a graph file, or a folder of them.")
@@ -71,18 +70,26 @@ def open_graph(source: Path | str) -> EmbeddedGraph:
     except OSError as error:
         raise storage.unreadable(path, error) from error
     if not imported:
-        return _open_cached(path)
-    graph = _load(path)
-    sources, stamps = _origin(path)
+        return _open_cached(path, description)
+    graph, kept = load_graph(path), kept_description(path)
+    _warn_if_changed(path)
+    return graph.described(description.after(kept, str(path)) if description else kept)
+
+
+def open_in_memory(source: object, description: Description | None = None) -> EmbeddedGraph:
+    """Import a data frame, a NetworkX graph or an rdflib graph for as long as it is in use."""
+    folder, owner = Path(tempfile.mkdtemp(prefix="hoptrail-")), os.getpid()
+
+    def remove() -> None:
+        if os.getpid() == owner:
+            shutil.rmtree(folder, ignore_errors=True)
+
     try:
-        if have_changed(sources, stamps):
-            logger.warning(
-                "%s has changed since it was imported into %s. Run `hoptrail import` again.",
-                ", ".join(map(str, sources)),
-                path,
-            )
-    except InputError as error:
-        logger.debug("An imported graph does not need its sources: %s", error)
+        graph = import_graph([source], folder / KIND, description)
+    except BaseException:
+        remove()
+        raise
+    weakref.finalize(graph.arrays, remove)  # which its described copies share
     return graph
 
 
@@ -94,13 +101,13 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / usual) / "hoptrail" / "graphs"
 
 
-def _open_cached(source: Path) -> EmbeddedGraph:
+def _open_cached(source: Path, description: Description | None) -> EmbeddedGraph:
     graph_files([source])
     place = source.resolve()
-    digest = hashlib.sha256(os.fsencode(place)).hexdigest()[:16]
-    folder = cache_folder() / f"{place.name[:40]}-{digest}"
+    key = os.fsencode(place) + (description.import_key().encode() if description else b"")
+    folder = cache_folder() / f"{place.name[:40]}-{hashlib.sha256(key).hexdigest()[:16]}"
     if (graph := _load_if_current(folder)) is not None:
-        return graph
+        return graph.described(description)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -111,59 +118,47 @@ def _open_cached(source: Path) -> EmbeddedGraph:
     with storage.locked(folder):
         # Another process may have imported it while this one waited.
         if (graph := _load_if_current(folder)) is not None:
-            return graph
+            return graph.described(description)
         shutil.rmtree(folder, ignore_errors=True)  # out of date, or too damaged to be recognised
         logger.info("Importing %s. Later commands reuse the import.", source)
-        return import_graph([source], folder)
+        return import_graph([source], folder, description)
 
 
 def _load_if_current(folder: Path) -> EmbeddedGraph | None:
     try:
-        graph = _load(folder)
-        return None if have_changed(*_origin(folder)) else graph
+        graph, origin = load_graph(folder), read_origin(folder)
+        return None if have_changed(origin.sources, origin.stamps) else graph
     except InputError:
         return None
 
 
-def _load(folder: Path) -> EmbeddedGraph:
-    folder = storage.open_folder(folder, KIND, FORMAT)
-    with _reading(folder):
-        # Plain views of the maps, as `np.memmap` makes every slice slower.
-        arrays = {
-            field.name: np.asarray(np.load(folder / f"{field.name}.npy", mmap_mode="r"))
-            for field in fields(Arrays)
-        }
-        stored = json.loads((folder / _SCHEMA).read_bytes())
-        stored["relations"] = {id: Relation(**entry) for id, entry in stored["relations"].items()}
-        stored["types"] = tuple(Node(**entry) for entry in stored["types"])
-        for name in ("type_relations", "subclass_relations"):
-            stored[name] = tuple(stored[name])
-        schema = Schema(**stored)
-    return EmbeddedGraph(Arrays(**arrays), schema, folder.resolve() / _NAMES)
-
-
-def _origin(folder: Path) -> tuple[list[Path], list[Stamp]]:
-    with _reading(folder):
-        origin = json.loads((folder / _SOURCES).read_bytes())
-        return list(map(Path, origin["sources"])), [Stamp(*entry) for entry in origin["stamps"]]
-
-
-@contextmanager
-def _reading(folder: Path) -> Iterator[None]:
+def _warn_if_changed(folder: Path) -> None:
+    origin = read_origin(folder)
     try:
-        yield
-    except OSError as error:
-        raise storage.unreadable(folder, error) from error
-    except (ValueError, KeyError, TypeError, EOFError) as error:
-        raise InputError(
-            f"{folder} is damaged: its files cannot be understood.\nImport the graph again."
-        ) from error
+        if origin.sources and have_changed(origin.sources, origin.stamps):
+            logger.warning(
+                "%s has changed since it was imported into %s. Run `hoptrail import` again.",
+                ", ".join(map(str, origin.sources)),
+                folder,
+            )
+    except InputError as error:
+        logger.debug("An imported graph does not need its sources: %s", error)
+
+
+def _warnings(reading: Reading) -> list[str]:
+    if not reading.skipped:
+        return list(reading.warnings)
+    lines = "line was" if reading.skipped == 1 else "lines were"
+    shown = "".join(f"\n{line}" for line in reading.skipped_lines)
+    skipped = f"{reading.skipped:,} broken {lines} skipped. Correct the source and import it again."
+    return [*reading.warnings, skipped + shown]
 
 
 def _refuse_url(source: Path | str) -> None:
     # A `Path` has already collapsed the two slashes.
     if re.match(r"(https?|ftp|s3|bolt|neo4j):/", str(source), re.IGNORECASE):
         raise InputError(
-            f"{source} is a URL, and graphs on servers are not supported.\n"
-            "Download or export the graph, and give the file."
+            f"{source} is a URL, and hoptrail downloads no files.\n"
+            "Download or export the graph, and give the file. "
+            "A SPARQL endpoint needs no import: give its http(s) URL as GRAPH."
         )

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
+from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
 from hoptrail.graph.iris import RDFS_LABEL, SKOS_LABEL
@@ -59,7 +61,7 @@ def split_words(text: str) -> str:
 
 def relation_words(relation: str) -> str:
     """How a relation reads when nothing but its id is known."""
-    return split_words(_local_name(relation)).lower() or relation
+    return split_words(local_name(relation)).lower() or relation
 
 
 def is_opaque(part: str) -> bool:
@@ -77,7 +79,7 @@ def label_rank(relation: str) -> int | None:
     """An RDF predicate's rank as a source of names, or None if it is not one."""
     if relation in _LABEL_RANKS:
         return _LABEL_RANKS[relation]
-    return _LOCAL_LABEL_RANKS.get(_local_name(relation).rpartition(".")[2])
+    return _LOCAL_LABEL_RANKS.get(local_name(relation).rpartition(".")[2])
 
 
 def gives_type(relation: str) -> bool:
@@ -90,8 +92,19 @@ def gives_superclass(relation: str) -> bool:
     return relation == _WIKIDATA + "P279" or _squeezed(relation) == "subclassof"
 
 
-def _local_name(relation: str) -> str:
-    return split_iri(relation)[1] if _IRI.fullmatch(relation) else relation
+def local_name(id: str) -> str:
+    """An IRI's last part, or any other id whole."""
+    return split_iri(id)[1] if _IRI.fullmatch(id) else id
+
+
+def matching(key: str, ids: Collection[str]) -> list[str]:
+    """The ids that a description's key stands for: by id, else by last part or `*` pattern."""
+    if key in ids:
+        return [key]
+    if "*" not in key:
+        return [id for id in ids if local_name(id) == key]
+    pattern = re.sub(r"[\[?]", r"[\g<0>]", key)
+    return [id for id in ids if fnmatchcase(id, pattern) or fnmatchcase(local_name(id), pattern)]
 
 
 def _squeezed(relation: str) -> str:
