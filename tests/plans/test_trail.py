@@ -9,9 +9,11 @@ from hoptrail.graph.terms import Quantity
 from hoptrail.graph.vocabulary import split_iri
 from hoptrail.plans.evidence import evidence
 from hoptrail.plans.execution import execute
-from hoptrail.plans.records import plan_from_json, plan_to_json, structure
+from hoptrail.plans.grammar import Grammar
+from hoptrail.plans.records import plan_from_json, plan_to_json
 from hoptrail.plans.sparql import to_sparql
 from hoptrail.plans.steps import During, Follow, Keep, Reduce, Start, Stop, Top, ValueOf
+from hoptrail.plans.structure import structure, word_structure
 from hoptrail.plans.wording import word_plan
 
 ALBA, ROAD, SIZE = Start(nodes("Alba")), Follow(hop("road")), (hop("population"),)
@@ -108,10 +110,12 @@ def test_a_damaged_record_is_bad_input(data):
         plan_from_json(data)
 
 
-def test_structure_ignores_entities_values_and_exclusions():
+def test_structure_ignores_entities_values_and_exclusions(towns):
     def plan(town, region, exclude, direction="forward"):
         keep = Keep((hop("region"),), "=", nodes(region))
         return (Start(nodes(town)), Follow(hop("road", direction), exclude), keep, Stop())
 
-    assert structure(plan("Alba", "North", 0)) == structure(plan("Dun", "South", None))
-    assert structure(plan("Alba", "North", 0)) != structure(plan("Alba", "North", 0, "backward"))
+    grammar, alba = Grammar(towns), plan("Alba", "North", 0)
+    assert structure(grammar, alba) == structure(grammar, plan("Dun", "South", None))
+    assert structure(grammar, alba) != structure(grammar, plan("Alba", "North", 0, "backward"))
+    assert word_structure(towns, alba) == "start at X; follow road; keep those whose region is Y"

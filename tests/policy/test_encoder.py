@@ -7,12 +7,12 @@ import torch
 import hoptrail
 from hoptrail.answering.answerer import Answerer
 from hoptrail.answering.model import Model, load_model, save_model
+from hoptrail.policy.loading import untrained_policy
 from hoptrail.questions.record import Question
 from hoptrail.search.beam import beam_search
 from hoptrail.search.settings import SearchSettings
 from hoptrail.search.tree import Tree, ancestry
 from hoptrail.training.settings import Settings
-from hoptrail.training.trainer import untrained_policy
 
 QUESTIONS = [
     Question("1", "Which members of Team Lynx have a salary of at least 118000?"),
@@ -24,7 +24,7 @@ QUESTIONS = [
 @pytest.fixture(scope="module")
 def answerer():
     graph = hoptrail.open_graph(Path(__file__).parents[1] / "data/company/graph.ttl")
-    policy = untrained_policy(Settings(), "cpu")
+    policy = untrained_policy(Settings().model_dump(), "cpu")
     with torch.no_grad():  # so that no term of the scores is zero
         for weight in policy.network.parameters():
             if weight.requires_grad:

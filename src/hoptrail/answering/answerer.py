@@ -20,8 +20,6 @@ from hoptrail.search.settings import SearchSettings
 from hoptrail.search.tree import Tree
 from hoptrail.search.workers import batches, spread
 
-_JOB = 16
-
 
 class Answerer:
     """Links, searches and ranks."""
@@ -30,6 +28,11 @@ class Answerer:
         self.graph, self.policy, self.habit, self.settings = graph, policy, habit, settings
         self.linker, self.grammar = Linker(graph), Grammar(graph)
         policy.prepare(self.grammar)
+
+    @property
+    def job(self) -> int:
+        """How many questions a process takes at a time."""
+        return 2 if self.policy.costly else 32
 
     def space(self, question: Question, link: bool = False, gold: Plan = ()) -> Space:
         """A question's plans. With `link`, its given topics are ignored.
@@ -64,7 +67,7 @@ class Answerer:
             except InputError as error:
                 return refusal(record, str(error))
 
-        for answers in spread(lambda job: list(map(attempt, job)), batches(questions, _JOB)):
+        for answers in spread(lambda job: list(map(attempt, job)), batches(questions, self.job)):
             yield from answers
 
 

@@ -21,7 +21,7 @@ from hoptrail.search.settings import SearchSettings
 from hoptrail.storage import MANIFEST, open_folder, replace_folder
 
 if TYPE_CHECKING:
-    from hoptrail.policy.encoder import EncoderPolicy
+    from hoptrail.policy.trainable import TrainablePolicy
 
 KIND, FORMAT = "model", 1
 UNSOLVED = "unsolved.jsonl"
@@ -46,7 +46,7 @@ class Model:
         studied: Gives its training questions. Answering does not need them, so they load late.
     """
 
-    policy: EncoderPolicy
+    policy: TrainablePolicy
     habit: Habit
     search: SearchSettings
     settings: dict[str, Any]

@@ -48,15 +48,23 @@ def reading_scores(tree: Tree, plans: Sequence[Branch], settings: SearchSettings
     return np.asarray(wholes + settings.policy_share * (by_steps - wholes))
 
 
+def plan_probabilities(
+    tree: Tree, plans: Sequence[Branch], settings: SearchSettings, temperature: float = 1.0
+) -> np.ndarray:
+    """The model's choice among finished plans, with the hint that a result gives."""
+    barren = np.array([plan.state.barren for plan in plans])
+    scores = reading_scores(tree, plans, settings) - settings.result_hint * barren
+    return _softmax(scores / temperature)
+
+
 def rank(tree: Tree, plans: Sequence[Branch], settings: SearchSettings) -> list[Candidate]:
     """The distinct answers, the most probable first."""
     if not plans:
         return []
-    scores = reading_scores(tree, plans, settings)
-    hinted = scores - settings.result_hint * np.array([plan.state.barren for plan in plans])
-    probabilities, readings = _softmax(hinted), _softmax(scores)
+    probabilities = plan_probabilities(tree, plans, settings)
+    readings = _softmax(reading_scores(tree, plans, settings))
     pools: dict[object, list[int]] = {}
-    for i in np.argsort(-hinted, kind="stable").tolist():
+    for i in np.argsort(-probabilities, kind="stable").tolist():
         result = plans[i].state.result
         pools.setdefault(result and result.outcome, []).append(i)
     candidates = []

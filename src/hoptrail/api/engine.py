@@ -53,11 +53,13 @@ class Engine:
         chosen = read_settings({"search": changes}).search
         opened = open_graph(graph)
         if model is None:
-            from hoptrail.training.trainer import untrained_policy
+            from hoptrail.policy.encoder import EncoderPolicy
+            from hoptrail.policy.loading import untrained_policy
 
             _log.warning("No model was given, so answers are rough guesses. Run hoptrail train.")
-            policy = untrained_policy(settings, device)
-            policy.head.prepare_to_guess()
+            policy = untrained_policy(settings.model_dump(), device)
+            if isinstance(policy, EncoderPolicy):
+                policy.head.prepare_to_guess()
             self._answerer = Answerer(opened, policy, "back", chosen)
         else:
             loaded = load_model(Path(model), device)

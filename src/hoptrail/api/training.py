@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from hoptrail.answering.model import KIND, load_model
 from hoptrail.api.graphs import GraphLike, open_graph
@@ -13,6 +14,8 @@ from hoptrail.errors import InputError
 from hoptrail.storage import check_target
 from hoptrail.training.progress import Progress, TrainingReport
 from hoptrail.training.settings import read_settings
+
+_INHERITED = ("backbone", "tuned_layers", "lora_rank")
 
 
 def train(
@@ -25,6 +28,8 @@ def train(
     seed: int | None = None,
     method: str | None = None,
     backbone: str | None = None,
+    teacher: str | None = None,
+    preset: str | None = None,
     config: Config | None = None,
     device: str = "auto",
     from_model: PathLike | None = None,
@@ -37,11 +42,19 @@ def train(
     Args:
         dev: Questions that choose the best round. Without them, some are held out.
         minutes: Bounds the whole run; 20 by default.
+        teacher: For DR²: a language model's name, or the URL of an OpenAI-compatible endpoint.
+        preset: `fd-port` or `dr2`, a paper's own settings, which `config` overrides.
         config: A TOML file or a mapping of settings, which the other arguments override.
         from_model: A model to go on from.
     """
     began = time.monotonic()
-    settings = read_settings(config, minutes=minutes, seed=seed, method=method, backbone=backbone)
+    options: dict[str, Any] = {"minutes": minutes, "seed": seed, "method": method}
+    settings = read_settings(config, preset, backbone=backbone, **options)
+    if teacher is not None and not settings.repairs:
+        raise InputError(
+            f"the method {settings.method} uses no teacher.\n"
+            "Add --method dr2 or --method fdport+dr2, or leave out --teacher."
+        )
     check_target(Path(out), KIND)
     examples, held = sound_records(questions), sound_records(dev)
     if not examples:
@@ -51,16 +64,20 @@ def train(
         )
     opened = open_graph(graph)
     earlier = None if from_model is None else load_model(Path(from_model), device)
-    if earlier is not None:
-        inherited = {name: earlier.settings[name] for name in ("backbone", "tuned_layers")}
-        if backbone not in (None, inherited["backbone"]):
-            raise InputError(
-                f"{from_model} is built on {inherited['backbone']}, not on {backbone}.\n"
-                "Leave out --backbone, or train a new model without --from."
-            )
-        settings = settings.model_copy(update=inherited)
 
+    from hoptrail.policy.loading import is_causal
     from hoptrail.training.trainer import Run, train_model
 
-    run = Run(opened, examples, held, Path(out), settings, device, earlier, began)
+    if earlier is None:
+        causal, options["backbone"] = is_causal(settings.backbone), settings.backbone
+    else:
+        causal = earlier.policy.costly
+        options |= {name: earlier.settings.get(name) for name in _INHERITED}
+        if backbone not in (None, options["backbone"]):
+            raise InputError(
+                f"{from_model} is built on {options['backbone']}, not on {backbone}.\n"
+                "Leave out --backbone, or train a new model without --from."
+            )
+    settings = read_settings(config, preset, causal, **options)
+    run = Run(opened, examples, held, Path(out), settings, device, earlier, began, teacher)
     return train_model(run, on_progress or (lambda _: None))

@@ -21,6 +21,7 @@ from hoptrail.cli.options import (
     Link,
     QuestionFiles,
     Strategy,
+    Teacher,
 )
 from hoptrail.cli.terminal import say, showing_progress, tell
 from hoptrail.errors import InputError
@@ -80,10 +81,14 @@ def train(
     minutes: Annotated[float | None, Option(help="Bounds the whole run; 20 by default.")] = None,
     seed: Annotated[int | None, Option(help="0 by default.")] = None,
     method: Annotated[
-        str | None, Option(metavar="auto|sft|dpo|fdport", help="What to optimise.")
+        str | None, Option(metavar="auto|sft|dpo|fdport|dr2|fdport+dr2", help="What to optimise.")
     ] = None,
     backbone: Annotated[
-        str | None, Option(metavar="NAME", help="An encoder's name or folder.")
+        str | None, Option(metavar="NAME", help="An encoder or a causal language model.")
+    ] = None,
+    teacher: Teacher = None,
+    preset: Annotated[
+        str | None, Option(metavar="fd-port|dr2", help="A paper's own settings.")
     ] = None,
     config: Config = None,
     device: Device = "auto",
@@ -103,6 +108,8 @@ def train(
                 seed=seed,
                 method=method,
                 backbone=backbone,
+                teacher=teacher,
+                preset=preset,
                 config=config,
                 device=device,
                 from_model=from_model,

@@ -21,3 +21,7 @@ Strategy = Annotated[
 Description = Annotated[
     Path | None, Option(metavar="FILE.toml", help="What the graph's relations and columns mean.")
 ]
+Teacher = Annotated[
+    str | None,
+    Option(metavar="NAME|URL", help="For DR²: a language model, or an OpenAI-compatible endpoint."),
+]

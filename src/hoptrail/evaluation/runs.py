@@ -28,8 +28,7 @@ from hoptrail.questions.record import Question
 from hoptrail.search.tree import Tree
 from hoptrail.search.workers import batches, spread
 
-_JOB = 64
-_WINDOW = 100 * _JOB
+_WINDOW = 6400
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +72,7 @@ class Trial:
         """An outcome for each question, in order."""
         jobs: list[Sequence[int]] = []
         for window in batches(range(len(questions)), _WINDOW):
-            jobs += batches(sorted(window, key=lambda i: len(questions[i].text)), _JOB)
+            jobs += batches(sorted(window, key=lambda i: len(questions[i].text)), self.answerer.job)
         ready: dict[int, Outcome] = {}
         due = 0
         for found in spread(lambda job: self._job(questions, job), jobs):
@@ -90,7 +89,7 @@ class Trial:
             except InputError as error:
                 answer = refusal(questions[i], str(error))
                 outcomes[i] = Outcome(lost=Lost(linking=1.0), answer=answer, problem=str(error))
-        groups = batches(list(spaces.values()), 1 if self.trails else _JOB)
+        groups = batches(list(spaces.values()), 1 if self.trails else len(job))
         readings = [reading for group in groups for reading in self.answerer.policy.read(group)]
         for (i, space), reading in zip(spaces.items(), readings, strict=True):
             outcomes[i] = self._outcome(questions[i], space, Tree(space, reading))

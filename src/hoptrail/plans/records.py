@@ -1,4 +1,4 @@
-"""Plans as JSON, and their structure. Saved models hold this form, so it only ever gains fields."""
+"""Plans as JSON. Saved models hold this form, so it only ever gains fields."""
 
 from __future__ import annotations
 
@@ -36,8 +36,6 @@ from hoptrail.plans.steps import (
 
 Record = dict[str, Any]
 
-_ARROWS = {"forward": "→", "backward": "←", "both": "↔"}
-
 
 def plan_to_json(plan: Plan) -> list[Record]:
     """An object for each step. Options that are not in use are left out."""
@@ -58,33 +56,6 @@ def plan_from_json(data: Any) -> Plan:
             f"a stored plan cannot be read: {cause}.\n"
             "The file is damaged or from a newer hoptrail: restore it, or upgrade."
         ) from error
-
-
-def structure(plan: Plan) -> str:
-    """The plan without its entities, values and exclusions, such as `start | follow →born_in`."""
-    return " | ".join(_outline(step) for step in plan if not isinstance(step, Stop))
-
-
-def _outline(step: Step) -> str:
-    match step:
-        case Start(_, instances):
-            return "start type" if instances else "start"
-        case Follow(hop):
-            return f"follow {_arrows((hop,))}"
-        case Keep(path, test, operand):
-            other = " value of" if isinstance(operand, ValueOf) else ""
-            return f"keep {_arrows(path)} {test}{other}"
-        case During(begin, end):
-            return "during " + " ".join(_arrows((hop,) if hop else ()) for hop in (begin, end))
-        case Top(order):
-            return f"{'top' if order.descending else 'bottom'} {order.by} {_arrows(order.path)}"
-        case Reduce(reduction, path):
-            return f"{reduction} {_arrows(path)}" if path else reduction
-    return "stop"
-
-
-def _arrows(path: Path) -> str:
-    return "".join(_ARROWS[h.direction] + h.relation + "+" * h.repeat for h in path) or "·"
 
 
 def _step_record(step: Step) -> Record:

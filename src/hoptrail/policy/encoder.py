@@ -24,6 +24,7 @@ from hoptrail.policy.tensors import read_tensors, write_tensors
 from hoptrail.policy.tokens import Tokens, tokenize
 from hoptrail.policy.trainable import StateScores
 
+DEFAULT_BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
 MAX_TOKENS = 128
 _BATCH = 64
 _BACKBONE, _WEIGHTS, _PHRASES = "backbone", "weights.safetensors", "phrases.json"
@@ -35,6 +36,8 @@ class EncoderPolicy:
     The last `tuned_layers` layers train on questions. Phrases always go through the pretrained
     weights, so a relation's vector never changes and an unseen relation's is comparable.
     """
+
+    costly = False
 
     def __init__(self, backbone: Any, tokenizer: Any, tuned_layers: int, device: torch.device):
         self.backbone, self.tokenizer, self._device = backbone, tokenizer, device
@@ -123,19 +126,36 @@ class EncoderPolicy:
             self._describer = describer
         return self._describer
 
+    def represent(self, spaces: Sequence[Space], pretrained: bool) -> Floats:
+        ids = [tokenize(self._splitter, space.text, space.mentions).ids for space in spaces]
+        return np.array([hidden.mean(0) for hidden in self._hidden(ids, pretrained)])
+
+    def embed(self, texts: Sequence[str]) -> list[Floats]:
+        """The pretrained encoder's unit vector for each text."""
+        ids = [self._splitter.encode(text).ids for text in texts]
+        return [unit(hidden.mean(0)) for hidden in self._hidden(ids, pretrained=True)]
+
     def _encode(self, texts: Sequence[str]) -> dict[str, Floats]:
         encodings = [self._splitter.encode(text) for text in texts]
+        states = self._hidden([encoding.ids for encoding in encodings], pretrained=True)
         vectors = {}
-        for batch in _by_length([len(encoding.ids) for encoding in encodings]):
-            ids = torch.tensor([encodings[i].ids for i in batch], device=self._device)
-            output = torch.func.functional_call(self.backbone, self.pretrained, (ids,))
-            for i, hidden in zip(batch, output.last_hidden_state.cpu().numpy(), strict=True):
-                starts, ends = np.array(encodings[i].offsets).T
-                late = (starts > texts[i].rfind(":")) & (ends > starts)
-                halves = unit(np.stack([hidden.mean(0), hidden[late].sum(0)]))
-                # Rounded as they are stored, so that a saved model scores exactly the same.
-                vectors[texts[i]] = halves.ravel().astype(np.float16).astype(np.float32)
+        for text, encoding, hidden in zip(texts, encodings, states, strict=True):
+            starts, ends = np.array(encoding.offsets).T
+            late = (starts > text.rfind(":")) & (ends > starts)
+            halves = unit(np.stack([hidden.mean(0), hidden[late].sum(0)]))
+            # Rounded as they are stored, so that a saved model scores exactly the same.
+            vectors[text] = halves.ravel().astype(np.float16).astype(np.float32)
         return vectors
+
+    @torch.no_grad()
+    def _hidden(self, texts: Sequence[Sequence[int]], pretrained: bool) -> list[Floats]:
+        found: dict[int, Floats] = {}
+        weights = self.pretrained if pretrained else {}
+        for batch in _by_length([len(ids) for ids in texts]):
+            ids = torch.tensor([texts[i] for i in batch], device=self._device)
+            output = torch.func.functional_call(self.backbone, weights, (ids,))
+            found |= dict(zip(batch, output.last_hidden_state.cpu().numpy(), strict=True))
+        return [found[i] for i in range(len(texts))]
 
     def _words(self, batch: Sequence[Tokens]) -> tuple[Words[Tensor], Tensor]:
         ids, marks, spans, mentions = (padded(c, self._device) for c in zip(*batch, strict=True))

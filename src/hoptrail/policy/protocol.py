@@ -37,6 +37,10 @@ class Reading(Protocol):
 class Policy(Protocol):
     """A model that picks steps."""
 
+    @property
+    def costly(self) -> bool:
+        """A question takes it seconds rather than milliseconds."""
+
     def prepare(self, grammar: Grammar) -> object:
         """Do ahead whatever depends on the graph alone."""
 

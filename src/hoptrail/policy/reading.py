@@ -46,6 +46,10 @@ class Record(NamedTuple):
     arrivals: Ints  # [states], the step that leads to each state; -1 for the empty plan
     depths: Ints  # [states]
 
+    @property
+    def length(self) -> int:
+        return len(self.tokens.ids)
+
 
 class _Judged(NamedTuple):
     steps: Steps

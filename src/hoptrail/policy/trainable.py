@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import random
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from hoptrail.plans.space import Space
@@ -28,12 +31,20 @@ class StateScores(NamedTuple):
     plan_scores: Tensor
 
 
+class Recorded(Protocol):
+    """Some of a question's states, ready to be replayed."""
+
+    @property
+    def length(self) -> int:
+        """In tokens. Records of like length share a batch."""
+
+
 class RecordingReading(Reading, Protocol):
     """A reading that can be replayed with gradients."""
 
     def record(
         self, states: Sequence[State], normalised: Collection[State], rng: random.Random
-    ) -> Any:
+    ) -> Recorded:
         """Whatever `TrainablePolicy.replay` needs in order to score the states without the graph.
 
         Args:
@@ -57,3 +68,9 @@ class TrainablePolicy(Policy, Protocol):
 
     def replay(self, records: Sequence[Any]) -> StateScores:
         """Score recorded states."""
+
+    def represent(self, spaces: Sequence[Space], pretrained: bool) -> NDArray[np.float32]:
+        """A vector for each question: from the backbone as trained, or as it was before."""
+
+    def save(self, folder: Path) -> None:
+        """Write all that it needs to load offline."""

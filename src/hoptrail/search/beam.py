@@ -15,7 +15,7 @@ _BARREN_KEPT = 2
 
 def step_score(branch: Branch, settings: SearchSettings) -> float:
     """The paper's combined score of policy and value."""
-    return branch.log_prob + settings.value_weight * math.log(branch.value)
+    return settings.policy_weight * branch.log_prob + settings.value_weight * math.log(branch.value)
 
 
 def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
@@ -33,7 +33,8 @@ def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
         proposals = []
         for branch in beam:
             log_probs, values = tree.expand(branch)
-            scores = branch.log_prob + log_probs + settings.value_weight * np.log(values)
+            scores = settings.policy_weight * (branch.log_prob + log_probs)
+            scores += settings.value_weight * np.log(values)
             endings = len(branch.endings())
             for place, choice in enumerate(_best(scores[:endings], _ENDINGS_KEPT)):
                 if not place or scores[choice] >= best - settings.beam_margin:

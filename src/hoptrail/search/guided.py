@@ -50,16 +50,18 @@ class Guide(Protocol):
         """Its promise, lowered for a plan that is far-fetched or ignores mentions."""
 
 
-def credence(branch: Branch) -> float:
-    """The policy's belief in a path, as a logarithm, softened so that the answers can overrule it.
+def worth(branch: Branch, merit: float) -> float:
+    """How likely a plan is to be the question's meaning, as a logarithm.
 
-    Given enough steps, some plan fits almost any answers. A plan is worth its credence plus the
-    logarithm of its merit, so a simple plan that nearly fits beats a contrived one that does.
+    Given enough steps, some plan fits almost any answers. So the policy's belief counts beside the
+    merit, and a simple plan that nearly fits beats a contrived one that does.
     """
-    return sum(_step_credence(b.log_prob - a.log_prob) for a, b in pairwise(branch.path()))
+    credence = sum(_step_credence(b.log_prob - a.log_prob) for a, b in pairwise(branch.path()))
+    return credence + math.log(merit) if merit else -math.inf
 
 
 def _step_credence(log_prob: float) -> float:
+    """Softened, so that the answers can overrule it."""
     return _POLICY_WEIGHT * max(log_prob, _LEAST_LOG_PROB)
 
 
@@ -71,9 +73,11 @@ class _Lead(NamedTuple):
 def guided_search(tree: Tree, guide: Guide, width: int) -> None:
     """Add the plans of most worth to `tree.finished`."""
 
-    def worth(lead: _Lead) -> float:
-        merit = guide.merit(lead.branch.state)
-        return lead.credence + math.log(merit) if merit else -math.inf
+    def valued(branch: Branch) -> float:
+        return worth(branch, guide.merit(branch.state))
+
+    def hope(lead: _Lead) -> float:
+        return valued(lead.branch)
 
     def end(lead: _Lead) -> float:
         tree.expand(lead.branch)
@@ -82,19 +86,19 @@ def guided_search(tree: Tree, guide: Guide, width: int) -> None:
         choices = [i for i in lead.branch.endings() if isinstance(options[i].step, wanted)]
         ends = [tree.child(lead.branch, choice) for choice in choices]
         fitting = [plan for plan in ends if guide.promise(plan.state)]
-        return max((worth(_Lead(credence(plan), plan)) for plan in fitting), default=-math.inf)
+        return max(map(valued, fitting), default=-math.inf)
 
-    best = max((worth(_Lead(credence(plan), plan)) for plan in tree.finished), default=-math.inf)
+    best = max(map(valued, tree.finished), default=-math.inf)
     beam, fitting = [_Lead(0.0, tree.root)], list[_Lead]()
     while beam:
         leads = [x for parent in beam for x in _advance(tree, guide, parent, width, best - _SLACK)]
-        found = sorted((x for x in leads if guide.promise(x.branch.state)), key=worth, reverse=True)
+        found = sorted((x for x in leads if guide.promise(x.branch.state)), key=hope, reverse=True)
         fitting += found
         best = max([best, *map(end, found[:2])])
         beam = _narrow([lead for lead in leads if lead.credence > best - _SLACK / 4], guide, width)
         best = max([best, *map(end, beam)])
-    for lead in sorted(fitting, key=worth, reverse=True)[: _FINISHED_PER_WIDTH * width]:
-        if worth(lead) > best - _SLACK:
+    for lead in sorted(fitting, key=hope, reverse=True)[: _FINISHED_PER_WIDTH * width]:
+        if hope(lead) > best - _SLACK:
             end(lead)
 
 

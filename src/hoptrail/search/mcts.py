@@ -90,7 +90,8 @@ def tree_search(
 def _select(
     tree: Tree, branch: Branch, statistics: Statistics, settings: SearchSettings, rng: random.Random
 ) -> Branch:
-    prior = np.exp(tree.expand(branch).log_probs)
+    prior = np.exp(settings.policy_weight * tree.expand(branch).log_probs)
+    prior /= prior.sum()
     q, visits = np.zeros((2, len(prior)))
     for choice, child in branch.children.items():
         q[choice], visits[choice] = statistics.q[child], statistics.visits[child]

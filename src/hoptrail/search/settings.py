@@ -18,6 +18,7 @@ class SearchSettings(BaseModel):
     beam_steps: int = Field(default=10, ge=1)  # B2
     beam_margin: float = Field(default=10.0, gt=0)
     policy_share: float = Field(default=0.4, ge=0, le=1)
+    policy_weight: float = Field(default=1.0, ge=0)
     value_weight: float = Field(default=0.3, ge=0)
     result_hint: float = Field(default=5.0, ge=0)
     simulations: int = Field(default=64, ge=1)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import gc
 import multiprocessing
 import os
+import random
 import signal
 import sys
 import threading
@@ -35,6 +36,16 @@ _job: Callable[[int], Any]
 def batches(items: Sequence[T], size: int) -> list[Sequence[T]]:
     """Consecutive slices."""
     return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def by_length(texts: Sequence[str], size: int, seed: int | str) -> list[Sequence[int]]:
+    """Jobs of positions. Texts of like length go together, so that they are encoded together.
+
+    The jobs are shuffled, so that work which is cut short still sees all lengths.
+    """
+    jobs = batches(sorted(range(len(texts)), key=lambda i: len(texts[i])), size)
+    random.Random(seed).shuffle(jobs)
+    return jobs
 
 
 def spread(work: Callable[[T], R], jobs: Sequence[T]) -> Iterator[R]:

@@ -5,16 +5,16 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, cast
+from dataclasses import dataclass, replace
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hoptrail.answering.ranking import reading_scores
 from hoptrail.evaluation.target import EXACT
-from hoptrail.policy.trainable import RecordingReading
-from hoptrail.search.guided import credence
+from hoptrail.policy.trainable import Recorded, RecordingReading
+from hoptrail.search.guided import worth
 from hoptrail.search.mcts import Statistics
 from hoptrail.search.tree import Branch, Tree, ancestry
 from hoptrail.training.losses import NEVER
@@ -24,7 +24,6 @@ Q_FLOOR = 0.01
 
 _NEARLY = 0.85  # of the favourite's F1, where that is not exact
 _LEAST_WEIGHT = 0.03  # of the favourite's
-_RANKED_RIGHT, _RANKED_WRONG = 10, 30
 _PREFERRED_BY = 0.2
 
 
@@ -43,18 +42,15 @@ class Example:
         importance: The F1 of its favourite plan.
         paths: The states along some right and wrong plans, [paths, steps + 1], padded with -1.
         path_weights: Each one's log weight; `NEVER` for a wrong one.
-        path_references: Each one's log π when it was found.
         pairs: A preferred and a dispreferred sibling, [pairs, 2].
         ranked: The finished plans to rank as wholes, with `ranked_weights` and `ranked_hints`.
     """
 
-    record: Any
-    length: int
+    record: Recorded
     importance: float
     log_q: NDArray[np.float32]
     paths: NDArray[np.int64]
     path_weights: NDArray[np.float32]
-    path_references: NDArray[np.float32]
     pairs: NDArray[np.int64]
     ranked: NDArray[np.int64]
     ranked_weights: NDArray[np.float32]
@@ -67,8 +63,7 @@ def split(
     """The right plans, the likeliest meaning first; and the wrong ones, the most tempting first."""
     plans = list(verdicts)
     scores = dict(zip(plans, reading_scores(tree, plans, settings.search).tolist(), strict=True))
-    worth = {p: credence(p) + math.log(v.weight) for p, v in verdicts.items() if v.weight}
-    favourite = max(worth, key=worth.__getitem__)
+    favourite = max(plans, key=lambda plan: worth(plan, verdicts[plan].weight))
     best = verdicts[favourite]
 
     def is_right(plan: Branch) -> bool:
@@ -99,35 +94,51 @@ def make_example(
             statistics.back_up(plan, reward(verdicts[plan], best))
     ranked = walked
     if settings.search.ranking == "whole":
-        ranked = right[:_RANKED_RIGHT] + wrong[:_RANKED_WRONG]
-    pairs = _preferences(right[: settings.paths], statistics)
-    states = list(ancestry([*walked, *ranked, *(worse for _, worse in pairs)]))
-    numbers = {branch: number for number, branch in enumerate(states)}
-    normalised = {branch.state for branch in ancestry(walked)}
-    record = cast("RecordingReading", tree.reading).record(
-        [branch.state for branch in states], normalised, rng
-    )
-
-    paths = np.full((len(walked), max(len(plan.path()) for plan in walked)), -1)
-    for row, plan in zip(paths, walked, strict=True):
-        row[: len(plan.path())] = [numbers[branch] for branch in plan.path()]
+        ranked = right[: -(-settings.ranked_plans // 3)] + wrong[: settings.ranked_plans]
     weights = {plan: min(math.log(verdicts[plan].weight / best), 0.0) for plan in right}
+    pairs = _preferences(right[: settings.paths], statistics)
+    example = _example(tree, walked, ranked, weights, pairs, statistics.q, rng)
     # Some questions are asked as if their facts had been removed from the graph. The right plan
     # then leads nowhere, and must still beat the wrong plans that have results.
     emptied = rng.random() < settings.emptied_share
     barren = [plan.state.barren or (emptied and plan in weights) for plan in ranked]
+    hints = -settings.search.result_hint * _floats(barren)
+    return replace(example, importance=verdicts[right[0]].f1, ranked_hints=hints)
+
+
+def preference_example(
+    tree: Tree, right: Branch, wrong: Sequence[Branch], rng: random.Random
+) -> Example:
+    """One plan above some others, for DPO. It has no rivals to be ranked against."""
+    return _example(tree, [right, *wrong], [right], {right: 0.0}, [], {}, rng)
+
+
+def _example(
+    tree: Tree,
+    walked: Sequence[Branch],
+    ranked: Sequence[Branch],
+    weights: Mapping[Branch, float],
+    pairs: Sequence[tuple[Branch, Branch]],
+    q: Mapping[Branch, float],
+    rng: random.Random,
+) -> Example:
+    states = list(ancestry([*walked, *ranked, *(worse for _, worse in pairs)]))
+    numbers = {branch: number for number, branch in enumerate(states)}
+    normalised = {branch.state for branch in ancestry(walked)}
+    paths = np.full((len(walked), max(len(plan.path()) for plan in walked)), -1)
+    for row, plan in zip(paths, walked, strict=True):
+        row[: len(plan.path())] = [numbers[branch] for branch in plan.path()]
+    reading = cast("RecordingReading", tree.reading)
     return Example(
-        record,
-        len(record.tokens.ids),
-        verdicts[right[0]].f1,
-        np.log(_floats([max(statistics.q[branch], Q_FLOOR) for branch in states])),
+        reading.record([branch.state for branch in states], normalised, rng),
+        1.0,
+        np.log(_floats([max(q.get(branch, 0.0), Q_FLOOR) for branch in states])),
         paths,
         _floats([weights.get(plan, NEVER) for plan in walked]),
-        _floats([plan.log_prob for plan in walked]),
         np.array([(numbers[a], numbers[b]) for a, b in pairs], np.int64).reshape(-1, 2),
         np.array([numbers[plan] for plan in ranked]),
         _floats([weights.get(plan, NEVER) for plan in ranked]),
-        -settings.search.result_hint * _floats(barren),
+        _floats([0.0] * len(ranked)),
     )
 
 

@@ -18,11 +18,10 @@ from hoptrail.search.beam import beam_search
 from hoptrail.search.guided import guided_search
 from hoptrail.search.mcts import Statistics, tree_search
 from hoptrail.search.tree import Branch, Tree
-from hoptrail.search.workers import batches, spread
+from hoptrail.search.workers import by_length, spread
 from hoptrail.training.examples import Example, Verdict, make_example, reward, split
 from hoptrail.training.settings import Settings
 
-_JOB = 24
 _PLANS_REMEMBERED = 3
 _GUIDED_ATTEMPTS = 3
 _LEAST_F1 = 0.1
@@ -67,11 +66,7 @@ class Explorer:
         self, lessons: Sequence[Lesson], deadline: float
     ) -> Iterator[tuple[int, Lesson, Example | None]]:
         """For each lesson reached in time: its position, its new state, and its example."""
-        # Questions of like length are encoded together. The jobs are shuffled, so that a round
-        # which is cut short still sees all lengths.
-        order = sorted(range(len(lessons)), key=lambda i: len(lessons[i].question.text))
-        jobs = batches(order, _JOB)
-        random.Random(self._seed).shuffle(jobs)
+        jobs = by_length([x.question.text for x in lessons], self._answerer.job, self._seed)
         for found in spread(lambda job: list(self._job(lessons, job, deadline)), jobs):
             yield from found
 

@@ -19,8 +19,6 @@ from hoptrail.search.workers import batches, spread
 from hoptrail.training.exploration import Lesson
 from hoptrail.training.progress import Unsolved
 
-MOST_DEV = 1000
-
 _DEV_SHARE = 0.1
 _FEWEST_TO_SPLIT = 40
 _REASONS_SHOWN = 5
@@ -43,7 +41,9 @@ def labelled(questions: Sequence[Question], role: str) -> list[Question]:
     return kept
 
 
-def hold_out(questions: Sequence[Question], seed: int) -> tuple[list[Question], list[Question]]:
+def hold_out(
+    questions: Sequence[Question], most: int, seed: int
+) -> tuple[list[Question], list[Question]]:
     """Training and development questions. With too few to spare any, the same serve as both."""
     if len(questions) < _FEWEST_TO_SPLIT:
         _log.warning(
@@ -52,7 +52,7 @@ def hold_out(questions: Sequence[Question], seed: int) -> tuple[list[Question], 
             _FEWEST_TO_SPLIT,
         )
         return list(questions), list(questions)
-    count = min(round(_DEV_SHARE * len(questions)), MOST_DEV)
+    count = min(round(_DEV_SHARE * len(questions)), most)
     held = set(random.Random(seed).sample(range(len(questions)), count))
     return [q for i, q in enumerate(questions) if i not in held], [
         questions[i] for i in sorted(held)

@@ -40,6 +40,7 @@ class TrainingReport:
         questions: How many were given for training, less those held out.
         searched: How many of them the run reached.
         history: For each round: `round`, `questions`, `solved`, `loss`, `dev_f1` and `seconds`.
+        stages: The seconds that each stage of the method took.
     """
 
     model: Path
@@ -51,3 +52,4 @@ class TrainingReport:
     searched: int
     unsolved: tuple[Unsolved, ...]
     history: tuple[dict[str, float], ...]
+    stages: dict[str, float]

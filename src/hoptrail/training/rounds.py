@@ -6,24 +6,29 @@ import logging
 import math
 import random
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from statistics import fmean
-
-import torch
 
 from hoptrail.answering.answerer import Answerer
 from hoptrail.evaluation.runs import Trial
 from hoptrail.evaluation.target import EXACT
 from hoptrail.questions.record import Question
-from hoptrail.training.checkpoints import Checkpoint, Standing
+from hoptrail.training.checkpoints import Standing
 from hoptrail.training.examples import Example
-from hoptrail.training.exploration import Explorer, Lesson
-from hoptrail.training.progress import Progress
+from hoptrail.training.exploration import Lesson
+from hoptrail.training.journal import Journal
 from hoptrail.training.settings import Settings
-from hoptrail.training.updates import Learner, shuffled_batches
+from hoptrail.training.updates import Learner
 
-_FIRST_ROUND, _GROWTH = 400, 3  # questions: search is dear until a policy guides it
-_FEWEST_STEPS, _MOST_EPOCHS = 80, 12  # a round's updates, where the questions are few
+# Examples for lessons, as `Explorer.explore` gives them. It is told the settings, whether the
+# policy has learned anything yet, a seed and a deadline.
+Supply = Callable[
+    [Sequence[Lesson], Settings, bool, str, float], Iterator[tuple[int, Lesson, Example | None]]
+]
+
+_GROWTH = 3  # of the first rounds: search is dear until a policy guides it
+_MOST_EPOCHS = 12
 _LEAST_GAIN = 0.02  # of what the development score still lacks
 _LEAST_ABSOLUTE_GAIN = 0.0002
 _FEWEST_QUESTIONS = 0.2  # of a full round: with time for fewer, the run ends
@@ -32,63 +37,61 @@ _SEARCH_SHARE, _UPDATE_SHARE = 0.55, 0.85  # of the time left
 _log = logging.getLogger("hoptrail")
 
 
+@dataclass
 class Rounds:
-    """A run in progress. When `run` returns, the policy holds the best weights.
+    """One stage of a model's training. It leaves the best weights in the policy and the journal.
 
     Attributes:
-        deadline: On the monotonic clock.
-        warm: The policy was trained before this run.
+        name: Of the model, in the journal. If it has best weights there, they are the ones to beat.
+        answerer: Holds the learner's policy.
+        dev: Empty to take the last round, unchecked.
+        warm: The policy has been trained before.
     """
 
-    def __init__(
-        self,
-        answerer: Answerer,
-        learner: Learner,
-        lessons: list[Lesson],
-        dev: Sequence[Question],
-        settings: Settings,
-        on_progress: Callable[[Progress], None],
-    ) -> None:
-        self._answerer, self._learner, self._settings = answerer, learner, settings
-        self._lessons, self._dev, self._on_progress = lessons, dev, on_progress
-        self.deadline, self.warm = math.inf, False
-        self.standing = Standing(answerer.habit)
-        self._best = learner.average()
+    name: str
+    journal: Journal
+    answerer: Answerer
+    learner: Learner
+    supply: Supply
+    lessons: list[Lesson]
+    dev: Sequence[Question]
+    settings: Settings
+    warm: bool
 
-    def resume(self, checkpoint: Checkpoint) -> bool:
-        """Take up a saved state of this run, if there is one."""
-        saved = checkpoint.load(self._lessons)
-        if saved is not None:
-            self.standing, tensors = saved
-            self._learner.restore(tensors, self.standing.steps)
-            self._best = {name: tensors[f"best/{name}"] for name in self._best}
-        return saved is not None
+    @property
+    def standing(self) -> Standing:
+        return self.journal.state.standings.setdefault(self.name, Standing())
 
-    def run(self, checkpoint: Checkpoint, began: float) -> None:
+    def run(self) -> None:
         """Go on until the gains stop, or the rounds or the time run out."""
-        standing, settings = self.standing, self._settings
-        self._answerer.habit = standing.habit
-        earlier = standing.seconds
-        while standing.rounds < settings.rounds and standing.stale < settings.patience:
+        standing, settings, weights = self.standing, self.settings, self.journal.state.weights
+        if standing.stage_rounds:
+            self.learner.restore(weights["learner"], standing.steps)
+        weights.setdefault(self.name, self.learner.average())
+        while standing.stage_rounds < settings.rounds and standing.stale < settings.patience:
             chosen = self._choose()
             if not chosen or not self._round(chosen):
                 break
-            standing.steps = self._learner.steps
-            standing.seconds = earlier + time.monotonic() - began
-            best = {f"best/{name}": weight for name, weight in self._best.items()}
-            checkpoint.save(standing, self._lessons, self._learner.state() | best)
-        for name, weight in self._learner.weights.items():
-            weight.data.copy_(self._best[name])
+            standing.steps, weights["learner"] = self.learner.steps, self.learner.state()
+            self.journal.save()
+        standing.stage_rounds = standing.stale = 0
+        weights.pop("learner", None)
+        self.learner.take(weights[self.name])
+
+    def set_the_bar(self) -> None:
+        """Score the weights as they stand, so that no worse round replaces them."""
+        if not self.standing.rounds:
+            self.standing.best_f1, self.standing.best_score = self._develop()
 
     def _choose(self) -> list[int]:
         """The least visited questions, as many as there is time for."""
-        standing, lessons = self.standing, self._lessons
-        size = min(self._settings.round_questions, len(lessons))
+        standing, lessons = self.standing, self.lessons
+        size = min(self.settings.round_questions, len(lessons))
         if not self.warm:
-            size = min(size, _FIRST_ROUND * _GROWTH ** min(standing.rounds, 10))
+            size = min(size, self.settings.first_round * _GROWTH ** min(standing.rounds, 10))
         if standing.pace:
-            affordable = int(_UPDATE_SHARE * self._left() / standing.pace)
-            if affordable < _FEWEST_QUESTIONS * size:
+            affordable = int(_UPDATE_SHARE * self.journal.left() / standing.pace)
+            if affordable < _FEWEST_QUESTIONS * size and standing.stage_rounds:
                 return []
             size = min(size, affordable)
         order = list(range(len(lessons)))
@@ -104,57 +107,54 @@ class Rounds:
             return False
         loss = self._update(examples, trained)
         f1, score = self._develop()
-        standing.rounds += 1
-        needed = max(_LEAST_GAIN * (1 - standing.best_score), _LEAST_ABSOLUTE_GAIN)
-        standing.stale = 0 if score >= standing.best_score + needed else standing.stale + 1
-        if score >= standing.best_score or not standing.best_round:
-            standing.best_round, standing.best_score, standing.best_f1 = standing.rounds, score, f1
-            self._best = self._learner.average()
+        solved = sum(self.lessons[position].f1 >= EXACT for position in searched)
         seconds = time.monotonic() - began
-        standing.pace = seconds / len(searched)
-        solved = sum(self._lessons[position].f1 >= EXACT for position in searched)
-        entry = {"round": standing.rounds, "questions": len(searched), "solved": solved}
-        scored = {} if f1 is None else {"dev_f1": f1}
-        standing.history.append({**entry, "loss": loss, **scored, "seconds": seconds})
+        checked = "not measured in time" if f1 is None else f"{f1:.1f}"
         _log.info(
-            "round %d: solved %d of %d questions, loss %.2f, development F1 %s (%.0f s)",
-            standing.rounds,
+            "%s: solved %d of %d questions, loss %.2f%s (%.0f s)",
+            self._title(),
             solved,
             len(searched),
             loss,
-            "not measured in time" if f1 is None else f"{f1:.1f}",
+            f", development F1 {checked}" if self.dev else "",
             seconds,
         )
+        standing.rounds, standing.stage_rounds = standing.rounds + 1, standing.stage_rounds + 1
+        needed = max(_LEAST_GAIN * (1 - standing.best_score), _LEAST_ABSOLUTE_GAIN)
+        standing.stale = 0 if score >= standing.best_score + needed else standing.stale + 1
+        if score >= standing.best_score:
+            standing.best_round, standing.best_score, standing.best_f1 = standing.rounds, score, f1
+            self.journal.state.weights[self.name] = self.learner.average()
+        standing.pace = seconds / len(searched)
+        entry = {"round": standing.rounds, "questions": len(searched), "solved": solved}
+        scored = {} if f1 is None else {"dev_f1": f1}
+        standing.history.append({**entry, "loss": loss, **scored, "seconds": seconds})
         return True
 
     def _search(self, chosen: Sequence[int], trained: bool) -> tuple[list[int], list[Example]]:
-        explorer = Explorer(self._answerer, self._settings, trained, self._seed("search"))
-        deadline = time.monotonic() + _SEARCH_SHARE * self._left()
+        deadline = time.monotonic() + _SEARCH_SHARE * self.journal.left()
+        lessons = [self.lessons[i] for i in chosen]
         searched, examples = [], []
-        for i, lesson, example in explorer.explore([self._lessons[i] for i in chosen], deadline):
-            self._lessons[chosen[i]] = lesson
+        found = self.supply(lessons, self.settings, trained, self._seed("search"), deadline)
+        for i, lesson, example in found:
+            self.lessons[chosen[i]] = lesson
             searched.append(chosen[i])
             examples += [example] if example else []
             self._tell("searching", len(searched), len(chosen))
         return searched, examples
 
     def _update(self, examples: Sequence[Example], trained: bool) -> float:
-        settings, rng = self._settings, random.Random(self._seed("update"))
-        deadline = time.monotonic() + _UPDATE_SHARE * self._left()
-        torch.manual_seed(rng.getrandbits(63))
-        needed = math.ceil(_FEWEST_STEPS / math.ceil(len(examples) / settings.batch_size))
-        epochs = max(settings.epochs, min(needed, _MOST_EPOCHS))
-        work = [
-            b for _ in range(epochs) for b in shuffled_batches(examples, settings.batch_size, rng)
-        ]
-        losses = []
-        with self._learner.updating():
-            for batch in work:
-                losses.append(self._learner.step(batch, trained))
-                self._tell("learning", len(losses), len(work))
-                if time.monotonic() > deadline:
-                    break
-        return fmean(losses)
+        settings = self.settings
+        needed = math.ceil(settings.fewest_updates / math.ceil(len(examples) / settings.batch_size))
+        return self.learner.study(
+            examples,
+            epochs=max(settings.epochs, min(needed, _MOST_EPOCHS)),
+            # DPO needs a reference policy, so an untrained one learns by likelihood first.
+            objective=settings.objective if trained or settings.objective != "dpo" else "sft",
+            seed=self._seed("update"),
+            deadline=time.monotonic() + _UPDATE_SHARE * self.journal.left(),
+            tell=lambda done, total: self._tell("learning", done, total),
+        )
 
     def _develop(self) -> tuple[float | None, float]:
         """The F1 as a percentage, and the score by which rounds are compared.
@@ -163,21 +163,20 @@ class Rounds:
         F1, which is smooth. A round that time cuts short here cannot be compared, and scores -1.
         """
         outcomes = []
-        for outcome in Trial(self._answerer, deadline=self.deadline).run(self._dev):
+        for outcome in Trial(self.answerer, deadline=self.journal.deadline).run(self.dev):
             outcomes.append(outcome)
-            self._tell("checking", len(outcomes), len(self._dev))
-        if len(outcomes) < len(self._dev):
+            self._tell("checking", len(outcomes), len(self.dev))
+        if not outcomes or len(outcomes) < len(self.dev):
             return None, -1.0
         f1 = fmean(outcome.score.f1 for outcome in outcomes)
         return 100 * f1, (f1 + fmean(outcome.expected_f1 for outcome in outcomes)) / 2
 
-    def _left(self) -> float:
-        return max(self.deadline - time.monotonic(), 0.0)
-
     def _seed(self, use: str) -> str:
-        return f"{self._settings.seed}/{self.standing.rounds}/{use}"
+        return f"{self.settings.seed}/{self.standing.rounds}/{use}"
+
+    def _title(self) -> str:
+        whose = "" if self.name == "model" else f"{self.name} model, "
+        return f"{whose}round {self.standing.rounds + 1}"
 
     def _tell(self, stage: str, done: int, total: int) -> None:
-        self._on_progress(
-            Progress(f"round {self.standing.rounds + 1}, {stage}", done, total, self._left())
-        )
+        self.journal.tell(f"{self._title()}, {stage}", done, total)

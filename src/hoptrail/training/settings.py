@@ -10,9 +10,17 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from hoptrail.diagnosis.settings import DiagnosisSettings
 from hoptrail.errors import InputError
 from hoptrail.search.settings import SearchSettings
 from hoptrail.storage import unreadable
+
+Objective = Literal["sft", "dpo", "fdport"]
+
+_HERE = Path(__file__).parent
+PRESETS = tuple(sorted(path.stem for path in (_HERE / "presets").glob("*.toml")))
+
+_OBJECTIVES: dict[str, Objective] = {"sft": "sft", "dr2": "sft", "dpo": "dpo"}
 
 
 class Settings(BaseModel):
@@ -20,7 +28,7 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    method: Literal["auto", "sft", "dpo", "fdport"] = "auto"
+    method: Literal["auto", "sft", "dpo", "fdport", "dr2", "fdport+dr2"] = "auto"
     backbone: str = "sentence-transformers/all-MiniLM-L6-v2"
     minutes: float = Field(default=20.0, gt=0)
     seed: int = Field(default=0, ge=0, lt=2**63)
@@ -29,12 +37,16 @@ class Settings(BaseModel):
 
     rounds: int = Field(default=30, ge=1)
     patience: int = Field(default=2, ge=1)
+    first_round: int = Field(default=400, ge=1)
     round_questions: int = Field(default=3000, ge=1)
+    dev_questions: int = Field(default=1000, ge=1)
+    scout: bool | Literal["auto"] = "auto"
     guided_width: int = Field(default=4, ge=0)
     training_beam: int = Field(default=5, ge=1)
     trees: int = Field(default=1, ge=1)
     simulations: int = Field(default=6, ge=0)
     paths: int = Field(default=5, ge=1)
+    ranked_plans: int = Field(default=30, ge=1)
     linked_share: float = Field(default=0.3, ge=0, le=1)
     emptied_share: float = Field(default=0.15, ge=0, le=1)
 
@@ -47,12 +59,15 @@ class Settings(BaseModel):
     dpo_beta: float = Field(default=0.3, gt=0)
 
     tuned_layers: int = Field(default=3, ge=0)
+    lora_rank: int = Field(default=16, ge=1)
     epochs: int = Field(default=2, ge=1)
+    fewest_updates: int = Field(default=80, ge=1)
     batch_size: int = Field(default=16, ge=1)
     backbone_rate: float = Field(default=1e-4, ge=0)
     head_rate: float = Field(default=1e-3, gt=0)
 
     search: SearchSettings = SearchSettings()
+    dr2: DiagnosisSettings = DiagnosisSettings()
 
     @property
     def training_search(self) -> SearchSettings:
@@ -62,19 +77,39 @@ class Settings(BaseModel):
         return self.search.model_copy(update={"beam_states": states, "beam_margin": margin})
 
     @property
-    def uses_flow(self) -> bool:
-        """Whether the run is FD-PORT, which alone trains the value head."""
-        return self.method in ("auto", "fdport")
+    def objective(self) -> Objective:
+        """What the method's rounds optimise. Only FD-PORT's trains the value head."""
+        return _OBJECTIVES.get(self.method, "fdport")
+
+    @property
+    def repairs(self) -> bool:
+        """The run has DR²'s stages. Without their DPO, they would change nothing."""
+        return self.method in ("dr2", "fdport+dr2") and self.dr2.dpo
 
 
 def read_settings(
-    config: os.PathLike[str] | str | Mapping[str, Any] | None, **options: Any
+    config: os.PathLike[str] | str | Mapping[str, Any] | None,
+    preset: str | None = None,
+    causal: bool = False,
+    **options: Any,
 ) -> Settings:
-    """The defaults, changed by a TOML file or a mapping, then by the options that are not None."""
-    fields = (
-        _read_toml(Path(config)) if isinstance(config, os.PathLike | str) else dict(config or {})
-    )
-    fields |= {name: value for name, value in options.items() if value is not None}
+    """The defaults, changed by a preset, then a TOML file or a mapping, then the options given.
+
+    Args:
+        causal: Begin with the defaults for a causal language model.
+    """
+    if preset is not None and preset not in PRESETS:
+        raise InputError(f"there is no preset {preset!r}.\nChoose from: {', '.join(PRESETS)}.")
+    fields: dict[str, Any] = {}
+    for layer in (
+        _read_toml(_HERE / "causal.toml") if causal else {},
+        _read_toml(_HERE / "presets" / f"{preset}.toml") if preset else {},
+        _read_toml(Path(config)) if isinstance(config, os.PathLike | str) else config or {},
+        {name: value for name, value in options.items() if value is not None},
+    ):
+        for name, value in layer.items():
+            tables = isinstance(value, Mapping) and isinstance(fields.get(name), Mapping)
+            fields[name] = {**fields[name], **value} if tables else value
     try:
         settings = Settings.model_validate(fields)
     except ValidationError as error:
@@ -87,7 +122,7 @@ def read_settings(
             f"cannot set {name} to {problem['input']!r}: {cause}.\n"
             "docs/settings.md lists the settings and their values."
         ) from error
-    if not settings.uses_flow:
+    if settings.objective != "fdport":
         search = settings.search.model_copy(update={"value_weight": 0.0})
         return settings.model_copy(update={"search": search})
     return settings

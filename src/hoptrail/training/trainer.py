@@ -7,33 +7,28 @@ import random
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
-
-import torch
 
 from hoptrail.answering.answerer import Answerer
 from hoptrail.answering.model import Model, Studied, save_model
+from hoptrail.diagnosis.teachers.choice import choose_teacher
 from hoptrail.errors import InputError
 from hoptrail.graph.protocol import Graph
 from hoptrail.linking.linker import Linker
 from hoptrail.plans.steps import Follow
-from hoptrail.policy.backbone import choose_device
-from hoptrail.policy.encoder import EncoderPolicy
+from hoptrail.policy.loading import untrained_policy
 from hoptrail.questions.files import question_to_json
 from hoptrail.questions.record import Question
 from hoptrail.training.checkpoints import Checkpoint
+from hoptrail.training.course import Course
 from hoptrail.training.exploration import Lesson
-from hoptrail.training.habits import choose_habit
-from hoptrail.training.lessons import MOST_DEV, hold_out, labelled, make_lessons, unsolved
+from hoptrail.training.journal import Journal
+from hoptrail.training.lessons import hold_out, labelled, make_lessons, unsolved
 from hoptrail.training.progress import Progress, TrainingReport
-from hoptrail.training.rounds import Rounds
 from hoptrail.training.settings import Settings
-from hoptrail.training.updates import Learner
 
-_HABIT_QUESTIONS = 120
-_HABIT_SHARE = 0.1  # of the time
 _FEWEST_REHEARSED = 300
-_SAVING_SECONDS = 4.0
 
 _log = logging.getLogger("hoptrail")
 
@@ -46,6 +41,7 @@ class Run:
         dev: Empty to hold some questions out.
         earlier: A model to go on from. Its policy is trained in place.
         began: When the run's clock started, on the monotonic clock.
+        teacher: A language model's name, or an endpoint's URL. It is never saved.
     """
 
     graph: Graph
@@ -56,46 +52,37 @@ class Run:
     device: str
     earlier: Model | None
     began: float
-
-
-def untrained_policy(settings: Settings, device: str) -> EncoderPolicy:
-    """The pretrained backbone under a head drawn from the seed."""
-    torch.manual_seed(settings.seed)
-    return EncoderPolicy.untrained(settings.backbone, settings.tuned_layers, choose_device(device))
+    teacher: str | None = None
 
 
 def train_model(run: Run, on_progress: Callable[[Progress], None]) -> TrainingReport:
     """Train, resuming an interrupted run of the same questions and settings, and save the best."""
-    settings, limit = run.settings, 60 * run.settings.minutes
-    on_progress(Progress("preparing", 0, 1, run.began + limit - time.monotonic()))
-    remembered = run.earlier.studied() if run.earlier else ()
+    settings, earlier = run.settings, run.earlier
+    on_progress(Progress("preparing", 0, 1, run.began + 60 * settings.minutes - time.monotonic()))
+    remembered = earlier.studied() if earlier else ()
     lessons, dev = _materials(run, remembered)
     checkpoint = Checkpoint(run.out, _identity(run, lessons, dev))
-    policy = run.earlier.policy if run.earlier else untrained_policy(settings, run.device)
-    answerer = Answerer(
-        run.graph, policy, run.earlier.habit if run.earlier else "never", settings.training_search
-    )
-    rounds = Rounds(answerer, Learner(policy, settings), lessons, dev, settings, on_progress)
-    rounds.warm = run.earlier is not None
-
-    if rounds.resume(checkpoint):
-        _log.info("resuming after round %d", rounds.standing.rounds)
-    elif settings.exclusion != "auto":
-        rounds.standing.habit = settings.exclusion
-    elif run.earlier is None:
-        sample = random.Random(settings.seed).sample(lessons, min(len(lessons), _HABIT_QUESTIONS))
-        deadline = time.monotonic() + _HABIT_SHARE * limit
-        rounds.standing.habit = choose_habit(answerer, [x.question for x in sample], deadline)
-    standing, spent = rounds.standing, rounds.standing.seconds
-    rounds.deadline = run.began + limit - spent - min(_SAVING_SECONDS, limit / 10)
-    rounds.run(checkpoint, run.began)
-    if not standing.rounds:
+    policy = earlier.policy if earlier else untrained_policy(settings.model_dump(), run.device)
+    teacher = cache(lambda: choose_teacher(run.teacher, policy, run.device))
+    if run.teacher is not None:
+        teacher()  # a wrong name should fail now, not after the first stages
+    journal = Journal(checkpoint, lessons, run.began, settings.minutes, on_progress)
+    if journal.resumed:
+        _log.info("resuming an interrupted run, %.0f s in", journal.state.seconds)
+    habit = earlier.habit if earlier else "never"
+    answerer = Answerer(run.graph, policy, habit, settings.training_search)
+    Course(
+        journal, answerer, policy, lessons, dev, settings, warm=bool(earlier), teacher=teacher
+    ).run(run.device)
+    standing = journal.state.standings["model"]
+    if not standing.rounds and "repaired" not in journal.state.weights:
+        checkpoint.remove()
         _explain_failure(lessons, settings)
 
     studied = {_key(item.question): item for item in remembered}
     studied |= {_key(x.question): Studied(x.question, x.plans, x.f1) for x in lessons if x.visits}
     described = settings.model_dump(exclude={"search"})
-    model = Model(policy, standing.habit, settings.search, described, lambda: [*studied.values()])
+    model = Model(policy, answerer.habit, settings.search, described, lambda: [*studied.values()])
     failures = unsolved(lessons)
     save_model(model, run.out, map(asdict, failures))
     checkpoint.remove()
@@ -104,11 +91,12 @@ def train_model(run: Run, on_progress: Callable[[Progress], None]) -> TrainingRe
         dev_f1=standing.best_f1,
         rounds=standing.rounds,
         best_round=standing.best_round,
-        seconds=spent + time.monotonic() - run.began,
+        seconds=journal.seconds,
         questions=len(lessons),
         searched=sum(lesson.visits > 0 for lesson in lessons),
         unsolved=failures,
         history=tuple(standing.history),
+        stages=journal.state.stages,
     )
 
 
@@ -118,9 +106,10 @@ def _materials(run: Run, remembered: Sequence[Studied]) -> tuple[list[Lesson], l
     questions = labelled(run.questions, "training")
     if run.dev:
         dev = labelled(run.dev, "development")
-        dev = rng.sample(dev, MOST_DEV) if len(dev) > MOST_DEV else dev
+        most = settings.dev_questions
+        dev = rng.sample(dev, most) if len(dev) > most else dev
     else:
-        questions, dev = hold_out(questions, settings.seed)
+        questions, dev = hold_out(questions, settings.dev_questions, settings.seed)
     linker = Linker(run.graph)
     lessons = make_lessons(run.graph, linker, questions, settings.use_sparql)
     dev = [lesson.question for lesson in make_lessons(run.graph, linker, dev, use_sparql=False)]
@@ -130,7 +119,7 @@ def _materials(run: Run, remembered: Sequence[Studied]) -> tuple[list[Lesson], l
     old = rng.sample(old, min(len(old), max(len(lessons), _FEWEST_REHEARSED)))
     relations = run.graph.schema.relations
     old = [item for item in old if all(r in relations for r in _followed(item))]
-    return lessons + [Lesson(item.question, plans=item.plans) for item in old], dev
+    return lessons + [Lesson(item.question, plans=item.plans, f1=item.f1) for item in old], dev
 
 
 def _followed(item: Studied) -> list[str]:

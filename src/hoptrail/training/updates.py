@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from statistics import fmean
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from hoptrail.policy.replay import padded
-from hoptrail.policy.trainable import StateScores, TrainablePolicy
+from hoptrail.policy.trainable import TrainablePolicy
 from hoptrail.search.workers import batches
-from hoptrail.training import losses
 from hoptrail.training.examples import Example
-from hoptrail.training.losses import NEVER
-from hoptrail.training.settings import Settings
+from hoptrail.training.objectives import batch_loss
+from hoptrail.training.settings import Objective, Settings
 
 _WARM_UP = 20
 _HALF_RATE_AFTER = 1500
@@ -25,68 +24,9 @@ _AVERAGE_EVERY = 2
 _SORTED_BATCHES = 12
 
 
-def batch_loss(
-    scores: StateScores, examples: Sequence[Example], settings: Settings, trained: bool
-) -> Tensor:
-    """The method's loss, averaged over questions.
-
-    Args:
-        trained: DPO needs a reference policy, so an untrained one learns by likelihood first.
-    """
-    device = scores.values.device
-    firsts = np.cumsum([0] + [len(example.log_q) for example in examples])
-
-    def states(field: str) -> tuple[Tensor, Tensor]:
-        """A field's state numbers within the batch, and which of them are not padding."""
-        numbers = padded([getattr(example, field) + 1 for example in examples], device) - 1
-        offsets = torch.from_numpy(firsts[:-1]).to(device).view(-1, *[1] * (numbers.dim() - 1))
-        return numbers.clamp(min=0) + offsets, numbers >= 0
-
-    def floats(field: str) -> Tensor:
-        return padded([getattr(example, field) for example in examples], device)
-
-    paths, on_path = states("paths")
-    real = on_path[..., 0]
-    log_policy = scores.log_probs[paths] * on_path
-    path_weights = floats("path_weights").masked_fill(~real, NEVER)
-    loss = torch.zeros(len(examples), device=device)
-
-    if settings.method == "dpo" and trained:
-        gains, right = log_policy.sum(2) - floats("path_references"), path_weights > NEVER
-        each = losses.preference_loss(gains[:, :, None], gains[:, None, :], settings.dpo_beta)
-        loss = loss + _mean(
-            each.flatten(1), (right[:, :, None] & (real & ~right)[:, None]).flatten(1)
-        )
-    elif settings.likelihood_weight:
-        likelihood = losses.likelihood_loss(log_policy.sum(2), path_weights)
-        loss = loss + settings.likelihood_weight * likelihood
-
-    if settings.uses_flow:  # eq. 8
-        values = scores.values.detach() if settings.detach_value else scores.values
-        log_q = torch.from_numpy(np.concatenate([example.log_q for example in examples]))
-        log_flow = (log_q.to(device) + values.log())[paths]
-        flow = losses.flow_loss(
-            log_flow.flatten(0, 1),
-            log_policy.flatten(0, 1)[:, 1:],
-            on_path.flatten(0, 1),
-            adjacent=settings.flow == "adjacent",
-        )
-        pairs, paired = states("pairs")
-        preferred, dispreferred = scores.values[pairs].unbind(2)
-        value = losses.value_loss(preferred, dispreferred, settings.value_margin)
-        loss = loss + settings.flow_weight * _mean(flow.view_as(real), real)
-        loss = loss + settings.value_weight * _mean(value, paired[..., 0])
-
-    if settings.search.ranking == "whole":
-        ranked, listed = states("ranked")
-        wholes = (scores.plan_scores[ranked] + floats("ranked_hints")).masked_fill(~listed, NEVER)
-        loss = loss + losses.likelihood_loss(wholes.log_softmax(1), floats("ranked_weights"))
-
-    return (loss * loss.new_tensor([example.importance for example in examples])).mean()
-
-
-def _mean(values: Tensor, counted: Tensor) -> Tensor:
-    return (values * counted).sum(1) / counted.sum(1).clamp(min=1)
+def trained_weights(policy: TrainablePolicy) -> dict[str, torch.nn.Parameter]:
+    """The weights that training changes."""
+    return {name: w for name, w in policy.network.named_parameters() if w.requires_grad}
 
 
 def shuffled_batches(
@@ -94,7 +34,9 @@ def shuffled_batches(
 ) -> list[Sequence[Example]]:
     """One epoch, with questions of like length together so that little is padding."""
     pools = batches(rng.sample(examples, len(examples)), size * _SORTED_BATCHES)
-    found = [b for pool in pools for b in batches(sorted(pool, key=lambda e: e.length), size)]
+    found = [
+        b for pool in pools for b in batches(sorted(pool, key=lambda e: e.record.length), size)
+    ]
     return rng.sample(found, len(found))
 
 
@@ -107,7 +49,7 @@ class Learner:
 
     def __init__(self, policy: TrainablePolicy, settings: Settings) -> None:
         self._policy, self._settings = policy, settings
-        self.weights = {n: w for n, w in policy.network.named_parameters() if w.requires_grad}
+        self.weights = trained_weights(policy)
         self._resting = {name: weight.detach().clone() for name, weight in self.weights.items()}
         backbone = policy.backbone_parameters()
         head = [w for w in self.weights.values() if all(w is not other for other in backbone)]
@@ -115,8 +57,56 @@ class Learner:
         self._optimizer = torch.optim.AdamW([{"params": backbone}, {"params": head}], fused=True)
         self.steps = 0
 
+    def take(self, weights: Mapping[str, Tensor]) -> None:
+        """Put other weights into the policy, and go on from those."""
+        for name, weight in self.weights.items():
+            weight.data.copy_(weights[name])
+            self._resting[name].copy_(weights[name])
+
+    def study(
+        self,
+        examples: Sequence[Example],
+        *,
+        epochs: int,
+        objective: Objective,
+        seed: str,
+        deadline: float,
+        tell: Callable[[int, int], None],
+    ) -> float:
+        """Update until the epochs or the time run out. Returns the mean loss."""
+        rng = random.Random(seed)
+        torch.manual_seed(rng.getrandbits(63))
+        size = self._settings.batch_size
+        work = [batch for _ in range(epochs) for batch in shuffled_batches(examples, size, rng)]
+        references: dict[int, Tensor] = {}
+        if objective == "dpo":
+            # A reference costs about a quarter as much as its updates.
+            references = self._references(work, (deadline + 3 * time.monotonic()) / 4)
+            work = [kept for b in work if (kept := [e for e in b if id(e) in references])]
+        losses = []
+        with self._updating():
+            for batch in work:
+                known = torch.cat([references[id(e)] for e in batch]) if references else None
+                losses.append(self._step(batch, objective, known))
+                tell(len(losses), len(work))
+                if time.monotonic() > deadline:
+                    break
+        return fmean(losses)
+
+    @torch.no_grad()
+    def _references(self, work: Sequence[Sequence[Example]], deadline: float) -> dict[int, Tensor]:
+        """Each example's log π under the present weights, by its identity."""
+        found: dict[int, Tensor] = {}
+        for batch in work:
+            if id(batch[0]) in found or (found and time.monotonic() > deadline):
+                break
+            scores = self._policy.replay([example.record for example in batch]).log_probs
+            parts = torch.split(scores, [len(example.log_q) for example in batch])
+            found |= dict(zip(map(id, batch), parts, strict=True))
+        return found
+
     @contextmanager
-    def updating(self) -> Iterator[None]:
+    def _updating(self) -> Iterator[None]:
         """Within this the policy holds the raw weights, and outside it their average."""
         self._swap()
         self._policy.network.train()
@@ -126,14 +116,15 @@ class Learner:
             self._policy.network.eval()
             self._swap()
 
-    def step(self, examples: Sequence[Example], trained: bool) -> float:
-        """One update. Returns the loss."""
+    def _step(
+        self, examples: Sequence[Example], objective: Objective, references: Tensor | None
+    ) -> float:
         self.steps += 1
         pace = min(self.steps / _WARM_UP, 1) / (1 + self.steps / _HALF_RATE_AFTER)
         for group, rate in zip(self._optimizer.param_groups, self._rates, strict=True):
             group["lr"] = rate * pace
         scores = self._policy.replay([example.record for example in examples])
-        loss = batch_loss(scores, examples, self._settings, trained)
+        loss = batch_loss(scores, examples, self._settings, objective, references)
         self._optimizer.zero_grad()
         torch.autograd.backward(loss)
         if torch.nn.utils.clip_grad_norm_(self.weights.values(), 2.0, foreach=True).isfinite():

@@ -1,0 +1,148 @@
+"""Sum errors up as pairs of structures, and judge each pair (DR², eq. 2 and 3)."""
+
+from __future__ import annotations
+
+import logging
+import math
+import random
+import time
+import typing
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from hoptrail.diagnosis.cases import Case, Interpretation, by_structure
+from hoptrail.diagnosis.collection import Finding, Slip
+from hoptrail.diagnosis.settings import DiagnosisSettings
+from hoptrail.diagnosis.teachers.protocol import Riddle, Side, Teacher, TeacherError
+from hoptrail.graph.protocol import Graph
+from hoptrail.plans.structure import word_structure
+
+# A defect is the model's: the questions of the two sides differ, and it still mixes them up. An
+# ambiguous pair is the user's to mend: the questions themselves do not tell the sides apart.
+Verdict = typing.Literal["defect", "ambiguous", "too few examples", "not judged"]
+
+FEWEST_A_SIDE, FEWEST_A_PAIR = 2, 5  # questions: leaving one out must leave one to show
+
+_REPLIES_BEFORE_GIVING_UP = 20
+
+_log = logging.getLogger("hoptrail")
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """Two structures that the model takes for each other, in either direction.
+
+    Attributes:
+        sides: A plan of each. The first is the gold one of the worst error.
+        errors: The worst first.
+        accuracy: The judge's, as the mean over the two sides (DistSc).
+    """
+
+    sides: tuple[Interpretation, Interpretation]
+    errors: tuple[tuple[Case, Slip], ...]
+    verdict: Verdict = "not judged"
+    accuracy: float | None = None
+
+    @property
+    def weight(self) -> float:
+        """How many questions the model is expected to get wrong in this way."""
+        return sum(slip.share for _, slip in self.errors)
+
+
+def summarise(findings: Iterable[Finding]) -> list[Pair]:
+    """The confused pairs, the worst first."""
+    found: dict[frozenset[str], list[tuple[Case, Slip]]] = {}
+    for finding in findings:
+        for slip in finding.slips:
+            key = frozenset((finding.case.gold.structure, slip.wrong.structure))
+            found.setdefault(key, []).append((finding.case, slip))
+    ordered = (sorted(errors, key=lambda error: -error[1].share) for errors in found.values())
+    pairs = [Pair((errors[0][0].gold, errors[0][1].wrong), tuple(errors)) for errors in ordered]
+    return sorted(pairs, key=lambda pair: -pair.weight)
+
+
+class Judge:
+    """Asks a teacher whether questions tell two structures apart.
+
+    Attributes:
+        groups: The known questions, by structure.
+    """
+
+    def __init__(
+        self, graph: Graph, cases: Iterable[Case], teacher: Teacher, settings: DiagnosisSettings
+    ) -> None:
+        self.graph, self.teacher, self._settings = graph, teacher, settings
+        self.groups: Mapping[str, Sequence[Case]] = by_structure(cases)
+        self._asked = self._unusable = 0
+
+    def run(self, pairs: Sequence[Pair], seed: int, deadline: float = math.inf) -> Iterator[Pair]:
+        """Each pair with its verdict, in order. Past the deadline the teacher is not asked.
+
+        Raises:
+            TeacherError: It cannot be reached, or most of its replies are nonsense.
+        """
+        late = 0
+        for pair in pairs:
+            sizes = [len(self.groups.get(side.structure, ())) for side in pair.sides]
+            if min(sizes) < FEWEST_A_SIDE or sum(sizes) < FEWEST_A_PAIR:
+                yield replace(pair, verdict="too few examples")
+            elif time.monotonic() > deadline:
+                late += 1
+                yield pair
+            else:
+                yield self._judge(pair, random.Random(f"{seed}/{pair.sides[0].structure}"))
+        if late:
+            _log.warning("The teacher is too slow for the time limit: %d pairs not judged.", late)
+        if self._unusable:
+            _log.warning(
+                "%d of the teacher's %d replies named no side.", self._unusable, self._asked
+            )
+
+    def side(self, meaning: Interpretation, rng: random.Random, unseen: str = "") -> Side:
+        """A structure as the teacher sees it, without the question whose text is `unseen`."""
+        others = [
+            case
+            for case in self.groups.get(meaning.structure, ())
+            if case.question.text.casefold() != unseen.casefold()
+        ]
+        shown = rng.sample(others, min(len(others), self.teacher.shown))
+        return Side(word_structure(self.graph, meaning.plan), tuple(c.masked for c in shown))
+
+    def classify(
+        self, asked: Sequence[tuple[str, Side, Side]], rng: random.Random
+    ) -> list[bool | None]:
+        """Whether the teacher gives each question to the first of its sides.
+
+        The sides are shown in random order, since language models favour one place.
+        """
+        places = [rng.randrange(2) for _ in asked]
+        replies = self.teacher.classify(
+            [
+                Riddle(question, (other, own) if place else (own, other))
+                for (question, own, other), place in zip(asked, places, strict=True)
+            ]
+        )
+        self._asked += len(replies)
+        self._unusable += replies.count(None)
+        if self._asked >= _REPLIES_BEFORE_GIVING_UP and 2 * self._unusable > self._asked:
+            raise TeacherError(
+                f"the teacher named neither side in {self._unusable} of {self._asked} replies.\n"
+                "Give an instruction-tuned model with --teacher, or leave that option out."
+            )
+        return [None if r is None else r == p for r, p in zip(replies, places, strict=True)]
+
+    def _judge(self, pair: Pair, rng: random.Random) -> Pair:
+        scores = []
+        for own, other in (pair.sides, pair.sides[::-1]):
+            group = self.groups[own.structure]
+            asked = []
+            for case in rng.sample(group, min(len(group), self._settings.judged_questions)):
+                text = case.question.text
+                asked.append((case.masked, self.side(own, rng, text), self.side(other, rng, text)))
+            scores.append([right for right in self.classify(asked, rng) if right is not None])
+        if min(map(len, scores)) < FEWEST_A_SIDE:
+            return pair
+        accuracy = fmean(map(fmean, scores))
+        verdict: Verdict = "defect" if accuracy > self._settings.threshold else "ambiguous"
+        return replace(pair, verdict=verdict, accuracy=accuracy)

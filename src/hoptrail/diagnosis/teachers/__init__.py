@@ -1,0 +1,1 @@
+"""The judge and the question writer of DR², in three kinds."""

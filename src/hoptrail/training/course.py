@@ -1,0 +1,163 @@
+"""The stages that a method is made of, in their order."""
+
+from __future__ import annotations
+
+import copy
+import random
+from collections.abc import Callable, Iterator, Sequence
+
+from hoptrail.answering.answerer import Answerer
+from hoptrail.diagnosis.teachers.protocol import Teacher
+from hoptrail.policy.encoder import DEFAULT_BACKBONE
+from hoptrail.policy.loading import scouted, untrained_policy
+from hoptrail.policy.trainable import TrainablePolicy
+from hoptrail.questions.record import Question
+from hoptrail.training.examples import Example
+from hoptrail.training.exploration import Explorer, Lesson
+from hoptrail.training.habits import choose_habit
+from hoptrail.training.journal import Journal
+from hoptrail.training.repair import Repair, gold_plan, inducing_lessons
+from hoptrail.training.rounds import Rounds, Supply
+from hoptrail.training.settings import Settings
+from hoptrail.training.updates import Learner, trained_weights
+
+_HABIT_QUESTIONS = 120
+_ENOUGH_GOLD = 0.9  # of the questions: with more, DR² needs no search before it
+_SCOUT_ROUNDS = 2
+_JOINED_FINAL_ROUNDS = 3
+
+# Each stage's share of the time that is left when it begins.
+_HABIT, _SCOUT, _SEARCH, _FIRST_OF_JOINED, _INDUCE, _PREFER = 0.1, 0.25, 0.35, 0.55, 0.2, 0.2
+
+
+class Course:
+    """Trains one policy. The models along the way are sets of weights that it takes in turn.
+
+    Args:
+        answerer: Holds the policy.
+        warm: The policy comes from an earlier model, whose habit the answerer has.
+        teacher: Called when DR² needs it.
+        supply: Examples from a search that several runs share, in place of this run's own.
+    """
+
+    def __init__(
+        self,
+        journal: Journal,
+        answerer: Answerer,
+        policy: TrainablePolicy,
+        lessons: list[Lesson],
+        dev: Sequence[Question],
+        settings: Settings,
+        *,
+        warm: bool,
+        teacher: Callable[[], Teacher],
+        supply: Supply | None = None,
+    ) -> None:
+        self._journal, self._answerer, self._policy = journal, answerer, policy
+        self._lessons, self._dev, self._settings = lessons, dev, settings
+        self._warm, self._teacher, self._supply = warm, teacher, supply or self._explore
+        self._initial = {name: w.detach().clone() for name, w in trained_weights(policy).items()}
+        self._searcher = answerer
+
+    def run(self, device: str) -> None:
+        """Go through the stages that are not done. The policy ends with the best weights."""
+        settings, stage = self._settings, self._journal.stage
+        on_cpu = next(self._policy.network.parameters()).device.type == "cpu"
+        if self._policy.costly and (on_cpu if settings.scout == "auto" else settings.scout):
+            self._scout(device)
+        else:
+            self._choose_habit(self._answerer)
+        if not settings.repairs:
+            stage("training", 1, lambda: self._learn("model", settings))
+            return
+        joined = settings.method == "fdport+dr2"
+        if joined:
+            stage("FD-PORT", _FIRST_OF_JOINED, lambda: self._learn("model", settings))
+        elif sum(map(bool, map(gold_plan, self._lessons))) < _ENOUGH_GOLD * len(self._lessons):
+            stage("search for gold plans", _SEARCH, lambda: self._learn("searching", settings))
+        stage("inducing", _INDUCE, self._induce)
+        self._learner(settings, "induced")
+        repair = Repair(self._journal, self._answerer, self._lessons, settings)
+        repair.diagnose(self._teacher)
+        stage("DPO", _PREFER, lambda: self._prefer(repair, "model" if joined else "induced"))
+        rounds = min(settings.rounds, _JOINED_FINAL_ROUNDS) if joined else settings.rounds
+        final = settings.model_copy(update={"rounds": rounds})
+        stage("final training", 1, lambda: self._learn("model", final, "repaired"))
+
+    def _choose_habit(self, answerer: Answerer) -> None:
+        settings, state, lessons = self._settings, self._journal.state, self._lessons
+
+        def choose() -> None:
+            count = min(len(lessons), _HABIT_QUESTIONS)
+            sample = [x.question for x in random.Random(settings.seed).sample(lessons, count)]
+            state.habit = choose_habit(answerer, sample, self._journal.deadline)
+
+        if settings.exclusion != "auto":
+            state.habit = settings.exclusion
+        elif self._warm:
+            state.habit = self._answerer.habit
+        else:
+            self._journal.stage("choosing what to exclude", _HABIT, choose)
+        answerer.habit = self._answerer.habit = state.habit
+
+    def _scout(self, device: str) -> None:
+        """Train the default encoder, and let it search in place of a policy that is too slow."""
+        own, journal = self._settings, self._journal
+        settings = Settings(backbone=DEFAULT_BACKBONE, seed=own.seed, rounds=_SCOUT_ROUNDS)
+        scout = untrained_policy(settings.model_dump(), device)
+        answerer = Answerer(self._answerer.graph, scout, "never", settings.training_search)
+        self._choose_habit(answerer)
+        self._searcher, learner = answerer, Learner(scout, settings)
+        rounds = Rounds(
+            "scout", journal, answerer, learner, self._explore, self._lessons, (), settings, False
+        )
+        journal.stage("scouting", _SCOUT, rounds.run)
+        learner.take(journal.state.weights["scout"])
+        self._searcher = copy.copy(answerer)
+        self._searcher.policy = scouted(scout, self._policy)
+
+    def _explore(
+        self, lessons: Sequence[Lesson], settings: Settings, trained: bool, seed: str, end: float
+    ) -> Iterator[tuple[int, Lesson, Example | None]]:
+        trained = trained or "scouting" in self._journal.state.stages
+        return Explorer(self._searcher, settings, trained, seed).explore(lessons, end)
+
+    def _learner(self, settings: Settings, start: str | None) -> Learner:
+        """Give the policy a named set of weights, or else those that it came with."""
+        learner = Learner(self._policy, settings)
+        learner.take(self._journal.state.weights[start] if start else self._initial)
+        return learner
+
+    def _learn(self, name: str, settings: Settings, start: str | None = None) -> None:
+        learner, warm = self._learner(settings, start), self._warm or start is not None
+        rounds = Rounds(
+            name,
+            self._journal,
+            self._answerer,
+            learner,
+            self._supply,
+            self._lessons,
+            self._dev,
+            settings,
+            warm,
+        )
+        if self._warm and start is None:
+            rounds.set_the_bar()
+        rounds.run()
+
+    def _induce(self) -> None:
+        """DR², section 4.1: one round of likelihood on a share of every structure's questions."""
+        grammar, own = self._answerer.grammar, self._settings
+        chosen = inducing_lessons(grammar, self._lessons, own.dr2.induce_share, own.seed)
+        size = max(len(chosen), 1)
+        changes = {"method": "sft", "rounds": 1, "guided_width": 0, "linked_share": 0.0}
+        settings = own.model_copy(update=changes | {"first_round": size, "round_questions": size})
+        learner, journal = self._learner(settings, None), self._journal
+        Rounds(
+            "induced", journal, self._answerer, learner, self._supply, chosen, (), settings, False
+        ).run()
+
+    def _prefer(self, repair: Repair, start: str) -> None:
+        learner = self._learner(self._settings, start)
+        repair.remedy(learner, self._searcher)
+        self._journal.state.weights["repaired"] = learner.average()
