@@ -1,47 +1,111 @@
-"""Load a pretrained encoder, by name or from a folder."""
+"""Load a pretrained model, by name or from a folder, if the machine has room for it."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 import transformers
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoTokenizer
 
 from hoptrail.errors import HoptrailError, InputError
+from hoptrail.policy.memory import free_memory
+
+T = TypeVar("T")
+
+# Memory needed, as a multiple of the weights. Training adds activations, and for an encoder the
+# gradients and moments of its tuned layers; LoRA's are negligible.
+_TO_ANSWER, _TO_TRAIN_ADAPTERS, _TO_TRAIN_LAYERS = 1.2, 1.5, 3.0
+_CPU = torch.device("cpu")
 
 
 def load_backbone(name: str) -> tuple[Any, Any]:
-    """The model and its tokenizer. A copy already downloaded is used without asking the hub."""
+    """An encoder and its tokenizer."""
+    return load_pretrained(name, AutoModel, torch.float32)
+
+
+def load_pretrained(name: str, kind: Any, dtype: torch.dtype) -> tuple[Any, Any]:
+    """A model of one of transformers' Auto classes, and its tokenizer."""
+
+    def load(offline: bool) -> tuple[Any, Any]:
+        model = kind.from_pretrained(name, local_files_only=offline, dtype=dtype)
+        return model, AutoTokenizer.from_pretrained(name, local_files_only=offline)
+
+    return _fetch(name, load)
+
+
+def read_config(name: str) -> Any:
+    """A model's configuration, without its weights."""
+    return _fetch(name, lambda offline: AutoConfig.from_pretrained(name, local_files_only=offline))
+
+
+def is_causal_config(config: Any) -> bool:
+    """Whether a model was made to predict the next token. BERT could, but was not."""
+    names = config.architectures or ()
+    return any(name.endswith(("ForCausalLM", "LMHeadModel")) for name in names)
+
+
+def causal_dtype(device: torch.device) -> torch.dtype:
+    """A language model's frozen weights are bf16 on a GPU that has it, and otherwise float32."""
+    halved = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if halved else torch.float32
+
+
+def check_memory(name: str, training: bool, device: torch.device = _CPU) -> None:
+    """Refuse a model that is too large for the device's free memory. Only its config is read.
+
+    Raises:
+        InputError: With the model's size, and the memory needed and free.
+    """
+    config = read_config(name)
+    causal = is_causal_config(config)
+    try:
+        with torch.device("meta"):
+            skeleton = (AutoModelForCausalLM if causal else AutoModel).from_config(config)
+    except ValueError:  # loading will say what is wrong with it
+        return
+    count = sum(weight.numel() for weight in skeleton.parameters())
+    weights = count * (causal_dtype(device) if causal else torch.float32).itemsize
+    factor = (_TO_TRAIN_ADAPTERS if causal else _TO_TRAIN_LAYERS) if training else _TO_ANSWER
+    free = free_memory(device)
+    if free is not None and factor * weights > free:
+        size = f"{count / 1e9:.1f} billion" if count >= 1e9 else f"{count / 1e6:.0f} million"
+        raise InputError(
+            f"{name} is too large: its {size} parameters take {weights / 1e9:.1f} GB, and "
+            f"{'training' if training else 'running'} it needs about "
+            f"{factor * weights / 1e9:.1f} GB, but {device} has {free / 1e9:.1f} GB free.\n"
+            "Choose a smaller model, free some memory, or use a GPU with --device."
+        )
+
+
+def _fetch(name: str, load: Callable[[bool], T]) -> T:
+    """A copy already downloaded is used without asking the hub."""
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # search forks
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        return _load(name, local_files_only=True)
+        return load(True)
     except Exception as error:  # the libraries raise many unrelated types
         if Path(name).exists():
             raise InputError(
-                f"{name} does not hold an encoder that can be loaded: {_first_line(error)}\n"
+                f"{name} does not hold a model that can be loaded: {first_line(error)}\n"
                 "Give a folder written by save_pretrained, with the model and its tokenizer."
             ) from error
     try:
-        return _load(name, local_files_only=False)
+        return load(False)
     except Exception as error:
         raise HoptrailError(
-            f"could not download the backbone {name}: {_first_line(error)}\n"
+            f"could not download the backbone {name}: {first_line(error)}\n"
             "Check the name and the connection to huggingface.co, or download the model elsewhere "
             "and give its folder with --backbone."
         ) from error
 
 
-def _load(name: str, local_files_only: bool) -> tuple[Any, Any]:
-    model = AutoModel.from_pretrained(name, local_files_only=local_files_only, dtype=torch.float32)
-    return model, AutoTokenizer.from_pretrained(name, local_files_only=local_files_only)
-
-
-def _first_line(error: Exception) -> str:
+def first_line(error: Exception) -> str:
+    """Of a library's message."""
     return (str(error).strip() or type(error).__name__).splitlines()[0]
 
 
@@ -53,5 +117,5 @@ def choose_device(name: str) -> torch.device:
         return torch.zeros(1, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:
         raise InputError(
-            f"the device {name!r} cannot be used: {_first_line(error)}\nUse --device cpu."
+            f"the device {name!r} cannot be used: {first_line(error)}\nUse --device cpu."
         ) from error
