@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import torch
 import transformers
 from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoTokenizer
+from transformers.models.auto import modeling_auto
 
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.policy.memory import free_memory
@@ -44,8 +45,12 @@ def read_config(name: str) -> Any:
 
 def is_causal_config(config: Any) -> bool:
     """Whether a model was made to predict the next token. BERT could, but was not."""
-    names = config.architectures or ()
-    return any(name.endswith(("ForCausalLM", "LMHeadModel")) for name in names)
+    kind = config.model_type
+    return (
+        kind in modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
+        and kind not in modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES
+        and not getattr(config, "is_encoder_decoder", False)
+    )
 
 
 def causal_dtype(device: torch.device) -> torch.dtype:
@@ -91,7 +96,8 @@ def _fetch(name: str, load: Callable[[bool], T]) -> T:
     except Exception as error:  # the libraries raise many unrelated types
         if Path(name).exists():
             raise InputError(
-                f"{name} does not hold a model that can be loaded: {first_line(error)}\n"
+                f"{name} does not hold an encoder or a causal language model that can be loaded: "
+                f"{first_line(error)}\n"
                 "Give a folder written by save_pretrained, with the model and its tokenizer."
             ) from error
     try:
