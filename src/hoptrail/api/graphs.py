@@ -70,10 +70,38 @@ def import_graph(
 
 
 def info(graph: GraphLike, description: DescriptionLike = None) -> dict[str, Any]:
-    """A graph's counts of `triples`, `nodes` and `relations`, with its types and relations."""
+    """A graph's counts of `triples`, `nodes` and `relations`, with details and `warnings`."""
     from hoptrail.graph.summary import summarise
 
     return summarise(open_graph(graph, description))
+
+
+def describe(graph: GraphLike, description: DescriptionLike = None) -> str:
+    """The text of a description file to edit. It keeps what the graph's description says."""
+    from hoptrail.graph.draft import draft_description
+
+    described = _description(description)
+    opened = open_graph(graph, described)
+    return draft_description(opened, getattr(opened, "description", described))
+
+
+def link(graph: GraphLike, text: str, description: DescriptionLike = None) -> list[dict[str, Any]]:
+    """What the words of a name or a question link to, the best first."""
+    from hoptrail.linking.lookup import look_up
+
+    if not text.strip():
+        raise InputError("There is no text to search for.\nGive a name, or a whole question.")
+    return look_up(open_graph(graph, description), text)
+
+
+def cache(graph: PathLike | None = None, *, clear: bool = False) -> list[dict[str, Any]]:
+    """What the cache holds, of all graphs or of one file, folder or URL. `clear` deletes that."""
+    from hoptrail.graph.cache import cached_graphs, remove
+
+    entries = cached_graphs(None if graph is None else os.fspath(graph))
+    for entry in entries if clear else ():
+        remove(entry)
+    return [entry._asdict() for entry in entries]
 
 
 def export_graph(graph: GraphLike, out: PathLike, description: DescriptionLike = None) -> None:

@@ -1,4 +1,4 @@
-"""The commands that need only a graph."""
+"""The commands that need only a graph. Each imports its verb when it runs, for a quick start."""
 
 from __future__ import annotations
 
@@ -8,36 +8,97 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-import hoptrail
-from hoptrail.cli import display
-from hoptrail.cli.options import (
-    AsJson,
-    Graph,
-)
+from hoptrail.cli import display, summaries
+from hoptrail.cli.options import AsJson, Description, Graph
 from hoptrail.cli.terminal import printable, say
+from hoptrail.errors import InputError
 
 
 def import_(
     sources: Annotated[list[Path], Argument(metavar="SOURCE...", help="Graph files or folders.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")],
+    description: Description = None,
+    skip_broken: Annotated[
+        bool, Option("--skip-broken", help="Skip, count and show broken lines.")
+    ] = False,
+    dates: Annotated[
+        str | None, Option(metavar="day-first|month-first", help="How to read 03/04/2020.")
+    ] = None,
+    decimal: Annotated[str | None, Option(metavar="point|comma", help="The decimal mark.")] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The files' text encoding, such as cp1251.")
+    ] = None,
 ) -> None:
-    """Read graph files into a folder that opens at once."""
-    summary = hoptrail.info(hoptrail.import_graph(sources, out))
+    """Read graph files into a folder that opens at once, and that keeps their description."""
+    from hoptrail.api import graphs
+
+    read = {"dates": dates, "decimal": decimal, "encoding": encoding}
+    graph = graphs.import_graph(sources, out, description, skip_broken=skip_broken or None, **read)
+    summary = graphs.info(graph)
     say([f"Imported {display.counts(summary)} into {printable(out)}."])
+    if summary["warnings"]:
+        say([f"See the warnings of: hoptrail info {printable(out)}"])
 
 
-def info(graph: Graph, as_json: AsJson = False) -> None:
-    """Show a graph's size, types and relations."""
-    summary = hoptrail.info(graph)
-    say([json.dumps(summary)] if as_json else display.graph_lines(summary))
+def info(
+    graph: Graph,
+    description: Description = None,
+    describe: Annotated[
+        bool, Option("--describe", help="Print a description file to save and edit.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show a graph's kinds of node and its relations, and what would make it hard to ask about."""
+    from hoptrail.api import graphs
+
+    if describe and as_json:
+        raise InputError("--describe prints TOML.\nLeave out --json.")
+    if describe:
+        say([graphs.describe(graph, description).rstrip()])
+        return
+    summary = graphs.info(graph, description)
+    say([json.dumps(summary)] if as_json else summaries.graph_lines(summary))
+
+
+def search(
+    graph: Graph,
+    text: Annotated[list[str], Argument(metavar="TEXT", help="A name, or a whole question.")],
+    description: Description = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show which of a graph's nodes, types and values some words link to."""
+    from hoptrail.api import graphs
+
+    words = " ".join(text)
+    links = graphs.link(graph, words, description)
+    say([json.dumps(links)] if as_json else summaries.link_lines(words, links))
 
 
 def export(
-    graph: Graph, out: Annotated[Path, Option(metavar="FILE.nt", help="The file to write.")]
+    graph: Graph,
+    out: Annotated[Path, Option(metavar="FILE.nt", help="The file to write.")],
+    description: Description = None,
 ) -> None:
     """Write the RDF on which every answer's SPARQL runs."""
-    hoptrail.export_graph(graph, out)
+    from hoptrail.api import graphs
+
+    graphs.export_graph(graph, out, description)
     say([f"Wrote {printable(out)}."])
 
 
-COMMANDS = {"import": import_, "info": info, "export": export}
+def cache(
+    graph: Annotated[
+        str | None, Argument(metavar="[GRAPH]", help="Only this file, folder or endpoint.")
+    ] = None,
+    clear: Annotated[bool, Option("--clear", help="Delete what is shown.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show or clear what is kept of the graphs that were opened by their files or URLs."""
+    from hoptrail.api import graphs
+    from hoptrail.graph.store import cache_folder
+
+    entries = graphs.cache(graph, clear=clear)
+    say([json.dumps(entries)] if as_json else summaries.cache_lines(cache_folder(), entries, clear))
+
+
+COMMANDS = {"import": import_, "info": info, "search": search, "export": export, "cache": cache}

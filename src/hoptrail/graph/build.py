@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +12,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from hoptrail.graph import vocabulary
+from hoptrail.graph import spelling, vocabulary
 from hoptrail.graph.description import Description
 from hoptrail.graph.facts import Facts, Numbering
-from hoptrail.graph.layout import VALUE_KINDS, Arrays, literal_from_key
+from hoptrail.graph.layout import VALUE_KINDS, Arrays, literal_from_key, literal_key
 from hoptrail.graph.names import NameEntry
 from hoptrail.graph.naming import apply_iris, apply_labels
+from hoptrail.graph.ontology import Ontology, find_ontology
+from hoptrail.graph.roles import find_roles
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.statistics import Groups, Integers, Mask, measure_kin, measure_relations
-from hoptrail.graph.terms import Node
+from hoptrail.graph.terms import Literal, Node
 from hoptrail.graph.values import is_native, parse_value, settle_day_first
 
 
@@ -40,52 +43,58 @@ class _Values(NamedTuple):
 
 def build(facts: Facts, description: Description | None = None) -> Built:
     """Sort, name and measure a graph. The facts are emptied on the way, to save memory."""
+    description = description or Description()
     ids, node_numbers = _sort(facts.nodes)
     keys, literal_numbers = _sort(facts.literals)
     relations, relation_numbers = _sort(facts.relations)
     groups = _group(facts, node_numbers, literal_numbers, relation_numbers)
 
-    literal_share = groups.weigh(groups.term >= len(ids))[1::2] / groups.weigh()[1::2]
-    labels = np.array([id in facts.labels for id in relations]) & (literal_share > 0.5)
-    links = np.flatnonzero(literal_share < 0.5).tolist()
-    type_relations = [r for r in links if vocabulary.gives_type(relations[r])]
-    subclass_relations = [r for r in links if vocabulary.gives_superclass(relations[r])]
-    types = _types(groups, type_relations, subclass_relations)
+    roles = find_roles(groups, relations, facts.labels, description)
+    types = _types(groups, roles.types, roles.subclasses)
+    ontology = Ontology.none(groups, types)
+    if not description.kinds.keep_ontology:
+        ontology = find_ontology(groups, ids, relations, types, roles) or ontology
 
     names = [""] * len(ids)
     for node, name in facts.names.items():
         names[node_numbers[node]] = name
-    ranks = {r: facts.labels[relations[r]] for r in np.flatnonzero(labels).tolist()}
-    aliases = apply_labels(names, _labels(groups, ranks, keys))
+    labels = _labels(groups, roles.ranks, keys, names.copy())
+    aliases = apply_labels(names, labels, description.names.language)
     words = {id: vocabulary.relation_words(id) for id in relations} | facts.words
     words |= _relation_labels(ids, names, relations)
-    apply_iris(names, ids, node_numbers[np.asarray(facts.iri_nodes)].tolist(), set(types))
+    classes = {*types, *ontology.unused, *ontology.equivalents}
+    apply_iris(names, ids, node_numbers[np.asarray(facts.iri_nodes)].tolist(), classes)
 
-    stated = (groups.term >= len(ids)) & ~labels[groups.slot // 2]
+    stated = (groups.term >= len(ids)) & ~roles.labels[groups.slot // 2]
     value_terms = np.unique(groups.term[stated]).tolist()
-    parsed = _parse(keys, value_terms, len(ids))
+    parsed = _parse(keys, value_terms, len(ids), facts.day_first)
     measured = measure_relations(
         groups,
         words,
-        labels=labels,
-        type_relations=type_relations,
+        labels=roles.labels,
+        type_relations=roles.types,
         named=np.fromiter(map(bool, names), np.bool_, len(names)),
         kinds=parsed.kinds,
         values=parsed.values,
         native=parsed.native,
     )
     schema = Schema(
-        relations={relation.id: relation for relation in measured},
-        type_relations=tuple(relations[r] for r in type_relations),
-        subclass_relations=tuple(relations[r] for r in subclass_relations),
-        types=tuple(Node(ids[node]) for node in types),
+        relations={
+            relation.id: replace(relation, hidden=True) if hidden else relation
+            for relation, hidden in zip(measured, ontology.relations, strict=True)
+        },
+        type_relations=tuple(relations[r] for r in roles.types),
+        subclass_relations=tuple(relations[r] for r in roles.subclasses),
+        types=tuple(Node(ids[node]) for node in ontology.types),
         day_first=parsed.day_first,
         iris=facts.iris,
         triples=len(groups.targets) // 2,
         nodes=len(ids),
+        unused_types=tuple(Node(ids[node]) for node in ontology.unused),
+        ontology_triples=ontology.triples,
     )
-    arrays = _arrays(groups, ids + keys, names, parsed, labels)
-    return Built(arrays, schema, _entries(arrays, names, aliases, set(types), keys, value_terms))
+    arrays = _arrays(groups, ids + keys, names, parsed, roles.labels | ontology.relations)
+    return Built(arrays, schema, _entries(arrays, names, aliases, ontology, keys, value_terms))
 
 
 def _sort(numbering: Numbering) -> tuple[list[str], Integers]:
@@ -119,12 +128,15 @@ def _types(groups: Groups, typing: Sequence[int], subclassing: Sequence[int]) ->
 
 
 def _labels(
-    groups: Groups, ranks: dict[int, int], keys: Sequence[str]
+    groups: Groups, ranks: dict[int, int], keys: Sequence[str], names: Sequence[str]
 ) -> Iterator[tuple[int, int, str]]:
     columns = (column.tolist() for column in groups.forward(list(ranks)))
     for node, relation, target in zip(*columns, strict=True):
         if target >= groups.nodes:
             yield node, ranks[relation], keys[target - groups.nodes]
+        elif ranks[relation] < 0 or ranks[relation] == vocabulary.ALIAS_RANK:
+            # An edge list makes a node of every text, a name included.
+            yield node, ranks[relation], literal_key(Literal(names[target]))
 
 
 def _relation_labels(
@@ -139,9 +151,9 @@ def _relation_labels(
     return words
 
 
-def _parse(keys: Sequence[str], terms: Sequence[int], nodes: int) -> _Values:
+def _parse(keys: Sequence[str], terms: Sequence[int], nodes: int, known: bool | None) -> _Values:
     literals = [literal_from_key(keys[term - nodes]) for term in terms]
-    day_first = settle_day_first(literal.text for literal in literals)
+    day_first = settle_day_first((literal.text for literal in literals), known)
     total = nodes + len(keys)
     parsed = _Values(
         np.zeros(total, np.uint8), np.zeros(total), np.ones(total, np.bool_), day_first
@@ -161,9 +173,9 @@ def _pack(texts: Sequence[str]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
 
 
 def _arrays(
-    groups: Groups, terms: Sequence[str], names: Sequence[str], parsed: _Values, labels: Mask
+    groups: Groups, terms: Sequence[str], names: Sequence[str], parsed: _Values, unasked: Mask
 ) -> Arrays:
-    kin_slots, kin_shares = measure_kin(groups, labels)
+    kin_slots, kin_shares = measure_kin(groups, unasked)
     term_text, term_offsets = _pack(terms)
     name_text, name_offsets = _pack(names)
     return Arrays(
@@ -186,17 +198,26 @@ def _entries(
     arrays: Arrays,
     names: Sequence[str],
     aliases: Sequence[tuple[int, str]],
-    types: set[int],
+    ontology: Ontology,
     keys: Sequence[str],
     value_terms: Sequence[int],
 ) -> Iterator[NameEntry]:
     degrees = np.diff(arrays.group_offsets[arrays.term_groups]).tolist()
+    types, aside = set(ontology.types), ontology.terms.tolist()
     for node, name in enumerate(names):
-        if name:
+        if name and not aside[node]:
             yield NameEntry(name, node, degrees[node], "type" if node in types else "name")
     for node, alias in aliases:
-        yield NameEntry(alias, node, degrees[node], "alias")
+        if not aside[node]:
+            yield NameEntry(alias, node, degrees[node], "alias")
     for term in value_terms:
-        yield NameEntry(
-            literal_from_key(keys[term - len(names)]).text, term, degrees[term], "value"
-        )
+        if not aside[term]:
+            text = literal_from_key(keys[term - len(names)]).text
+            yield NameEntry(text, term, degrees[term], "value")
+    for other, node in ontology.equivalents.items():
+        if names[other]:
+            yield NameEntry(names[other], node, degrees[node], "alias")
+    taken = {"", *(spelling.plain(names[node]) for node in (*types, *ontology.equivalents))}
+    for node in ontology.unused:
+        if spelling.plain(names[node]) not in taken:
+            yield NameEntry(names[node], node, 0, "unused")

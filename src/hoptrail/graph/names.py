@@ -20,7 +20,8 @@ from hoptrail.errors import HoptrailError, InputError
 from hoptrail.graph import spelling
 from hoptrail.graph.terms import Term
 
-Role = typing.Literal["name", "alias", "value", "type"]
+# An "unused" name is that of a class with no instances. It is found only whole.
+Role = typing.Literal["name", "alias", "value", "type", "unused"]
 
 _ROLES: tuple[Role, ...] = typing.get_args(Role)
 _FORMAT = 1
@@ -78,7 +79,8 @@ def write_index(path: Path, entries: Iterable[NameEntry]) -> None:
         for number, (text, term, degree, role) in enumerate(ordered):
             words = spelling.words(text)
             key, initials = "".join(words) or spelling.key(text), None
-            if 0 < len(words) <= _SEARCHED_WORDS and not (role == "value" and key.isdigit()):
+            whole_only = role == "unused" or (role == "value" and key.isdigit())
+            if 0 < len(words) <= _SEARCHED_WORDS and not whole_only:
                 group = (" ".join(words), "name" if role == "alias" else role)
                 if searched.setdefault(group, number) == number:
                     initials = spelling.initials(words) or None
@@ -179,6 +181,22 @@ class NameIndex:
     def size(self) -> int:
         """How many entries it holds."""
         return int(self._rows("SELECT coalesce(max(id) + 1, 0) FROM entries")[0][0])
+
+    def named(self) -> int:
+        """How many nodes have a name in it."""
+        query = "SELECT count(DISTINCT term) FROM entries WHERE role != ?"
+        return int(self._rows(query, _ROLES.index("value"))[0][0])
+
+    def sample(self, limit: int) -> list[Name]:
+        """Names of nodes, evenly spread from the best connected to the least."""
+        query = f"SELECT id, {_COLUMNS} FROM entries WHERE id >= ? AND role = 0 ORDER BY id LIMIT 1"
+        size, rows, last = self.size(), list[Any](), -1
+        for start in range(0, size, size // limit + 1):
+            if not (found := self._rows(query, max(start, last + 1))):
+                break
+            last, *row = found[0]
+            rows.append(row)
+        return self._names(rows)
 
     def _find_exact(self, text: str) -> tuple[Term, ...]:
         wanted = spelling.plain(text)

@@ -119,12 +119,12 @@ def measure_relations(
         )
 
 
-def measure_kin(groups: Groups, labels: Mask) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+def measure_kin(groups: Groups, unasked: Mask) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
     """For each slot, the other slots that its terms most often have, and the share that do."""
     incidence = groups.incidence()
     together = sparse.csr_array(incidence.T @ incidence)
     count = groups.count()
-    wanted = ~np.repeat(labels, 2)
+    wanted = ~np.repeat(unasked, 2)
     kin = np.zeros((groups.slots, KIN_PER_SLOT), np.int32)
     shares = np.zeros((groups.slots, KIN_PER_SLOT), np.float32)
     for slot in np.flatnonzero(wanted):

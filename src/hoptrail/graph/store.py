@@ -9,8 +9,10 @@ import re
 import shutil
 import sys
 import tempfile
+import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,8 +53,10 @@ def import_graph(
         # Stamped before they are read, so that an edit during the import counts as a change.
         stamps = [stamp(path) for path in files]
         reading = read_graph(sources, description.read if description else None)
-        origin = Origin([path.resolve() for path in paths], stamps, _warnings(reading))
-        write_graph(out, build(reading.facts, description), origin, description)
+        with _noting(_warnings(reading)) as warnings:
+            built = build(reading.facts, description)
+        origin = Origin([path.resolve() for path in paths], stamps, warnings)
+        write_graph(out, built, origin, description)
         return load_graph(out).described(description)
 
 
@@ -152,6 +156,23 @@ def _warnings(reading: Reading) -> list[str]:
     shown = "".join(f"\n{line}" for line in reading.skipped_lines)
     skipped = f"{reading.skipped:,} broken {lines} skipped. Correct the source and import it again."
     return [*reading.warnings, skipped + shown]
+
+
+@contextmanager
+def _noting(warnings: list[str]) -> Iterator[list[str]]:
+    """Add the warnings that this thread logs to a list, so that `info` can repeat them."""
+    thread = threading.get_ident()
+
+    def note(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.WARNING and record.thread == thread:
+            warnings.append(record.getMessage())
+        return True
+
+    logger.addFilter(note)
+    try:
+        yield warnings
+    finally:
+        logger.removeFilter(note)
 
 
 def _refuse_url(source: Path | str) -> None:

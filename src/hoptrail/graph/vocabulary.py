@@ -17,9 +17,13 @@ _LABEL_RANKS = {
     RDFS_LABEL: 1,
     "http://purl.org/dc/terms/title": 3,
     "http://purl.org/dc/elements/1.1/title": 3,
+    "http://www.w3.org/2006/vcard/ns#fn": 2,
+    "http://purl.org/dc/terms/alternative": ALIAS_RANK,
+    "http://xmlns.com/foaf/0.1/nick": ALIAS_RANK,
+    "http://www.geneontology.org/formats/oboInOwl#hasExactSynonym": ALIAS_RANK,
 }
 _LOCAL_LABEL_RANKS = {
-    "name": 2,
+    **dict.fromkeys(("name", "prefLabel", "preferredName", "displayName", "fullName"), 2),
     **dict.fromkeys(("altLabel", "hiddenLabel", "alternateName", "alias"), ALIAS_RANK),
 }
 _WIKIDATA = "http://www.wikidata.org/prop/direct/"
@@ -38,7 +42,7 @@ _SERIAL = re.compile(r"[^\W\d]+[.:-]?\d+")
 def split_iri(iri: str) -> tuple[str, str]:
     """An IRI's namespace and its last part."""
     iri = iri.rstrip("/#")
-    cut = max(iri.rfind("#"), iri.rfind("/"))
+    cut = iri.rfind("#" if "#" in iri else "/")
     if cut < 0:
         cut = iri.rfind(":")
     return iri[: cut + 1], unquote(iri[cut + 1 :])

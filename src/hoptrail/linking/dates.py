@@ -31,6 +31,8 @@ def _pattern(body: str, after: str = _AFTER) -> re.Pattern[str]:
 # The more specific come first, and take their words from the rest.
 _CALENDAR = (
     _pattern(rf"{_YEAR}([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)", rf"(?:(?=T\d)|{_AFTER})"),
+    _pattern(rf"{_YEAR}[年년] ?(?P<month>\d\d?)[月월] ?(?P<day>\d\d?)[日일]", ""),
+    _pattern(rf"{_YEAR}[年년] ?(?P<month>\d\d?)[月월]", ""),
     _pattern(r"(?P<a>\d\d?)([-/.])(?P<b>\d\d?)\2(?P<year>[12]\d{3}|(?<=/)\d\d)"),
     _pattern(rf"{_DAY}[ -](?:of )?{_MONTH}\.?,?[ -](?:of )?{_YEAR}"),
     _pattern(rf"{_MONTH}\.? (?:the )?{_DAY}(?:, ?| | of ){_YEAR}"),

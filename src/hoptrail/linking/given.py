@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from hoptrail.graph import spelling
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Node, Quantity, Term
-from hoptrail.linking import english, locating, scoring
+from hoptrail.linking import english, locating, scoring, scripts
 from hoptrail.linking.candidates import Candidate
 from hoptrail.linking.lexicon import Label, Lexicon
 from hoptrail.linking.locating import Place
@@ -71,7 +70,7 @@ class TopicReader:
             for kind in self._lexicon.kinds(term):
                 groups.setdefault(kind, []).append(term)
         span, at = topic.span, topic.place.at if topic.place else None
-        words = tuple(spelling.words(topic.name))
+        words = tuple(scripts.words(topic.name))
         for kind, terms in groups.items():
             label = Label(topic.name, kind, self._graph.degree(terms[0]), words)
             if span and at:

@@ -11,7 +11,8 @@ from hoptrail.graph import spelling
 from hoptrail.graph.names import Name
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Hop, Literal, Term
-from hoptrail.linking import english
+from hoptrail.linking import english, scripts
+from hoptrail.linking.described import DescribedNames
 from hoptrail.plans.mentions import MentionKind
 
 _CACHED = 1 << 15
@@ -35,11 +36,16 @@ class Lexicon:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         schema = graph.schema
+        self._names = DescribedNames(graph)
         self._types = frozenset(schema.types)
+        self.unused = frozenset(schema.unused_types)
+        self._hidden_types = frozenset(schema.hidden_types)
+        self._hides_relations = any(relation.hidden for relation in schema.relations.values())
+        self._hidden = lru_cache(_CACHED)(self._is_hidden)
         labels = (relation.id for relation in schema.relations.values() if relation.label)
         self._formal = {*labels, *schema.type_relations, *schema.subclass_relations}
         self.hops = lru_cache(_CACHED)(self._hops)
-        self.next_key = lru_cache(4 * _CACHED)(graph.names.next_key)
+        self.next_key = lru_cache(4 * _CACHED)(self._names.next_key)
         self.frequency = lru_cache(_CACHED)(graph.names.frequency)
         self.keyed = lru_cache(_CACHED)(self._keyed)
         self.containing = lru_cache(_CACHED // 8)(self._containing)
@@ -53,9 +59,15 @@ class Lexicon:
         """What a term may be. A type with facts of its own, like a profession, is an entity too."""
         if isinstance(term, Literal):
             return ("value",)
+        if term in self.unused:
+            return ("type",)
         if term not in self._types:
             return ("entity",)
         return ("type", "entity") if self.hops((term,)) else ("type",)
+
+    def known(self, word: str) -> bool:
+        """Whether some name has the word."""
+        return self.frequency(word) > 0 or word in self._names.words
 
     def bearers(self, label: Label) -> list[Name]:
         """Everything of the label's kind that is called so, the best connected first."""
@@ -72,7 +84,7 @@ class Lexicon:
 
     def _keyed(self, key: str) -> dict[Label, list[Name]]:
         groups: dict[tuple[MentionKind, str], dict[Term, Name]] = defaultdict(dict)
-        for name in self._graph.names.keyed(key):
+        for name in self._shown(self._names.keyed(key)):
             for kind in self.kinds(name.term):
                 groups[kind, spelling.plain(name.text)].setdefault(name.term, name)
         listed = [(kind, list(names.values())) for (kind, _), names in groups.items()]
@@ -86,14 +98,31 @@ class Lexicon:
         return self._labels(self._graph.names.abbreviated(letters, 2, longer=len(letters) == 2))
 
     def _labels(self, names: list[Name]) -> list[Label]:
-        return [_label(name, kind) for name in names for kind in self.kinds(name.term)]
+        return [_label(name, kind) for name in self._shown(names) for kind in self.kinds(name.term)]
+
+    def _shown(self, names: list[Name]) -> list[Name]:
+        if not (self._hidden_types or self._hides_relations):
+            return names
+        return [name for name in names if not self._hidden(name.term)]
+
+    def _is_hidden(self, term: Term) -> bool:
+        """A hidden type, a node with no other type, or a value of hidden relations alone."""
+        graph = self._graph
+        if isinstance(term, Literal):
+            return self._hides_relations and not self.hops((term,))
+        if not self._hidden_types or term in self._types or term in self.unused:
+            return False
+        node = graph.select([term])
+        ends = (graph.follow(node, Hop(relation)) for relation in graph.schema.type_relations)
+        types = {type_ for end in ends for type_ in graph.members(end, _POOL).items}
+        return self._hidden_types.issuperset(types or {term})
 
     def _variants(self, word: str) -> list[tuple[str, float]]:
         """The words of names that this one may be a form of, with the likeness of each."""
         forms = [(form, english.INFLECTED) for form in english.singulars(word)]
         if word not in english.STOP_WORDS:
             forms += [(form, english.DERIVED) for form in english.nouns(word)]
-        return [(form, like) for form, like in forms if like > english.DERIVED or self._known(form)]
+        return [(form, like) for form, like in forms if like > english.DERIVED or self.known(form)]
 
     def _corrections(self, word: str) -> list[str]:
         """The words of names that an unknown word may be a misspelling of."""
@@ -112,22 +141,20 @@ class Lexicon:
         """Whether a question may well use the word for something other than a name."""
         return word in english.STOP_WORDS or _stem(word) in self._relation_stems
 
-    def _known(self, word: str) -> bool:
-        return self.frequency(word) > 0
-
     @cached_property
     def _log_size(self) -> float:
         return math.log(self._graph.names.size() + 100)
 
     @cached_property
     def _relation_stems(self) -> frozenset[str]:
-        relations = self._graph.schema.relations.values()
-        words = {word for relation in relations for word in spelling.words(relation.words)}
+        relations = [r for r in self._graph.schema.relations.values() if not r.hidden]
+        phrases = (phrase for r in relations for phrase in (r.words, *r.synonyms))
+        words = {word for phrase in phrases for word in spelling.words(phrase)}
         return frozenset(_stem(word) for word in words if len(word) > 2 and not word.isdigit())
 
 
 def _label(name: Name, kind: MentionKind) -> Label:
-    return Label(name.text, kind, name.degree, tuple(spelling.words(name.text)))
+    return Label(name.text, kind, name.degree, tuple(scripts.words(name.text)))
 
 
 def _stem(word: str) -> str:

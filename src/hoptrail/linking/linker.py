@@ -60,7 +60,7 @@ class Linker:
         Raises:
             InputError: A topic is not in the graph.
         """
-        sentence = Sentence(text[:MOST_CHARACTERS])
+        sentence = Sentence(text[:MOST_CHARACTERS], self._lexicon.known)
         stated = self._resolver.stated(sentence.text)
         candidates = find_candidates(sentence, self._lexicon)
         given = self._topics.locate(sentence, topics, candidates, stated)
@@ -180,6 +180,8 @@ class Linker:
                 and len(mentions) < MOST_TYPES
             ):
                 terms = tuple(name.term for name in self._lexicon.bearers(label))
+                if not match.whole and self._lexicon.unused.issuperset(terms):
+                    continue
                 if not any(m.terms == terms and overlap(m.span, span) for m in mentions):
                     group = match._replace(group=scoring.NAMESAKES * (len(terms) > 1))
                     mentions.append(

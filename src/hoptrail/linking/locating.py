@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from hoptrail.graph import spelling
-from hoptrail.linking import english
+from hoptrail.linking import english, scripts
 from hoptrail.linking.candidates import ACRONYM, Alignment, abbreviations, align
 from hoptrail.linking.english import STOP_WORDS, likeness
 from hoptrail.linking.sentence import Sentence, Span, overlap
@@ -41,7 +41,7 @@ def place(sentence: Sentence, name: str, at: Alignment) -> Place:
 
 def places(sentence: Sentence, name: str) -> Iterator[Place]:
     """Everywhere that a name may be: whole, in part, misspelled, as initials or reworded."""
-    words = spelling.words(name)[:_LONGEST_NAME]
+    words = scripts.words(name)[:_LONGEST_NAME]
     if not words:
         if name.strip() and (start := sentence.text.find(name)) >= 0:
             yield Place(1.0, (start, start + len(name)))

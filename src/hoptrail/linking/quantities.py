@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from hoptrail.graph.terms import Quantity
-from hoptrail.linking import dates
+from hoptrail.linking import dates, scripts
 from hoptrail.linking.sentence import Span
 
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "k": 10**3, "million": 10**6}
@@ -31,6 +31,7 @@ _NUMBER = re.compile(
     r"|(?P<percent> ?%| per ?cent\b)"
     r"|(?=[a-z]{1,3}[23]?\b(?!@))|(?![\w@]|\.\d))"
 )
+_UNSPACED = re.compile(f"[{scripts.UNSPACED}{scripts.HANGUL}]")
 _PIECE = re.compile(r"[A-Za-z]+(?:-[A-Za-z]+)*|[^\s]")
 _ROUND = re.compile(
     r"\b(?:(?P<half>half )a |a (?=dozen))(?P<scale>dozen|[mb]illion)\b", re.I | re.A
@@ -61,6 +62,7 @@ def find_quantities(
         found += [Stated(*reading) for reading in dates.find_dates(text, day_first, usual_years)]
         for span in [stated.span for stated in found] + [m.span() for m in _CODE.finditer(text)]:
             rest = dates.blank(rest, span)
+        rest = _UNSPACED.sub("\0", rest)  # such letters stand right next to a number
         for match in _NUMBER.finditer(rest):
             found += _in_digits(match)
             rest = dates.blank(rest, match.span())

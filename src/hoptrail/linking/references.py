@@ -12,6 +12,7 @@ from hoptrail.errors import InputError
 from hoptrail.graph import spelling
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Literal, Node, Quantity, Term
+from hoptrail.linking import scripts
 from hoptrail.linking.candidates import find_candidates
 from hoptrail.linking.lexicon import Lexicon
 from hoptrail.linking.quantities import Stated, find_quantities
@@ -97,7 +98,7 @@ class Resolver:
         if key.isdigit() and self.values(text):
             return []
         groups = self._lexicon.keyed(key)
-        words = tuple(spelling.words(text))
+        words = tuple(scripts.words(text))
         labels = [label for label in groups if label.words == words] or list(groups)
         return list(dict.fromkeys(name.term for label in labels for name in groups[label]))
 

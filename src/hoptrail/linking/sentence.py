@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from hoptrail.graph import spelling
+from hoptrail.linking import scripts
 from hoptrail.linking.english import STOP_WORDS
 
 Span = tuple[int, int]
@@ -28,30 +30,32 @@ class Sentence:
 
     Attributes:
         words: Folded as the name index folds them.
-        content: Which of them are not function words.
+        content: Which of them are not function words or particles.
         capitals: Which of them have a capital that the start of a sentence does not explain.
         cased: Any has, so the writer does not put everything in lower case.
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, known: Callable[[str], object] = lambda _: False) -> None:
+        """`known` says whether a word is in some name, so that particles can be cut from it."""
         self.text = text
         self.words: list[str] = []
         self.spans: list[Span] = []
         self.capitals: list[bool] = []
+        self.content: list[bool] = []
         shouted, previous = text.isupper(), 0
-        for found in spelling.WORD.finditer(text):
-            written = found.group()
+        for start, end, particle in scripts.tokens(text, known):
+            written = text[start:end]
             if word := spelling.fold(written):
                 if not self.words or (
-                    word in STOP_WORDS and _SENTENCE_END.search(text, previous, found.start())
+                    word in STOP_WORDS and _SENTENCE_END.search(text, previous, start)
                 ):
                     written = written[1:]
                 self.capitals.append(not shouted and written != "I" and written != written.lower())
                 self.words.append(word)
-                self.spans.append(found.span())
-                previous = found.end()
+                self.spans.append((start, end))
+                self.content.append(not particle and word not in STOP_WORDS)
+                previous = end
         self.cased = any(self.capitals)
-        self.content = [word not in STOP_WORDS for word in self.words]
 
     def span(self, first: int, end: int) -> Span:
         """The characters of some words."""

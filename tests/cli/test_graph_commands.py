@@ -1,0 +1,62 @@
+import json
+import sys
+
+import pytest
+
+from hoptrail.cli.main import main
+
+
+@pytest.fixture
+def hoptrail(tmp_path, monkeypatch, capsys):
+    """Runs a command line in a folder with a small graph, and gives what it printed."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOPTRAIL_CACHE", str(tmp_path / "cache"))
+    for name in ("a.txt", "b.txt"):
+        (tmp_path / name).write_text("Aspirin|CtD|gout\nAspirin|since|03/04/1899\n")
+
+    def run(line, status=0):
+        monkeypatch.setattr(sys, "argv", ["hoptrail", *line.split()])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        out, errors = capsys.readouterr()
+        assert stopped.value.code == status, errors
+        return errors if status else out
+
+    return run
+
+
+def test_a_draft_once_edited_ends_the_warning(hoptrail, tmp_path):
+    assert "opaque name" in hoptrail("info a.txt")
+    draft = hoptrail("info a.txt --describe")
+    (tmp_path / "d.toml").write_text(draft.replace('"ct d"', '"treats"'))
+    hoptrail("import a.txt --out g --description d.toml --dates month-first")
+    shown = hoptrail("info g")
+    assert "treats" in shown and "Aspirin → gout" in shown and "warning" not in shown
+    assert 'dates = "month-first"' in hoptrail("info g --describe")
+
+
+def test_a_bad_flag_names_its_choices(hoptrail):
+    assert "day-first" in hoptrail("import a.txt --out g --dates british", 2)
+
+
+def test_search_shows_what_words_link_to(hoptrail):
+    assert "Aspirin (2 triples)" in hoptrail("search a.txt what does asprin treat")
+    assert json.loads(hoptrail("search a.txt GOUT --json"))[0]["matches"][0]["id"] == "gout"
+    assert "Nothing in the graph matches" in hoptrail("search a.txt zebra")
+
+
+def test_cache_shows_and_clears_only_what_hoptrail_made(hoptrail, tmp_path):
+    def states():
+        return [entry["state"] for entry in json.loads(hoptrail("cache --json"))]
+
+    assert states() == []
+    hoptrail("info a.txt")
+    hoptrail("info b.txt")
+    (tmp_path / "b.txt").unlink()
+    (mine := tmp_path / "cache" / "graphs" / "notes").mkdir()
+    assert states() == ["current", "gone"]
+    assert "a.txt" in hoptrail("cache a.txt --clear")
+    assert states() == ["gone"]
+    assert "holds nothing" in hoptrail("cache a.txt", 2)
+    hoptrail("cache --clear")
+    assert states() == [] and mine.exists() and (tmp_path / "a.txt").exists()
