@@ -107,7 +107,7 @@ class Trial:
             if not self.analyse:
                 target = Target(space, answerer.linker, question)
                 expected = sum(c.probability * target.promise(c.state) for c in candidates)
-        score = score_answers(predicted, question, _aliases(space.graph, question))
+        score = score_answers(predicted, question, aliases(space.graph, question))
         return Outcome(
             score,
             float(expected),
@@ -120,7 +120,7 @@ class Trial:
         )
 
 
-def _aliases(graph: Graph, question: Question) -> Aliases:
+def aliases(graph: Graph, question: Question) -> Aliases:
     """For a node, the gold answers that it bears as a name, preferred or not."""
     borne = defaultdict(list)
     for name in chain(question.answers or (), *question.alt_answers):
