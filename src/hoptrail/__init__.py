@@ -12,6 +12,7 @@ from hoptrail.errors import HoptrailError, InputError
 
 if TYPE_CHECKING:
     from hoptrail.answering.answer import Answer
+    from hoptrail.api.diagnosis import diagnose
     from hoptrail.api.engine import Engine, ask, evaluate, score
     from hoptrail.api.graphs import export_graph, import_graph, info, open_graph
     from hoptrail.api.training import train
@@ -25,6 +26,7 @@ __all__ = [
     "Progress",
     "TrainingReport",
     "ask",
+    "diagnose",
     "evaluate",
     "export_graph",
     "import_graph",
@@ -34,7 +36,7 @@ __all__ = [
     "train",
 ]
 
-_HOMES = ("graphs", "engine", "training")
+_HOMES = ("graphs", "engine", "training", "diagnosis")
 
 
 def __getattr__(name: str) -> Any:

@@ -14,14 +14,17 @@ from typing import Any
 from hoptrail.answering.answer import Answer
 from hoptrail.answering.answerer import Answerer, refusal
 from hoptrail.answering.model import load_model
+from hoptrail.api.diagnosis import Inquiry, gold_plans
 from hoptrail.api.graphs import GraphLike, open_graph
 from hoptrail.api.inputs import Config, PathLike, Questions, read_records
 from hoptrail.errors import InputError
-from hoptrail.evaluation.runs import Outcome, Trial, report
+from hoptrail.evaluation import runs
+from hoptrail.evaluation.runs import Outcome, Trial
 from hoptrail.evaluation.scoring import score_files
 from hoptrail.questions.files import BadRecord, question_from_json
 from hoptrail.questions.queries import read_query
 from hoptrail.questions.record import Question
+from hoptrail.reports.output import check_report, write_report
 from hoptrail.storage import replace_file
 from hoptrail.training.progress import Progress
 from hoptrail.training.settings import read_settings
@@ -36,6 +39,7 @@ class Engine:
         model: A model's folder. Without one, the untrained encoder guesses from names alone.
         search: `beam` or `tree`, in place of the model's own strategy.
         config: A TOML file or a mapping, whose `search` table changes the model's own settings.
+            Its `dr2` table applies to reports.
     """
 
     def __init__(
@@ -52,6 +56,7 @@ class Engine:
         changes |= {"strategy": search} if search else {}
         chosen = read_settings({"search": changes}).search
         opened = open_graph(graph)
+        self._dr2, self._device = settings.dr2, device
         if model is None:
             from hoptrail.policy.encoder import EncoderPolicy
             from hoptrail.policy.loading import untrained_policy
@@ -83,6 +88,7 @@ class Engine:
         *,
         link: bool = False,
         predictions: PathLike | None = None,
+        report: PathLike | None = None,
         analyse: bool = True,
         on_progress: Callable[[Progress], None] | None = None,
     ) -> dict[str, Any]:
@@ -91,8 +97,11 @@ class Engine:
         Args:
             link: Ignore the given topics, and find the entities.
             predictions: A JSON Lines file to write the answers to.
+            report: An HTML file to write. The result then has what it shows, as `diagnosis`.
             analyse: Search again for each wrong answer, to say where it was lost.
         """
+        if report is not None:
+            check_report(Path(report))
         records = [self._labelled(record) for record in read_records(questions)]
         asked = [r for r in records if isinstance(r, Question) and r.answers is not None]
         if not asked:
@@ -102,7 +111,10 @@ class Engine:
                 if causes
                 else 'no question has answers to score against.\nAdd an "answers" list to each.'
             )
-        results = Trial(self._answerer, link, analyse, trails=bool(predictions)).run(asked)
+        inquiry = None if report is None else self._inquiry(asked)
+        observe = inquiry.observer if inquiry else None
+        trial = Trial(self._answerer, link, analyse, trails=bool(predictions), observe=observe)
+        results = trial.run(asked)
         scored, outcomes = [], []
         with ExitStack() as stack:
             lines = None
@@ -127,7 +139,21 @@ class Engine:
                 outcomes.append(replace(outcome, answer=None))
                 if on_progress:
                     on_progress(Progress("answering", len(outcomes), len(records), None))
-        return report(scored, outcomes, analyse) | {"unlabelled": len(records) - len(outcomes)}
+        scores = runs.report(scored, outcomes, analyse)
+        scores["unlabelled"] = len(records) - len(outcomes)
+        if inquiry is None or report is None:
+            return scores
+        diagnosis = inquiry.conclude(scored, outcomes, on_progress)
+        write_report(Path(report), "Evaluation", diagnosis | {"scores": scores})
+        return scores | {"diagnosis": diagnosis}
+
+    def _inquiry(self, questions: Sequence[Question]) -> Inquiry:
+        try:
+            golds = dict(gold_plans(self._answerer, questions))
+        except InputError as error:  # the scores need no query, so a bad one must not stop them
+            _log.warning("The report takes its gold plans from search alone: %s", error)
+            golds = {}
+        return Inquiry(self._answerer, golds, self._dr2, self._device)
 
     def _labelled(self, record: Question | BadRecord) -> Question | BadRecord:
         if isinstance(record, BadRecord) or record.answers is not None:
@@ -152,9 +178,13 @@ def evaluate(
     *,
     link: bool = False,
     predictions: PathLike | None = None,
+    report: PathLike | None = None,
 ) -> dict[str, Any]:
     """Score a model on labelled questions, as `Engine.evaluate` does."""
-    return Engine(graph, model).evaluate(questions, link=link, predictions=predictions)
+    if report is not None:
+        check_report(Path(report))
+    engine = Engine(graph, model)
+    return engine.evaluate(questions, link=link, predictions=predictions, report=report)
 
 
 def score(predictions: PathLike, questions: PathLike | Iterable[PathLike]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from typer import Argument, Option
 
 import hoptrail
 from hoptrail.cli import display
+from hoptrail.cli.diagnosis import Report
 from hoptrail.cli.options import (
     AsJson,
     Config,
@@ -25,6 +26,7 @@ from hoptrail.cli.options import (
 )
 from hoptrail.cli.terminal import say, showing_progress, tell
 from hoptrail.errors import InputError
+from hoptrail.reports.output import check_report
 
 _DEMO_SHOWN = 6
 
@@ -168,6 +170,7 @@ def evaluate(
     predictions: Annotated[
         Path | None, Option(metavar="OUT", help="Write the answers here.")
     ] = None,
+    report: Report = None,
     analysis: Annotated[bool, Option(help="Search again, to say where accuracy is lost.")] = True,
     search: Strategy = None,
     config: Config = None,
@@ -175,10 +178,17 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a model, and say where accuracy is lost."""
+    if report is not None:
+        check_report(report)
     engine = hoptrail.Engine(graph, model, search=search, config=config, device=device)
     with showing_progress() as show:
         scores = engine.evaluate(
-            questions, link=link, predictions=predictions, analyse=analysis, on_progress=show
+            questions,
+            link=link,
+            predictions=predictions,
+            report=report,
+            analyse=analysis,
+            on_progress=show,
         )
     say([json.dumps(scores)] if as_json else display.score_lines(scores))
 

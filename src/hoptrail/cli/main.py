@@ -10,7 +10,7 @@ import sys
 
 import typer
 
-from hoptrail.cli import commands, graphs
+from hoptrail.cli import commands, diagnosis, graphs
 from hoptrail.cli.terminal import Teller, tell
 from hoptrail.errors import HoptrailError, InputError
 
@@ -21,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for name, command in (commands.COMMANDS | graphs.COMMANDS).items():
+for name, command in (commands.COMMANDS | diagnosis.COMMANDS | graphs.COMMANDS).items():
     app.command(name)(command)
 
 

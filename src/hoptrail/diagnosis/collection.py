@@ -89,12 +89,13 @@ class Collector:
         for (i, space), reading in zip(spaces.items(), readings, strict=True):
             if time.monotonic() < self.deadline:
                 rng = random.Random(f"{self.seed}/{i}")
-                found[i] = self._examine(*items[i], space, Tree(space, reading), rng)
+                found[i] = self.examine(*items[i], space, Tree(space, reading), rng)
         return found
 
-    def _examine(
+    def examine(
         self, question: Question, plan: Plan | None, space: Space, tree: Tree, rng: random.Random
     ) -> Finding | None:
+        """One question's finding, on a tree that may have been searched already."""
         search, settings = self.answerer.settings, self.settings
         proposed = propose(tree, search)
         gold = (tree.walk(plan) if plan else None) or self._find_gold(question, space, tree)

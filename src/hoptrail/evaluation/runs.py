@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from statistics import fmean
@@ -13,7 +13,7 @@ from typing import Any
 
 from hoptrail.answering.answer import Answer
 from hoptrail.answering.answerer import Answerer, refusal
-from hoptrail.answering.ranking import propose, rank
+from hoptrail.answering.ranking import Candidate, propose, rank
 from hoptrail.answering.trail import answers_of, explain
 from hoptrail.errors import InputError
 from hoptrail.evaluation.attribution import Lost, attribute
@@ -39,6 +39,7 @@ class Outcome:
         expected_f1: The mean over the model's readings, by their probability.
         steps: The chosen plan's length, without Stop; 0 where there was none.
         problem: Why the question could not be asked.
+        observed: What the trial's `observe` returned.
     """
 
     score: QuestionScore = field(default_factory=QuestionScore)
@@ -48,6 +49,7 @@ class Outcome:
     lost: Lost = field(default_factory=Lost)
     answer: Answer | None = None
     problem: str | None = None
+    observed: Any = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class Trial:
         trails: Keep each full answer, exactly as `ask` gives it. That is slower, as each question
             is then encoded alone.
         deadline: On the monotonic clock. The outcomes end early once it has passed.
+        observe: Sees each question's tree and ranked answers, once they are scored.
     """
 
     answerer: Answerer
@@ -67,6 +70,7 @@ class Trial:
     analyse: bool = False
     trails: bool = False
     deadline: float = math.inf
+    observe: Callable[[Question, Space, Tree, Sequence[Candidate]], object] | None = None
 
     def run(self, questions: Sequence[Question]) -> Iterator[Outcome]:
         """An outcome for each question, in order."""
@@ -117,6 +121,7 @@ class Trial:
             if self.analyse
             else Lost(),
             explain(question, space, candidates) if self.trails else None,
+            observed=self.observe(question, space, tree, candidates) if self.observe else None,
         )
 
 

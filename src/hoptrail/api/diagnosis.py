@@ -1,0 +1,129 @@
+"""The verb that finds what a model confuses."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from hoptrail.answering.answerer import Answerer
+from hoptrail.answering.model import Studied, load_model
+from hoptrail.api.graphs import DescriptionLike, GraphLike, open_graph
+from hoptrail.api.inputs import Config, PathLike, Questions, sound_records
+from hoptrail.diagnosis.account import give_account
+from hoptrail.diagnosis.collection import Collector
+from hoptrail.diagnosis.observation import Observer
+from hoptrail.diagnosis.settings import DiagnosisSettings
+from hoptrail.diagnosis.survey import Examined, Survey
+from hoptrail.diagnosis.teachers.choice import choose_teacher, sentence_embedder
+from hoptrail.errors import InputError
+from hoptrail.evaluation import runs
+from hoptrail.plans.steps import Plan
+from hoptrail.questions.record import Question
+from hoptrail.reports.output import check_report, write_report
+from hoptrail.training.progress import Progress
+from hoptrail.training.settings import read_settings
+
+_log = logging.getLogger("hoptrail")
+
+
+class Inquiry:
+    """One diagnosis: `observer` watches a trial, and `conclude` sums up what it saw."""
+
+    def __init__(
+        self,
+        answerer: Answerer,
+        golds: Mapping[Question, Plan | None],
+        settings: DiagnosisSettings,
+        device: str,
+        teacher: str | None = None,
+    ) -> None:
+        self.observer, self._settings = Observer(Collector(answerer, settings), golds), settings
+        self._teacher = choose_teacher(teacher, answerer.policy, device)
+        self._survey = Survey(answerer, sentence_embedder(answerer.policy, device))
+
+    def conclude(
+        self,
+        questions: Sequence[Question],
+        outcomes: Sequence[runs.Outcome],
+        on_progress: Callable[[Progress], None] | None,
+    ) -> dict[str, Any]:
+        """The pairs, the analyses and the wrong answers."""
+
+        def tell(stage: str, done: int, total: int) -> None:
+            if on_progress:
+                on_progress(Progress(stage, done, total, None))
+
+        rows = list(map(Examined, questions, outcomes))
+        return give_account(rows, self._survey, self._teacher, self._settings, tell)
+
+
+def diagnose(
+    graph: GraphLike,
+    questions: Questions | None = None,
+    *,
+    model: PathLike,
+    report: PathLike | None = None,
+    description: DescriptionLike = None,
+    teacher: str | None = None,
+    config: Config | None = None,
+    device: str = "cpu",
+    on_progress: Callable[[Progress], None] | None = None,
+) -> dict[str, Any]:
+    """The `pairs` of plans that a model confuses, worst first, with scores and analyses.
+
+    The model is not changed. If the teacher fails, `teacher_error` says why, and the pairs that it
+    did not reach are "not judged".
+
+    Args:
+        questions: With answers or queries. By default, those that the model trained on.
+        report: An HTML file to write.
+        teacher: The judge: a language model's name, or the URL of an OpenAI-compatible endpoint.
+        config: A TOML file or a mapping, whose `dr2` table sets the sampling and the threshold.
+    """
+    if report is not None:
+        check_report(Path(report))
+    settings = read_settings(config)
+    given = None if questions is None else sound_records(questions)
+    opened, loaded = open_graph(graph, description), load_model(Path(model), device)
+    changes = {"strategy": "beam"} | settings.search.model_dump(exclude_unset=True)
+    settings = settings.model_copy(update={"search": loaded.search.model_copy(update=changes)})
+    answerer = Answerer(opened, loaded.policy, loaded.habit, settings.training_search)
+    known = _remembered(loaded.studied(), model) if given is None else gold_plans(answerer, given)
+    inquiry = Inquiry(answerer, dict(known), settings.dr2, device, teacher)
+
+    asked, outcomes = [question for question, _ in known], []
+    for outcome in runs.Trial(answerer, observe=inquiry.observer).run(asked):
+        outcomes.append(outcome)
+        if on_progress:
+            on_progress(Progress("examining", len(outcomes), len(asked), None))
+    if problems := [(q.id, o.problem) for q, o in zip(asked, outcomes, strict=True) if o.problem]:
+        _log.warning("%d questions cannot be asked, such as %s: %s", len(problems), *problems[0])
+    diagnosis = {
+        "questions": len(asked),
+        "training_questions": given is None,
+        **inquiry.conclude(asked, outcomes, on_progress),
+        "scores": runs.report(asked, outcomes, analysed=False),
+    }
+    if report is not None:
+        write_report(Path(report), "Diagnosis", diagnosis)
+    return diagnosis
+
+
+def gold_plans(
+    answerer: Answerer, questions: Sequence[Question]
+) -> list[tuple[Question, Plan | None]]:
+    """The labelled questions, each with the plan of its SPARQL where that converts."""
+    from hoptrail.training.lessons import labelled, make_lessons
+
+    lessons = make_lessons(answerer.graph, answerer.linker, labelled(questions, "given"), True)
+    return [(lesson.question, lesson.gold) for lesson in lessons]
+
+
+def _remembered(studied: Sequence[Studied], model: PathLike) -> list[tuple[Question, Plan | None]]:
+    if not studied:
+        raise InputError(
+            f"the model {model} holds no training questions.\nGive questions with their answers."
+        )
+    return [(question, plans[0] if plans else None) for question, plans, _ in studied]

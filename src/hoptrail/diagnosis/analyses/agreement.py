@@ -1,0 +1,72 @@
+"""How near a chosen plan comes to the gold one (DR², sections 5.8 and 5.9)."""
+
+from __future__ import annotations
+
+import typing
+from collections.abc import Iterator
+from itertools import groupby
+
+from rapidfuzz.distance import Levenshtein
+
+from hoptrail.graph.terms import Hop
+from hoptrail.plans.grammar import Grammar
+from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Start, Step, Stop, Top
+from hoptrail.plans.structure import outline
+
+ErrorKind = typing.Literal["main_path", "filter", "inexact_gold", "no_gold"]
+
+
+def edges(grammar: Grammar, plan: Plan) -> set[Hop]:
+    """The directed relations that a plan uses anywhere. One that is stored both ways is one."""
+    return {grammar.plain(hop._replace(repeat=False)) for step in plan for hop in _hops(step)}
+
+
+def edge_hit_rate(grammar: Grammar, chosen: Plan, gold: Plan) -> float | None:
+    """The share of the gold plan's edges that the chosen plan has (eq. 6); None if it has none."""
+    wanted = edges(grammar, gold)
+    return len(wanted & edges(grammar, chosen)) / len(wanted) if wanted else None
+
+
+def edit_distance(grammar: Grammar, chosen: Plan, gold: Plan) -> int:
+    """The fewest steps to insert, delete or replace to turn one structure into the other (eq. 7).
+
+    Conditions in a row may come in any order, so they are sorted first.
+    """
+
+    def outlines(plan: Plan) -> Iterator[str]:
+        steps = (step for step in plan if not isinstance(step, Stop))
+        for conditions, run in groupby(steps, lambda step: isinstance(step, Keep | During)):
+            lines = [outline(grammar, step) for step in run]
+            yield from sorted(lines) if conditions else lines
+
+    return Levenshtein.distance(list(outlines(chosen)), list(outlines(gold)))
+
+
+def error_kind(grammar: Grammar, chosen: Plan, gold: Plan) -> ErrorKind:
+    """Where a plan with other answers than the gold one's went wrong.
+
+    The main path is the start, the relations followed and the ending. The rest are filters.
+    """
+
+    def main_path(plan: Plan) -> Iterator[object]:
+        for step in plan:
+            match step:
+                case Start(terms, instances):
+                    yield frozenset(terms), instances
+                case Follow() | Reduce():
+                    yield outline(grammar, step)
+
+    return "filter" if list(main_path(chosen)) == list(main_path(gold)) else "main_path"
+
+
+def _hops(step: Step) -> tuple[Hop, ...]:
+    match step:
+        case Follow(hop):
+            return (hop,)
+        case Keep(path) | Reduce(_, path):
+            return path
+        case Top(order):
+            return order.path
+        case During(begin, end):
+            return tuple(hop for hop in (begin, end) if hop)
+    return ()

@@ -1,0 +1,114 @@
+"""Examine each question on the tree that answered it, so that one search serves both."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from hoptrail.answering.ranking import Candidate
+from hoptrail.answering.trail import answers_of
+from hoptrail.diagnosis.analyses.agreement import ErrorKind, edges, error_kind
+from hoptrail.diagnosis.analyses.certainty import Fork, forks
+from hoptrail.diagnosis.collection import LEAST_GOLD_F1, Collector, Finding
+from hoptrail.evaluation.target import Target
+from hoptrail.graph.terms import Node
+from hoptrail.plans.space import Space
+from hoptrail.plans.states import State
+from hoptrail.plans.steps import Plan
+from hoptrail.questions.record import Question, Reference
+from hoptrail.search.tree import Tree
+
+ANSWERS_SHOWN = 5
+
+_PLANS_KEPT = 3  # as many as FD-PORT measures diversity over
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """What a model did with one question.
+
+    Attributes:
+        plans: The best plan of each of its likeliest few answers, the chosen one first.
+        answers: The first few of the chosen plan's `count`.
+        finding: None where there is no gold plan.
+        searched: The gold plan was found from the answers, and not given.
+        error: What went wrong, supposing that the answers are not exact.
+    """
+
+    plans: tuple[Plan, ...] = ()
+    confidence: float = 0.0
+    answers: tuple[Reference, ...] = ()
+    count: int = 0
+    finding: Finding | None = None
+    searched: bool = False
+    forks: tuple[Fork, ...] = ()
+    error: ErrorKind = "no_gold"
+
+    @property
+    def chosen(self) -> Plan:
+        """Empty where the model had no plan."""
+        return self.plans[0] if self.plans else ()
+
+
+@dataclass(frozen=True)
+class Observer:
+    """For `Trial.observe`. It runs once the answer is fixed, so no gold plan can sway a score.
+
+    Attributes:
+        golds: The known plans. Where one is missing or does not suit the graph, search finds one.
+    """
+
+    collector: Collector
+    golds: Mapping[Question, Plan | None]
+
+    def __call__(
+        self, question: Question, space: Space, tree: Tree, candidates: Sequence[Candidate]
+    ) -> Observation:
+        seen = _answered(space, candidates)
+        plan, space, tree = self._with_gold(question, space, tree) or (None, space, tree)
+        rng = random.Random(f"{self.collector.seed}/{question.id}/{question.text}")
+        finding = self.collector.examine(question, plan, space, tree, rng)
+        gold = tree.walk(finding.case.gold.plan) if finding else None
+        if gold is None:
+            return seen
+
+        def as_gold(state: State) -> bool:
+            ours, theirs = state.result, gold.state.result
+            return ours is not None and theirs is not None and ours.outcome == theirs.outcome
+
+        equals = [other for other in tree.finished if as_gold(other.state)]
+        error: ErrorKind = "inexact_gold"
+        if not (candidates and as_gold(candidates[0].state)):
+            error = error_kind(space.grammar, seen.chosen, gold.state.plan)
+        hops = tuple(forks(tree, gold, equals))
+        return replace(seen, finding=finding, searched=plan is None, forks=hops, error=error)
+
+    def _with_gold(
+        self, question: Question, space: Space, tree: Tree
+    ) -> tuple[Plan, Space, Tree] | None:
+        """The known plan, if it gives the answers on this graph, and a tree that holds it."""
+        answerer, plan = self.collector.answerer, self.golds.get(question)
+        relations = space.graph.schema.relations
+        if not plan or any(hop.relation not in relations for hop in edges(space.grammar, plan)):
+            return None
+        if tree.walk(plan) is None:  # one of its steps was not on offer
+            space = Space(space.grammar, space.text, space.mentions, space.habit, plan)
+            tree = Tree(space, answerer.policy.read([space])[0])
+        gold = tree.walk(plan)
+        fits = gold and Target(space, answerer.linker, question).promise(gold.state)
+        return (plan, space, tree) if fits and fits >= LEAST_GOLD_F1 else None
+
+
+def _answered(space: Space, candidates: Sequence[Candidate]) -> Observation:
+    if not candidates:
+        return Observation()
+    state, probability, _ = candidates[0]
+    assert state.result is not None
+    first = answers_of(space.graph, state, ANSWERS_SHOWN).items
+    return Observation(
+        tuple(candidate.state.plan for candidate in candidates[:_PLANS_KEPT]),
+        float(probability),
+        tuple(Node(item["id"]) if "id" in item else item["value"] for item in first),
+        1 if state.result.members is None else state.result.members.size,
+    )

@@ -1,0 +1,40 @@
+"""The report's page. Every value is escaped unless it is a figure of our own."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from hoptrail.reports import figures, wording
+from hoptrail.reports.svg import styled
+
+MOST_ROWS = 2000  # of a list: beyond that, browsers slow down and nobody reads on
+
+
+def render(title: str, diagnosis: Mapping[str, Any]) -> str:
+    """A whole HTML document, which loads nothing and runs no script."""
+    environment = Environment(
+        loader=PackageLoader("hoptrail.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "counted": wording.counted,
+        "number": "{:,}".format,
+        "percent": "{:.0%}".format,
+        "fixed": lambda value, places=1: f"{value:.{places}f}",
+    }
+    with styled():
+        return environment.get_template("report.html").render(
+            diagnosis,
+            title=title,
+            coverage=wording.coverage(diagnosis),
+            verdicts=wording.VERDICTS,
+            error_names=wording.ERRORS,
+            draw=figures,
+            most_rows=MOST_ROWS,
+        )
