@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 KIND, FORMAT = "model", 1
 UNSOLVED = "unsolved.jsonl"
 
-_DESCRIPTION, _QUESTIONS = "model.json", "questions.jsonl"
+_DESCRIPTION, _QUESTIONS, _BACKBONE = "model.json", "questions.jsonl", "backbone"
 
 
 class Studied(NamedTuple):
@@ -64,7 +64,7 @@ def save_model(model: Model, path: Path, unsolved: Iterable[Mapping[str, Any]] =
         listed = "".join(json.dumps(item) + "\n" for item in unsolved)
         (folder / UNSOLVED).write_text(listed, encoding="utf-8")
         description = {
-            "policy": "encoder",
+            "policy": "causal" if model.policy.costly else "encoder",
             "exclusion": model.habit,
             "search": model.search.model_dump(),
             "training": model.settings,
@@ -86,10 +86,11 @@ def load_model(path: Path, device: str = "cpu") -> Model:
         if habit not in typing.get_args(Habit):
             raise ValueError(f"{habit!r} is no kind of exclusion")
         search = SearchSettings.model_validate(description["search"])
-        layers = int(settings["tuned_layers"])
+        if (kind := description["policy"]) not in ("encoder", "causal"):
+            raise ValueError(f"{kind!r} is no kind of policy")
 
     from hoptrail.policy.backbone import choose_device
-    from hoptrail.policy.encoder import EncoderPolicy
+    from hoptrail.policy.loading import check_backbone, saved_policy
 
     def studied() -> list[Studied]:
         with _reading(path):
@@ -100,8 +101,10 @@ def load_model(path: Path, device: str = "cpu") -> Model:
             ]
 
     chosen = choose_device(device)
+    check_backbone(str(folder / _BACKBONE), False, chosen)
     with _reading(path):
-        return Model(EncoderPolicy.load(folder, layers, chosen), habit, search, settings, studied)
+        policy = saved_policy(folder, kind == "causal", settings, chosen)
+    return Model(policy, habit, search, settings, studied)
 
 
 @contextmanager

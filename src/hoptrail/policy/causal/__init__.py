@@ -1,0 +1,1 @@
+"""The policy of the papers: a causal language model with LoRA and a value head."""

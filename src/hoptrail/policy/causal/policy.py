@@ -1,0 +1,95 @@
+"""The TrainablePolicy protocol on any Hugging Face causal language model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import nn
+from transformers import AutoModelForCausalLM
+
+from hoptrail.errors import InputError
+from hoptrail.plans.grammar import Grammar
+from hoptrail.plans.space import Space
+from hoptrail.policy.backbone import causal_dtype, load_pretrained
+from hoptrail.policy.causal.network import Network
+from hoptrail.policy.causal.reading import CausalReading
+from hoptrail.policy.causal.replay import replay
+from hoptrail.policy.causal.spelling import Speller
+from hoptrail.policy.causal.transcript import Record, Transcript, flatten
+from hoptrail.policy.tensors import read_tensors, write_tensors
+from hoptrail.policy.trainable import StateScores
+
+_BATCH = 16
+_BACKBONE, _WEIGHTS = "backbone", "weights.safetensors"
+
+
+class CausalPolicy:
+    """Reads the question, and writes its plan a line a step, held to the legal steps."""
+
+    costly = True
+
+    def __init__(self, network: Network, tokenizer: Any) -> None:
+        self.network, self.tokenizer, self.speller = network, tokenizer, Speller(tokenizer)
+
+    @classmethod
+    def untrained(
+        cls, name: str, tuned_layers: int, rank: int, device: torch.device
+    ) -> CausalPolicy:
+        """A pretrained model with new adapters, drawn from torch's random state."""
+        if not tuned_layers:
+            raise InputError(
+                "with tuned_layers = 0, a language model has no policy weights to train.\n"
+                "Set it to 1 or more."
+            )
+        model, tokenizer = load_pretrained(name, AutoModelForCausalLM, causal_dtype(device))
+        return cls(Network(model.to(device), tuned_layers, rank, device.type == "cuda"), tokenizer)
+
+    @classmethod
+    def load(cls, folder: Path, tuned_layers: int, rank: int, device: torch.device) -> CausalPolicy:
+        """Open what `save` wrote."""
+        policy = cls.untrained(str(folder / _BACKBONE), tuned_layers, rank, device)
+        tensors = read_tensors(folder / _WEIGHTS)
+        for name, weight in policy._trained().items():
+            if tensors[name].shape != weight.shape:
+                raise ValueError(f"{_WEIGHTS} does not fit the model's settings")
+            weight.data.copy_(tensors[name])
+        return policy
+
+    def save(self, folder: Path) -> None:
+        """Write the pretrained model, and apart from it the adapters and heads."""
+        write_tensors(folder / _WEIGHTS, self._trained())
+        self.network.save_pretrained(folder / _BACKBONE)
+        self.tokenizer.save_pretrained(folder / _BACKBONE)
+
+    def backbone_parameters(self) -> list[nn.Parameter]:
+        return [weight for weight in self.network.backbone.parameters() if weight.requires_grad]
+
+    def prepare(self, grammar: Grammar) -> None:
+        """Steps are spelled as they are met."""
+
+    def read(self, spaces: Sequence[Space]) -> list[CausalReading]:
+        return [CausalReading(s, Transcript(s, self.speller), self.network) for s in spaces]
+
+    def replay(self, records: Sequence[Record]) -> StateScores:
+        return replay(records, self.network)
+
+    @torch.no_grad()
+    def represent(self, spaces: Sequence[Space], pretrained: bool) -> NDArray[np.float32]:
+        """The hidden state at the prompt's end."""
+        prompts = [flatten(Transcript(s, self.speller).end(s.root).path()) for s in spaces]
+        vectors: list[NDArray[np.float32]] = []
+        with self.network.pretrained() if pretrained else nullcontext():
+            for start in range(0, len(prompts), _BATCH):
+                batch = prompts[start : start + _BATCH]
+                hidden = self.network.decoder.read(batch).cpu().numpy()
+                vectors.extend(hidden[np.cumsum([len(prompt.ids) for prompt in batch]) - 1])
+        return np.array(vectors)
+
+    def _trained(self) -> dict[str, nn.Parameter]:
+        return {name: w for name, w in self.network.named_parameters() if w.requires_grad}
