@@ -56,6 +56,6 @@ def test_the_summary_counts_and_gives_examples(tmp_path):
         ("Person", 1),
     ]
     assert [(r["words"], r["triples"], r["example"]) for r in summary["relation_details"][:2]] == [
-        ("type", 3, ["Ann", "Person"]),
-        ("mayor", 2, ["Lima", "_:a.1"]),
+        ("type", 3, ["Lima", "City"]),
+        ("mayor", 2, ["Lima", "_:a.1 (since: 2023)"]),
     ]

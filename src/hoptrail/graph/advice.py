@@ -18,7 +18,7 @@ from hoptrail.graph.terms import Hop, Literal, Term
 _LISTED = 6
 _TAGGED = 24  # nodes whose labels' language tags are looked at
 _SHORT_WORDS = {"as", "at", "by", "id", "in", "is", "no", "of", "on", "to", "up"}
-_KIND_WORDS = {"kind", "category", "class", "type"}
+_KIND = re.compile(r"(\w+ )?(kind|category|class|type)")
 _NO_VOWEL = re.compile("[b-df-hj-np-tv-xz]{2,}")
 _LAST_LATIN = "\u024f"
 
@@ -105,7 +105,7 @@ def _coded_names(named: Mapping[Term, str]) -> Iterator[str]:
 
 
 def _missing_types(graph: Graph, relations: Sequence[Relation]) -> Iterator[str]:
-    likely = [r for r in relations if r.literal < 0.5 and _KIND_WORDS & set(r.words.split())]
+    likely = [r for r in relations if r.literal < 0.5 and _KIND.fullmatch(r.words)]
     if likely and not graph.schema.type_relations:
         name = json.dumps(vocabulary.local_name(likely[0].id), ensure_ascii=False)
         yield (

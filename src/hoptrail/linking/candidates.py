@@ -248,5 +248,5 @@ def _acronyms(sentence: Sentence, lexicon: Lexicon) -> Iterator[Candidate]:
     for letters, first, end in abbreviations(sentence):
         if letters in STOP_WORDS or sentence.capitals[first] or not lexicon.ordinary(letters):
             for label in lexicon.abbreviated(letters):
-                coverage = len(letters) / len(spelling.initials(label.words))
+                coverage = len(letters) / len(spelling.initials(spelling.words(label.text)))
                 yield Candidate(label, Alignment(first, end, ACRONYM, coverage))

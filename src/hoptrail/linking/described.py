@@ -31,6 +31,8 @@ class DescribedNames:
 
     def next_key(self, key: str) -> str:
         """As `NameIndex.next_key`."""
+        if not self._keys:
+            return self._index.next_key(key)
         place = bisect_left(self._keys, key)
         keys = (self._index.next_key(key), *self._keys[place : place + 1])
         return min(filter(None, keys), default="")
