@@ -1,9 +1,20 @@
 import os
+import pickle
 
 import family
 import pytest
+from filelock import FileLock
 
 import hoptrail
+
+PARALLEL = "PYTEST_XDIST_WORKER" in os.environ
+if PARALLEL:  # the workers already fill the cores
+    os.environ["OMP_NUM_THREADS"] = "1"
+
+
+def pytest_collection_modifyitems(items):
+    """The longest test goes first, so that the others run beside it."""
+    items.sort(key=lambda item: item.path.name != "test_every_step.py")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -30,13 +41,20 @@ def unseen_questions():
 def family_report(family_graph, tmp_path_factory):
     """A real run on the real MiniLM, which most tests of answering share."""
     impossible = {"id": "odd", "question": "Who is Alavex's dentist?", "answers": ["Dr Nobody"]}
-    return hoptrail.train(
-        family_graph,
-        [*family.questions(family.SEEN, 220), impossible],
-        tmp_path_factory.mktemp("models") / "family",
-        dev=family.questions(family.SEEN, 30, seed=2),
-        config={"rounds": 3},
-    )
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if PARALLEL else base
+    kept = shared / "family-report.pickle"
+    with FileLock(shared / "family.lock"):
+        if not kept.exists():
+            report = hoptrail.train(
+                family_graph,
+                [*family.questions(family.SEEN, 220), impossible],
+                shared / "family-model",
+                dev=family.questions(family.SEEN, 30, seed=2),
+                config={"rounds": 3, "fewest_updates": 40},
+            )
+            kept.write_bytes(pickle.dumps(report))
+    return pickle.loads(kept.read_bytes())
 
 
 @pytest.fixture(scope="session")

@@ -8,14 +8,13 @@ import hoptrail
 COMPANY = Path(__file__).parents[1] / "data/company"
 
 
-def test_nearly_every_kind_of_step_is_learned_from_answers(tmp_path):
+def test_every_kind_of_step_is_learned_from_answers(tmp_path):
     lines = (COMPANY / "train.jsonl").read_text(encoding="utf-8").splitlines()
     records = [{k: r[k] for k in ("question", "answers")} for r in map(json.loads, lines)]
     graph, model = hoptrail.open_graph(COMPANY / "graph.ttl"), tmp_path / "model"
     hoptrail.train(graph, records, model, config={"rounds": 3})
-    scores = hoptrail.evaluate(graph, COMPANY / "test.jsonl", model)
+    scores = hoptrail.Engine(graph, model).evaluate(COMPANY / "test.jsonl", analyse=False)
     assert len(scores["by_tag"]) == 31
     # A kind has seven questions, and a run varies with the number of threads.
-    weak = [tag for tag, part in scores["by_tag"].items() if part["exact"] < 50]
-    assert len(weak) <= 3, weak
-    assert scores["exact"] > 75
+    assert [tag for tag, part in scores["by_tag"].items() if part["exact"] < 40] == []
+    assert scores["exact"] > 85

@@ -11,12 +11,8 @@ from hoptrail.graph.iris import node_iri, relation_iri
 FACTS = family.facts()
 FEW = family.questions(family.SEEN, 60)
 QUICK = {"rounds": 2, "tuned_layers": 1, "exclusion": "back", "batch_size": 8}
-
-
-@pytest.fixture
-def brief(monkeypatch):
-    """Few updates, for the tests that do not depend on what is learned."""
-    monkeypatch.setattr("hoptrail.training.rounds._FEWEST_STEPS", 1)
+QUICK |= {"fewest_updates": 28}
+BRIEF = QUICK | {"fewest_updates": 1, "epochs": 1}  # where nothing depends on what is learned
 
 
 def test_training_beats_the_untrained_model_on_unseen_questions(
@@ -63,13 +59,13 @@ def test_each_comparison_learns(family_graph, unseen_questions, tmp_path, config
     assert report.history[-1]["dev_f1"] >= 50
 
 
-def test_an_interrupted_run_resumes_and_ends_as_an_unbroken_one(family_graph, tmp_path, brief):
+def test_an_interrupted_run_resumes_and_ends_as_an_unbroken_one(family_graph, tmp_path):
     def interrupt(progress):
         if progress.stage == "round 2, learning":
             raise KeyboardInterrupt
 
     def run(name, **options):
-        return hoptrail.train(family_graph, FEW, tmp_path / name, config=QUICK, seed=7, **options)
+        return hoptrail.train(family_graph, FEW, tmp_path / name, config=BRIEF, seed=7, **options)
 
     with pytest.raises(KeyboardInterrupt):
         run("broken", on_progress=interrupt)
@@ -96,13 +92,24 @@ def test_counting_can_be_learned_later_without_forgetting(
         for wording in wordings
         for name, count in counts.items()
     ]
-    hoptrail.train(
-        family_graph, records, tmp_path / "m", from_model=family_model, config={"rounds": 2}
-    )
+    config = {"rounds": 2, "fewest_updates": 1, "epochs": 1}
+    hoptrail.train(family_graph, records, tmp_path / "m", from_model=family_model, config=config)
     engine = hoptrail.Engine(family_graph, tmp_path / "m")
     answer = engine.ask("How many persons were born in Dunwick?")
     assert answer.answers == ({"value": born["Dunwick"]},)
     assert engine.evaluate(unseen_questions)["f1"] > 90
+
+
+def test_going_on_from_a_model_never_saves_a_worse_one(family_graph, family_model, tmp_path):
+    config = BRIEF | {"rounds": 1, "head_rate": 10.0}
+    report = hoptrail.train(
+        family_graph, FEW[:8], tmp_path / "m", dev=FEW[8:28], from_model=family_model, config=config
+    )
+    assert (report.rounds, report.best_round) == (1, 0)
+    weights = [
+        (model / "weights.safetensors").read_bytes() for model in (family_model, report.model)
+    ]
+    assert weights[0] == weights[1]
 
 
 def test_gold_queries_teach_without_answers(family_graph, unseen_questions, tmp_path):
@@ -123,7 +130,7 @@ def test_a_gold_query_that_writes_is_refused(family_graph, tmp_path):
         hoptrail.train(family_graph, records, tmp_path / "model", dev=FEW[:5])
 
 
-def test_the_answers_choose_what_is_excluded(family_graph, tmp_path, brief):
+def test_the_answers_choose_what_is_excluded(family_graph, tmp_path):
     def habit(keep_self):
         records = []
         for person in family.SEEN[8:40]:
@@ -131,7 +138,7 @@ def test_the_answers_choose_what_is_excluded(family_graph, tmp_path, brief):
             children = [p for p in family.PEOPLE if FACTS.get((p, "mother")) == mother]
             answers = [child for child in children if keep_self or child != person]
             records.append({"question": f"Who has the mother of {person}?", "answers": answers})
-        config = {"rounds": 1, "tuned_layers": 0}
+        config = {"rounds": 1, "tuned_layers": 0, "fewest_updates": 1}
         report = hoptrail.train(family_graph, records, tmp_path / "model", config=config)
         return load_model(report.model).habit
 

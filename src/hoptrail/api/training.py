@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hoptrail.answering.model import KIND, load_model
-from hoptrail.api.graphs import GraphLike, open_graph
+from hoptrail.api.graphs import DescriptionLike, GraphLike, open_graph
 from hoptrail.api.inputs import Config, PathLike, Questions, sound_records
 from hoptrail.errors import InputError
 from hoptrail.storage import check_target
@@ -24,6 +24,7 @@ def train(
     out: PathLike,
     *,
     dev: Questions = (),
+    description: DescriptionLike = None,
     minutes: float | None = None,
     seed: int | None = None,
     method: str | None = None,
@@ -41,6 +42,7 @@ def train(
 
     Args:
         dev: Questions that choose the best round. Without them, some are held out.
+        description: As `open_graph` takes it.
         minutes: Bounds the whole run; 20 by default.
         teacher: For DR²: a language model's name, or the URL of an OpenAI-compatible endpoint.
         preset: `fd-port` or `dr2`, a paper's own settings, which `config` overrides.
@@ -62,7 +64,7 @@ def train(
             "training needs questions with their answers.\n"
             'Give a JSON Lines file of records like {"question": "...", "answers": ["..."]}.'
         )
-    opened = open_graph(graph)
+    opened = open_graph(graph, description)
     earlier = None if from_model is None else load_model(Path(from_model), device)
 
     from hoptrail.policy.loading import is_causal

@@ -17,6 +17,7 @@ from hoptrail.cli.diagnosis import Report
 from hoptrail.cli.options import (
     AsJson,
     Config,
+    Description,
     Device,
     Graph,
     Link,
@@ -92,6 +93,7 @@ def train(
     preset: Annotated[
         str | None, Option(metavar="fd-port|dr2", help="A paper's own settings.")
     ] = None,
+    description: Description = None,
     config: Config = None,
     device: Device = "auto",
     from_model: Annotated[
@@ -106,6 +108,7 @@ def train(
                 questions or (),
                 out,
                 dev=dev or (),
+                description=description,
                 minutes=minutes,
                 seed=seed,
                 method=method,
@@ -133,6 +136,7 @@ def ask(
     ] = None,
     link: Link = False,
     search: Strategy = None,
+    description: Description = None,
     config: Config = None,
     device: Device = "cpu",
     as_json: AsJson = False,
@@ -147,7 +151,7 @@ def ask(
         )
     if question is not None:
         check_text(question)
-    opened = hoptrail.open_graph(graph)
+    opened = hoptrail.open_graph(graph, description)
     engine = hoptrail.Engine(opened, model, search=search, config=config, device=device)
     if question is not None:
         answers: Iterable[hoptrail.Answer] = [
@@ -173,6 +177,7 @@ def evaluate(
     report: Report = None,
     analysis: Annotated[bool, Option(help="Search again, to say where accuracy is lost.")] = True,
     search: Strategy = None,
+    description: Description = None,
     config: Config = None,
     device: Device = "cpu",
     as_json: AsJson = False,
@@ -180,7 +185,8 @@ def evaluate(
     """Score a model, and say where accuracy is lost."""
     if report is not None:
         check_report(report)
-    engine = hoptrail.Engine(graph, model, search=search, config=config, device=device)
+    opened = hoptrail.open_graph(graph, description)
+    engine = hoptrail.Engine(opened, model, search=search, config=config, device=device)
     with showing_progress() as show:
         scores = engine.evaluate(
             questions,

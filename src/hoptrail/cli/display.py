@@ -110,25 +110,6 @@ def score_lines(scores: Mapping[str, Any]) -> Iterator[str]:
             yield from _table([(title, "questions", "F1", "Exact", "Hits@1"), *rows])
 
 
-def graph_lines(summary: Mapping[str, Any]) -> Iterator[str]:
-    """What `info` found."""
-    yield counts(summary)
-    types = [(t["name"] or t["id"], f"{t['instances']:,}") for t in summary["type_details"]]
-    relations = [
-        (r["words"], f"{r['triples']:,}", " → ".join(part[:40] for part in r["example"]))
-        for r in sorted(summary["relation_details"], key=lambda r: -r["triples"])
-    ]
-    for header, rows in (
-        (("type", "nodes"), types),
-        (("relation", "triples", "example"), relations),
-    ):
-        if rows:
-            yield ""
-            yield from _table([header, *rows[:_ROWS]], left=(0, 2))
-        if len(rows) > _ROWS:
-            yield f"  and {len(rows) - _ROWS:,} more; --json lists them"
-
-
 def counts(summary: Mapping[str, Any]) -> str:
     """A graph's size in one line."""
     return (
@@ -140,10 +121,10 @@ def counts(summary: Mapping[str, Any]) -> str:
 def training_lines(report: TrainingReport) -> Iterator[str]:
     """How a run ended."""
     measured = "" if report.dev_f1 is None else f", with development F1 {report.dev_f1:.1f}"
-    yield (
-        f"Saved the model of round {report.best_round} of {report.rounds} in "
-        f"{printable(report.model)}{measured} ({report.seconds:.0f} s)."
-    )
+    which = f"the model of round {report.best_round} of {report.rounds}"
+    if report.rounds and not report.best_round:
+        which = "the starting model, which no round beat,"
+    yield f"Saved {which} in {printable(report.model)}{measured} ({report.seconds:.0f} s)."
     yield (
         f"Search reached {report.searched} of {report.questions} questions, "
         f"and could not solve {len(report.unsolved)} exactly."

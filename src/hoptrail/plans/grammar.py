@@ -14,6 +14,7 @@ from hoptrail.plans.steps import Follow
 
 _ABSENT_HOPS = 16
 _BALANCED, _CHAINED, _STORED_BOTH_WAYS = 0.15, 0.1, 0.9
+_BRANCHING = 2  # children a parent, from which a relation is a tree and has no two-way reading
 _KIN_SHARE = 0.001
 _KIN_SAMPLE = 24
 _VALUED_PATHS = 24
@@ -68,6 +69,12 @@ class Grammar:
         """The hop, or its twin if that one reads forwards."""
         return (hop.direction == "backward" and self.twin(hop)) or hop
 
+    def climbs(self, hop: Hop) -> bool:
+        """Whether a hop leads from many nodes to few, as it does up a hierarchy."""
+        relation = self._relations.get(hop.relation)
+        narrows = relation is None or relation.targets <= relation.sources
+        return narrows == (hop.direction != "backward")
+
     def target_type(self, hop: Hop) -> Node | None:
         """The type that a hop most often leads to."""
         return self._target_types.get(
@@ -88,14 +95,18 @@ class Grammar:
     def _variants_of(self, hop: Hop) -> tuple[Hop, ...]:
         """A hop, with its two-way and repeated forms where its relation joins like nodes."""
         relation = self._relations[hop.relation]
-        if relation.label:
+        if relation.label or relation.hidden:
             return ()
+        if relation.symmetric:
+            return (Hop(hop.relation, "both"),)
         variants = [hop]
         linked = relation.chained * relation.targets  # nodes on both sides of it
         balanced = linked >= _BALANCED * max(relation.sources, relation.targets)
-        if relation.mutual < _STORED_BOTH_WAYS and (relation.same_type or balanced):
+        fewer, more = sorted((relation.sources, relation.targets))
+        tree = relation.hierarchy or (relation.triples == more and more >= _BRANCHING * fewer)
+        if relation.mutual < _STORED_BOTH_WAYS and (relation.same_type or balanced) and not tree:
             variants.append(Hop(hop.relation, "both"))
-        if linked >= _CHAINED * min(relation.sources, relation.targets) and relation.mutual < 0.1:
+        if relation.hierarchy or (linked >= _CHAINED * fewer and relation.mutual < 0.1):
             variants.append(Hop(hop.relation, hop.direction, repeat=True))
         return tuple(variants)
 

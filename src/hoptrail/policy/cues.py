@@ -27,16 +27,20 @@ _CUES: dict[tuple[str, ...], str] = {
     ("<",): rf"{_LESS}|{_BELOW}|prior to",
     ("largest", "maximum"): rf"{_LARGEST}|max|maximum",
     ("smallest", "minimum"): rf"{_SMALLEST}|min|minimum",
-    (
-        "!=",
-        "has not",
-    ): rf"{_NOT}|\w+n['’]t|without|except|excluding|other than|outside|lack\w*|missing",
+    ("!=", "has not"): rf"{_NOT}|\w+n['’]t|without|except|excluding|other than|apart from|besides"
+    r"|outside|lack\w*|missing",
     ("count",): r"how many|(?:the|total) (?:number|count) of|^count|^number of",
     ("exists",): r"^(?:is|are|was|were|does|do|did|has|have)|whether",
     ("sum",): r"total|sum|combined|altogether",
     ("average",): r"average|mean",
     ("during",): r"during|as of",
-    ("follow repeat",): r"indirect\w*|any (?:level|depth)|all levels|ultimately|anywhere",
+    ("follow repeat",): r"indirect\w*|any (?:level|depth)|all (?:levels|the way)|ultimately"
+    r"|anywhere",
+}
+# Which way along a hierarchy. These words are also cues of comparisons.
+_WAYS = {
+    "up": re.compile(r"\b(?:above|up|upwards?|ancestors?)\b", re.IGNORECASE),
+    "down": re.compile(r"\b(?:below|under|beneath|down|inside|within|descend\w+)\b", re.IGNORECASE),
 }
 _KINDS = list(_CUES)
 _PATTERN = re.compile("|".join(rf"\b({cue})\b" for cue in _CUES.values()), re.IGNORECASE)
@@ -44,11 +48,11 @@ _NAME = 0.5  # the least score of a mention whose words are no cue
 
 
 def cued_kinds(text: str, mentions: Sequence[Mention]) -> frozenset[str]:
-    """The kinds of step that a question's words suggest, outside its names."""
+    """The kinds of step that a question's words suggest outside its names, and "up" or "down"."""
     names = [m.span for m in mentions if m.span and m.quantity is None and m.match[0] >= _NAME]
-    return frozenset(
-        kind
-        for found in _PATTERN.finditer(text)
-        if not any(start <= found.start() < end for start, end in names)
-        for kind in _KINDS[(found.lastindex or 1) - 1]
-    )
+
+    def matches(pattern: re.Pattern[str]) -> list[re.Match[str]]:
+        return [m for m in pattern.finditer(text) if not any(a <= m.start() < b for a, b in names)]
+
+    kinds = [kind for found in matches(_PATTERN) for kind in _KINDS[(found.lastindex or 1) - 1]]
+    return frozenset(kinds + [way for way, pattern in _WAYS.items() if matches(pattern)])

@@ -34,13 +34,13 @@ KINDS: dict[str, tuple[int, float, str]] = {
     "=": (SIDE, -1, ""),
     "implied": (SIDE, -4, ""),
     "is a": (SIDE, -2, ""),
-    "!=": (SIDE, -4, "not except other outside excluding besides"),
+    "!=": (SIDE, -7, "not except other outside excluding besides"),
     "<": (SIDE, -4, "less fewer smaller lower below under before earlier"),
     "<=": (SIDE, -4, "at most, no more than, up to, or less, until"),
     ">": (SIDE, -4, "more greater larger higher above over exceeding after later"),
     ">=": (SIDE, -4, "at least, no less than, or more, since"),
     "has": (SIDE, -4, "with has have any some"),
-    "has not": (SIDE, -5, "without no not never lacking missing"),
+    "has not": (SIDE, -8, "without no not never lacking missing"),
     "during": (SIDE, -3, "during in at while"),
     "largest": (SIDE, -4, "largest biggest highest greatest most latest last newest top"),
     "smallest": (SIDE, -4, "smallest lowest least fewest earliest first oldest bottom"),
@@ -59,6 +59,7 @@ ROLES = (
     *("cue", "value", "target type", "end type"),
 )
 MEASURE_CUES = {"count": "most fewest number of", "sum": "total combined sum"}
+WAY_CUES = {"up": "above, up, higher, containing", "down": "below, under, inside, contained in"}
 PARTS = 4
 STEP_FEATURES, OPTION_FEATURES, STATE_FEATURES = 10, 7, 9
 FEATURES = STEP_FEATURES + OPTION_FEATURES + STATE_FEATURES
@@ -79,12 +80,13 @@ class Shape(NamedTuple):
 
 
 def relation_phrase(relation: Relation) -> str:
-    """A relation's words, with a colon before those that a dotted name puts last."""
+    """A relation's words and synonyms, with a colon before what a dotted name puts last."""
     *prefix, last = re.split(r"[/#]", relation.id)[-1].split(".")
     words, own = relation.words.split(), len(last.split("_"))
+    phrase = relation.words
     if prefix and own < len(words):
-        return f"{' '.join(words[:-own])}: {' '.join(words[-own:])}"
-    return relation.words
+        phrase = f"{' '.join(words[:-own])}: {' '.join(words[-own:])}"
+    return ", ".join((phrase, *relation.synonyms))
 
 
 class Describer:
@@ -102,6 +104,7 @@ class Describer:
         return [
             *(cue for *_, cue in KINDS.values() if cue),
             *MEASURE_CUES.values(),
+            *WAY_CUES.values(),
             *map(relation_phrase, self._relations.values()),
             *(self._name([type_]) for type_ in self._graph.schema.types[:_KNOWN_TYPES]),
         ]
@@ -146,8 +149,12 @@ class Describer:
             shapes.append(shape)
         size[:] = np.log(np.maximum(counts, 1)) / 5
         several[:] = size > 0
-        if suggested := {_KIND_INDEX[kind] for kind in cues}:
+        if suggested := {_KIND_INDEX[kind] for kind in cues - WAY_CUES.keys()}:
             cued[:] = [shape.kind in suggested for shape in shapes]
+        if len(ways := cues & WAY_CUES.keys()) == 1:
+            for i, (step, *_) in enumerate(options):
+                if type(step) is Follow and step.hop.repeat:
+                    cued[i] += 0.5 if self._way(step.hop) in ways else -0.5
         packed = np.frombuffer(b"".join([shape.numbers for shape in shapes]), np.float32)
         features[:, :STEP_FEATURES] = packed.reshape(-1, STEP_FEATURES)
         features[:, -STATE_FEATURES:] = self._situation(state, space)
@@ -182,6 +189,8 @@ class Describer:
             case Follow(hop):
                 both = "follow both" if hop.direction == "both" else "follow"
                 kind, path = "follow repeat" if hop.repeat else both, (hop,)
+                if hop.repeat:
+                    parts = [self._part("cue", WAY_CUES[self._way(hop)])]
             case Keep(path, kind, operand):
                 flags = (isinstance(operand, ValueOf), False)
                 if isinstance(operand, tuple) and (kind == "is a" or not located):
@@ -211,6 +220,9 @@ class Describer:
         return Shape(
             _KIND_INDEX[kind], tuple(parts[:PARTS]), np.array(numbers, np.float32).tobytes()
         )
+
+    def _way(self, hop: Hop) -> str:
+        return "up" if self.grammar.climbs(hop) else "down"
 
     def _parts_of(self, use: str, hop: Hop) -> list[Part]:
         hop = self.grammar.plain(hop)

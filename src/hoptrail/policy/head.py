@@ -119,6 +119,9 @@ class Head(nn.Module):
         self.feature_weights[len(KINDS) + END, unused_topics + 1, EVIDENCE] = -2.0
         self.feature_weights[list(KINDS).index("start type"), unused_topics, EVIDENCE] = -2.0
         self.feature_weights[len(KINDS) :, unused_topics - 1, EVIDENCE] = 4.0  # a cue
+        # Negating a condition that nothing meets always gives a result, so it needs a cue the more.
+        for kind in ("!=", "has not"):
+            self.feature_weights[list(KINDS).index(kind), unused_topics - 1, EVIDENCE] = 3.0
         self.reuse.fill_(1.0)
         for slow in self._slow():
             slow.div_(_GAIN)

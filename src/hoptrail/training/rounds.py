@@ -121,7 +121,8 @@ class Rounds:
         )
         standing.rounds, standing.stage_rounds = standing.rounds + 1, standing.stage_rounds + 1
         needed = max(_LEAST_GAIN * (1 - standing.best_score), _LEAST_ABSOLUTE_GAIN)
-        standing.stale = 0 if score >= standing.best_score + needed else standing.stale + 1
+        gained = score >= standing.best_score + needed or not self.dev
+        standing.stale = 0 if gained else standing.stale + 1
         if score >= standing.best_score:
             standing.best_round, standing.best_score, standing.best_f1 = standing.rounds, score, f1
             self.journal.state.weights[self.name] = self.learner.average()

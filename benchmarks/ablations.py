@@ -1,0 +1,266 @@
+"""Reproduce the comparisons of docs/ablations.md: every method on WebQSP, from one shared search.
+
+    python benchmarks/ablations.py DATA WORK [ROW...] [--split dev|test] [--set KEY=VALUE]
+
+A pilot model learns from 1,600 answers, and then searches once for every training question. Each
+row trains a new model on those trees, for a fixed number of passes. A row is `NAME` or `NAME/SEED`.
+Results gather in WORK, and a finished row is not run again.
+"""
+
+import argparse
+import copy
+import gc
+import json
+import logging
+import pickle
+import random
+import time
+import tomllib
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from statistics import fmean, stdev
+
+import hoptrail
+from hoptrail.answering.answerer import Answerer
+from hoptrail.answering.ranking import plan_probabilities, propose, rank
+from hoptrail.answering.trail import answers_of
+from hoptrail.api.inputs import sound_records
+from hoptrail.diagnosis.collection import Collector
+from hoptrail.diagnosis.pairs import summarise
+from hoptrail.diagnosis.teachers.choice import choose_teacher
+from hoptrail.errors import InputError
+from hoptrail.evaluation.matching import Predicted
+from hoptrail.evaluation.metrics import score_answers
+from hoptrail.evaluation.runs import aliases
+from hoptrail.plans.structure import structure
+from hoptrail.policy.loading import untrained_policy
+from hoptrail.search.settings import SearchSettings
+from hoptrail.search.tree import Tree
+from hoptrail.search.workers import by_length, spread
+from hoptrail.training.checkpoints import Checkpoint
+from hoptrail.training.course import Course
+from hoptrail.training.exploration import Explorer, Lesson
+from hoptrail.training.journal import Journal
+from hoptrail.training.lessons import make_lessons
+from hoptrail.training.repair import gold_plan
+from hoptrail.training.settings import read_settings
+
+COMMON = {"minutes": 60, "exclusion": "answer", "rounds": 2, "epochs": 1}
+STEPS = {"method": "fdport", "search": {"ranking": "steps"}}
+THREE_SEEDS = {
+    "sft": {"method": "sft"},
+    "dpo": {"method": "dpo"},
+    "adjacent-flow": {"method": "fdport", "flow": "adjacent"},
+    "full-flow": {"method": "fdport"},
+    "dr2": {"method": "dr2"},
+    "fdport+dr2": {"method": "fdport+dr2"},
+}
+ONE_SEED = {
+    "no-inverse": {"method": "dr2", "dr2": {"inverse_questions": False}},
+    "no-judge": {"method": "dr2", "dr2": {"judge": False}},
+    "no-pairs": {"method": "dr2", "dr2": {"summarise": False}},
+    "threshold-0.6": {"method": "dr2", "dr2": {"threshold": 0.6}},
+    "threshold-0.9": {"method": "dr2", "dr2": {"threshold": 0.9}},
+    "no-whole-plans": STEPS,
+    "300-questions": {"method": "fdport", "size": 300},
+    "1000-questions": {"method": "fdport", "size": 1000},
+}
+# FD-PORT's own ablations change how the model of `no-whole-plans` answers.
+DECODINGS = {
+    "no-search": {"beam_states": 1, "beam_steps": 1, "value_weight": 0.0},
+    "no-policy": {"policy_weight": 0.0, "value_weight": 10.0},
+    "no-value": {"value_weight": 0.0},
+}
+CONFUSED_PAIRS = 20
+MEASURES = ("f1", "hits_at_1", "confusable_f1", "gold_above_0.9", "seconds")
+
+
+class Study:
+    """The shared search, and the rows that learn from it."""
+
+    def __init__(self, data, work, split, changes):
+        self.work, self.split, self.changes = work, split, changes
+        self.graph = hoptrail.open_graph(data / "freebase/graph.ttl.gz")
+        files = {x: data / f"freebase/webqsp/{x}.jsonl" for x in ("train", split)}
+        self.train = sound_records(files["train"])
+        self.policy = untrained_policy(read_settings(None).model_dump(), "cpu")
+        self.answerer = answerer = Answerer(self.graph, self.policy, "answer", SearchSettings())
+        # Every row asks the same questions, so what does not depend on the model is remembered.
+        answerer.linker.link = cache(answerer.linker.link)
+        answerer.grammar.reach = cache(answerer.grammar.reach)
+        self.graph.common = cache(self.graph.common)
+        self.lessons, self.examples, self.confusable = self._kept("search", self._first_search)
+        self.scored = self._kept(
+            split,
+            lambda: make_lessons(self.graph, answerer.linker, sound_records(files[split]), True),
+        )
+        self.results = work / f"ablations-{split}.jsonl"
+        self._states = {}
+
+    def _kept(self, name, make):
+        path = self.work / f"ablations-{name}.pickle"
+        if not path.exists():
+            path.write_bytes(pickle.dumps(make()))
+        return pickle.loads(path.read_bytes())
+
+    def _course(self, settings, lessons, supply=None, state=None):
+        policy, answerer = self.policy, self.answerer
+        fresh = untrained_policy(settings.model_dump(), "cpu")
+        policy.network.load_state_dict(fresh.network.state_dict())
+        answerer.settings = settings.training_search
+        gc.freeze()
+        checkpoint = Checkpoint(self.work / "ablation", time.time())
+        journal = Journal(checkpoint, lessons, time.monotonic(), settings.minutes, lambda _: None)
+        journal.state = state or journal.state
+        course = Course(
+            journal,
+            answerer,
+            policy,
+            lessons,
+            (),
+            settings,
+            warm=False,
+            teacher=lambda: choose_teacher(None, policy, "cpu"),
+            supply=supply,
+        )
+        course.run("cpu")
+        checkpoint.remove()
+        return answerer, journal.state
+
+    def _first_search(self):
+        """Also fixes the confusable structures: those of the pilot's worst pairs in training."""
+        settings = read_settings(COMMON | {"method": "fdport", "rounds": 2, "epochs": 2})
+        lessons = [Lesson(question) for question in self.train]
+        pilot, _ = self._course(settings, lessons)
+        examples = {}
+        for i, lesson, example in Explorer(pilot, settings, True, "shared").explore(lessons, 1e18):
+            lessons[i], examples[lesson.question.id] = replace(lesson, visits=0), example
+        known = [(x.question, gold_plan(x)) for x in lessons if gold_plan(x)]
+        findings = Collector(pilot, settings.dr2).run(random.Random(0).sample(known, 1000))
+        pairs = summarise(finding for _, finding in findings if finding)[:CONFUSED_PAIRS]
+        return lessons, examples, {side.structure for pair in pairs for side in pair.sides}
+
+    def _supply(self, lessons, *_):
+        for i, lesson in enumerate(lessons):
+            yield i, replace(lesson, visits=lesson.visits + 1), self.examples[lesson.question.id]
+
+    def _shared_stages(self, name, seed):
+        """What earlier rows of this seed have done exactly as this row would."""
+        dr2, flow = self._states.get(("dr2", seed)), self._states.get(("full-flow", seed))
+        if dr2 is None or (name == "fdport+dr2" and flow is None):
+            return None
+        state = copy.deepcopy(dr2)
+        same = ["inducing", "collecting errors"]
+        same += ["judging"] * (name in ("fdport+dr2", "no-inverse"))
+        same += ["abducing"] * (name == "fdport+dr2")
+        state.stages = {stage: state.stages[stage] for stage in same}
+        for stage, note in (("judging", "verdicts"), ("abducing", "inverse")):
+            if stage not in same:
+                del state.notes[note]
+        del state.standings["model"], state.weights["model"]
+        if name == "fdport+dr2":
+            state.stages["FD-PORT"] = flow.stages["training"]
+            state.standings["model"] = copy.deepcopy(flow.standings["model"])
+            state.weights["model"] = flow.weights["model"]
+        return state
+
+    def run(self, name, seed):
+        fields = COMMON | {"first_round": 3000} | (THREE_SEEDS | ONE_SEED)[name]
+        for key, value in self.changes.items():
+            fields[key] = fields.get(key, {}) | value if isinstance(value, dict) else value
+        lessons = random.Random(seed).sample(self.lessons, fields.pop("size", len(self.lessons)))
+        settings = read_settings(fields, seed=seed)
+        shared = self._shared_stages(name, seed) if settings.repairs and name != "dr2" else None
+        answerer, state = self._course(settings, lessons, self._supply, shared)
+        self._states[name, seed] = state
+        spent = {"seconds": sum(state.stages.values()), "stages": state.stages}
+        self._note(name, seed, self._score(answerer) | spent)
+        search = answerer.settings
+        for decoding, changes in DECODINGS.items() if name == "no-whole-plans" else ():
+            answerer.settings = search.model_copy(update=changes)
+            self._note(decoding, seed, self._score(answerer))
+
+    def _score(self, answerer):
+        def job(positions):
+            found, spaces = [], {}
+            for i in positions:
+                try:
+                    spaces[i] = answerer.space(self.scored[i].question)
+                except InputError:
+                    found.append((i, 0.0, 0.0, 0.0))
+            readings = answerer.policy.read(list(spaces.values()))
+            for (i, space), reading in zip(spaces.items(), readings, strict=True):
+                found.append((i, *self._one(answerer, self.scored[i], Tree(space, reading))))
+            return found
+
+        jobs = by_length([x.question.text for x in self.scored], 64, 0)
+        rows = [(self.scored[i].gold, *rest) for found in spread(job, jobs) for i, *rest in found]
+        hard = [r for r in rows if r[0] and structure(answerer.grammar, r[0]) in self.confusable]
+        return {
+            "f1": 100 * fmean(row[1] for row in rows),
+            "hits_at_1": 100 * fmean(row[2] for row in rows),
+            "confusable_f1": 100 * fmean(row[1] for row in hard),
+            "gold_above_0.9": 100 * fmean(row[3] > 0.9 for row in rows if row[0]),
+            "questions": [len(rows), len(hard), sum(bool(row[0]) for row in rows)],
+        }
+
+    def _one(self, answerer, lesson, tree):
+        """F1, Hits@1 and the gold plan's probability. The gold plan plays no part in answering."""
+        plans, search = propose(tree, answerer.settings), answerer.settings
+        if not plans:
+            return 0.0, 0.0, 0.0
+        answers = answers_of(self.graph, rank(tree, plans, search)[0].state).items
+        predicted, question = [Predicted(**item) for item in answers], lesson.question
+        score = score_answers(predicted, question, aliases(self.graph, question))
+        gold = lesson.gold and tree.walk(lesson.gold)
+        chance = plan_probabilities(tree, plans, search)[plans.index(gold)] if gold in plans else 0
+        return score.f1, score.hits_at_1, float(chance)
+
+    def _note(self, name, seed, result):
+        line = json.dumps({"row": name, "seed": seed, "changes": self.changes, **result})
+        with self.results.open("a") as file:
+            print(line, file=file)
+        print(line, flush=True)
+
+    def finished(self):
+        lines = self.results.read_text().splitlines() if self.results.exists() else ()
+        return [r for r in map(json.loads, lines) if r["changes"] == self.changes]
+
+    def table(self):
+        """Each row's mean, and its standard deviation over seeds."""
+        yield " | ".join(["row", "seeds", *MEASURES])
+        for name in THREE_SEEDS | ONE_SEED | DECODINGS:
+            if runs := [run for run in self.finished() if run["row"] == name]:
+                columns = ([run[measure] for run in runs if measure in run] for measure in MEASURES)
+                yield " | ".join([name, str(len(runs)), *map(_spread, columns)])
+
+
+def _spread(values):
+    deviation = f" ± {stdev(values):.1f}" if len(values) > 1 else ""
+    return f"{fmean(values):.1f}{deviation}" if values else ""
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(THREE_SEEDS | ONE_SEED))
+    parser.add_argument("--split", choices=("dev", "test"), default="test")
+    parser.add_argument("--set", action="append", default=[], help="such as dr2.samples=4")
+    options = parser.parse_args()
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("hoptrail").setLevel(logging.INFO)
+    gc.set_threshold(50_000, 5, 5)
+    options.work.mkdir(parents=True, exist_ok=True)
+    study = Study(options.data, options.work, options.split, tomllib.loads("\n".join(options.set)))
+    everything = [*THREE_SEEDS, *ONE_SEED, *(f"{x}/{seed}" for seed in (1, 2) for x in THREE_SEEDS)]
+    for row in options.rows or everything:
+        name, _, seed = row.partition("/")
+        if not any((r["row"], r["seed"]) == (name, int(seed or 0)) for r in study.finished()):
+            study.run(name, int(seed or 0))
+    print("\n".join(study.table()))
+
+
+if __name__ == "__main__":
+    main()
