@@ -1,14 +1,13 @@
 """Reproduce the comparisons of docs/ablations.md: every method on WebQSP, from one shared search.
 
-    python benchmarks/ablations.py DATA WORK [ROW...] [--split dev|test] [--set KEY=VALUE]
+    python benchmarks/ablations.py DATA WORK [ROW...] [--dev-only]
 
 A pilot model learns from 1,600 answers, and then searches once for every training question. Each
-row trains a new model on those trees, for a fixed number of passes. A row is `NAME` or `NAME/SEED`.
-Results gather in WORK, and a finished row is not run again.
+row trains a new model on those trees, for a fixed number of passes. A row is `NAME`, `NAME/SEED`, or
+`NAME/SEED/KEY=VALUE` with a setting changed. Models and results gather in WORK, and are reused.
 """
 
 import argparse
-import copy
 import gc
 import json
 import logging
@@ -28,6 +27,7 @@ from hoptrail.answering.trail import answers_of
 from hoptrail.api.inputs import sound_records
 from hoptrail.diagnosis.collection import Collector
 from hoptrail.diagnosis.pairs import summarise
+from hoptrail.diagnosis.settings import DiagnosisSettings
 from hoptrail.diagnosis.teachers.choice import choose_teacher
 from hoptrail.errors import InputError
 from hoptrail.evaluation.matching import Predicted
@@ -45,6 +45,7 @@ from hoptrail.training.journal import Journal
 from hoptrail.training.lessons import make_lessons
 from hoptrail.training.repair import gold_plan
 from hoptrail.training.settings import read_settings
+from hoptrail.training.updates import Learner
 
 COMMON = {"minutes": 60, "exclusion": "answer", "rounds": 2, "epochs": 1}
 STEPS = {"method": "fdport", "search": {"ranking": "steps"}}
@@ -79,11 +80,12 @@ MEASURES = ("f1", "hits_at_1", "confusable_f1", "gold_above_0.9", "seconds")
 class Study:
     """The shared search, and the rows that learn from it."""
 
-    def __init__(self, data, work, split, changes):
-        self.work, self.split, self.changes = work, split, changes
-        self.graph = hoptrail.open_graph(data / "freebase/graph.ttl.gz")
-        files = {x: data / f"freebase/webqsp/{x}.jsonl" for x in ("train", split)}
-        self.train = sound_records(files["train"])
+    def __init__(self, data, work):
+        self.work, self.results = work, work / "ablations.jsonl"
+        if not (work / "freebase-graph").exists():
+            hoptrail.import_graph(data / "freebase/graph.ttl.gz", work / "freebase-graph")
+        self.graph = hoptrail.open_graph(work / "freebase-graph")
+        self.files = {x: data / f"freebase/webqsp/{x}.jsonl" for x in ("train", "dev", "test")}
         self.policy = untrained_policy(read_settings(None).model_dump(), "cpu")
         self.answerer = answerer = Answerer(self.graph, self.policy, "answer", SearchSettings())
         # Every row asks the same questions, so what does not depend on the model is remembered.
@@ -91,18 +93,16 @@ class Study:
         answerer.grammar.reach = cache(answerer.grammar.reach)
         self.graph.common = cache(self.graph.common)
         self.lessons, self.examples, self.confusable = self._kept("search", self._first_search)
-        self.scored = self._kept(
-            split,
-            lambda: make_lessons(self.graph, answerer.linker, sound_records(files[split]), True),
-        )
-        self.results = work / f"ablations-{split}.jsonl"
-        self._states = {}
 
-    def _kept(self, name, make):
-        path = self.work / f"ablations-{name}.pickle"
-        if not path.exists():
+    def _path(self, name):
+        return self.work / f"ablations-{name.replace('/', '-')}.pickle"
+
+    def _kept(self, name, make=None):
+        """What `make` gave when it first ran. Without `make`, None if it has not."""
+        path = self._path(name)
+        if make and not path.exists():
             path.write_bytes(pickle.dumps(make()))
-        return pickle.loads(path.read_bytes())
+        return pickle.loads(path.read_bytes()) if path.exists() else None
 
     def _course(self, settings, lessons, supply=None, state=None):
         policy, answerer = self.policy, self.answerer
@@ -126,13 +126,14 @@ class Study:
         )
         course.run("cpu")
         checkpoint.remove()
-        return answerer, journal.state
+        return journal.state
 
     def _first_search(self):
         """Also fixes the confusable structures: those of the pilot's worst pairs in training."""
         settings = read_settings(COMMON | {"method": "fdport", "rounds": 2, "epochs": 2})
-        lessons = [Lesson(question) for question in self.train]
-        pilot, _ = self._course(settings, lessons)
+        lessons = [Lesson(question) for question in sound_records(self.files["train"])]
+        self._course(settings, lessons)
+        pilot = self.answerer
         examples = {}
         for i, lesson, example in Explorer(pilot, settings, True, "shared").explore(lessons, 1e18):
             lessons[i], examples[lesson.question.id] = replace(lesson, visits=0), example
@@ -145,57 +146,85 @@ class Study:
         for i, lesson in enumerate(lessons):
             yield i, replace(lesson, visits=lesson.visits + 1), self.examples[lesson.question.id]
 
-    def _shared_stages(self, name, seed):
-        """What earlier rows of this seed have done exactly as this row would."""
-        dr2, flow = self._states.get(("dr2", seed)), self._states.get(("full-flow", seed))
-        if dr2 is None or (name == "fdport+dr2" and flow is None):
+    def _shared_stages(self, settings):
+        """What this seed's rows `dr2` and `full-flow` have done exactly as this row would."""
+        state, flow = (self._kept(f"{row}/{settings.seed}") for row in ("dr2", "full-flow"))
+        dr2, plain, joined = settings.dr2, DiagnosisSettings(), settings.method == "fdport+dr2"
+        if state is None or (joined and flow is None):
             return None
-        state = copy.deepcopy(dr2)
-        same = ["inducing", "collecting errors"]
-        same += ["judging"] * (name in ("fdport+dr2", "no-inverse"))
-        same += ["abducing"] * (name == "fdport+dr2")
+        same = []
+        for stage, alike in (
+            ("inducing", dr2.induce_share == plain.induce_share),
+            (
+                "collecting errors",
+                (dr2.samples, dr2.temperature) == (plain.samples, plain.temperature),
+            ),
+            ("judging", dr2.judge and dr2.summarise and dr2.threshold == plain.threshold),
+            ("abducing", dr2.inverse_questions),
+        ):
+            if not alike:
+                break
+            same.append(stage)
+        if not same:
+            return None
         state.stages = {stage: state.stages[stage] for stage in same}
         for stage, note in (("judging", "verdicts"), ("abducing", "inverse")):
             if stage not in same:
                 del state.notes[note]
         del state.standings["model"], state.weights["model"]
-        if name == "fdport+dr2":
+        if joined:
             state.stages["FD-PORT"] = flow.stages["training"]
-            state.standings["model"] = copy.deepcopy(flow.standings["model"])
+            state.standings["model"] = flow.standings["model"]
             state.weights["model"] = flow.weights["model"]
         return state
 
-    def run(self, name, seed):
+    def run(self, row, splits):
+        name, seed, *changes = row.split("/")
         fields = COMMON | {"first_round": 3000} | (THREE_SEEDS | ONE_SEED)[name]
-        for key, value in self.changes.items():
+        for key, value in tomllib.loads("\n".join(changes)).items():
             fields[key] = fields.get(key, {}) | value if isinstance(value, dict) else value
-        lessons = random.Random(seed).sample(self.lessons, fields.pop("size", len(self.lessons)))
-        settings = read_settings(fields, seed=seed)
-        shared = self._shared_stages(name, seed) if settings.repairs and name != "dr2" else None
-        answerer, state = self._course(settings, lessons, self._supply, shared)
-        self._states[name, seed] = state
-        spent = {"seconds": sum(state.stages.values()), "stages": state.stages}
-        self._note(name, seed, self._score(answerer) | spent)
-        search = answerer.settings
-        for decoding, changes in DECODINGS.items() if name == "no-whole-plans" else ():
-            answerer.settings = search.model_copy(update=changes)
-            self._note(decoding, seed, self._score(answerer))
+        size = fields.pop("size", len(self.lessons))
+        settings = read_settings(fields, seed=int(seed))
 
-    def _score(self, answerer):
+        def train():
+            lessons = random.Random(0).sample(self.lessons, size)
+            shared = self._shared_stages(settings) if settings.repairs else None
+            return self._course(settings, lessons, self._supply, shared)
+
+        state = self._kept(row, train)
+        Learner(self.policy, settings).take(state.weights["model"])
+        decodings = DECODINGS if name == "no-whole-plans" else {}
+        for label, decoding in {name: {}, **decodings}.items():
+            self.answerer.settings = settings.training_search.model_copy(update=decoding)
+            for split in splits:
+                key = {"row": "/".join([label, *changes]), "seed": int(seed), "split": split}
+                if not any(key.items() <= run.items() for run in self.finished()):
+                    spent = {"seconds": sum(state.stages.values()), "stages": state.stages}
+                    line = json.dumps(key | self._score(split) | spent)
+                    with self.results.open("a") as file:
+                        print(line, file=file)
+                    print(line, flush=True)
+
+    def _score(self, split):
+        answerer, questions = self.answerer, sound_records(self.files[split])
+        scored = self._kept(
+            split, lambda: make_lessons(self.graph, answerer.linker, questions, True)
+        )
+
         def job(positions):
             found, spaces = [], {}
             for i in positions:
                 try:
-                    spaces[i] = answerer.space(self.scored[i].question)
+                    spaces[i] = answerer.space(scored[i].question)
                 except InputError:
                     found.append((i, 0.0, 0.0, 0.0))
             readings = answerer.policy.read(list(spaces.values()))
             for (i, space), reading in zip(spaces.items(), readings, strict=True):
-                found.append((i, *self._one(answerer, self.scored[i], Tree(space, reading))))
+                found.append((i, *self._one(answerer, scored[i], Tree(space, reading))))
             return found
 
-        jobs = by_length([x.question.text for x in self.scored], 64, 0)
-        rows = [(self.scored[i].gold, *rest) for found in spread(job, jobs) for i, *rest in found]
+        jobs = by_length([x.question.text for x in scored], 64, 0)
+        rows = [(scored[i].gold, *rest) for found in spread(job, jobs) for i, *rest in found]
         hard = [r for r in rows if r[0] and structure(answerer.grammar, r[0]) in self.confusable]
         return {
             "f1": 100 * fmean(row[1] for row in rows),
@@ -217,28 +246,24 @@ class Study:
         chance = plan_probabilities(tree, plans, search)[plans.index(gold)] if gold in plans else 0
         return score.f1, score.hits_at_1, float(chance)
 
-    def _note(self, name, seed, result):
-        line = json.dumps({"row": name, "seed": seed, "changes": self.changes, **result})
-        with self.results.open("a") as file:
-            print(line, file=file)
-        print(line, flush=True)
-
     def finished(self):
         lines = self.results.read_text().splitlines() if self.results.exists() else ()
-        return [r for r in map(json.loads, lines) if r["changes"] == self.changes]
+        return [json.loads(line) for line in lines]
 
     def table(self):
         """Each row's mean, and its standard deviation over seeds."""
-        yield " | ".join(["row", "seeds", *MEASURES])
-        for name in THREE_SEEDS | ONE_SEED | DECODINGS:
-            if runs := [run for run in self.finished() if run["row"] == name]:
-                columns = ([run[measure] for run in runs if measure in run] for measure in MEASURES)
-                yield " | ".join([name, str(len(runs)), *map(_spread, columns)])
+        yield " | ".join(["row", "split", "seeds", *MEASURES])
+        groups = {}
+        for run in self.finished():
+            groups.setdefault((run["row"], run["split"]), []).append(run)
+        for key, runs in groups.items():
+            columns = ([run[measure] for run in runs] for measure in MEASURES)
+            yield " | ".join([*key, str(len(runs)), *map(_spread, columns)])
 
 
 def _spread(values):
     deviation = f" ± {stdev(values):.1f}" if len(values) > 1 else ""
-    return f"{fmean(values):.1f}{deviation}" if values else ""
+    return f"{fmean(values):.1f}{deviation}"
 
 
 def main():
@@ -246,19 +271,16 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(THREE_SEEDS | ONE_SEED))
-    parser.add_argument("--split", choices=("dev", "test"), default="test")
-    parser.add_argument("--set", action="append", default=[], help="such as dr2.samples=4")
+    parser.add_argument("--dev-only", action="store_true", help="do not score the test file")
     options = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("hoptrail").setLevel(logging.INFO)
     gc.set_threshold(50_000, 5, 5)
     options.work.mkdir(parents=True, exist_ok=True)
-    study = Study(options.data, options.work, options.split, tomllib.loads("\n".join(options.set)))
+    study = Study(options.data, options.work)
     everything = [*THREE_SEEDS, *ONE_SEED, *(f"{x}/{seed}" for seed in (1, 2) for x in THREE_SEEDS)]
     for row in options.rows or everything:
-        name, _, seed = row.partition("/")
-        if not any((r["row"], r["seed"]) == (name, int(seed or 0)) for r in study.finished()):
-            study.run(name, int(seed or 0))
+        study.run(row if "/" in row else f"{row}/0", ["dev"] + ["test"] * (not options.dev_only))
     print("\n".join(study.table()))
 
 
