@@ -3,8 +3,8 @@
     python benchmarks/ablations.py DATA WORK [ROW...] [--dev-only]
 
 A pilot model learns from 1,600 answers, and then searches once for every training question. Each
-row trains a new model on those trees, for a fixed number of passes. A row is `NAME`, `NAME/SEED`, or
-`NAME/SEED/KEY=VALUE` with a setting changed. Models and results gather in WORK, and are reused.
+row trains a new model on those trees, for a fixed number of passes. A row is `NAME`, `NAME/SEED`,
+or `NAME/SEED/KEY=VALUE` with a setting changed. Models and results gather in WORK, and are reused.
 """
 
 import argparse

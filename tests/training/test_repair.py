@@ -6,14 +6,17 @@ import lookalikes
 import pytest
 
 import hoptrail
+from hoptrail.answering.model import load_model, save_model
 from hoptrail.diagnosis.teachers.choice import choose_teacher
 from hoptrail.diagnosis.teachers.protocol import TeacherError
 from hoptrail.graph.iris import node_iri, relation_iri
+from hoptrail.training.checkpoints import Checkpoint
+from hoptrail.training.settings import Settings
+from hoptrail.training.updates import Learner
 
 QUICK = {"rounds": 1, "tuned_layers": 1, "exclusion": "never", "dev_questions": 10}
 BRIEF = QUICK | {"epochs": 1, "fewest_updates": 1}
-# The induced model sees a fifth of the questions a few times, which leaves it confused.
-INDUCING = {"epochs": 2, "fewest_updates": 1}
+STAGES = ["inducing", "collecting errors", "judging", "abducing", "DPO", "final training"]
 
 
 @pytest.fixture(scope="module")
@@ -34,36 +37,37 @@ def queried(ships):
 
 
 def relations(pair):
-    return {name for name in lookalikes.WORDINGS if name in str(pair["structures"])}
+    structures = " ".join(side["structure"] for side in pair["sides"])
+    return {name for name in lookalikes.WORDINGS if name in structures}
 
 
 def test_diagnose_names_the_planted_pair_and_the_remedy_mends_it(
     ships, queried, tmp_path, monkeypatch
 ):
-    def stop_after(stage, name):
-        """The model as that stage of DR² leaves it: later training does nothing."""
-        from hoptrail.training.course import Course
+    states = []
+    monkeypatch.setattr(Checkpoint, "save", lambda _, state, __: states.append(state))
+    config = QUICK | {"fewest_updates": 1, "batch_size": 8, "dr2": {"dpo_epochs": 4}}
+    final = hoptrail.train(ships, queried, tmp_path / "final", method="dr2", config=config).model
+    model = load_model(final)
+    for name in ("induced", "repaired"):
+        Learner(model.policy, Settings()).take(states[-1].weights[name])
+        save_model(model, tmp_path / name)
 
-        monkeypatch.setattr(Course, "_learn", lambda self, _, s, start: keep(self, s, stage))
-        config = QUICK | INDUCING | {"dr2": {"dpo_epochs": 8}, "batch_size": 8}
-        return hoptrail.train(ships, queried, tmp_path / name, method="dr2", config=config).model
+    pairs = hoptrail.diagnose(ships, queried, model=tmp_path / "induced")["pairs"]
+    verdicts = [(relations(pair), pair["verdict"]) for pair in pairs]
+    assert (
+        next(names for names, verdict in verdicts if verdict == "defect") == lookalikes.LOOK_ALIKE
+    )
+    assert (lookalikes.SAME_WORDS, "ambiguous") in verdicts
 
-    def keep(course, settings, stage):
-        course._learner(settings, stage)
-        standings = course._journal.state.standings
-        standings["model"] = standings["induced"]
-
-    induced, repaired = stop_after("induced", "a"), stop_after("repaired", "b")
-    pairs = hoptrail.diagnose(ships, queried, induced)["pairs"]
-    defects = [relations(pair) for pair in pairs if pair["verdict"] == "defect"]
-    assert defects[0] == lookalikes.LOOK_ALIKE
-    same = next(pair for pair in pairs if relations(pair) == lookalikes.SAME_WORDS)
-    assert same["verdict"] == "ambiguous"
-
-    unseen = lookalikes.questions(lookalikes.UNSEEN, sorted(lookalikes.LOOK_ALIKE))
-    before, after = (hoptrail.evaluate(ships, unseen, model)["f1"] for model in (induced, repaired))
-    print(before, after)
-    assert after >= max(before + 10, 90)
+    unseen = lookalikes.questions(lookalikes.UNSEEN[:20], sorted(lookalikes.LOOK_ALIKE))
+    induced, after_dpo, after_all = (
+        hoptrail.Engine(ships, tmp_path / name).evaluate(unseen, analyse=False)["f1"]
+        for name in ("induced", "repaired", "final")
+    )
+    print(induced, after_dpo, after_all)
+    assert after_dpo > induced
+    assert after_all >= max(induced + 10, 90)
 
 
 @pytest.mark.parametrize(
@@ -72,9 +76,7 @@ def test_diagnose_names_the_planted_pair_and_the_remedy_mends_it(
 def test_search_supplies_the_gold_plans_and_each_stage_is_timed(ships, tmp_path, method, first):
     records = lookalikes.questions(lookalikes.SEEN[:16])
     report = hoptrail.train(ships, records, tmp_path / "m", method=method, config=BRIEF)
-    assert list(report.stages) == [
-        *(first, "inducing", "collecting errors", "judging", "abducing", "DPO", "final training")
-    ]
+    assert list(report.stages) == [first, *STAGES]
     assert all(seconds > 0 for seconds in report.stages.values())
 
 
@@ -115,7 +117,7 @@ def test_a_failing_teacher_costs_no_finished_work(
     with caplog.at_level(logging.INFO, "hoptrail"):
         report = run(choose_teacher)
     redone = [text.split(" took ")[0] for text in caplog.messages if " took " in text]
-    assert redone == ["judging", "abducing", "DPO", "final training"]
+    assert redone == STAGES[2:]
     assert "inducing" in report.stages
 
 

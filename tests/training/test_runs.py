@@ -106,10 +106,8 @@ def test_going_on_from_a_model_never_saves_a_worse_one(family_graph, family_mode
         family_graph, FEW[:8], tmp_path / "m", dev=FEW[8:28], from_model=family_model, config=config
     )
     assert (report.rounds, report.best_round) == (1, 0)
-    weights = [
-        (model / "weights.safetensors").read_bytes() for model in (family_model, report.model)
-    ]
-    assert weights[0] == weights[1]
+    before, after = (model / "weights.safetensors" for model in (family_model, report.model))
+    assert before.read_bytes() == after.read_bytes()
 
 
 def test_gold_queries_teach_without_answers(family_graph, unseen_questions, tmp_path):
