@@ -65,8 +65,8 @@ def import_graph(
     if options := {name: value for name, value in read.items() if value is not None}:
         tables = described.stated() if described else {}
         described = _description(tables | {"read": tables.get("read", {}) | options})
-    several = isinstance(sources, list | tuple | set | Iterator)
-    return store.import_graph(list(sources) if several else [sources], Path(out), described)
+    listed = list(sources) if isinstance(sources, list | tuple | set | Iterator) else [sources]
+    return store.import_graph(listed, Path(out), described)
 
 
 def info(graph: GraphLike, description: DescriptionLike = None) -> dict[str, Any]:

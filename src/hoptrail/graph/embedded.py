@@ -45,6 +45,7 @@ class _Set(bytes):
     """A handle: the sorted indices as bytes, which compare by content and remember their hash."""
 
     __slots__ = ()
+    complete = True
 
     @property
     def size(self) -> int:
@@ -121,6 +122,9 @@ class EmbeddedGraph:
     def value(self, term: Term) -> Quantity | None:
         index = self._dictionary.index(term)
         return self._point(index) if index is not None and self._kinds[index] else None
+
+    def prefetch(self, handles: Iterable[Handle], moves: Iterable[tuple[Handle, Hop]] = ()) -> None:
+        pass
 
     def select(self, terms: Iterable[Term]) -> Handle:
         found = {self._dictionary.index(term) for term in terms}

@@ -76,6 +76,6 @@ def _by_id(
 
 
 def _without_hidden_twin(relation: Relation, relations: Mapping[str, Relation]) -> Relation:
-    if relation.inverse in relations and relations[relation.inverse].hidden:
+    if relation.inverse is not None and relations[relation.inverse].hidden:
         return replace(relation, inverse=None)
     return relation

@@ -16,7 +16,7 @@ _SAMPLE, _CHARACTERS = 200, 20_000
 
 def foreign_language(text: str) -> str | None:
     """The name of a text's language, if it is clearly not English."""
-    import pycld2
+    import pycld2  # type: ignore[import-untyped]
 
     clean = "".join(c if c.isprintable() else " " for c in text[:_CHARACTERS])
     try:

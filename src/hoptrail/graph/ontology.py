@@ -163,7 +163,9 @@ def _with_namespaces(inside: Mask, ids: Sequence[str]) -> Mask:
     numbers = Numbering()
     spaces = np.array([numbers[id if id.startswith("_:") else split_iri(id)[0]] for id in ids])
     filled = np.bincount(spaces, inside[: len(ids)]) >= _FILLED * np.bincount(spaces)
-    return inside | np.pad(filled[spaces], (0, len(inside) - len(ids)))
+    widened = inside.copy()
+    widened[: len(ids)] |= filled[spaces]
+    return widened
 
 
 def _defines_schema(id: str) -> bool:
