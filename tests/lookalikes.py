@@ -62,4 +62,4 @@ def questions(ships, relations=tuple(WORDINGS)):
     ]
 
 
-SEEN, UNSEEN = SHIPS[:40], SHIPS[40:]
+SEEN, UNSEEN = SHIPS[:30], SHIPS[30:]

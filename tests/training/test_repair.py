@@ -15,6 +15,7 @@ from hoptrail.training.settings import Settings
 from hoptrail.training.updates import Learner
 
 QUICK = {"rounds": 1, "tuned_layers": 1, "exclusion": "never", "dev_questions": 10}
+QUICK |= {"training_beam": 2}
 BRIEF = QUICK | {"epochs": 1, "fewest_updates": 1}
 STAGES = ["inducing", "collecting errors", "judging", "abducing", "DPO", "final training"]
 
@@ -46,7 +47,7 @@ def test_diagnose_names_the_planted_pair_and_the_remedy_mends_it(
 ):
     states = []
     monkeypatch.setattr(Checkpoint, "save", lambda _, state, __: states.append(state))
-    config = QUICK | {"fewest_updates": 1, "batch_size": 8, "dr2": {"dpo_epochs": 4}}
+    config = QUICK | {"fewest_updates": 12}
     final = hoptrail.train(ships, queried, tmp_path / "final", method="dr2", config=config).model
     model = load_model(final)
     for name in ("induced", "repaired"):
@@ -55,9 +56,8 @@ def test_diagnose_names_the_planted_pair_and_the_remedy_mends_it(
 
     pairs = hoptrail.diagnose(ships, queried, model=tmp_path / "induced")["pairs"]
     verdicts = [(relations(pair), pair["verdict"]) for pair in pairs]
-    assert (
-        next(names for names, verdict in verdicts if verdict == "defect") == lookalikes.LOOK_ALIKE
-    )
+    defects = [names for names, verdict in verdicts if verdict == "defect"]
+    assert defects[0] == lookalikes.LOOK_ALIKE
     assert (lookalikes.SAME_WORDS, "ambiguous") in verdicts
 
     unseen = lookalikes.questions(lookalikes.UNSEEN[:20], sorted(lookalikes.LOOK_ALIKE))
