@@ -63,6 +63,7 @@ def diagnosis_lines(diagnosis: Mapping[str, Any]) -> Iterator[str]:
             yield "\nThe model confused no plans on these questions."
         return
     yield f"\n{counted(len(pairs), 'confused pair')}, worst first. X and Y stand for names."
+    yield f"A pair is a defect if a judge sorts over {diagnosis['threshold']:.0%} of its questions."
     for number, pair in enumerate(pairs[:_PAIRS_SHOWN], 1):
         yield from _pair_lines(number, pair)
     if len(pairs) > _PAIRS_SHOWN:

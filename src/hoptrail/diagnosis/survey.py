@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 # These two analyses run the encoder again, so they take samples.
 _PAIRS_DRAWN, _POINTS_A_SIDE = 6, 24
-_DIVERSITY_QUESTIONS = 100
+_DIVERSITY_QUESTIONS = 60
 
 
 class Examined(NamedTuple):

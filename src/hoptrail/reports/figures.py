@@ -100,7 +100,7 @@ def path_diversity(analysis: Json) -> Markup:
     """The histogram of each question's diversity."""
     figure, axes = _blank("mean cosine distance between a question's plans", "questions")
     reach = 0, max([1, *analysis["distances"]])
-    axes.hist(analysis["distances"], 20, reach, rwidth=0.9, color=PALE)
+    axes.hist(analysis["distances"], 20, range=reach, rwidth=0.9, color=PALE)
     axes.axvline(analysis["mean"], color=BLUE)
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     return inline(figure, "Histogram of path diversity")
