@@ -21,7 +21,15 @@ _FIRST_WAIT = 0.5
 
 
 class UnreachableError(HoptrailError):
-    """A server gave no whole reply, in any attempt. The message holds the cause alone."""
+    """A server gave no whole reply, in any attempt. The message holds the cause alone.
+
+    Attributes:
+        reply: The last 429 or 5xx, if there was one.
+    """
+
+    def __init__(self, cause: str, reply: httpx.Response | None = None) -> None:
+        super().__init__(cause)
+        self.reply = reply
 
 
 def shown(url: str) -> str:
@@ -52,6 +60,7 @@ class Client:
 
     def post(self, **body: Any) -> httpx.Response:
         """The first whole reply that is neither a 429 nor a 5xx. `body` is as httpx takes it."""
+        reply = None
         for attempt in range(self._retries + 1):
             wait = _FIRST_WAIT * 2**attempt
             try:
@@ -71,7 +80,7 @@ class Client:
                 raise UnreachableError(f"{cause}, and asks for a wait of {wait:.0f} s")
             if attempt < self._retries:
                 time.sleep(wait)
-        raise UnreachableError(f"{cause}, in {attempt + 1} attempt{'s' * bool(attempt)}")
+        raise UnreachableError(f"{cause}, in {attempt + 1} attempt{'s' * bool(attempt)}", reply)
 
     def _once(self, body: Mapping[str, Any]) -> httpx.Response:
         if os.getpid() not in self._pools:  # a forked process must not share its parent's sockets

@@ -6,6 +6,7 @@ An id that is an IRI stays as it is. Any other, blank nodes included, is percent
 
 from __future__ import annotations
 
+import re
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
@@ -29,6 +30,15 @@ SKOS_LABEL = "http://www.w3.org/2004/02/skos/core#prefLabel"
 # The calendar repeats every 400 years, which takes dates beyond the years that `datetime` holds.
 CYCLE_YEARS = 400
 CYCLE_SECONDS = 146_097 * 86_400
+
+_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+# Some parsers expand \u before they look for strings, so no u may follow an escaped backslash.
+_UNSAFE = re.compile(r'[\\"\x00-\x1f\x7f\x85\u2028\u2029]|(?<=\\)[uU]')
+
+
+def quote_text(text: str) -> str:
+    """Any text as a SPARQL string."""
+    return '"' + _UNSAFE.sub(lambda m: _ESCAPES.get(m[0]) or f"\\U{ord(m[0]):08X}", text) + '"'
 
 
 def node_iri(schema: Schema, id: str) -> str:

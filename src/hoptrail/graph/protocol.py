@@ -29,6 +29,10 @@ class Handle(Protocol):
     def size(self) -> int:
         """How many members it has."""
 
+    @property
+    def complete(self) -> bool:
+        """No cap has cut it short, nor any set that it was made from."""
+
     def __hash__(self) -> int:
         """By its members."""
 
@@ -83,6 +87,12 @@ class Graph(Protocol):
 
     def value(self, term: Term) -> Quantity | None:
         """What a literal was parsed as, as a point."""
+
+    def prefetch(self, handles: Iterable[Handle], moves: Iterable[tuple[Handle, Hop]] = ()) -> None:
+        """A hint that the sets' hops and the moves' ends will be asked for. It changes no result.
+
+        A graph on a server fetches them together. One that gains nothing never reads the arguments.
+        """
 
     def select(self, terms: Iterable[Term]) -> Handle:
         """Those of the terms that the graph holds."""

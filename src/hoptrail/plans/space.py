@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import typing
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from hoptrail.graph.terms import Literal, Term
 from hoptrail.plans.conditions import Conditions
 from hoptrail.plans.execution import apply, execute, finish
 from hoptrail.plans.grammar import Grammar
+from hoptrail.plans.hints import first_moves, sets_to_expand
 from hoptrail.plans.mentions import Mention
 from hoptrail.plans.states import Option, State
 from hoptrail.plans.steps import Follow, Keep, Plan, Reduce, Reduction, Start, Step, Stop, Top
@@ -65,6 +66,10 @@ class Space:
                 option = Option(step, self._mention_of(state, step))
                 options.insert(0 if isinstance(step, Stop | Reduce) else len(options), option)
         return options
+
+    def prefetch(self, states: Sequence[State], steps: Iterable[tuple[State, Step]]) -> None:
+        """Hint that some states' options will be listed, and that some steps will be taken."""
+        self.graph.prefetch(sets_to_expand(self.grammar, self.mentions, states), first_moves(steps))
 
     def position(self, options: Sequence[Option], step: Step) -> int | None:
         """Where a step, or one that means the same, stands among the options."""

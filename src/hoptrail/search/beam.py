@@ -31,6 +31,7 @@ def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
     beam, best = [tree.root], -math.inf
     while beam:
         proposals = []
+        tree.prefetch(beam)
         for branch in beam:
             log_probs, values = tree.expand(branch)
             scores = settings.policy_weight * (branch.log_prob + log_probs)
@@ -44,7 +45,10 @@ def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
                 proposals.append((float(scores[endings + choice]), branch, endings + choice))
         proposals.sort(key=lambda proposal: -proposal[0])
         children, leader = [], best
-        for hope, branch, choice in proposals[: 3 * settings.beam_states]:
+        likely = proposals[: 3 * settings.beam_states]
+        floor = max([best, *(hope for hope, _, _ in likely[:1])]) - settings.beam_margin
+        tree.prefetch(choices=((b, choice) for hope, b, choice in likely if hope >= floor))
+        for hope, branch, choice in likely:
             if hope < leader - settings.beam_margin:
                 break
             children.append(tree.child(branch, choice))

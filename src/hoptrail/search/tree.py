@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -69,6 +69,14 @@ class Tree:
             branch.options = self._moves.options(branch.state)
             branch.judgement = self.reading.judge(branch.state, branch.options)
         return branch.judgement
+
+    def prefetch(
+        self, branches: Sequence[Branch] = (), choices: Iterable[tuple[Branch, int]] = ()
+    ) -> None:
+        """Tell moves that take hints which branches will be expanded, and which choices made."""
+        if hint := getattr(self._moves, "prefetch", None):
+            steps = ((branch.state, branch.options[choice].step) for branch, choice in choices)
+            hint([branch.state for branch in branches], steps)
 
     def child(self, branch: Branch, choice: int) -> Branch:
         """The branch that a legal step leads to."""

@@ -11,7 +11,9 @@ class EndpointOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     graph: str | None = Field(default=None, min_length=1)
-    seconds: float = Field(default=60.0, gt=0)
-    survey_seconds: float = Field(default=600.0, gt=0)
-    retries: int = Field(default=4, ge=0, le=20)
+    seconds: float = Field(default=60.0, gt=0, le=1e6)
+    survey_seconds: float = Field(default=600.0, gt=0, le=1e6)
+    retries: int = Field(default=4, ge=0, le=8)
     page_size: int = Field(default=100_000, ge=10, le=1_000_000)
+    most_members: int = Field(default=100_000, ge=1)
+    most_names: int = Field(default=5_000_000, ge=1)

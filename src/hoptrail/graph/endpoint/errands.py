@@ -1,0 +1,208 @@
+"""Collect what is wanted from the server, ask for it in one query, and remember the reply."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+from hoptrail.graph.endpoint.keys import Keys
+from hoptrail.graph.endpoint.paging import Pager
+from hoptrail.graph.endpoint.patterns import Pattern, Writer, chunks, degrees, iri, triple
+from hoptrail.graph.endpoint.replies import Key, Row, number
+
+Counts = dict[int, int]  # triples by slot
+
+_COLUMNS = "k i p n y"
+_PARTS_PER_QUERY, _CHARACTERS_PER_QUERY = 40, 250_000
+
+
+@dataclass
+class Memory:
+    """What the server has said. A *side* is a term's forward triples, or its backward ones.
+
+    Attributes:
+        sides: The counts of each term's forward side, and those of its backward side.
+        ends: By slot, where it leads from each term.
+        replies: To the questions about whole sets.
+        weight: Roughly how many terms it holds.
+    """
+
+    sides: tuple[dict[Key, Counts], ...] = field(default_factory=lambda: ({}, {}))
+    ends: dict[int, dict[Key, list[Key]]] = field(default_factory=lambda: defaultdict(dict))
+    degrees: dict[Key, int] = field(default_factory=dict)
+    replies: dict[object, Any] = field(default_factory=dict)
+    weight: int = 0
+
+
+class Source(NamedTuple):
+    """A server, and what it takes to write queries for it.
+
+    Attributes:
+        ignored: The predicates that an export adds, which are no relations of the graph.
+    """
+
+    pager: Pager
+    writer: Writer
+    keys: Keys
+    ignored: Sequence[Key]
+
+
+class _Part(NamedTuple):
+    select: str  # what follows `SELECT` in a subquery, with some of the columns i, p, n and y
+    take: Callable[[list[Row]], None]
+
+
+class Errand:
+    """Nothing is sent until `run`. Results go into the memory."""
+
+    def __init__(self, source: Source, memory: Memory) -> None:
+        self.memory, self._source, self._writer = memory, source, source.writer
+        self._slots = source.keys.forward_slots
+        self._parts: dict[object, _Part] = {}
+        self._sides: tuple[dict[Key, int], ...] = ({}, {})
+        self._blank_nodes: tuple[list[Key], ...] = ([], [])
+
+    def want_sides(self, keys: Iterable[Key], backward: bool, most: int) -> None:
+        """Some terms' counts on one side, and their ends in each slot that has at most `most`."""
+        wanted = self._sides[backward]
+        for key in keys:
+            if self._writer.can_name(key):
+                wanted[key] = max(most, wanted.get(key, 0))
+            else:
+                self._want_blank_nodes(key, backward)
+
+    def want_ends(self, keys: Collection[Key], slot: int, most: int) -> None:
+        """Where a slot leads from some terms. A chunk of them with too many ends gets none."""
+        step = triple("?x", iri(self._source.keys.predicates[slot // 2]), "?y", bool(slot % 2))
+
+        def take(chunk: list[Key], rows: list[Row]) -> None:
+            if len(rows) <= most:
+                found: list[list[Key]] = [[] for _ in chunk]
+                for _, place, _, _, end in rows:
+                    found[number(place)].append(end)
+                self.memory.ends[slot].update(zip(chunk, found, strict=True))
+
+        self.want_sides((key for key in keys if not self._writer.can_name(key)), bool(slot % 2), 0)
+        self.want_each(
+            keys, lambda x: f"DISTINCT ?i ?y WHERE {{ {x} {step} }} LIMIT {most + 1}", take
+        )
+
+    def want_degrees(self, keys: Collection[Key]) -> None:
+        """How many triples hold each term. Those that cannot be named need their sides instead."""
+
+        def take(chunk: list[Key], rows: list[Row]) -> None:
+            found = {number(place): number(n) for _, place, _, n, _ in rows}
+            self.memory.degrees.update((key, found.get(i, 0)) for i, key in enumerate(chunk))
+
+        self.want_each(keys, lambda x: degrees("?i", x, self._source.ignored), take)
+
+    def want_tally(self, pattern: Pattern, backward: bool, most: int) -> None:
+        """A set's counts on one side, from at most `most` of its members."""
+        members = f"{{ SELECT ?x WHERE {{ {self._writer.pattern(pattern)} }} LIMIT {most} }}"
+        step, slots = triple("?x", "?p", "?z", backward), self._slots
+        self.want(
+            ("tally", pattern, backward),
+            f"?p (COUNT(*) AS ?n) WHERE {{ {members} {step} }} GROUP BY ?p",
+            lambda rows: {slots[p] + backward: number(n) for _, _, p, n, _ in rows if p in slots},
+        )
+
+    def want_size(self, pattern: Pattern) -> None:
+        """How many members a set has."""
+        select = f"(COUNT(*) AS ?n) WHERE {{ {self._writer.pattern(pattern)} }}"
+        self.want(("size", pattern), select, lambda rows: sum(number(row[3]) for row in rows))
+
+    def want_members(self, pattern: Pattern, tail: str) -> None:
+        """A set's members, under a LIMIT and any ORDER BY ?y."""
+        select = f"?y WHERE {{ {self._writer.pattern(pattern, '?y')} }} {tail}"
+        self.want((tail, pattern), select, lambda rows: frozenset(row[4] for row in rows))
+
+    def want(self, name: object, select: str, read: Callable[[list[Row]], object]) -> None:
+        """The reply to a subquery, to be remembered under a name."""
+        replies = self.memory.replies
+        if name not in replies:
+            self._parts[name] = _Part(select, lambda rows: replies.update({name: read(rows)}))
+
+    def run(self) -> Memory:
+        """Send what is wanted: in one query, unless that would be too long."""
+        for backward, wanted in enumerate(self._sides):
+            self._add_sides(wanted, bool(backward))
+        for batch in _batches(self._parts.values()):
+            where = " UNION ".join(
+                f"{{ {{ SELECT {part.select} }} BIND({k} AS ?k) }}" for k, part in enumerate(batch)
+            )
+            found: list[list[Row]] = [[] for _ in batch]
+            for row in self._source.pager.rows(_COLUMNS, where):
+                found[number(row[0])].append(row)
+            for part, rows in zip(batch, found, strict=True):
+                part.take(rows)
+                self.memory.weight += len(rows) + len(part.select) // 50
+        self._parts, self._sides = {}, ({}, {})
+        return self.memory
+
+    def want_each(
+        self,
+        keys: Iterable[Key],
+        select: Callable[[str], str],
+        take: Callable[[list[Key], list[Row]], None],
+    ) -> None:
+        """A subquery for each chunk of the terms. `select` gets them as ?x, numbered by ?i."""
+        for chunk in chunks(sorted(filter(self._writer.can_name, keys))):
+            table = self._writer.table("?x ?i", [(key, i) for i, key in enumerate(chunk)])
+            text = select(table)
+            self._parts[text] = _Part(text, partial(take, chunk))
+
+    def _add_sides(self, wanted: dict[Key, int], backward: bool) -> None:
+        for chunk in chunks(sorted(wanted)):
+            rows = [(key, i, wanted[key]) for i, key in enumerate(chunk)]
+            counted = (
+                f"SELECT ?x ?i ?most ?p (COUNT(*) AS ?n) WHERE {{ "
+                f"{self._writer.table('?x ?i ?most', rows)} {triple('?x', '?p', '?z', backward)} "
+                "} GROUP BY ?x ?i ?most ?p"
+            )
+            ends = f"OPTIONAL {{ {triple('?x', '?p', '?y', backward)} FILTER(?n <= ?most) }}"
+            select = f"?i ?p ?n ?y WHERE {{ {{ {counted} }} {ends} }}"
+            self._parts[select] = _Part(select, partial(self._take_sides, chunk, backward))
+
+    def _want_blank_nodes(self, key: Key, backward: bool) -> None:
+        """No query can pick out one blank node, so they are fetched all at once."""
+        name = ("blank nodes", backward)
+        if self._source.pager.relabels or name in self.memory.replies:
+            self.memory.sides[backward].setdefault(key, {})
+            return
+        self._blank_nodes[backward].append(key)
+        self.want(
+            name,
+            f"?i ?p ?y WHERE {{ {triple('?i', '?p', '?y', backward)} FILTER(isBlank(?i)) }}",
+            partial(self._take_sides, self._blank_nodes[backward], backward),
+        )
+
+    def _take_sides(self, keys: list[Key], backward: bool, rows: list[Row]) -> None:
+        sides: dict[Key, Counts] = {key: {} for key in keys}
+        groups: dict[tuple[Key, int], dict[Key, None]] = defaultdict(dict)
+        for _, place, predicate, count, end in rows:
+            if (slot := self._slots.get(predicate)) is not None:
+                key = place if place[0] == "_" else keys[number(place)]
+                if end:
+                    groups[key, slot + backward][end] = None
+                else:
+                    sides[key][slot + backward] = number(count)
+        for (key, slot), ends in groups.items():
+            self.memory.ends[slot][key] = list(ends)
+            sides.setdefault(key, {})[slot] = len(ends)
+        self.memory.sides[backward].update(sides)
+
+
+def _batches(parts: Iterable[_Part]) -> Iterator[list[_Part]]:
+    batch: list[_Part] = []
+    characters = 0
+    for part in parts:
+        characters += len(part.select)
+        if batch and (len(batch) == _PARTS_PER_QUERY or characters > _CHARACTERS_PER_QUERY):
+            yield batch
+            batch, characters = [], len(part.select)
+        batch.append(part)
+    if batch:
+        yield batch

@@ -1,0 +1,194 @@
+"""The handles of an endpoint, and their unions, intersections and differences.
+
+A set of up to `LISTED` members is known by its keys, or is listed when they are first needed. A
+larger one stays on the server, as a pattern and a count.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import cast
+
+from hoptrail.graph.endpoint import patterns
+from hoptrail.graph.endpoint.errands import Errand, Memory, Source
+from hoptrail.graph.endpoint.patterns import Among, Combined, Pattern
+from hoptrail.graph.endpoint.replies import Key
+from hoptrail.graph.protocol import Handle
+
+LISTED = 10_000
+
+_REMEMBERED = 2_000_000  # terms: about 400 MB at most
+_MOST_PARTS = 16  # of a pattern that stands in for known keys
+
+
+class Members:
+    """A handle. It has its keys, or the pattern that made it, or both."""
+
+    __slots__ = ("_sets", "complete", "keys", "pattern", "size")
+
+    def __init__(
+        self,
+        sets: Sets,
+        size: int,
+        keys: frozenset[Key] | None,
+        pattern: Pattern | None,
+        complete: bool,
+    ) -> None:
+        self._sets, self.size, self.complete = sets, size, complete
+        self.keys, self.pattern = keys, pattern
+
+    def __hash__(self) -> int:
+        return hash(self._sets.listed(self).keys) if self._sets.is_small(self) else self.size
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Members) or hash(self) != hash(other):
+            return False
+        if (self.size, self.complete) != (other.size, other.complete):
+            return False
+        if self.keys is not None and other.keys is not None:
+            return self.keys is other.keys or self.keys == other.keys
+        return self.pattern == other.pattern or self._sets.intersect(self, other).size == self.size
+
+
+def own(handle: Handle) -> Members:
+    """A handle that this kind of graph made."""
+    return cast("Members", handle)
+
+
+class Sets:
+    """Makes handles.
+
+    Args:
+        most: The most members that are ever fetched of one set.
+    """
+
+    def __init__(self, source: Source, most: int) -> None:
+        self.source, self.most = source, most
+        self.small = min(LISTED, most)
+        self._listing = f"LIMIT {most}"
+        self._memory = Memory()
+
+    def errand(self) -> Errand:
+        """A new errand. It keeps its memory, even if another thread replaces a full one."""
+        if self._memory.weight > _REMEMBERED:
+            self._memory = Memory()
+        return Errand(self.source, self._memory)
+
+    def is_small(self, members: Members) -> bool:
+        """Whether it is listed as soon as it is used."""
+        return members.size <= self.small
+
+    def of(self, keys: Iterable[Key], *sources: Members, pattern: Pattern | None = None) -> Members:
+        """The set of some keys, which came from other sets."""
+        held = frozenset(keys)
+        return Members(self, len(held), held, pattern, self._is_whole(held, sources))
+
+    def counted(self, pattern: Pattern, size: int | None, *sources: Members) -> Members:
+        """The set that a pattern matches. The server counts it, unless its size is known."""
+        if size is None:
+            errand = self.errand()
+            errand.want_size(pattern)
+            size = errand.run().replies["size", pattern]
+        keys = None if size else frozenset[Key]()
+        return Members(self, size, keys, pattern, self._is_whole((), sources))
+
+    def cut(self, members: Members) -> Members:
+        """The same members, marked as less than the whole."""
+        return Members(self, members.size, members.keys, members.pattern, False)
+
+    def want_listed(self, errand: Errand, members: Members) -> None:
+        """Ask for the keys of a set that lacks them."""
+        if members.keys is None and members.pattern is not None:
+            errand.want_members(members.pattern, self._listing)
+
+    def listed(self, members: Members) -> Members:
+        """The set with its keys. Beyond the cap, another set that is not complete."""
+        if members.keys is not None:
+            return members
+        errand = self.errand()
+        self.want_listed(errand, members)
+        keys = errand.run().replies[self._listing, members.pattern]
+        if members.size > self.most:
+            return self.cut(self.of(keys))
+        members.size, members.complete = len(keys), self._is_whole(keys, [members])
+        members.keys = keys
+        return members
+
+    def keys(self, members: Members) -> frozenset[Key]:
+        """The keys of `listed`."""
+        return self.listed(members).keys or frozenset()
+
+    def selector(self, members: Members) -> Pattern | None:
+        """The best way to put a set into a query, if there is one."""
+        keys, pattern = members.keys, members.pattern
+        if keys is None:
+            return pattern
+        if 0 < len(keys) <= patterns.FEW and all(map(self.source.writer.can_name, keys)):
+            return Among(keys)
+        return pattern if pattern is not None and pattern.parts <= _MOST_PARTS else None
+
+    def union(self, first: Members, second: Members) -> Members:
+        """The members of either."""
+        if not (first.size and second.size):
+            return self._same(first if first.size else second, first, second)
+        pattern = self._combined(first, "UNION", second)
+        if pattern is not None and self._is_remote(first, second):
+            return self.counted(pattern, None, first, second)
+        first, second = self.listed(first), self.listed(second)
+        return self.of(self.keys(first) | self.keys(second), first, second, pattern=pattern)
+
+    def intersect(self, first: Members, second: Members) -> Members:
+        """The members of both."""
+        if not (first.size and second.size):
+            return self.of((), first, second)
+        if first.size > second.size:
+            first, second = second, first
+        pattern = self._combined(first, "", second)
+        if pattern is not None and (first.keys is None or second.keys is None):
+            if not self.is_small(first):
+                return self.counted(pattern, None, first, second)
+            return self.listed(self.counted(pattern, first.size, first, second))
+        first = self.listed(first)
+        if second.pattern is not None and second.keys is None and not self.is_small(second):
+            return self._sifted(first, second, second.pattern)
+        return self.of(self.keys(first) & self.keys(second), first, second, pattern=pattern)
+
+    def subtract(self, first: Members, second: Members) -> Members:
+        """The members of the first that the second lacks."""
+        shared = self.intersect(first, second)
+        if not shared.size:
+            return self._same(first, shared)
+        pattern = self._combined(first, "MINUS", shared if self.selector(shared) else second)
+        if pattern is not None and self._is_remote(first, shared):
+            return self.counted(pattern, first.size - shared.size, first, shared)
+        first, shared = self.listed(first), self.listed(shared)
+        return self.of(self.keys(first) - self.keys(shared), first, shared, pattern=pattern)
+
+    def _sifted(self, first: Members, second: Members, pattern: Pattern) -> Members:
+        """The known members of the first that the server finds in the second."""
+        keys = sorted(self.keys(first))
+        if not all(map(self.source.writer.can_name, keys)):
+            second = self.listed(second)
+            return self.of(self.keys(second).intersection(keys), first, second)
+        errand = self.errand()
+        parts = [Combined(Among(frozenset(c)), "", pattern) for c in patterns.chunks(keys)]
+        for part in parts:
+            errand.want_members(part, self._listing)
+        replies = errand.run().replies
+        return self.of((k for part in parts for k in replies[self._listing, part]), first, second)
+
+    def _combined(
+        self, first: Members, operator: patterns.Operator, second: Members
+    ) -> Pattern | None:
+        one, other = self.selector(first), self.selector(second)
+        return None if one is None or other is None else Combined(one, operator, other)
+
+    def _is_remote(self, *sets: Members) -> bool:
+        return any(members.keys is None and not self.is_small(members) for members in sets)
+
+    def _same(self, members: Members, *sources: Members) -> Members:
+        return members if all(source.complete for source in sources) else self.cut(members)
+
+    def _is_whole(self, keys: Iterable[Key], sources: Iterable[Members]) -> bool:
+        lost = self.source.pager.relabels and any(key[0] == "_" for key in keys)
+        return not lost and all(source.complete for source in sources)

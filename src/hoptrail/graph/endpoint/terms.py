@@ -1,0 +1,96 @@
+"""The degrees and names of single terms: from the catalogue, or else from the server."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+from hoptrail.graph.endpoint import patterns
+from hoptrail.graph.endpoint.catalogue import Catalogue
+from hoptrail.graph.endpoint.keys import own_iris
+from hoptrail.graph.endpoint.replies import Key, Row, number
+from hoptrail.graph.endpoint.sets import Members, Sets
+from hoptrail.graph.endpoint.walks import Walks
+from hoptrail.graph.naming import apply_iris, apply_labels
+
+_UNSENDABLE = re.compile("[\ud800-\udfff]")
+_FEW_UNKNOWN = 20  # terms that are looked up one by one are about to be walked from
+
+
+class Terms:
+    """The catalogue holds named nodes and values. Others cost a query."""
+
+    def __init__(self, sets: Sets, walks: Walks, catalogue: Catalogue, language: str) -> None:
+        self._sets, self._walks, self._catalogue, self._language = sets, walks, catalogue, language
+
+    def degrees(self, keys: Collection[Key]) -> dict[Key, int]:
+        """How many triples hold each term: 0 for one that the graph lacks."""
+        found = {key: self._catalogue.degree(key) for key in keys if not _UNSENDABLE.search(key)}
+        if all(found.values()):
+            return found
+        errand = self._sets.errand()
+        memory, can_name = errand.memory, self._sets.source.writer.can_name
+        known = [key for key in found if not found[key] and key not in memory.degrees]
+        unknown = [key for key in known if not all(key in sides for sides in memory.sides)]
+        walked = [key for key in unknown if len(unknown) <= _FEW_UNKNOWN or not can_name(key)]
+        for backward in (False, True):
+            self._walks.want_sides(errand, walked, backward)
+        errand.want_degrees(set(unknown).difference(walked))
+        errand.run()
+        for key in known:
+            if key not in memory.degrees:
+                memory.degrees[key] = sum(sum(sides[key].values()) for sides in memory.sides)
+        return {key: degree or memory.degrees[key] for key, degree in found.items()}
+
+    def best_connected(self, members: Members, limit: int | None) -> tuple[list[Key], bool]:
+        """At least the first `limit` members by degree and id, and whether none was passed over."""
+        sets, source = self._sets, self._sets.source
+        selector = sets.selector(members)
+        if selector is not None and limit is not None and limit <= sets.small < members.size:
+            errand, name = sets.errand(), ("best connected", selector, limit)
+            counted = patterns.degrees("?x", source.writer.pattern(selector), source.ignored)
+            errand.want(
+                name,
+                f"(?x AS ?y) ?n WHERE {{ {{ SELECT {counted} }} }} "
+                f"ORDER BY DESC(?n) ?x LIMIT {limit}",
+                lambda rows: {key: number(count) for _, _, _, count, key in rows},
+            )
+            degrees = errand.run().replies[name]
+        else:
+            members = sets.listed(members)
+            keys = sets.keys(members)
+            degrees = self.degrees(keys) if len(keys) > 1 else dict.fromkeys(keys, 0)
+        place = source.keys.place
+        return sorted(degrees, key=lambda key: (-degrees[key], place(key))), members.complete
+
+    def name(self, key: Key) -> str | None:
+        """A node's preferred name."""
+        if (name := self._catalogue.name(key)) or self._catalogue.whole:
+            return name
+        return self.load_names([key]).get(key) or None
+
+    def load_names(self, keys: Collection[Key]) -> dict[Key, str]:
+        """Name the nodes that a capped or outdated catalogue lacks."""
+        if self._catalogue.whole:
+            return {}
+        errand = self._sets.errand()
+        names: dict[Key, str] = errand.memory.replies.setdefault("names", {})
+        ranks = self._catalogue.record.label_ranks
+        wanted = [
+            key
+            for key in keys
+            if key[0] == "<" and key not in names and not _UNSENDABLE.search(key)
+            if not self._catalogue.name(key)
+        ]
+
+        def take(chunk: list[Key], rows: list[Row]) -> None:
+            found = [""] * len(chunk)
+            labels = [(number(i), ranks[p], y[1:]) for _, i, p, _, y in rows if y[0] == '"']
+            apply_labels(found, sorted(labels), self._language)
+            apply_iris(found, [key[1:] for key in chunk], own_iris(chunk), ())
+            names.update(zip(chunk, found, strict=True))
+
+        among = f"FILTER(?p IN ({', '.join(map(patterns.iri, ranks))}))" if ranks else "FILTER(0)"
+        errand.want_each(wanted, lambda x: f"?i ?p ?y WHERE {{ {x} ?x ?p ?y {among} }}", take)
+        errand.run()
+        return names

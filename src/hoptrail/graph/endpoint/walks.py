@@ -1,0 +1,188 @@
+"""Where a set's hops lead.
+
+The triples of a few light terms are fetched whole and kept, so that the steps from them cost no
+query. For hubs and large sets the server counts and follows by pattern instead.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from functools import reduce
+
+from hoptrail.graph.endpoint import patterns
+from hoptrail.graph.endpoint.catalogue import Catalogue
+from hoptrail.graph.endpoint.errands import Counts, Errand, Memory
+from hoptrail.graph.endpoint.patterns import Among, Reached
+from hoptrail.graph.endpoint.replies import Key
+from hoptrail.graph.endpoint.sets import Members, Sets
+from hoptrail.graph.terms import Hop
+
+Ends = dict[Key, list[Key]]
+
+LIGHT = 3000  # triples: fetching this many costs about as much as a few queries do
+FEW_ENDS = 8  # a side always comes with the ends of its slots that have at most this many
+
+_MANY_ENDS = 400
+_USUAL_DEGREE = 6  # of a term that the catalogue lacks
+
+
+def evenly(keys: Sequence[Key], limit: int) -> Sequence[Key]:
+    """At most `limit` keys, spaced as `adjacency.spread` spaces indices."""
+    return keys[:: max(-(-len(keys) // limit), 1)]
+
+
+class Walks:
+    """Each `want` method adds to an errand what its namesake would otherwise ask for alone."""
+
+    def __init__(self, sets: Sets, catalogue: Catalogue) -> None:
+        self._sets, self._catalogue, self._keys = sets, catalogue, sets.source.keys
+
+    def want_sides(self, errand: Errand, keys: Collection[Key], backward: bool) -> None:
+        """The fewer the terms, the more of their ends come with them."""
+        known = errand.memory.sides[backward]
+        most = max(FEW_ENDS, min(_MANY_ENDS, LIGHT // (3 * len(keys) or 1)))
+        errand.want_sides([key for key in keys if key not in known], backward, most)
+
+    def want_counts(self, errand: Errand, members: Members) -> None:
+        """See `counts`."""
+        keys, selector = members.keys, self._sets.selector(members)
+        for backward in (False, True):
+            if self._known_counts(errand.memory, members, backward) is not None:
+                continue
+            known = errand.memory.sides[backward]
+            missing = None if keys is None else [key for key in keys if key not in known]
+            if selector is None or (missing is not None and self._are_light(missing)):
+                self.want_sides(errand, keys or (), backward)
+            else:
+                errand.want_tally(selector, backward, self._sets.most)
+
+    def counts(self, members: Members) -> Counts:
+        """The set's triples in each slot. Those of a set beyond the cap are estimated."""
+        errand = self._sets.errand()
+        self.want_counts(errand, members)
+        memory, scale = errand.run(), max(members.size / self._sets.most, 1)
+        sides = (self._known_counts(memory, members, backward) or {} for backward in (False, True))
+        return {slot: round(count * scale) for side in sides for slot, count in side.items()}
+
+    def want_follow(self, errand: Errand, members: Members, slot: int) -> None:
+        """See `follow`."""
+        sets, memory = self._sets, errand.memory
+        missing = self.missing(memory, members, slot)
+        if missing == []:
+            return
+        triples, pattern = self._triples(memory, members, slot), self._reached(members, slot)
+        light = triples is None or triples <= sets.small
+        if missing is not None and (pattern is None or (light and len(missing) <= patterns.FEW)):
+            errand.want_ends(missing, slot, sets.most if pattern is None else sets.small)
+        elif pattern is not None and triples and light:
+            sets.want_listed(errand, sets.counted(pattern, triples))
+        elif pattern is not None and triples != 0 and (triples is None or members.size > 1):
+            errand.want_size(pattern)
+
+    def follow(self, members: Members, hop: Hop) -> Members:
+        """Where a hop leads."""
+        if hop.repeat:
+            return self._closure(members, hop._replace(repeat=False))
+        reached = [self._follow(members, slot) for slot in self._keys.slots(hop)]
+        return reduce(self._sets.union, reached) if reached else self._sets.of((), members)
+
+    def pairs(self, keys: Collection[Key], hop: Hop) -> tuple[Ends, bool]:
+        """Where a hop leads from each term, and whether that is all."""
+        if hop.repeat:
+            self.follow(self._sets.of(keys), hop)  # in few queries, for the walks below
+            each = {key: self._sets.listed(self.follow(self._sets.of([key]), hop)) for key in keys}
+            ends = {key: list(reached.keys or ()) for key, reached in each.items()}
+            return ends, all(reached.complete for reached in each.values())
+        errand, slots, members = self._sets.errand(), self._keys.slots(hop), self._sets.of(keys)
+        for slot in slots:
+            errand.want_ends(
+                self.missing(errand.memory, members, slot) or (), slot, self._sets.most
+            )
+        memory = errand.run()
+        found = [memory.ends[slot] for slot in slots]
+        ends = {key: [*{end for known in found for end in known.get(key, ())}] for key in keys}
+        return ends, not any(self.missing(memory, members, slot) for slot in slots)
+
+    def missing(self, memory: Memory, members: Members, slot: int) -> list[Key] | None:
+        """The members whose ends in a slot are not known. None if the members are not."""
+        if members.keys is None:
+            return None
+        ends, sides = memory.ends[slot], memory.sides[slot % 2]
+        return [k for k in members.keys if k not in ends and (k not in sides or slot in sides[k])]
+
+    def _follow(self, members: Members, slot: int) -> Members:
+        sets, errand = self._sets, self._sets.errand()
+        memory, pattern = errand.memory, self._reached(members, slot)
+        missing = self.missing(memory, members, slot)
+        if missing != []:
+            if missing and pattern and members.size == 1:
+                # Often only the size is wanted, and that is known without the ends.
+                size = memory.sides[slot % 2].get(missing[0], {}).get(slot)
+                if size := size or self._catalogue.holders(missing[0], slot):
+                    return sets.counted(pattern, size, members)
+            if missing and self._is_worth_fetching(memory, members, missing, slot % 2 == 1):
+                errand.want_sides(missing, slot % 2 == 1, LIGHT)
+            else:
+                self.want_follow(errand, members, slot)
+            missing = self.missing(errand.run(), members, slot)
+        if missing != [] and pattern is not None:
+            triples = self._triples(memory, members, slot)
+            if triples is not None and triples <= sets.small:
+                return sets.listed(sets.counted(pattern, triples, members))
+            return sets.counted(pattern, triples if members.size == 1 else None, members)
+        ends = memory.ends[slot]
+        keys = {end for key in members.keys or () for end in ends.get(key, ())}
+        return sets.cut(sets.of(keys)) if missing else sets.of(keys, members, pattern=pattern)
+
+    def _closure(self, members: Members, hop: Hop) -> Members:
+        sets = self._sets
+        reached, frontier = sets.of((), members), members
+        while frontier.size:
+            level = sets.listed(self.follow(frontier, hop))
+            fresh = sets.keys(level) - sets.keys(reached)
+            reached = sets.of(sets.keys(reached) | fresh, reached, level)
+            if reached.size > sets.most:
+                return sets.cut(reached)
+            frontier = level if len(fresh) > patterns.FEW else sets.of(fresh)
+        return reached
+
+    def _reached(self, members: Members, slot: int) -> Reached | None:
+        source = self._sets.selector(members)
+        return source and Reached(source, self._keys.predicates[slot // 2], slot % 2 == 1)
+
+    def _known_counts(self, memory: Memory, members: Members, backward: bool) -> Counts | None:
+        name = "tally", self._sets.selector(members) or Among(self._sets.keys(members)), backward
+        counts: Counts | None = memory.replies.get(name)
+        sides = memory.sides[backward]
+        if counts is None and members.keys is not None and sides.keys() >= members.keys:
+            counts = memory.replies[name] = _total(sides[key] for key in members.keys)
+            memory.weight += len(counts) + members.size // 8
+        return counts
+
+    def _triples(self, memory: Memory, members: Members, slot: int) -> int | None:
+        """How many triples the set has in a slot, if that is known."""
+        counts = self._known_counts(memory, members, slot % 2 == 1)
+        return None if counts is None or members.size > self._sets.most else counts.get(slot, 0)
+
+    def _are_light(self, keys: Collection[Key]) -> bool:
+        degrees = (self._catalogue.degree(key) or _USUAL_DEGREE for key in keys)
+        return len(keys) <= patterns.FEW and sum(min(d, _MANY_ENDS) for d in degrees) <= LIGHT
+
+    def _is_worth_fetching(
+        self, memory: Memory, members: Members, missing: list[Key], backward: bool
+    ) -> bool:
+        """Whoever follows one hop without a hint tends to follow others next."""
+        counts = self._known_counts(memory, members, backward)
+        if counts is None:
+            degrees = (self._catalogue.degree(key) or _USUAL_DEGREE for key in missing)
+            return len(missing) <= patterns.FEW and sum(degrees) <= LIGHT
+        return members.size <= self._sets.most and sum(counts.values()) <= LIGHT
+
+
+def _total(sides: Iterable[Counts]) -> Counts:
+    total: Counter[int] = Counter()
+    for side in sides:
+        for slot, count in side.items():
+            total[slot] += count
+    return total
