@@ -1,6 +1,10 @@
 import json
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs
 
+import pyoxigraph
 import pytest
 
 from hoptrail.cli.main import main
@@ -12,7 +16,7 @@ def hoptrail(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOPTRAIL_CACHE", str(tmp_path / "cache"))
     for name in ("a.txt", "b.txt"):
-        (tmp_path / name).write_text("Aspirin|CtD|gout\nAspirin|since|03/04/1899\n")
+        (tmp_path / name).write_text("Aspirin|CtD|gout\nAspirin|since|1899\n")
 
     def run(line, status=0):
         monkeypatch.setattr(sys, "argv", ["hoptrail", *line.split()])
@@ -35,7 +39,9 @@ def test_a_draft_once_edited_ends_the_warning(hoptrail, tmp_path):
     assert 'dates = "month-first"' in hoptrail("info g --describe")
 
 
-def test_a_bad_flag_names_its_choices(hoptrail):
+def test_a_flag_of_import_is_named_with_its_choices_and_its_key(hoptrail, tmp_path):
+    (tmp_path / "a.txt").write_text("Ann|born|03/04/1990\n")
+    assert "[read]" in hoptrail("info a.txt", 2)
     assert "day-first" in hoptrail("import a.txt --out g --dates british", 2)
 
 
@@ -60,3 +66,36 @@ def test_cache_shows_and_clears_only_what_hoptrail_made(hoptrail, tmp_path):
     assert "holds nothing" in hoptrail("cache a.txt", 2)
     hoptrail("cache --clear")
     assert states() == [] and mine.exists() and (tmp_path / "a.txt").exists()
+
+
+@pytest.fixture
+def endpoint():
+    store = pyoxigraph.Store()
+    store.load("<a:Ann> a <a:Emp> ; <a:wf> <a:Acme> .", pyoxigraph.RdfFormat.TURTLE)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            form = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())
+            results = store.query(form["query"][0])
+            body = results.serialize(format=pyoxigraph.QueryResultsFormat.JSON)
+            self.send_response(200)
+            self.send_header("Content-Type", "application/sparql-results+json")
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/sparql"
+        server.shutdown()
+
+
+def test_an_endpoint_is_described_searched_and_cached_as_a_file_is(hoptrail, endpoint, tmp_path):
+    (tmp_path / "d.toml").write_text('relations.wf.words = "works for"\ntypes.Emp.words = "worker"')
+    shown = hoptrail(f"info {endpoint} --description d.toml")
+    assert "works for" in shown and "Ann → Acme" in shown and "warning" not in shown
+    assert '"works for"' in hoptrail(f"info {endpoint} --description d.toml --describe")
+    assert "a:Emp" in hoptrail(f"search {endpoint} workers --description d.toml")
+    assert "needs no export" in hoptrail(f"export {endpoint} --out x.nt", 2)
+    assert "surveyed" in hoptrail(f"cache {endpoint} --clear")
+    assert "Nothing" in hoptrail("cache")

@@ -1,7 +1,10 @@
+import gc
 import json
+import tempfile
 import tomllib
 
 import pytest
+import rdflib
 
 from hoptrail import InputError
 from hoptrail.api.graphs import describe, import_graph, info, link, open_graph
@@ -135,7 +138,7 @@ def test_a_draft_changes_nothing(source, given):
 
 
 def test_a_draft_quotes_any_id(tmp_path):
-    (tmp_path / "g.tsv").write_text('a\tsays "x.y"\\\x7f\tb\na\t読む\tb\n')
+    (tmp_path / "g.tsv").write_text('from\ttype\tto\na\tsays "x.y"\\\x7f\tb\na\t読む\tb\n')
     assert set(tomllib.loads(describe(tmp_path / "g.tsv"))["relations"]) == {
         'says "x.y"\\\x7f',
         "読む",
@@ -170,3 +173,13 @@ def test_a_mistake_is_named_with_its_line_and_remedy(tmp_path, content, message)
     (tmp_path / "d.toml").write_bytes(content)
     with pytest.raises(InputError, match=f"(?s)d.toml.*{message}"):
         read_description(tmp_path / "d.toml")
+
+
+def test_a_graph_in_memory_is_kept_on_disk_only_while_it_is_used(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    graph = open_graph(open_graph(rdflib.Graph().parse(data=TURTLE)), WORDS)
+    gc.collect()
+    assert linked(graph, "employees") == {EX + "Emp"}
+    del graph
+    gc.collect()
+    assert not list(tmp_path.iterdir())

@@ -37,7 +37,9 @@ def open_graph(graph: GraphLike, description: DescriptionLike = None) -> Graph:
     """
     described = _description(description)
     if _is_endpoint(graph):
-        raise InputError(f"{graph} is a URL.\nDownload or export the graph, and give the file.")
+        from hoptrail.graph.endpoint import open_endpoint
+
+        return open_endpoint(str(graph), described)
     if isinstance(graph, str | os.PathLike):
         return store.open_graph(os.fspath(graph), described)
     if not _is_open(graph):
@@ -80,9 +82,8 @@ def describe(graph: GraphLike, description: DescriptionLike = None) -> str:
     """The text of a description file to edit. It keeps what the graph's description says."""
     from hoptrail.graph.draft import draft_description
 
-    described = _description(description)
-    opened = open_graph(graph, described)
-    return draft_description(opened, getattr(opened, "description", described))
+    opened = open_graph(graph, description)
+    return draft_description(opened, getattr(opened, "description", None))
 
 
 def link(graph: GraphLike, text: str, description: DescriptionLike = None) -> list[dict[str, Any]]:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import re
 import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from hoptrail import storage
 from hoptrail.errors import InputError
+from hoptrail.graph.endpoint.catalogue import RECORD
 from hoptrail.graph.folder import read_origin
 from hoptrail.graph.sources import have_changed
 from hoptrail.graph.store import cache_folder
@@ -22,7 +25,8 @@ class Cached(NamedTuple):
 
     Attributes:
         source: The file, folder or URL that it came from.
-        state: "current", "changed" or "gone", of its source; or "damaged".
+        state: "current", "changed" or "gone", of its files; "surveyed" for an endpoint; or
+            "damaged".
     """
 
     source: str
@@ -40,8 +44,7 @@ def cached_graphs(source: str | None = None) -> list[Cached]:
         raise storage.unreadable(cache_folder(), error) from error
     if source is None:
         return found
-    spellings = (source, str(Path(source).expanduser().resolve()))
-    if chosen := [entry for entry in found if entry.source in spellings]:
+    if chosen := [entry for entry in found if _is_of(entry, source)]:
         return chosen
     raise InputError(
         f"The cache holds nothing of {source}.\n"
@@ -57,6 +60,13 @@ def remove(entry: Cached) -> None:
             shutil.rmtree(folder)
 
 
+def _is_of(entry: Cached, source: str) -> bool:
+    """An endpoint's URL alone stands for all of its named graphs."""
+    if entry.state == "surveyed":
+        return unquote(source) in (entry.source, entry.source.partition("?")[0])
+    return entry.source in (source, str(Path(source).expanduser().resolve()))
+
+
 def _is_ours(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink() and _OURS.fullmatch(path.name) is not None
 
@@ -70,8 +80,10 @@ def _entry(folder: Path) -> Cached:
 
 def _source(folder: Path) -> tuple[str, str]:
     try:
+        if (folder / RECORD).exists():
+            return json.loads((folder / RECORD).read_bytes())["source"], "surveyed"
         sources, stamps, _ = read_origin(folder)
-    except InputError:
+    except (InputError, ValueError, KeyError, TypeError):
         return folder.name, "damaged"
     try:
         state = "changed" if have_changed(sources, stamps) else "current"

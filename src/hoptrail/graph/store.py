@@ -32,6 +32,8 @@ from hoptrail.graph.sources import Reading, graph_files, have_changed, read_grap
 if TYPE_CHECKING:
     from hoptrail.graph.description import Description
 
+_IMPORT_FLAG = re.compile("--(dates|decimal|encoding|skip-broken)")
+
 logger = logging.getLogger("hoptrail")
 
 
@@ -125,7 +127,15 @@ def _open_cached(source: Path, description: Description | None) -> EmbeddedGraph
             return graph.described(description)
         shutil.rmtree(folder, ignore_errors=True)  # out of date, or too damaged to be recognised
         logger.info("Importing %s. Later commands reuse the import.", source)
-        return import_graph([source], folder, description)
+        try:
+            return import_graph([source], folder, description)
+        except InputError as error:
+            if not (flag := _IMPORT_FLAG.search(str(error))) or "[read]" in str(error):
+                raise
+            raise InputError(
+                f"{error}\n{flag[0]} is an option of `hoptrail import`. For other commands, set "
+                f"{flag[1].replace('-', '_')} under [read] in a description file."
+            ) from error
 
 
 def _load_if_current(folder: Path) -> EmbeddedGraph | None:
