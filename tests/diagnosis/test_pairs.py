@@ -10,6 +10,7 @@ from hoptrail.diagnosis.collection import Finding, Slip
 from hoptrail.diagnosis.pairs import Judge, summarise
 from hoptrail.diagnosis.settings import DiagnosisSettings
 from hoptrail.diagnosis.teachers.borrowing import BorrowingTeacher
+from hoptrail.diagnosis.teachers.protocol import TeacherError
 from hoptrail.graph.terms import Hop, Node
 from hoptrail.plans.steps import Follow, Start, Stop
 from hoptrail.questions.record import Question
@@ -95,6 +96,15 @@ def test_too_few_examples_is_reported_and_never_guessed(family_graph, known):
     teacher, pairs = FirstWord(), summarise([mistaken(BORN[0], "works_for")])
     (pair,) = judge(family_graph, teacher, known).run(pairs, 0)
     assert (pair.verdict, pair.accuracy, teacher.riddles) == ("too few examples", None, [])
+
+
+def test_a_teacher_that_talks_nonsense_is_given_up(family_graph):
+    teacher, pairs = FirstWord(), summarise([mistaken(BORN[0], "works_for")])
+    teacher.classify = lambda riddles: [None] * len(riddles)
+    verdicts = judge(family_graph, teacher).run(pairs * 5, 0)
+    assert next(verdicts).verdict == "not judged"
+    with pytest.raises(TeacherError, match="neither side"):
+        list(verdicts)
 
 
 def test_a_slow_teacher_leaves_pairs_unjudged_and_says_so(family_graph, caplog):

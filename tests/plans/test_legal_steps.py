@@ -111,7 +111,8 @@ def test_a_name_is_found_by_the_mediator_that_it_shares_with_the_topic(tmp_path)
         ("who earns no more than 50?", {"<="}),
         ("who is 49 or older and hired later than May?", {">"}),
         ("How many weigh at least 3?", {"count", ">="}),
-        ("Is it above sea level?", {"exists", ">"}),
+        ("Is it above sea level?", {"exists", ">", "up"}),
+        ("Who is anywhere beneath Ann?", {"follow repeat", "down"}),
         ("what is the phone number of Ann?", set()),
     ],
 )
@@ -129,3 +130,21 @@ def test_random_walks_of_legal_steps_run_as_their_plans_do():
             options = space.options(state)
             state = space.advance(state, rng.choice(options), 0)
         assert execute(graph, state.plan) == state.result
+
+
+@pytest.mark.parametrize(
+    ("marks", "expected"),
+    [
+        ({}, {"forward", "backward", "both", "forward+", "backward+"}),
+        ({"symmetric": True}, {"both"}),
+        ({"hierarchy": True}, {"forward", "backward", "forward+", "backward+"}),
+    ],
+)
+def test_a_tree_may_be_symmetric_until_a_description_says_otherwise(tmp_path, marks, expected):
+    path = tmp_path / "tree.txt"
+    path.write_text("".join(f"n{i}|link|n{i // 2}\n" for i in range(2, 32)))
+    graph = hoptrail.open_graph(path, {"relations": {"link": marks}})
+    grammar = Grammar(graph)
+    hops = grammar.reach(graph.select([Node("n4")]), None).hops
+    assert {hop.direction + "+" * hop.repeat for hop in hops} == expected
+    assert (grammar.climbs(Hop("link")), grammar.climbs(Hop("link", "backward"))) == (True, False)

@@ -14,7 +14,6 @@ from hoptrail.plans.steps import Follow
 
 _ABSENT_HOPS = 16
 _BALANCED, _CHAINED, _STORED_BOTH_WAYS = 0.15, 0.1, 0.9
-_BRANCHING = 2  # children a parent, from which a relation is a tree and has no two-way reading
 _KIN_SHARE = 0.001
 _KIN_SAMPLE = 24
 _VALUED_PATHS = 24
@@ -101,10 +100,10 @@ class Grammar:
             return (Hop(hop.relation, "both"),)
         variants = [hop]
         linked = relation.chained * relation.targets  # nodes on both sides of it
-        balanced = linked >= _BALANCED * max(relation.sources, relation.targets)
         fewer, more = sorted((relation.sources, relation.targets))
-        tree = relation.hierarchy or (relation.triples == more and more >= _BRANCHING * fewer)
-        if relation.mutual < _STORED_BOTH_WAYS and (relation.same_type or balanced) and not tree:
+        # Even a relation shaped like a tree may be symmetric: a friendship stored once, say.
+        alike = relation.same_type or linked >= _BALANCED * more
+        if alike and relation.mutual < _STORED_BOTH_WAYS and not relation.hierarchy:
             variants.append(Hop(hop.relation, "both"))
         if relation.hierarchy or (linked >= _CHAINED * fewer and relation.mutual < 0.1):
             variants.append(Hop(hop.relation, hop.direction, repeat=True))
