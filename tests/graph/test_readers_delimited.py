@@ -1,14 +1,9 @@
-import csv
 import gzip
-import io
 
 import pytest
 from graph.imported import import_files, names, triples
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from hoptrail.errors import InputError
-from hoptrail.graph.readers import read_files
 from hoptrail.graph.terms import Literal, Node
 
 FILMS = {("Amélie", "directed_by", "Jeunet, J.-P."), ("Amélie", "year", Literal("2001"))}
@@ -60,45 +55,20 @@ def test_types_and_subclasses_are_known_by_their_relations(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", "", r"a\.csv is empty"),
+        ("a.csv", "", r"a\.csv: it is empty"),
         ("a.csv", "subject,relation,object\n", "holds no triples"),
         ("a.csv", 'a,r,"b\nc"\nc,r,Paris, Texas\n', r"line 3: .* found 4\.\n.* needs quotes"),
         ("a.txt", "a|r|b\n\nc|r\n", "line 3: expected 3 columns .* found 2"),
         ("a.csv", "a,r,b\nc,,d\n", "line 2: the relation is empty"),
         ("a.csv", 'a,r,b\nc,r,"d\ne,r,f\n', "line 2: .*\nClose every quoted value"),
-        ("a.txt", "just some words\n", "line 1: .* bars, tabs or commas"),
-        ("a.txt", "a|r|b\nZoë|r|b\n".encode("cp1252"), "line 2: this is not UTF-8"),
-        ("a.txt", BARS.encode("utf-16-le"), "line 1: this is not UTF-8"),
+        ("a.txt", "just some words\n", "line 1: .* tabs or bars"),
+        ("a.txt", BARS.encode() + b"Zo\xeb|r|b\n", "line 3: this is not UTF-8"),
+        ("a.txt", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary data"),
         ("a.txt.gz", gzip.compress(BARS.encode())[:-12], "cut short"),
-        ("a.xlsx", "PK", r"\.xlsx files are not supported"),
+        ("a.xlsx", "PK", "not what its suffix says"),
+        ("a.ods", "PK", r"\.ods files are not supported.\nSave it as .xlsx"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, name, content, message):
     with pytest.raises(InputError, match=message):
         import_files(tmp_path, {name: content})
-
-
-cells = st.text('ab"é, |\n\\', max_size=5).map(lambda text: f"x{text}x")
-
-
-@settings(derandomize=True, deadline=None, database=None, max_examples=25)
-@given(st.sets(st.tuples(cells, cells, cells), min_size=1, max_size=5))
-def test_any_written_table_reads_back(tmp_path_factory, rows):
-    text = io.StringIO()
-    csv.writer(text).writerows([("subject", "relation", "object"), *sorted(rows)])
-    assert triples(import_files(tmp_path_factory.mktemp("t"), {"a.csv": text.getvalue()})) == rows
-
-
-pieces = [b",", b"|", b"\t", b"\n", b"\r", b'"', b" ", b"a", b"1", b"\xff", b"\x1f\x8b", b"<a:b>"]
-pieces += [b".", b":ID", b":START_ID", b":END_ID", b":LABEL", b"n:int", b"\xef\xbb\xbf"]
-
-
-@settings(derandomize=True, deadline=None, database=None, max_examples=300)
-@given(st.lists(st.sampled_from(pieces)).map(b"".join), st.sampled_from(["a.csv", "a.ttl"]))
-def test_any_bytes_give_triples_or_a_clear_error(tmp_path_factory, content, name):
-    path = tmp_path_factory.getbasetemp() / name
-    path.write_bytes(content)
-    try:
-        assert read_files([path]).triples
-    except InputError as error:
-        assert name in str(error)

@@ -97,7 +97,7 @@ def test_a_relation_reads_as_its_local_name(relation, words):
     [
         ("# nothing\n", "holds no triples"),
         ("<a:a> <a:p> 1 .\n<a:a> x:p 2 .\n", "line 2: this is not valid Turtle .*prefix x"),
-        ('<a:a> <a:p> 1 .\n<a:a> <a:p> "Zoë" .'.encode("cp1252"), "line 2: this is not UTF-8"),
+        (b'<a:a> <a:p> "\xc3\xa9" .\n<a:a> <a:p> "Zo\xeb" .', "line 2: this is not UTF-8"),
         (gzip.compress(b"<a:a> <a:p> 1 .\n" * 99)[:-12], "cut short"),
         ("<< <a:a> <a:p> 1 >> <a:q> 2 .", "statement about the triple"),
     ],

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from array import array
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from operator import invert
 
 
 class Numbering(dict[str, int]):
@@ -47,3 +49,18 @@ class Facts:
     def add_value(self, subject: str, relation: str, key: str) -> None:
         """Add a triple that ends at the literal with this `literal_key`."""
         self.triples.extend((self.nodes[subject], self.relations[relation], ~self.literals[key]))
+
+    def add_edges(self, subjects: Sequence[str], relation: str, targets: Sequence[str]) -> None:
+        """Add one relation's triples between nodes."""
+        self._extend(subjects, relation, map(self.nodes.__getitem__, targets))
+
+    def add_values(self, subjects: Sequence[str], relation: str, keys: Sequence[str]) -> None:
+        """Add one relation's triples that end at literals."""
+        self._extend(subjects, relation, map(invert, map(self.literals.__getitem__, keys)))
+
+    def _extend(self, subjects: Sequence[str], relation: str, ends: Iterable[int]) -> None:
+        if subjects:
+            block = array("i", [self.relations[relation]]) * (3 * len(subjects))
+            block[0::3] = array("i", map(self.nodes.__getitem__, subjects))
+            block[2::3] = array("i", ends)
+            self.triples += block

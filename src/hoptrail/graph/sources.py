@@ -1,15 +1,24 @@
-"""Which files a graph comes from, and whether they have changed since."""
+"""Read a graph's sources, and tell whether its files have changed since."""
 
 from __future__ import annotations
 
 import hashlib
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from hoptrail.errors import InputError
 from hoptrail.graph.facts import Facts
+from hoptrail.graph.readers.formats import (
+    FORMATS,
+    GRAPH_SUFFIXES,
+    NOT_GRAPHS,
+    OTHER_FORMATS,
+    format_suffix,
+    is_note,
+)
 from hoptrail.storage import MANIFEST, unreadable
 
 if TYPE_CHECKING:
@@ -17,17 +26,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger("hoptrail")
 
-_SUFFIXES = {".nt", ".ntriples", ".ttl", ".turtle", ".csv", ".tsv", ".tab", ".psv", ".txt"}
-_OTHER_FORMATS = {
-    *(".nq", ".trig", ".n3", ".rdf", ".owl", ".xml", ".jsonld", ".graphml", ".parquet"),
-    *(".xlsx", ".xls", ".ods", ".zip", ".bz2", ".xz", ".zst", ".tar", ".tgz"),
-}
-_NOT_GRAPHS = {".json", ".jsonl", ".md", ".pdf", ".html", ".toml"}
-_NOTES = ("readme", "license", "licence", "notice", "changelog")
-_FORMATS = (
-    "hoptrail reads triples (.csv, .tsv, .txt), N-Triples (.nt), Turtle (.ttl) and neo4j-admin "
-    "CSV, plain or gzipped."
-)
+_SHOWN_LINES = 20
 
 
 class Stamp(NamedTuple):
@@ -72,28 +71,50 @@ def read_graph(sources: Sequence[object], options: ReadOptions | None = None) ->
     Raises:
         InputError: A source is broken, ambiguous or over a limit, or there are no triples.
     """
-    from hoptrail.graph.readers.dispatch import read_files
+    from hoptrail.graph.readers.dispatch import read_sources
+    from hoptrail.graph.readers.notes import Notes
+    from hoptrail.graph.readers.options import ReadOptions
 
-    return Reading(read_files(graph_files([Path(str(source)) for source in sources], warn=True)))
+    paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
+    objects = [source for source in sources if not isinstance(source, str | os.PathLike)]
+    notes = Notes()
+    files = graph_files(paths) if paths or not objects else []
+    for folder in filter(Path.is_dir, paths):
+        for path in _walk(folder):
+            if remedy := OTHER_FORMATS.get(format_suffix(path)):
+                notes.warnings[f"{path} is left out, as its format is not read. {remedy}"] = None
+    try:
+        listed = {path: path not in paths for path in files}
+        facts = read_sources(listed, objects, options or ReadOptions(), notes)
+    finally:
+        # An earlier warning often explains an error.
+        for warning in notes.warnings:
+            logger.warning("%s", warning)
+        skipped = notes.skipped_lines()
+        log_skipped(skipped)
+    return Reading(facts, tuple(notes.warnings), len(skipped), tuple(skipped[:_SHOWN_LINES]))
 
 
-def graph_files(sources: Sequence[Path], warn: bool = False) -> list[Path]:
+def log_skipped(lines: Sequence[str]) -> None:
+    """Say how many broken lines were left out, and show the first of them."""
+    if lines:
+        more = [f"and {len(lines) - _SHOWN_LINES:,} more"] if lines[_SHOWN_LINES:] else []
+        count = "1 broken line was" if len(lines) == 1 else f"{len(lines):,} broken lines were"
+        logger.warning("%s skipped:\n  %s", count, "\n  ".join([*lines[:_SHOWN_LINES], *more]))
+
+
+def graph_files(sources: Sequence[Path]) -> list[Path]:
     """The files that some files and folders stand for, each once, in a repeatable order."""
     if not sources:
-        raise InputError(f"No graph file was given.\n{_FORMATS}")
+        raise InputError(f"No graph file was given.\n{FORMATS}")
     files: dict[Path, Path] = {}
     for source in sources:
         try:
-            for path in _files_of(source, warn):
+            for path in _files_of(source):
                 files.setdefault(path.resolve(), path)
         except OSError as error:
             raise unreadable(source, error) from error
     return list(files.values())
-
-
-def format_suffix(path: Path) -> str:
-    """A file's suffix in lower case, looking through `.gz`."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def stamp(path: Path) -> Stamp:
@@ -124,26 +145,22 @@ def _times(path: Path) -> str:
     return f"{status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def _files_of(source: Path, warn: bool) -> list[Path]:
+def _files_of(source: Path) -> list[Path]:
     if not source.exists():
         raise InputError(f"{source} does not exist.\nGive a graph file, or a folder of them.")
     if source.is_file():
-        if format_suffix(source) in _OTHER_FORMATS | _NOT_GRAPHS:
-            raise InputError(
-                f"{source}: {format_suffix(source)} files are not supported.\n{_FORMATS}"
-            )
+        suffix = format_suffix(source)
+        if suffix in OTHER_FORMATS or suffix in NOT_GRAPHS:
+            remedy = OTHER_FORMATS.get(suffix, FORMATS)
+            raise InputError(f"{source}: {suffix} files are not supported.\n{remedy}")
         return [source]
     if not source.is_dir():
         raise InputError(f"{source} is a pipe or a device.\nSave the graph to a file first.")
     if (source / MANIFEST).exists():
         raise InputError(f"{source} was written by hoptrail.\nImport the original files instead.")
-    found = list(_walk(source))
-    files = [path for path in found if format_suffix(path) in _SUFFIXES]
+    files = [path for path in _walk(source) if format_suffix(path) in GRAPH_SUFFIXES]
     if not files:
-        raise InputError(f"{source} holds no graph files.\n{_FORMATS}")
-    for path in found:
-        if warn and format_suffix(path) in _OTHER_FORMATS:
-            logger.warning("%s is left out. %s", path, _FORMATS)
+        raise InputError(f"{source} holds no graph files.\n{FORMATS}")
     return files
 
 
@@ -152,7 +169,7 @@ def _walk(folder: Path) -> Iterator[Path]:
         if path.name.startswith((".", "__")):
             continue
         if path.is_file():
-            if path.name.lower().partition(".")[0] not in _NOTES:
+            if not is_note(path):
                 yield path
         elif path.is_dir() and not path.is_symlink() and not (path / MANIFEST).exists():
             yield from _walk(path)

@@ -7,8 +7,10 @@ import math
 import re
 from collections.abc import Iterable
 from datetime import date, time
+from typing import NamedTuple
 
 from hoptrail.graph.iris import CYCLE_SECONDS, CYCLE_YEARS, XSD
+from hoptrail.graph.notations import DAY_FIRST, MONTH_FIRST, NOTATION, TO_ASCII, usual_spelling
 from hoptrail.graph.terms import Literal, ValueKind
 
 Value = tuple[ValueKind, float]
@@ -60,7 +62,9 @@ _NUMBER = _pattern(
     r"(?!\+\d{5,}$)"  # a phone number
     r"[+-]?((0|[1-9]\d{0,14}|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?|\.\d+)(e[+-]?\d{1,3})?"
 )
-_ZONE = r"(?: ?(?P<zone>Z|UTC|GMT|[+-]\d\d:?\d\d)(?:\[[\w/+-]+\])?)?"
+# Databases write a zone as +01, after the seconds. Sooner than that it is a range: 12:30-14.
+_HOURS_ONLY = r"(?:(?<=:\d\d:\d\d)|(?<=\.\d{3})|(?<=\.\d{6}))[+-]\d\d"
+_ZONE = rf"(?: ?(?P<zone>Z|UTC|GMT|[+-]\d\d:?\d\d|{_HOURS_ONLY})(?:\[[\w/+-]+\])?)?"
 _CLOCK = r"(?P<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?)(?: ?(?P<half>[ap])\.?m\.?)?"
 _THEN = rf"(?:(?:T|,? ){_CLOCK})?{_ZONE}"
 _NAMED_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
@@ -77,16 +81,33 @@ _CLEAR_DATES = [
     _pattern(r"(?P<year>[12]\d{3})-(?P<month>\d\d)"),
     _pattern(rf"{_WEEKDAY}{_NAMED_DAY}(?: of |[ -]){_NAMED_MONTH},?[ -](?P<year>\d{{3,4}}){_THEN}"),
     _pattern(rf"{_WEEKDAY}{_NAMED_MONTH} {_NAMED_DAY},? (?P<year>\d{{3,4}}){_THEN}"),
-    _pattern(rf"{_NAMED_MONTH},? (?P<year>\d{{4}})"),
+    _pattern(rf"{_NAMED_MONTH}(?:,? |-)(?P<year>\d{{4}})"),
+    _pattern(rf"(?P<year>\d{{4}})[ -]{_NAMED_MONTH}[ -]{_NAMED_DAY}{_THEN}"),
+    _pattern(r"(?P<year>\d{4})[年년] ?(?P<month>\d\d?)[月월](?: ?(?P<day>\d\d?)[日일])?"),
 ]
+
+
+class DateOrders(NamedTuple):
+    """Dates such as 24/08/2017, 08/24/2017 and 03/04/2017. `found` counts 04/04/2017 too."""
+
+    day_first: list[str]
+    month_first: list[str]
+    doubtful: list[str]
+    found: bool
 
 
 def parse_value(literal: Literal, day_first: bool | None = None) -> Value | None:
     """What a literal means, or None for text. 03/04/2020 is in March if `day_first` is False."""
     text = literal.text.strip()
-    if len(text) > 64 or not _DIGIT.search(text) or literal.datatype in _NEVER_PARSED:
+    if len(text) > 64 or literal.datatype in _NEVER_PARSED:
         return None
-    text = text.replace("\N{MINUS SIGN}", "-")
+    if not text.isascii():
+        text = text.translate(TO_ASCII)
+    if not _DIGIT.search(text):
+        return None
+    if literal.datatype.startswith(NOTATION):
+        text = usual_spelling(text, literal.datatype)
+        day_first = {DAY_FIRST: True, MONTH_FIRST: False}.get(literal.datatype, day_first)
     numeral = _NUMERALS.get(literal.datatype)
     if literal.datatype in _DATES and (match := _XSD_DATE.fullmatch(text)):
         return _date(match.groupdict())
@@ -115,23 +136,12 @@ def settle_day_first(texts: Iterable[str], known: bool | None = None) -> bool | 
     """
     if known is not None:
         return known
-    day_first: list[str] = []
-    month_first: list[str] = []
-    doubtful: list[str] = []
-    found = False
-    for text in texts:
-        match = _YEAR_LAST.fullmatch(text.strip())
-        if match is None or parse_value(Literal(text)) is None:
-            continue
-        found = True
-        first, second = int(match["day"]), int(match["month"])
-        if first != second:
-            (day_first if first > 12 else month_first if second > 12 else doubtful).append(text)
+    day_first, month_first, doubtful, found = date_orders(texts)
     verdict = len(day_first) >= len(month_first)
     if doubtful and bool(day_first) == bool(month_first):
         logger.warning(
             "The date %s is read with the %s first, which may be wrong: %s. "
-            "Write dates as YYYY-MM-DD to settle it.",
+            "Settle it with --dates day-first or --dates month-first.",
             doubtful[0],
             "day" if verdict else "month",
             f"the graph has both {day_first[0]} and {month_first[0]}"
@@ -139,6 +149,23 @@ def settle_day_first(texts: Iterable[str], known: bool | None = None) -> bool | 
             else "no date in the graph shows the order",
         )
     return verdict if found else None
+
+
+def date_orders(texts: Iterable[str]) -> DateOrders:
+    """Sort the dates that end in their year by what they show of the order of day and month."""
+    day_first: list[str] = []
+    month_first: list[str] = []
+    doubtful: list[str] = []
+    found = False
+    for text in texts:
+        match = _YEAR_LAST.fullmatch((text if text.isascii() else text.translate(TO_ASCII)).strip())
+        if match is None or parse_value(Literal(text)) is None:
+            continue
+        found = True
+        first, second = int(match["day"]), int(match["month"])
+        if first != second:
+            (day_first if first > 12 else month_first if second > 12 else doubtful).append(text)
+    return DateOrders(day_first, month_first, doubtful, found)
 
 
 def is_native(literal: Literal, value: Value | None) -> bool:

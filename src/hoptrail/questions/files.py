@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from hoptrail.errors import InputError
+from hoptrail.graph.readers.delimited import text_grid
+from hoptrail.graph.readers.grid import Grid
+from hoptrail.graph.readers.options import ReadOptions
+from hoptrail.graph.readers.packing import File, is_zip, open_zip
+from hoptrail.graph.readers.shapes import MOST_TITLE_ROWS
+from hoptrail.graph.readers.workbook import read_sheets
+from hoptrail.graph.sources import log_skipped
 from hoptrail.questions.fields import (
     MAX_CHARACTERS,
     check_text,
@@ -21,9 +26,11 @@ from hoptrail.questions.fields import (
     question_from_json,
     question_to_json,
 )
-from hoptrail.questions.lines import numbered_lines, parse_json_line, read_text
+from hoptrail.questions.lines import numbered_lines, open_records, parse_json_line, whole_text
+from hoptrail.questions.plain import plain_lines
 from hoptrail.questions.record import Question
-from hoptrail.questions.releases import cell, from_metaqa, from_release
+from hoptrail.questions.releases import from_metaqa, from_release
+from hoptrail.questions.tables import QuestionTable, choose_sheet, is_header
 
 __all__ = [
     "BadRecord",
@@ -32,14 +39,13 @@ __all__ = [
     "question_to_json",
     "read_questions",
     "scan_questions",
+    "sound_questions",
 ]
 
 # A MetaQA line may begin with a bracket too, as in `[Heat], when was it released`.
 _JSON_LIST = re.compile(r'\s*\[\s*(\{|\]\s*\Z|"(\\.|[^"\\\n])*"\s*(,\s*"|\]\s*\Z))')
 _JSON_OBJECT = re.compile(r'\s*\{([ \t]*\n\s*"|[^{\n]*"Questions"\s*:)')
 _JSON_LINE = re.compile(r'\A\s*\{|^[ \t]*\{[ \t]*"', re.MULTILINE)
-_LINES_ABOVE_HEADER = 10
-_LIST_COLUMNS = ("answers", "answer", "topics", "tags")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,30 +71,43 @@ class _Entry(NamedTuple):
     unit: str = "line"
 
 
-def read_questions(path: Path | str, *, need_text: bool = True) -> list[Question]:
-    """A file's questions. Raises `InputError` at the first bad record."""
-    questions = []
-    for record in scan_questions(path, need_text=need_text):
-        if isinstance(record, BadRecord):
-            raise InputError(record.message)
-        questions.append(record)
-    return questions
+def read_questions(
+    path: Path | str, *, need_text: bool = True, options: ReadOptions | None = None
+) -> list[Question]:
+    """A file's questions. Raises `InputError` at the first bad record, unless `skip_broken`."""
+    records = scan_questions(path, need_text=need_text, options=options)
+    return sound_questions(records, skip_broken=bool(options and options.skip_broken))
 
 
-def scan_questions(path: Path | str, *, need_text: bool = True) -> list[Question | BadRecord]:
+def sound_questions(
+    records: Sequence[Question | BadRecord], *, skip_broken: bool = False
+) -> list[Question]:
+    """The good records. A bad one raises `InputError`, or is skipped, counted and shown."""
+    bad = [record.message for record in records if isinstance(record, BadRecord)]
+    if bad and (not skip_broken or len(bad) == len(records)):
+        raise InputError(bad[0])
+    log_skipped([message.partition("\n")[0] for message in bad])
+    return [record for record in records if isinstance(record, Question)]
+
+
+def scan_questions(
+    path: Path | str, *, need_text: bool = True, options: ReadOptions | None = None
+) -> list[Question | BadRecord]:
     """A file's records in order, good and bad. Raises `InputError` only for the file as a whole.
 
-    With `need_text=False`, a record may hold answers without their question.
+    Args:
+        need_text: False lets a record hold answers without their question.
+        options: Its `encoding`, `delimiter`, `quoted`, `decimal`, `dates` and `sheet` apply.
     """
-    path = Path(path)
-    records = [_record(entry, path, need_text) for entry in _entries(read_text(path), path)]
+    with open_records(Path(path), options) as file:
+        records = [_record(entry, file.place.label, need_text) for entry in _entries(file)]
     if not records:
         raise InputError(f"{path}: the file holds no questions.\nWrite one question a line.")
     return records
 
 
-def _record(entry: _Entry, path: Path, need_text: bool) -> Question | BadRecord:
-    origin = f"{path}, {entry.unit} {entry.number}"
+def _record(entry: _Entry, label: str, need_text: bool) -> Question | BadRecord:
+    origin = f"{label}, {entry.unit} {entry.number}"
     fields: object = None
     try:
         fields = entry.parse()
@@ -105,24 +124,26 @@ def _record(entry: _Entry, path: Path, need_text: bool) -> Question | BadRecord:
         )
 
 
-def _entries(text: str, path: Path) -> Iterator[_Entry]:
-    lines = numbered_lines(text)
+def _entries(file: File) -> Iterable[_Entry]:
+    if is_zip(file):
+        with ExitStack() as stack:
+            return _table_entries(choose_sheet(read_sheets(file, open_zip(file, stack))))
+    text = whole_text(file)
     if _JSON_LIST.match(text) or _JSON_OBJECT.match(text):
-        return _document_entries(text, path)
-    if _JSON_LINE.search(text):
+        return _document_entries(text, file.place.label)
+    lines = numbered_lines(text)
+    if _JSON_LINE.search(text) and not _header_delimiter(lines[0][1], file):
         return (_Entry(number, partial(parse_json_line, line)) for number, line in lines)
-    if delimiter := _header_delimiter(lines[0][1]):
-        return _table_entries(text, delimiter, path)
-    for number, line in lines[1:_LINES_ABOVE_HEADER]:
-        if (delimiter := _header_delimiter(line)) and delimiter in line:
-            raise InputError(
-                f"{path}, line {number}: a table's header must be its first line.\n"
-                "Remove the lines above it."
-            )
-    return (_Entry(number, partial(from_metaqa, line)) for number, line in lines)
+    for _, line in lines[:MOST_TITLE_ROWS]:
+        if delimiter := _header_delimiter(line, file):
+            return _table_entries(text_grid(file, delimiter))
+    return (
+        _Entry(number, partial(from_metaqa, line))
+        for number, line in plain_lines(lines, file.place)
+    )
 
 
-def _document_entries(text: str, path: Path) -> Iterator[_Entry]:
+def _document_entries(text: str, path: str) -> Iterator[_Entry]:
     """The records of one JSON document: a list, a list under "Questions", or a single record."""
     try:
         document = json.loads(text)
@@ -141,41 +162,24 @@ def _listed_record(item: object) -> object:
     return {"question": item} if isinstance(item, str) else item
 
 
-def _header_delimiter(line: str) -> str | None:
+def _header_delimiter(line: str, file: File) -> str | None:
     """The delimiter under which a line is a table's header, if there is one."""
-    for delimiter in ",\t;":
-        names = {name.strip(' "').lower() for name in line.split(delimiter)}
-        if not names.isdisjoint(("question", "answers")) and "[" not in line:
+    if "[" in line or line.lstrip().startswith("{"):
+        return None
+    for delimiter in file.place.options.delimiter or ",\t;|":
+        if delimiter in line and is_header(line[:MAX_CHARACTERS].split(delimiter)):
             return delimiter
     return None
 
 
-def _table_entries(text: str, delimiter: str, path: Path) -> Iterator[_Entry]:
-    rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    header: list[str] = []
-    number = 1
-    try:
-        for row in rows:
-            if any(value.strip() for value in row):
-                if header:
-                    yield _Entry(number, partial(_table_record, header, row))
-                else:
-                    header = [name.strip().lower() for name in row]
-            number = rows.line_num + 1
-    except csv.Error as error:
-        raise InputError(
-            f"{path}, line {number}: the row cannot be read ({error}).\n"
-            'Close every quote, and double a quote inside a cell: "who wrote ""Emma""?".'
-        ) from None
+def _table_entries(grid: Grid) -> list[_Entry]:
+    table, place = QuestionTable(grid), grid.place
+    entries = [_Entry(line, partial(table.record, cells), place.unit) for line, cells in table.rows]
+    entries += [
+        _Entry(line, partial(_refuse, *why)) for (_, line), why in place.notes.skipped.items()
+    ]
+    return sorted(entries, key=lambda entry: entry.number)
 
 
-def _table_record(header: list[str], row: list[str]) -> dict[str, object]:
-    if any(value.strip() for value in row[len(header) :]):
-        raise InputError(
-            f"expected {len(header)} columns ({', '.join(header)}), found {len(row)}.\n"
-            'A cell that contains the delimiter needs quotes: "Paris, Texas".'
-        )
-    return {
-        name: (cell(value) or None) if name in _LIST_COLUMNS else value.strip()
-        for name, value in zip(header, row, strict=False)
-    }
+def _refuse(cause: str, remedy: str) -> object:
+    raise InputError(f"{cause}.\n{remedy}")

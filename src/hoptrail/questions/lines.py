@@ -2,42 +2,64 @@
 
 from __future__ import annotations
 
-import codecs
-import gzip
 import json
-import zlib
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from hoptrail.errors import InputError
+from hoptrail.graph.readers.formats import is_note
+from hoptrail.graph.readers.limits import LONGEST_TEXT, MB
+from hoptrail.graph.readers.notes import Notes, Place
+from hoptrail.graph.readers.options import ReadOptions
+from hoptrail.graph.readers.packing import File, disk_file, is_zip, members, memory_file, open_zip
+from hoptrail.graph.readers.text import utf8_chunks
+from hoptrail.graph.readers.workbook import is_workbook
 
-_GZIP_MAGIC = b"\x1f\x8b"
+logger = logging.getLogger("hoptrail")
+
+
+@contextmanager
+def open_records(path: Path, options: ReadOptions | None = None) -> Iterator[File]:
+    """A file, or the one file in a zip archive. Its warnings are logged when it is closed.
+
+    Its broken lines are always noted and not raised, as each costs only its own record.
+    """
+    options = (options or ReadOptions()).for_file(str(path))
+    place = Place(str(path), options.model_copy(update={"skip_broken": True}), Notes())
+    if not path.exists():
+        raise InputError(f"{path}: no such file.\nCheck the path.")
+    file = disk_file(path, place)
+    with ExitStack() as stack:
+        if path.is_fifo() or path.is_char_device():  # which can be read only once
+            file = memory_file(path.read_bytes(), path.name, place)
+        if is_zip(file) and not is_workbook(archive := open_zip(file, stack)):
+            inside = [member for member in members(file, archive) if not is_note(member.path)]
+            if len(inside) != 1:
+                cause = f"the archive holds {len(inside)} files"
+                raise place.error(None, cause, "Unpack it, and give the files of questions.")
+            (file,) = inside
+        yield file
+    for warning in place.notes.warnings:
+        logger.warning("%s", warning)
 
 
 def read_text(path: Path) -> str:
-    """A UTF-8 file's text, plain or gzipped, with every line break as a line feed.
+    """The text of a file, however it was encoded and compressed."""
+    with open_records(path) as file:
+        return whole_text(file)
 
-    Bytes that are not UTF-8 become lone surrogates, so that `check_encoding` can blame one line.
+
+def whole_text(file: File) -> str:
+    """A file's text, with every line break as a line feed.
+
+    Bytes that are wrong in UTF-8 become lone surrogates, so `check_encoding` can blame one line.
     """
-    try:
-        data = path.read_bytes()
-        if data.startswith(_GZIP_MAGIC):
-            data = gzip.decompress(data)
-    except FileNotFoundError:
-        raise InputError(f"{path}: no such file.\nCheck the path.") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(
-            f"{path}: the gzip data is damaged ({error}).\nCopy or compress the file again."
-        ) from None
-    except OSError as error:
-        raise InputError(
-            f"{path}: cannot be read ({error.strerror}).\nGive a file that you may read."
-        ) from None
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in data[:16]:
-        raise InputError(f"{path}: this is UTF-16 or binary data.\nSave it as UTF-8 text.")
-    text = data.decode("utf-8-sig", "surrogateescape")
+    text = b"".join(utf8_chunks(file)).decode(errors="surrogateescape")
     if not text.strip():
-        raise InputError(f"{path}: the file is empty.\nWrite one record a line.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        raise file.place.error(None, "the file is empty", "Write one record a line.")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
 
 
 def numbered_lines(text: str) -> list[tuple[int, str]]:
@@ -56,6 +78,11 @@ def check_encoding(text: str) -> None:
 
 def parse_json_line(line: str) -> object:
     """One line of a JSON Lines file."""
+    if len(line) > LONGEST_TEXT:
+        raise InputError(
+            f"the line is longer than the limit of {LONGEST_TEXT // MB} MB.\n"
+            "Write one record a line."
+        )
     check_encoding(line)
     try:
         return json.loads(line)

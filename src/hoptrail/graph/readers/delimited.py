@@ -1,143 +1,165 @@
-"""Triples as three columns, separated by bars, tabs or commas."""
+"""Text tables: which character separates the cells, whether quotes enclose them, and the rows."""
 
 from __future__ import annotations
 
 import csv
 import re
-from collections import defaultdict
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 
-from hoptrail.errors import InputError
-from hoptrail.graph.facts import Facts
-from hoptrail.graph.layout import literal_key
-from hoptrail.graph.readers.text import bad_line, read_lines, read_rows
-from hoptrail.graph.sources import format_suffix
-from hoptrail.graph.terms import Literal
-from hoptrail.graph.values import parse_value
-
-_PARSED_SHARE = 0.8
-_SAMPLE_LINES = 100
-_USUAL_DELIMITER = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
-
-_COLUMNS = ("subject", "relation", "object")
-_HEADINGS = (
-    {"subject", "subj", "s", "head", "h", "source", "src", "from", "start", "node1", "entity1"},
-    {"relation", "relationship", "rel", "r", "predicate", "pred", "p", "type", "edge", "label"},
-    {"object", "obj", "o", "tail", "t", "target", "dst", "to", "end", "node2", "entity2"},
+from hoptrail.graph.readers.formats import bare_name, format_suffix
+from hoptrail.graph.readers.grid import Grid, Row
+from hoptrail.graph.readers.limits import (
+    LONGEST_TEXT,
+    MOST_COLUMNS,
+    MOST_LINES_IN_ROW,
+    check_width,
 )
-_COLUMN_REMEDIES = {
-    ",": 'A value that contains a comma needs quotes: "Paris, Texas".',
-    "|": "A value cannot contain a bar here. Separate the columns with tabs or commas instead.",
-    "\t": "A value cannot contain a tab here. Use commas, and put such values in quotes.",
-}
+from hoptrail.graph.readers.packing import File
+from hoptrail.graph.readers.text import NOT_TEXT, is_text, read_lines
+
+_DELIMITERS = "\t|,;"
+_USUAL = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)  # as Excel reads and writes
+_SAMPLE_LINES = 200
+_SAMPLE_CHARACTERS = 20_000
+_UNCLOSED = (
+    "the row cannot be split into columns",
+    'Close every quoted value, and double a quote inside one: "a ""b"" c".',
+)
 
 
-def read_delimited(paths: Sequence[Path], facts: Facts) -> None:
-    """Add the triples of some files. They are read together to tell values from nodes."""
-    pairs: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
-    for path in paths:
-        for subject, relation, target in _triples(path):
-            pairs[relation].append((subject, target))
-    subjects = {subject for rows in pairs.values() for subject, _ in rows}
-    named = set(subjects)
-    for relation, rows in pairs.items():
-        targets = {target for _, target in rows}
-        if _are_values(targets, subjects):
-            for subject, target in rows:
-                facts.add_value(subject, relation, literal_key(Literal(target)))
-        else:
-            named |= targets
-            for subject, target in rows:
-                facts.add_edge(subject, relation, target)
-    for id in named:
-        facts.names.setdefault(facts.nodes[id], id)
+@dataclass(eq=False, kw_only=True)
+class TextGrid(Grid):
+    """A text table, which is read from its file each time.
+
+    Attributes:
+        quoted: A quote at the start of a cell encloses it. None takes it as text, unless the
+            quotes are well formed and were needed, as in what a spreadsheet writes between tabs.
+    """
+
+    file: File
+    quoted: bool | None
+
+    def rows(self) -> Iterator[Row]:
+        csv.field_size_limit(max(csv.field_size_limit(), 2 * LONGEST_TEXT))
+        delimiter, quotes = self.delimiter, _Quotes(self.delimiter)
+        splitter = None if delimiter == " " else delimiter
+        lines = enumerate(read_lines(self.file), 1)
+        again: deque[tuple[int, str]] = deque()
+        while entry := (again.popleft() if again else next(lines, None)):
+            number, line = entry
+            if number == 1 and _SEPARATOR_LINE.fullmatch(line):
+                continue
+            if len(line) > MOST_COLUMNS and '"' not in line:
+                check_width(self.place, number, line.count(delimiter) + 1)
+            if line[0] == "\ufeff":  # files joined end to end have marks in the middle
+                line = line[1:]
+            if '"' in line and (self.quoted or (self.quoted is None and quotes.needed(line))):
+                line = quotes.whole_row(line, lines, again)
+                if not line:
+                    self.place.broken(number, *_UNCLOSED)
+                    continue
+                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+                check_width(self.place, number, len(cells))
+            else:
+                cells = line.split(splitter)
+            if ("\0" in line or not line.isascii()) and not is_text(line):
+                self.place.broken(number, *NOT_TEXT)
+            elif any(cells := list(map(str.strip, cells))):
+                yield number, cells
 
 
-def _are_values(targets: set[str], subjects: set[str]) -> bool:
-    if 2 * len(targets & subjects) >= len(targets):
-        return False
-    parsed = sum(parse_value(Literal(target)) is not None for target in targets)
-    return parsed / len(targets) >= _PARSED_SHARE
-
-
-def _triples(path: Path) -> Iterator[tuple[str, str, str]]:
-    delimiter, quoted = _dialect(path)
-    header: list[str] | None = None
-    order = [0, 1, 2]
-    empty = True
-    for index, (line, cells) in enumerate(read_rows(path, delimiter, quoted)):
-        if len(cells) < 3 or any(cells[3:]):
-            raise bad_line(
-                path,
-                line,
-                f"expected 3 columns (subject, relation, object), found {len(cells)}",
-                _COLUMN_REMEDIES[delimiter]
-                if len(cells) > 3 and index > 0
-                else "Give each line one whole triple, and remove titles, notes and other columns.",
-            )
-        if index == 0 and (found := _column_order(cells[:3])):
-            header, order = cells, found
-        if cells == header:
-            continue
-        subject, relation, target = triple = [cells[column] for column in order]
-        if not all(triple):
-            raise bad_line(
-                path,
-                line,
-                f"the {_COLUMNS[triple.index('')]} is empty",
-                "Fill it in, or remove the line.",
-            )
-        empty = False
-        yield subject, relation, target
-    if empty:
-        raise InputError(f"{path} holds no triples.\nAdd lines of subject, relation and object.")
-
-
-def _column_order(cells: list[str]) -> list[int] | None:
-    """Where a header puts the subject, relation and object. None if the row is a triple."""
-    headings = [
-        re.sub(r"[\W_]|(?<=.)(id|name|entity|node|type)$", "", cell.lower()) for cell in cells
-    ]
-    subject, relation, target = (
-        [at for at, heading in enumerate(headings) if heading in known] for known in _HEADINGS
+def text_grid(file: File, delimiter: str | None = None, quoted: bool | None = None) -> TextGrid:
+    """A text table. What neither the caller nor an option gives is judged from the first lines."""
+    options = file.place.options
+    first = islice((line for line in read_lines(file) if line.strip()), _SAMPLE_LINES)
+    lines = [line[:_SAMPLE_CHARACTERS] for line in first]
+    stated = _SEPARATOR_LINE.fullmatch(lines[0]) if lines else None
+    lines = lines[1:] if stated else lines
+    delimiter = options.delimiter or delimiter or (stated[1] if stated else None)
+    if delimiter is None or delimiter in '"\r\0':
+        usual = _USUAL.get(format_suffix(file.path))
+        delimiter = max(_DELIMITERS, key=lambda mark: (_best_fit(lines, mark), mark == usual))
+    if options.quoted is not None:
+        quoted = options.quoted
+    elif quoted is None and (delimiter in ",; " or _needs_quotes(lines, delimiter)):
+        quoted = True
+    name = bare_name(file.path)
+    return TextGrid(
+        file.place, file.path, name, (), file.listed, None, delimiter, file=file, quoted=quoted
     )
-    if len(subject) != 1 or len(target) != 1:
-        return None
-    if not relation and min(len(headings[subject[0]]), len(headings[target[0]])) == 1:
-        return None  # nodes that happen to be called s and t
-    return [subject[0], 3 - subject[0] - target[0], target[0]]
 
 
-def _dialect(path: Path) -> tuple[str, bool]:
-    """The delimiter that most often gives three columns, and whether quotes enclose values."""
-    numbered = ((number, line.strip("\r\n")) for number, line in enumerate(read_lines(path), 1))
-    sample = dict(islice((entry for entry in numbered if entry[1].strip()), _SAMPLE_LINES))
-    if not sample:
-        raise InputError(f"{path} is empty.\nAdd lines of subject, relation and object.")
+class _Quotes:
+    """Where a quoted row ends. `csv` alone refuses padding after a quote, or else never objects."""
 
-    def fit(delimiter: str) -> tuple[int, bool, bool]:
-        widths = [_width(line, delimiter) for line in sample.values()]
-        usual = delimiter == _USUAL_DELIMITER.get(format_suffix(path))
-        return widths.count(3), max(widths) > 1, usual
+    def __init__(self, delimiter: str) -> None:
+        mark = re.escape(delimiter)
+        inside = '(?:[^"]++|"")*+'
+        pad = "" if delimiter == " " else " *+"
+        cell = rf'(?: *+"{inside}"{pad}|(?! *")[^{mark}\r\n]*+)'
+        self._row = re.compile(rf'(?:{cell}{mark})*+(?:{cell}\s*|(?P<open> *"{inside}))')
+        self._needed = re.compile(rf'(?:^|{mark})"[^"{mark}]*+(?:""|{mark})')
 
-    delimiter = max("\t|,", key=fit)
-    number, first = next(iter(sample.items()))
-    if not fit(delimiter)[0] and delimiter not in first:
-        raise bad_line(
-            path,
-            number,
-            "expected 3 columns (subject, relation, object) separated by bars, tabs or commas",
-            "Save the file with one of those. If it is RDF, end its name with .nt or .ttl.",
-        )
-    # Quotes are text in bar and tab files, unless a program has put them round every value.
-    enclosed = all(line.startswith('"') and f'"{delimiter}"' in line for line in sample.values())
-    return delimiter, delimiter == "," or enclosed
+    def needed(self, line: str) -> bool:
+        row = self._row.fullmatch(line)
+        return bool(row and not row["open"] and self._needed.search(line))
+
+    def whole_row(
+        self, line: str, lines: Iterator[tuple[int, str]], again: deque[tuple[int, str]]
+    ) -> str:
+        """The row that starts with a line. If it is broken: "", and its other lines go `again`."""
+        taken: list[tuple[int, str]] = []
+        length = len(line)
+        row = self._row.fullmatch(line)
+        while row and row["open"] and length <= LONGEST_TEXT and len(taken) < MOST_LINES_IN_ROW:
+            entry = again.popleft() if again else next(lines, None)
+            if entry is None:
+                break
+            taken.append(entry)
+            length += len(entry[1])
+            row = self._row.fullmatch('"' + entry[1])
+        if row and not row["open"]:
+            return line + "".join(text for _, text in taken) if taken else line
+        again.extendleft(reversed(taken))
+        return ""
 
 
-def _width(line: str, delimiter: str) -> int:
-    line = line.rstrip(delimiter)[: csv.field_size_limit()]
-    if delimiter != ",":
-        return line.count(delimiter) + 1
-    return len(next(csv.reader([line], skipinitialspace=True), []))
+def _widths(lines: Sequence[str], delimiter: str, quoted: bool) -> list[int]:
+    if not quoted:
+        return [line.count(delimiter) + 1 for line in lines]
+    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    try:
+        return [len(row) for row in rows]
+    except csv.Error:
+        return []
+
+
+def _fit(widths: Sequence[int]) -> tuple[float, bool]:
+    """The share of rows that agree on a number of columns, and whether that is three."""
+    counts = Counter(width for width in widths if width > 1)
+    # Two columns are often one comma in a text.
+    shares = [
+        (n / len(widths) * (0.7 if width == 2 else 1), width == 3) for width, n in counts.items()
+    ]
+    return max(shares, default=(0.0, False))
+
+
+def _best_fit(lines: Sequence[str], delimiter: str) -> tuple[float, bool]:
+    quoted = delimiter in ",;" or _needs_quotes(lines, delimiter)
+    if not quoted:
+        # Bars inside the quoted cells of a comma file separate nothing.
+        lines = [re.sub(r'(?<![^,;])"[^"]*"(?![^,;\r\n])', "", line) for line in lines]
+    return _fit(_widths(lines, delimiter, quoted))
+
+
+def _needs_quotes(lines: Sequence[str], delimiter: str) -> bool:
+    """Whether a program has put quotes round every text, or round cells of several lines."""
+    if all(line.startswith('"') for line in lines) and any(
+        f'"{delimiter}' in line for line in lines
+    ):
+        return True
+    return _fit(_widths(lines, delimiter, True))[0] == 1 > _fit(_widths(lines, delimiter, False))[0]

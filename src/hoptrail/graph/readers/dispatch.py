@@ -1,29 +1,191 @@
-"""One reader for each file format. All add to the same `Facts`."""
+"""Tell each source's format, and hand it to its reader."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import gc
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from hoptrail.errors import InputError
 from hoptrail.graph.facts import Facts
-from hoptrail.graph.readers.delimited import read_delimited
+from hoptrail.graph.readers import formats
+from hoptrail.graph.readers.columns import Columns
+from hoptrail.graph.readers.delimited import text_grid
+from hoptrail.graph.readers.frames import read_frame, read_parquet
+from hoptrail.graph.readers.grid import Grid
+from hoptrail.graph.readers.literals import add_literals
 from hoptrail.graph.readers.neo4j import read_property_graph
-from hoptrail.graph.readers.neo4j_header import find_tables
-from hoptrail.graph.readers.rdf import FORMATS, read_rdf
-from hoptrail.graph.sources import format_suffix
+from hoptrail.graph.readers.neo4j_header import find_headers
+from hoptrail.graph.readers.networks import read_graphml, read_networkx
+from hoptrail.graph.readers.notes import Notes, Place
+from hoptrail.graph.readers.options import ReadOptions
+from hoptrail.graph.readers.packing import File, disk_file, is_zip, members, memory_file, open_zip
+from hoptrail.graph.readers.rdf import read_rdf
+from hoptrail.graph.readers.tables import read_tables
+from hoptrail.graph.readers.text import utf8_chunks
+from hoptrail.graph.readers.workbook import is_workbook, read_sheets
+
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_HEAD = 2**16
+_XML = re.compile(rb"\s*<(\?xml|!--|!DOCTYPE|graphml[\s>]|(\w+:)?(?i:RDF)[\s/>])")
+_JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
+_TURTLE = re.compile(
+    rb"\s*+(#[^\r\n]*+\s*+)*+"
+    rb"(@?(?i:prefix\s+[\w.-]*:|base)\s*<|(<[^\s<>]*>|_:\S+)[ \t]+<[^\s<>]*>[ \t]+[^\r\n]*[.;,]\s)"
+)
 
 
-def read_files(paths: Sequence[Path]) -> Facts:
-    """The triples of some graph files, in any mix of formats."""
-    facts = Facts()
-    tables, triples = find_tables([path for path in paths if format_suffix(path) not in FORMATS])
-    read_rdf([path for path in paths if format_suffix(path) in FORMATS], facts)
-    read_property_graph(tables, facts)
-    read_delimited(triples, facts)
+@dataclass
+class _Sorted:
+    rdf: list[tuple[File, str]] = field(default_factory=list)
+    grids: list[Grid] = field(default_factory=list)
+
+
+def read_sources(
+    paths: Mapping[Path, bool], objects: Sequence[object], options: ReadOptions, notes: Notes
+) -> Facts:
+    """The triples of some files and objects, in any mix of formats.
+
+    Args:
+        paths: Each file, and whether it was found in a folder rather than given.
+    """
+    facts, values, found = Facts(), Columns(), _Sorted()
+    labels = []
+    with ExitStack() as stack:
+        stack.enter_context(_without_collection())
+        for path, listed in paths.items():
+            labels.append(str(path))
+            file = disk_file(path, Place(str(path), options.for_file(str(path)), notes), listed)
+            if not _is_excluded(file):
+                _sort_file(file, found, stack)
+        for number, source in enumerate(objects, 1):
+            labels.append(
+                f"the {type(source).__name__}"
+                if len(objects) == 1
+                else f"{type(source).__name__} {number}"
+            )
+            _sort_object(source, Place(labels[-1], options, notes), found)
+        headers, grids = find_headers(found.grids)
+        read_rdf(found.rdf, facts)
+        read_property_graph(headers, facts, values)
+        read_tables(grids, facts, values)
+        add_literals(list(values.filled()), facts)
+    if facts.day_first is None and options.dates:
+        facts.day_first = options.dates == "day-first"
     if not facts.triples:
         raise InputError(
-            f"{', '.join(map(str, paths))}: there are no triples.\n"
+            f"{', '.join(labels[:10])}: there are no triples.\n"
             "Add rows below the header, with a label, a property or a relationship."
         )
     return facts
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Rows hold no cycles, and looking for some among so many is slow."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def _is_excluded(file: File) -> bool:
+    patterns = filter(None, file.place.options.exclude)
+    within = (file.path, *file.path.parents)
+    return file.listed and any(path.match(pattern) for pattern in patterns for path in within)
+
+
+def _sort_file(file: File, found: _Sorted, stack: ExitStack, in_archive: bool = False) -> None:
+    if is_zip(file):
+        archive = open_zip(file, stack)
+        if is_workbook(archive):
+            found.grids += read_sheets(file, archive)
+            archive.close()
+        elif in_archive:
+            raise file.place.error(
+                None, "this is an archive in an archive", "Unpack the outer one."
+            )
+        else:
+            for member in _graph_members(file, members(file, archive)):
+                _sort_file(member, found, stack, in_archive=True)
+    elif file.head.startswith(b"PAR1") and not file.head[4:8].isalnum():
+        found.grids.append(read_parquet(file))
+    elif file.head.startswith(_OLD_OFFICE):
+        cause = "this is an old .xls workbook, or one with a password"
+        raise file.place.error(None, cause, "Save it as .xlsx or .csv, with no password.")
+    elif formats.format_suffix(file.path) in (".xlsx", ".xlsm", ".zip", ".parquet", ".pq"):
+        cause = "its content is not what its suffix says"
+        raise file.place.error(None, cause, "Copy it again, or give it its real format's suffix.")
+    elif (syntax := _text_format(file)) == "table":
+        found.grids.append(text_grid(file))
+    elif syntax == "GraphML":
+        found.grids += read_graphml(file)
+    elif syntax:
+        found.rdf.append((file, syntax))
+    elif file.listed:
+        file.place.leave_out("it is not RDF/XML, GraphML or JSON-LD")
+    else:
+        raise file.place.error(None, "this is not RDF/XML, GraphML or JSON-LD", formats.FORMATS)
+
+
+def _graph_members(archive: File, files: Iterator[File]) -> list[File]:
+    kept = []
+    for file in files:
+        suffix = formats.format_suffix(file.path)
+        if suffix in formats.OTHER_FORMATS:
+            file.place.leave_out(f"its format is not read. {formats.OTHER_FORMATS[suffix][:-1]}")
+        elif suffix in formats.GRAPH_SUFFIXES and not (
+            formats.is_note(file.path) or _is_excluded(file)
+        ):
+            kept.append(file)
+    if not kept and not archive.listed:
+        raise archive.place.error(None, "it holds no graph files", formats.FORMATS)
+    return [replace(kept[0], listed=archive.listed)] if len(kept) == 1 else kept
+
+
+def _text_format(file: File) -> str | None:
+    """An RDF syntax, "GraphML", "table", or None for other XML and JSON."""
+    suffix = formats.format_suffix(file.path)
+    if suffix in formats.RDF_SUFFIXES:
+        return formats.RDF_SUFFIXES[suffix]
+    with closing(utf8_chunks(file)) as chunks:
+        head = next(chunks)[:_HEAD]
+    if _XML.match(head) or suffix in (".graphml", ".xml"):
+        if b"<graphml" in head or suffix == ".graphml":
+            return "GraphML"
+        return "RDF/XML" if b"22-rdf-syntax-ns#" in head else None
+    if _JSON.match(head) or suffix == ".json":
+        return "JSON-LD" if re.search(rb'"@(context|id|graph)"', head) else None
+    return "TriG" if _TURTLE.match(head) or suffix in formats.DOCUMENT_SUFFIXES else "table"
+
+
+def _sort_object(source: Any, place: Place, found: _Sorted) -> None:
+    # By what it can do, so that none of these libraries has to be installed.
+    if hasattr(source, "namespace_manager") and hasattr(source, "serialize"):
+        found.rdf.append((memory_file(_serialized(source, place), "graph.nq", place), "N-Quads"))
+    elif hasattr(source, "is_multigraph"):
+        found.grids += read_networkx(source, place)
+    elif hasattr(source, "itertuples") or hasattr(source, "__arrow_c_stream__"):
+        found.grids.append(read_frame(source, place))
+    else:
+        raise InputError(
+            f"A graph cannot be read from a value of type {type(source).__name__}.\n"
+            "Give a path, a data frame, a NetworkX graph or an rdflib graph."
+        )
+
+
+def _serialized(graph: Any, place: Place) -> bytes:
+    try:
+        content = graph.serialize(
+            format="nquads" if graph.context_aware else "nt", encoding="utf-8"
+        )
+    except Exception as error:  # rdflib raises a bare one for an IRI that it cannot write
+        raise place.error(None, f"it is not valid RDF ({error})", "Correct that term.") from error
+    return b"\n".join(sorted(content.split(b"\n")))

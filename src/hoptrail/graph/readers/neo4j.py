@@ -1,184 +1,220 @@
 """Property graphs in neo4j-admin's CSV format.
 
-Properties become relations to literals, and labels become types. A relationship of type `T` that
-has properties is stored twice: as the direct edge, and as `start -T.details-> mediator
--T.target-> end`, with each property `p` on the mediator as `T.p`.
+Properties become relations to literals, and labels become types. A relationship's own properties
+hang on a mediator: see `add_mediator`.
 """
 
 from __future__ import annotations
 
-import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from functools import lru_cache
+from itertools import filterfalse
+from typing import NamedTuple
 
 from hoptrail.graph.facts import Facts
-from hoptrail.graph.iris import RDF_TYPE, XSD
-from hoptrail.graph.layout import literal_key
-from hoptrail.graph.readers.neo4j_header import DATE_TYPES, NUMBER_TYPES, ROLES, Column, Table
-from hoptrail.graph.readers.text import bad_line, bare_name
-from hoptrail.graph.terms import Literal
+from hoptrail.graph.iris import XSD
+from hoptrail.graph.notations import SERIAL_DATE, read_amount, usual_spelling
+from hoptrail.graph.readers.cells import PLAIN_DECIMAL
+from hoptrail.graph.readers.columns import Column, Columns, add_mediator, detail_relation
+from hoptrail.graph.readers.grid import Grid, Row, cell_items
+from hoptrail.graph.readers.headings import UNNAMED_RELATION
+from hoptrail.graph.readers.kinds import Kinds, claim
+from hoptrail.graph.readers.neo4j_header import (
+    ARRAY_DELIMITER,
+    DATE_TYPES,
+    NUMBER_TYPES,
+    ROLES,
+    Field,
+    Header,
+)
+from hoptrail.graph.readers.notes import Place, quote
+from hoptrail.graph.readers.table import Table
+from hoptrail.graph.terms import Literal, ValueKind
 from hoptrail.graph.values import parse_value
-from hoptrail.graph.vocabulary import split_words
-
-logger = logging.getLogger("hoptrail")
 
 _NAMING = ("name", "title", "label")
-_ARRAY_DELIMITER = ";"
 _NOT_FINITE = {"nan", "inf", "infinity"}
+_KINDS: dict[str, ValueKind] = {
+    **dict.fromkeys(NUMBER_TYPES, "number"),
+    **dict.fromkeys(DATE_TYPES, "date"),
+}
 
 # From an ID space and an id as written to the node's id in the graph.
 _Ids = dict[tuple[str, str], str]
 
 
-def read_property_graph(tables: Sequence[Table], facts: Facts) -> None:
-    """Add the nodes and relationships of some tables."""
-    node_tables = [table for table in tables if table.find("ID")]
-    ids = _node_ids(node_tables)
-    _add_nodes(node_tables, ids, facts)
-    for table in tables:
-        if table.find("START_ID"):
-            _add_relationships(table, ids, facts)
+class _Nodes(NamedTuple):
+    header: Header
+    grid: Grid
+    rows: list[Row]
 
 
-def _node_ids(tables: Sequence[Table]) -> _Ids:
+def read_property_graph(headers: Sequence[Header], facts: Facts, values: Columns) -> None:
+    """Add some tables' nodes and relationships to the facts, and their properties to `values`."""
     ids: _Ids = {}
-    for table in tables:
-        (at,) = table.find("ID")
-        for path, line, cells in table.rows():
-            key = (table.columns[at].space, cells[at])
-            if not cells[at]:
-                raise bad_line(path, line, "the :ID is empty", "Give every node an id.")
-            if key in ids:
-                raise bad_line(
-                    path,
-                    line,
-                    f"another node already has the id {cells[at]!r}",
-                    "Remove the repeat, or give each kind of node an ID space: :ID(Person).",
-                )
-            ids[key] = cells[at]
+    tables = [
+        _Nodes(header, table.grid, list(_node_rows(header, table, ids)))
+        for header in headers
+        for table in header.tables
+        if header.find("ID")
+    ]
     uses = Counter(ids.values())
     taken = set(uses)
     for space, id in ids:
         if space and uses[id] > 1:
-            ids[space, id] = _claim(f"{space}:{id}", taken)
-    return ids
+            ids[space, id] = claim(f"{space}:{id}", taken)
+    _add_nodes(tables, ids, facts, values)
+    for header in headers:
+        for table in header.tables if header.find("START_ID") else ():
+            _add_relationships(header, table, ids, facts, values)
 
 
-def _claim(id: str, taken: set[str]) -> str:
-    while id in taken:
-        id = ":" + id
-    taken.add(id)
-    return id
+def _node_rows(header: Header, table: Table, ids: _Ids) -> Iterator[Row]:
+    (at,) = header.find("ID")
+    space = header.fields[at].space
+    for line, cells in _sound_rows(header, table):
+        if not cells[at]:
+            table.place.broken(line, "the :ID is empty", "Give every node an id.")
+        elif (space, cells[at]) in ids:
+            table.place.broken(
+                line,
+                f"another node already has the id {quote(cells[at])}",
+                "Remove the repeat, or give each kind of node an ID space: :ID(Person).",
+            )
+        else:
+            ids[space, cells[at]] = cells[at]
+            yield line, cells
 
 
-def _add_nodes(tables: Sequence[Table], ids: _Ids, facts: Facts) -> None:
-    taken = set(ids.values())
-    types: dict[str, str] = {}
+def _add_nodes(tables: Sequence[_Nodes], ids: _Ids, facts: Facts, values: Columns) -> None:
+    kinds = Kinds(facts, set(ids.values()))
     naming: set[str] = set()
     describing: set[str] = set()
-    for table in tables:
-        (at,) = table.find("ID")
-        label_columns = table.find("LABEL")
-        for path, line, cells in table.rows():
-            node = ids[table.columns[at].space, cells[at]]
-            number = facts.nodes[node]
-            labels = [label for column in label_columns for label in _items(cells[column])]
-            for label in filter(None, (table.columns[at].label, *labels)):
-                if label not in types:
-                    types[label] = _claim(label, taken)
-                    facts.names[facts.nodes[types[label]]] = split_words(label)
-                facts.add_edge(node, RDF_TYPE, types[label])
-            properties = list(_properties(table, path, line, cells))
-            for name, literal in properties:
-                facts.add_value(node, name, literal_key(literal))
-            if candidates := [entry for entry in properties if entry[0].lower() in _NAMING]:
-                chosen, literal = min(candidates, key=lambda e: _NAMING.index(e[0].lower()))
-                facts.names[number] = literal.text
-                naming.add(chosen)
-                describing.update(name for name, _ in candidates if name != chosen)
+    for header, grid, rows in tables:
+        (at,) = header.find("ID")
+        key = header.fields[at]
+        nodes = [ids[key.space, cells[at]] for _, cells in rows]
+        numbers = dict(zip(nodes, map(facts.nodes.__getitem__, nodes), strict=True))
+        if key.label:
+            kinds.add(nodes, [key.label] * len(nodes))
+        for position in header.find("LABEL"):
+            labels = Column(grid, "").add_rows(nodes, rows, position, ARRAY_DELIMITER)
+            kinds.add(labels.subjects, labels.texts)
+        properties = _add_properties(header, grid, nodes, rows, values)
+        names = [column for column in properties if column.relation.lower() in _NAMING]
+        chosen: dict[str, str] = {}
+        for column in sorted(names, key=lambda column: _NAMING.index(column.relation.lower())):
+            for node, text in zip(column.subjects, column.texts, strict=True):
+                if node not in chosen:
+                    chosen[node], facts.names[numbers[node]] = column.relation, text
+                (naming if chosen[node] == column.relation else describing).add(column.relation)
     # A `title` that names films but gives people's jobs stays an ordinary relation.
     facts.labels.update({name: _NAMING.index(name.lower()) for name in naming - describing})
-    if types:
-        facts.words[RDF_TYPE] = "instance of"  # "type" is a common name for a property
 
 
-def _add_relationships(table: Table, ids: _Ids, facts: Facts) -> None:
-    ends = table.find("START_ID") + table.find("END_ID")
-    type_columns = table.find("TYPE")
-    default = bare_name(table.parts[0] if table.parts else table.path)
-    if not type_columns:
-        logger.warning(
-            "%s has no :TYPE column, so its relationships are called %r. Add one to rename them.",
-            table.path,
-            default,
+def _add_relationships(
+    header: Header, table: Table, ids: _Ids, facts: Facts, values: Columns
+) -> None:
+    (first,), (last,) = header.find("START_ID"), header.find("END_ID")
+    start_space, end_space = header.fields[first].space, header.fields[last].space
+    type_fields, fields = header.find("TYPE"), _value_fields(header)
+    default = header.tables[:2][-1].grid.name or UNNAMED_RELATION
+    if not type_fields:
+        header.grid.place.warn(
+            None,
+            f"there is no :TYPE column, so its relationships are called {default!r}. "
+            "Add one to rename them.",
         )
-    for path, line, cells in table.rows():
-        start, end = (_end(table.columns[at], cells[at], ids, path, line) for at in ends)
-        relation = cells[type_columns[0]] if type_columns else default
-        if not relation:
-            raise bad_line(path, line, "the :TYPE is empty", "Give every relationship a type.")
-        facts.add_edge(start, relation, end)
-        if properties := list(_properties(table, path, line, cells)):
-            mediator = stem = f"_:{start}.{relation}.{end}"
-            if mediator in facts.nodes:  # a parallel relationship
-                mediator = f"{stem}.{len(facts.nodes)}"
-            facts.add_edge(start, f"{relation}.details", mediator)
-            facts.add_edge(mediator, f"{relation}.target", end)
-            for name, literal in properties:
-                suffix = " value" if name in ("details", "target") else ""
-                facts.add_value(mediator, f"{relation}.{name}{suffix}", literal_key(literal))
+    detailed: defaultdict[str, dict[str, Row]] = defaultdict(dict)
+    for line, cells in _sound_rows(header, table):
+        start, end = ids.get((start_space, cells[first])), ids.get((end_space, cells[last]))
+        relation = cells[type_fields[0]] if type_fields else default
+        if start is None or end is None:
+            at = first if start is None else last
+            space = header.fields[at].space and f" in the ID space {header.fields[at].space}"
+            table.place.broken(
+                line,
+                f"the :{header.fields[at].type} {quote(cells[at])} is the id of no node{space}",
+                "Import the file that holds that node too, and check that the ID spaces agree.",
+            )
+        elif not relation:
+            table.place.broken(line, "the :TYPE is empty", "Give every relationship a type.")
+        else:
+            facts.add_edge(start, relation, end)
+            if fields and any(cells[at] for at, _ in fields):
+                mediator = add_mediator(facts, start, relation, end)
+                facts.add_edge(mediator, f"{relation}.target", end)
+                detailed[relation][mediator] = line, cells
+    for relation, rows in detailed.items():
+        _add_properties(header, table.grid, list(rows), list(rows.values()), values, relation)
 
 
-def _end(column: Column, id: str, ids: _Ids, path: Path, line: int) -> str:
-    if (column.space, id) not in ids:
-        space = f" in the ID space {column.space}" if column.space else ""
-        raise bad_line(
-            path,
-            line,
-            f"the :{column.type} {id!r} is the id of no node{space}",
-            "Import the file that holds that node too, and check that the ID spaces agree.",
-        )
-    return ids[column.space, id]
+def _add_properties(
+    header: Header, grid: Grid, subjects: list[str], rows: list[Row], values: Columns, of: str = ""
+) -> list[Column]:
+    """Add the properties of nodes, or of the mediators `of` a relation."""
+    columns = []
+    for at, field in _value_fields(header):
+        column = values[grid, detail_relation(of, field.name) if of else field.name]
+        columns.append(column.add_rows(subjects, rows, at, field.separator))
+        if kind := _KINDS.get(field.type):
+            column.declared = kind
+            odd = filterfalse(PLAIN_DECIMAL.fullmatch, column.texts)
+            column.datatypes |= {text: own for text in odd if (own := _datatype(kind, text))}
+    return columns
 
 
-def _properties(
-    table: Table, path: Path, line: int, cells: list[str]
-) -> Iterator[tuple[str, Literal]]:
-    for column, cell in zip(table.columns, cells, strict=False):
-        if not cell or (column.type in ROLES and not (column.type == "ID" and column.name)):
-            continue
-        for text in _items(cell) if column.array else [cell]:
-            literal = _literal(column, text)
-            if literal is None:
-                example = "a date such as 2024-03-31"
-                if column.type in NUMBER_TYPES:
-                    example = "a number such as 1234.5"
-                raise bad_line(
-                    path,
-                    line,
-                    f"{column.name} is declared {column.type.lower()}, but holds {text!r}",
-                    f"Write {example}, leave the cell empty, or drop the column's type.",
-                )
-            yield column.name, literal
+def _value_fields(header: Header) -> list[tuple[int, Field]]:
+    return [
+        (at, field)
+        for at, field in enumerate(header.fields)
+        if field.type not in ROLES or (field.type == "ID" and field.name)
+    ]
 
 
-def _literal(column: Column, text: str) -> Literal | None:
-    """A cell's literal, or None where it would not be read as its column's type.
+def _sound_rows(header: Header, table: Table) -> Iterator[Row]:
+    """The rows whose numbers and dates are what the header declares."""
+    typed = [(at, field) for at, field in enumerate(header.fields) if field.type in _KINDS]
+    if not typed:
+        return table.rows()
+    return (
+        (line, cells)
+        for line, cells in table.rows()
+        if all(_is_sound(table.place, line, field, cells[at]) for at, field in typed)
+    )
 
-    It is plain where that is enough, since SPARQL engines respell typed literals.
+
+def _is_sound(place: Place, line: int, field: Field, cell: str) -> bool:
+    kind = _KINDS[field.type]
+    if kind == "number" and PLAIN_DECIMAL.fullmatch(cell):
+        return True
+    for text in cell_items(cell, field.separator):
+        datatype = _datatype(kind, text)
+        if datatype is None or (datatype == SERIAL_DATE and place.options.serials != "dates"):
+            example = "a number such as 1234.5" if kind == "number" else "a date such as 2024-03-31"
+            place.broken(
+                line,
+                f"{field.name} is declared {field.type.lower()}, but holds {quote(text)}",
+                f"Write {example}, leave the cell empty, or drop the column's type.",
+            )
+            return False
+    return True
+
+
+@lru_cache(maxsize=4096)
+def _datatype(kind: ValueKind, text: str) -> str | None:
+    """The datatype under which a text is read as its column's kind, or None if there is none.
+
+    It is "" where that is enough, since SPARQL engines respell typed literals.
     """
-    if column.type in NUMBER_TYPES and text.lower().lstrip("+-") not in _NOT_FINITE:
-        kind, datatype = "number", "integer" if text.lstrip("+-").isdigit() else "double"
-    elif column.type in DATE_TYPES:
-        kind, datatype = "date", "gYear" if len(text) == 4 else ""
+    if kind == "date":
+        datatype = XSD + "gYear" if len(text) == 4 else ""
     else:
-        return Literal(text)
-    for literal in (Literal(text), Literal(text, datatype and XSD + datatype)):
-        if (value := parse_value(literal)) and value[0] == kind:
-            return literal
-    return None
-
-
-def _items(cell: str) -> list[str]:
-    return [item.strip() for item in cell.split(_ARRAY_DELIMITER) if item.strip()]
+        datatype = XSD + ("integer" if text.lstrip("+-").isdigit() else "double")
+    for candidate in ("", datatype):
+        if (value := parse_value(Literal(text, candidate))) and value[0] == kind:
+            return candidate
+    if kind == "date":
+        return SERIAL_DATE if usual_spelling(text, SERIAL_DATE) else None
+    return "" if text.lower().lstrip("+-") in _NOT_FINITE or read_amount(text) else None

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import islice
-from pathlib import Path
 
-from hoptrail.errors import InputError
-from hoptrail.graph.readers.text import bad_line, bare_name, read_lines, read_rows
+from hoptrail.graph.readers.delimited import TextGrid, text_grid
+from hoptrail.graph.readers.grid import Grid, Row
+from hoptrail.graph.readers.notes import Place, quote
+from hoptrail.graph.readers.shapes import MOST_TITLE_ROWS
+from hoptrail.graph.readers.table import Table
 
+ARRAY_DELIMITER = ";"
 NUMBER_TYPES = {"INT", "INTEGER", "LONG", "SHORT", "BYTE", "FLOAT", "DOUBLE"}
 DATE_TYPES = {"DATE", "DATETIME", "LOCALDATETIME"}
 ROLES = {"ID", "START_ID", "END_ID", "LABEL", "TYPE", "IGNORE"}
@@ -20,141 +22,142 @@ _TYPES = {
     *DATE_TYPES,
     *("STRING", "CHAR", "BOOLEAN", "TIME", "LOCALTIME", "POINT", "DURATION", "VECTOR"),
 }
-_COLUMN = re.compile(
+_LONGEST_FIELD = 500
+_FIELD = re.compile(
     r"(?P<name>.*?):(?P<type>\w+)(?P<array>\[\])?(\((?P<space>[^)]*)\))?(?P<options>\{.*\})?"
 )
 # In lower case, `x:id` alone could as well be a relation in a file of triples.
-_KEY_COLUMN = re.compile(
+_KEY_FIELD = re.compile(
     r"(:ID|(?i:(?<![^\W_]):(?:id|label)|:start_id|:end_id|:id(?=\()))(\([^)]*\))?(\{[^}]*\})?"
-    r'"? *([,;|\t]|$)'
+    r"$"
 )
 
 
 @dataclass(frozen=True)
-class Column:
+class Field:
     """One field of a header, such as `born:int`, `tags:string[]` or `:START_ID(Person)`."""
 
     name: str
     type: str = "STRING"
-    array: bool = False
+    separator: str | None = None
     space: str = ""
     label: str = ""
 
 
 @dataclass
-class Table:
-    """A header, from the first row of `path`, and the files without one that continue it."""
+class Header:
+    """A header, with its own table and those without a header that continue it."""
 
-    path: Path
-    delimiter: str
-    columns: list[Column]
-    parts: list[Path] = field(default_factory=list)
+    fields: list[Field]
+    tables: list[Table] = field(default_factory=list)
+
+    @property
+    def grid(self) -> Grid:
+        """Where the header itself is."""
+        return self.tables[0].grid
 
     def find(self, role: str) -> list[int]:
-        """The positions of the columns with a role, such as `LABEL`."""
-        return [at for at, column in enumerate(self.columns) if column.type == role]
+        """The positions of the fields with a role, such as `LABEL`."""
+        return [at for at, own in enumerate(self.fields) if own.type == role]
 
-    def rows(self) -> Iterator[tuple[Path, int, list[str]]]:
-        """Each data row, with its file and line."""
-        width = len(self.columns)
-        rows = read_rows(self.path, self.delimiter, quoted=True)
-        _, header = next(rows)
-        for path in (self.path, *self.parts):
-            if path != self.path:
-                rows = read_rows(path, self.delimiter, quoted=True)
-            for line, cells in rows:
-                if len(cells) < width or any(cells[width:]):
-                    raise bad_line(
-                        path,
-                        line,
-                        f"expected {width} columns, as in the header, found {len(cells)}",
-                        f"Give every column a cell, and quote a value that contains "
-                        f"{self.delimiter!r}.",
-                    )
-                if cells != header:
-                    yield path, line, cells
+    def adopt(self, grid: Grid) -> None:
+        """Take a file of data."""
+        if isinstance(grid, TextGrid):
+            grid = text_grid(grid.file, self.grid.delimiter or None, quoted=True)
+        self.tables.append(Table(grid, self.tables[0].header, 0))
 
 
-def find_tables(paths: Sequence[Path]) -> tuple[list[Table], list[Path]]:
-    """Sort delimited files into property-graph tables and the rest.
+def find_headers(grids: Sequence[Grid]) -> tuple[list[Header], list[Grid]]:
+    """Sort grids into those of a property graph and the rest.
 
     A header file is continued by the files that share the start of its name (`people_header.csv`,
     `people-part1.csv`), or failing those by the files that directly follow it.
     """
-    tables = {path: table for path in paths if (table := _read_header(path))}
-    headers = [table for table in tables.values() if _is_header_file(table)]
+    headers = {grid: header for grid in grids if (header := _read_header(grid))}
+    alone = {
+        grid: header
+        for grid, header in headers.items()
+        if grid.sample[-1][0] < header.tables[0].start
+    }
     rest = []
-    for path in paths:
-        if path not in tables:
-            owners = [table for table in headers if _continues(path, table.path)]
-            if owners:
-                max(owners, key=lambda table: _closeness(path, table.path)).parts.append(path)
+    for grid in grids:
+        if grid not in headers:
+            if owners := [owner for owner in alone if _continues(grid, owner)]:
+                alone[max(owners, key=lambda owner: _closeness(grid, owner))].adopt(grid)
             else:
-                rest.append(path)
-    for table in headers:
-        if table.parts or "header" not in table.path.name.lower():
+                rest.append(grid)
+    for owner, header in alone.items():
+        if len(header.tables) > 1 or "header" not in owner.name.lower():
             continue
-        for path in paths[paths.index(table.path) + 1 :]:
-            if path not in rest:
+        for grid in grids[grids.index(owner) + 1 :]:
+            if grid not in rest:
                 break
-            rest.remove(path)
-            table.parts.append(path)
-        if not table.parts:
-            raise InputError(
-                f"{table.path} is a header with no data file.\n"
-                "Give its data too, named alike: people_header.csv and people.csv."
+            rest.remove(grid)
+            header.adopt(grid)
+        if len(header.tables) == 1:
+            raise owner.place.error(
+                None,
+                "this is a header with no data file",
+                "Give its data too, named alike: people_header.csv and people.csv.",
             )
-    return list(tables.values()), rest
+    return list(headers.values()), rest
 
 
-def _read_header(path: Path) -> Table | None:
-    first = next((line.strip("\r\n") for line in read_lines(path) if line.strip()), "")
-    if not _KEY_COLUMN.search(first):
+def _header_row(grid: Grid) -> Row | None:
+    for line, cells in grid.sample[:MOST_TITLE_ROWS]:
+        if any(_KEY_FIELD.search(cell[:_LONGEST_FIELD].strip('"')) for cell in cells):
+            return line, cells
+        if len(cells) - cells.count("") > 2:  # no title is that wide
+            break
+    return None
+
+
+def _read_header(grid: Grid) -> Header | None:
+    if grid.holds or (row := _header_row(grid)) is None:
         return None
-    delimiter = max(",\t|;", key=first.count)
-    line, cells = next(read_rows(path, delimiter, quoted=True))
-    while not cells[-1]:
-        cells.pop()
-    table = Table(path, delimiter, [_column(path, line, cell) for cell in cells])
-    keys = tuple(len(table.find(role)) for role in ("ID", "START_ID", "END_ID"))
+    line, cells = row
+    if isinstance(grid, TextGrid) and not grid.quoted:
+        grid = text_grid(grid.file, grid.delimiter, quoted=True)
+        cells = dict(grid.sample).get(line, cells)
+    cells = cells[: max(at for at, cell in enumerate(cells, 1) if cell)]
+    fields = [_field(grid.place, line, cell) for cell in cells]
+    header = Header(fields, [Table(grid, cells, line + 1)])
+    keys = tuple(len(header.find(role)) for role in ("ID", "START_ID", "END_ID"))
     if keys not in ((1, 0, 0), (0, 1, 1)):
-        raise bad_line(
-            path,
+        raise grid.place.error(
             line,
             "expected one :ID column, or else one :START_ID and one :END_ID",
             "Give a file of nodes the first, and a file of relationships the other two.",
         )
-    return table
+    return header
 
 
-def _column(path: Path, line: int, cell: str) -> Column:
-    match = _COLUMN.fullmatch(cell)
+def _field(place: Place, line: int, cell: str) -> Field:
+    match = _FIELD.fullmatch(cell[:_LONGEST_FIELD])
     if match is None:
-        return Column(cell, "STRING" if cell else "IGNORE")
+        return Field(cell, "STRING" if cell else "IGNORE")
     name, kind = match["name"].strip(), match["type"].upper()
     if kind not in _TYPES or not (name or kind in ROLES):
-        raise bad_line(
-            path,
+        raise place.error(
             line,
-            f"the column {cell!r} is not a name with a known type",
+            f"the column {quote(cell)} is not a name with a known type",
             "Write it as in name, born:int, height:double or tags:string[].",
         )
     label = re.search(r"label\s*:\s*['\"]?(\w+)", match["options"] or "")
-    return Column(name, kind, bool(match["array"]), match["space"] or "", label[1] if label else "")
+    separator = ARRAY_DELIMITER if match["array"] else None
+    return Field(name, kind, separator, match["space"] or "", label[1] if label else "")
 
 
-def _is_header_file(table: Table) -> bool:
-    return len(list(islice(read_rows(table.path, table.delimiter, quoted=True), 2))) == 1
+def _family(header: Grid) -> str:
+    return re.sub(r"[\W_]*headers?", "", header.name.lower()).strip("_-. ")
 
 
-def _family(header: Path) -> str:
-    return re.sub(r"[\W_]*headers?", "", bare_name(header).lower()).strip("_-. ")
-
-
-def _continues(path: Path, header: Path) -> bool:
+def _continues(grid: Grid, header: Grid) -> bool:
     family = _family(header)
-    return bare_name(path).lower().startswith(family) if family else path.parent == header.parent
+    return (
+        grid.name.lower().startswith(family) if family else grid.path.parent == header.path.parent
+    )
 
 
-def _closeness(path: Path, header: Path) -> tuple[int, bool]:
-    return len(_family(header)), path.parent == header.parent
+def _closeness(grid: Grid, header: Grid) -> tuple[int, bool]:
+    return len(_family(header)), grid.path.parent == header.path.parent

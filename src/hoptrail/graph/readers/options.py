@@ -19,34 +19,46 @@ class ReadOptions(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    encoding: str | None = Field(None, description="The text encoding, such as cp1251.")
-    delimiter: str | None = Field(None, description='The character between columns, or "tab".')
+    encoding: str | None = Field(default=None, description="The text encoding, such as cp1251.")
+    delimiter: str | None = Field(
+        default=None, description='The character between columns, or "tab".'
+    )
+    quoted: bool | None = Field(
+        default=None, description="Whether quotes enclose cells, or are text."
+    )
     decimal: Literal["point", "comma"] | None = Field(
-        None, description="The decimal mark: 1,234.5 has a point, and 1.234,5 a comma."
+        default=None, description="The decimal mark: 1,234.5 has a point, and 1.234,5 a comma."
     )
     dates: Literal["day-first", "month-first"] | None = Field(
-        None, description="Whether 03/04/2020 is in April or in March."
+        default=None, description="Whether 03/04/2020 is in April or in March."
     )
     serials: Literal["dates", "numbers"] | None = Field(
-        None, description="What a spreadsheet's day numbers, such as 45292, are in a date column."
+        default=None,
+        description="What a spreadsheet's day numbers, such as 45292, are in a date column.",
     )
-    header: bool | None = Field(None, description="Whether a table has a row of headings.")
+    header: bool | None = Field(default=None, description="Whether a table has a row of headings.")
     totals: bool | None = Field(
-        None, description="Whether a table's last row holds totals, and is to be left out."
+        default=None, description="Whether a table's last row holds totals, and is to be left out."
     )
-    sheet: str | None = Field(None, description="The one sheet to read from a workbook.")
-    subject: Column | None = Field(None, description="The column where an edge starts.")
-    relation: Column | None = Field(None, description="The column of an edge's relation.")
-    object: Column | None = Field(None, description="The column where an edge ends.")
-    id: Column | None = Field(None, description="The column that identifies a row's thing.")
-    name: Column | None = Field(None, description="The column that names a row's thing.")
-    type: Column | None = Field(None, description="The column of a row's kind of thing.")
-    skip_broken: bool = Field(False, description="Skip, count and show broken lines.")
+    sheet: str | None = Field(default=None, description="The one sheet to read from a workbook.")
+    subject: Column | None = Field(default=None, description="The column where an edge starts.")
+    relation: Column | None = Field(default=None, description="The column of an edge's relation.")
+    object: Column | None = Field(default=None, description="The column where an edge ends.")
+    id: Column | None = Field(default=None, description="The column that identifies a row's thing.")
+    name: Column | None = Field(default=None, description="The column that names a row's thing.")
+    type: Column | None = Field(default=None, description="The column of a row's kind of thing.")
+    links: tuple[str, ...] = Field(default=(), description="The columns that hold other rows' ids.")
+    separator: str | None = Field(
+        default=None,
+        min_length=1,
+        description='What separates several values in one cell, such as ";".',
+    )
+    skip_broken: bool = Field(default=False, description="Skip, count and show broken lines.")
     exclude: tuple[str, ...] = Field(
-        (), description='Files of a folder or archive to leave out, such as "old/*.csv".'
+        default=(), description='Files of a folder or archive to leave out, such as "old/*.csv".'
     )
     max_unpacked_mb: PositiveInt | None = Field(
-        None, description="How many megabytes one compressed file may unpack to."
+        default=None, description="How many megabytes one compressed file may unpack to."
     )
     files: dict[str, ReadOptions] = Field(
         default_factory=dict, description="Options for just the files that match a pattern."

@@ -1,31 +1,39 @@
-"""N-Triples and Turtle."""
+"""RDF in every usual syntax. Named graphs are merged, and nothing is ever fetched."""
 
 from __future__ import annotations
 
 import re
-from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 
 import pyoxigraph
-from pyoxigraph import BlankNode, NamedNode, RdfFormat
+from pyoxigraph import BlankNode, NamedNode, Quad, RdfFormat
 
 from hoptrail.errors import InputError
 from hoptrail.graph import iris
 from hoptrail.graph.facts import Facts
 from hoptrail.graph.layout import literal_key
-from hoptrail.graph.readers.text import bad_line, bare_name, open_bytes, read_lines
-from hoptrail.graph.sources import format_suffix
+from hoptrail.graph.readers.formats import bare_name
+from hoptrail.graph.readers.limits import too_long
+from hoptrail.graph.readers.markup import XmlReader
+from hoptrail.graph.readers.nesting import check_nesting, shallow_chunks
+from hoptrail.graph.readers.notes import Place
+from hoptrail.graph.readers.packing import File
+from hoptrail.graph.readers.text import NOT_TEXT, as_stream, is_text, read_lines, utf8_chunks
 from hoptrail.graph.terms import Literal
 from hoptrail.graph.vocabulary import label_rank
 
-FORMATS = {
-    ".nt": RdfFormat.N_TRIPLES,
-    ".ntriples": RdfFormat.N_TRIPLES,
-    ".ttl": RdfFormat.TURTLE,
-    ".turtle": RdfFormat.TURTLE,
+_SYNTAXES = {
+    "N-Triples": RdfFormat.N_TRIPLES,
+    "N-Quads": RdfFormat.N_QUADS,
+    "Turtle": RdfFormat.TURTLE,
+    "TriG": RdfFormat.TRIG,
+    "RDF/XML": RdfFormat.RDF_XML,
+    "JSON-LD": RdfFormat.JSON_LD,
 }
+_BY_LINE = ("N-Triples", "N-Quads")
+_BATCH_LINES = 200
+_CORRECT = "Correct the line, or give the file the suffix of its real format."
 
 # Relative IRIs resolve against this, so that ids do not depend on where a file lies.
 _BASE = "file:///"
@@ -33,47 +41,95 @@ _STRING = iris.XSD + "string"
 _SKIPPED = -1
 
 
-def read_rdf(paths: Sequence[Path], facts: Facts) -> None:
-    """Add the triples of some files, each with blank nodes of its own."""
+def read_rdf(files: Sequence[tuple[File, str]], facts: Facts) -> None:
+    """Add the triples of some files, each in a named syntax and with blank nodes of its own."""
     scopes: set[str] = set()
-    for path in paths:
-        scope = bare_name(path)
+    for file, syntax in files:
+        scope = bare_name(file.path)
         while scope in scopes:
             scope += "+"
         scopes.add(scope)
         before = len(facts.triples)
-        syntax = FORMATS[format_suffix(path)]
         try:
-            with open_bytes(path) as stream:
-                _FileReader(path, scope, facts).add(
-                    pyoxigraph.parse(stream, syntax, base_iri=_BASE)
-                )
+            _FileReader(file.place, scope, facts).add(_quads(file, syntax))
         except SyntaxError as error:
-            line = error.lineno or 1
-            deque(islice(read_lines(path), line), maxlen=0)  # a wrong encoding is the truer cause
-            cause = re.sub(r"^Parser error [^:]*: ", "", error.msg).rstrip(".")
-            raise bad_line(
-                path,
-                line,
-                f"this is not valid {syntax.name} ({cause[:200]})",
-                "Correct the line, or give the file the suffix of its real format.",
-            ) from error
-        except MemoryError as error:
-            raise InputError(
-                f"{path} holds a term that is too long to read.\nLook for an unclosed quote."
-            ) from error
+            raise _syntax_error(file, syntax, error) from error
+        except MemoryError as error:  # the parser's word for a term that overflows its buffer
+            raise too_long(file.place, None, "a term") from error
         if len(facts.triples) == before:
-            raise InputError(f"{path} holds no triples.\nCheck that it was written in full.")
+            remedy = "Check that it was written in full."
+            if syntax == "JSON-LD":
+                remedy = 'Give it an "@context" that maps its keys to IRIs.'
+            raise file.place.error(None, "it holds no triples", remedy)
+
+
+def _quads(file: File, syntax: str) -> Iterable[Quad]:
+    if syntax in _BY_LINE and file.place.options.skip_broken:
+        return _sound_quads(file, syntax)
+    chunks: Iterable[bytes] = utf8_chunks(file)
+    if syntax == "RDF/XML":
+        XmlReader(file).read()
+    elif syntax == "JSON-LD":
+        check_nesting(file)
+    else:
+        chunks = shallow_chunks(file)
+    return pyoxigraph.parse(as_stream(chunks), _SYNTAXES[syntax], base_iri=_BASE)
+
+
+def _sound_quads(file: File, syntax: str) -> Iterator[Quad]:
+    """The quads of the lines that parse. A batch with a broken one is parsed line by line."""
+
+    def parse(lines: Iterable[tuple[int, str]]) -> list[Quad]:
+        content = "".join(line for _, line in lines).encode(errors="surrogateescape")
+        return list(pyoxigraph.parse(content, _SYNTAXES[syntax]))
+
+    for _ in shallow_chunks(file):
+        pass
+    lines = enumerate(read_lines(file), 1)
+    while batch := list(islice(lines, _BATCH_LINES)):
+        try:
+            yield from parse(batch)
+        except SyntaxError:
+            for number, line in batch:
+                try:
+                    yield from parse([(number, line)])
+                except SyntaxError as error:
+                    file.place.broken(number, _cause(syntax, error), _CORRECT)
+
+
+def _cause(syntax: str, error: SyntaxError) -> str:
+    detail = re.sub(r"^Parser error [^:]*: ", "", error.msg).rstrip(".")
+    return f"this is not valid {syntax} ({detail[:200]})"
+
+
+def _syntax_error(file: File, syntax: str, error: SyntaxError) -> InputError:
+    place = file.place
+    if syntax == "JSON-LD" and re.search("remote context|LoadDocumentCallback", error.msg, re.I):
+        return place.error(
+            error.lineno,
+            "its @context lies outside the file, and hoptrail fetches nothing",
+            'Put the context itself in place of its address. Often {"@vocab": "ADDRESS/"} will do.',
+        )
+    # A wrong encoding is the truer cause.
+    for number, line in enumerate(islice(read_lines(file), error.lineno or 0), 1):
+        if not is_text(line):
+            return place.error(number, *NOT_TEXT)
+    remedy = _CORRECT
+    if syntax in _BY_LINE:
+        remedy += " --skip-broken leaves such lines out."
+    elif place.options.skip_broken:
+        remedy += f" In {syntax} one line depends on another, so none can be skipped."
+    return place.error(error.lineno, _cause(syntax, error), remedy)
 
 
 class _FileReader:
-    def __init__(self, path: Path, scope: str, facts: Facts) -> None:
-        self._path = path
+    def __init__(self, place: Place, scope: str, facts: Facts) -> None:
+        self._place = place
         self._scope = scope
         self._facts = facts
         self._blanks: dict[str, int] = {}
 
-    def add(self, quads: Iterable[pyoxigraph.Quad]) -> None:
+    def add(self, quads: Iterable[Quad]) -> None:
         # This loop runs once a triple, so a known IRI costs one lookup and no call.
         known, extend = self._facts.nodes.get, self._facts.triples.extend
         relations: dict[str, int] = {}
@@ -121,7 +177,8 @@ class _FileReader:
             if term.value not in self._blanks:
                 self._blanks[term.value] = facts.nodes[f"_:{self._scope}.{len(self._blanks) + 1}"]
             return self._blanks[term.value]
-        raise InputError(
-            f"{self._path} makes a statement about the triple {term}, which hoptrail cannot hold.\n"
-            "Give the statement a node of its own, and hang its details on that."
+        raise self._place.error(
+            None,
+            f"it makes a statement about the triple {str(term)[:200]}, which hoptrail cannot hold",
+            "Give the statement a node of its own, and hang its details on that.",
         )

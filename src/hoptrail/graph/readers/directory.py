@@ -1,0 +1,149 @@
+"""Which node a cell means, among the rows of all the tables of things."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from hoptrail.graph.readers.cells import composed, folded, is_gap, mostly_values
+from hoptrail.graph.readers.columns import Column
+from hoptrail.graph.readers.headings import find_column, heading_words, singular, squeezed
+from hoptrail.graph.readers.kinds import claim
+from hoptrail.graph.readers.notes import quote
+from hoptrail.graph.readers.things import Things
+
+# A column of numbers is one of ids only if its heading ends so, or names another table.
+_LINK_WORDS = {
+    "id",
+    "ids",
+    "key",
+    "ref",
+    "to",
+    "by",
+    "of",
+    "parent",
+    "manager",
+    "supervisor",
+    "owner",
+}
+
+# From what a cell may hold to the nodes that it could mean.
+_Index = dict[str, dict[str, None]]
+
+
+class Directory:
+    """Gives every row its node, and finds it again by its id or its name."""
+
+    def __init__(self, tables: Sequence[Things]) -> None:
+        self.ids = {id for things in tables for id in things.ids}
+        _assign_nodes(tables, set(self.ids))
+        self._by_id = {things: _index(things.ids, things.nodes) for things in tables}
+        self._by_name: dict[Things, _Index] = {}
+
+    def resolve_ends(self, columns: Sequence[Column], linking: Sequence[Column]) -> dict[str, str]:
+        """The node for each subject of some edges, and for each object of those that link nodes."""
+        cells = [(column, column.subjects) for column in columns]
+        cells += [(column, column.texts) for column in linking]
+        nodes: dict[str, str] = {}
+        spellings: dict[str, str] = {}
+        for column, texts in cells:
+            for text in dict.fromkeys(texts):
+                if text in nodes:
+                    continue
+                found = self._find(text, self._by_id) if self._by_id else ()
+                if len(found) > 1:
+                    raise column.grid.place.error(
+                        column.lines[texts.index(text)],
+                        f"{quote(text)} may be any of {', '.join(map(quote, list(found)[:3]))}",
+                        "Give each thing an id that no other has, and use those here.",
+                    )
+                nodes[text] = min(found) if found else spellings.setdefault(composed(text), text)
+        return nodes
+
+    def resolve_column(self, things: Things, at: int, texts: Collection[str]) -> dict[str, str]:
+        """The nodes that a column's cells mean, or nothing if it holds values."""
+        words = heading_words(things.header[at]) or ("",)
+        stem = singular("".join(words[:-1] if words[1:] and words[-1] in _LINK_WORDS else words))
+        named = [other for other in self._by_id if stem and singular(squeezed(other.noun)) == stem]
+        chosen = any(
+            find_column(things.header, name) == at for name in things.table.place.options.links
+        )
+        texts = [text for text in texts if text in self.ids or not is_gap(text)]
+        numeric = mostly_values(texts[:200], 0.5)
+        if numeric and not (chosen or named or words[-1] in _LINK_WORDS):
+            return {}
+        best: dict[str, str] = {}
+        # Of tables that fit equally, a column means its own: `manager_id` beside `id`.
+        for other in named or [things, *self._by_id]:
+            found = {text: self._find(text, [other], by_name=not numeric) for text in texts}
+            nodes = {text: next(iter(own)) for text, own in found.items() if len(own) == 1}
+            if len(nodes) > len(best) and not (
+                other is things and _repeats_rows(things, at, nodes)
+            ):
+                best = nodes
+        if not chosen and 2 * len(best) < max(len(texts), 1):
+            return {}
+        if numeric and not (chosen or named) and len(best) < len(texts):
+            return {}
+        if unknown := [text for text in texts if text not in best]:
+            things.table.place.warn(
+                None,
+                f"the column {quote(things.header[at])} links rows, but {quote(unknown[0])} "
+                f"matches no single row. Such cells, {len(unknown):,} in all, become new nodes.",
+            )
+        taken = self.ids if numeric else ()
+        return {text: f"{stem}:{text}" if text in taken else text for text in unknown} | best
+
+    def _find(self, text: str, tables: Collection[Things], by_name: bool = True) -> Collection[str]:
+        found = {node: None for things in tables for node in self._by_id[things].get(text, ())}
+        if found or not by_name:
+            return found
+        for things in tables:
+            if things not in self._by_name:
+                spellings = [folded(text) for text in (*things.ids, *things.names)]
+                self._by_name[things] = _index(spellings, things.nodes * 2)
+        return {
+            node: None for things in tables for node in self._by_name[things].get(folded(text), ())
+        }
+
+
+def _index(texts: Sequence[str], nodes: Sequence[str]) -> _Index:
+    index: _Index = defaultdict(dict)
+    for text, node in zip(texts, nodes, strict=True):
+        index[text][node] = None
+    return index
+
+
+def _repeats_rows(things: Things, at: int, nodes: dict[str, str]) -> bool:
+    """Whether most cells mean their own row, as an original title beside a title does."""
+    pairs = zip(things.rows, things.nodes, strict=True)
+    own = [nodes[cells[at]] == node for (_, cells), node in pairs if cells[at] in nodes]
+    return 2 * sum(own) > len(own)
+
+
+def _assign_nodes(tables: Sequence[Things], taken: set[str]) -> None:
+    """An id is its node, unless tables of different things use it as a number, or name it apart."""
+    uses: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    spaces = {
+        things: singular(squeezed(things.noun)) or things.table.grid.name for things in tables
+    }
+    for things in tables if len(tables) > 1 else ():
+        for id, name in zip(things.ids, things.names, strict=True):
+            uses[id][spaces[things]] = name
+    clashing = {
+        id
+        for id, names in uses.items()
+        if len(names) > 1 and _are_different(id, list(names.values()))
+    }
+    prefixed: dict[tuple[str, str], str] = {}
+    for things in tables:
+        prefix = things.noun or things.table.grid.name or "row"
+        for id in things.ids:
+            if id in clashing and (spaces[things], id) not in prefixed:
+                prefixed[spaces[things], id] = claim(f"{prefix}:{id}", taken)
+            things.nodes.append(prefixed.get((spaces[things], id), id))
+
+
+def _are_different(id: str, names: Sequence[str]) -> bool:
+    stated = {name for name in names if name not in ("", id)}
+    return len(stated) > 1 or (id.isdigit() and len(set(names)) + (not stated) > 1)

@@ -1,0 +1,87 @@
+"""Read sources without storing them, and give the facts as plain data."""
+
+import io
+import zipfile
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from hoptrail.graph.iris import RDF_TYPE
+from hoptrail.graph.layout import literal_from_key
+from hoptrail.graph.readers.options import ReadOptions
+from hoptrail.graph.sources import Reading, read_graph
+from hoptrail.graph.values import parse_value
+
+
+class Read(NamedTuple):
+    """In `facts` a literal is its parsed value, or else its text in a tuple. `a` gives types."""
+
+    facts: set
+    spelled: set
+    names: dict
+    warnings: str
+    reading: Reading
+
+
+def read(folder, files, /, **options):
+    """Write files, given by name as text or bytes, and read them."""
+    return read_sources(write(folder, files), **options)
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return [folder / name for name in files]
+
+
+def read_sources(sources, **options):
+    reading = read_graph(sources, ReadOptions(**options))
+    facts = reading.facts
+    nodes, relations = list(facts.nodes), ["a" if id == RDF_TYPE else id for id in facts.relations]
+    literals = [literal_from_key(key) for key in facts.literals]
+    parsed, spelled = set(), set()
+    for subject, relation, target in zip(*[iter(facts.triples)] * 3, strict=True):
+        start = nodes[subject], relations[relation]
+        parsed.add((*start, nodes[target] if target >= 0 else _value(literals[~target], facts)))
+        spelled.add((*start, nodes[target] if target >= 0 else literals[~target].text))
+    names = {nodes[node]: name for node, name in facts.names.items()}
+    return Read(parsed, spelled, names, "\n".join(reading.warnings), reading)
+
+
+def _value(literal, facts):
+    value = parse_value(literal, facts.day_first)
+    if value and value[0] == "date":
+        return datetime.fromtimestamp(value[1], UTC).date()
+    return value[1] if value else (literal.text,)
+
+
+def zipped(files):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, member in files.items():
+            archive.writestr(zipfile.ZipInfo(name), member, zipfile.ZIP_DEFLATED)
+    return content.getvalue()
+
+
+def workbook(sheets, edit=None):
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    if edit:
+        edit(book)
+    content = io.BytesIO()
+    book.save(content)
+    return content.getvalue()
+
+
+def parquet(columns):
+    import pyarrow
+    import pyarrow.parquet
+
+    content = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.table(columns), content)
+    return content.getvalue()
