@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +12,7 @@ from hoptrail.answering.model import KIND, load_model
 from hoptrail.api.graphs import DescriptionLike, GraphLike, open_graph
 from hoptrail.api.inputs import Config, PathLike, Questions, sound_records
 from hoptrail.errors import InputError
+from hoptrail.graph.language import question_warning
 from hoptrail.storage import check_target
 from hoptrail.training.progress import Progress, TrainingReport
 from hoptrail.training.settings import read_settings
@@ -81,5 +83,7 @@ def train(
                 "Leave out --backbone, or train a new model without --from."
             )
     settings = read_settings(config, preset, causal, **options)
+    if warning := question_warning((x.text for x in examples), settings.backbone):
+        logging.getLogger("hoptrail").warning("%s", warning)
     run = Run(opened, examples, held, Path(out), settings, device, earlier, began, teacher)
     return train_model(run, on_progress or (lambda _: None))
