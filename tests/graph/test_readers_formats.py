@@ -91,6 +91,11 @@ def test_lists_are_several_values_and_a_column_may_mix_types():
     assert read_sources([pandas.DataFrame([("a", "r", "b")])]).facts == {("a", "r", "b")}
 
 
+def test_two_frames_keep_their_own_numbering():
+    frames = [pandas.DataFrame({"id": [1], "name": [name]}) for name in ("Ann", "Oslo")]
+    assert {"Ann", "Oslo"} <= set(read_sources(frames).names.values())
+
+
 def test_a_workbooks_sheets_are_read_together_or_one_is_chosen(tmp_path):
     def edit(book):
         book["Nodes"]["C2"].number_format = "000"

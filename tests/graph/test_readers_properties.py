@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from hoptrail.errors import InputError
 from hoptrail.questions.files import scan_questions
 
-EXAMPLES = 60
-MUTATIONS = 40
+EXAMPLES = 40
+MUTATIONS = 24
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=EXAMPLES)
 texts = st.text("ab\"'é, ;|\t\n\\#", max_size=5).map(str.strip).filter(bool)

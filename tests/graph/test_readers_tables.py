@@ -47,6 +47,15 @@ def test_swapped_columns_with_no_header_name_the_options_that_settle_them(tmp_pa
     assert read(tmp_path, files, **options).spelled == set(TRIPLES)
 
 
+@pytest.mark.parametrize(
+    "content",
+    ["al|bo|knows\nbo|cy|knows\nal|cy|likes\nal|di|likes\n", "e1|e2|in\ne3|e4|in\ne1|e5|by\n"],
+)
+def test_a_relation_in_the_last_column_is_told_by_where_nodes_recur(tmp_path, content):
+    with pytest.raises(InputError, match="relation = 3"):
+        read(tmp_path, {"a.txt": content})
+
+
 def test_reversed_columns_are_warned_of(tmp_path):
     assert (
         "subject = 3 and object = 1"

@@ -14,17 +14,8 @@ from hoptrail.graph.readers.things import Things
 
 # A column of numbers is one of ids only if its heading ends so, or names another table.
 _LINK_WORDS = {
-    "id",
-    "ids",
-    "key",
-    "ref",
-    "to",
-    "by",
-    "of",
-    "parent",
-    "manager",
-    "supervisor",
-    "owner",
+    *("id", "ids", "key", "ref", "to", "by", "of"),
+    *("parent", "manager", "supervisor", "owner"),
 }
 
 # From what a cell may hold to the nodes that it could mean.
@@ -124,9 +115,8 @@ def _repeats_rows(things: Things, at: int, nodes: dict[str, str]) -> bool:
 def _assign_nodes(tables: Sequence[Things], taken: set[str]) -> None:
     """An id is its node, unless tables of different things use it as a number, or name it apart."""
     uses: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    spaces = {
-        things: singular(squeezed(things.noun)) or things.table.grid.name for things in tables
-    }
+    prefixes = {t: t.noun or t.table.grid.name or t.table.place.label for t in tables}
+    spaces = {things: singular(squeezed(prefix)) for things, prefix in prefixes.items()}
     for things in tables if len(tables) > 1 else ():
         for id, name in zip(things.ids, things.names, strict=True):
             uses[id][spaces[things]] = name
@@ -137,10 +127,9 @@ def _assign_nodes(tables: Sequence[Things], taken: set[str]) -> None:
     }
     prefixed: dict[tuple[str, str], str] = {}
     for things in tables:
-        prefix = things.noun or things.table.grid.name or "row"
         for id in things.ids:
             if id in clashing and (spaces[things], id) not in prefixed:
-                prefixed[spaces[things], id] = claim(f"{prefix}:{id}", taken)
+                prefixed[spaces[things], id] = claim(f"{prefixes[things]}:{id}", taken)
             things.nodes.append(prefixed.get((spaces[things], id), id))
 
 

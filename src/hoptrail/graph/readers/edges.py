@@ -56,9 +56,10 @@ class EdgeLists:
             if column.relation not in valued or column.grid in self._between_nodes
         ]
         nodes = directory.resolve_ends(self._columns, linking)
-        _warn_of_twins([(column, column.subjects) for column in self._columns], nodes)
-        for column in linking:
-            _warn_of_twins([(column, column.texts)], nodes)
+        roles = [[(column, column.subjects) for column in self._columns]]
+        for cells in roles + [[(column, column.texts)] for column in linking]:
+            if _warn_of_twins(cells, nodes):
+                break
         for column in self._columns:
             column.subjects = list(map(nodes.__getitem__, column.subjects))
         for column in linking:
@@ -172,8 +173,8 @@ def _unify_case(columns: Sequence[Column]) -> None:
             column.relation = usual[column.relation]
 
 
-def _warn_of_twins(cells: Sequence[tuple[Column, list[str]]], nodes: Mapping[str, str]) -> None:
-    """Warn of two nodes in one role whose ids differ only as a slip in typing would make them."""
+def _warn_of_twins(cells: Sequence[tuple[Column, list[str]]], nodes: Mapping[str, str]) -> bool:
+    """Warn of two nodes in one role whose ids differ by a slip in typing, if there are any."""
     spellings: dict[str, str] = {}
     seen: set[str] = set()
     for column, texts in cells:
@@ -185,5 +186,6 @@ def _warn_of_twins(cells: Sequence[tuple[Column, list[str]]], nodes: Mapping[str
                     f"{quote(text)} and {quote(other)} are read as two nodes, as are any others "
                     "that differ so little. If they are one, spell them alike.",
                 )
-                return
+                return True
         seen.update(texts)
+    return False

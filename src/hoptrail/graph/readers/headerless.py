@@ -15,7 +15,9 @@ from hoptrail.graph.readers.table import Ends, Table
 _ROLES = ("subject", "relation", "object")
 _WORDS = re.compile(r"[^\W\d]{2}[^\d]*")
 _ADD_HEADER = "Add a first line that names the columns, such as subject,relation,object"
+_DIGIT = re.compile(r"\d")
 _ENOUGH_ROWS = 4
+_MANY_NODES = 50
 
 
 def is_header(grid: Grid, rows: Sequence[Row]) -> bool:
@@ -63,7 +65,7 @@ def _heads_three(
     worded = relation_share(relations) > 0.5
     if one_each and alike and (ends_in_values or (names[1].islower() and not worded)):
         return True
-    if worded and not (alike and len(relations) >= _ENOUGH_ROWS):
+    if worded and not (alike and (len(relations) >= _ENOUGH_ROWS or names[1].istitle())):
         return False
     if worded and not (one_each and 2 * len(set(relations)) <= len(relations)):
         grid.place.warn(
@@ -149,17 +151,7 @@ def _check_order(grid: Grid, line: int, rows: Sequence[list[str]], ends: Ends) -
     if mostly_values(last, 1) and mostly_values(middle, 1) and any("." in cell for cell in last):
         return ends._replace(relation=None, object=ends.relation)  # a weight after two numbers
     for at, own, other in ((ends.object, last, first), (ends.subject, first, last)):
-        if len(own) == len(rows) or len(own) > len(middle) or mostly_values(own, 0.5):
-            continue
-        worded, usual = relation_share(own), relation_share(middle)
-        # Nodes turn up at both ends of edges, and relations at neither.
-        crowded = len(middle) >= 3 * len(own) and (len(middle & other) > 1 or len(rows) >= 50)
-        if (worded >= 0.9 and usual <= 0.5) or (
-            crowded
-            and worded >= usual
-            and not own & other
-            and (middle & other or at == ends.object)
-        ):
+        if len(own) < len(rows) and _is_more_like_relations(own, middle, other, at == ends.object):
             subject, target = (
                 other + 1 for other in range(ends.subject, ends.object + 1) if other != at
             )
@@ -172,6 +164,21 @@ def _check_order(grid: Grid, line: int, rows: Sequence[list[str]], ends: Ends) -
             )
     _check_direction(grid, rows, ends)
     return ends
+
+
+def _is_more_like_relations(own: set[str], middle: set[str], other: set[str], last: bool) -> bool:
+    """Whether the distinct cells of an outer column make better relations than the middle one's."""
+    if len(own) > len(middle) or mostly_values(own, 0.5):
+        return False
+    worded, usual = relation_share(own), relation_share(middle)
+    if worded >= 0.9 and usual <= 0.5:
+        return True
+    if worded < usual or own & other or len(own) == len(middle):
+        return False
+    # Nodes turn up at both ends of edges, have ids of one sort, and far outnumber relations.
+    shared = 5 * len(middle & other) >= len(middle)
+    numbered = all(map(_DIGIT.search, middle | other)) and not all(map(_DIGIT.search, own))
+    return shared or numbered or (last and len(middle) >= max(_MANY_NODES, 5 * len(own)))
 
 
 def _check_direction(grid: Grid, rows: Sequence[list[str]], ends: Ends) -> None:

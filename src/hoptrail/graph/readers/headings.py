@@ -14,17 +14,8 @@ UNNAMED_RELATION = "linked to"
 
 # The best first.
 SUBJECTS = (
-    "subject",
-    "subj",
-    "head",
-    "source",
-    "src",
-    "node1",
-    "entity1",
-    "s",
-    "h",
-    "from",
-    "start",
+    *("subject", "subj", "head", "source", "src", "node1"),
+    *("entity1", "s", "h", "from", "start"),
 )
 OBJECTS = ("object", "obj", "tail", "target", "dst", "node2", "entity2", "o", "t", "to", "end")
 RELATIONS = (
@@ -34,17 +25,8 @@ RELATIONS = (
 # These head the dates of a thing, or its places, as often as the ends of an edge.
 WEAK_ENDS = {"from", "start", "to", "end"}
 IDS = (
-    "id",
-    "identifier",
-    "nodeid",
-    "entityid",
-    "uid",
-    "uuid",
-    "uri",
-    "iri",
-    "key",
-    "node",
-    "entity",
+    *("id", "identifier", "nodeid", "entityid", "uid", "uuid"),
+    *("uri", "iri", "key", "node", "entity"),
 )
 NAMES = ("name", "fullname", "displayname", "nodename", "entityname", "title", "label")
 KINDS = ("kind", "type", "nodetype", "entitytype", "class", "labels")

@@ -53,13 +53,9 @@ def is_tabular(grid: Grid) -> bool:
 
 def _headed(grid: Grid, sample: Sequence[Row], at: int) -> Table:
     line, cells = sample[at]
-    if at:
-        title = " ".join(filter(None, sample[0][1]))
-        if any(_filled(above) > 1 for _, above in sample[:at]):
-            grid.place.warn(
-                line,
-                f"this is read as the header. What is above it, from {quote(title)}, is left out.",
-            )
+    if any(_filled(above) > 1 for _, above in sample[:at]):
+        title = quote(" ".join(filter(None, sample[0][1])))
+        grid.place.warn(line, f"this is the header, so the rows above, from {title}, are left out.")
     return Table(grid, cells[: max(at for at, cell in enumerate(cells, 1) if cell)], line + 1)
 
 

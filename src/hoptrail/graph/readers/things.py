@@ -13,6 +13,7 @@ from hoptrail.graph.readers.notes import quote, setting
 from hoptrail.graph.readers.table import Table
 
 _KEY_WORDS = ("id", "key", "code", "no", "number", "nr")
+_CODES = ("code", "sku", "isbn", "ref", "number", "no")
 _FIRST_NAMES = ("firstname", "givenname", "forename")
 _LAST_NAMES = ("lastname", "familyname", "surname")
 _LONGEST_NAME = 100
@@ -110,6 +111,7 @@ def _key(things: Things, ends: set[str]) -> int | None:
     keys = [at for at, own in enumerate(words) if own[1:] and own[-1] in _KEY_WORDS]
     own = [at for at in keys if singular("".join(words[at][:-1])) == matter]
     first = [at for at in keys if not any(header[:at]) and words[at][-1] == "id"]
+    first += [at for at, own in enumerate(words[:1]) if "".join(own) in _CODES]
     known = [
         at
         for at, heading in enumerate(header)
