@@ -38,6 +38,22 @@ def test_import_info_and_export(run, family_file, tmp_path):
     assert len((tmp_path / "graph.nt").read_text().splitlines()) == 285 + 84
 
 
+def test_the_reading_flags_reach_graph_files_and_question_files(run, tmp_path):
+    graph, asked, said = (tmp_path / name for name in ("g.csv", "q.jsonl", "said.jsonl"))
+    graph.write_text("subject,relation,object\nAnn,born,03/04/1990\nBo,born,05/06/1991\n")
+    status, _, error = run("info", graph)
+    assert status == 2 and "--dates" in error
+    assert run("info", graph, "--dates", "day-first")[0] == 0
+
+    good = json.dumps({"id": "1", "question": "Who?", "answers": ["Ann"]})
+    asked.write_text(f"{good}\n{{broken\n")
+    said.write_text(good)
+    assert run("score", said, asked)[0] == 2
+    status, out, error = run("score", said, asked, "--skip-broken", "--json")
+    assert (status, json.loads(out)["f1"]) == (0, 100)
+    assert "1 broken line was skipped" in error
+
+
 def test_commands_without_a_model_do_not_import_torch(family_file):
     arguments = ["-X", "importtime", "-m", "hoptrail", "info", family_file]
     done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, check=True)

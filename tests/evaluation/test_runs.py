@@ -2,6 +2,10 @@ import family
 import pytest
 
 import hoptrail
+from hoptrail.evaluation.matching import Predicted
+from hoptrail.evaluation.metrics import score_answers
+from hoptrail.evaluation.runs import aliases
+from hoptrail.questions.record import Question
 
 FACTS = family.facts()
 PERSON = family.UNSEEN[3]
@@ -46,3 +50,20 @@ def test_failures_stay_in_the_denominator(engine):
 def test_a_query_supplies_missing_answers(engine):
     query = engine.ask(BORN["question"]).sparql
     assert engine.evaluate([{"question": BORN["question"], "sparql": query}])["exact"] == 100
+
+
+@pytest.mark.parametrize(
+    ("stored", "gold", "exact"),
+    [
+        ("12,5", 12.5, 1),
+        ("24.03.1990", "1990-03-24", 1),
+        ("24.03.1990", "1990", 0),
+        ("12,5", 12, 0),
+    ],
+)
+def test_a_literal_matches_its_value_however_the_graph_spells_it(tmp_path, stored, gold, exact):
+    path = tmp_path / "facts.csv"
+    path.write_text("subject;relation;object\nAnn;height;12,5\nAnn;born;24.03.1990\n")
+    question = Question("1", "?", (gold,))
+    known = aliases(hoptrail.open_graph(path), question)
+    assert score_answers([Predicted(value=stored)], question, known).exact == exact

@@ -63,10 +63,7 @@ def import_graph(
         description: A TOML file, or its tables as a mapping. It is kept with the graph.
         read: Keys of the description's `[read]` table, which they override: `skip_broken=True`.
     """
-    described = _description(description)
-    if options := {name: value for name, value in read.items() if value is not None}:
-        tables = described.stated() if described else {}
-        described = _description(tables | {"read": tables.get("read", {}) | options})
+    described = with_read_options(description, read)
     listed = list(sources) if isinstance(sources, list | tuple | set | Iterator) else [sources]
     return store.import_graph(listed, Path(out), described)
 
@@ -113,6 +110,15 @@ def export_graph(graph: GraphLike, out: PathLike, description: DescriptionLike =
     if not isinstance(opened, EmbeddedGraph):
         raise InputError("An endpoint needs no export.\nRun an answer's SPARQL on the endpoint.")
     export.export_graph(opened, Path(out))
+
+
+def with_read_options(description: DescriptionLike, read: Mapping[str, Any]) -> Description | None:
+    """A description whose `[read]` table has these keys too, apart from those that are None."""
+    described = _description(description)
+    if options := {name: value for name, value in read.items() if value is not None}:
+        tables = described.stated() if described else {}
+        return _description(tables | {"read": tables.get("read", {}) | options})
+    return described
 
 
 def _description(given: DescriptionLike) -> Description | None:

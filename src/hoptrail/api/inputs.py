@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 from hoptrail.errors import InputError
-from hoptrail.questions.files import BadRecord, question_from_json, scan_questions
+from hoptrail.questions.files import BadRecord, question_from_json, scan_questions, sound_questions
 from hoptrail.questions.record import Question
 
 PathLike = str | os.PathLike[str]
@@ -18,10 +17,11 @@ Config = PathLike | Mapping[str, Any]
 
 
 def read_records(questions: Questions) -> list[Question | BadRecord]:
+    """Every record, good and bad, in order."""
     records: list[Question | BadRecord] = []
     for item in [questions] if isinstance(questions, str | os.PathLike) else questions:
         if isinstance(item, str | os.PathLike):
-            records += scan_questions(Path(item))
+            records += scan_questions(item)
             continue
         number = str(len(records) + 1)
         try:
@@ -32,9 +32,5 @@ def read_records(questions: Questions) -> list[Question | BadRecord]:
 
 
 def sound_records(questions: Questions) -> list[Question]:
-    sound = []
-    for record in read_records(questions):
-        if isinstance(record, BadRecord):
-            raise InputError(record.message)
-        sound.append(record)
-    return sound
+    """Every record. A bad one raises `InputError`."""
+    return sound_questions(read_records(questions))

@@ -18,23 +18,11 @@ def import_(
     sources: Annotated[list[Path], Argument(metavar="SOURCE...", help="Graph files or folders.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")],
     description: Description = None,
-    skip_broken: Annotated[
-        bool, Option("--skip-broken", help="Skip, count and show broken lines.")
-    ] = False,
-    dates: Annotated[
-        str | None, Option(metavar="day-first|month-first", help="How to read 03/04/2020.")
-    ] = None,
-    decimal: Annotated[str | None, Option(metavar="point|comma", help="The decimal mark.")] = None,
-    encoding: Annotated[
-        str | None, Option(metavar="NAME", help="The files' text encoding, such as cp1251.")
-    ] = None,
 ) -> None:
     """Read graph files into a folder that opens at once, and that keeps their description."""
     from hoptrail.api import graphs
 
-    read = {"dates": dates, "decimal": decimal, "encoding": encoding}
-    graph = graphs.import_graph(sources, out, description, skip_broken=skip_broken or None, **read)
-    summary = graphs.info(graph)
+    summary = graphs.info(graphs.import_graph(sources, out, description))
     say([f"Imported {display.counts(summary)} into {printable(out)}."])
     if summary["warnings"]:
         say([f"See the warnings of: hoptrail info {printable(out)}"])

@@ -11,6 +11,7 @@ import sys
 import typer
 
 from hoptrail.cli import commands, diagnosis, graphs
+from hoptrail.cli.reading import with_reading_flags
 from hoptrail.cli.terminal import Teller, tell
 from hoptrail.errors import HoptrailError, InputError
 
@@ -22,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for name, command in (commands.COMMANDS | diagnosis.COMMANDS | graphs.COMMANDS).items():
-    app.command(name)(command)
+    app.command(name)(with_reading_flags(command))
 
 
 def main() -> None:

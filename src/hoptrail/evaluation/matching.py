@@ -19,7 +19,7 @@ from hoptrail.questions.record import Reference
 DECIMAL_PLACES = 4
 
 Key = tuple[str, str | float | bool]
-Aliases = Callable[[str], Iterable[str]]  # a node's id to the other names that it bears
+Aliases = Callable[[str], Iterable[str]]  # a node's id, or a literal's text, to its other spellings
 
 # A leading zero marks a code, such as a postcode, which equals only its own spelling.
 _INTEGER = re.compile(r"[+-]?(0|[1-9][0-9]{0,99})")
@@ -82,6 +82,7 @@ def predicted_keys(item: Predicted, aliases: Aliases | None = None) -> list[Key]
             keys.append(value_key(spelling))
             if item.id is None and isinstance(spelling, str):
                 keys.append(("id", spelling))
-    if item.id is not None and aliases is not None:
-        keys += map(value_key, aliases(item.id))
+    known = item.value if item.id is None else item.id
+    if isinstance(known, str) and aliases is not None:
+        keys += map(value_key, aliases(known))
     return keys

@@ -21,7 +21,9 @@ from hoptrail.evaluation.matching import Aliases, Predicted
 from hoptrail.evaluation.metrics import QuestionScore, score_answers, summarise, summarise_by_tag
 from hoptrail.evaluation.target import Target
 from hoptrail.graph.protocol import Graph
-from hoptrail.graph.terms import Node
+from hoptrail.graph.terms import Literal, Node
+from hoptrail.graph.values import parse_value
+from hoptrail.linking.references import spelled
 from hoptrail.plans.space import Space
 from hoptrail.plans.steps import Stop
 from hoptrail.questions.record import Question
@@ -126,13 +128,21 @@ class Trial:
 
 
 def aliases(graph: Graph, question: Question) -> Aliases:
-    """For a node, the gold answers that it bears as a name, preferred or not."""
-    borne = defaultdict(list)
-    for name in chain(question.answers or (), *question.alt_answers):
-        for term in graph.names.exact(name) if isinstance(name, str) else ():
+    """The gold answers that a node bears as a name, or that spell a literal's value otherwise."""
+    borne, values = defaultdict(list), defaultdict(list)
+    for gold in chain(question.answers or (), *question.alt_answers):
+        for term in graph.names.exact(gold) if isinstance(gold, str) else ():
             if isinstance(term, Node):
-                borne[term.id].append(str(name))
-    return lambda node: borne.get(node, ())
+                borne[term.id].append(str(gold))
+        if value := parse_value(Literal(spelled(gold)), graph.schema.day_first):
+            values[tuple(value)].append(spelled(gold))
+
+    def others(known: str) -> list[str]:
+        points = map(graph.value, graph.names.exact(known)) if values else ()
+        equal = (values.get((point.kind, point.low), ()) for point in points if point)
+        return [*borne.get(known, ()), *chain(*equal)]
+
+    return others
 
 
 def report(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,7 +28,9 @@ class Prediction(NamedTuple):
     origin: str
 
 
-def score_files(predictions: Path | str, questions: Sequence[Path | str]) -> dict[str, Any]:
+def score_files(
+    predictions: Path | str, questions: Sequence[str | PathLike[str]]
+) -> dict[str, Any]:
     """Every metric over the labelled questions, as `summarise` gives them.
 
     The result also has `by_tag`, and four counts: `missing` questions without a prediction and
@@ -38,7 +41,7 @@ def score_files(predictions: Path | str, questions: Sequence[Path | str]) -> dic
     asked = [item for path in questions for item in read_questions(path, need_text=False)]
     if all(question.answers is None for question in asked):
         raise InputError(
-            f"{', '.join(map(str, questions))}: no question has answers to score against.\n"
+            f"{', '.join(map(fspath, questions))}: no question has answers to score against.\n"
             'Add an "answers" list to each question.'
         )
     matched = _match(lines, asked)

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hoptrail.errors import InputError
+from hoptrail.graph.description import check_description
 from hoptrail.graph.readers.delimited import text_grid
 from hoptrail.graph.readers.grid import Grid
 from hoptrail.graph.readers.options import ReadOptions
@@ -34,6 +36,7 @@ from hoptrail.questions.tables import QuestionTable, choose_sheet, is_header
 
 __all__ = [
     "BadRecord",
+    "QuestionFile",
     "check_text",
     "question_from_json",
     "question_to_json",
@@ -63,6 +66,21 @@ class BadRecord:
     message: str
 
 
+class QuestionFile(os.PathLike[str]):
+    """A question file with how to read it, to pass in place of its path.
+
+    Args:
+        read: `skip_broken`, `encoding`, `delimiter`, `quoted`, `decimal`, `dates` or `sheet`.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], **read: Any) -> None:
+        self._path = os.fspath(path)
+        self.options = check_description({"read": read}, "the options").read
+
+    def __fspath__(self) -> str:
+        return self._path
+
+
 class _Entry(NamedTuple):
     """A record's place, and a call that gives its fields or raises `InputError`."""
 
@@ -72,7 +90,7 @@ class _Entry(NamedTuple):
 
 
 def read_questions(
-    path: Path | str, *, need_text: bool = True, options: ReadOptions | None = None
+    path: str | os.PathLike[str], *, need_text: bool = True, options: ReadOptions | None = None
 ) -> list[Question]:
     """A file's questions. Raises `InputError` at the first bad record, unless `skip_broken`."""
     records = scan_questions(path, need_text=need_text, options=options)
@@ -91,7 +109,7 @@ def sound_questions(
 
 
 def scan_questions(
-    path: Path | str, *, need_text: bool = True, options: ReadOptions | None = None
+    path: str | os.PathLike[str], *, need_text: bool = True, options: ReadOptions | None = None
 ) -> list[Question | BadRecord]:
     """A file's records in order, good and bad. Raises `InputError` only for the file as a whole.
 
@@ -99,6 +117,9 @@ def scan_questions(
         need_text: False lets a record hold answers without their question.
         options: Its `encoding`, `delimiter`, `quoted`, `decimal`, `dates` and `sheet` apply.
     """
+    if isinstance(path, QuestionFile):
+        found = scan_questions(Path(path), need_text=need_text, options=path.options)
+        return [*sound_questions(found, skip_broken=True)] if path.options.skip_broken else found
     with open_records(Path(path), options) as file:
         records = [_record(entry, file.place.label, need_text) for entry in _entries(file)]
     if not records:
