@@ -37,11 +37,13 @@ class Inquiry:
         golds: Mapping[Question, Plan | None],
         settings: DiagnosisSettings,
         device: str,
+        *,
         teacher: str | None = None,
+        link: bool = False,
     ) -> None:
         self.observer, self._settings = Observer(Collector(answerer, settings), golds), settings
         self._teacher = choose_teacher(teacher, answerer.policy, device)
-        self._survey = Survey(answerer, sentence_embedder(answerer.policy, device))
+        self._survey = Survey(answerer, sentence_embedder(answerer.policy, device), link)
 
     def conclude(
         self,
@@ -91,9 +93,10 @@ def diagnose(
     settings = settings.model_copy(update={"search": loaded.search.model_copy(update=changes)})
     answerer = Answerer(opened, loaded.policy, loaded.habit, settings.training_search)
     known = _remembered(loaded.studied(), model) if given is None else gold_plans(answerer, given)
-    inquiry = Inquiry(answerer, dict(known), settings.dr2, device, teacher)
+    inquiry = Inquiry(answerer, dict(known), settings.dr2, device, teacher=teacher)
 
-    asked, outcomes = [question for question, _ in known], []
+    # A trial works from the shortest question up, so in this order its progress is even.
+    asked, outcomes = sorted((question for question, _ in known), key=lambda q: len(q.text)), []
     for outcome in runs.Trial(answerer, observe=inquiry.observer).run(asked):
         outcomes.append(outcome)
         if on_progress:

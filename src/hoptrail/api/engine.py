@@ -9,12 +9,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hoptrail.answering.answer import Answer
 from hoptrail.answering.answerer import Answerer, refusal
 from hoptrail.answering.model import load_model
-from hoptrail.api.diagnosis import Inquiry, gold_plans
 from hoptrail.api.graphs import GraphLike, open_graph
 from hoptrail.api.inputs import Config, PathLike, Questions, read_records
 from hoptrail.errors import InputError
@@ -28,6 +27,9 @@ from hoptrail.reports.output import check_report, write_report
 from hoptrail.storage import replace_file
 from hoptrail.training.progress import Progress
 from hoptrail.training.settings import read_settings
+
+if TYPE_CHECKING:
+    from hoptrail.api.diagnosis import Inquiry
 
 _log = logging.getLogger("hoptrail")
 
@@ -111,7 +113,7 @@ class Engine:
                 if causes
                 else 'no question has answers to score against.\nAdd an "answers" list to each.'
             )
-        inquiry = None if report is None else self._inquiry(asked)
+        inquiry = None if report is None else self._inquiry(asked, link)
         observe = inquiry.observer if inquiry else None
         trial = Trial(self._answerer, link, analyse, trails=bool(predictions), observe=observe)
         results = trial.run(asked)
@@ -147,13 +149,15 @@ class Engine:
         write_report(Path(report), "Evaluation", diagnosis | {"scores": scores})
         return scores | {"diagnosis": diagnosis}
 
-    def _inquiry(self, questions: Sequence[Question]) -> Inquiry:
+    def _inquiry(self, questions: Sequence[Question], link: bool) -> Inquiry:
+        from hoptrail.api.diagnosis import Inquiry, gold_plans
+
         try:
             golds = dict(gold_plans(self._answerer, questions))
         except InputError as error:  # the scores need no query, so a bad one must not stop them
             _log.warning("The report takes its gold plans from search alone: %s", error)
             golds = {}
-        return Inquiry(self._answerer, golds, self._dr2, self._device)
+        return Inquiry(self._answerer, golds, self._dr2, self._device, link=link)
 
     def _labelled(self, record: Question | BadRecord) -> Question | BadRecord:
         if isinstance(record, BadRecord) or record.answers is not None:

@@ -30,7 +30,8 @@ ADVICE: dict[Verdict, str] = {
     ),
     "too few examples": (
         f"Judging takes {FEWEST_A_SIDE} different questions for each plan and {FEWEST_A_PAIR} in "
-        "all. Add questions for the plan that lacks them, and diagnose again."
+        "all. Add questions for the plan that lacks them, and diagnose again. If nobody would "
+        "ask for that plan, train on more questions like the mistaken ones."
     ),
     "not judged": "The teacher gave no usable verdict. Diagnose again, or with another --teacher.",
 }
@@ -57,7 +58,7 @@ def give_account(
     judge = Judge(graph, (finding.case for finding in findings), teacher, settings)
     pairs, failure = summarise(findings), None
     try:
-        for number, pair in enumerate(judge.run(tuple(pairs), 0) if settings.judge else ()):
+        for number, pair in enumerate(judge.run(tuple(pairs), 0)):
             pairs[number] = pair
             tell("judging", number + 1, len(pairs))
     except TeacherError as error:

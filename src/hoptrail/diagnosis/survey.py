@@ -52,10 +52,12 @@ class Survey:
 
     Attributes:
         embed: Sentence embeddings, from an encoder that has not been trained on the graph.
+        link: The questions were asked without their topics.
     """
 
     answerer: Answerer
     embed: Callable[[Sequence[str]], Sequence[Vectors]]
+    link: bool = False
 
     def run(
         self, rows: Sequence[Examined], pairs: Sequence[Pair], groups: Mapping[str, Sequence[Case]]
@@ -67,12 +69,16 @@ class Survey:
         """
         known = [(row, row.seen.finding) for row in rows if row.seen.finding]
         errors = Counter(row.seen.error for row in rows if not row.outcome.score.exact)
-        drawn = ((n, pair) for n, pair in enumerate(pairs) if pair.verdict != "too few examples")
+        drawn = (
+            (number, pair)
+            for number, pair in enumerate(pairs)
+            if pair.verdict != "too few examples"
+            and all(len(groups.get(side.structure, ())) > 1 for side in pair.sides)
+        )
         return {
             "separability": [
                 {"pair": number, **self._separability(pair, groups)}
                 for number, pair in islice(drawn, _PAIRS_DRAWN)
-                if all(len(groups.get(side.structure, ())) > 1 for side in pair.sides)
             ],
             "gold_probability": (
                 gold_probability([finding.probability for _, finding in known]) if known else None
@@ -89,8 +95,7 @@ class Survey:
         policy, rng = typing.cast("TrainablePolicy", self.answerer.policy), random.Random(0)
         whole = (groups[side.structure] for side in pair.sides)
         sides = [rng.sample(group, min(len(group), _POINTS_A_SIDE)) for group in whole]
-        # Linked afresh: given topics play no part in a question's words, and may be unknown.
-        spaces = [self.answerer.space(case.question, link=True) for s in sides for case in s]
+        spaces = [self.answerer.space(case.question, self.link) for s in sides for case in s]
         split = len(sides[0])
 
         def view(pretrained: bool) -> Json:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import tempfile
 from collections.abc import Mapping
 from importlib.util import find_spec
@@ -12,6 +13,8 @@ from hoptrail.errors import HoptrailError, InputError
 from hoptrail.storage import replace_file
 
 _LIBRARIES = ("matplotlib", "jinja2")
+
+_log = logging.getLogger("hoptrail")
 
 
 def check_report(path: Path) -> None:
@@ -48,3 +51,4 @@ def write_report(path: Path, title: str, diagnosis: Mapping[str, Any]) -> None:
     page = render(title, diagnosis)
     with replace_file(path) as file:
         file.write_text(page, encoding="utf-8", errors="backslashreplace")
+    _log.info("Wrote the report %s.", path)

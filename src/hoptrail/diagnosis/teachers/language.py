@@ -2,19 +2,32 @@
 
 from __future__ import annotations
 
+import logging
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Protocol, TypeVar
 
 from hoptrail.diagnosis.teachers import prompts
 from hoptrail.diagnosis.teachers.prompts import Message
-from hoptrail.diagnosis.teachers.protocol import Commission, Riddle, TeacherError
+from hoptrail.diagnosis.teachers.protocol import Commission, Riddle, Side, TeacherError
 from hoptrail.diagnosis.teachers.replies import Replies
 
 T = TypeVar("T")
 
 _SIDE_TOKENS, _QUESTION_TOKENS = 16, 96
-_ONE_SIDED = 16  # replies: the sides are shuffled, so a real judge does this once in 32,768 runs
+_OPENING, _LOPSIDED = 16, 12  # of the first replies, so many that name one place are suspect
+_REMEDY = "Give a larger model with --teacher, or leave that option out."
+
+_COST = Side("start at X; follow price", ("What does X cost?", "How expensive is X?"))
+_MAKER = Side("start at X; follow made by", ("Who made X?", "Which firm builds X?"))
+_EASY = {
+    Riddle(question, sides): sides.index(own)
+    for question, own in (("What is the price of X?", _COST), ("Who is the maker of X?", _MAKER))
+    for sides in ((_COST, _MAKER), (_MAKER, _COST))
+}
+
+_log = logging.getLogger("hoptrail")
 
 
 class Chat(Protocol):
@@ -51,19 +64,33 @@ class LanguageTeacher:
         ]
 
     def _classify(self, riddle: Riddle) -> int | None:
-        """A model that always names one place would make every pair look ambiguous."""
-        side = self._ask(prompts.sorting_prompt(riddle), _SIDE_TOKENS, prompts.read_side)
-        if side is not None and len(self._opening) < _ONE_SIDED:
+        side = self._sort(riddle)
+        if side is not None and len(self._opening) < _OPENING:
             self._opening[riddle] = side
-            if list(self._opening.values()) == [side] * _ONE_SIDED:
-                while self._opening:
-                    self._replies.forget(prompts.sorting_prompt(self._opening.popitem()[0]))
-                raise TeacherError(
-                    f'the teacher replied "Group {side + 1}" to {_ONE_SIDED} questions in a row, '
-                    "so it is not judging them.\n"
-                    "Give a larger model with --teacher, or leave that option out."
-                )
+            favoured = Counter(self._opening.values()).most_common(1)[0][1]
+            if len(self._opening) == _OPENING and favoured >= _LOPSIDED:
+                self._check_judgement()
         return side
+
+    def _check_judgement(self) -> None:
+        """A model that cannot judge makes every pair look ambiguous.
+
+        It favours one place, although the sides are shuffled. But so does a good judge of a pair
+        that is ambiguous, so some easy riddles decide.
+        """
+        replies = {riddle: self._sort(riddle) for riddle in _EASY}
+        if replies == _EASY:
+            return
+        if len({*replies.values(), *self._opening.values()}) > 1:
+            _log.warning("The teacher fails on easy questions, so doubt its verdicts. %s", _REMEDY)
+            return
+        for riddle in (*replies, *self._opening):
+            self._replies.forget(prompts.sorting_prompt(riddle))
+        self._opening.clear()
+        raise TeacherError(f"the teacher gives every question the same reply.\n{_REMEDY}")
+
+    def _sort(self, riddle: Riddle) -> int | None:
+        return self._ask(prompts.sorting_prompt(riddle), _SIDE_TOKENS, prompts.read_side)
 
     def _ask(
         self, prompt: Sequence[Message], tokens: int, read: Callable[[str], T | None]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import torch
 from transformers import AutoModelForCausalLM
+from transformers.utils.hub import cached_file
 
 from hoptrail.diagnosis.teachers.prompts import Message, escaped
 from hoptrail.diagnosis.teachers.protocol import TeacherError
@@ -44,7 +45,7 @@ class LocalChat:
         added = self._tokenizer.added_tokens_decoder.values()
         controls = "|".join(re.escape(token.content) for token in added if token.special)
         self._controls = re.compile(f"(?=(?:{controls or '(?!)'})).")
-        self.identity = f"{name} {_version(name, config)}"
+        self.identity = f"{name} {_version(name)}"
 
     def reply(self, prompt: Sequence[Message], tokens: int) -> str:
         turns = [turn | {"content": self._defused(turn["content"])} for turn in prompt]
@@ -72,9 +73,8 @@ class LocalChat:
         return self._controls.sub(lambda found: escaped(found[0]), text)
 
 
-def _version(name: str, config: object) -> object:
+def _version(name: str) -> object:
     """A folder's model may be replaced under the same name, and so may the hub's."""
-    if not Path(name).is_dir():
-        return getattr(config, "_commit_hash", None)
-    files = sorted(path for path in Path(name).resolve().iterdir() if path.is_file())
+    folder = Path(cached_file(name, "config.json", local_files_only=True) or name).parent
+    files = sorted(path for path in folder.resolve().iterdir() if path.is_file())
     return [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
