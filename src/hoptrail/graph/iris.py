@@ -90,13 +90,16 @@ def typed_literal(kind: ValueKind, value: float) -> pyoxigraph.Literal:
     return pyoxigraph.Literal(text, datatype=pyoxigraph.NamedNode(XSD + datatype))
 
 
-def _is_iri(schema: Schema, id: str) -> bool:
-    if (":" if schema.iris else "://") not in id or id.startswith(PREFIX):
-        return False
+def is_valid(iri: str) -> bool:
+    """Whether a text is an absolute IRI, which can stand between angle brackets as it is."""
     import pyoxigraph
 
     try:
-        pyoxigraph.NamedNode(id)
+        pyoxigraph.NamedNode(iri)
     except ValueError:
         return False
     return True
+
+
+def _is_iri(schema: Schema, id: str) -> bool:
+    return (":" if schema.iris else "://") in id and not id.startswith(PREFIX) and is_valid(id)

@@ -89,9 +89,9 @@ class Census:
         return [node for (node,) in rows]
 
     def _measure(self, nodes: Sequence[Key]) -> None:
-        writer = patterns.Writer(self._pager.connection.virtuoso)
-        for chunk in patterns.chunks(nodes):
-            where = self._counted("?x", writer.table("?x", [(key,) for key in chunk]))
+        writer = self._inventory.writer
+        for chunk in writer.chunks(nodes):
+            where = self._counted("?x", writer.table("?x ?i", chunk))
             self.degrees.update((x, number(n)) for x, n in self._pager.rows("x n", where, True))
 
     def _values(self) -> dict[Key, Counter[Key]]:
@@ -111,7 +111,8 @@ class Census:
         return values
 
     def _counted(self, variables: str, members: str) -> str:
-        return f"{{ SELECT {patterns.degrees(variables, members, self._inventory.ignored)} }}"
+        inventory = self._inventory
+        return f"{{ SELECT {inventory.writer.degrees(variables, members, inventory.ignored)} }}"
 
     def _within_cap(self, listing: Callable[..., list[Row]]) -> list[Row]:
         rows = [] if self.capped else listing(most=self._room + 1)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from hoptrail.graph.endpoint.keys import Keys
 from hoptrail.graph.endpoint.paging import Pager
-from hoptrail.graph.endpoint.patterns import Pattern, Writer, chunks, degrees, iri, triple
+from hoptrail.graph.endpoint.patterns import Pattern, Writer, iri, triple
 from hoptrail.graph.endpoint.replies import Key, Row, number
 
 Counts = dict[int, int]  # triples by slot
@@ -97,12 +97,12 @@ class Errand:
             found = {number(place): number(n) for _, place, _, n, _ in rows}
             self.memory.degrees.update((key, found.get(i, 0)) for i, key in enumerate(chunk))
 
-        self.want_each(keys, lambda x: degrees("?i", x, self._source.ignored), take)
+        self.want_each(keys, lambda x: self._writer.degrees("?i", x, self._source.ignored), take)
 
     def want_tally(self, pattern: Pattern, backward: bool, most: int) -> None:
         """A set's counts on one side, from at most `most` of its members."""
         members = f"{{ SELECT ?x WHERE {{ {self._writer.pattern(pattern)} }} LIMIT {most} }}"
-        step, slots = triple("?x", "?p", "?z", backward), self._slots
+        step, slots = self._writer.side("?x", "?p", backward), self._slots
         self.want(
             ("tally", pattern, backward),
             f"?p (COUNT(*) AS ?n) WHERE {{ {members} {step} }} GROUP BY ?p",
@@ -149,19 +149,16 @@ class Errand:
         take: Callable[[list[Key], list[Row]], None],
     ) -> None:
         """A subquery for each chunk of the terms. `select` gets them as ?x, numbered by ?i."""
-        for chunk in chunks(sorted(filter(self._writer.can_name, keys))):
-            table = self._writer.table("?x ?i", [(key, i) for i, key in enumerate(chunk)])
-            text = select(table)
+        for chunk in self._writer.chunks(keys):
+            text = select(self._writer.table("?x ?i", chunk))
             self._parts[text] = _Part(text, partial(take, chunk))
 
     def _add_sides(self, wanted: dict[Key, int], backward: bool) -> None:
-        for chunk in chunks(sorted(wanted)):
-            rows = [(key, i, wanted[key]) for i, key in enumerate(chunk)]
-            counted = (
-                f"SELECT ?x ?i ?most ?p (COUNT(*) AS ?n) WHERE {{ "
-                f"{self._writer.table('?x ?i ?most', rows)} {triple('?x', '?p', '?z', backward)} "
-                "} GROUP BY ?x ?i ?most ?p"
-            )
+        for chunk in self._writer.chunks(wanted):
+            table = self._writer.table("?x ?i ?most", chunk, [wanted[key] for key in chunk])
+            where = f"{table} {self._writer.side('?x', '?p', backward)}"
+            columns = "?x ?i ?most ?p"
+            counted = f"SELECT {columns} (COUNT(*) AS ?n) WHERE {{ {where} }} GROUP BY {columns}"
             ends = f"OPTIONAL {{ {triple('?x', '?p', '?y', backward)} FILTER(?n <= ?most) }}"
             select = f"?i ?p ?n ?y WHERE {{ {{ {counted} }} {ends} }}"
             self._parts[select] = _Part(select, partial(self._take_sides, chunk, backward))

@@ -12,7 +12,7 @@ from hoptrail.graph import iris, vocabulary
 from hoptrail.graph.description import Description
 from hoptrail.graph.endpoint.keys import ENCODED
 from hoptrail.graph.endpoint.paging import Pager
-from hoptrail.graph.endpoint.patterns import iri
+from hoptrail.graph.endpoint.patterns import Writer, iri
 from hoptrail.graph.endpoint.replies import Key, Row, number
 from hoptrail.graph.roles import find_roles
 from hoptrail.graph.statistics import Groups
@@ -43,7 +43,7 @@ class Inventory:
     """
 
     def __init__(self, pager: Pager, description: Description) -> None:
-        self.pager = pager
+        self.pager, self.writer = pager, Writer(pager.connection.virtuoso)
         self.triples = {p: number(n) for p, n in self.counts("p", "?s ?p ?o")}
         self.encoded = any(key.startswith("<" + iris.PREFIX) for key in self.triples)
         self.added_labels = [key for key in _EXPORTED_LABELS if self._is_added(key)]

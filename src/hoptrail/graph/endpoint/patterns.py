@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, groupby, islice
+from operator import itemgetter
 from typing import Literal
 
 from hoptrail.graph.endpoint.replies import Key
-from hoptrail.graph.iris import XSD, quote_text
+from hoptrail.graph.iris import XSD, is_valid, quote_text
 from hoptrail.graph.layout import literal_from_key
 
-Operator = Literal["", "UNION", "MINUS"]
+Operator = Literal["and", "or", "but not"]
 
 # Virtuoso refuses a table of over 4,094 rows, and takes time by the square of its length.
 FEW = 360
 
-_PLAIN_IRI = re.compile(r'[A-Za-z][A-Za-z0-9+.-]*:[^\x00-\x20<>"{}|^`\\\ud800-\udfff]*')
+_MARKS: dict[Operator, str] = {"and": "= 3", "or": "> 0", "but not": "= 1"}
 _LANGUAGE = re.compile(r"[a-z]+(-[a-z0-9]+)*", re.IGNORECASE | re.ASCII)
 _SAFE_NUMBER = re.compile(r"[+-]?\d{1,18}(\.\d+)?([eE][+-]?\d+)?", re.ASCII)
+_VIRTUOSO_BLANK = re.compile(r"_nodeID://b?\d+", re.ASCII)
 _NEAR_DOUBLES = 5  # on each side, that can print as the same sixteen digits
 
 
@@ -49,16 +51,35 @@ class Reached:
 class Combined:
     """The members of both sets, of either, or of the first without the second."""
 
-    first: Pattern
+    first: Derived
     operator: Operator
-    second: Pattern
+    second: Derived
 
     @property
     def parts(self) -> int:
         return 1 + self.first.parts + self.second.parts
 
 
-Pattern = Among | Reached | Combined
+@dataclass(frozen=True, slots=True)
+class Without:
+    """A set without a few nodes."""
+
+    source: Derived
+    nodes: frozenset[Key]
+
+    @property
+    def parts(self) -> int:
+        return 1 + self.source.parts
+
+
+# Virtuoso gets inline data wrong unless a triple pattern follows it, so `Among` joins no other set.
+Derived = Reached | Combined | Without
+Pattern = Among | Derived
+
+
+def is_plain(key: Key) -> bool:
+    """Whether a term is a node that can be written as it is."""
+    return key[0] == "<" and is_valid(key[1:])
 
 
 def iri(key: Key) -> str:
@@ -69,23 +90,6 @@ def iri(key: Key) -> str:
 def triple(near: str, predicate: str, far: str, backward: bool) -> str:
     """One triple pattern, which leads from `near` to `far`."""
     return f"{far} {predicate} {near} ." if backward else f"{near} {predicate} {far} ."
-
-
-def degrees(variables: str, members: str, ignored: Sequence[Key]) -> str:
-    """What follows SELECT to add ?n to some variables: how many triples hold the members' ?x."""
-    but = f"FILTER(?q NOT IN ({', '.join(map(iri, ignored))}))" if ignored else ""
-    # Virtuoso scans the whole graph for a union whose branches are anything but subqueries.
-    sides = " UNION ".join(
-        f"{{ SELECT {variables} (COUNT(*) AS ?side) WHERE {{ {members} {step} }} "
-        f"GROUP BY {variables} }}"
-        for step in (f"?x ?q ?z {but}", "?z ?q ?x")
-    )
-    return f"{variables} (SUM(?side) AS ?n) WHERE {{ {sides} }} GROUP BY {variables}"
-
-
-def chunks(keys: Sequence[Key]) -> Iterator[list[Key]]:
-    """As many terms at a time as one table of inline data should hold."""
-    return (list(keys[start : start + FEW]) for start in range(0, len(keys), FEW))
 
 
 class Writer:
@@ -104,63 +108,101 @@ class Writer:
 
         def group(part: Pattern, member: str) -> str:
             if isinstance(part, Among):
-                return self.table(member, [(key,) for key in sorted(part.keys)])
+                return self.table(f"{member} {next(fresh)}", sorted(part.keys))
             if isinstance(part, Reached):
                 source = next(fresh)
                 step = triple(source, iri(part.predicate), member, part.backward)
                 body = f"{group(part.source, source)} {step}"
+            elif isinstance(part, Without):
+                nodes = ", ".join(map(iri, sorted(part.nodes)))
+                body = f"{group(part.source, member)} FILTER({member} NOT IN ({nodes}))"
             else:
-                first, second = group(part.first, member), group(part.second, member)
-                body = f"{{ {first} }} {part.operator} {{ {second} }}"
-                if part.operator == "MINUS":  # which Virtuoso gets wrong before inline data
-                    found = next(fresh)
-                    marked = f"SELECT {member} (1 AS {found}) WHERE {{ {second} }}"
-                    body = f"{{ {first} }} OPTIONAL {{ {marked} }} FILTER(!BOUND({found}))"
+                # Virtuoso loses rows from a join with a union or a difference, but adds up well.
+                mark = next(fresh)
+                marked = " UNION ".join(
+                    f"{{ SELECT {member} ({bit} AS {mark}) WHERE {{ {group(side, member)} }} }}"
+                    for bit, side in ((1, part.first), (2, part.second))
+                )
+                kept = f"GROUP BY {member} HAVING (SUM({mark}) {_MARKS[part.operator]})"
+                return f"{{ SELECT {member} WHERE {{ {marked} }} {kept} }}"
             return f"{{ SELECT DISTINCT {member} WHERE {{ {body} }} }}"
 
         return group(pattern, variable)
 
-    def table(self, variables: str, rows: Iterable[Sequence[Key | int]]) -> str:
-        """Rows of a key and then any whole numbers, as inline data."""
-        member, *others = variables.split()
-        by_maker: dict[str, list[str]] = {}
-        for key, *numbers in rows:
-            for maker, text in self._spellings(str(key)):
-                by_maker.setdefault(maker, []).append(f"({' '.join([text, *map(str, numbers)])})")
-        tables = []
-        for maker, lines in by_maker.items():
-            column = f"{member}_text" if maker else member
-            data = f"VALUES ({' '.join([column, *others])}) {{ {' '.join(lines)} }}"
-            made = f" BIND({maker.replace('$', column, 1)} AS {member})" if maker else ""
-            tables.append(data + made)
-        if list(by_maker) == [""]:
-            return tables[0]
-        united = " UNION ".join(f"{{ {table} }}" for table in tables)
-        return f"{{ SELECT {variables} WHERE {{ {united} }} }}"
+    def side(self, near: str, predicate: str, backward: bool) -> str:
+        """A bound term's triples on one side, by any predicate."""
+        if backward and self._virtuoso:  # which may choose a scan that loses rows
+            return f'?z {predicate} {near} OPTION(TABLE_OPTION "index O") .'
+        return triple(near, predicate, "?z", backward)
 
-    def _spellings(self, key: Key) -> Iterator[tuple[str, str]]:
-        """Each constant that may stand for a term, and any expression that turns it into that."""
+    def degrees(self, variables: str, members: str, ignored: Sequence[Key]) -> str:
+        """What follows SELECT to add ?n to some variables: how many triples hold a member ?x."""
+        but = f"FILTER(?q NOT IN ({', '.join(map(iri, ignored))}))" if ignored else ""
+        # Virtuoso scans the whole graph for a union whose branches are anything but subqueries.
+        sides = " UNION ".join(
+            f"{{ SELECT {variables} (COUNT(*) AS ?side) WHERE {{ {members} {step} }} "
+            f"GROUP BY {variables} }}"
+            for step in (f"?x ?q ?z {but}", self.side("?x", "?q", backward=True))
+        )
+        return f"{variables} (SUM(?side) AS ?n) WHERE {{ {sides} }} GROUP BY {variables}"
+
+    def can_list(self, keys: Collection[Key]) -> bool:
+        """Whether some terms fit into one table."""
+        few = 0 < len(keys) <= FEW and all(map(self.can_name, keys))
+        return few and len({*map(self._maker, keys)}) == 1
+
+    def chunks(self, keys: Iterable[Key]) -> Iterator[list[Key]]:
+        """The terms that can be named, as many at a time as fit into a table."""
+        marked = sorted((self._maker(key), key) for key in keys if self.can_name(key))
+        for _, alike in groupby(marked, itemgetter(0)):
+            while chunk := [key for _, key in islice(alike, FEW)]:
+                yield chunk
+
+    def table(self, variables: str, keys: Sequence[Key], *columns: Sequence[int]) -> str:
+        """Inline data: the terms of one chunk, their places, and any further numbers.
+
+        Virtuoso turns a table of one column into a filter, which misses doubles.
+        """
+        member, *others = variables.split()
+        rows = " ".join(
+            f"({' '.join([constant, *map(str, numbers)])})"
+            for key, *numbers in zip(keys, range(len(keys)), *columns, strict=True)
+            for constant in self._constants(str(key))
+        )
+        if not (maker := self._maker(keys[0])):
+            return f"VALUES ({variables}) {{ {rows} }}"
+        data = f"VALUES ({member}_text {' '.join(others)}) {{ {rows} }}"
+        made = maker.replace("$", f"{member}_text", 1)
+        table = f"{{ SELECT ({made} AS {member}) {' '.join(others)} WHERE {{ {data} }} }}"
+        # A text that is no IRI leaves the variable unbound, and it would then match every term.
+        return table if self._virtuoso else f"{{ {table} FILTER(BOUND({member})) }}"
+
+    def _maker(self, key: Key) -> str:
+        """The expression that makes a term from its text `$`, where no constant will do."""
         if key[0] != '"':
-            plain = _PLAIN_IRI.fullmatch(key, 1)
-            yield ("", f"<{key[1:]}>") if plain else ("IRI($)", quote_text(key[1:]))
-            return
+            return "" if is_plain(key) or _VIRTUOSO_BLANK.fullmatch(key) else "IRI($)"
+        datatype, _, text = key[1:].split("\0", 2)
+        # Virtuoso refuses a whole query over one time of day, or one ill-formed constant.
+        risky = datatype and self._virtuoso and not _SAFE_NUMBER.fullmatch(text)
+        return f"STRDT($, {iri('<' + datatype)})" if risky else ""
+
+    def _constants(self, key: Key) -> list[str]:
+        """Each constant that may stand for a term."""
+        if key[0] != '"':
+            return [quote_text(key[1:]) if self._maker(key) else f"<{key[1:]}>"]
         literal = literal_from_key(key[1:])
         text, datatype = quote_text(literal.text), iri("<" + literal.datatype)
+        if self._maker(key):
+            return [text]
         if literal.language:
-            yield "", f"{text}@{literal.language if _LANGUAGE.fullmatch(literal.language) else 'x'}"
-        elif not literal.datatype:
-            yield "", text
-            if self._virtuoso:  # to which these are two terms
-                yield "", f"{text}^^<{XSD}string>"
-        elif not self._virtuoso:
-            yield "", f"{text}^^{datatype}"
-        elif not _SAFE_NUMBER.fullmatch(literal.text):
-            # It refuses a whole query over one time of day, or one ill-formed constant.
-            yield f"STRDT($, {datatype})", text
-        elif literal.datatype == XSD + "double":
-            yield from (("", f'"{near!r}"^^{datatype}') for near in _printed_as(literal.text))
-        else:
-            yield "", f"{text}^^{datatype}"
+            return [
+                f"{text}@{literal.language if _LANGUAGE.fullmatch(literal.language) else 'und'}"
+            ]
+        if not literal.datatype:  # Virtuoso holds these as two terms
+            return [text, f"{text}^^<{XSD}string>"] if self._virtuoso else [text]
+        if self._virtuoso and literal.datatype == XSD + "double":
+            return [f'"{near!r}"^^{datatype}' for near in _printed_as(literal.text)]
+        return [f"{text}^^{datatype}"]
 
 
 def _printed_as(text: str) -> list[float]:

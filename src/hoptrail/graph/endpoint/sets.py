@@ -11,8 +11,8 @@ from typing import cast
 
 from hoptrail.graph.endpoint import patterns
 from hoptrail.graph.endpoint.errands import Errand, Memory, Source
-from hoptrail.graph.endpoint.patterns import Among, Combined, Pattern
-from hoptrail.graph.endpoint.replies import Key
+from hoptrail.graph.endpoint.patterns import Among, Combined, Derived, Operator, Pattern, Without
+from hoptrail.graph.endpoint.replies import Key, Row, number
 from hoptrail.graph.protocol import Handle
 
 LISTED = 10_000
@@ -31,7 +31,7 @@ class Members:
         sets: Sets,
         size: int,
         keys: frozenset[Key] | None,
-        pattern: Pattern | None,
+        pattern: Derived | None,
         complete: bool,
     ) -> None:
         self._sets, self.size, self.complete = sets, size, complete
@@ -78,12 +78,12 @@ class Sets:
         """Whether it is listed as soon as it is used."""
         return members.size <= self.small
 
-    def of(self, keys: Iterable[Key], *sources: Members, pattern: Pattern | None = None) -> Members:
+    def of(self, keys: Iterable[Key], *sources: Members, pattern: Derived | None = None) -> Members:
         """The set of some keys, which came from other sets."""
         held = frozenset(keys)
         return Members(self, len(held), held, pattern, self._is_whole(held, sources))
 
-    def counted(self, pattern: Pattern, size: int | None, *sources: Members) -> Members:
+    def counted(self, pattern: Derived, size: int | None, *sources: Members) -> Members:
         """The set that a pattern matches. The server counts it, unless its size is known."""
         if size is None:
             errand = self.errand()
@@ -120,18 +120,21 @@ class Sets:
 
     def selector(self, members: Members) -> Pattern | None:
         """The best way to put a set into a query, if there is one."""
-        keys, pattern = members.keys, members.pattern
-        if keys is None:
-            return pattern
-        if 0 < len(keys) <= patterns.FEW and all(map(self.source.writer.can_name, keys)):
+        keys = members.keys
+        if keys and self.source.writer.can_list(keys):
             return Among(keys)
-        return pattern if pattern is not None and pattern.parts <= _MOST_PARTS else None
+        return self.derivation(members)
+
+    def derivation(self, members: Members) -> Derived | None:
+        """How the server can compute a set, unless its keys are known and that is roundabout."""
+        pattern = members.pattern
+        return None if pattern and members.keys and pattern.parts > _MOST_PARTS else pattern
 
     def union(self, first: Members, second: Members) -> Members:
         """The members of either."""
         if not (first.size and second.size):
             return self._same(first if first.size else second, first, second)
-        pattern = self._combined(first, "UNION", second)
+        pattern = self._combined(first, "or", second)
         if pattern is not None and self._is_remote(first, second):
             return self.counted(pattern, None, first, second)
         first, second = self.listed(first), self.listed(second)
@@ -141,16 +144,17 @@ class Sets:
         """The members of both."""
         if not (first.size and second.size):
             return self.of((), first, second)
-        if first.size > second.size:
+        if first.keys is None:
             first, second = second, first
-        pattern = self._combined(first, "", second)
-        if pattern is not None and (first.keys is None or second.keys is None):
-            if not self.is_small(first):
+        pattern = self._combined(first, "and", second)
+        if second.keys is None and second.pattern is not None:
+            can_send = first.keys is not None and all(map(self.source.writer.can_name, first.keys))
+            if can_send and (first.size <= patterns.FEW or not (pattern or self.is_small(second))):
+                kept = self._sifted(self.keys(first), second.pattern)
+                return self.of(kept, first, second, pattern=pattern)
+            if pattern is not None and self._is_remote(first, second):
                 return self.counted(pattern, None, first, second)
-            return self.listed(self.counted(pattern, first.size, first, second))
-        first = self.listed(first)
-        if second.pattern is not None and second.keys is None and not self.is_small(second):
-            return self._sifted(first, second, second.pattern)
+        first, second = self.listed(first), self.listed(second)
         return self.of(self.keys(first) & self.keys(second), first, second, pattern=pattern)
 
     def subtract(self, first: Members, second: Members) -> Members:
@@ -158,30 +162,42 @@ class Sets:
         shared = self.intersect(first, second)
         if not shared.size:
             return self._same(first, shared)
-        pattern = self._combined(first, "MINUS", shared if self.selector(shared) else second)
-        if pattern is not None and self._is_remote(first, shared):
+        pattern: Derived | None = self._combined(first, "but not", second)
+        source, keys = self.derivation(first), shared.keys
+        if source and keys and len(keys) <= patterns.FEW and all(map(patterns.is_plain, keys)):
+            pattern = Without(source, keys)
+        if pattern is not None and self._is_remote(first):
             return self.counted(pattern, first.size - shared.size, first, shared)
         first, shared = self.listed(first), self.listed(shared)
         return self.of(self.keys(first) - self.keys(shared), first, shared, pattern=pattern)
 
-    def _sifted(self, first: Members, second: Members, pattern: Pattern) -> Members:
-        """The known members of the first that the server finds in the second."""
-        keys = sorted(self.keys(first))
-        if not all(map(self.source.writer.can_name, keys)):
-            second = self.listed(second)
-            return self.of(self.keys(second).intersection(keys), first, second)
+    def _sifted(self, keys: frozenset[Key], pattern: Derived) -> frozenset[Key]:
+        """Those of some terms that the server finds in a set."""
+        if isinstance(pattern, Without):
+            return self._sifted(keys - pattern.nodes, pattern.source)
+        if isinstance(pattern, Combined):
+            first = self._sifted(keys, pattern.first)
+            if pattern.operator == "or":
+                return first | self._sifted(keys - first, pattern.second)
+            both = self._sifted(first, pattern.second)
+            return both if pattern.operator == "and" else first - both
         errand = self.errand()
-        parts = [Combined(Among(frozenset(c)), "", pattern) for c in patterns.chunks(keys)]
-        for part in parts:
-            errand.want_members(part, self._listing)
-        replies = errand.run().replies
-        return self.of((k for part in parts for k in replies[self._listing, part]), first, second)
+        known: dict[Key, bool] = errand.memory.replies.setdefault(("holds", pattern), {})
 
-    def _combined(
-        self, first: Members, operator: patterns.Operator, second: Members
-    ) -> Pattern | None:
-        one, other = self.selector(first), self.selector(second)
-        return None if one is None or other is None else Combined(one, operator, other)
+        def take(chunk: list[Key], rows: list[Row]) -> None:
+            found = {number(row[1]) for row in rows}
+            known.update((key, place in found) for place, key in enumerate(chunk))
+
+        where = self.source.writer.pattern(pattern)
+        errand.want_each(
+            keys - known.keys(), lambda x: f"DISTINCT ?i WHERE {{ {x} {where} }}", take
+        )
+        errand.run()
+        return frozenset(filter(known.get, keys))
+
+    def _combined(self, first: Members, operator: Operator, second: Members) -> Combined | None:
+        one, other = self.derivation(first), self.derivation(second)
+        return one and other and Combined(one, operator, other)
 
     def _is_remote(self, *sets: Members) -> bool:
         return any(members.keys is None and not self.is_small(members) for members in sets)

@@ -12,7 +12,6 @@ from hoptrail.graph.endpoint import patterns
 from hoptrail.graph.endpoint.census import Census
 from hoptrail.graph.endpoint.inventory import SAMPLE, Inventory
 from hoptrail.graph.endpoint.keys import place_of
-from hoptrail.graph.endpoint.patterns import triple
 from hoptrail.graph.endpoint.replies import Key, number
 from hoptrail.graph.layout import KIN_PER_SLOT, VALUE_KINDS
 from hoptrail.graph.schema import Relation
@@ -88,7 +87,7 @@ class Statistics:
         """Note what else each slot's terms have, and return how many terms each has."""
         inventory, together = self._inventory, defaultdict[int, dict[int, int]](dict)
         for other_way in (0, 1):
-            having = triple(end, "?q", "?z", bool(other_way))
+            having = inventory.writer.side(end, "?q", bool(other_way))
             pairs = f"{{ SELECT DISTINCT ?p ?q {end} WHERE {{ {members} {having} }} }}"
             for own, other, count in inventory.counts("p q", pairs):
                 if other in inventory.numbers:
@@ -141,11 +140,11 @@ class Statistics:
     def _named_by_iri(self) -> NDArray[np.int64]:
         """How many of each slot's terms have no label, but a name."""
         inventory, counts = self._inventory, np.zeros(len(self._unnamed), np.int64)
-        writer = patterns.Writer(inventory.pager.connection.virtuoso)
-        for chunk in patterns.chunks(self._census.by_iri):
-            table = writer.table("?x", [(key,) for key in chunk])
+        writer = inventory.writer
+        for chunk in writer.chunks(self._census.by_iri):
+            table = writer.table("?x ?i", chunk)
             for backward in (0, 1):
-                step = triple("?x", "?p", "?z", bool(backward))
+                step = writer.side("?x", "?p", bool(backward))
                 having = f"{{ SELECT DISTINCT ?p ?x WHERE {{ {table} {step} }} }}"
                 for predicate, count in inventory.counts("p", having):
                     if predicate in inventory.numbers:

@@ -48,7 +48,7 @@ class Terms:
         selector = sets.selector(members)
         if selector is not None and limit is not None and limit <= sets.small < members.size:
             errand, name = sets.errand(), ("best connected", selector, limit)
-            counted = patterns.degrees("?x", source.writer.pattern(selector), source.ignored)
+            counted = source.writer.degrees("?x", source.writer.pattern(selector), source.ignored)
             errand.want(
                 name,
                 f"(?x AS ?y) ?n WHERE {{ {{ SELECT {counted} }} }} "

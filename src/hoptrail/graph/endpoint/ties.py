@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 from hoptrail.graph.endpoint import patterns
 from hoptrail.graph.endpoint.catalogue import Catalogue, is_categorical
@@ -49,11 +50,11 @@ class Ties:
         if not whole:
             return None
         wanted, slots = sets.keys(ends), self._keys.slots(hop)
-        first, second = sets.selector(members), sets.selector(ends)
+        first, second = sets.derivation(members), sets.selector(ends)
         pattern = None
         if first and second and len(slots) == 1:
             back = Reached(second, self._keys.predicates[slots[0] // 2], slots[0] % 2 == 0)
-            pattern = Combined(first, "", back)
+            pattern = Combined(first, "and", back)
         kept = (key for key, reached in pairs.items() if not wanted.isdisjoint(reached))
         return sets.of(kept, members, ends, pattern=pattern)
 
@@ -119,26 +120,19 @@ class Ties:
     def _between(
         self, sources: Members, slot: int, targets: Members, limit: int
     ) -> tuple[list[Pair], bool]:
+        """Pairs of a source and a target, until there are more than `limit`."""
         sets, hop = self._sets, self._keys.hops[slot]
-        first, second = sets.selector(sources), sets.selector(targets)
-        listed = sources.keys is not None and targets.keys is not None
-        if listed and self._is_known(targets, hop.reverse()):
-            back, whole = self._walks.pairs(sets.keys(targets), hop.reverse())
-            starts = sets.keys(sources)
-            return [(near, far) for far in back for near in back[far] if near in starts], whole
-        if first is None or second is None or (listed and self._is_known(sources, hop)):
-            sources, targets = sets.listed(sources), sets.listed(targets)
-            onward, whole = self._walks.pairs(sets.keys(sources), hop)
-            ends = sets.keys(targets)
-            pairs = [(near, far) for near in onward for far in onward[near] if far in ends]
-            return pairs, whole and sources.complete and targets.complete
-        near, far = ("?y", "?i") if slot % 2 else ("?i", "?y")
-        writer, predicate = sets.source.writer, patterns.iri(self._keys.predicates[slot // 2])
-        where = f"{writer.pattern(first, near)} ?i {predicate} ?y . {writer.pattern(second, far)}"
-        errand, name = sets.errand(), ("edges", first, slot, second, limit)
-        errand.want(
-            name,
-            f"DISTINCT ?i ?y WHERE {{ {where} }} LIMIT {limit + 1}",
-            lambda rows: [(y, i) if slot % 2 else (i, y) for _, i, _, _, y in rows],
-        )
-        return list(errand.run().replies[name]), True
+        backwards = self._is_known(targets, hop.reverse())
+        starts, ends = (targets, sources) if backwards else (sources, targets)
+        starts = sets.listed(starts)
+        found, whole = list[Pair](), starts.complete
+        keys = iter(sorted(sets.keys(starts)))
+        while chunk := list(islice(keys, patterns.FEW)):
+            onward, all_found = self._walks.pairs(chunk, hop.reverse() if backwards else hop)
+            kept = sets.intersect(sets.of(end for some in onward.values() for end in some), ends)
+            wanted = sets.keys(kept)
+            found += [(start, end) for start in chunk for end in onward[start] if end in wanted]
+            whole &= all_found and kept.complete
+            if len(found) > limit:
+                break
+        return [(end, start) for start, end in found] if backwards else found, whole
