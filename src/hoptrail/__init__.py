@@ -14,8 +14,17 @@ if TYPE_CHECKING:
     from hoptrail.answering.answer import Answer
     from hoptrail.api.diagnosis import diagnose
     from hoptrail.api.engine import Engine, ask, evaluate, score
-    from hoptrail.api.graphs import export_graph, import_graph, info, open_graph
+    from hoptrail.api.graphs import (
+        cache,
+        describe,
+        export_graph,
+        import_graph,
+        info,
+        link,
+        open_graph,
+    )
     from hoptrail.api.training import train
+    from hoptrail.questions.files import QuestionFile
     from hoptrail.training.progress import Progress, TrainingReport
 
 __all__ = [
@@ -24,25 +33,29 @@ __all__ = [
     "HoptrailError",
     "InputError",
     "Progress",
+    "QuestionFile",
     "TrainingReport",
     "ask",
+    "cache",
+    "describe",
     "diagnose",
     "evaluate",
     "export_graph",
     "import_graph",
     "info",
+    "link",
     "open_graph",
     "score",
     "train",
 ]
 
-_HOMES = ("graphs", "engine", "training", "diagnosis")
+_HOMES = ("api.graphs", "questions.files", "api.engine", "api.training", "api.diagnosis")
 
 
 def __getattr__(name: str) -> Any:
     """Import the API on first use, so that `hoptrail --help` starts at once."""
     if name in __all__:
         for home in _HOMES:
-            if hasattr(module := import_module(f"hoptrail.api.{home}"), name):
+            if hasattr(module := import_module(f"hoptrail.{home}"), name):
                 return getattr(module, name)
     raise AttributeError(f"module 'hoptrail' has no attribute {name!r}")

@@ -133,3 +133,12 @@ def test_a_damaged_model_is_refused(family_graph, family_model, tmp_path, damage
         victim.write_bytes(data[:-9] + (b"" if damage == "truncate" else b"123456789"))
     with pytest.raises(hoptrail.InputError, match="damaged"):
         hoptrail.Engine(family_graph, model)
+
+
+def test_questions_in_another_language_get_one_warning(family_graph, family_model, caplog):
+    engine = hoptrail.Engine(family_graph, family_model)
+    engine.ask("Where was Alavex born?")
+    assert "multilingual" not in caplog.text
+    for _ in range(2):
+        engine.ask("In welcher Stadt wurde die Mutter von Alavex eigentlich geboren?")
+    assert caplog.text.count("multilingual") == 1

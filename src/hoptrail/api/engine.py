@@ -20,6 +20,7 @@ from hoptrail.errors import InputError
 from hoptrail.evaluation import runs
 from hoptrail.evaluation.runs import Outcome, Trial
 from hoptrail.evaluation.scoring import score_files
+from hoptrail.graph.language import question_warning
 from hoptrail.questions.files import BadRecord, question_from_json
 from hoptrail.questions.queries import read_query
 from hoptrail.questions.record import Question
@@ -59,6 +60,7 @@ class Engine:
         chosen = read_settings({"search": changes}).search
         opened = open_graph(graph)
         self._dr2, self._device = settings.dr2, device
+        self._backbone, self._warned = settings.backbone, False
         if model is None:
             from hoptrail.policy.encoder import EncoderPolicy
             from hoptrail.policy.loading import untrained_policy
@@ -70,19 +72,22 @@ class Engine:
             self._answerer = Answerer(opened, policy, "back", chosen)
         else:
             loaded = load_model(Path(model), device)
+            self._backbone = loaded.settings["backbone"]
             chosen = loaded.search.model_copy(update=changes)
             self._answerer = Answerer(opened, loaded.policy, loaded.habit, chosen)
 
     def ask(self, question: str, *, topics: Sequence[Any] = ()) -> Answer:
         """Answer a question. Topics are names, or `{"id": ...}`; without them, names are linked."""
         given = [topics] if isinstance(topics, str) else list(topics)
-        return self._answerer.answer(
-            question_from_json({"question": question, "topics": given}, "q1")
-        )
+        record = question_from_json({"question": question, "topics": given}, "q1")
+        self._check_language([record])
+        return self._answerer.answer(record)
 
     def ask_all(self, questions: Questions, *, link: bool = False) -> Iterator[Answer]:
         """An answer for each question, in order. A bad record gets `no_answer`, with the reason."""
-        return self._answerer.answer_all(read_records(questions), link)
+        records = read_records(questions)
+        self._check_language(records)
+        return self._answerer.answer_all(records, link)
 
     def evaluate(
         self,
@@ -113,6 +118,7 @@ class Engine:
                 if causes
                 else 'no question has answers to score against.\nAdd an "answers" list to each.'
             )
+        self._check_language(asked)
         inquiry = None if report is None else self._inquiry(asked, link)
         observe = inquiry.observer if inquiry else None
         trial = Trial(self._answerer, link, analyse, trails=bool(predictions), observe=observe)
@@ -148,6 +154,12 @@ class Engine:
         diagnosis = inquiry.conclude(scored, outcomes, on_progress)
         write_report(Path(report), "Evaluation", diagnosis | {"scores": scores})
         return scores | {"diagnosis": diagnosis}
+
+    def _check_language(self, records: Sequence[Question | BadRecord]) -> None:
+        texts = (record.text for record in records)
+        if not self._warned and (warning := question_warning(texts, self._backbone)):
+            self._warned = True
+            _log.warning("%s", warning)
 
     def _inquiry(self, questions: Sequence[Question], link: bool) -> Inquiry:
         from hoptrail.api.diagnosis import Inquiry, gold_plans
@@ -194,4 +206,4 @@ def evaluate(
 def score(predictions: PathLike, questions: PathLike | Iterable[PathLike]) -> dict[str, Any]:
     """Score any system's answers against question files. Needs no graph and no model."""
     listed = [questions] if isinstance(questions, str | os.PathLike) else questions
-    return score_files(Path(predictions), [Path(path) for path in listed])
+    return score_files(Path(predictions), list(listed))

@@ -108,10 +108,13 @@ class Collector:
         right = [_outcome(branch) == _outcome(gold) for branch in plans]
         probabilities = plan_probabilities(tree, plans, search)
 
-        # Another structure that gives the gold answers does no harm, and is no error.
+        # Another structure does no harm if it gives the gold plan's answers, or better ones.
         heated = plan_probabilities(tree, plans, search, settings.temperature).tolist()
         drawn = rng.choices(range(len(plans)), heated, k=settings.samples)
         errors = sorted((i for i in drawn if not same[i] and not right[i]), key=heated.__getitem__)
+        if errors and question.answers is not None:
+            promise = Target(space, self.answerer.linker, question).promise
+            errors = [i for i in errors if promise(plans[i].state) <= promise(gold.state)]
         likeliest = {meanings[i].structure: meanings[i] for i in errors}
         counts = Counter(meanings[i].structure for i in errors)
         return Finding(
