@@ -70,7 +70,7 @@ def check_memory(name: str, training: bool, device: torch.device = _CPU) -> None
     try:
         with torch.device("meta"):
             skeleton = (AutoModelForCausalLM if causal else AutoModel).from_config(config)
-    except ValueError:  # loading will say what is wrong with it
+    except Exception:  # loading will say what is wrong with it
         return
     count = sum(weight.numel() for weight in skeleton.parameters())
     weights = count * (causal_dtype(device) if causal else torch.float32).itemsize

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import importlib.util
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +36,9 @@ class Network(nn.Module):
     Args:
         model: Already on its device. LoRA is added to it in place.
         checkpointing: Recompute activations in the backward pass, to save memory.
+
+    Attributes:
+        without_lora: Makes a context in which the model is as it was pretrained.
     """
 
     def __init__(self, model: Any, tuned_layers: int, rank: int, checkpointing: bool) -> None:
@@ -47,9 +48,10 @@ class Network(nn.Module):
         copies = weights.keys() - dict(model.named_parameters()).keys()
         self._pretrained = {n: w for n, w in model.state_dict().items() if n not in copies}
         self.decoder = Decoder(model.get_decoder())
-        self._without_lora = _add_lora(model, tuned_layers, rank).disable_adapter
+        self.without_lora = _add_lora(model, tuned_layers, rank).disable_adapter
         if checkpointing and model.supports_gradient_checkpointing:
-            model.gradient_checkpointing_enable({"use_reentrant": False})
+            renamed = getattr(model, "activation_checkpointing_enable", None)  # in later releases
+            (renamed or model.gradient_checkpointing_enable)({"use_reentrant": False})
             model.disable_input_require_grads()  # or the backward pass runs below the tuned layers
         width = model.get_output_embeddings().weight.shape[1]
         self.value, self.evidence = (nn.Linear(width, 1, device=model.device) for _ in range(2))
@@ -67,12 +69,6 @@ class Network(nn.Module):
         """At the ends of steps: V, and what each adds to its log π in the whole plan's score."""
         scaled = _HEAD_INPUT_NORM * nn.functional.normalize(hidden, dim=1)
         return squash(self.value(scaled)[:, 0]), self.evidence(scaled)[:, 0]
-
-    @contextmanager
-    def pretrained(self) -> Iterator[None]:
-        """Within this, LoRA is switched off."""
-        with self._without_lora():
-            yield
 
     def save_pretrained(self, folder: Path) -> None:
         """Write the language model as it came, in 16 bits where that loses nothing."""

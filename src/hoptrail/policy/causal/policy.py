@@ -84,7 +84,7 @@ class CausalPolicy:
         """The hidden state at the prompt's end."""
         prompts = [flatten(Transcript(s, self.speller).end(s.root).path()) for s in spaces]
         vectors: list[NDArray[np.float32]] = []
-        with self.network.pretrained() if pretrained else nullcontext():
+        with self.network.without_lora() if pretrained else nullcontext():
             for start in range(0, len(prompts), _BATCH):
                 batch = prompts[start : start + _BATCH]
                 hidden = self.network.decoder.read(batch).cpu().numpy()
