@@ -1,6 +1,6 @@
 """Reproduce the figures of docs/endpoints.md, on servers that this script starts on loopback.
 
-    python benchmarks/endpoints.py DATA WORK ROW... [--questions N] [--split dev|test]
+    python benchmarks/endpoints.py DATA WORK ROW... [--questions N] [--servers NAME...]
 
 DATA is as for accuracy.py, whose `metaqa-model` and `webqsp-model` must be in WORK. `virtuoso-t`,
 `isql-vt` and `oxigraph` must be on PATH. The servers' data stays in WORK for later runs.
@@ -13,6 +13,8 @@ import os
 import random
 import sys
 import time
+from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from statistics import fmean, median, quantiles
 
@@ -72,9 +74,11 @@ class Bench:
         """The answers, one at a time, and what they cost."""
         answers, queries, seconds = [], [], []
         connection = getattr(graph, "connection", None)
-        for question in questions:
+        deadline = time.monotonic() + 60 * self.options.minutes
+        for question in takewhile(lambda _: time.monotonic() < deadline, questions):
             sent, began = connection.queries if connection else 0, time.monotonic()
-            answers += engine.ask_all([question])
+            answer = engine.ask(question["question"], topics=question["topics"])
+            answers.append(replace(answer, id=question.get("id", answer.id)))
             seconds.append(time.monotonic() - began)
             queries.append(connection.queries - sent if connection else 0)
         return answers, {
@@ -128,27 +132,27 @@ class Bench:
             hoptrail.import_graph(source, imported)
         asked = self.sample(records(self.data / f"freebase/webqsp/{self.options.split}.jsonl"))
 
-        def run(name, graph):
-            engine = hoptrail.Engine(graph, model)
-            answers, cost = self.ask(engine, graph, asked)
-            return answers, {"server": name, "f1": self.score(name, asked, answers), **cost}
+        def run(name, graph, asked):
+            answers, cost = self.ask(hoptrail.Engine(graph, model), graph, asked)
+            self.note("webqsp", server=name, f1=self.score(name, asked, answers), **cost)
+            return answers
 
-        expected, figures = run("file", hoptrail.open_graph(imported))
-        self.note("webqsp", **figures)
         with self.server("virtuoso") as server:
-            answers, figures = run("virtuoso", self.behind(server, "freebase", source))
-        self.note("webqsp", **figures, **agreement(answers, expected))
+            answers = run("virtuoso", self.behind(server, "freebase", source), asked)
+        expected = run("file", hoptrail.open_graph(imported), asked[: len(answers)])
+        self.note("webqsp", **agreement(answers, expected))
 
     def score(self, name, questions, answers):
         files = self.work / f"webqsp-{name}-answers.jsonl", self.work / "webqsp-asked.jsonl"
-        for file, items in zip(files, ([a.to_json() for a in answers], questions), strict=True):
+        contents = [answer.to_json() for answer in answers], questions[: len(answers)]
+        for file, items in zip(files, contents, strict=True):
             file.write_text("".join(json.dumps(item) + "\n" for item in items))
         return hoptrail.score(*files)["f1"]
 
 
 def agreement(answers, expected):
     """How many have the same answers in the same order, and how many are alike in every field."""
-    pairs = list(zip(answers, expected, strict=True))
+    pairs = list(zip(answers, expected, strict=False))
     return {
         "questions": len(pairs),
         "same_answers": sum(ours.answers == theirs.answers for ours, theirs in pairs),
@@ -163,6 +167,7 @@ def main():
     parser.add_argument("work", type=Path)
     parser.add_argument("rows", nargs="+", choices=("metaqa", "training", "webqsp"))
     parser.add_argument("--questions", type=int, default=300, help="of each file, and to train on")
+    parser.add_argument("--minutes", type=float, default=600, help="then ask a server no more")
     parser.add_argument("--split", choices=("dev", "test"), default="test")
     parser.add_argument("--servers", nargs="+", choices=SERVERS, default=list(SERVERS))
     options = parser.parse_args()

@@ -23,7 +23,7 @@ _FIXED = r"""
 :p0 :opens "06:30:00"^^xsd:time ; :founded "1871-03-04"^^xsd:date ; :area 1234567.891e0 .
 :p1 :opens "07:00:00"^^xsd:time ; :founded "4 May 1902" ; :area 0.12345678901234566e0 .
 :p0 :motto "say \"hi\" } ?s ?p ?o #", "back\\u0022slash \\", "line\r\nbreak\u0001" .
-:p1 :motto "é 中 😀", " " . :p2 :motto "typed"^^xsd:string .
+:p1 :motto "é 中 😀", " " . :p2 :motto "typed"^^xsd:string, "", false, :é .
 """
 
 

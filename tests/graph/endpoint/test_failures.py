@@ -14,6 +14,7 @@ from hoptrail import transport
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.graph.endpoint import opening
 from hoptrail.graph.endpoint.connection import EndpointError
+from hoptrail.graph.endpoint.replies import UnreadableError, read_csv
 from hoptrail.graph.protocol import Order
 from hoptrail.graph.store import cache_folder
 from hoptrail.graph.terms import Quantity
@@ -54,10 +55,6 @@ def hang_up(handler, body):
 
 def end_early(handler, body):
     handler.reply(body[:-9])
-
-
-def end_xml_early(handler, _):
-    handler.reply(b"<sparql><head/><results><result></result>")
 
 
 def test_only_select_queries_go_out_under_our_name_to_the_named_graph(mock):
@@ -132,7 +129,7 @@ def test_an_empty_graph_suggests_naming_one(mock):
 
 def test_passing_failures_are_retried(mock):
     graph = connect(mock)
-    mock.faults = [answering(429, Retry_After=0), answering(503), hang_up, end_xml_early]
+    mock.faults = [answering(429, Retry_After=0), answering(503), hang_up, end_early]
     assert tons(graph).size == 1
 
 
@@ -142,7 +139,6 @@ def test_passing_failures_are_retried(mock):
         (answering(503, b"out of memory"), r"503 .* in 2 attempts \(out of memory\)"),
         (hang_up, "broke off"),
         (end_early, "break off"),
-        (end_xml_early, "break off"),
         (lambda handler, body: handler.reply(body, X_SQL_State="S1TAT"), "time limit"),
         (answering(401), "401"),
     ],
@@ -155,6 +151,14 @@ def test_a_lasting_failure_blames_no_question_and_leaves_nothing_behind(mock, fa
     assert not isinstance(failure.value, InputError)
     mock.faults = []
     assert tons(graph).size == 1
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b'"x"\n"urn:a', b'"x"\n"urn:a"', b"<html>\n", b'"x"\n1,2\n']
+)
+def test_virtuoso_s_table_is_read_only_if_whole(content):
+    with pytest.raises(UnreadableError):
+        read_csv(content, ["x"])
 
 
 def test_a_silent_server_runs_into_the_time_limit(mock):

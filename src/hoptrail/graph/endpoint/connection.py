@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import hashlib
 import os
 from collections.abc import Sequence
 
@@ -11,10 +12,11 @@ import httpx
 from hoptrail import transport
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.graph.endpoint.options import EndpointOptions
-from hoptrail.graph.endpoint.replies import JSON, XML, Row, UnreadableError, read_rows
+from hoptrail.graph.endpoint.replies import Row, UnreadableError, read_csv, read_json
 
 USER, PASSWORD, TOKEN = (f"HOPTRAIL_ENDPOINT_{part}" for part in ("USER", "PASSWORD", "TOKEN"))
 
+_JSON, _CSV = "application/sparql-results+json", "text/csv"
 _GRAPH = "default-graph-uri"
 _CREDENTIALS = f"Set {USER} and {PASSWORD}, or {TOKEN}."
 _FINDING_IT = "Give the URL that takes SPARQL queries, which often ends in /sparql or /query."
@@ -30,6 +32,7 @@ class Connection:
 
     Attributes:
         name: The URL and graph, without anything that may be a secret.
+        identity: A digest of the whole URL and the graph.
         queries: How many this process has sent.
         virtuoso: The server is Virtuoso. Known after the first reply.
     """
@@ -50,22 +53,25 @@ class Connection:
             self.name += "?" + "&".join(f"{_GRAPH}={graph}" for graph in self.graphs)
         self.queries, self.virtuoso, self._answered = 0, False, False
         self._own_limit = given.params.get("timeout")
+        address = str(given.copy_remove_param(_GRAPH))
+        self.identity = hashlib.sha256(ascii((address, self.graphs)).encode()).hexdigest()
         headers, self._secrets = _credentials()
         self._clients = {
-            patient: transport.Client(
-                str(given.copy_remove_param(_GRAPH)), headers, seconds, options.retries
-            )
+            patient: transport.Client(address, headers, seconds, options.retries)
             for patient, seconds in enumerate((options.seconds, options.survey_seconds))
         }
         self._options = options
 
     def send(self, query: str, columns: Sequence[str], patient: bool = False) -> list[Row]:
         """The rows of a SELECT query, which a row limit may have cut. `patient` is for surveys."""
-        # Virtuoso writes XML five times as fast as JSON, but XML cannot hold every character.
-        for formats in (f"{XML}, {JSON};q=0.5", JSON):
-            reply = self._post(query, formats, patient)
+        # Virtuoso writes CSV many times as fast as JSON.
+        for wanted in (_CSV if self.virtuoso else _JSON, _JSON):
+            reply = self._post(query, wanted, patient)
+            framed = "Content-Length" in reply.headers or "Transfer-Encoding" in reply.headers
+            if wanted == _CSV and not framed:
+                continue  # nothing would show that it broke off at the end of a line
             try:
-                rows = read_rows(reply.content, columns)
+                rows = (read_csv if wanted == _CSV else read_json)(reply.content, columns)
             except UnreadableError:
                 continue
             self._answered = True
@@ -77,7 +83,7 @@ class Connection:
             "Look in the server's log for the cause, such as its own time or memory limit."
         )
 
-    def _post(self, query: str, formats: str, patient: bool) -> httpx.Response:
+    def _post(self, query: str, wanted: str, patient: bool) -> httpx.Response:
         form: dict[str, object] = {"query": query, _GRAPH: self.graphs}
         if self.virtuoso:
             seconds = self._options.survey_seconds if patient else self._options.seconds
@@ -87,7 +93,7 @@ class Connection:
             form["timeout"] = self._own_limit or int(1000 * (seconds + 1))
         self.queries += 1
         try:
-            reply = self._clients[patient].post(data=form, headers={"Accept": formats})
+            reply = self._clients[patient].post(data=form, headers={"Accept": wanted})
         except transport.UnreachableError as error:
             raise EndpointError(
                 f"{self.name} failed: {error}{self._said(error.reply)}.\n"

@@ -15,7 +15,10 @@ from hoptrail.graph.endpoint.replies import Key, Row, number
 
 Counts = dict[int, int]  # triples by slot
 
+FEW_ENDS = 8  # a side always comes with the ends of its slots that have at most this many
+
 _COLUMNS = "k i p n y"
+_TERMS_PER_ERRAND, _LIGHT_ROWS = 800, 20_000
 _PARTS_PER_QUERY, _CHARACTERS_PER_QUERY = 40, 250_000
 
 
@@ -63,16 +66,27 @@ class Errand:
         self._slots = source.keys.forward_slots
         self._parts: dict[object, _Part] = {}
         self._sides: tuple[dict[Key, int], ...] = ({}, {})
+        self._light: tuple[set[Key], ...] = (set(), set())
         self._blank_nodes: tuple[list[Key], ...] = ([], [])
 
-    def want_sides(self, keys: Iterable[Key], backward: bool, most: int) -> None:
-        """Some terms' counts on one side, and their ends in each slot that has at most `most`."""
-        wanted = self._sides[backward]
+    def want_sides(self, keys: Iterable[Key], backward: bool, most: int | None) -> None:
+        """Some terms' counts on one side, and their ends in each slot that has at most `most`.
+
+        None is for terms that should have few triples: a plainer query fetches them all.
+        """
         for key in keys:
-            if self._writer.can_name(key):
-                wanted[key] = max(most, wanted.get(key, 0))
-            else:
+            if key[0] == '"' and not backward:
+                self.memory.sides[backward][key] = {}
+            elif not self._writer.can_name(key):
                 self._want_blank_nodes(key, backward)
+            elif most is None:
+                self._light[backward].add(key)
+            else:
+                self._sides[backward][key] = max(most, self._sides[backward].get(key, 0))
+
+    def is_full(self) -> bool:
+        """Whether it holds as many terms as are worth fetching on the chance that they are used."""
+        return sum(map(len, (*self._light, *self._sides))) > _TERMS_PER_ERRAND
 
     def want_ends(self, keys: Collection[Key], slot: int, most: int) -> None:
         """Where a slot leads from some terms. A chunk of them with too many ends gets none."""
@@ -127,9 +141,12 @@ class Errand:
 
     def run(self) -> Memory:
         """Send what is wanted: in one query, unless that would be too long."""
-        for backward, wanted in enumerate(self._sides):
-            self._add_sides(wanted, bool(backward))
-        for batch in _batches(self._parts.values()):
+        for backward in (False, True):
+            self._add_sides(self._sides[backward], backward)
+            self._add_light(self._light[backward], backward)
+        parts, self._parts = self._parts, {}
+        self._sides, self._light = ({}, {}), (set(), set())
+        for batch in _batches(parts.values()):
             where = " UNION ".join(
                 f"{{ {{ SELECT {part.select} }} BIND({k} AS ?k) }}" for k, part in enumerate(batch)
             )
@@ -139,8 +156,7 @@ class Errand:
             for part, rows in zip(batch, found, strict=True):
                 part.take(rows)
                 self.memory.weight += len(rows) + len(part.select) // 50
-        self._parts, self._sides = {}, ({}, {})
-        return self.memory
+        return self.run() if any(self._sides) else self.memory
 
     def want_each(
         self,
@@ -152,6 +168,17 @@ class Errand:
         for chunk in self._writer.chunks(keys):
             text = select(self._writer.table("?x ?i", chunk))
             self._parts[text] = _Part(text, partial(take, chunk))
+
+    def _add_light(self, keys: Collection[Key], backward: bool) -> None:
+        def take(chunk: list[Key], rows: list[Row]) -> None:
+            if len(rows) < _LIGHT_ROWS:
+                self._take_sides(chunk, backward, rows)
+            else:  # a hub was among them
+                self.want_sides(chunk, backward, FEW_ENDS)
+
+        step = self._writer.side("?x", "?p", backward)
+        select = f"?i ?p (?z AS ?y) WHERE {{{{ {{}} {step} }}}} LIMIT {_LIGHT_ROWS}"
+        self.want_each(keys, select.format, take)
 
     def _add_sides(self, wanted: dict[Key, int], backward: bool) -> None:
         for chunk in self._writer.chunks(wanted):

@@ -82,7 +82,8 @@ class EndpointGraph:
             sets.listed(members)
         for members in wanted:
             self._walks.want_counts(errand, members)
-            self._ties.want_common(errand, members)
+            if not errand.is_full():
+                self._ties.want_common(errand, members)
         for members, slot in steps:
             self._walks.want_follow(errand, members, slot)
         errand.run()

@@ -26,7 +26,7 @@ def connect(url: str, description: Description) -> EndpointGraph:
     """See `open_endpoint`."""
     connection = Connection(url, description.endpoint)
     pager = Pager(connection, description.endpoint.page_size)
-    size, folder = pager.count("?s ?p ?o", patient=True), _folder(url, connection, description)
+    size, folder = pager.count("?s ?p ?o", patient=True), _folder(connection, description)
     catalogue = _usable(folder, size)
     if catalogue is None:
         from hoptrail.graph.endpoint.survey import survey
@@ -52,12 +52,11 @@ def connect(url: str, description: Description) -> EndpointGraph:
     return EndpointGraph(pager, catalogue, description)
 
 
-def _folder(url: str, connection: Connection, description: Description) -> Path:
-    shaping = (url, connection.graphs, description.import_key(), description.endpoint.most_names)
+def _folder(connection: Connection, description: Description) -> Path:
+    shaping = (connection.identity, description.import_key(), description.endpoint.most_names)
     host = re.sub(r"[^\w.]+", "-", connection.name.split("/")[2].partition("?")[0])
-    return (
-        cache_folder() / f"{host[:40]}-{hashlib.sha256(ascii(shaping).encode()).hexdigest()[:16]}"
-    )
+    digest = hashlib.sha256(ascii(shaping).encode()).hexdigest()
+    return cache_folder() / f"{host[:40]}-{digest[:16]}"
 
 
 def _usable(folder: Path, size: int) -> Catalogue | None:

@@ -6,14 +6,10 @@ import itertools
 import math
 from collections.abc import Callable
 
-import numpy as np
-
 from hoptrail.graph.endpoint.connection import Connection, EndpointError
-from hoptrail.graph.endpoint.replies import Row, number
-from hoptrail.graph.iris import XSD
+from hoptrail.graph.endpoint.replies import DETAILS, Row, number
 
 _FIRST_PROBE = 1000
-_DOUBLE, _FLOAT = (f'"{XSD}{name}\0\0' for name in ("double", "float"))
 
 
 class Pager:
@@ -94,29 +90,18 @@ class Pager:
                 f"{self.connection.name} gave no rows for a query that has some.\n"
                 "hoptrail needs a server that supports SPARQL 1.1."
             )
-        self.connection.virtuoso |= (_DOUBLE + "1.23457e+06",) in rows
+        self.connection.virtuoso |= any(key.endswith("1.23457e+06") for (key,) in rows)
         self._proven = len(rows)
         if len(rows) < wanted:
             self._page = len(rows)
 
     def _select(self, columns: list[str], where: str, tail: str, patient: bool) -> list[Row]:
         projection = " ".join(f"?{column}" for column in columns)
-        rounded = self.connection.virtuoso and "y" in columns
-        if rounded:  # it prints a double to six digits, and its STR to sixteen
-            projection += ' (IF(isNumeric(?y), STR(?y), "") AS ?t)'
+        if self.connection.virtuoso and "y" in columns:
+            projection += f" {DETAILS}"
         query = f"SELECT {projection} WHERE {{ {where} }} {tail}"
-        rows = self.connection.send(query, [*columns, "t"] if rounded else columns, patient)
-        if rounded:
-            place = columns.index("y")
-            rows = [_unrounded(row, place) for row in rows]
+        rows = self.connection.send(query, columns, patient)
         if self.relabels:
             mark = f".{next(self._replies)}"
             rows = [tuple(key + mark * key.startswith("_") for key in row) for row in rows]
         return rows
-
-
-def _unrounded(row: Row, place: int) -> Row:
-    if not row[place].startswith((_DOUBLE, _FLOAT)) or not (text := row[-1].rpartition("\0")[2]):
-        return row[:-1]
-    key = _DOUBLE + text if row[place].startswith(_DOUBLE) else _FLOAT + str(np.float32(text))
-    return (*row[:place], key, *row[place + 1 : -1])

@@ -10,9 +10,11 @@ from itertools import count, groupby, islice
 from operator import itemgetter
 from typing import Literal
 
+from hoptrail.graph import terms
 from hoptrail.graph.endpoint.replies import Key
-from hoptrail.graph.iris import XSD, is_valid, quote_text
+from hoptrail.graph.iris import PREFIX, XSD, is_valid, quote_text
 from hoptrail.graph.layout import literal_from_key
+from hoptrail.graph.values import parse_value
 
 Operator = Literal["and", "or", "but not"]
 
@@ -22,7 +24,9 @@ FEW = 360
 _MARKS: dict[Operator, str] = {"and": "= 3", "or": "> 0", "but not": "= 1"}
 _LANGUAGE = re.compile(r"[a-z]+(-[a-z0-9]+)*", re.IGNORECASE | re.ASCII)
 _SAFE_NUMBER = re.compile(r"[+-]?\d{1,18}(\.\d+)?([eE][+-]?\d+)?", re.ASCII)
+_ISO_DATE = re.compile(r"\d{4}(-\d\d){0,2}(T\d\d:\d\d:\d\d[.\d]*)?(Z|[+-]\d\d:\d\d)?", re.ASCII)
 _VIRTUOSO_BLANK = re.compile(r"_nodeID://b?\d+", re.ASCII)
+_NOTHING = f"<{PREFIX}nothing>"
 _NEAR_DOUBLES = 5  # on each side, that can print as the same sixteen digits
 
 
@@ -161,7 +165,8 @@ class Writer:
     def table(self, variables: str, keys: Sequence[Key], *columns: Sequence[int]) -> str:
         """Inline data: the terms of one chunk, their places, and any further numbers.
 
-        Virtuoso turns a table of one column into a filter, which misses doubles.
+        Virtuoso turns a table of one column into a filter, which misses doubles, and one of one
+        row into constants, over which a GROUP BY can crash it.
         """
         member, *others = variables.split()
         rows = " ".join(
@@ -170,6 +175,8 @@ class Writer:
             for constant in self._constants(str(key))
         )
         if not (maker := self._maker(keys[0])):
+            if len(keys) == 1 and self._virtuoso:
+                rows += f" ({_NOTHING}{' 0' * len(others)})"
             return f"VALUES ({variables}) {{ {rows} }}"
         data = f"VALUES ({member}_text {' '.join(others)}) {{ {rows} }}"
         made = maker.replace("$", f"{member}_text", 1)
@@ -181,10 +188,10 @@ class Writer:
         """The expression that makes a term from its text `$`, where no constant will do."""
         if key[0] != '"':
             return "" if is_plain(key) or _VIRTUOSO_BLANK.fullmatch(key) else "IRI($)"
-        datatype, _, text = key[1:].split("\0", 2)
+        literal = literal_from_key(key[1:])
         # Virtuoso refuses a whole query over one time of day, or one ill-formed constant.
-        risky = datatype and self._virtuoso and not _SAFE_NUMBER.fullmatch(text)
-        return f"STRDT($, {iri('<' + datatype)})" if risky else ""
+        risky = self._virtuoso and not _is_safe(literal)
+        return f"STRDT($, {iri('<' + literal.datatype)})" if risky else ""
 
     def _constants(self, key: Key) -> list[str]:
         """Each constant that may stand for a term."""
@@ -203,6 +210,18 @@ class Writer:
         if self._virtuoso and literal.datatype == XSD + "double":
             return [f'"{near!r}"^^{datatype}' for near in _printed_as(literal.text)]
         return [f"{text}^^{datatype}"]
+
+
+def _is_safe(literal: terms.Literal) -> bool:
+    """Whether Virtuoso takes a literal as a constant."""
+    if not literal.datatype.startswith(XSD) or literal.datatype == XSD + "anyURI":
+        return True
+    if literal.datatype == XSD + "boolean":
+        return literal.text in ("true", "false")
+    value = parse_value(literal)
+    if value is not None and value[0] == "date":
+        return _ISO_DATE.fullmatch(literal.text) is not None
+    return _SAFE_NUMBER.fullmatch(literal.text) is not None and value is not None
 
 
 def _printed_as(text: str) -> list[float]:

@@ -1,4 +1,4 @@
-"""Read SPARQL results, in XML or JSON, as rows of keys.
+"""Read SPARQL results as rows of keys: standard JSON, or Virtuoso's CSV.
 
 A *key* is a term as the server holds it, in one string: `<` and an IRI, `_` and a blank node's
 label, or `"` and a `literal_key`. Strings hash and compare far faster than terms do.
@@ -6,22 +6,26 @@ label, or `"` and a `literal_key`. Strings hash and compare far faster than term
 
 from __future__ import annotations
 
+import csv
+import io
 import json
-import re
 import sys
 from collections.abc import Sequence
-from xml.parsers import expat
+
+import numpy as np
 
 from hoptrail.graph.iris import XSD
 
 Key = str
 Row = tuple[Key, ...]  # "" where a column is unbound
 
-XML = "application/sparql-results+xml"
-JSON = "application/sparql-results+json"
+# What Virtuoso must add about ?y: its CSV has no types, and it prints a double to six digits.
+DETAILS = (
+    '(IF(isLiteral(?y), DATATYPE(?y), "") AS ?ytype) (LANG(?y) AS ?ylang) '
+    '(IF(isNumeric(?y), STR(?y), "") AS ?yfull)'
+)
 
-_STRING = XSD + "string"
-_RETURN_IN_LITERAL = re.compile(rb"<literal[^>]*>[^<]*\r")
+_STRING, _FLOAT = XSD + "string", XSD + "float"
 
 
 class UnreadableError(ValueError):
@@ -30,76 +34,56 @@ class UnreadableError(ValueError):
 
 def number(key: Key) -> int:
     """A count that the server gave."""
-    return int(key.rpartition("\0")[2])
+    return int(key[1:].rpartition("\0")[2])
 
 
-def read_rows(content: bytes, columns: Sequence[str]) -> list[Row]:
-    """The rows of a reply. Its first character tells its format, whatever its headers say."""
-    try:
-        read = _from_json if content[:100].lstrip()[:1] == b"{" else _from_xml
-        return read(content, columns)
-    except (ValueError, LookupError, TypeError, AttributeError, expat.ExpatError) as error:
-        raise UnreadableError from error
+def read_json(content: bytes, columns: Sequence[str]) -> list[Row]:
+    """The rows of a reply in the standard format."""
 
-
-def _literal(text: str, datatype: str, language: str) -> Key:
-    plain = language or datatype == _STRING
-    return f'"{"" if plain else datatype}\0{language.lower()}\0{text}'
-
-
-def _from_json(content: bytes, columns: Sequence[str]) -> list[Row]:
-    def key(cell: dict[str, str] | None) -> Key:
-        if cell is None:
+    def key(row: dict[str, dict[str, str]], column: str) -> Key:
+        if (cell := row.get(column)) is None:
             return ""
         if cell["type"] in ("uri", "bnode"):
             return sys.intern(("<" if cell["type"] == "uri" else "_") + cell["value"])
-        return _literal(cell["value"], cell.get("datatype", ""), cell.get("xml:lang", ""))
+        full = row[f"{column}full"]["value"] if f"{column}full" in row else ""
+        return _literal(cell["value"], cell.get("datatype", ""), cell.get("xml:lang", ""), full)
 
-    rows = json.loads(content, strict=False)["results"]["bindings"]
-    return [tuple(key(row.get(column)) for column in columns) for row in rows]
+    try:
+        rows = json.loads(content, strict=False)["results"]["bindings"]
+        return [tuple(key(row, column) for column in columns) for row in rows]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise UnreadableError from error
 
 
-def _from_xml(content: bytes, columns: Sequence[str]) -> list[Row]:
-    if b"\r" in content and _RETURN_IN_LITERAL.search(content):
-        raise ValueError("XML would read a carriage return as a line feed")
-    places = {column: place for place, column in enumerate(columns)}
-    rows: list[Row] = []
-    row, text = [""] * len(columns), list[str]()
-    place, marks, ended = 0, dict[str, str](), False
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal place, marks
-        if tag == "binding":
-            place = places[attributes["name"]]
-        marks = attributes
-        text.clear()
-
-    def end(tag: str) -> None:
-        nonlocal row, ended
-        if tag == "uri":
-            row[place] = sys.intern("<" + "".join(text))
-        elif tag == "literal":
-            row[place] = _literal(
-                "".join(text), marks.get("datatype", ""), marks.get("xml:lang", "")
-            )
-        elif tag == "result":
-            rows.append(tuple(row))
-            row = [""] * len(columns)
-        elif tag == "bnode":
-            row[place] = "_" + "".join(text)
-        elif tag == "results":
-            ended = True
-        elif tag == "triple":
-            raise ValueError("hoptrail cannot hold a statement about a triple")
-
-    def refuse(*_: object) -> None:
-        raise ValueError("results have no document type, and so no entities to expand")
-
-    parser = expat.ParserCreate()
-    parser.buffer_text = True
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = text.append, refuse
-    parser.Parse(content.lstrip(), True)
-    if not ended:
-        raise ValueError("it holds no results")
+def read_csv(content: bytes, columns: Sequence[str]) -> list[Row]:
+    """The rows of a reply from Virtuoso. Only y can hold a literal, and it comes with `DETAILS`."""
+    width, known = len(columns), _Nodes()
+    try:
+        header, *lines = csv.reader(io.StringIO(content.decode(), newline=""), strict=True)
+    except (ValueError, csv.Error) as error:
+        raise UnreadableError from error
+    even = all(len(line) == len(header) for line in lines)
+    if not (even and content.endswith(b"\n") and header[:width] == list(columns)):
+        raise UnreadableError
+    rows = [tuple(map(known.__getitem__, line[:width])) for line in lines]
+    if "y" in columns:
+        y = columns.index("y")
+        for place, line in enumerate(lines):
+            if line[width] or line[width + 1]:
+                row = rows[place]
+                rows[place] = (*row[:y], _literal(line[y], *line[width:]), *row[y + 1 :])
     return rows
+
+
+class _Nodes(dict[str, Key]):
+    def __missing__(self, text: str) -> Key:
+        key = text and sys.intern(("_" if text.startswith("nodeID://") else "<") + text)
+        self[text] = key
+        return key
+
+
+def _literal(text: str, datatype: str, language: str, full: str) -> Key:
+    if full:
+        text = str(np.float32(full)) if datatype == _FLOAT else full
+    plain = language or datatype == _STRING
+    return f'"{"" if plain else datatype}\0{language.lower()}\0{text}'

@@ -11,14 +11,23 @@ from typing import cast
 
 from hoptrail.graph.endpoint import patterns
 from hoptrail.graph.endpoint.errands import Errand, Memory, Source
-from hoptrail.graph.endpoint.patterns import Among, Combined, Derived, Operator, Pattern, Without
+from hoptrail.graph.endpoint.patterns import (
+    Among,
+    Combined,
+    Derived,
+    Operator,
+    Pattern,
+    Reached,
+    Without,
+)
 from hoptrail.graph.endpoint.replies import Key, Row, number
 from hoptrail.graph.protocol import Handle
 
 LISTED = 10_000
 
 _REMEMBERED = 2_000_000  # terms: about 400 MB at most
-_MOST_PARTS = 16  # of a pattern that stands in for known keys
+_SHORTER = 20  # times: a set is then sent as one step from its source, and not as its members
+_MOST_PARTS = 32  # of a pattern that stands in for known keys
 
 
 class Members:
@@ -120,7 +129,10 @@ class Sets:
 
     def selector(self, members: Members) -> Pattern | None:
         """The best way to put a set into a query, if there is one."""
-        keys = members.keys
+        keys, pattern = members.keys, members.pattern
+        source = pattern.source if isinstance(pattern, Reached) else None
+        if isinstance(source, Among) and members.size > _SHORTER * len(source.keys):
+            return pattern
         if keys and self.source.writer.can_list(keys):
             return Among(keys)
         return self.derivation(members)

@@ -9,11 +9,11 @@ from itertools import islice
 
 from hoptrail.graph.endpoint import patterns
 from hoptrail.graph.endpoint.catalogue import Catalogue, is_categorical
-from hoptrail.graph.endpoint.errands import Errand
+from hoptrail.graph.endpoint.errands import FEW_ENDS, Errand
 from hoptrail.graph.endpoint.patterns import Combined, Pattern, Reached
 from hoptrail.graph.endpoint.replies import Key
 from hoptrail.graph.endpoint.sets import Members, Sets
-from hoptrail.graph.endpoint.walks import FEW_ENDS, Walks, evenly
+from hoptrail.graph.endpoint.walks import Walks, evenly
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Hop
 

@@ -12,8 +12,8 @@ from functools import reduce
 
 from hoptrail.graph.endpoint import patterns
 from hoptrail.graph.endpoint.catalogue import Catalogue
-from hoptrail.graph.endpoint.errands import Counts, Errand, Memory
-from hoptrail.graph.endpoint.patterns import Among, Reached
+from hoptrail.graph.endpoint.errands import FEW_ENDS, Counts, Errand, Memory
+from hoptrail.graph.endpoint.patterns import Among, Pattern, Reached
 from hoptrail.graph.endpoint.replies import Key
 from hoptrail.graph.endpoint.sets import Members, Sets
 from hoptrail.graph.terms import Hop
@@ -21,9 +21,9 @@ from hoptrail.graph.terms import Hop
 Ends = dict[Key, list[Key]]
 
 LIGHT = 3000  # triples: fetching this many costs about as much as a few queries do
-FEW_ENDS = 8  # a side always comes with the ends of its slots that have at most this many
 
-_MANY_ENDS = 400
+_FEW_TRIPLES, _MANY_ENDS = 100, 400
+_MOST_SENT = 2000
 _USUAL_DEGREE = 6  # of a term that the catalogue lacks
 
 
@@ -42,27 +42,33 @@ class Walks:
         """The fewer the terms, the more of their ends come with them."""
         known = errand.memory.sides[backward]
         most = max(FEW_ENDS, min(_MANY_ENDS, LIGHT // (3 * len(keys) or 1)))
-        errand.want_sides([key for key in keys if key not in known], backward, most)
+        for key in keys:
+            if key not in known:
+                light = self._catalogue.degree(key) <= max(most, _FEW_TRIPLES)
+                errand.want_sides([key], backward, None if light else most)
 
     def want_counts(self, errand: Errand, members: Members) -> None:
         """See `counts`."""
-        keys, selector = members.keys, self._sets.selector(members)
+        members = self._counted(members)
+        keys = members.keys
         for backward in (False, True):
             if self._known_counts(errand.memory, members, backward) is not None:
                 continue
             known = errand.memory.sides[backward]
             missing = None if keys is None else [key for key in keys if key not in known]
-            if selector is None or (missing is not None and self._are_light(missing)):
+            light = missing is not None and not errand.is_full() and self._are_light(missing)
+            parts = [] if light else self._parts(members)
+            for part in parts:
+                errand.want_tally(part, backward, self._sets.most)
+            if not parts:
                 self.want_sides(errand, keys or (), backward)
-            else:
-                errand.want_tally(selector, backward, self._sets.most)
 
     def counts(self, members: Members) -> Counts:
-        """The set's triples in each slot. Those of a set beyond the cap are estimated."""
-        errand = self._sets.errand()
-        self.want_counts(errand, members)
-        memory, scale = errand.run(), max(members.size / self._sets.most, 1)
-        sides = (self._known_counts(memory, members, backward) or {} for backward in (False, True))
+        """The set's triples in each slot. Those of a set too large to count are estimated."""
+        errand, counted = self._sets.errand(), self._counted(members)
+        self.want_counts(errand, counted)
+        memory, scale = errand.run(), members.size / max(min(counted.size, self._sets.most), 1)
+        sides = (self._known_counts(memory, counted, backward) or {} for backward in (False, True))
         return {slot: round(count * scale) for side in sides for slot, count in side.items()}
 
     def want_follow(self, errand: Errand, members: Members, slot: int) -> None:
@@ -122,7 +128,7 @@ class Walks:
                 if size := size or self._catalogue.holders(missing[0], slot):
                     return sets.counted(pattern, size, members)
             if missing and self._is_worth_fetching(memory, members, missing, slot % 2 == 1):
-                errand.want_sides(missing, slot % 2 == 1, LIGHT)
+                errand.want_sides(missing, slot % 2 == 1, None)
             else:
                 self.want_follow(errand, members, slot)
             missing = self.missing(errand.run(), members, slot)
@@ -141,7 +147,8 @@ class Walks:
         while frontier.size:
             level = sets.listed(self.follow(frontier, hop))
             fresh = sets.keys(level) - sets.keys(reached)
-            reached = sets.of(sets.keys(reached) | fresh, reached, level)
+            if fresh or not level.complete:
+                reached = sets.union(reached, level)
             if reached.size > sets.most:
                 return sets.cut(reached)
             frontier = level if len(fresh) > patterns.FEW else sets.of(fresh)
@@ -152,13 +159,33 @@ class Walks:
         return source and Reached(source, self._keys.predicates[slot // 2], slot % 2 == 1)
 
     def _known_counts(self, memory: Memory, members: Members, backward: bool) -> Counts | None:
-        name = "tally", self._sets.selector(members) or Among(self._sets.keys(members)), backward
-        counts: Counts | None = memory.replies.get(name)
-        sides = memory.sides[backward]
-        if counts is None and members.keys is not None and sides.keys() >= members.keys:
-            counts = memory.replies[name] = _total(sides[key] for key in members.keys)
+        sides, replies = memory.sides[backward], memory.replies
+        name = "counts", members.pattern if members.keys is None else members.keys, backward
+        counts: Counts | None = replies.get(name)
+        if counts is None:
+            if members.keys is not None and sides.keys() >= members.keys:
+                found = [sides[key] for key in members.keys]
+            else:
+                found = [replies.get(("tally", p, backward)) for p in self._parts(members)]
+                if not found or None in found:
+                    return None
+            counts = replies[name] = _total(found)
             memory.weight += len(counts) + members.size // 8
         return counts
+
+    def _counted(self, members: Members) -> Members:
+        """The set, or a sample of a large one that would have to be sent member by member."""
+        if members.size <= _MOST_SENT or self._sets.selector(members):
+            return members
+        return self._sets.of(evenly(sorted(self._sets.keys(members)), _MOST_SENT))
+
+    def _parts(self, members: Members) -> list[Pattern]:
+        """Patterns that together match a set, if there are any."""
+        if selector := self._sets.selector(members):
+            return [selector]
+        keys, writer = members.keys or (), self._sets.source.writer
+        can_send = len(keys) <= self._sets.most and all(map(writer.can_name, keys))
+        return [Among(frozenset(chunk)) for chunk in writer.chunks(keys)] if can_send else []
 
     def _triples(self, memory: Memory, members: Members, slot: int) -> int | None:
         """How many triples the set has in a slot, if that is known."""
