@@ -15,6 +15,7 @@ class DiagnosisSettings(BaseModel):
     temperature: float = Field(default=1.0, gt=0)
     judged_questions: int = Field(default=8, ge=2)
     threshold: float = Field(default=0.75, ge=0, le=1)
+    dpo_beta: float = Field(default=0.3, gt=0)
     dpo_epochs: int = Field(default=1, ge=1)
 
     inverse_questions: bool = True

@@ -158,6 +158,7 @@ class Course:
         ).run()
 
     def _prefer(self, repair: Repair, start: str) -> None:
-        learner = self._learner(self._settings, start)
+        settings = self._settings.model_copy(update={"dpo_beta": self._settings.dr2.dpo_beta})
+        learner = self._learner(settings, start)
         repair.remedy(learner, self._searcher)
         self._journal.state.weights["repaired"] = learner.average()

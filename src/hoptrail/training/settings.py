@@ -56,7 +56,7 @@ class Settings(BaseModel):
     value_weight: float = Field(default=0.5, ge=0)  # λ, eq. 8
     value_margin: float = Field(default=0.3, ge=0)  # γ, eq. 19
     likelihood_weight: float = Field(default=1.0, ge=0)
-    dpo_beta: float = Field(default=0.3, gt=0)
+    dpo_beta: float = Field(default=2.0, gt=0)
 
     tuned_layers: int = Field(default=3, ge=0)
     lora_rank: int = Field(default=16, ge=1)
