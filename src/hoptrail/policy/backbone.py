@@ -32,7 +32,9 @@ def load_pretrained(name: str, kind: Any, dtype: torch.dtype) -> tuple[Any, Any]
     """A model of one of transformers' Auto classes, and its tokenizer."""
 
     def load(offline: bool) -> tuple[Any, Any]:
-        model = kind.from_pretrained(name, local_files_only=offline, dtype=dtype)
+        # Where peft is installed, transformers looks for an adapter too, and must be told again.
+        where = {"local_files_only": offline}
+        model = kind.from_pretrained(name, dtype=dtype, adapter_kwargs=where, **where)
         return model, AutoTokenizer.from_pretrained(name, local_files_only=offline)
 
     return _fetch(name, load)
@@ -67,9 +69,10 @@ def check_memory(name: str, training: bool, device: torch.device = _CPU) -> None
     """
     config = read_config(name)
     causal = is_causal_config(config)
+    kind: Any = AutoModelForCausalLM if causal else AutoModel
     try:
         with torch.device("meta"):
-            skeleton = (AutoModelForCausalLM if causal else AutoModel).from_config(config)
+            skeleton = kind.from_config(config)
     except Exception:  # loading will say what is wrong with it
         return
     count = sum(weight.numel() for weight in skeleton.parameters())

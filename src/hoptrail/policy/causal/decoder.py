@@ -95,7 +95,7 @@ class Decoder:
         above = ancestry(tree)
         leaves = above[known + np.flatnonzero(above[:, known:].sum(0) == 1)]
         rows = padded([tree.ids[branch] for branch in leaves], self._body.device).long()
-        outputs = [self._body(input_ids=ids, use_cache=False) for ids in rows.split(_ROWS_AT_ONCE)]
+        outputs = (self._body(ids, use_cache=False) for ids in torch.split(rows, _ROWS_AT_ONCE))
         hidden = torch.cat([output.last_hidden_state for output in outputs])
         return hidden[leaves[:, known:].argmax(0), above[known:].sum(1) - 1].float()
 

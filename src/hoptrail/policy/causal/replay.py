@@ -6,24 +6,25 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from hoptrail.policy.causal.decoder import ancestry
 from hoptrail.policy.causal.network import Network
-from hoptrail.policy.causal.transcript import Ints, Record
+from hoptrail.policy.causal.transcript import Record
 from hoptrail.policy.trainable import StateScores
 
 
 def replay(records: Sequence[Record], network: Network) -> StateScores:
     """Score the records' states."""
     lengths = [record.length for record in records]
-    hidden = network.decoder.read([record.tree for record in records]).split(lengths)
+    hidden = torch.split(network.decoder.read([record.tree for record in records]), lengths)
     scores = [_score(*pair, network) for pair in zip(records, hidden, strict=True)]
     return StateScores(*(torch.cat(column) for column in zip(*scores, strict=True)))
 
 
 def _score(record: Record, hidden: Tensor, network: Network) -> StateScores:
-    def tensor(array: Ints) -> Tensor:
+    def tensor(array: NDArray[np.integer]) -> Tensor:
         return torch.from_numpy(array).to(hidden.device).long()
 
     ids, columns = np.unique(record.rivals.clip(min=0), return_inverse=True)
