@@ -1,0 +1,75 @@
+from pathlib import Path
+
+import pytest
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+import hoptrail
+from hoptrail.answering.answerer import Answerer
+from hoptrail.policy.loading import untrained_policy
+from hoptrail.questions.record import Question
+from hoptrail.search.settings import SearchSettings
+from hoptrail.training.settings import Settings
+
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture(scope="session")
+def small_lm(tmp_path_factory):
+    """SmolLM2's tokenizer, and its weights cut to two layers."""
+    folder = tmp_path_factory.mktemp("small-lm")
+    model = AutoModelForCausalLM.from_pretrained(SMOL, num_hidden_layers=2)
+    model.get_decoder().norm.weight.data *= 0.25  # the cut leaves its logits far too sharp
+    model.save_pretrained(folder)
+    AutoTokenizer.from_pretrained(SMOL).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def company():
+    return hoptrail.open_graph(Path(__file__).parents[1] / "data/company/graph.ttl")
+
+
+@pytest.fixture(scope="session")
+def questions():
+    return [
+        Question("1", "Which members of Team Lynx have a salary of at least 118000?"),
+        Question("2", "How many robots are there?"),
+        Question("3", "Who leads it?", topics=("Project Glacier",)),
+    ]
+
+
+@pytest.fixture(scope="session")
+def perturbed(company):
+    """Makes an answerer whose trained weights are random, so that no term of a score is zero."""
+
+    def make(settings):
+        policy = untrained_policy(settings.model_dump(), "cpu")
+        with torch.no_grad():
+            for weight in policy.network.parameters():
+                if weight.requires_grad:
+                    weight += 0.01 * torch.randn_like(weight)
+        search = SearchSettings(beam_states=2, beam_steps=2) if policy.costly else settings.search
+        return Answerer(company, policy, "back", search)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def encoder_settings():
+    return Settings()
+
+
+@pytest.fixture(scope="session")
+def causal_settings(small_lm):
+    return Settings(backbone=small_lm, tuned_layers=1)
+
+
+@pytest.fixture(scope="session")
+def encoder(perturbed, encoder_settings):
+    return perturbed(encoder_settings)
+
+
+@pytest.fixture(scope="session")
+def causal(perturbed, causal_settings):
+    return perturbed(causal_settings)
