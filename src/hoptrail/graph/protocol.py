@@ -131,7 +131,10 @@ class Graph(Protocol):
         """The triples, as stored, by which one use of the hop leads from sources to targets."""
 
     def hops(self, handle: Handle) -> Mapping[Hop, int]:
-        """The single forward and backward hops that members have, with how many triples each."""
+        """The single forward and backward hops that members have, with how many triples each.
+
+        For a very large set on a server, they come from a sample.
+        """
 
     def kin(self, hop: Hop) -> Mapping[Hop, float]:
         """What else the terms that have this hop most often have, with the share that do."""

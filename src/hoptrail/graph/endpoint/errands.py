@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from hoptrail.graph.endpoint.keys import Keys
 from hoptrail.graph.endpoint.paging import Pager
-from hoptrail.graph.endpoint.patterns import Pattern, Writer, iri, triple
+from hoptrail.graph.endpoint.patterns import Among, Pattern, Writer, iri, triple
 from hoptrail.graph.endpoint.replies import Key, Row, number
 
 Counts = dict[int, int]  # triples by slot
@@ -115,7 +115,10 @@ class Errand:
 
     def want_tally(self, pattern: Pattern, backward: bool, most: int) -> None:
         """A set's counts on one side, from at most `most` of its members."""
-        members = f"{{ SELECT ?x WHERE {{ {self._writer.pattern(pattern)} }} LIMIT {most} }}"
+        members = self._writer.pattern(pattern)
+        # Virtuoso scans the whole graph for each literal of a table that is in a subquery.
+        if not isinstance(pattern, Among) or len(pattern.keys) > most:
+            members = f"{{ SELECT ?x WHERE {{ {members} }} LIMIT {most} }}"
         step, slots = self._writer.side("?x", "?p", backward), self._slots
         self.want(
             ("tally", pattern, backward),
@@ -177,8 +180,8 @@ class Errand:
                 self.want_sides(chunk, backward, FEW_ENDS)
 
         step = self._writer.side("?x", "?p", backward)
-        select = f"?i ?p (?z AS ?y) WHERE {{{{ {{}} {step} }}}} LIMIT {_LIGHT_ROWS}"
-        self.want_each(keys, select.format, take)
+        tail = f"{step} }} LIMIT {_LIGHT_ROWS}"
+        self.want_each(keys, lambda x: f"?i ?p (?z AS ?y) WHERE {{ {x} {tail}", take)
 
     def _add_sides(self, wanted: dict[Key, int], backward: bool) -> None:
         for chunk in self._writer.chunks(wanted):

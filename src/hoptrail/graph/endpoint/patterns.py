@@ -26,6 +26,7 @@ _LANGUAGE = re.compile(r"[a-z]+(-[a-z0-9]+)*", re.IGNORECASE | re.ASCII)
 _SAFE_NUMBER = re.compile(r"[+-]?\d{1,18}(\.\d+)?([eE][+-]?\d+)?", re.ASCII)
 _ISO_DATE = re.compile(r"\d{4}(-\d\d){0,2}(T\d\d:\d\d:\d\d[.\d]*)?(Z|[+-]\d\d:\d\d)?", re.ASCII)
 _VIRTUOSO_BLANK = re.compile(r"_nodeID://b?\d+", re.ASCII)
+_LOOKED_UP = "looked up"
 _NOTHING = f"<{PREFIX}nothing>"
 _NEAR_DOUBLES = 5  # on each side, that can print as the same sixteen digits
 
@@ -174,24 +175,36 @@ class Writer:
             for key, *numbers in zip(keys, range(len(keys)), *columns, strict=True)
             for constant in self._constants(str(key))
         )
-        if not (maker := self._maker(keys[0])):
+        if "$" not in (maker := self._maker(keys[0])):
             if len(keys) == 1 and self._virtuoso:
                 rows += f" ({_NOTHING}{' 0' * len(others)})"
-            return f"VALUES ({variables}) {{ {rows} }}"
+            stored = self._stored(member, keys) if maker == _LOOKED_UP else ""
+            return f"{stored} VALUES ({variables}) {{ {rows} }}"
         data = f"VALUES ({member}_text {' '.join(others)}) {{ {rows} }}"
         made = maker.replace("$", f"{member}_text", 1)
         table = f"{{ SELECT ({made} AS {member}) {' '.join(others)} WHERE {{ {data} }} }}"
         # A text that is no IRI leaves the variable unbound, and it would then match every term.
         return table if self._virtuoso else f"{{ {table} FILTER(BOUND({member})) }}"
 
+    def _stored(self, member: str, keys: Sequence[Key]) -> str:
+        """Some strings as Virtuoso stores them. For one from a table, it scans every triple.
+
+        It gets this form wrong for typed literals.
+        """
+        constants = ", ".join(constant for key in keys for constant in self._constants(key))
+        where = f"{self.side(member, '?q', backward=True)} FILTER({member} IN ({constants}))"
+        return f"{{ SELECT DISTINCT {member} WHERE {{ {where} }} }}"
+
     def _maker(self, key: Key) -> str:
-        """The expression that makes a term from its text `$`, where no constant will do."""
+        """How a table holds a term: as a constant, looked up first, or made from its text `$`."""
         if key[0] != '"':
             return "" if is_plain(key) or _VIRTUOSO_BLANK.fullmatch(key) else "IRI($)"
         literal = literal_from_key(key[1:])
-        # Virtuoso refuses a whole query over one time of day, or one ill-formed constant.
-        risky = self._virtuoso and not _is_safe(literal)
-        return f"STRDT($, {iri('<' + literal.datatype)})" if risky else ""
+        if not self._virtuoso:
+            return ""
+        if not _is_safe(literal):  # it refuses a whole query over a time, or an ill-formed constant
+            return f"STRDT($, {iri('<' + literal.datatype)})"
+        return "" if literal.datatype or literal.language else _LOOKED_UP
 
     def _constants(self, key: Key) -> list[str]:
         """Each constant that may stand for a term."""
@@ -199,7 +212,7 @@ class Writer:
             return [quote_text(key[1:]) if self._maker(key) else f"<{key[1:]}>"]
         literal = literal_from_key(key[1:])
         text, datatype = quote_text(literal.text), iri("<" + literal.datatype)
-        if self._maker(key):
+        if "$" in self._maker(key):
             return [text]
         if literal.language:
             return [

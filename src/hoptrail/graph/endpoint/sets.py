@@ -25,7 +25,7 @@ from hoptrail.graph.protocol import Handle
 
 LISTED = 10_000
 
-_REMEMBERED = 2_000_000  # terms: about 400 MB at most
+_REMEMBERED = 2_000_000  # terms
 _SHORTER = 20  # times: a set is then sent as one step from its source, and not as its members
 _MOST_PARTS = 32  # of a pattern that stands in for known keys
 

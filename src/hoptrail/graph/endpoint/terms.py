@@ -7,11 +7,13 @@ from collections.abc import Collection
 
 from hoptrail.graph.endpoint import patterns
 from hoptrail.graph.endpoint.catalogue import Catalogue
-from hoptrail.graph.endpoint.keys import own_iris
+from hoptrail.graph.endpoint.keys import own_iris, term_of
 from hoptrail.graph.endpoint.replies import Key, Row, number
 from hoptrail.graph.endpoint.sets import Members, Sets
 from hoptrail.graph.endpoint.walks import Walks
 from hoptrail.graph.naming import apply_iris, apply_labels
+from hoptrail.graph.terms import Literal
+from hoptrail.graph.values import is_native, parse_value
 
 _UNSENDABLE = re.compile("[\ud800-\udfff]")
 _FEW_UNKNOWN = 20  # terms that are looked up one by one are about to be walked from
@@ -28,6 +30,7 @@ class Terms:
         found = {key: self._catalogue.degree(key) for key in keys if not _UNSENDABLE.search(key)}
         if all(found.values()):
             return found
+        found = {key: degree for key, degree in found.items() if degree or not _is_ill_formed(key)}
         errand = self._sets.errand()
         memory, can_name = errand.memory, self._sets.source.writer.can_name
         known = [key for key in found if not found[key] and key not in memory.degrees]
@@ -59,7 +62,7 @@ class Terms:
         else:
             members = sets.listed(members)
             keys = sets.keys(members)
-            degrees = self.degrees(keys) if len(keys) > 1 else dict.fromkeys(keys, 0)
+            degrees = dict.fromkeys(keys, 0) | (self.degrees(keys) if len(keys) > 1 else {})
         place = source.keys.place
         return sorted(degrees, key=lambda key: (-degrees[key], place(key))), members.complete
 
@@ -94,3 +97,9 @@ class Terms:
         errand.want_each(wanted, lambda x: f"?i ?p ?y WHERE {{ {x} ?x ?p ?y {among} }}", take)
         errand.run()
         return names
+
+
+def _is_ill_formed(key: Key) -> bool:
+    """Whether a literal is not of its own type. Virtuoso would take such a number for 0."""
+    term = term_of(key)
+    return isinstance(term, Literal) and parse_value(term) is None and not is_native(term, None)
