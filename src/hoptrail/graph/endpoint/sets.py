@@ -209,7 +209,7 @@ class Sets:
 
     def _combined(self, first: Members, operator: Operator, second: Members) -> Combined | None:
         one, other = self.derivation(first), self.derivation(second)
-        return one and other and Combined(one, operator, other)
+        return Combined(one, operator, other) if one and other else None
 
     def _is_remote(self, *sets: Members) -> bool:
         return any(members.keys is None and not self.is_small(members) for members in sets)

@@ -156,7 +156,7 @@ class Walks:
 
     def _reached(self, members: Members, slot: int) -> Reached | None:
         source = self._sets.selector(members)
-        return source and Reached(source, self._keys.predicates[slot // 2], slot % 2 == 1)
+        return Reached(source, self._keys.predicates[slot // 2], slot % 2 == 1) if source else None
 
     def _known_counts(self, memory: Memory, members: Members, backward: bool) -> Counts | None:
         sides, replies = memory.sides[backward], memory.replies
@@ -166,9 +166,10 @@ class Walks:
             if members.keys is not None and sides.keys() >= members.keys:
                 found = [sides[key] for key in members.keys]
             else:
-                found = [replies.get(("tally", p, backward)) for p in self._parts(members)]
-                if not found or None in found:
+                tallies = [("tally", part, backward) for part in self._parts(members)]
+                if not tallies or not all(tally in replies for tally in tallies):
                     return None
+                found = [replies[tally] for tally in tallies]
             counts = replies[name] = _total(found)
             memory.weight += len(counts) + members.size // 8
         return counts
