@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 TORCH_CPU := $(shell grep '^torch==' constraints.txt)+cpu
 
-.PHONY: demo test lint
+.PHONY: demo test lint install
 
 demo: $(VENV)/.installed
 	$(BIN)/hoptrail demo
@@ -19,6 +19,8 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+install: $(VENV)/.installed-dev
 
 # On Linux, PyPI's torch brings several GB of CUDA. Without a GPU, install the CPU build first:
 # one that pip can already see, or else the one on PyTorch's own index.

@@ -63,12 +63,12 @@ def test_an_answer_does_not_depend_on_its_batch(engine, unseen_questions):
     assert together[:5] == [next(engine.ask_all([record])) for record in unseen_questions[:5]]
 
 
-def test_a_removed_fact_gives_none_and_no_other_relation(family_model, tmp_path):
+def test_a_removed_fact_gives_none_and_no_other_relation_or_namesake(family_model, tmp_path):
     removed = {(person, "born_in") for person in family.UNSEEN[:8]}
     engine = hoptrail.Engine(family.write_graph(tmp_path / "less.txt", removed), family_model)
     for person, _ in removed:
         answer = engine.ask(f"Where was {person} born?")
-        assert (answer.answers, answer.plan[1:]) == ((), ("follow born in",))
+        assert (answer.answers, answer.plan) == ((), (f"start at {person}", "follow born in"))
         assert answer.status == "answered"
 
 

@@ -159,7 +159,7 @@ def test_a_full_disk_is_named(family_file):
 
 def test_a_killed_run_resumes(run, family_file, tmp_path):
     questions = family.write_questions(tmp_path / "q.jsonl", family.questions(family.SEEN, 50))
-    (tmp_path / "quick.toml").write_text("rounds = 2\ntuned_layers = 0")
+    (tmp_path / "quick.toml").write_text("rounds = 2\ntuned_layers = 0\nfewest_updates = 1")
     arguments = [
         "train",
         family_file,
@@ -176,4 +176,4 @@ def test_a_killed_run_resumes(run, family_file, tmp_path):
     assert process.returncode == -signal.SIGKILL
     status, out, err = run(*arguments)
     assert status == 0
-    assert "resuming after round 1" in err and "Saved the model" in out
+    assert "resuming" in err and "round 1" not in err and "Saved the model" in out

@@ -2,10 +2,10 @@ import pytest
 from plans.examples import BASE, answers, hop, nodes, short
 
 from hoptrail.errors import InputError
+from hoptrail.graph.iris import quote_text
 from hoptrail.graph.protocol import Order
 from hoptrail.graph.terms import Literal, Quantity
 from hoptrail.plans.sparql import NotConvertible, RefusedQuery, from_sparql, run_query, running
-from hoptrail.plans.sparql.notation import quote
 from hoptrail.plans.steps import During, Follow, Keep, Reduce, Start, Stop, Top, ValueOf
 
 PREFIX = f"PREFIX : <{BASE}>\n"
@@ -213,7 +213,7 @@ def test_text_stays_text_for_every_parser(towns, text):
     import pyoxigraph
     import rdflib
 
-    query = f"SELECT ?x {{ VALUES ?x {{ {quote(text)} }} }}"
+    query = f"SELECT ?x {{ VALUES ?x {{ {quote_text(text)} }} }}"
     assert [row[0].value for row in pyoxigraph.Store().query(query)] == [text]
     assert [str(row[0]) for row in rdflib.Graph().query(query)] == [text]
     assert from_sparql(towns, query)[0] == Start((Literal(text),))

@@ -52,8 +52,9 @@ def plan_probabilities(
     tree: Tree, plans: Sequence[Branch], settings: SearchSettings, temperature: float = 1.0
 ) -> np.ndarray:
     """The model's choice among finished plans, with the hint that a result gives."""
-    barren = np.array([plan.state.barren for plan in plans])
-    scores = reading_scores(tree, plans, settings) - settings.result_hint * barren
+    # That a near namesake has the fact is no reason to think that the question means it.
+    unhinted = np.array([plan.state.barren or plan.state.respelled for plan in plans])
+    scores = reading_scores(tree, plans, settings) - settings.result_hint * unhinted
     return _softmax(scores / temperature)
 
 

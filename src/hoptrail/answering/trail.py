@@ -33,7 +33,8 @@ def answers_of(graph: Graph, state: State, limit: int | None = None) -> Listing[
     """A finished plan's answers, ranked."""
     assert state.result is not None
     if state.result.members is None:
-        return Listing([{"value": state.result.value}], True)
+        whole = all(members.complete for members in state.result.sets)
+        return Listing([{"value": state.result.value}], whole)
     before, last = state.plan[-2:]
     order = before.order if isinstance(before, Top) and isinstance(last, Stop) else None
     terms, complete = graph.members(state.result.members, limit or MAX_ANSWERS, order)

@@ -33,3 +33,15 @@ class Mention:
     quantity: Quantity | None = None
     topics: frozenset[int] = frozenset()
     match: tuple[float, ...] = (0.0,) * MATCH_FEATURES
+
+    @property
+    def exact(self) -> bool:
+        """The words are a whole name as it is spelled, and likely mean it."""
+        score, _, exactness, coverage = self.match[:4]
+        return self.span is not None and score >= 0.5 and exactness == coverage == 1
+
+    @property
+    def misspelt(self) -> bool:
+        """The words differ from the name, and are unlikely to mean it."""
+        score, _, exactness = self.match[:3]
+        return self.kind in ("entity", "value") and score < 0.1 and exactness < 1

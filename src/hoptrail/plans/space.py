@@ -50,6 +50,12 @@ class Space:
             sum(1 << i for i, other in enumerate(mentions) if _clash(mention, other))
             for mention in mentions
         ]
+        named = {mention.span for mention in mentions if mention.exact}
+        self._respellings = {
+            position
+            for position, mention in enumerate(mentions)
+            if mention.span in named and not mention.topics and mention.misspelt
+        }
         self._clear = [
             (position, mention)
             for position, mention in enumerate(mentions)
@@ -99,6 +105,7 @@ class Space:
         child = State(
             state, choice, option, state.plan, state.sets, state.spent, state.topics, state.arrival
         )
+        child.respelled = state.respelled or option.mention in self._respellings
         if option.mention >= 0:
             child.spent |= self._rivals[option.mention]
             child.topics |= self.mentions[option.mention].topics

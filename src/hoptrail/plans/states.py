@@ -35,6 +35,7 @@ class State:
         topics: The given topics that the plan has used.
         arrival: The last hop followed.
         result: Set once the plan has ended.
+        respelled: It reads a name that the graph holds as a misspelling of another.
     """
 
     parent: State | None = None
@@ -46,6 +47,7 @@ class State:
     topics: frozenset[int] = frozenset()
     arrival: Hop | None = None
     result: Result | None = None
+    respelled: bool = False
 
     @property
     def finished(self) -> bool:

@@ -11,6 +11,7 @@ from graph.endpoint.mock import Mock
 
 import hoptrail
 from hoptrail import transport
+from hoptrail.answering.trail import answers_of
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.graph.endpoint import opening
 from hoptrail.graph.endpoint.connection import EndpointError
@@ -18,6 +19,9 @@ from hoptrail.graph.endpoint.replies import UnreadableError, read_csv
 from hoptrail.graph.protocol import Order
 from hoptrail.graph.store import cache_folder
 from hoptrail.graph.terms import Quantity
+from hoptrail.plans.execution import finish
+from hoptrail.plans.states import State
+from hoptrail.plans.steps import Reduce
 
 TURTLE = f"@prefix : <{NS}> . :Ann :voyage [ :to :Port ], [ :to :Isle ] .\n" + "\n".join(
     f':s{n} :home :Port ; :tons {n} ; :name "Ship {n}" .' for n in range(30)
@@ -187,6 +191,14 @@ def test_a_set_beyond_the_cap_is_counted_whole_but_ranked_as_cut(mock):
     made = (heaviest, graph.follow(heaviest, hop("home")), graph.having(ships, hop("tons"), light))
     for cut in (*made, graph.subtract(ships, heaviest)):
         assert not cut.complete and not graph.members(cut, 100).complete
+
+
+def test_a_count_of_a_cut_set_is_an_incomplete_answer(mock):
+    graph = connect(mock, most_members=10)
+    ships = fleet(graph)
+    heaviest = graph.top(ships, Order((hop("tons"),)), 1, 1)
+    counts = (finish(graph, sets, Reduce("count")) for sets in ((ships,), (ships, heaviest)))
+    assert [answers_of(graph, State(result=count)).complete for count in counts] == [True, False]
 
 
 def test_blank_nodes_that_change_their_labels_make_a_set_incomplete(mock):

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from urllib.parse import urljoin
 
-from hoptrail.graph.iris import XSD
+from hoptrail.graph.iris import XSD, quote_text
 from hoptrail.graph.terms import Literal, Node
 from hoptrail.plans.sparql.failures import NotConvertible, RefusedQuery
-from hoptrail.plans.sparql.notation import KNOWN_PREFIXES, quote
+from hoptrail.plans.sparql.notation import KNOWN_PREFIXES
 
 Token = Node | Literal | str  # a Node holds a full IRI; a str is a keyword, variable or symbol
 
@@ -151,8 +151,8 @@ def _spell(literal: Literal, moment: bool) -> str:
     if moment and (date := _PARTIAL_DATE.fullmatch(text)):
         text = f"{date[1]}{date[2] or '-01'}{date[3] or '-01'}T00:00:00"
     if literal.language:
-        return f"{quote(text)}@{literal.language}"
-    return quote(text) + (f"^^<{literal.datatype}>" if literal.datatype else "")
+        return f"{quote_text(text)}@{literal.language}"
+    return quote_text(text) + (f"^^<{literal.datatype}>" if literal.datatype else "")
 
 
 def _closing(tokens: list[Token], opening: int) -> int:

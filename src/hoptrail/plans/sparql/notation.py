@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from hoptrail.graph.iris import XSD, node_iri, parsed_iri, relation_iri, typed_literal
+from hoptrail.graph.iris import XSD, node_iri, parsed_iri, quote_text, relation_iri, typed_literal
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Comparison, Hop, Literal, Node, Quantity, Term, ValueKind
 
@@ -15,14 +15,6 @@ KNOWN_PREFIXES = {"xsd": XSD, "rdf": RDF, "rdfs": RDFS, "owl": "http://www.w3.or
 
 _SPLIT = re.compile(r"(.*[/#:])([A-Za-z_][A-Za-z0-9_-]*)")
 _WORD = re.compile(r"(?<![A-Za-z.])[A-Za-z]+")
-_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
-# Some parsers expand \u before they look for strings, so no u may follow an escaped backslash.
-_UNSAFE = re.compile(r'[\\"\x00-\x1f\x7f\x85\u2028\u2029]|(?<=\\)[uU]')
-
-
-def quote(text: str) -> str:
-    """Any text as a SPARQL string."""
-    return '"' + _UNSAFE.sub(lambda m: _ESCAPES.get(m[0]) or f"\\U{ord(m[0]):08X}", text) + '"'
 
 
 class Notation:
@@ -54,8 +46,8 @@ class Notation:
         if isinstance(term, Node):
             return self.iri(node_iri(self._schema, term.id))
         if term.language:
-            return f"{quote(term.text)}@{term.language}"
-        return quote(term.text) + (f"^^{self.iri(term.datatype)}" if term.datatype else "")
+            return f"{quote_text(term.text)}@{term.language}"
+        return quote_text(term.text) + (f"^^{self.iri(term.datatype)}" if term.datatype else "")
 
     def hop(self, hop: Hop) -> str:
         """A property path."""
