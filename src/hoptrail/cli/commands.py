@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -209,4 +209,10 @@ def score(
     say([json.dumps(scores)] if as_json else display.score_lines(scores))
 
 
-COMMANDS = {"demo": demo, "train": train, "ask": ask, "eval": evaluate, "score": score}
+COMMANDS: dict[str, Callable[..., None]] = {
+    "demo": demo,
+    "train": train,
+    "ask": ask,
+    "eval": evaluate,
+    "score": score,
+}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -92,4 +92,4 @@ def _pair_lines(number: int, pair: Mapping[str, Any]) -> Iterator[str]:
             yield f'        "{printable(example["question"])}"{taken if example["share"] else ""}'
 
 
-COMMANDS = {"diagnose": diagnose}
+COMMANDS: dict[str, Callable[..., None]] = {"diagnose": diagnose}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -89,4 +90,10 @@ def cache(
     say([json.dumps(entries)] if as_json else summaries.cache_lines(cache_folder(), entries, clear))
 
 
-COMMANDS = {"import": import_, "info": info, "search": search, "export": export, "cache": cache}
+COMMANDS: dict[str, Callable[..., None]] = {
+    "import": import_,
+    "info": info,
+    "search": search,
+    "export": export,
+    "cache": cache,
+}

@@ -41,7 +41,7 @@ def score_files(
     asked = [item for path in questions for item in read_questions(path, need_text=False)]
     if all(question.answers is None for question in asked):
         raise InputError(
-            f"{', '.join(map(fspath, questions))}: no question has answers to score against.\n"
+            f"{', '.join(fspath(path) for path in questions)}: no question has answers to score against.\n"
             'Add an "answers" list to each question.'
         )
     matched = _match(lines, asked)
