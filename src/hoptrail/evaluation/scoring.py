@@ -40,8 +40,9 @@ def score_files(
     lines = read_predictions(Path(predictions))
     asked = [item for path in questions for item in read_questions(path, need_text=False)]
     if all(question.answers is None for question in asked):
+        files = ", ".join(fspath(path) for path in questions)
         raise InputError(
-            f"{', '.join(fspath(path) for path in questions)}: no question has answers to score against.\n"
+            f"{files}: no question has answers to score against.\n"
             'Add an "answers" list to each question.'
         )
     matched = _match(lines, asked)
