@@ -52,18 +52,15 @@ def plan_probabilities(
     tree: Tree, plans: Sequence[Branch], settings: SearchSettings, temperature: float = 1.0
 ) -> np.ndarray:
     """The model's choice among finished plans, with the hint that a result gives."""
-    # That a near namesake has the fact is no reason to think that the question means it.
-    unhinted = np.array([plan.state.barren or plan.state.respelled for plan in plans])
-    scores = reading_scores(tree, plans, settings) - settings.result_hint * unhinted
-    return _softmax(scores / temperature)
+    return _softmax(_hinted(reading_scores(tree, plans, settings), plans, settings) / temperature)
 
 
 def rank(tree: Tree, plans: Sequence[Branch], settings: SearchSettings) -> list[Candidate]:
     """The distinct answers, the most probable first."""
     if not plans:
         return []
-    probabilities = plan_probabilities(tree, plans, settings)
-    readings = _softmax(reading_scores(tree, plans, settings))
+    scores = reading_scores(tree, plans, settings)
+    probabilities, readings = _softmax(_hinted(scores, plans, settings)), _softmax(scores)
     pools: dict[object, list[int]] = {}
     for i in np.argsort(-probabilities, kind="stable").tolist():
         result = plans[i].state.result
@@ -77,6 +74,12 @@ def rank(tree: Tree, plans: Sequence[Branch], settings: SearchSettings) -> list[
             total = probabilities[pool].sum(), readings[pool].sum()
             candidates.append(Candidate(plans[pool[0]].state, *total))
     return sorted(candidates, key=lambda candidate: -candidate.probability)
+
+
+def _hinted(scores: np.ndarray, plans: Sequence[Branch], settings: SearchSettings) -> np.ndarray:
+    # That a near namesake has the fact is no reason to think that the question means it.
+    unhinted = np.array([plan.state.barren or plan.state.respelled for plan in plans])
+    return np.asarray(scores - settings.result_hint * unhinted)
 
 
 def _softmax(scores: np.ndarray) -> np.ndarray:
