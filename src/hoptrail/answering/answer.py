@@ -37,7 +37,8 @@ class Answer:
 
     Attributes:
         status: `unsure` and `no_answer` come with a `reason`.
-        confidence: The model's probability for these answers. It is not calibrated.
+        confidence: The probability that the first answer is right.
+        calibrated: The confidence was fitted on real questions that training held out.
         answers: Ranked. A node is `{"id", "name"}`, and a literal or a computed value `{"value"}`.
         entities: The mentions that the plan used, as `{"mention", "id", "name"}`, or with
             `"value"` for a literal.
@@ -45,6 +46,10 @@ class Answer:
         evidence: The triples that support the answers, by id, in their stored direction.
         complete: False where the answers were cut at their limit.
         evidence_complete: False where the evidence was.
+        namesakes: Where a name that the plan used fits several nodes, each of them, as
+            `{"mention", "id", "name", "description", "taken"}`. Give one as a topic to choose it.
+        near_names: Where no entity was found, names that are spelled alike: `{"id", "name"}`.
+        known: Where the graph lacks what was asked, the relations that the entity does have.
     """
 
     id: str
@@ -52,6 +57,7 @@ class Answer:
     status: Status
     reason: str | None = None
     confidence: float = 0.0
+    calibrated: bool = False
     answers: tuple[Json, ...] = ()
     entities: tuple[Json, ...] = ()
     plan: tuple[str, ...] = ()
@@ -60,6 +66,9 @@ class Answer:
     complete: bool = True
     evidence_complete: bool = True
     alternatives: tuple[Alternative, ...] = ()
+    namesakes: tuple[Json, ...] = ()
+    near_names: tuple[Json, ...] = ()
+    known: tuple[str, ...] = ()
 
     def to_json(self) -> Json:
         """What `hoptrail ask --json` prints."""
@@ -69,6 +78,7 @@ class Answer:
             "status": self.status,
             **({"reason": self.reason} if self.reason else {}),
             "confidence": self.confidence,
+            "calibrated": self.calibrated,
             "answers": list(self.answers),
             "entities": list(self.entities),
             "plan": list(self.plan),
@@ -77,4 +87,7 @@ class Answer:
             "complete": self.complete,
             "evidence_complete": self.evidence_complete,
             "alternatives": [alternative.to_json() for alternative in self.alternatives],
+            "namesakes": list(self.namesakes),
+            "near_names": list(self.near_names),
+            "known": list(self.known),
         }

@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hoptrail.answering.answer import Answer
-from hoptrail.answering.answerer import Answerer, refusal
-from hoptrail.answering.model import load_model
-from hoptrail.api.graphs import GraphLike, open_graph
+from hoptrail.answering.answerer import refusal
+from hoptrail.api.examples import example_questions
+from hoptrail.api.graphs import GraphLike
 from hoptrail.api.inputs import Config, PathLike, Questions, read_records
+from hoptrail.api.loading import load
 from hoptrail.errors import InputError
 from hoptrail.evaluation import runs
 from hoptrail.evaluation.runs import Outcome, Trial
@@ -55,26 +56,13 @@ class Engine:
         device: str = "cpu",
     ) -> None:
         settings = read_settings(config)
-        changes = settings.search.model_dump(exclude_unset=True)
-        changes |= {"strategy": search} if search else {}
-        chosen = read_settings({"search": changes}).search
-        opened = open_graph(graph)
-        self._dr2, self._device = settings.dr2, device
-        self._backbone, self._warned = settings.backbone, False
-        if model is None:
-            from hoptrail.policy.encoder import EncoderPolicy
-            from hoptrail.policy.loading import untrained_policy
+        self._loaded = load(graph, model, settings, search, device)
+        self._answerer, self._backbone = self._loaded.answerer, self._loaded.backbone
+        self._dr2, self._device, self._warned = settings.dr2, device, False
 
-            _log.warning("No model was given, so answers are rough guesses. Run hoptrail train.")
-            policy = untrained_policy(settings.model_dump(), device)
-            if isinstance(policy, EncoderPolicy):
-                policy.head.prepare_to_guess()
-            self._answerer = Answerer(opened, policy, "back", chosen)
-        else:
-            loaded = load_model(Path(model), device)
-            self._backbone = loaded.settings["backbone"]
-            chosen = loaded.search.model_copy(update=changes)
-            self._answerer = Answerer(opened, loaded.policy, loaded.habit, chosen)
+    def examples(self, count: int = 6) -> list[str]:
+        """Some varied questions about this graph, which the model can answer."""
+        return example_questions(self._loaded, count)
 
     def ask(self, question: str, *, topics: Sequence[Any] = ()) -> Answer:
         """Answer a question. Topics are names, or `{"id": ...}`; without them, names are linked."""

@@ -1,10 +1,9 @@
-"""The commands that train, answer and score. docs/reference.md describes them."""
+"""The commands that train and score. docs/reference.md describes them."""
 
 from __future__ import annotations
 
 import json
-import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -26,50 +25,7 @@ from hoptrail.cli.options import (
     Teacher,
 )
 from hoptrail.cli.terminal import say, showing_progress, tell
-from hoptrail.errors import InputError
 from hoptrail.reports.output import check_report
-
-_DEMO_SHOWN = 6
-
-
-def demo(
-    minutes: Annotated[float, Option(help="How long to train.")] = 2.0,
-    out: Annotated[Path | None, Option(help="Where to keep the model.")] = None,
-) -> None:
-    """Learn a small graph of the Americas, then answer new questions about it."""
-    from hoptrail.graph.store import cache_folder
-
-    data = Path(__file__).parent.parent / "demo"
-    source, unseen = data / "graph.ttl", data / "unseen.jsonl"
-    model = out or cache_folder().parent / "demo-model"
-    graph = hoptrail.open_graph(source)
-    tell(f"The countries and rivers of the Americas: {display.counts(hoptrail.info(graph))}.")
-    tell("Learning it from model-written questions and their answers.")
-    with showing_progress() as show:
-        report = hoptrail.train(
-            graph, data / "train.jsonl", model, minutes=minutes, on_progress=show
-        )
-    say(display.training_lines(report))
-    engine = hoptrail.Engine(graph, model)
-    say(["", "Questions that it did not train on:"])
-    for line in unseen.read_text(encoding="utf-8").splitlines()[:_DEMO_SHOWN]:
-        say(["", *display.answer_lines(graph, engine.ask(json.loads(line)["question"]))])
-    scores = engine.evaluate(unseen)
-    command = [
-        "hoptrail",
-        "ask",
-        str(source),
-        "What is the capital of Peru?",
-        "--model",
-        str(model),
-    ]
-    say(
-        [
-            "",
-            f"F1 on all {scores['questions']} unseen questions: {scores['f1']:.1f}. Ask your own:",
-            f"  {shlex.join(command)}",
-        ]
-    )
 
 
 def train(
@@ -126,46 +82,6 @@ def train(
     say(display.training_lines(report))
 
 
-def ask(
-    graph: Graph,
-    question: Annotated[str | None, Argument(help="In plain language.")] = None,
-    questions: Annotated[Path | None, Option(metavar="FILE", help="Ask each in a file.")] = None,
-    model: Annotated[Path | None, Option("--model", metavar="MODEL", help="From train.")] = None,
-    topic: Annotated[
-        list[str] | None, Option(metavar="NAME", help="An entity to start from; may be repeated.")
-    ] = None,
-    link: Link = False,
-    search: Strategy = None,
-    description: Description = None,
-    config: Config = None,
-    device: Device = "cpu",
-    as_json: AsJson = False,
-) -> None:
-    """Answer a question, with its plan, triples and SPARQL."""
-    from hoptrail.questions.files import check_text
-
-    if (question is None) == (questions is None) or (questions and topic):
-        raise InputError(
-            "ask takes either one question, with any --topic, or --questions FILE.\n"
-            'For example: hoptrail ask GRAPH "who directed Heat?" --model MODEL'
-        )
-    if question is not None:
-        check_text(question)
-    opened = hoptrail.open_graph(graph, description)
-    engine = hoptrail.Engine(opened, model, search=search, config=config, device=device)
-    if question is not None:
-        answers: Iterable[hoptrail.Answer] = [
-            engine.ask(question, topics=() if link else topic or ())
-        ]
-    else:
-        answers = engine.ask_all(questions or (), link=link)
-    for number, answer in enumerate(answers):
-        if as_json:
-            say([json.dumps(answer.to_json())])
-        else:
-            say([*[""] * bool(number), *display.answer_lines(opened, answer)])
-
-
 def evaluate(
     graph: Graph,
     questions: QuestionFiles,
@@ -210,9 +126,7 @@ def score(
 
 
 COMMANDS: dict[str, Callable[..., None]] = {
-    "demo": demo,
     "train": train,
-    "ask": ask,
     "eval": evaluate,
     "score": score,
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -87,6 +88,18 @@ class Adjacency:
         groups = self._keys.searchsorted(keys)
         (found,) = (self._keys.take(groups, mode="clip") == keys).nonzero()
         return found, groups[found]
+
+    def holders(self, slot: int) -> Indices:
+        """Every term that has the slot."""
+        order, starts = self._by_slot
+        return self._keys[order[starts[slot] : starts[slot + 1]]] // self.slots
+
+    @cached_property
+    def _by_slot(self) -> tuple[Indices, Indices]:
+        """The groups in the order of their slots, and where each slot's begin."""
+        slots = (self._keys % self.slots).astype(np.min_scalar_type(self.slots))
+        counts = np.bincount(slots, minlength=self.slots)
+        return slots.argsort(kind="stable"), np.concatenate([[0], counts.cumsum()])
 
     def neighbours(self, terms: Indices, slot: int) -> Indices:
         """The targets of the terms in one slot, with repeats."""

@@ -138,6 +138,11 @@ class EmbeddedGraph:
                 indices = indices[self._keys(indices, order).argsort(kind="stable")]
         return Listing([self.term(i) for i in indices[:limit].tolist()], len(indices) <= limit)
 
+    def holders(self, hop: Hop, limit: int) -> list[Term]:
+        slot = self._slots.get(hop)
+        terms = NOTHING if slot is None else spread(self._adjacency.holders(slot), limit)
+        return [self.term(i) for i in terms.tolist()]
+
     def follow(self, handle: Handle, hop: Hop) -> Handle:
         known: Handle | None = self._memo.get((handle, hop))
         if known is None:

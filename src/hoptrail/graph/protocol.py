@@ -100,6 +100,12 @@ class Graph(Protocol):
     def members(self, handle: Handle, limit: int, order: Order | None = None) -> Listing[Term]:
         """Up to `limit` members: by `order`, then the best connected first, then by id."""
 
+    def holders(self, hop: Hop, limit: int) -> list[Term]:
+        """Up to `limit` terms that have a single forward or backward hop, in a repeatable order.
+
+        They come from all over the graph where that is cheap, and otherwise are the first found.
+        """
+
     def follow(self, handle: Handle, hop: Hop) -> Handle:
         """Where the hop leads from any member."""
 
