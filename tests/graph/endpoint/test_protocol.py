@@ -105,6 +105,19 @@ def test_hops_go_either_way_and_to_any_depth(graph):
     assert graph.hops(fleet(graph))[hop("voyage")] == 12
 
 
+def test_holders_of_a_hop_are_spread_over_the_terms_that_have_it(graph):
+    ships = sorted((node(f"s{n}") for n in range(SHIPS)), key=lambda ship: ship.id)
+    assert graph.holders(hop("home"), 1000) == ships
+    assert graph.holders(hop("home"), 10) == ships[::17]
+    assert graph.holders(hop("home", "backward"), 9) == [node(f"p{n}") for n in range(4)]
+    depths = graph.holders(hop("depth", "backward"), 9)
+    assert {depth.text for depth in depths} == {"12", "7.5", "3"}
+    voyages = graph.select(graph.holders(hop("days"), 4))
+    assert graph.follow(voyages, hop("days")).size == 4
+    for lacking in (hop("unknown"), hop("twin", "both"), hop("within", repeat=True)):
+        assert graph.holders(lacking, 9) == []
+
+
 def test_paths_pass_through_blank_nodes(graph):
     voyages = graph.follow(fleet(graph), hop("voyage"))
     there = graph.having(voyages, hop("to"), of(graph, "p1"))

@@ -101,6 +101,12 @@ class EndpointGraph:
         self._terms.load_names(keys[:limit])
         return Listing([*map(self._keys.term, keys[:limit])], whole and handle.size <= limit)
 
+    def holders(self, hop: Hop, limit: int) -> list[Term]:
+        slots = self._keys.slots(hop)
+        if len(slots) != 1 or hop.repeat or limit < 1:
+            return []
+        return [*map(self._keys.term, self._terms.holders(slots[0], limit))]
+
     def follow(self, handle: Handle, hop: Hop) -> Handle:
         memory = self._sets.errand().memory
         known: Handle | None = memory.replies.get((handle, hop))

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from hoptrail.graph.endpoint import patterns
 from hoptrail.graph.endpoint.catalogue import Catalogue
 from hoptrail.graph.endpoint.keys import own_iris, term_of
 from hoptrail.graph.endpoint.replies import Key, Row, number
 from hoptrail.graph.endpoint.sets import Members, Sets
-from hoptrail.graph.endpoint.walks import Walks
+from hoptrail.graph.endpoint.walks import Walks, evenly
 from hoptrail.graph.naming import apply_iris, apply_labels
 from hoptrail.graph.terms import Literal
 from hoptrail.graph.values import is_native, parse_value
 
 _UNSENDABLE = re.compile("[\ud800-\udfff]")
 _FEW_UNKNOWN = 20  # terms that are looked up one by one are about to be walked from
+_HOLDERS, _SCANNED = 1000, 100_000  # terms that are fetched, from at most this many triples
 
 
 class Terms:
@@ -65,6 +66,19 @@ class Terms:
             degrees = dict.fromkeys(keys, 0) | (self.degrees(keys) if len(keys) > 1 else {})
         place = source.keys.place
         return sorted(degrees, key=lambda key: (-degrees[key], place(key))), members.complete
+
+    def holders(self, slot: int, limit: int) -> Sequence[Key]:
+        """Terms that have a slot, spaced evenly over the first that the server finds."""
+        keys, errand = self._sets.source.keys, self._sets.errand()
+        most = min(max(limit, _HOLDERS), self._sets.most)
+        step = patterns.triple("?y", patterns.iri(keys.predicates[slot // 2]), "?z", slot % 2 == 1)
+        scanned = f"SELECT ?y WHERE {{ {step} }} LIMIT {_SCANNED}"
+        errand.want(
+            ("holders", slot, most),
+            f"DISTINCT ?y WHERE {{ {{ {scanned} }} }} LIMIT {most}",
+            lambda rows: sorted((row[4] for row in rows), key=keys.place),
+        )
+        return evenly(errand.run().replies["holders", slot, most], limit)
 
     def name(self, key: Key) -> str | None:
         """A node's preferred name."""
