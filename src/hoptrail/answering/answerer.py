@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from hoptrail.answering.answer import Answer
+from hoptrail.answering.caution import Caution
 from hoptrail.answering.ranking import propose, rank
 from hoptrail.answering.trail import explain
 from hoptrail.errors import InputError
@@ -24,8 +25,16 @@ from hoptrail.search.workers import batches, spread
 class Answerer:
     """Links, searches and ranks."""
 
-    def __init__(self, graph: Graph, policy: Policy, habit: Habit, settings: SearchSettings):
+    def __init__(
+        self,
+        graph: Graph,
+        policy: Policy,
+        habit: Habit,
+        settings: SearchSettings,
+        caution: Caution | None = None,
+    ) -> None:
         self.graph, self.policy, self.habit, self.settings = graph, policy, habit, settings
+        self.caution = caution or Caution()
         self.linker, self.grammar = Linker(graph), Grammar(graph)
         policy.prepare(self.grammar)
 

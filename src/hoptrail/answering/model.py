@@ -7,10 +7,11 @@ import typing
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from hoptrail.answering.caution import Caution
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.plans.records import plan_from_json, plan_to_json
 from hoptrail.plans.space import Habit
@@ -27,6 +28,7 @@ KIND, FORMAT = "model", 1
 UNSOLVED = "unsolved.jsonl"
 
 _DESCRIPTION, _QUESTIONS, _BACKBONE = "model.json", "questions.jsonl", "backbone"
+_CAUTION = "caution.json"
 
 
 class Studied(NamedTuple):
@@ -51,6 +53,7 @@ class Model:
     search: SearchSettings
     settings: dict[str, Any]
     studied: Callable[[], Sequence[Studied]] = tuple
+    caution: Caution = field(default_factory=Caution)
 
 
 def save_model(model: Model, path: Path, unsolved: Iterable[Mapping[str, Any]] = ()) -> None:
@@ -63,6 +66,7 @@ def save_model(model: Model, path: Path, unsolved: Iterable[Mapping[str, Any]] =
                 lines.write(json.dumps(question_to_json(question) | found) + "\n")
         listed = "".join(json.dumps(item) + "\n" for item in unsolved)
         (folder / UNSOLVED).write_text(listed, encoding="utf-8")
+        (folder / _CAUTION).write_text(json.dumps(model.caution.to_json()), encoding="utf-8")
         description = {
             "policy": "causal" if model.policy.costly else "encoder",
             "exclusion": model.habit,
@@ -88,6 +92,9 @@ def load_model(path: Path, device: str = "cpu") -> Model:
         search = SearchSettings.model_validate(description["search"])
         if (kind := description["policy"]) not in ("encoder", "causal"):
             raise ValueError(f"{kind!r} is no kind of policy")
+        caution = Caution()
+        if _CAUTION in description["checksums"]:
+            caution = Caution.from_json(json.loads((folder / _CAUTION).read_bytes()))
 
     from hoptrail.policy.backbone import choose_device
     from hoptrail.policy.loading import check_backbone, saved_policy
@@ -104,7 +111,7 @@ def load_model(path: Path, device: str = "cpu") -> Model:
     check_backbone(str(folder / _BACKBONE), False, chosen)
     with _reading(path):
         policy = saved_policy(folder, kind == "causal", settings, chosen)
-    return Model(policy, habit, search, settings, studied)
+    return Model(policy, habit, search, settings, studied, caution)
 
 
 @contextmanager

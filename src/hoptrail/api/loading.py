@@ -36,12 +36,16 @@ def load(
         from hoptrail.policy.encoder import EncoderPolicy
         from hoptrail.policy.loading import untrained_policy
 
-        _log.warning("No model was given, so answers are rough guesses. Run hoptrail train.")
+        _log.warning(
+            "No model was given, so answers are rough guesses. For better ones, run\n"
+            "  hoptrail train GRAPH --out MODEL\n"
+            "which needs no example questions, and then add --model MODEL."
+        )
         policy = untrained_policy(settings.model_dump(), device)
         if isinstance(policy, EncoderPolicy):
             policy.head.prepare_to_guess()
         return Loaded(Answerer(opened, policy, "back", chosen), settings.backbone, tuple)
     loaded = load_model(Path(model), device)
     chosen = loaded.search.model_copy(update=changes)
-    answerer = Answerer(opened, loaded.policy, loaded.habit, chosen)
+    answerer = Answerer(opened, loaded.policy, loaded.habit, chosen, loaded.caution)
     return Loaded(answerer, loaded.settings["backbone"], loaded.studied)
