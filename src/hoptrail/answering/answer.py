@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import typing
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
+
+from hoptrail.answering import notebook
+from hoptrail.errors import HoptrailError
 
 Status = typing.Literal["answered", "unsure", "no_answer"]
 Json = dict[str, Any]
@@ -91,3 +95,30 @@ class Answer:
             "near_names": list(self.near_names),
             "known": list(self.known),
         }
+
+    def to_frame(self) -> Any:
+        """The answers as a pandas data frame, in order, with the columns `id`, `name` and `value`.
+
+        Its `attrs` hold the question, status, reason, confidence and whether the rows are complete.
+
+        Raises:
+            HoptrailError: pandas is not installed.
+        """
+        try:
+            pandas = import_module("pandas")
+        except ImportError as error:
+            raise HoptrailError(
+                "a data frame needs pandas.\n"
+                "Install the extra, with pip install '.[frames]' in hoptrail's folder."
+            ) from error
+        frame = pandas.DataFrame(list(self.answers), columns=["id", "name", "value"])
+        about = ("question", "status", "reason", "confidence", "complete")
+        frame.attrs = {field: getattr(self, field) for field in about}
+        return frame
+
+    def _repr_html_(self) -> str:
+        return notebook.as_html(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """IPython saves this beside the HTML, where `repr` would hold every answer."""
+        printer.text(notebook.as_text(self))

@@ -1,0 +1,139 @@
+"""An answer as a notebook shows it: escaped, of bounded size, in the notebook's own colours."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hoptrail.answering.answer import Answer, Json
+
+_ITEMS, _BRIEF, _TRIPLES = 20, 3, 30
+_NAME, _SENTENCE, _QUERY = 120, 500, 4000  # characters
+
+_CARD = (
+    "max-width:52em;padding:.7em 1em;border:1px solid #8885;border-left:4px solid {};"
+    "border-radius:6px;line-height:1.5;overflow-wrap:anywhere"
+)
+_COLOURS = {"answered": "#2a9d7c", "unsure": "#d9962b", "no_answer": "#888"}
+_SOFT = "opacity:.75"
+_IRI = re.compile(r"(?:https?://|urn:).*[/#:]([^/#:]+)")
+
+
+def as_html(answer: Answer) -> str:
+    """The answers, the doubts and the plan, with the rest of the trail folded."""
+    parts = [_line(answer.question, _SOFT), *_verdict(answer), *_hints(answer), *_trail(answer)]
+    style = _CARD.format(_COLOURS[answer.status])
+    # The classes keep MathJax from reading a pair of dollar signs as a formula.
+    return f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">{"".join(parts)}</div>'
+
+
+def as_text(answer: Answer) -> str:
+    """One line, for where HTML cannot be shown."""
+    if answer.status == "no_answer":
+        return f"<Answer no_answer: {_cut(answer.reason or '', _SENTENCE)!r}>"
+    members = _members(answer.answers, len(answer.answers), _ITEMS)
+    return f"<Answer {answer.status}, {answer.confidence:.0%}: {members!r}>"
+
+
+def _verdict(answer: Answer) -> Iterator[str]:
+    large = "font-size:1.25em;font-weight:600"
+    if answer.status == "no_answer":
+        yield _line("No answer", large)
+        yield _line(answer.reason or "")
+        return
+    members = _members(answer.answers, len(answer.answers), _ITEMS)
+    yield f'<div style="{large}">{html.escape(members)}</div>'
+    caveat = "" if answer.calibrated else ", not calibrated on real questions"
+    yield _line(f"Confidence {answer.confidence:.0%}{caveat}", _SOFT)
+    if answer.status == "unsure":
+        yield _line(f"Unsure: {answer.reason}", "font-weight:600")
+    if not answer.complete:
+        yield _line("The list of answers is cut short.", "font-weight:600")
+
+
+def _hints(answer: Answer) -> Iterator[str]:
+    hints = {
+        "Nodes of the same name": [
+            f"{node['description']} [{node['id']}]" for node in answer.namesakes
+        ],
+        "Names spelled alike": [_word(node) for node in answer.near_names],
+        "The graph does have": answer.known,
+    }
+    for title, words in hints.items():
+        if words:
+            yield f"<div>{title}: {html.escape(_listed(words[:_ITEMS], len(words)))}</div>"
+
+
+def _trail(answer: Answer) -> Iterator[str]:
+    if answer.plan:
+        yield _list("ol", answer.plan[:_ITEMS])
+    if answer.evidence:
+        shown = min(len(answer.evidence), _TRIPLES)
+        whole = f"{'' if answer.evidence_complete else 'over '}{len(answer.evidence):,}"
+        yield _folded(f"Evidence ({shown} of {whole} triples)", _triples(answer))
+    if answer.sparql:
+        query = _escaped(answer.sparql, _QUERY)
+        yield _folded("SPARQL", f'<pre style="white-space:pre-wrap">{query}</pre>')
+    if answer.alternatives:
+        readings = (
+            f"{other.confidence:.0%}: {_members(other.answers, other.count, _BRIEF)}"
+            f" ({'; '.join(other.plan)})"
+            for other in answer.alternatives[:_ITEMS]
+        )
+        yield _folded("Other readings", _list("ul", readings))
+
+
+def _triples(answer: Answer) -> str:
+    """An answer holds no graph, so a node on the way is shown by the end of its id."""
+    named = (*answer.entities, *answer.answers)
+    names = {item["id"]: item["name"] for item in named if item.get("name") and "id" in item}
+
+    def cell(term: str) -> str:
+        words = names.get(term) or (iri[1] if (iri := _IRI.fullmatch(term)) else term)
+        title = _escaped(term, _NAME)
+        return f'<td style="text-align:left" title="{title}">{_escaped(words, _NAME)}</td>'
+
+    rows = (f"<tr>{''.join(map(cell, triple))}</tr>" for triple in answer.evidence[:_TRIPLES])
+    return f"<table>{''.join(rows)}</table>"
+
+
+def _members(items: Sequence[Json], count: int, limit: int) -> str:
+    return _listed([_word(item) for item in items[:limit]], count) if items else "none"
+
+
+def _listed(words: Sequence[str], count: int) -> str:
+    more = f"; and {count - len(words):,} more" if count > len(words) else ""
+    return "; ".join(_cut(word, _NAME) for word in words) + more
+
+
+def _word(item: Json) -> str:
+    if "id" in item:
+        return str(item["name"] or item["id"])
+    value = item["value"]
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return str(round(value, 4) if isinstance(value, float) else value)
+
+
+def _line(text: str, style: str = "") -> str:
+    return f'<div style="{style}">{_escaped(text, _SENTENCE)}</div>'
+
+
+def _list(tag: str, texts: Iterable[str]) -> str:
+    items = "".join(f"<li>{_escaped(text, _SENTENCE)}</li>" for text in texts)
+    return f'<{tag} style="margin:.5em 0">{items}</{tag}>'
+
+
+def _folded(title: str, markup: str) -> str:
+    return f'<details><summary style="cursor:pointer">{title}</summary>{markup}</details>'
+
+
+def _escaped(text: str, limit: int) -> str:
+    return html.escape(_cut(text, limit))
+
+
+def _cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
