@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     )
     from hoptrail.api.training import train
     from hoptrail.questions.files import QuestionFile
+    from hoptrail.server.running import serve
     from hoptrail.training.progress import Progress, TrainingReport
 
 __all__ = [
@@ -46,10 +47,18 @@ __all__ = [
     "link",
     "open_graph",
     "score",
+    "serve",
     "train",
 ]
 
-_HOMES = ("api.graphs", "questions.files", "api.engine", "api.training", "api.diagnosis")
+_HOMES = (
+    "api.graphs",
+    "questions.files",
+    "api.engine",
+    "api.training",
+    "api.diagnosis",
+    "server.running",
+)
 
 
 def __getattr__(name: str) -> Any:

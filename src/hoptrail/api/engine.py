@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from hoptrail.answering.answer import Answer
 from hoptrail.answering.answerer import refusal
+from hoptrail.api.corrections import given_answers, picked_reading
 from hoptrail.api.examples import example_questions
 from hoptrail.api.graphs import GraphLike
 from hoptrail.api.inputs import Config, PathLike, Questions, read_records
@@ -22,6 +23,7 @@ from hoptrail.evaluation import runs
 from hoptrail.evaluation.runs import Outcome, Trial
 from hoptrail.evaluation.scoring import score_files
 from hoptrail.graph.language import question_warning
+from hoptrail.questions.corrections import add_corrections, correction_line
 from hoptrail.questions.files import BadRecord, question_from_json
 from hoptrail.questions.queries import read_query
 from hoptrail.questions.record import Question
@@ -66,8 +68,7 @@ class Engine:
 
     def ask(self, question: str, *, topics: Sequence[Any] = ()) -> Answer:
         """Answer a question. Topics are names, or `{"id": ...}`; without them, names are linked."""
-        given = [topics] if isinstance(topics, str) else list(topics)
-        record = question_from_json({"question": question, "topics": given}, "q1")
+        record = question_from_json({"question": question, "topics": _listed(topics)}, "q1")
         self._check_language([record])
         return self._answerer.answer(record)
 
@@ -76,6 +77,41 @@ class Engine:
         records = read_records(questions)
         self._check_language(records)
         return self._answerer.answer_all(records, link)
+
+    def correct(
+        self,
+        question: str,
+        file: PathLike | None,
+        *,
+        sparql: str | None = None,
+        answers: Any = None,
+        topics: Sequence[Any] = (),
+    ) -> dict[str, Any]:
+        """Add what is right for a question to a question file, and return that record.
+
+        It is on the disk when this returns. The model is not changed until it trains on the file.
+
+        Args:
+            file: A JSON Lines file, made if need be. With None, the record is only returned.
+            sparql: That of the answer, or of one of its alternatives, to say that it is right.
+            answers: Or else the right names, values or `{"id": ...}`. An empty list means none.
+            topics: Those that the question was asked with.
+        """
+        if (sparql is None) == (answers is None):
+            raise InputError(
+                "a correction takes either sparql or answers.\n"
+                "Give the sparql of the reading that is right, or a list of the right answers."
+            )
+        fields = {"question": question, "topics": _listed(topics), "sparql": sparql}
+        asked = question_from_json(fields | {"answers": _listed(answers)}, "q1")
+        if sparql is None:
+            record = given_answers(self._answerer, asked)
+        else:
+            record = picked_reading(self._answerer, replace(asked, sparql=None), sparql)
+        line = correction_line(record)
+        if file is not None:
+            add_corrections(Path(file), line)
+        return record
 
     def evaluate(
         self,
@@ -166,6 +202,13 @@ class Engine:
             return read_query(self._answerer.graph, self._answerer.linker, record).question
         except InputError as error:
             return BadRecord(record.id, record.text, str(error))
+
+
+def _listed(items: object) -> object:
+    """Any collection as a list. A record takes a lone item as it is."""
+    if isinstance(items, Iterable) and not isinstance(items, str | bytes | Mapping):
+        return list(items)
+    return items
 
 
 def ask(

@@ -10,7 +10,7 @@ import sys
 
 import typer
 
-from hoptrail.cli import asking, commands, diagnosis, graphs
+from hoptrail.cli import asking, commands, diagnosis, graphs, serving
 from hoptrail.cli.reading import with_reading_flags
 from hoptrail.cli.terminal import Teller, tell
 from hoptrail.errors import HoptrailError, InputError
@@ -22,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (asking, commands, diagnosis, graphs):
+for module in (asking, commands, diagnosis, graphs, serving):
     for name, command in module.COMMANDS.items():
         app.command(name)(with_reading_flags(command))
 

@@ -1,0 +1,94 @@
+"""From what a user says is right to a record that training reads."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from hoptrail.answering.answerer import Answerer
+from hoptrail.answering.ranking import propose, rank
+from hoptrail.answering.trail import MAX_ANSWERS, answers_of
+from hoptrail.errors import InputError
+from hoptrail.evaluation.matching import gold_keys, value_key
+from hoptrail.graph.terms import Node
+from hoptrail.linking.lexicon import Lexicon
+from hoptrail.linking.references import Resolver, spelled
+from hoptrail.plans.sparql import to_sparql
+from hoptrail.plans.states import State
+from hoptrail.questions.fields import question_from_json, question_to_json
+from hoptrail.questions.queries import read_query
+from hoptrail.questions.record import Question, Reference
+from hoptrail.search.tree import Tree
+
+_SHOWN = 200  # characters of an unknown answer that a message repeats
+
+
+def picked_reading(answerer: Answerer, question: Question, sparql: str) -> dict[str, Any]:
+    """The record for the reading that has this query. The text is only compared, never run."""
+    state = _reading(answerer, question, sparql)
+    found = answers_of(answerer.graph, state)
+    if not found.complete:
+        raise InputError(
+            f"that reading's answers are cut short, by the graph or at {MAX_ANSWERS:,}, so they "
+            "cannot be kept as the right ones.\nCorrect a question with fewer answers."
+        )
+    answers = question_from_json({"answers": found.items}, need_text=False).answers
+    labelled = replace(question, answers=answers)
+    queried = replace(labelled, sparql=to_sparql(answerer.graph, state.plan))
+    try:
+        faithful = read_query(answerer.graph, answerer.linker, queried).plan == state.plan
+    except InputError:
+        faithful = False
+    return _record(queried if faithful else labelled)
+
+
+def given_answers(answerer: Answerer, question: Question) -> dict[str, Any]:
+    """The record for a question with its answers, each of which the graph must be able to give."""
+    answerer.space(question)  # refuses a topic that the graph lacks
+    given = question.answers or ()
+    answers = [found for answer in given for found in _checked(answerer, answer, len(given) == 1)]
+    distinct = {gold_keys(answer)[0]: answer for answer in answers}
+    return _record(replace(question, answers=tuple(distinct.values())))
+
+
+def _reading(answerer: Answerer, question: Question, sparql: str) -> State:
+    space, settings = answerer.space(question), answerer.settings
+    tree = Tree(space, answerer.policy.read([space])[0])
+    for candidate in rank(tree, propose(tree, settings), settings):
+        if to_sparql(answerer.graph, candidate.state.plan).strip() == sparql.strip():
+            return candidate.state
+    raise InputError(
+        "that query is not one of this question's readings.\n"
+        "Ask again with the same topics, and give the sparql of the answer or of an alternative."
+    )
+
+
+def _checked(answerer: Answerer, answer: Reference, alone: bool) -> list[Reference]:
+    """An answer, spelled so that scoring finds it. One alone may be a count or a yes or no."""
+    graph, terms = answerer.graph, answerer.linker.resolve(answer)
+    if isinstance(answer, Node):
+        if terms:
+            return [answer]
+    elif (kind := value_key(answer)[0]) != "text" and (alone or terms):
+        return [answer] if terms else [_computed(answer, kind)]
+    elif terms:
+        if graph.names.exact(spelled(answer)):
+            return [answer]
+        return [term if isinstance(term, Node) else term.text for term in terms]
+    # The resolver's message for a topic has the near names.
+    about_topic = str(Resolver(graph, Lexicon(graph)).unknown(answer))
+    near = about_topic.partition("\n")[2].rpartition("Correct the topic")[0]
+    what = "no node with that id" if isinstance(answer, Node) else "no such name or value"
+    raise InputError(
+        f"unknown answer {spelled(answer)[:_SHOWN]!r}: the graph has {what}.\n"
+        f"{near}Spell it as the graph does, or add it to the graph first."
+    )
+
+
+def _computed(answer: str | float | bool, kind: str) -> Reference:
+    return bool(value_key(answer)[1]) if kind == "truth" else answer
+
+
+def _record(question: Question) -> dict[str, Any]:
+    """Without an id, so that its line number is one."""
+    return {field: value for field, value in question_to_json(question).items() if field != "id"}

@@ -1,0 +1,173 @@
+"""The prompt of `hoptrail ask`: questions and their corrections, with the model kept loaded."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from hoptrail.cli import display
+from hoptrail.cli.terminal import say, tell
+from hoptrail.errors import HoptrailError, InputError
+
+if TYPE_CHECKING:
+    from hoptrail.answering.answer import Answer
+    from hoptrail.api.engine import Engine
+    from hoptrail.graph.protocol import Graph
+
+_HELP = """\
+Type a question. After its answer:
+  /right            it is right
+  /pick N           alternative N is right; they count from 1
+  /answer A | B     these names or values are right
+  /none             the right answer is none
+/help shows this again, and /quit or Ctrl+D leaves."""
+_SEPARATOR = re.compile(r"(?<!\\)\|")
+
+
+class Prompt:
+    """Reads lines until they end. A bad one costs only itself.
+
+    Attributes:
+        saved: How many corrections it has saved.
+    """
+
+    def __init__(
+        self, graph: Graph, engine: Engine, corrections: Path, topics: Sequence[str], as_json: bool
+    ) -> None:
+        self._graph, self._engine, self._corrections = graph, engine, corrections
+        self._topics, self._as_json = topics, as_json
+        self._last: Answer | None = None
+        self._interactive = sys.stdin.isatty()
+        self.saved = 0
+
+    def run(self) -> None:
+        """Until `/quit`, or the end of the input."""
+        tell(f"{_HELP}\nCorrections go to {self._corrections}.")
+        for line in self._lines():
+            if line.lower() in ("/quit", "/exit", "quit", "exit"):
+                return
+            try:
+                if line.startswith("/"):
+                    self._obey(*[*line.split(maxsplit=1), ""][:2])
+                elif line:
+                    self._ask(line)
+            except HoptrailError as error:
+                tell(f"error: {error}")
+            except KeyboardInterrupt:
+                if not self._interactive:
+                    raise
+                tell("Stopped.")
+
+    def _lines(self) -> Iterator[str]:
+        if not self._interactive:
+            # Bytes that are not UTF-8 stay in the text, so that only their question is refused.
+            yield from (
+                line.decode("utf-8-sig", "surrogateescape").strip() for line in sys.stdin.buffer
+            )
+            return
+        with suppress(ImportError):
+            import readline  # noqa: F401  (it gives `input` its editing and history)
+        while True:
+            try:
+                if sys.stdout.isatty():
+                    yield input("\n? ").strip()
+                else:  # the prompt is no result
+                    print("\n? ", end="", file=sys.stderr, flush=True)
+                    yield input().strip()
+            except UnicodeDecodeError:
+                tell("error: the text is not valid UTF-8.\nSet the terminal to UTF-8.")
+            except (EOFError, KeyboardInterrupt):
+                tell("")
+                return
+
+    def _ask(self, question: str) -> None:
+        self._last = None  # a correction must never land on the question before a bad one
+        answer = self._last = self._engine.ask(question, topics=self._topics)
+        if self._as_json:
+            say([json.dumps(answer.to_json())])
+        else:
+            say(display.answer_lines(self._graph, answer))
+        if self._interactive and answer.alternatives:
+            count = len(answer.alternatives)
+            tell(f"Wrong? /pick {'1' if count == 1 else f'1 to {count}'}, or /answer.")
+
+    def _obey(self, command: str, argument: str) -> None:
+        if command == "/help":
+            return tell(_HELP)
+        if command not in ("/right", "/pick", "/answer", "/none"):
+            raise InputError(f"there is no command {command[:40]}.\n/help lists them.")
+        if self._last is None:
+            raise InputError("there is no answer to correct.\nAsk a question first.")
+        if argument and command in ("/right", "/none"):
+            raise InputError(f"{command} takes nothing after it.\nFor names, use /answer A | B.")
+        said: dict[str, Any]
+        if command == "/answer":
+            said = {"answers": _answers(argument)}
+        elif command == "/none":
+            said = {"answers": []}
+        else:
+            said = {"sparql": _reading(self._last, argument if command == "/pick" else None)}
+        record = self._engine.correct(
+            self._last.question, self._corrections, topics=self._topics, **said
+        )
+        self.saved += 1
+        count = len(record["answers"])
+        return tell(f"Saved, with {count or 'no'} answer{'s' * (count > 1)}.")
+
+
+def _answers(argument: str) -> list[str]:
+    names = [name.strip().replace("\\|", "|") for name in _SEPARATOR.split(argument)]
+    if not any(names):
+        raise InputError("/answer needs names or values.\nWrite /answer A | B, or else /none.")
+    return list(filter(None, names))
+
+
+def _reading(answer: Answer, number: str | None) -> str:
+    if number is None:
+        if answer.sparql is None or answer.status == "no_answer":
+            raise InputError("no answer was given.\nGive the right one with /answer, or /none.")
+        return answer.sparql
+    choices = {str(n): other.sparql for n, other in enumerate(answer.alternatives, 1)}
+    if number not in choices:
+        remedy = f"Write /pick and one of {', '.join(choices)}; or give" if choices else "Give"
+        raise InputError(f"there is no such alternative.\n{remedy} the answer with /answer.")
+    return choices[number]
+
+
+def default_corrections(graph: str) -> Path:
+    """A file in the current folder, named for the graph; or beside it, from inside its folder."""
+    source = Path(graph).resolve()
+    name = source.name if source.exists() else urlsplit(graph).hostname or ""
+    file = Path(f"{name.partition('.')[0] or 'graph'}-corrections.jsonl")
+    return source.parent / file if Path.cwd().is_relative_to(source) else file
+
+
+def check_outside(graph: str, corrections: Path) -> None:
+    """Refuse a file that would be read as part of the graph."""
+    if corrections.resolve().is_relative_to(Path(graph).resolve()):
+        raise InputError(
+            f"{corrections} would be read as part of the graph.\n"
+            "Give --corrections a file somewhere else."
+        )
+
+
+def training_command(
+    graph: str, corrections: Path, model: Path | None, description: object = None
+) -> str:
+    """The command that learns the corrections."""
+    words = ["hoptrail", "train", graph, str(corrections)]
+    if model is None:
+        words += ["--out", "model"]
+    else:
+        named = model.resolve() if model.name in ("", "..") else model
+        words += ["--from", str(model), "--out", f"{named}-corrected"]
+    if isinstance(description, Path):
+        words += ["--description", str(description)]
+    return shlex.join(words)

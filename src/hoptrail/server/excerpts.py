@@ -1,0 +1,100 @@
+"""Replies that fit an agent's context. Each says what it left out."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+Json = dict[str, Any]
+
+MOST_BYTES = 20_000  # of a reply's JSON
+MOST_ANSWERS, MOST_TRIPLES, MOST_RELATIONS = 100, 30, 60
+
+_MOST_TYPES = 30
+_LONGEST_TEXT, _SHORTEST_TEXT = 4000, 60
+_RELATION_FIELDS = ("id", "words", "synonyms", "triples", "example")
+
+
+def text(reply: Json) -> str:
+    """A reply as it is sent."""
+    return json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
+
+
+def answer_excerpt(answer: Json, offset: int, describe: Callable[[str], str]) -> Json:
+    """An answer, whole where it is small. `count` and `next_offset` tell of the other answers."""
+    shown = [
+        item | {"description": describe(item["id"])} if item.get("name", "") is None else item
+        for item in answer["answers"][offset : offset + MOST_ANSWERS]
+    ]
+
+    def marked(cut: Json) -> Json:
+        count, end = len(answer["answers"]), offset + len(cut["answers"])
+        whole_evidence = len(cut["evidence"]) == len(answer["evidence"])
+        return cut | {
+            "complete": answer["complete"] and len(cut["answers"]) == count,
+            "evidence_complete": answer["evidence_complete"] and whole_evidence,
+            "count": count,
+            "next_offset": end if end < count else None,
+        }
+
+    return bounded(
+        answer | {"answers": shown, "evidence": answer["evidence"][:MOST_TRIPLES]}, marked
+    )
+
+
+def graph_excerpt(summary: Json, offset: int) -> Json:
+    """A graph's counts and largest types, and its relations from an offset, the most used first."""
+    relations = [r for r in summary["relation_details"] if not r["hidden"]]
+
+    def marked(cut: Json) -> Json:
+        end = offset + len(cut["relation_details"])
+        return cut | {"next_offset": end if end < len(relations) else None}
+
+    kept = ("triples", "nodes", "relations", "types", "trained", "examples")
+    reply = {field: summary[field] for field in kept} | {
+        "type_details": [
+            {field: kind[field] for field in ("name", "instances", "examples")}
+            for kind in summary["type_details"][: 0 if offset else _MOST_TYPES]
+        ],
+        "relation_details": [
+            {field: relation[field] for field in _RELATION_FIELDS if relation[field]}
+            for relation in relations[offset : offset + MOST_RELATIONS]
+        ],
+    }
+    return bounded(reply, marked)
+
+
+def bounded(reply: Json, marked: Callable[[Json], Json] = dict) -> Json:
+    """The reply within `MOST_BYTES`: its largest lists are halved, and then its texts.
+
+    Args:
+        marked: Adds to a reply, cut or not, the fields that say what it lacks.
+    """
+    cut, longest = dict(reply), _LONGEST_TEXT
+    while True:
+        clipped = _clipped(cut, longest)
+        result = marked(clipped) | ({} if clipped == reply else {"shortened": True})
+        if _size(result) <= MOST_BYTES:
+            return result
+        lists = [f for f, value in cut.items() if isinstance(value, list) and len(value) > 1]
+        if lists:
+            field = max(lists, key=lambda name: _size({name: clipped[name]}))
+            cut[field] = cut[field][: len(cut[field]) // 2]
+        elif longest > _SHORTEST_TEXT:
+            longest //= 2
+        else:
+            field = max(cut, key=lambda name: _size({name: clipped[name]}))
+            cut[field] = [] if isinstance(cut[field], list) else None
+
+
+def _size(reply: Json) -> int:
+    return len(text(reply).encode(errors="replace"))
+
+
+def _clipped(value: Any, longest: int) -> Any:
+    if isinstance(value, dict):
+        return {field: _clipped(item, longest) for field, item in value.items()}
+    if isinstance(value, list):
+        return [_clipped(item, longest) for item in value]
+    return value[:longest] + "…" if isinstance(value, str) and len(value) > longest else value

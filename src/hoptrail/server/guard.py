@@ -1,0 +1,151 @@
+"""What every request passes before any work is done: its site, its token and its size."""
+
+from __future__ import annotations
+
+import asyncio
+import hmac
+import ipaddress
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from starlette.datastructures import Headers
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from hoptrail.server.pool import Refusal
+
+TOKEN = "HOPTRAIL_TOKEN"
+MOST_BYTES = 2 * 2**20  # of a request's body
+
+_BODY_SECONDS = 30
+_POLICY = "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'"
+_HEADERS = [
+    (b"content-security-policy", _POLICY.encode()),
+    (b"x-content-type-options", b"nosniff"),
+    (b"x-frame-options", b"DENY"),  # or another site could steer a click to a correction
+    (b"cross-origin-resource-policy", b"same-origin"),
+    (b"referrer-policy", b"same-origin"),
+    (b"cache-control", b"no-cache"),
+]
+_STATUS_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    408: {"Connection": "close"},
+    503: {"Retry-After": "1"},
+}
+_OPEN_PATHS = ("/", "/healthz", "/openapi.json", "/favicon.ico")
+_AUTHORITY = re.compile(r"(?:\[(?P<v6>[0-9a-f:.]+)\]|(?P<name>[0-9a-z._-]+))(?::[0-9]{1,5})?")
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    """Who is served.
+
+    Attributes:
+        token: What a request must bear, if anything.
+        loopback: The server listens there, so it refuses a request that names any other host.
+        hosts: Further names under which it is reached, such as a proxy's.
+    """
+
+    token: str | None = None
+    loopback: bool = True
+    hosts: frozenset[str] = frozenset()
+
+
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    """The reply for any error."""
+    return Response(
+        json.dumps({"detail": detail}),
+        status,
+        {**_STATUS_HEADERS.get(status, {}), **(headers or {})},
+        "application/json",
+    )
+
+
+def host_name(authority: str) -> str | None:
+    """The host in `host` or `host:port`, or None if that is not what the text is."""
+    found = _AUTHORITY.fullmatch(authority.lower())
+    return found and (found["v6"] or found["name"])
+
+
+def is_loopback(host: str) -> bool:
+    """Whether a name or address can only mean this machine."""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class Guard:
+    """ASGI middleware that refuses what must not be served, and marks every reply for browsers."""
+
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app, self._access = app, access
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+
+        async def marked(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message.get("headers", ()), *_HEADERS]
+            await send(message)
+
+        headers = Headers(scope=scope)
+        try:
+            self._check_site(headers)
+            self._check_token(headers, scope["path"])
+            unread = [await _whole_body(headers, receive)]
+        except Refusal as refusal:
+            return await problem(refusal.status, refusal.detail)(scope, receive, marked)
+
+        async def again() -> Message:
+            return unread.pop() if unread else await receive()
+
+        return await self._app(scope, again, marked)
+
+    def _check_site(self, headers: Headers) -> None:
+        """Another site's page sends its own Origin, or its own Host if its name now leads here."""
+        access, authority = self._access, headers.get("host", "").lower()
+        host = host_name(authority) or ""
+        if (access.loopback or access.hosts) and not (is_loopback(host) or host in access.hosts):
+            raise Refusal(
+                403,
+                "This server does not answer to that Host. Reach it as localhost, "
+                "or start it with --allow-host NAME.",
+            )
+        if (origin := headers.get("origin")) is not None:
+            scheme, _, site = origin.lower().partition("://")
+            known = site == authority or host_name(site) in access.hosts
+            if scheme not in ("http", "https") or not known:
+                raise Refusal(
+                    403,
+                    "Requests from another site's pages are refused. "
+                    "Call this server from a back end, or use its own page.",
+                )
+
+    def _check_token(self, headers: Headers, path: str) -> None:
+        if self._access.token is None or path in _OPEN_PATHS or path.startswith("/page/"):
+            return
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        same = hmac.compare_digest(token.strip().encode("latin-1"), self._access.token.encode())
+        if scheme.lower() != "bearer" or not same:
+            raise Refusal(401, "This server needs its token. Send it as Authorization: Bearer.")
+
+
+async def _whole_body(headers: Headers, receive: Receive) -> Message:
+    declared, body = headers.get("content-length", ""), bytearray()
+    size = int(declared) if declared.isdecimal() else 0
+    try:
+        async with asyncio.timeout(_BODY_SECONDS):
+            while max(size, len(body)) <= MOST_BYTES:
+                message = await receive()
+                if message["type"] != "http.request":
+                    raise Refusal(400, "The request broke off. Send it again.")
+                body += message.get("body", b"")
+                if not message.get("more_body") and len(body) <= MOST_BYTES:
+                    return {"type": "http.request", "body": bytes(body)}
+    except TimeoutError:
+        raise Refusal(408, f"The body took over {_BODY_SECONDS} s. Send it again.") from None
+    raise Refusal(413, f"The body is over the limit of {MOST_BYTES >> 20} MB. Send less at a time.")

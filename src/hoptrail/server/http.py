@@ -1,0 +1,139 @@
+"""The HTTP application: its routes, page, errors and OpenAPI description, run by uvicorn."""
+
+from __future__ import annotations
+
+import math
+import signal
+import socket
+import threading
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
+
+from hoptrail.server import routes
+from hoptrail.server.desk import FAILED
+from hoptrail.server.guard import Access, Guard, problem
+from hoptrail.server.metrics import Measured, Metrics
+from hoptrail.server.pool import Pool, Refusal
+
+_PAGE = Path(__file__).parent / "page"
+_GRACE_SECONDS = 30  # beyond the time limit for a request's wait, and that for its job
+_KEEP_ALIVE_SECONDS = 75  # longer than proxies keep an idle connection
+_NOT_JSON = "The body is not a JSON object. Send one, with Content-Type: application/json."
+_PLAINER = {
+    400: (422, _NOT_JSON),
+    404: (404, "There is no such route. /openapi.json lists them."),
+    405: (405, "This route does not take that method. /openapi.json lists those that it does."),
+}
+_REFERENCE = 'a name, a number, true, false, {"id": ...} or {"value": ...}'
+
+
+def application(
+    pool: Pool, summary: dict[str, Any], access: Access, corrections: Path | None
+) -> ASGIApp:
+    """Every route, behind the guard."""
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        pool.dismiss()
+
+    app = FastAPI(
+        title="hoptrail",
+        summary="Answers from a knowledge graph, each with its plan, triples and SPARQL.",
+        version=version("hoptrail"),
+        docs_url=None,  # both viewers load their scripts from another site
+        redoc_url=None,
+        redirect_slashes=False,
+        lifespan=lifespan,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    for kind in (Refusal, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(kind, _explain)
+    metrics = Metrics(pool)
+    app.include_router(routes.asking_routes(pool, metrics))
+    app.include_router(routes.graph_routes(pool, summary | {"corrections": bool(corrections)}))
+    app.include_router(routes.correcting_routes(pool, metrics, corrections))
+    app.include_router(routes.watching_routes(pool, metrics))
+    app.mount("/page", StaticFiles(directory=_PAGE, check_dir=False))
+
+    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
+    async def page() -> Response:
+        return FileResponse(_PAGE / "index.html")
+
+    description = app.openapi()  # which the app keeps, and serves
+    if access.token:
+        description["components"]["securitySchemes"] = {
+            "token": {"type": "http", "scheme": "bearer"}
+        }
+        description["security"] = [{"token": []}]
+        description["paths"]["/healthz"]["get"]["security"] = []
+    return Measured(Guard(app, access), metrics, frozenset([*description["paths"], "/"]))
+
+
+def run(app: ASGIApp, listener: socket.socket, seconds: float, ready: Callable[[], None]) -> None:
+    """Serve until SIGTERM or Ctrl+C, then let running requests finish, and return."""
+    server = uvicorn.Server(
+        uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            proxy_headers=False,
+            ws="none",
+            lifespan="on",
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=math.ceil(2 * seconds + _GRACE_SECONDS),
+        )
+    )
+    # Once it has stopped, uvicorn raises the signal again for the handler that it found.
+    main = threading.current_thread() is threading.main_thread()
+    stops = (signal.SIGINT, signal.SIGTERM) if main else ()
+    before = {number: signal.signal(number, server.handle_exit) for number in stops}
+    try:
+        ready()
+        server.run([listener])
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+async def _explain(_: Request, error: Exception) -> Response:
+    if isinstance(error, Refusal):
+        return problem(error.status, error.detail)
+    if isinstance(error, RequestValidationError):
+        return problem(422, _first_fault(error))
+    if isinstance(error, HTTPException):
+        return problem(*_PLAINER.get(error.status_code, (error.status_code, FAILED)), error.headers)
+    return problem(500, FAILED)
+
+
+def _first_fault(error: RequestValidationError) -> str:
+    """One sentence, which names the field and never repeats its content."""
+    fault = error.errors()[0]
+    path, message = list(fault["loc"][1:]), fault["msg"].removeprefix("Value error, ")
+    if fault["type"] == "json_invalid" or not (path or fault["type"] == "value_error"):
+        return _NOT_JSON
+    # Pydantic goes on to name each kind of value that it tried.
+    if "id" in path[:-1] and not {"topics", "answers"} & set(path):
+        path = path[: path.index("id") + 1]
+        message = f"it should be a whole number, or {message.removeprefix('Input should be ')}"
+    for field in ("topics", "answers"):
+        if field in path[:-1]:
+            path = path[: path.index(field) + 2]
+            message = message if "too_long" in fault["type"] else f"it should be {_REFERENCE}"
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)
+    subject = f'"{place.lstrip(".")}"' if path else "The request"
+    if fault["type"] == "missing":
+        return f"{subject} is missing. /openapi.json describes the request."
+    return f"{subject} cannot be used: {message[:1].lower()}{message[1:]}."

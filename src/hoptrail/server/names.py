@@ -1,0 +1,102 @@
+"""Search for names as they are typed, and say in a few words what each node is."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from hoptrail.graph import spelling
+from hoptrail.graph.names import Name, NameIndex
+from hoptrail.graph.protocol import Graph
+from hoptrail.graph.terms import Node, Term
+
+_WORDS = 12
+_CANDIDATES = 200  # from each kind of match
+_NEAR_WORDS, _SHORTEST_MISSPELLED = 3, 4
+_FACTS, _LONGEST_FACT, _BUSY_HOP = 2, 60, 2000
+
+_COLUMNS = "SELECT text, term, degree, role FROM entries WHERE id IN"
+_BY_START = f"{_COLUMNS} (SELECT id FROM entries WHERE key BETWEEN ? AND ? ORDER BY +id LIMIT ?)"
+_BY_WORDS = f"{_COLUMNS} (SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid LIMIT ?)"
+
+
+def search_names(graph: Graph, text: str, limit: int) -> dict[str, Any]:
+    """The nodes, and apart from them the values, whose names fit a text that may be unfinished.
+
+    Whole names come first, then those that begin with the text, then those that hold its words;
+    among each, the best connected. Misspellings are tried only where nothing else fits.
+    """
+    nodes: dict[Node, str | None] = {}
+    values: dict[str, None] = {}
+    for term, name in _matches(graph, text.strip()):
+        if isinstance(term, Node):
+            nodes.setdefault(term, name)
+        elif len(values) < limit:
+            values[term.text] = None
+        if len(nodes) == limit:
+            break
+    names = [
+        {
+            "id": node.id,
+            "name": graph.name(node) or name or node.id,
+            "description": _tell(graph, node),
+        }
+        for node, name in nodes.items()
+    ]
+    return {"names": names, "values": list(values)}
+
+
+def _matches(graph: Graph, text: str) -> Iterator[tuple[Term, str | None]]:
+    if not text:
+        return
+    index, words = graph.names, spelling.words(text)[:_WORDS]
+    by_id = graph.select([Node(text)]).size > 0
+    if by_id:
+        yield Node(text), None
+    found = [*index.keyed(spelling.key(text), _CANDIDATES), *_completions(index, text, words)]
+    for name in found or (() if by_id else _respelled(index, words)):
+        yield name.term, name.text
+        # In the index of words, the best connected stands for its namesakes.
+        yield from ((n.term, n.text) for n in index.keyed(spelling.key(name.text), _CANDIDATES))
+
+
+def _completions(index: NameIndex, text: str, words: list[str]) -> Iterator[Name]:
+    key = spelling.key(text)
+    yield from index._names(index._rows(_BY_START, key, key + "\U0010ffff", _CANDIDATES))
+    if words:  # they are letters and digits alone, so none is an operator
+        query = " ".join(f'"{word}"' for word in words) + "*"
+        yield from index._names(index._rows(_BY_WORDS, query, _CANDIDATES))
+
+
+def _respelled(index: NameIndex, words: list[str]) -> Iterator[Name]:
+    for place, word in enumerate(words):
+        if len(word) >= _SHORTEST_MISSPELLED:
+            for near in index.near_words(word, 1 + (len(word) > 7))[:_NEAR_WORDS]:
+                tried = [*words[:place], near, *words[place + 1 :]]
+                yield from _completions(index, " ".join(tried), tried)
+
+
+def _tell(graph: Graph, node: Node) -> str:
+    """What tells a node from its namesakes: its type, and a few of its facts."""
+    handle, schema = graph.select([node]), graph.schema
+
+    def rank(hop: Any) -> tuple[bool, bool, int, str]:
+        typing = hop.relation in schema.type_relations and hop.direction == "forward"
+        return not typing, hop.direction != "forward", hops[hop], hop.relation
+
+    def facts() -> Iterator[str]:
+        for hop in sorted(hops, key=rank):
+            relation = schema.relations[hop.relation]
+            if relation.label or relation.hidden or hops[hop] > _BUSY_HOP:
+                continue
+            ends = graph.members(graph.follow(handle, hop), 1).items
+            if not ends or not (end := graph.name(ends[0])) or len(end) > _LONGEST_FACT:
+                continue
+            if hop.direction != "forward":
+                yield f"{end} ({relation.words})"
+            else:
+                yield end if hop.relation in schema.type_relations else f"{relation.words}: {end}"
+
+    hops = graph.hops(handle)
+    return "; ".join(islice(facts(), _FACTS + 1))

@@ -1,0 +1,175 @@
+"""Hands jobs to workers, with a time limit for each and a queue that cannot grow."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import logging
+import os
+import socket
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from hoptrail.errors import InputError
+from hoptrail.server.forking import REPLY_HEAD, Nursery, Work, can_fork, serve_jobs
+
+SECONDS, QUEUE = 30.0, 64
+
+_MOST_WORKERS = 16
+_LONGEST_LIMIT = 86_400
+_BUSY = "The server is busy. Try again in a moment."
+
+_log = logging.getLogger("hoptrail")
+_Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+
+
+class Refusal(Exception):
+    """A request that was not served: an HTTP status, and a message that any client may see."""
+
+    def __init__(self, status: int, detail: str) -> None:
+        super().__init__(detail)
+        self.status, self.detail = status, detail
+
+
+def check_limits(workers: int | None, seconds: float, queue: int) -> None:
+    """Refuse limits under which nothing could be served."""
+    if not 0 < seconds <= _LONGEST_LIMIT:
+        raise InputError(
+            f"a time limit of {seconds:g} seconds cannot be used.\n"
+            f"Give one above 0, and at most {_LONGEST_LIMIT:,}."
+        )
+    if (workers is not None and workers < 1) or queue < 0:
+        raise InputError(
+            "a server needs at least one worker, and a queue of 0 or more.\nGive larger numbers."
+        )
+
+
+class Pool:
+    """Workers behind one event loop. Make it before that loop, and close it afterwards.
+
+    Where forking is not safe there is one worker, a thread. A job that is over its time is then
+    refused all the same, but runs on.
+
+    Attributes:
+        requests: How many are being served or are waiting.
+        lost: How many workers were stopped at the time limit ("time_limit") or "died".
+    """
+
+    def __init__(self, work: Work, workers: int | None, seconds: float, queue: int) -> None:
+        self._work, self.seconds = work, seconds
+        self._nursery = Nursery(work, seconds) if can_fork() else None
+        self.workers = (workers or _cores()) if self._nursery else 1
+        self.requests, self.lost, self.healthy = 0, Counter[str](), True
+        self._capacity = self.workers + queue
+        self._free = asyncio.Semaphore(self.workers)  # first come, first served
+        self._idle: list[_Streams] = []
+        self._running: set[asyncio.Task[tuple[int, bytes]]] = set()
+
+    @contextmanager
+    def admitted(self) -> Iterator[None]:
+        """A place for one request, however many jobs it has. With none left, 503."""
+        if self.requests >= self._capacity:
+            raise Refusal(503, _BUSY)
+        self.requests += 1
+        try:
+            yield
+        finally:
+            self.requests -= 1
+
+    async def call(self, job: str, **arguments: Any) -> bytes:
+        """A request of one job."""
+        with self.admitted():
+            try:
+                async with asyncio.timeout(self.seconds):
+                    await self._free.acquire()
+            except TimeoutError:
+                raise Refusal(503, _BUSY) from None
+            return await self._run(job, arguments)
+
+    async def run(self, job: str, **arguments: Any) -> bytes:
+        """One job of a request that was admitted. It waits its turn, however long."""
+        await self._free.acquire()
+        return await self._run(job, arguments)
+
+    def dismiss(self) -> None:
+        """End the idle workers. Call it while the loop still runs."""
+        while self._idle:
+            self._idle.pop()[1].close()
+
+    def close(self) -> None:
+        """Make no more workers."""
+        if self._nursery:
+            self._nursery.close()
+
+    async def _run(self, job: str, arguments: dict[str, Any]) -> bytes:
+        # The exchange is a task of its own, so a caller that leaves never strands half a reply.
+        task = asyncio.create_task(self._exchange(json.dumps([job, arguments]).encode() + b"\n"))
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
+        await asyncio.wait([task], timeout=self.seconds)
+        status, text = task.result() if task.done() else self._late()
+        if status != 200:
+            raise Refusal(status, text.decode())
+        return text
+
+    async def _exchange(self, line: bytes) -> tuple[int, bytes]:
+        began, writer = time.monotonic(), None
+        try:
+            reader, writer = await self._worker()
+            writer.write(line)
+            status, length = REPLY_HEAD.unpack(await reader.readexactly(REPLY_HEAD.size))
+            text = await reader.readexactly(length)
+            self._idle.append((reader, writer))
+            writer = None
+            return status, text
+        except (OSError, asyncio.IncompleteReadError) as error:
+            if writer is None:
+                _log.error("No worker could be started: %s. Restart the server.", error)
+                return 503, b"No worker could be started. See the server's log."
+            if time.monotonic() - began >= self.seconds:
+                self.lost["time_limit"] += 1
+                return self._late()
+            self.lost["died"] += 1
+            _log.warning("A worker died, most likely for lack of memory. Another takes its place.")
+            return 500, b"The worker died, most likely for lack of memory. Try again."
+        finally:
+            if writer is not None:
+                writer.close()
+            self._free.release()
+
+    async def _worker(self) -> _Streams:
+        """The worker that was used last, whose caches are warm; or else a new one."""
+        while self._idle:
+            reader, writer = self._idle.pop()
+            if not reader.at_eof():
+                return reader, writer
+            self.lost["died"] += 1
+            writer.close()
+        ours, theirs = socket.socketpair()
+        if self._nursery is None:
+            threading.Thread(target=serve_jobs, args=(theirs, self._work), daemon=True).start()
+        else:
+            try:
+                self._nursery.staff(theirs)
+            except OSError as error:
+                self.healthy = self.healthy and not isinstance(error, ConnectionError)
+                ours.close()
+                raise
+        return await asyncio.open_connection(sock=ours)
+
+    def _late(self) -> tuple[int, bytes]:
+        return 504, (
+            f"The question took longer than the time limit of {self.seconds:g} s. "
+            "Ask a narrower one, or start the server with more --seconds."
+        ).encode()
+
+
+def _cores() -> int:
+    chosen = os.environ.get("HOPTRAIL_WORKERS", "")
+    if chosen.isdecimal():
+        return max(int(chosen), 1)
+    return min(len(os.sched_getaffinity(0)), _MOST_WORKERS)

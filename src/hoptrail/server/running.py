@@ -1,0 +1,166 @@
+"""The verbs that serve. Whatever can be refused is refused before the model is loaded."""
+
+from __future__ import annotations
+
+import errno
+import logging
+import os
+import socket
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import closing, redirect_stdout
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hoptrail.api.graphs import GraphLike
+from hoptrail.api.inputs import Config, PathLike
+from hoptrail.errors import HoptrailError, InputError
+from hoptrail.questions.corrections import check_corrections
+from hoptrail.server.desk import Desk
+from hoptrail.server.pool import QUEUE, SECONDS, Pool, check_limits
+
+if TYPE_CHECKING:
+    from hoptrail.server.guard import Access
+
+_EXTRAS = {"serve": ("fastapi", "uvicorn", "prometheus_client"), "mcp": ("mcp",)}
+_LOOPBACK = "127.0.0.1"
+_BACKLOG = 2048
+
+_log = logging.getLogger("hoptrail")
+
+
+def serve(
+    graph: GraphLike,
+    model: PathLike | None = None,
+    *,
+    host: str = _LOOPBACK,
+    port: int = 8000,
+    corrections: PathLike | None = None,
+    no_token: bool = False,
+    allow_hosts: Iterable[str] = (),
+    workers: int | None = None,
+    seconds: float = SECONDS,
+    queue: int = QUEUE,
+    on_ready: Callable[[str], None] | None = None,
+    search: str | None = None,
+    config: Config | None = None,
+    device: str = "cpu",
+) -> None:
+    """Serve the HTTP API and the page, until SIGTERM or Ctrl+C. It forks, so call it early.
+
+    Args:
+        host: An address other than loopback needs a token in `HOPTRAIL_TOKEN`, or `no_token`.
+        port: 0 takes a free one.
+        corrections: The question file to add corrections to. Without one, none are taken.
+        allow_hosts: Names besides localhost under which the server is reached, such as a proxy's.
+        workers: Processes that answer; by default, one for each core.
+        seconds: The time limit for each question.
+        queue: How many requests may wait for a worker. Any more get 503.
+        on_ready: Called with the server's URL when it listens.
+        search: As for `Engine`, like `config` and `device`.
+    """
+    require_extra("serve")
+    from hoptrail.server import http
+
+    check_limits(workers, seconds, queue)
+    family, address = _address(host, port)
+    access = _access(address[0], no_token, allow_hosts)
+    _listen(family, address).close()
+    path = None if corrections is None else Path(corrections).absolute()
+    if path:
+        check_corrections(path)
+    desk = Desk(graph, model, search=search, config=config, device=device)
+    # The pool forks before the socket is opened, so that no worker holds the port.
+    with (
+        closing(Pool(desk.work, workers, seconds, queue)) as pool,
+        _listen(family, address) as listener,
+    ):
+        ip, port = listener.getsockname()[:2]
+        url = f"http://{f'[{ip}]' if ':' in ip else ip}:{port}"
+
+        def ready() -> None:
+            _log.info("Serving at %s", url)
+            if on_ready:
+                on_ready(url)
+
+        http.run(http.application(pool, desk.summary, access, path), listener, seconds, ready)
+
+
+def serve_agents(
+    graph: GraphLike,
+    model: PathLike | None = None,
+    *,
+    workers: int | None = None,
+    seconds: float = SECONDS,
+    **engine: Any,
+) -> None:
+    """Serve MCP on standard input and output, until the input ends."""
+    require_extra("mcp")
+    from hoptrail.server import agents
+
+    check_limits(workers, seconds, QUEUE)
+    with redirect_stdout(sys.stderr):
+        desk = Desk(graph, model, **engine)
+    with closing(Pool(desk.work, workers, seconds, QUEUE)) as pool:
+        agents.run(pool, desk.summary)
+
+
+def require_extra(extra: str) -> None:
+    """Raise `HoptrailError` unless the packages of the extra `serve` or `mcp` are installed."""
+    if missing := [name for name in _EXTRAS[extra] if find_spec(name) is None]:
+        raise HoptrailError(
+            f"hoptrail {extra} needs {' and '.join(missing)}.\n"
+            f"Install the extra, with pip install '.[{extra}]' in hoptrail's folder."
+        )
+
+
+def check_port(port: int) -> None:
+    """Raise now, if a server could not listen on this port of loopback."""
+    _listen(*_address(_LOOPBACK, port)).close()
+
+
+def _address(host: str, port: int) -> tuple[socket.AddressFamily, Any]:
+    if not 0 <= port <= 65535:
+        raise InputError(f"there is no port {port}.\nGive one from 1 to 65535, or 0 for any.")
+    try:
+        found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        raise InputError(
+            f"the host {host!r} is not known.\nGive an address of this machine, such as 127.0.0.1."
+        ) from None
+    family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+    return family, address
+
+
+def _access(ip: str, no_token: bool, allow_hosts: Iterable[str]) -> Access:
+    from hoptrail.server.guard import TOKEN, Access, host_name, is_loopback
+
+    token = os.environ.get(TOKEN, "").strip() or None
+    if token and not (token.isascii() and token.isprintable()):
+        raise InputError(f"{TOKEN} holds a character that a header cannot.\nUse ASCII alone.")
+    if not (token or is_loopback(ip)):
+        if not no_token:
+            raise InputError(
+                f"other machines can reach {ip}, so the server needs a token.\n"
+                f"Set {TOKEN} to a long random text, or give --no-token to serve everyone."
+            )
+        _log.warning("There is no token, so whoever can reach %s is served.", ip)
+    names = [host_name(h) for h in ([allow_hosts] if isinstance(allow_hosts, str) else allow_hosts)]
+    if None in names:
+        raise InputError("--allow-host takes a bare name.\nGive one such as graph.example.org.")
+    return Access(token, is_loopback(ip), frozenset(filter(None, names)))
+
+
+def _listen(family: socket.AddressFamily, address: Any) -> socket.socket:
+    try:
+        listener = socket.create_server(address, family=family, backlog=_BACKLOG)
+    except OSError as error:
+        remedy = "--host" if error.errno == errno.EADDRNOTAVAIL else "--port"
+        cause = os.strerror(error.errno or 0).lower()
+        raise HoptrailError(
+            f"cannot listen on {address[0]}, port {address[1]}: {cause}.\nGive another {remedy}."
+        ) from error
+    # Connections inherit this. Without it, a reply's body waits 40 ms behind its head.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

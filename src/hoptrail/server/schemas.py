@@ -1,0 +1,200 @@
+"""What the routes take and give. Requests are checked against these, and replies only described."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
+
+from hoptrail.questions.fields import MAX_CHARACTERS
+
+MOST_TOPICS, MOST_IN_BATCH, MOST_IDS, MOST_ANSWERS, MOST_NAMES = 32, 1000, 5000, 10_000, 100
+
+Text = Annotated[str, Field(max_length=MAX_CHARACTERS, examples=["who directed Heat?"])]
+Scalar = str | bool | int | FiniteFloat
+
+
+class _Request(BaseModel):
+    """Unknown fields are ignored, as in a question file."""
+
+    model_config = ConfigDict(strict=True)
+
+
+class ById(_Request):
+    """One node."""
+
+    id: Annotated[str, Field(min_length=1)]
+
+
+class ByValue(_Request):
+    """A value, as an answer lists it."""
+
+    value: Scalar
+
+
+Topic = Annotated[str, Field(max_length=MAX_CHARACTERS)] | bool | int | FiniteFloat | ById | ByValue
+
+
+class _Asking(_Request):
+    question: Text
+    topics: Annotated[list[Topic], Field(max_length=MOST_TOPICS)] | None = Field(
+        None, description="Where plans start. Without any, the entities are found in the question."
+    )
+
+    def arguments(self) -> dict[str, Any]:
+        """As a job takes them."""
+        fields = self.model_dump()
+        return fields | {"topics": fields["topics"] or []}
+
+
+class Question(_Asking):
+    """A question in plain language."""
+
+    id: Annotated[str, Field(max_length=MAX_CHARACTERS)] | int | None = Field(
+        None, description="Returned with the answer, as a string."
+    )
+
+    def arguments(self) -> dict[str, Any]:
+        return super().arguments() | {"id": None if self.id is None else str(self.id)}
+
+
+class Batch(_Request):
+    """Questions to answer in order."""
+
+    questions: Annotated[list[Question], Field(max_length=MOST_IN_BATCH)]
+
+
+class Correction(_Asking):
+    """What is right for a question: exactly one of `sparql` and `answers`."""
+
+    sparql: str | None = Field(
+        None, description="That of the answer, or of an alternative. It is compared, never run."
+    )
+    answers: Annotated[list[Scalar | ById | ByValue], Field(max_length=MOST_ANSWERS)] | None = (
+        Field(None, description="Names, values or ids. An empty list means that there is none.")
+    )
+
+    @model_validator(mode="after")
+    def _one_of_them(self) -> Self:
+        if (self.sparql is None) == (self.answers is None):
+            raise ValueError('give exactly one of "sparql" and "answers"')
+        return self
+
+
+class Ids(_Request):
+    """Ids, such as those in an answer's evidence."""
+
+    ids: Annotated[list[str], Field(max_length=MOST_IDS)]
+
+
+class Problem(BaseModel):
+    """Why a request was not served, and what to do."""
+
+    detail: str
+
+
+class NamedNode(BaseModel):
+    """A node, by the id that its source used."""
+
+    id: str
+    name: str | None
+
+
+class Value(BaseModel):
+    """A literal as its source spelled it, or a computed number or yes or no."""
+
+    value: str | bool | float
+
+
+class Alternative(BaseModel):
+    """Another reading, with the first few of its `count` answers."""
+
+    confidence: float
+    answers: list[NamedNode | Value]
+    count: int
+    plan: list[str]
+    sparql: str
+
+
+class Answer(BaseModel):
+    """An answer with its trail."""
+
+    id: str
+    question: str
+    status: Literal["answered", "unsure", "no_answer"]
+    reason: str | None = Field(None, description="Given with `unsure` and `no_answer`.")
+    confidence: float = Field(description="The probability that the first answer is right.")
+    calibrated: bool = Field(description="The confidence was fitted on real questions.")
+    answers: list[NamedNode | Value] = Field(description="Ranked.")
+    entities: list[dict[str, Any]] = Field(description="The mentions that the plan used.")
+    plan: list[str]
+    sparql: str | None
+    evidence: list[tuple[str, str, str]] = Field(description="Triples of the graph, by id.")
+    complete: bool = Field(description="False where the answers were cut.")
+    evidence_complete: bool
+    alternatives: list[Alternative]
+    namesakes: list[dict[str, Any]] = Field(description="The nodes that share a name it used.")
+    near_names: list[dict[str, Any]] = Field(description="Given where no entity was found.")
+    known: list[str] = Field(description="What the graph has, where it lacks what was asked.")
+
+
+class Answers(BaseModel):
+    """One answer for each question, in order."""
+
+    answers: list[Answer]
+
+
+class Described(BaseModel):
+    """A node's name, and a few words to show for it."""
+
+    name: str | None
+    description: str
+
+
+class Nodes(BaseModel):
+    """By id. An id that is no node's is left out."""
+
+    nodes: dict[str, Described]
+
+
+class Match(BaseModel):
+    """A node, with its type and a few facts that tell it from its namesakes."""
+
+    id: str
+    name: str
+    description: str
+
+
+class Matches(BaseModel):
+    """The nodes and the values that fit a text, the best first."""
+
+    names: list[Match]
+    values: list[str]
+
+
+class Summary(BaseModel):
+    """What `hoptrail info --json` prints, and what this server offers."""
+
+    model_config = ConfigDict(extra="allow")
+
+    triples: int
+    nodes: int
+    relations: int
+    relation_words: dict[str, str]
+    examples: list[str]
+    trained: bool
+    corrections: bool = Field(description="Whether this server takes corrections.")
+
+
+class Saved(BaseModel):
+    """A correction that is on the disk."""
+
+    saved: Literal[True]
+    question: str
+    count: int = Field(description="How many answers were kept as the right ones.")
+
+
+class Health(BaseModel):
+    """The server can answer."""
+
+    status: Literal["ok"]
