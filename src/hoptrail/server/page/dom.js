@@ -1,0 +1,28 @@
+// Every element of the page is made here. Strings become text nodes, so markup is never parsed.
+
+/** `h("p.soft", {title: "…", onclick}, "text", child)`. Null and false are left out. */
+export function h(selector, ...parts) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  if (classes.length) element.className = classes.join(" ");
+  const attributes = parts[0]?.constructor === Object ? parts.shift() : {};
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value != null) element.setAttribute(name, value);
+  }
+  return fill(element, parts);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter((c) => c != null && c !== false));
+  return element;
+}
+
+export function button(label, onclick, kind = "") {
+  return h(`button${kind}`, { type: "button", onclick }, label);
+}
+
+/** Say something to a screen reader. */
+export function announce(text) {
+  document.getElementById("announcement").textContent = text;
+}

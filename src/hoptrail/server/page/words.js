@@ -1,0 +1,39 @@
+// How numbers, nodes and the server's messages are worded.
+
+export const number = (value) => value.toLocaleString("en", { maximumFractionDigits: 4 });
+export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const percent = (share) => `${Math.round(share * 100)}%`;
+
+/** The server's messages begin in lower case, to follow "error: ". */
+export function sentence(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1) + (/[.?!]$/.test(text) ? "" : ".");
+}
+
+/** Without case or accents, for comparing what was typed with a name. */
+export function folded(text) {
+  return text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("_", " ").toLowerCase();
+}
+
+/** A node's name or else its description. A literal keeps its spelling: 1995 is not "1,995". */
+export function itemWords(item, nodes) {
+  const node = nodes.get(item.id);
+  if ("id" in item) return item.name ?? node?.name ?? node?.description ?? item.id;
+  if (typeof item.value === "boolean") return item.value ? "Yes" : "No";
+  return typeof item.value === "number" ? number(item.value) : String(item.value);
+}
+
+/** An unnamed node's description, "Type (fact; fact)", as its type and its facts. */
+export function unnamedParts(node) {
+  const parts = node?.name == null && node?.description.match(/^(.+?) \((.+)\)$/s);
+  return parts ? { type: parts[1], facts: parts[2].split("; ") } : null;
+}
+
+/** "A; B; C; and 7 more". */
+export function listed(items, count, nodes) {
+  const words = items.map((item) => {
+    const parts = unnamedParts(nodes.get(item.id));
+    return parts ? `${parts.type} (${parts.facts[0]})` : itemWords(item, nodes);
+  });
+  if (count > words.length) words.push(`and ${number(count - words.length)} more`);
+  return words.join("; ") || "None";
+}
