@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import typing
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,10 +15,12 @@ from hoptrail.errors import HoptrailError, InputError
 from hoptrail.plans.records import plan_from_json, plan_to_json
 from hoptrail.plans.space import Habit
 from hoptrail.plans.steps import Plan
+from hoptrail.policy.compiled.choice import file_checksums, is_compilable, may_compile, saved_config
+from hoptrail.policy.protocol import Policy
 from hoptrail.questions.files import question_from_json, question_to_json
 from hoptrail.questions.record import Question
 from hoptrail.search.settings import SearchSettings
-from hoptrail.storage import MANIFEST, open_folder, replace_folder
+from hoptrail.storage import open_folder, replace_folder
 
 if TYPE_CHECKING:
     from hoptrail.policy.trainable import TrainablePolicy
@@ -56,6 +57,19 @@ class Model:
     caution: Caution = field(default_factory=Caution)
 
 
+class SavedModel(NamedTuple):
+    """A `Model` whose policy is still on disk."""
+
+    folder: Path
+    checksums: Mapping[str, int]
+    causal: bool
+    habit: Habit
+    search: SearchSettings
+    settings: dict[str, Any]
+    studied: Callable[[], Sequence[Studied]]
+    caution: Caution
+
+
 def save_model(model: Model, path: Path, unsolved: Iterable[Mapping[str, Any]] = ()) -> None:
     """Write a model's folder. An earlier one there is replaced whole, or not at all."""
     with replace_folder(path, KIND, FORMAT) as folder:
@@ -72,17 +86,35 @@ def save_model(model: Model, path: Path, unsolved: Iterable[Mapping[str, Any]] =
             "exclusion": model.habit,
             "search": model.search.model_dump(),
             "training": model.settings,
-            "checksums": _checksums(folder),
+            "checksums": file_checksums(folder),
         }
         (folder / _DESCRIPTION).write_text(json.dumps(description, indent=1), encoding="utf-8")
 
 
 def load_model(path: Path, device: str = "cpu") -> Model:
-    """Open a model's folder. Nothing is downloaded."""
+    """Open a model's folder in torch, so that it can train. Nothing is downloaded."""
+    saved = read_model(path)
+    policy = _trainable_policy(saved, device)
+    return Model(policy, saved.habit, saved.search, saved.settings, saved.studied, saved.caution)
+
+
+def answering_policy(saved: SavedModel, device: str) -> Policy:
+    """Compiled where it can be, and otherwise in torch."""
+    if not saved.causal and may_compile(device):
+        from hoptrail.policy.compiled.policy import CompiledPolicy
+
+        with _reading(saved.folder):
+            if is_compilable(saved_config(saved.folder)):
+                return CompiledPolicy(saved.folder, saved.checksums)
+    return _trainable_policy(saved, device)
+
+
+def read_model(path: Path) -> SavedModel:
+    """Check a model's folder, and read all but its policy."""
     folder = open_folder(path, KIND, FORMAT)
     with _reading(path):
         description = json.loads((folder / _DESCRIPTION).read_bytes())
-        checksums = _checksums(folder)
+        checksums = file_checksums(folder)
         for name, checksum in description["checksums"].items():
             if checksums.get(name) != checksum:
                 raise ValueError(f"{name} has changed since it was saved")
@@ -96,9 +128,6 @@ def load_model(path: Path, device: str = "cpu") -> Model:
         if _CAUTION in description["checksums"]:
             caution = Caution.from_json(json.loads((folder / _CAUTION).read_bytes()))
 
-    from hoptrail.policy.backbone import choose_device
-    from hoptrail.policy.loading import check_backbone, saved_policy
-
     def studied() -> list[Studied]:
         with _reading(path):
             records = map(json.loads, (folder / _QUESTIONS).read_bytes().splitlines())
@@ -107,11 +136,19 @@ def load_model(path: Path, device: str = "cpu") -> Model:
                 for r in records
             ]
 
+    return SavedModel(
+        folder, checksums, kind == "causal", habit, search, settings, studied, caution
+    )
+
+
+def _trainable_policy(saved: SavedModel, device: str) -> TrainablePolicy:
+    from hoptrail.policy.backbone import choose_device
+    from hoptrail.policy.loading import check_backbone, saved_policy
+
     chosen = choose_device(device)
-    check_backbone(str(folder / _BACKBONE), False, chosen)
-    with _reading(path):
-        policy = saved_policy(folder, kind == "causal", settings, chosen)
-    return Model(policy, habit, search, settings, studied, caution)
+    check_backbone(str(saved.folder / _BACKBONE), False, chosen)
+    with _reading(saved.folder):
+        return saved_policy(saved.folder, saved.causal, saved.settings, chosen)
 
 
 @contextmanager
@@ -123,15 +160,3 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(
             f"the model {path} is damaged: {cause}.\nTrain it again, or restore it from a copy."
         ) from error
-
-
-def _checksums(folder: Path) -> dict[str, int]:
-    checksums = {}
-    for path in sorted(folder.rglob("*")):
-        if path.is_file() and path not in (folder / MANIFEST, folder / _DESCRIPTION):
-            with path.open("rb") as file:
-                checksum = 0
-                while block := file.read(1 << 22):
-                    checksum = zlib.crc32(block, checksum)
-            checksums[path.relative_to(folder).as_posix()] = checksum
-    return checksums

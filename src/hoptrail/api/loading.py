@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hoptrail.answering.answerer import Answerer
-from hoptrail.answering.model import Studied, load_model
+from hoptrail.answering.model import Studied, answering_policy, read_model
 from hoptrail.api.graphs import GraphLike, open_graph
 from hoptrail.api.inputs import PathLike
 from hoptrail.training.settings import Settings, read_settings
@@ -33,19 +33,17 @@ def load(
     chosen = read_settings({"search": changes}).search
     opened = open_graph(graph)
     if model is None:
-        from hoptrail.policy.encoder import EncoderPolicy
-        from hoptrail.policy.loading import untrained_policy
+        from hoptrail.policy.guessing import guessing_policy
 
         _log.warning(
             "No model was given, so answers are rough guesses. For better ones, run\n"
             "  hoptrail train GRAPH --out MODEL\n"
             "which needs no example questions, and then add --model MODEL."
         )
-        policy = untrained_policy(settings.model_dump(), device)
-        if isinstance(policy, EncoderPolicy):
-            policy.head.prepare_to_guess()
+        policy = guessing_policy(settings.model_dump(), device)
         return Loaded(Answerer(opened, policy, "back", chosen), settings.backbone, tuple)
-    loaded = load_model(Path(model), device)
+    loaded = read_model(Path(model))
+    policy = answering_policy(loaded, device)
     chosen = loaded.search.model_copy(update=changes)
-    answerer = Answerer(opened, loaded.policy, loaded.habit, chosen, loaded.caution)
+    answerer = Answerer(opened, policy, loaded.habit, chosen, loaded.caution)
     return Loaded(answerer, loaded.settings["backbone"], loaded.studied)

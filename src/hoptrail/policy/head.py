@@ -4,16 +4,14 @@ A plan is scored like a hidden Markov chain over the question's tokens. Each ste
 its phrases match that token, and a link leads there from the token of the step before. So
 "A's mother's spouse" differs from "A's spouse's mother", and steps score alike in new combinations.
 `reading` applies this in numpy for search, and `replay` in torch for training.
+`compiled.network` restates `Head.forward` for answering, and a test holds the two equal.
 """
 
 from __future__ import annotations
 
-from typing import Generic, NamedTuple, TypeVar
-
 import torch
 from torch import Tensor, nn
 
-from hoptrail.plans.mentions import MATCH_FEATURES
 from hoptrail.policy.features import (
     END,
     FEATURES,
@@ -22,48 +20,23 @@ from hoptrail.policy.features import (
     ROLES,
     STEP_FEATURES,
 )
+from hoptrail.policy.outputs import (
+    ATTACHMENTS,
+    EVIDENCE,
+    FURTHEST,
+    GAIN,
+    LINK_BOUND,
+    LINK_RANK,
+    MARKS,
+    MENTION_FEATURES,
+    RANK,
+    VALUE_FLOOR,
+    Tables,
+    Words,
+    mixer_heads,
+    tables_of,
+)
 from hoptrail.policy.phrases import BUCKETS, OVERLAPS
-
-A = TypeVar("A")
-
-EVIDENCE, POLICY, VALUE = range(3)  # the outputs of a step
-ATTACHMENTS = 3
-RANK = 96
-MARKS = 10
-MENTION_FEATURES = MATCH_FEATURES + 7
-VALUE_FLOOR = 0.02
-OUTSIDE = -1e4  # the score of a token that a step cannot rest on
-
-_LINK_RANK = 48
-_LINK_BOUND = 8.0
-_FURTHEST = 12
-_GAIN = 8.0
-
-
-class Words(NamedTuple, Generic[A]):
-    """What is computed once for a question. In a batch, each has a leading question axis."""
-
-    units: A  # [tokens, width], the tokens' directions
-    keys: A  # [roles, tokens, RANK], what phrases are matched against
-    outputs: A  # [kinds, tokens, 3], for a step of a kind that rests on a token
-    links: A  # [attachments, tokens, tokens], positive weights from one step's token to the next's
-    needs: A  # [tokens], the cost of ending with a token unexplained
-    feature_weights: A  # [attachments, FEATURES], the question's own
-    mention_scores: A  # [mentions, attachments]
-    value: A  # [], of the empty plan
-
-
-class Tables(NamedTuple, Generic[A]):
-    """The weights that do not depend on the question."""
-
-    projection: A  # [2 * width, RANK], of a phrase's vector
-    corrections: A  # [BUCKETS, RANK], learned for single phrases
-    scales: (
-        A  # [roles, 3 + OVERLAPS + 1]: two cosines, the word match, the overlaps, a phrase's peak
-    )
-    feature_weights: A  # [kinds, FEATURES, 3]
-    reuse: A  # [kinds], the cost of resting on an explained token
-    value_slope: A  # [2], how a step's evidence and its plan's raise its value
 
 
 class Head(nn.Module):
@@ -73,15 +46,14 @@ class Head(nn.Module):
         super().__init__()
         roles, kinds = len(ROLES), len(KINDS)
         self.marks = nn.Linear(MARKS, width, bias=False)
-        heads = next(count for count in (8, 4, 2, 1) if width % count == 0)
         self.mixer = nn.TransformerEncoderLayer(
-            width, heads, width, 0.1, "gelu", batch_first=True, norm_first=True
+            width, mixer_heads(width), width, 0.1, "gelu", batch_first=True, norm_first=True
         )
         self.norm = nn.LayerNorm(width)
         self.dropout = nn.Dropout(0.1)
         self.keys = nn.Linear(width, (roles + 1) * RANK)
         self.outputs = nn.Linear(width, kinds * 3 + 1)
-        self.links = nn.Linear(width, (ATTACHMENTS + 1) * _LINK_RANK)
+        self.links = nn.Linear(width, (ATTACHMENTS + 1) * LINK_RANK)
         self.question = nn.Linear(width, ATTACHMENTS * FEATURES + 1)
         self.mention = nn.Sequential(
             nn.Linear(width + MENTION_FEATURES, 64), nn.GELU(), nn.Linear(64, ATTACHMENTS)
@@ -90,7 +62,7 @@ class Head(nn.Module):
         self.corrections = nn.Parameter(torch.zeros(BUCKETS, RANK))
         # Adam moves every weight at about the same pace, which is too slow for a lone number that
         # must travel far. These are multiplied by a gain where they are used.
-        self.distances = nn.Parameter(torch.zeros(2 * _FURTHEST + 1, ATTACHMENTS))
+        self.distances = nn.Parameter(torch.zeros(2 * FURTHEST + 1, ATTACHMENTS))
         self.match = nn.Parameter(torch.zeros(MENTION_FEATURES, ATTACHMENTS))
         self.scales = nn.Parameter(torch.zeros(roles, 4 + OVERLAPS))
         self.feature_weights = nn.Parameter(torch.zeros(kinds + ATTACHMENTS, FEATURES, 3))
@@ -124,15 +96,15 @@ class Head(nn.Module):
             self.feature_weights[list(KINDS).index(kind), unused_topics - 1, EVIDENCE] = 3.0
         self.reuse.fill_(1.0)
         for slow in self._slow():
-            slow.div_(_GAIN)
+            slow.div_(GAIN)
 
     @torch.no_grad()
     def prepare_to_guess(self) -> None:
         """For answering untrained: take at least one step, and only those that words ask for."""
         after_start = FEATURES - 3
-        self.feature_weights[len(KINDS) + END, after_start, EVIDENCE] = -12.0 / _GAIN
-        self.kind_scores[: list(KINDS).index("stop"), EVIDENCE] -= 4.0 / _GAIN
-        self.reuse.fill_(8.0 / _GAIN)
+        self.feature_weights[len(KINDS) + END, after_start, EVIDENCE] = -12.0 / GAIN
+        self.kind_scores[: list(KINDS).index("stop"), EVIDENCE] -= 4.0 / GAIN
+        self.reuse.fill_(8.0 / GAIN)
         self.projection.zero_()  # it is only noise until trained
 
     def _slow(self) -> tuple[Tensor, ...]:
@@ -140,16 +112,7 @@ class Head(nn.Module):
 
     def tables(self) -> Tables[Tensor]:
         """The weights that do not depend on the question."""
-        own, shared = torch.split(self.feature_weights, [len(KINDS), ATTACHMENTS])
-        weights = own + shared[[attachment for attachment, *_ in KINDS.values()]]
-        return Tables(
-            self.projection,
-            self.corrections,
-            self.scales * _GAIN,
-            weights * _GAIN,
-            self.reuse * _GAIN,
-            self.value_slope,
-        )
+        return tables_of(self)
 
     def forward(
         self, hidden: Tensor, present: Tensor, marks: Tensor, spans: Tensor, mentions: Tensor
@@ -175,22 +138,22 @@ class Head(nn.Module):
         return Words(
             nn.functional.normalize(mixed, dim=2),
             (keys[:, :1] + keys[:, 1:]) * 0.5,
-            by_kind + self.kind_scores[:, None] * _GAIN,
+            by_kind + self.kind_scores[:, None] * GAIN,
             self._links(words, present),
             nn.functional.softplus(outputs[..., 0] - 2) * present,
             whole[:, 1:].view(questions, ATTACHMENTS, FEATURES) * 0.3,
-            mention_scores + mentions @ self.match * _GAIN,
+            mention_scores + mentions @ self.match * GAIN,
             squash(whole[:, 0]),
         )
 
     def _links(self, words: Tensor, present: Tensor) -> Tensor:
         questions, tokens, _ = words.shape
-        ends = self.links(words).view(questions, tokens, -1, _LINK_RANK).transpose(1, 2)
+        ends = self.links(words).view(questions, tokens, -1, LINK_RANK).transpose(1, 2)
         places = torch.arange(tokens, device=words.device)
-        apart = (places[None] - places[:, None]).clamp(-_FURTHEST, _FURTHEST) + _FURTHEST
-        scores = ends[:, 1:] @ ends[:, :1].transpose(2, 3) / _LINK_RANK**0.5
-        scores = scores + self.distances[apart].permute(2, 0, 1) * _GAIN
-        weights = (_LINK_BOUND * torch.tanh(scores / _LINK_BOUND)).exp()
+        apart = (places[None] - places[:, None]).clamp(-FURTHEST, FURTHEST) + FURTHEST
+        scores = ends[:, 1:] @ ends[:, :1].transpose(2, 3) / LINK_RANK**0.5
+        scores = scores + self.distances[apart].permute(2, 0, 1) * GAIN
+        weights = (LINK_BOUND * torch.tanh(scores / LINK_BOUND)).exp()
         return weights / present.sum(1)[:, None, None, None]
 
 

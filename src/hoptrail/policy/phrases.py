@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hoptrail.graph.adjacency import distinct
+from hoptrail.policy.outputs import Tables
+
 Floats = NDArray[np.float32]
 
 BUCKETS = 1 << 14
 PIECES = 16
 OVERLAPS = 3
+
+_BLOCK = 4096  # embeddings centred at a time
 
 
 class Phrase(NamedTuple):
@@ -33,6 +38,29 @@ class Phrase(NamedTuple):
     bucket: int
 
 
+class Sheaf(NamedTuple):
+    """Some phrases, one to a row. `queries` are what the head makes of their vectors."""
+
+    pieces: NDArray[np.int64]
+    weights: Floats
+    vectors: Floats
+    queries: Floats
+
+
+class Spread(NamedTuple):
+    """The mean of the input embeddings, and the inverse of each one's distance from it."""
+
+    mean: Floats
+    scales: Floats
+
+    @classmethod
+    def of(cls, embeddings: Floats) -> Spread:
+        mean = embeddings.mean(0)
+        blocks = (embeddings[i : i + _BLOCK] - mean for i in range(0, len(embeddings), _BLOCK))
+        lengths = np.concatenate([np.linalg.norm(block, axis=1) for block in blocks])
+        return cls(mean, 1 / (lengths + np.float32(1e-8)))
+
+
 def unit(vectors: Floats) -> Floats:
     """Scaled to length 1 along the last axis."""
     scaled: Floats = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + np.float32(1e-8))
@@ -44,19 +72,31 @@ class Phrases:
 
     Args:
         tokenizer: A `tokenizers.Tokenizer`.
-        embeddings: The pretrained input embeddings, [vocabulary, width].
+        embeddings: The pretrained input embeddings, [vocabulary, width]. They are not copied.
     """
 
-    def __init__(self, tokenizer: Any, embeddings: Floats) -> None:
-        self._tokenizer = tokenizer
-        self._embeddings = unit(embeddings - embeddings.mean(0))
+    def __init__(self, tokenizer: Any, embeddings: Floats, spread: Spread | None = None) -> None:
+        self._tokenizer, self._embeddings = tokenizer, embeddings
+        self._spread = spread or Spread.of(embeddings)
         self.encoded: dict[str, Floats] = {}
         self.get = lru_cache(1 << 15)(self._phrase)
 
-    def add(self, vectors: dict[str, Floats]) -> None:
+    def add(self, vectors: Mapping[str, Floats]) -> None:
         """Take the encoder's vectors for some phrases."""
         self.encoded |= vectors
         self.get.cache_clear()
+
+    def gather(self, texts: Sequence[str], tables: Tables[Floats]) -> Sheaf:
+        """Some phrases, ready to match against a question."""
+        pieces, weights, vectors, buckets = map(np.array, zip(*map(self.get, texts), strict=True))
+        queries = vectors @ tables.projection + tables.corrections[buckets]
+        return Sheaf(pieces, weights, vectors, queries)
+
+    def directions(self, pieces: Sequence[int] | NDArray[np.int64]) -> Floats:
+        """Of word pieces, out of context: unit vectors from the mean of all."""
+        mean, scales = self._spread
+        centred: Floats = (self._embeddings.take(pieces, 0) - mean) * scales.take(pieces)[:, None]
+        return centred
 
     def _phrase(self, text: str) -> Phrase:
         encoding = self._tokenizer.encode(text, add_special_tokens=False)
@@ -64,28 +104,33 @@ class Phrases:
         found = [
             (piece, start > colon)
             for piece, (start, end) in zip(encoding.ids, encoding.offsets, strict=True)
-            if any(character.isalnum() for character in text[start:end])
+            if any(map(str.isalnum, text[start:end]))
         ][-PIECES:] or [(0, True)]
         pieces = np.array([found[0][0]] * (PIECES - len(found)) + [piece for piece, _ in found])
-        weights = np.zeros((2, PIECES), np.float32)
-        weights[0, -len(found) :] = 1
-        weights[1, -len(found) :] = [late for _, late in found]
-        weights /= np.maximum(weights.sum(1, keepdims=True), 1)
+        padding, lates = [0.0] * (PIECES - len(found)), sum(late for _, late in found) or 1
+        rows = [1 / len(found)] * len(found), [late / lates for _, late in found]
+        weights = np.array([padding + row for row in rows], np.float32)
         vector = self.encoded.get(text)
         if vector is None:
-            vector = unit(weights @ self._embeddings[pieces]).ravel()
+            vector = unit(weights @ self.directions(pieces)).ravel()
         return Phrase(pieces, weights, vector, zlib.crc32(text.encode()) % BUCKETS)
 
-    def overlap(self, phrases: Sequence[Phrase], tokens: Sequence[int]) -> tuple[Floats, Floats]:
-        """How alike the phrases' and a question's word pieces are, out of context.
+    def overlap(self, sheaf: Sheaf, tokens: Floats) -> tuple[Floats, Floats]:
+        """How alike the phrases' word pieces are to a question's, given as their `directions`.
 
         Returns:
             Each token's best match in each phrase, [phrases, tokens]; and how well the question
             covers each phrase, its last words and its best word, [phrases, OVERLAPS].
         """
-        pieces, places = np.unique([phrase.pieces for phrase in phrases], return_inverse=True)
-        alike = np.maximum(self._embeddings[pieces] @ self._embeddings[list(tokens)].T, 0)
-        alike = alike[places.reshape(len(phrases), PIECES)]
-        best = alike.max(2)
-        covered = np.einsum("pwl,pl->pw", np.array([p.weights for p in phrases]), best)
-        return alike.max(1), np.concatenate([covered, best.max(1, keepdims=True)], 1)
+        mean, scales = self._spread
+        pieces = distinct(sheaf.pieces.ravel())
+        alike = self._embeddings.take(pieces, 0) @ tokens.T - tokens @ mean
+        alike = np.maximum(alike * scales.take(pieces)[:, None], 0)
+        rows = np.empty(len(scales), np.int32)
+        rows[pieces] = np.arange(len(pieces))
+        places = rows.take(sheaf.pieces.T)  # numpy reduces fastest along the first axis
+        best = alike.max(1).take(places)
+        overlaps = np.empty((len(sheaf.pieces), OVERLAPS), np.float32)
+        overlaps[:, :2] = (sheaf.weights @ best.T[..., None])[..., 0]
+        overlaps[:, 2] = best.max(0)
+        return alike.take(places, 0).max(0), overlaps

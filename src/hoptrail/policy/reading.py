@@ -13,7 +13,16 @@ from hoptrail.plans.space import Space
 from hoptrail.plans.states import Option, State
 from hoptrail.policy.cues import cued_kinds
 from hoptrail.policy.features import END, KINDS, MOVE, PARTS, Describer, Part, Shape
-from hoptrail.policy.head import EVIDENCE, OUTSIDE, POLICY, VALUE, VALUE_FLOOR, Tables, Words
+from hoptrail.policy.outputs import (
+    EVIDENCE,
+    OUTSIDE,
+    POLICY,
+    RANK,
+    VALUE,
+    VALUE_FLOOR,
+    Tables,
+    Words,
+)
 from hoptrail.policy.phrases import OVERLAPS, Floats, Phrases
 from hoptrail.policy.protocol import Judgement
 from hoptrail.policy.tokens import Tokens
@@ -82,6 +91,7 @@ class EncoderReading:
         self.value = float(words.value)
         self._space, self._tokens, self._words, self._tables = space, tokens, words, tables
         self._describer, self._phrases = describer, phrases
+        self._directions = phrases.directions(tokens.ids)
         self._cues = cued_kinds(space.text, space.mentions)
         self._judged: dict[State, _Judged] = {}
         self._rows: dict[Part, int] = {}
@@ -191,14 +201,14 @@ class EncoderReading:
         """Match new phrases against every token."""
         words, tables = self._words, self._tables
         roles = np.array([role for role, _ in parts])
-        phrases = [self._phrases.get(text) for _, text in parts]
-        vectors = np.array([phrase.vector for phrase in phrases])
-        word_matches, overlaps = self._phrases.overlap(phrases, self._tokens.ids)
+        sheaf = self._phrases.gather([text for _, text in parts], tables)
+        word_matches, overlaps = self._phrases.overlap(sheaf, self._directions)
         word_matches = word_matches.astype(np.float16).astype(np.float32)
         scales = tables.scales[roles]
-        queries = vectors @ tables.projection + tables.corrections[[p.bucket for p in phrases]]
-        blend = (scales[:, None, :2] @ vectors.reshape(len(parts), 2, -1))[:, 0]
-        matches = (words.keys[roles] @ queries[..., None])[..., 0] + blend @ words.units.T
+        by_role = sheaf.queries @ words.keys.reshape(-1, RANK).T
+        matches = by_role.reshape(len(parts), len(words.keys), -1)[np.arange(len(parts)), roles]
+        cosines = sheaf.vectors.reshape(2 * len(parts), -1) @ words.units.T
+        matches += scales[:, :1] * cosines[::2] + scales[:, 1:2] * cosines[1::2]
         matches += scales[:, 2:3] * word_matches
         peaks = log_sum_exp(matches) - np.float32(np.log(matches.shape[1]))
         own = (scales[:, 3:-1] * overlaps).sum(1) + scales[:, -1] * peaks

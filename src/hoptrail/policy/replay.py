@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from hoptrail.policy.features import END, MOVE
-from hoptrail.policy.head import EVIDENCE, OUTSIDE, POLICY, VALUE, Tables, Words, squash
+from hoptrail.policy.head import squash
+from hoptrail.policy.outputs import EVIDENCE, OUTSIDE, POLICY, VALUE, Tables, Words
 from hoptrail.policy.phrases import Phrases
 from hoptrail.policy.reading import ATTACHMENT_OF, Record
 from hoptrail.policy.trainable import StateScores

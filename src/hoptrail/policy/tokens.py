@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hoptrail.plans.mentions import Mention, MentionKind
-from hoptrail.policy.head import MARKS, MENTION_FEATURES
+from hoptrail.policy.outputs import MARKS, MENTION_FEATURES
 from hoptrail.policy.phrases import Floats
 
 _KINDS: tuple[MentionKind, ...] = typing.get_args(MentionKind)

@@ -20,7 +20,7 @@ from hoptrail.plans.states import Option, State
 from hoptrail.policy.causal.decoder import Cache, select
 from hoptrail.policy.causal.network import Network
 from hoptrail.policy.causal.transcript import Record, Token, Transcript, flatten
-from hoptrail.policy.head import VALUE_FLOOR
+from hoptrail.policy.outputs import VALUE_FLOOR
 from hoptrail.policy.protocol import Judgement
 
 LEAST_LOG_PROB = math.log(1e-3)  # of a branch that is read

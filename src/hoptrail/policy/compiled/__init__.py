@@ -1,0 +1,1 @@
+"""The encoder policy on ONNX Runtime, which answers without torch."""

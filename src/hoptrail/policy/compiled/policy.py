@@ -1,0 +1,131 @@
+"""A saved encoder policy, compiled on first use and then kept in the cache."""
+
+from __future__ import annotations
+
+import json
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from hoptrail.graph.derived import Named, map_arrays, remembered
+from hoptrail.plans.space import Space
+from hoptrail.policy.compiled.choice import CONFIG, saved_config
+from hoptrail.policy.compiled.runtime import open_session
+from hoptrail.policy.compiled.stock import StockedPhrases
+from hoptrail.policy.encoding import (
+    BACKBONE,
+    PHRASES,
+    WEIGHTS,
+    EncoderBase,
+    as_splitter,
+    by_length,
+)
+from hoptrail.policy.outputs import Words, tables_of
+from hoptrail.policy.phrases import Floats, Spread
+from hoptrail.policy.reading import EncoderReading
+from hoptrail.policy.tokens import Tokens, tokenize
+
+_FORMAT = 1  # of what the cache keeps: raise it with any change to the arrays or the network
+_TOKENIZER, _PRETRAINED = "tokenizer.json", "model.safetensors"
+_MANY_PHRASES = 500
+
+logger = logging.getLogger("hoptrail")
+
+
+class CompiledPolicy(EncoderBase):
+    """The Policy protocol, from what `EncoderPolicy.save` wrote. The folder is only read.
+
+    Args:
+        checksums: Of the folder's files, by their paths within it. They are the cache's key.
+        quantised: Questions go through the encoder in 8 bits. Phrases never do.
+    """
+
+    def __init__(self, folder: Path, checksums: Mapping[str, int], quantised: bool = True) -> None:
+        self._config = saved_config(folder)
+        self._pretrained = map_arrays(folder / BACKBONE / _PRETRAINED)
+        trained = map_arrays(folder / WEIGHTS)
+        self._tuned = self._pretrained | _within(trained, "backbone.")
+        head = _within(trained, "head.")
+        self._tables = tables_of(SimpleNamespace(**head))
+        self._encoders: dict[bool, Any] = {}
+        splitter = as_splitter(Tokenizer.from_str(_text(folder / BACKBONE / _TOKENIZER)))
+        embeddings = self._pretrained["embeddings.word_embeddings.weight"]
+
+        def make() -> Named:
+            from hoptrail.policy.compiled.network import question_network
+
+            network = question_network(self._config, self._tuned, head, quantised)
+            texts, spread = json.loads(_text(folder / PHRASES)), Spread.of(embeddings)
+            vectors = dict(zip(texts, trained["phrases"].astype(np.float32), strict=True))
+            laid = StockedPhrases(splitter, embeddings, spread, self._tables).lay_out(vectors)
+            return {"network": np.frombuffer(network, np.uint8), **spread._asdict(), **laid}
+
+        backbone = [f"{BACKBONE}/{name}" for name in (CONFIG, _TOKENIZER, _PRETRAINED)]
+        self._key = [_FORMAT, *(checksums[name] for name in (*backbone, WEIGHTS, PHRASES))]
+        arrays = remembered("policy", [*self._key, quantised], make)
+        self._session = open_session(arrays["network"].tobytes())
+        spread = Spread(arrays["mean"], arrays["scales"])
+        self._stocked = StockedPhrases(splitter, embeddings, spread, self._tables)
+        self._stocked.stock(arrays)
+        super().__init__(splitter, self._stocked)
+
+    def read(self, spaces: Sequence[Space]) -> list[EncoderReading]:
+        """Each question goes through the network alone, so none depends on its batch."""
+        readings = []
+        for space in spaces:
+            describer = self.prepare(space.grammar)
+            tokens = tokenize(self._splitter, space.text, space.mentions)
+            words = self.words(tokens)
+            readings.append(
+                EncoderReading(space, tokens, words, self._tables, describer, self.phrases)
+            )
+        return readings
+
+    def words(self, tokens: Tokens) -> Words[Floats]:
+        """`Head.forward` of the encoder's output."""
+        inputs = tokens._asdict()
+        inputs["embedded"] = self._embedded([inputs.pop("ids")])
+        return Words(*self._session.run(Words._fields, inputs))
+
+    def _embedded(self, ids: Sequence[Sequence[int]]) -> Floats:
+        """Looked up here, so that the largest weights stay mapped and mostly unread."""
+        words, types, places = (
+            self._pretrained[f"embeddings.{name}_embeddings.weight"]
+            for name in ("word", "token_type", "position")
+        )
+        return np.asarray(words.take(ids, 0) + types[0] + places[: len(ids[0])])
+
+    def _meet(self, texts: Sequence[str]) -> None:
+        def make() -> Named:
+            if len(texts) >= _MANY_PHRASES:
+                logger.info("Reading the graph's %d relations and types, once.", len(texts))
+            vectors = self._encode(texts)
+            self._encoders.clear()
+            return self._stocked.lay_out(vectors)
+
+        self._stocked.stock(remembered("phrases", [*self._key, texts], make))
+
+    def _hidden(self, texts: Sequence[Sequence[int]], pretrained: bool) -> list[Floats]:
+        if pretrained not in self._encoders:
+            from hoptrail.policy.compiled.network import encoder_network
+
+            weights = self._pretrained if pretrained else self._tuned
+            self._encoders[pretrained] = open_session(encoder_network(self._config, weights))
+        found: dict[int, Floats] = {}
+        for batch in by_length([len(ids) for ids in texts]):
+            inputs = {"embedded": self._embedded([texts[i] for i in batch])}
+            found |= dict(zip(batch, self._encoders[pretrained].run(None, inputs)[0], strict=True))
+        return [found[i] for i in range(len(texts))]
+
+
+def _within(weights: Named, prefix: str) -> Named:
+    return {name.removeprefix(prefix): w for name, w in weights.items() if name.startswith(prefix)}
+
+
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8")

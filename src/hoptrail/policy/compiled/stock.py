@@ -1,0 +1,59 @@
+"""Phrases under weights that no longer change, so that all about them is computed ahead."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from hoptrail.graph.derived import Named, pack, unpack
+from hoptrail.policy.outputs import Tables
+from hoptrail.policy.phrases import Floats, Phrases, Sheaf, Spread
+
+
+class StockedPhrases(Phrases):
+    """The encoded phrases are rows of one table. Any other is worked out when first met."""
+
+    def __init__(
+        self, tokenizer: Any, embeddings: Floats, spread: Spread, tables: Tables[Floats]
+    ) -> None:
+        super().__init__(tokenizer, embeddings, spread)
+        self._tables = tables
+        self._rows: dict[str, int] = {}
+        self._stock: Sheaf | None = None
+        # Singly, or a phrase's rounding would depend on the question that first brought it.
+        self._stray = lru_cache(1 << 14)(lambda text: Phrases.gather(self, [text], tables))
+
+    def lay_out(self, vectors: Mapping[str, Floats]) -> Named:
+        """The arrays that `stock` takes, from the encoder's vectors for some phrases."""
+        if not vectors:
+            return {"texts": pack([])}
+        self.add(vectors)
+        sheaf = super().gather(list(vectors), self._tables)
+        self.get.cache_clear()
+        return {"texts": pack(list(vectors)), **sheaf._asdict()}
+
+    def stock(self, arrays: Named) -> None:
+        """Take phrases that were laid out."""
+        if not (texts := unpack(arrays["texts"])):
+            return
+        sheaf, start = Sheaf(*(arrays[name] for name in Sheaf._fields)), 0
+        self.add(dict(zip(texts, sheaf.vectors, strict=True)))
+        if self._stock is not None:
+            start = len(self._stock.pieces)
+            sheaf = Sheaf(*map(np.concatenate, zip(self._stock, sheaf, strict=True)))
+        self._stock = sheaf
+        self._rows.update(zip(texts, range(start, len(sheaf.pieces)), strict=True))
+
+    def gather(self, texts: Sequence[str], tables: Tables[Floats]) -> Sheaf:
+        if self._stock is None:
+            return super().gather(texts, tables)
+        rows = np.array([self._rows.get(text, -1) for text in texts])
+        sheaf = Sheaf(*(column.take(rows, 0) for column in self._stock))
+        if places := (rows < 0).nonzero()[0].tolist():
+            strays = zip(*(self._stray(texts[place]) for place in places), strict=True)
+            for column, found in zip(sheaf, strays, strict=True):
+                column[places] = np.concatenate(found)
+        return sheaf

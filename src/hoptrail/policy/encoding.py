@@ -1,0 +1,86 @@
+"""What the encoder policy does alike in torch and when compiled."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from hoptrail.plans.grammar import Grammar
+from hoptrail.plans.space import Space
+from hoptrail.policy.features import Describer
+from hoptrail.policy.phrases import Floats, Phrases, unit
+from hoptrail.policy.tokens import tokenize
+
+MAX_TOKENS = 128
+BACKBONE, WEIGHTS, PHRASES = "backbone", "weights.safetensors", "phrases.json"
+
+_BATCH = 64
+
+
+def as_splitter(tokenizer: Any) -> Any:
+    """Set a `tokenizers.Tokenizer` up for questions and phrases, and return it."""
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(MAX_TOKENS)
+    tokenizer.encode_special_tokens = True  # "[SEP]" in a question is only text
+    return tokenizer
+
+
+class EncoderBase(ABC):
+    """Vectors for phrases and texts, from whatever runs the encoder."""
+
+    costly = False
+
+    def __init__(self, splitter: Any, phrases: Phrases) -> None:
+        self._splitter, self.phrases = splitter, phrases
+        self._describer: Describer | None = None
+
+    def prepare(self, grammar: Grammar) -> Describer:
+        """Encode those of a graph's relations and types that the model has not met."""
+        if self._describer is None or self._describer.grammar is not grammar:
+            describer = Describer(grammar)
+            new = [t for t in dict.fromkeys(describer.phrases()) if t not in self.phrases.encoded]
+            if new:
+                self._meet(new)
+            self._describer = describer
+        return self._describer
+
+    def represent(self, spaces: Sequence[Space], pretrained: bool) -> Floats:
+        ids = [tokenize(self._splitter, space.text, space.mentions).ids for space in spaces]
+        return np.array([hidden.mean(0) for hidden in self._hidden(ids, pretrained)])
+
+    def embed(self, texts: Sequence[str]) -> list[Floats]:
+        """The pretrained encoder's unit vector for each text."""
+        ids = [self._splitter.encode(text).ids for text in texts]
+        return [unit(hidden.mean(0)) for hidden in self._hidden(ids, pretrained=True)]
+
+    def _meet(self, texts: Sequence[str]) -> None:
+        self.phrases.add(self._encode(texts))
+
+    def _encode(self, texts: Sequence[str]) -> dict[str, Floats]:
+        encodings = [self._splitter.encode(text) for text in texts]
+        states = self._hidden([encoding.ids for encoding in encodings], pretrained=True)
+        vectors = {}
+        for text, encoding, hidden in zip(texts, encodings, states, strict=True):
+            starts, ends = np.array(encoding.offsets).T
+            late = (starts > text.rfind(":")) & (ends > starts)
+            halves = unit(np.stack([hidden.mean(0), hidden[late].sum(0)]))
+            # Rounded as they are stored, so that a saved model scores exactly the same.
+            vectors[text] = halves.ravel().astype(np.float16).astype(np.float32)
+        return vectors
+
+    @abstractmethod
+    def _hidden(self, texts: Sequence[Sequence[int]], pretrained: bool) -> list[Floats]:
+        """The encoder's output for each text's token ids, [tokens, width]."""
+
+
+def by_length(lengths: Sequence[int]) -> list[list[int]]:
+    """Batches of positions that share a length, and so need no padding."""
+    groups: dict[int, list[int]] = {}
+    for position, length in enumerate(lengths):
+        groups.setdefault(length, []).append(position)
+    return [
+        group[i : i + _BATCH] for group in groups.values() for i in range(0, len(group), _BATCH)
+    ]
