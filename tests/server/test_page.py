@@ -1,0 +1,301 @@
+"""The page in headless Chromium, against one real server that needs a token."""
+
+import csv
+import json
+import os
+import shutil
+from urllib.parse import urlencode
+
+import family
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from server.served import serving
+
+TOKEN = "open-sesame"
+MARKUP = "<img src=x onerror=alert(1)>"
+FORMULAS = ["=1+1", "@SUM(A1)", "+cmd", "-2+3"]
+PLAIN = ["-5", "1.5e3", 'Tór, "the old"', MARKUP]
+FACTS = family.facts()
+BORN, HOME = "Where was Alavex born?", FACTS["Alavex", "born_in"]
+EMPLOYED, FIRM = "Who employs Brimir?", FACTS["Brimir", "works_for"]
+ODD, MANY = "Where was Oddrix born?", "Where was Manyor born?"
+# Readings that are close, so that some of these have an alternative whatever the model's seed.
+VAGUE = [
+    wording.format(person)
+    for person in family.UNSEEN[:6]
+    for wording in ("Who is {}'s in-law?", "Which town is {}'s?", "Where does {} work?")
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        stop = pytest.fail if os.environ.get("HOPTRAIL_REQUIRE_SERVERS") else pytest.skip
+        stop("chromium is not on PATH. docs/page.md says how to install it.")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+
+
+@pytest.fixture(scope="module")
+def corrections(tmp_path_factory):
+    return tmp_path_factory.mktemp("corrections") / "corrections.jsonl"
+
+
+@pytest.fixture(scope="module")
+def server(browser, family_model, corrections, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("page")
+    graph = family.write_graph(folder / "family.txt")
+    with graph.open("a", encoding="utf-8") as lines:
+        lines.writelines(f"Oddrix|born_in|{town}\n" for town in FORMULAS + PLAIN)
+        lines.writelines(f"Manyor|born_in|Plot{number:03}\n" for number in range(1000))
+    options = ("--model", family_model, "--corrections", corrections, "--workers", 1)
+    with serving(folder, graph, *options, token=TOKEN) as served:
+        yield served
+
+
+@pytest.fixture(scope="module")
+def tab(browser, server):
+    """One tab for all the tests, which has been given the token as a user would give it."""
+    context = browser.new_context(
+        base_url=server.url, permissions=["clipboard-read", "clipboard-write"]
+    )
+    tab = context.new_page()
+    tab.goto("/")
+    give_token(tab, TOKEN)
+    expect(tab.locator("#counts")).to_contain_text("triples")
+    return tab
+
+
+@pytest.fixture
+def page(tab, server):
+    """A fresh load. Every test also holds that no script fails and nothing comes from elsewhere."""
+    faults = []
+    watchers = {
+        "request": lambda r: r.url.startswith(f"{server.url}/") or faults.append(r.url),
+        "console": lambda m: "Content Security Policy" in m.text and faults.append(m.text),
+        "pageerror": lambda error: faults.append(error),
+    }
+    for event, watcher in watchers.items():
+        tab.on(event, watcher)
+    tab.set_viewport_size({"width": 1100, "height": 800})
+    tab.goto("/")
+    yield tab
+    tab.unroute_all(behavior="ignoreErrors")
+    for event, watcher in watchers.items():
+        tab.remove_listener(event, watcher)
+    assert not faults
+
+
+def give_token(page, token):
+    page.get_by_label("Token", exact=True).fill(token)
+    page.keyboard.press("Enter")
+
+
+def ask(page, question):
+    page.get_by_role("combobox", name="Question").fill(question)
+    page.keyboard.press("Enter")
+
+
+def click(page, name, role="button"):
+    page.get_by_role(role, name=name, exact=True).first.click()
+
+
+def answers(page):
+    return page.get_by_role("list", name="Answers").get_by_role("listitem")
+
+
+def drawn(page, selector="node"):
+    """The words on the canvas, from Cytoscape's own record."""
+    expect(page.get_by_label("Zoom in")).to_be_visible()
+    script = "(canvas, selector) => canvas._cyreg.cy.$(selector).map((node) => node.data('label'))"
+    return page.locator(".canvas").evaluate(script, selector)
+
+
+def last_saved(page, corrections):
+    expect(page.locator(".saved")).to_be_visible()
+    return json.loads(corrections.read_text().splitlines()[-1])
+
+
+def reply_once(page, **reply):
+    page.route("**/v1/ask", lambda route: route.fulfill(**reply), times=1)
+
+
+def test_a_question_is_answered_and_its_trail_opens(page, server):
+    answer = server.ask(BORN).json()
+    ask(page, BORN)
+    expect(answers(page)).to_have_text([HOME])
+    caveat = "" if answer["calibrated"] else ", not calibrated on real questions"
+    expect(page.locator(".confidence")).to_have_text(
+        f"{int(answer['confidence'] * 100 + 0.5)}% confidence{caveat}"
+    )
+    expect(page.get_by_label("Plan").get_by_role("listitem")).to_have_text(answer["plan"])
+    assert drawn(page) == ["Alavex", HOME, "born in"]
+    click(page, "Triples", "tab")
+    expect(page.get_by_role("cell")).to_have_text(["Alavex", "born in", HOME])
+    click(page, "SPARQL", "tab")
+    click(page, "Copy SPARQL")
+    expect(page.locator(".copy")).to_contain_text("Copied")
+    assert page.evaluate("navigator.clipboard.readText()") == answer["sparql"]
+
+
+def test_one_click_saves_an_alternative_as_the_right_reading(page, server, corrections):
+    replies = (server.ask(question).json() for question in VAGUE)
+    answer = next(reply for reply in replies if reply["alternatives"])
+    right = answer["alternatives"][0]
+    ask(page, answer["question"])
+    click(page, "This one is right")
+    record = last_saved(page, corrections)
+    assert (record["question"], len(record["answers"])) == (answer["question"], right["count"])
+    assert all(
+        json.dumps(item.get("id", item.get("value"))) in json.dumps(record["answers"])
+        for item in right["answers"]
+    )
+
+
+def test_typed_answers_are_saved_and_an_unknown_one_is_explained(page, corrections):
+    ask(page, BORN)
+    click(page, "Give the right answer")
+    page.keyboard.type("Atlantis\n")
+    expect(page.locator(".correction")).to_contain_text("Not saved. Unknown answer 'Atlantis'")
+    click(page, "Remove Atlantis")
+    page.keyboard.type("Galep")
+    page.get_by_role("option", name="Galeport").click()
+    page.keyboard.type("Fernby\n")
+    assert last_saved(page, corrections)["answers"] == [{"id": "Galeport"}, "Fernby"]
+
+
+def test_the_keyboard_alone_completes_a_name_asks_and_reads_the_trail(page):
+    page.get_by_role("combobox", name="Question").focus()
+    page.keyboard.type("Who employs brimi")
+    expect(page.get_by_role("option")).to_contain_text(["Brimir"])
+    page.keyboard.press("ArrowDown")
+    page.keyboard.type("\n?\n")
+    expect(page.get_by_role("combobox", name="Question")).to_have_value(EMPLOYED)
+    expect(answers(page)).to_have_text([FIRM])
+    for _ in range(20):
+        page.keyboard.press("Tab")
+        if page.locator("[role=tab]:focus").count():
+            break
+    page.keyboard.press("ArrowRight")
+    expect(page.get_by_role("cell")).to_have_text(["Brimir", "works for", FIRM])
+
+
+def test_an_example_is_asked_by_a_click_and_back_returns_to_the_question_before(page, server):
+    example = server.get("/v1/graph").json()["examples"][0]
+    page.goto(f"/#{urlencode({'q': BORN})}")
+    expect(answers(page)).to_have_text([HOME])
+    click(page, example)
+    expect(answers(page)).to_have_text([a["name"] for a in server.ask(example).json()["answers"]])
+    page.go_back()
+    expect(page.get_by_role("combobox", name="Question")).to_have_value(BORN)
+    expect(answers(page)).to_have_text([HOME])
+
+
+def test_markup_stays_text_on_the_page_and_formulas_stay_text_in_the_csv(page):
+    ask(page, ODD)
+    expect(answers(page).filter(has_text=MARKUP)).to_be_visible()
+    click(page, "Triples", "tab")
+    expect(page.get_by_role("cell", name=MARKUP)).to_be_visible()
+    with page.expect_download() as download:
+        click(page, "Download CSV")
+    text = download.value.path().read_text(encoding="utf-8-sig")
+    cells = {row["name"] or row["value"] for row in csv.DictReader(text.splitlines())}
+    assert cells == {f"'{formula}" for formula in FORMULAS} | set(PLAIN)
+    assert '"-5"' not in text
+    ask(page, f"Who is {MARKUP}?")
+    expect(page.locator("#verdict")).to_be_visible()
+    expect(page.locator("main img")).to_have_count(0)
+
+
+def test_a_thousand_answers_are_paged_and_folded_also_on_a_phone(page):
+    ask(page, MANY)
+    expect(page.get_by_role("heading", name="1,000 answers")).to_be_visible()
+    expect(answers(page)).to_have_count(30)
+    assert (len(drawn(page, ".answer")), drawn(page, ".fold")) == (7, ["994 more"])
+    page.get_by_label("Filter the answers").fill("plot99")
+    expect(answers(page)).to_have_count(10)
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.wait_for_function("() => document.querySelector('.canvas')._cyreg.cy.width() < 360")
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert len(drawn(page, ".answer")) - 1 + int(drawn(page, ".fold")[0].split()[0]) == 1000
+
+
+def test_a_value_is_not_shown_as_the_node_whose_id_it_spells(page):
+    script = """async () => {
+        const { triplesOf } = await import("./page/evidence.js");
+        const evidence = [["7", "age", "54"], ["7", "knows", "54"]];
+        const nodes = new Map([["7", { name: "Ann" }], ["54", { name: "Bob" }]]);
+        const relation_details = [{ id: "age", kind: "number" }, { id: "knows", kind: null }];
+        return triplesOf({ evidence }, nodes, { relation_details }).map(({ object }) => object);
+    }"""
+    assert page.evaluate(script) == [{"value": "54"}, {"id": "54", "name": "Bob"}]
+
+
+def test_a_late_reply_does_not_replace_a_newer_one(page, server):
+    held = []
+    # A reply may already be on its way when its request is given up.
+    page.evaluate(
+        "() => { const f = fetch; window.fetch = (u, o) => f(u, { ...o, signal: null }); }"
+    )
+    page.route("**/v1/ask", lambda route: held.append(route), times=1)
+    ask(page, BORN)
+    expect(page.get_by_role("heading", name="Looking for the answer")).to_be_visible()
+    ask(page, EMPLOYED)
+    expect(answers(page)).to_have_text([FIRM])
+    with page.expect_request_finished(lambda request: request == held[0].request):
+        held[0].fulfill(json=server.ask(BORN).json())
+    page.wait_for_timeout(300)
+    expect(answers(page)).to_have_text([FIRM])
+
+
+def test_doubts_and_refusals_are_shown_with_their_ways_forward(page, server):
+    answer, verdict = server.ask(BORN).json(), page.locator("#verdict")
+    twins = [
+        {"mention": "Alavex", "id": id, "name": "Alavex", "description": words, "taken": taken}
+        for id, words, taken in (("Alavex", "the elder", True), ("Alamir", "the younger", False))
+    ]
+    reply_once(
+        page, json=answer | {"status": "unsure", "reason": "a close call", "namesakes": twins}
+    )
+    ask(page, BORN)
+    expect(verdict).to_contain_text("Unsure")
+    expect(verdict).to_contain_text("A close call.")
+    with page.expect_response("**/v1/ask") as chosen:
+        click(page, "Alavex: the younger")
+    assert chosen.value.request.post_data_json == {"question": BORN, "topics": [{"id": "Alamir"}]}
+    expect(page.get_by_label("Remove the topic Alamir")).to_be_visible()
+
+    declined = server.ask("Zzyzx qwfp?").json()
+    hints = {"known": ["born in"], "near_names": [{"id": "Brimir", "name": "Brimir"}]}
+    reply_once(page, json=declined | hints)
+    ask(page, "Who employs them?")
+    expect(verdict.get_by_role("heading")).to_have_text("No answer")
+    expect(verdict.get_by_role("listitem")).to_have_text(["born in"])
+    click(page, "Brimir")
+    expect(answers(page)).to_have_text([FIRM])
+
+
+def test_a_failure_says_why_and_can_be_tried_again(page):
+    failure = page.locator(".failed")
+    ask(page, "why " * 2000)
+    expect(failure).to_contain_text("Cannot be asked")
+    reply_once(page, status=503, headers={"Retry-After": "2"}, json={"detail": "Too many wait."})
+    ask(page, BORN)
+    expect(failure).to_contain_text("Too many wait.")
+    expect(failure).to_contain_text("Wait 2 seconds")
+    page.route("**/v1/ask", lambda route: route.abort(), times=1)
+    click(page, "Try again")
+    expect(failure).to_contain_text("The server cannot be reached.")
+    click(page, "Try again")
+    expect(answers(page)).to_have_text([HOME])
+
+
+def test_a_wrong_token_is_asked_for_again_and_the_question_is_kept(page):
+    page.evaluate("sessionStorage.clear()")
+    page.goto(f"/#{urlencode({'q': BORN})}")
+    page.reload()
+    give_token(page, "wrong")
+    expect(page.get_by_role("alert")).to_have_text("That token was refused.")
+    give_token(page, TOKEN)
+    expect(answers(page)).to_have_text([HOME])
