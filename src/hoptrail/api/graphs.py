@@ -93,7 +93,11 @@ def link(graph: GraphLike, text: str, description: DescriptionLike = None) -> li
 
 
 def cache(graph: PathLike | None = None, *, clear: bool = False) -> list[dict[str, Any]]:
-    """What the cache holds, of all graphs or of one file, folder or URL. `clear` deletes that."""
+    """What the cache holds: all, or one file, folder, URL or "teacher-replies".
+
+    Args:
+        clear: Delete what is listed.
+    """
     from hoptrail.graph.cache import cached_graphs, remove
 
     entries = cached_graphs(None if graph is None else os.fspath(graph))

@@ -77,12 +77,13 @@ def export(
 
 def cache(
     graph: Annotated[
-        str | None, Argument(metavar="[GRAPH]", help="Only this file, folder or endpoint.")
+        str | None,
+        Argument(metavar="[GRAPH]", help="Only this file, folder or endpoint, or teacher-replies."),
     ] = None,
     clear: Annotated[bool, Option("--clear", help="Delete what is shown.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show or clear what is kept of the graphs that were opened by their files or URLs."""
+    """Show or clear what is kept of opened graphs, and of what teachers have replied."""
     from hoptrail.api import graphs
     from hoptrail.graph.store import cache_folder
 

@@ -1,4 +1,4 @@
-"""List and clear what is kept of the graphs that were opened by their files or URLs."""
+"""List and clear what is kept of opened graphs, and of what teachers have replied."""
 
 from __future__ import annotations
 
@@ -17,16 +17,18 @@ from hoptrail.graph.folder import read_origin
 from hoptrail.graph.sources import have_changed
 from hoptrail.graph.store import cache_folder
 
-_OURS = re.compile(r".*-[0-9a-f]{16}", re.DOTALL)
+REPLIES = "teacher-replies"
+
+_OURS = re.compile(rf".*-[0-9a-f]{{16}}|{REPLIES}", re.DOTALL)
 
 
 class Cached(NamedTuple):
-    """One graph in the cache.
+    """One graph in the cache, or all of the teachers' replies.
 
     Attributes:
         source: The file, folder or URL that it came from.
-        state: "current", "changed" or "gone", of its files; "surveyed" for an endpoint; or
-            "damaged".
+        state: "current", "changed" or "gone", of its files; "surveyed" for an endpoint;
+            "kept" for the replies; or "damaged".
     """
 
     source: str
@@ -53,7 +55,7 @@ def cached_graphs(source: str | None = None) -> list[Cached]:
 
 
 def remove(entry: Cached) -> None:
-    """Delete a graph from the cache, once no other process is writing it."""
+    """Delete an entry from the cache, once no other process is writing it."""
     folder = Path(entry.folder)
     with storage.locked(folder):
         if folder.exists():
@@ -79,6 +81,8 @@ def _entry(folder: Path) -> Cached:
 
 
 def _source(folder: Path) -> tuple[str, str]:
+    if folder.name == REPLIES:
+        return REPLIES, "kept"
     try:
         if (folder / RECORD).exists():
             return json.loads((folder / RECORD).read_bytes())["source"], "surveyed"
