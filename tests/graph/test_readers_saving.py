@@ -50,6 +50,14 @@ def test_a_table_gives_the_same_values_however_it_was_saved(tmp_path, way):
     assert read(tmp_path, {"staff.csv": SAVED[way]}).facts == FACTS
 
 
+def test_ids_that_pandas_saved_as_floats_still_link(tmp_path):
+    staff = "id,name,manager_id,rating\n1,Ann,,2.0\n2,Bo,1.0,1.0\n3,Cy,2.0,3.0\n"
+    edges = "source,relation,target\n3.0,mentors,Bo\n"
+    facts = read(tmp_path, {"staff.csv": staff, "edges.csv": edges}).facts
+    assert {("2", "manager_id", "1"), ("3", "manager_id", "2"), ("1", "rating", 2.0)} <= facts
+    assert ("3", "mentors", "2") in facts
+
+
 def test_values_keep_their_spelling(tmp_path):
     spelled = read(tmp_path, {"staff.csv": SAVED["german"]}).spelled
     assert {("Zoë", "height", "1.234,5"), ("Zoë", "born", "24.03.1990")} <= spelled

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
@@ -17,6 +18,7 @@ _LINK_WORDS = {
     *("id", "ids", "key", "ref", "to", "by", "of"),
     *("parent", "manager", "supervisor", "owner"),
 }
+_WHOLE = re.compile(r"\d+\.0", re.ASCII)
 
 # From what a cell may hold to the nodes that it could mean.
 _Index = dict[str, dict[str, None]]
@@ -86,9 +88,12 @@ class Directory:
         return {text: f"{stem}:{text}" if text in taken else text for text in unknown} | best
 
     def _find(self, text: str, tables: Collection[Things], by_name: bool = True) -> Collection[str]:
-        found = {node: None for things in tables for node in self._by_id[things].get(text, ())}
-        if found or not by_name:
-            return found
+        # pandas saves a column of whole numbers as 1.0, 2.0 and so on if it has an empty cell.
+        for id in (text, text[:-2]) if _WHOLE.fullmatch(text) else (text,):
+            if found := {node: None for t in tables for node in self._by_id[t].get(id, ())}:
+                return found
+        if not by_name:
+            return ()
         for things in tables:
             if things not in self._by_name:
                 spellings = [folded(text) for text in (*things.ids, *things.names)]
