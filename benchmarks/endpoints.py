@@ -25,6 +25,7 @@ import hoptrail
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from graph.endpoint.servers import Oxigraph, Virtuoso
 
+ROWS = "metaqa", "training", "training_on_file", "webqsp"
 SERVERS = {"virtuoso": lambda folder: Virtuoso(folder, rows=1_000_000), "oxigraph": Oxigraph}
 TRAINING = {"rounds": 2, "minutes": 600}  # rounds end the run, so that speed plays no part
 
@@ -106,24 +107,23 @@ class Bench:
                     self.note(f"metaqa {hop}", server=name, **same, **cost)
 
     def training(self):
-        """Both models are scored on the file, so that only their training differs."""
-        file, export = self.metaqa_file()
+        for name in self.options.servers:
+            with self.server(name) as server:
+                self.train(name, self.behind(server, "metaqa", self.metaqa_file()[1]))
+
+    def training_on_file(self):
+        self.train("file", self.metaqa_file()[0])
+
+    def train(self, name, graph):
+        """Every model is scored on the file, so that only their training differs."""
         pool = [question for hop in HOPS for question in self.metaqa_questions(hop, "dev")]
         tests = [question for hop in HOPS for question in self.metaqa_questions(hop, "test")]
-
-        def run(name, graph):
-            model = self.work / f"metaqa-{name}-model"
-            report = hoptrail.train(
-                graph, self.sample(pool), model, method="fdport", config=TRAINING
-            )
-            scores = hoptrail.Engine(file, model).evaluate(tests, analyse=False)
-            queries = graph.connection.queries if graph is not file else 0
-            figures = {"rounds": report.rounds, "seconds": report.seconds, "queries": queries}
-            self.note("training", through=name, f1=scores["f1"], **figures)
-
-        with self.server(name := self.options.servers[0]) as server:
-            run(name, self.behind(server, "metaqa", export))
-        run("file", file)
+        model, began = self.work / f"metaqa-{name}-model", time.process_time()
+        report = hoptrail.train(graph, self.sample(pool), model, method="fdport", config=TRAINING)
+        cost = {"seconds": report.seconds, "cpu_seconds": time.process_time() - began}
+        cost["queries"] = graph.connection.queries if name in SERVERS else 0
+        scores = hoptrail.Engine(self.metaqa_file()[0], model).evaluate(tests, analyse=False)
+        self.note("training", through=name, f1=scores["f1"], rounds=report.rounds, **cost)
 
     def webqsp(self):
         source, model = self.data / "freebase/graph.ttl.gz", self.work / "webqsp-model"
@@ -165,7 +165,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("rows", nargs="+", choices=("metaqa", "training", "webqsp"))
+    parser.add_argument("rows", nargs="+", choices=ROWS)
     parser.add_argument("--questions", type=int, default=300, help="of each file, and to train on")
     parser.add_argument("--minutes", type=float, default=600, help="then ask a server no more")
     parser.add_argument("--split", choices=("dev", "test"), default="test")

@@ -70,6 +70,13 @@ class _Lead(NamedTuple):
     branch: Branch
 
 
+class _Try(NamedTuple):
+    credence: float
+    branch: Branch
+    choice: int
+    unasked: bool
+
+
 def guided_search(tree: Tree, guide: Guide, width: int) -> None:
     """Add the plans of most worth to `tree.finished`."""
 
@@ -88,22 +95,27 @@ def guided_search(tree: Tree, guide: Guide, width: int) -> None:
         fitting = [plan for plan in ends if guide.promise(plan.state)]
         return max(map(valued, fitting), default=-math.inf)
 
+    def end_all(leads: list[_Lead]) -> list[float]:
+        tree.prefetch([lead.branch for lead in leads])
+        return [*map(end, leads)]
+
     best = max(map(valued, tree.finished), default=-math.inf)
     beam, fitting = [_Lead(0.0, tree.root)], list[_Lead]()
     while beam:
-        leads = [x for parent in beam for x in _advance(tree, guide, parent, width, best - _SLACK)]
+        tries = [x for parent in beam for x in _choose(tree, guide, parent, width, best - _SLACK)]
+        leads = _take(tree, tries)
         found = sorted((x for x in leads if guide.promise(x.branch.state)), key=hope, reverse=True)
         fitting += found
-        best = max([best, *map(end, found[:2])])
+        best = max([best, *end_all(found[:2])])
         beam = _narrow([lead for lead in leads if lead.credence > best - _SLACK / 4], guide, width)
-        best = max([best, *map(end, beam)])
+        best = max([best, *end_all(beam)])
     for lead in sorted(fitting, key=hope, reverse=True)[: _FINISHED_PER_WIDTH * width]:
         if hope(lead) > best - _SLACK:
             end(lead)
 
 
-def _advance(tree: Tree, guide: Guide, parent: _Lead, width: int, floor: float) -> list[_Lead]:
-    """The most hopeful children. A step must lead somewhere and, unless asked for, matter."""
+def _choose(tree: Tree, guide: Guide, parent: _Lead, width: int, floor: float) -> list[_Try]:
+    """The most hopeful steps."""
     branch, state = parent.branch, parent.branch.state
     log_probs = tree.expand(branch).log_probs.tolist()
     credences = [parent.credence + _step_credence(log_prob) for log_prob in log_probs]
@@ -128,13 +140,22 @@ def _advance(tree: Tree, guide: Guide, parent: _Lead, width: int, floor: float) 
         tries = most // (1 + here)
     if narrowings:
         tries = min(tries, 1 + _MEMBERS_PER_WIDTH * width // state.sets[-1].size)
+    return [
+        _Try(credences[choice], branch, choice, candidates is narrowings)
+        for candidates, quota in ((moves, 2 * width), (mentioned, most), (narrowings, tries))
+        for _, choice in sorted(candidates, reverse=True)[:quota]
+    ]
+
+
+def _take(tree: Tree, tries: list[_Try]) -> list[_Lead]:
+    """A step must lead somewhere and, unless asked for, matter."""
+    tree.prefetch(choices=((x.branch, x.choice) for x in tries))
     leads = []
-    for candidates, quota in (moves, 2 * width), (mentioned, most), (narrowings, tries):
-        for _, choice in sorted(candidates, reverse=True)[:quota]:
-            child = tree.child(branch, choice)
-            members = child.state.sets[-1]
-            if members.size and not (candidates is narrowings and members == state.sets[-1]):
-                leads.append(_Lead(credences[choice], child))
+    for credence, branch, choice, unasked in tries:
+        child = tree.child(branch, choice)
+        members = child.state.sets[-1]
+        if members.size and not (unasked and members == branch.state.sets[-1]):
+            leads.append(_Lead(credence, child))
     return leads
 
 

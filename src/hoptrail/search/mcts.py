@@ -80,6 +80,7 @@ def tree_search(
         while not branch.state.finished and statistics.visits[branch]:
             branch = _select(tree, branch, statistics, settings, rng)
         if not branch.state.finished:  # the one-step rollout: the likeliest way to end here
+            tree.prefetch([branch])
             log_probs = tree.expand(branch).log_probs
             branch = tree.child(branch, int(log_probs[: len(branch.endings())].argmax()))
         outcomes.append((branch, reward(branch)))

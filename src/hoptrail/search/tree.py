@@ -76,7 +76,7 @@ class Tree:
         """Tell moves that take hints which branches will be expanded, and which choices made."""
         if hint := getattr(self._moves, "prefetch", None):
             steps = ((branch.state, branch.options[choice].step) for branch, choice in choices)
-            hint([branch.state for branch in branches], steps)
+            hint([branch.state for branch in branches if branch.judgement is None], steps)
 
     def child(self, branch: Branch, choice: int) -> Branch:
         """The branch that a legal step leads to."""

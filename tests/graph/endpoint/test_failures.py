@@ -13,7 +13,7 @@ import hoptrail
 from hoptrail import transport
 from hoptrail.answering.trail import answers_of
 from hoptrail.errors import HoptrailError, InputError
-from hoptrail.graph.endpoint import opening
+from hoptrail.graph.endpoint import opening, patterns, sets, walks
 from hoptrail.graph.endpoint.connection import EndpointError
 from hoptrail.graph.endpoint.replies import UnreadableError, read_csv
 from hoptrail.graph.protocol import Order
@@ -233,6 +233,32 @@ def test_a_hint_fetches_a_whole_level_with_one_query(mock):
     graph.prefetch(ships)
     assert all(graph.hops(s) and graph.follow(s, hop("tons")).size for s in ships)
     assert len(mock.requests) == before + 1
+
+
+@pytest.mark.parametrize("most", [1000, 29])
+def test_ever_new_sets_of_the_same_terms_soon_need_no_query_if_their_triples_can_be_kept(
+    mock, monkeypatch, most
+):
+    connect(mock)
+    monkeypatch.setattr(patterns, "FEW", 5)
+    monkeypatch.setattr(walks, "LIGHT", 12)
+    graph, asked = connect(mock, most_members=most), []
+    for n in range(10):
+        ships = graph.subtract(fleet(graph), graph.select([node(f"s{n}"), node("s29")]))
+        before = len(mock.requests)
+        assert graph.hops(ships)[hop("tons")] == graph.follow(ships, hop("tons")).size == 28
+        asked.append(len(mock.requests) - before)
+    assert asked[0] and any(asked[-3:]) == (most < 30)
+
+
+def test_what_is_known_of_terms_outlasts_what_is_known_of_sets(mock):
+    graph, heaviest = connect(mock), Order((hop("tons"),))
+    ships = graph.select(node(f"s{n}") for n in range(9))
+    assert graph.top(ships, heaviest, 1, 1) == graph.select([node("s8")])
+    graph._sets.errand().memory.weight, before = sets._REMEMBERED + 1, len(mock.requests)
+    assert graph.follow(ships, hop("tons")).size == 9
+    assert graph.top(ships, heaviest, 2, 2) == graph.select([node("s7")])
+    assert len(mock.requests) == before and graph._sets.errand().memory.weight < 100
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

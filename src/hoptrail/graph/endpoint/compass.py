@@ -33,7 +33,9 @@ class EndpointCompass:
         self._distances = dict.fromkeys(frontier, 0)
         for distance, budget in enumerate(_EDGES_PER_HOP, 1):
             groups = self._groups(evenly(sorted(frontier), _FRONTIER), budget)
-            frontier = frozenset(end for _, ends in groups for end in ends) - self._distances.keys()
+            frontier = (
+                frozenset[Key]().union(*(ends for _, ends in groups)).difference(self._distances)
+            )
             self._distances.update(dict.fromkeys(frontier, distance))
 
     def distance(self, handle: Handle) -> int:
@@ -60,7 +62,7 @@ class EndpointCompass:
     def _nearest(self, keys: Iterable[Key]) -> int:
         return min(map(self._distances.get, keys, repeat(FAR)), default=FAR)
 
-    def _groups(self, keys: Sequence[Key], budget: int) -> Iterator[tuple[int, list[Key]]]:
+    def _groups(self, keys: Sequence[Key], budget: int) -> Iterator[tuple[int, tuple[Key, ...]]]:
         """The ends of some terms in each slot: the smallest groups, up to a budget of triples."""
         errand = self._sets.errand()
         for backward in (False, True):
@@ -81,4 +83,4 @@ class EndpointCompass:
         for slot, wanted in missing.items():
             errand.want_ends(wanted, slot, budget)
         errand.run()
-        return ((slot, memory.ends[slot].get(key, [])) for _, slot, key in chosen)
+        return ((slot, memory.ends[slot].get(key, ())) for _, slot, key in chosen)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,9 +12,12 @@ from hoptrail.graph.endpoint.keys import Keys
 from hoptrail.graph.endpoint.paging import Pager
 from hoptrail.graph.endpoint.patterns import Among, Pattern, Writer, iri, triple
 from hoptrail.graph.endpoint.replies import Key, Row, number
+from hoptrail.graph.protocol import Order
 
 Counts = dict[int, int]  # triples by slot
+Ends = dict[Key, tuple[Key, ...]]  # the garbage collector passes over tuples of strings
 
+COUNTING = -1
 FEW_ENDS = 8  # a side always comes with the ends of its slots that have at most this many
 
 _COLUMNS = "k i p n y"
@@ -29,13 +32,20 @@ class Memory:
     Attributes:
         sides: The counts of each term's forward side, and those of its backward side.
         ends: By slot, where it leads from each term.
+        ranks: By order, each term's place as a number, or None if it has no value.
+        rent: By slot, the triples that the server has walked for whole sets, of which nothing is
+            left about single terms. `COUNTING` has those that it has counted.
+        term_weight: Roughly how many terms all of the above hold.
         replies: To the questions about whole sets.
-        weight: Roughly how many terms it holds.
+        weight: Roughly how many terms those hold.
     """
 
     sides: tuple[dict[Key, Counts], ...] = field(default_factory=lambda: ({}, {}))
-    ends: dict[int, dict[Key, list[Key]]] = field(default_factory=lambda: defaultdict(dict))
+    ends: dict[int, Ends] = field(default_factory=lambda: defaultdict(dict))
     degrees: dict[Key, int] = field(default_factory=dict)
+    ranks: dict[Order, dict[Key, float | None]] = field(default_factory=dict)
+    rent: Counter[int] = field(default_factory=Counter)
+    term_weight: int = 0
     replies: dict[object, Any] = field(default_factory=dict)
     weight: int = 0
 
@@ -94,10 +104,10 @@ class Errand:
 
         def take(chunk: list[Key], rows: list[Row]) -> None:
             if len(rows) <= most:
-                found: list[list[Key]] = [[] for _ in chunk]
+                found: list[dict[Key, None]] = [{} for _ in chunk]
                 for _, place, _, _, end in rows:
-                    found[number(place)].append(end)
-                self.memory.ends[slot].update(zip(chunk, found, strict=True))
+                    found[number(place)][end] = None
+                self.memory.ends[slot].update(zip(chunk, map(tuple, found), strict=True))
 
         self.want_sides((key for key in keys if not self._writer.can_name(key)), bool(slot % 2), 0)
         self.want_each(
@@ -138,12 +148,19 @@ class Errand:
 
     def want(self, name: object, select: str, read: Callable[[list[Row]], object]) -> None:
         """The reply to a subquery, to be remembered under a name."""
-        replies = self.memory.replies
-        if name not in replies:
-            self._parts[name] = _Part(select, lambda rows: replies.update({name: read(rows)}))
+        memory = self.memory
+
+        def take(rows: list[Row]) -> None:
+            memory.replies[name] = read(rows)
+            memory.weight += len(rows) + len(select) // 50
+
+        if name not in memory.replies:
+            self._parts[name] = _Part(select, take)
 
     def run(self) -> Memory:
         """Send what is wanted: in one query, unless that would be too long."""
+        if not (self._parts or any(self._sides) or any(self._light)):
+            return self.memory
         for backward in (False, True):
             self._add_sides(self._sides[backward], backward)
             self._add_light(self._light[backward], backward)
@@ -158,7 +175,6 @@ class Errand:
                 found[number(row[0])].append(row)
             for part, rows in zip(batch, found, strict=True):
                 part.take(rows)
-                self.memory.weight += len(rows) + len(part.select) // 50
         return self.run() if any(self._sides) else self.memory
 
     def want_each(
@@ -169,8 +185,16 @@ class Errand:
     ) -> None:
         """A subquery for each chunk of the terms. `select` gets them as ?x, numbered by ?i."""
         for chunk in self._writer.chunks(keys):
-            text = select(self._writer.table("?x ?i", chunk))
-            self._parts[text] = _Part(text, partial(take, chunk))
+            self._add_chunk(select(self._writer.table("?x ?i", chunk)), chunk, take)
+
+    def _add_chunk(
+        self, select: str, chunk: list[Key], take: Callable[[list[Key], list[Row]], None]
+    ) -> None:
+        def weigh_and_take(rows: list[Row]) -> None:
+            self.memory.term_weight += len(chunk) + len(rows)
+            take(chunk, rows)
+
+        self._parts[select] = _Part(select, weigh_and_take)
 
     def _add_light(self, keys: Collection[Key], backward: bool) -> None:
         def take(chunk: list[Key], rows: list[Row]) -> None:
@@ -191,7 +215,9 @@ class Errand:
             counted = f"SELECT {columns} (COUNT(*) AS ?n) WHERE {{ {where} }} GROUP BY {columns}"
             ends = f"OPTIONAL {{ {triple('?x', '?p', '?y', backward)} FILTER(?n <= ?most) }}"
             select = f"?i ?p ?n ?y WHERE {{ {{ {counted} }} {ends} }}"
-            self._parts[select] = _Part(select, partial(self._take_sides, chunk, backward))
+            self._add_chunk(
+                select, chunk, lambda keys, rows: self._take_sides(keys, backward, rows)
+            )
 
     def _want_blank_nodes(self, key: Key, backward: bool) -> None:
         """No query can pick out one blank node, so they are fetched all at once."""
@@ -217,7 +243,7 @@ class Errand:
                 else:
                     sides[key][slot + backward] = number(count)
         for (key, slot), ends in groups.items():
-            self.memory.ends[slot][key] = list(ends)
+            self.memory.ends[slot][key] = tuple(ends)
             sides.setdefault(key, {})[slot] = len(ends)
         self.memory.sides[backward].update(sides)
 

@@ -31,6 +31,18 @@ class Measures:
 
     def ranks(self, keys: Collection[Key], order: Order) -> tuple[dict[Key, float], bool]:
         """Numbers that sort the best first, for the terms that have one; and if none was cut."""
+        memory = self._sets.errand().memory
+        known = memory.ranks.setdefault(order, {})
+        new, whole = frozenset(keys).difference(known), True
+        if new:
+            found, whole = self._ranks(new, order)
+            if not whole:
+                known = {key: known.get(key) for key in keys}
+            known.update((key, found.get(key)) for key in new)
+            memory.term_weight += len(new) // 2
+        return {key: rank for key in keys if (rank := known[key]) is not None}, whole
+
+    def _ranks(self, keys: Collection[Key], order: Order) -> tuple[dict[Key, float], bool]:
         ends, whole = {key: [key] for key in keys}, True
         for depth, hop in enumerate(order.path, 1):
             onward, found = self._walks.pairs({e for some in ends.values() for e in some}, hop)

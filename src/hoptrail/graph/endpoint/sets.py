@@ -7,6 +7,7 @@ larger one stays on the server, as a pattern and a count.
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import cast
 
 from hoptrail.graph.endpoint import patterns
@@ -25,7 +26,7 @@ from hoptrail.graph.protocol import Handle
 
 LISTED = 10_000
 
-_REMEMBERED = 2_000_000  # terms
+_REMEMBERED = 1_500_000  # terms, in each of the two parts of the memory
 _SHORTER = 20  # times: a set is then sent as one step from its source, and not as its members
 _MOST_PARTS = 32  # of a pattern that stands in for known keys
 
@@ -79,8 +80,10 @@ class Sets:
 
     def errand(self) -> Errand:
         """A new errand. It keeps its memory, even if another thread replaces a full one."""
-        if self._memory.weight > _REMEMBERED:
+        if self._memory.term_weight > _REMEMBERED:
             self._memory = Memory()
+        elif self._memory.weight > _REMEMBERED:  # sets seldom recur, but their members do
+            self._memory = replace(self._memory, replies={}, weight=0)
         return Errand(self.source, self._memory)
 
     def is_small(self, members: Members) -> bool:
@@ -202,7 +205,7 @@ class Sets:
 
         where = self.source.writer.pattern(pattern)
         errand.want_each(
-            keys - known.keys(), lambda x: f"DISTINCT ?i WHERE {{ {x} {where} }}", take
+            keys.difference(known), lambda x: f"DISTINCT ?i WHERE {{ {x} {where} }}", take
         )
         errand.run()
         return frozenset(filter(known.get, keys))

@@ -42,6 +42,8 @@ class Ties:
             return sets.of((), members, ends)
         if hop.repeat or members.keys is None or not sets.is_small(ends):
             return None
+        if members.size > patterns.FEW and ends.size == 1 and self._is_known(ends, hop.reverse()):
+            return None
         if not self._is_known(members, hop) and (
             members.size > patterns.FEW or self._is_known(ends, hop.reverse())
         ):
@@ -111,7 +113,13 @@ class Ties:
     def _sample(self, errand: Errand, members: Members) -> Sequence[Key]:
         if pattern := self._sampled(members):
             return sorted(errand.memory.replies[_FIRST_FEW, pattern])
-        return evenly(sorted(self._sets.keys(members), key=self._keys.place), _SAMPLE)
+        keys, memory = self._sets.keys(members), errand.memory
+        sample: Sequence[Key] | None = memory.replies.get(("sample", keys))
+        if sample is None:
+            sample = evenly(sorted(keys, key=self._keys.place), _SAMPLE)
+            memory.replies["sample", keys] = sample
+            memory.weight += 4 + len(keys) // 8
+        return sample
 
     def _is_known(self, members: Members, hop: Hop) -> bool:
         memory = self._sets.errand().memory

@@ -1,29 +1,31 @@
 """Where a set's hops lead.
 
 The triples of a few light terms are fetched whole and kept, so that the steps from them cost no
-query. For hubs and large sets the server counts and follows by pattern instead.
+query. For hubs and large sets the server counts and follows by pattern instead, which leaves nothing
+that another set could use. Once it has so walked as many triples as a relation has, that relation
+is *busy*, and is fetched member by member too, unless it is too large to keep. Training, which
+meets the same terms in ever new sets, then soon needs no query for it. Counting is treated alike.
 """
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import reduce
+from itertools import chain, repeat
 
 from hoptrail.graph.endpoint import patterns
 from hoptrail.graph.endpoint.catalogue import Catalogue
-from hoptrail.graph.endpoint.errands import FEW_ENDS, Counts, Errand, Memory
+from hoptrail.graph.endpoint.errands import COUNTING, FEW_ENDS, Counts, Ends, Errand, Memory
 from hoptrail.graph.endpoint.patterns import Among, Pattern, Reached
 from hoptrail.graph.endpoint.replies import Key
 from hoptrail.graph.endpoint.sets import Members, Sets
 from hoptrail.graph.terms import Hop
 
-Ends = dict[Key, list[Key]]
-
 LIGHT = 3000  # triples: fetching this many costs about as much as a few queries do
 
 _FEW_TRIPLES, _MANY_ENDS = 100, 400
 _MOST_SENT = 2000
+_SMALL_GRAPH = 500_000  # triples: the sides of all its terms fit into memory
 _USUAL_DEGREE = 6  # of a term that the catalogue lacks
 
 
@@ -37,6 +39,9 @@ class Walks:
 
     def __init__(self, sets: Sets, catalogue: Catalogue) -> None:
         self._sets, self._catalogue, self._keys = sets, catalogue, sets.source.keys
+        schema = catalogue.record.schema
+        sizes = (relation.triples for relation in schema.relations.values() for _ in range(2))
+        self._prices = dict(enumerate(sizes)) | {COUNTING: schema.triples}
 
     def want_sides(self, errand: Errand, keys: Collection[Key], backward: bool) -> None:
         """The fewer the terms, the more of their ends come with them."""
@@ -55,8 +60,10 @@ class Walks:
             if self._known_counts(errand.memory, members, backward) is not None:
                 continue
             known = errand.memory.sides[backward]
-            missing = None if keys is None else [key for key in keys if key not in known]
+            missing = None if keys is None else keys.difference(known)
             light = missing is not None and not errand.is_full() and self._are_light(missing)
+            if missing is not None and self._is_busy(errand.memory, COUNTING):
+                light |= len(missing) <= self._sets.small
             parts = [] if light else self._parts(members)
             for part in parts:
                 errand.want_tally(part, backward, self._sets.most)
@@ -79,8 +86,10 @@ class Walks:
             return
         triples, pattern = self._triples(memory, members, slot), self._reached(members, slot)
         light = triples is None or triples <= sets.small
-        if missing is not None and (pattern is None or (light and len(missing) <= patterns.FEW)):
-            errand.want_ends(missing, slot, sets.most if pattern is None else sets.small)
+        if missing is not None and (pattern is None or self._is_busy(memory, slot)):
+            errand.want_ends(missing, slot, sets.most)
+        elif missing is not None and light and len(missing) <= patterns.FEW:
+            errand.want_ends(missing, slot, sets.small)
         elif pattern is not None and triples and light:
             sets.want_listed(errand, sets.counted(pattern, triples))
         elif pattern is not None and triples != 0 and (triples is None or members.size > 1):
@@ -98,31 +107,33 @@ class Walks:
         if hop.repeat:
             self.follow(self._sets.of(keys), hop)  # in few queries, for the walks below
             each = {key: self._sets.listed(self.follow(self._sets.of([key]), hop)) for key in keys}
-            ends = {key: list(reached.keys or ()) for key, reached in each.items()}
+            ends = {key: tuple(reached.keys or ()) for key, reached in each.items()}
             return ends, all(reached.complete for reached in each.values())
         errand, slots, members = self._sets.errand(), self._keys.slots(hop), self._sets.of(keys)
-        for slot in slots:
-            errand.want_ends(
-                self.missing(errand.memory, members, slot) or (), slot, self._sets.most
-            )
+        lacking = {slot: self.missing(errand.memory, members, slot) or () for slot in slots}
+        for slot, missing in lacking.items():
+            errand.want_ends(missing, slot, self._sets.most)
         memory = errand.run()
         found = [memory.ends[slot] for slot in slots]
-        ends = {key: [*{end for known in found for end in known.get(key, ())}] for key in keys}
-        return ends, not any(self.missing(memory, members, slot) for slot in slots)
+        if len(found) == 1:
+            ends = dict(zip(keys, map(found[0].get, keys, repeat(())), strict=True))
+        else:
+            ends = {k: tuple({end for known in found for end in known.get(k, ())}) for k in keys}
+        return ends, not any(lacking[s] and self.missing(memory, members, s) for s in slots)
 
     def missing(self, memory: Memory, members: Members, slot: int) -> list[Key] | None:
         """The members whose ends in a slot are not known. None if the members are not."""
         if members.keys is None:
             return None
         ends, sides = memory.ends[slot], memory.sides[slot % 2]
-        return [k for k in members.keys if k not in ends and (k not in sides or slot in sides[k])]
+        return [k for k in members.keys.difference(ends) if k not in sides or slot in sides[k]]
 
     def _follow(self, members: Members, slot: int) -> Members:
         sets, errand = self._sets, self._sets.errand()
         memory, pattern = errand.memory, self._reached(members, slot)
         missing = self.missing(memory, members, slot)
         if missing != []:
-            if missing and pattern and members.size == 1:
+            if missing and pattern and members.size == 1 and not self._is_busy(memory, slot):
                 # Often only the size is wanted, and that is known without the ends.
                 size = memory.sides[slot % 2].get(missing[0], {}).get(slot)
                 if size := size or self._catalogue.holders(missing[0], slot):
@@ -135,10 +146,12 @@ class Walks:
         if missing != [] and pattern is not None:
             triples = self._triples(memory, members, slot)
             if triples is not None and triples <= sets.small:
-                return sets.listed(sets.counted(pattern, triples, members))
-            return sets.counted(pattern, triples if members.size == 1 else None, members)
-        ends = memory.ends[slot]
-        keys = {end for key in members.keys or () for end in ends.get(key, ())}
+                reached = sets.listed(sets.counted(pattern, triples, members))
+            else:
+                reached = sets.counted(pattern, triples if members.size == 1 else None, members)
+            memory.rent[slot] += triples or reached.size
+            return reached
+        keys = chain.from_iterable(map(memory.ends[slot].get, members.keys or (), repeat(())))
         return sets.cut(sets.of(keys)) if missing else sets.of(keys, members, pattern=pattern)
 
     def _closure(self, members: Members, hop: Hop) -> Members:
@@ -170,6 +183,7 @@ class Walks:
                 if not tallies or not all(tally in replies for tally in tallies):
                     return None
                 found = [replies[tally] for tally in tallies]
+                memory.rent[COUNTING] += sum(sum(tally.values()) for tally in found)
             counts = replies[name] = _total(found)
             memory.weight += len(counts) + members.size // 8
         return counts
@@ -193,6 +207,10 @@ class Walks:
         counts = self._known_counts(memory, members, slot % 2 == 1)
         return None if counts is None or members.size > self._sets.most else counts.get(slot, 0)
 
+    def _is_busy(self, memory: Memory, slot: int) -> bool:
+        price, most = self._prices[slot], _SMALL_GRAPH if slot == COUNTING else self._sets.most
+        return price <= most and memory.rent[slot] >= max(price, LIGHT)
+
     def _are_light(self, keys: Collection[Key]) -> bool:
         degrees = (self._catalogue.degree(key) or _USUAL_DEGREE for key in keys)
         return len(keys) <= patterns.FEW and sum(min(d, _MANY_ENDS) for d in degrees) <= LIGHT
@@ -209,8 +227,8 @@ class Walks:
 
 
 def _total(sides: Iterable[Counts]) -> Counts:
-    total: Counter[int] = Counter()
+    total: Counts = {}
     for side in sides:
         for slot, count in side.items():
-            total[slot] += count
+            total[slot] = total.get(slot, 0) + count
     return total
