@@ -137,6 +137,10 @@ def test_an_extreme_value_is_a_reduction(towns):
         (select("{ :Alba :road ?x } UNION { :Alba :region ?x }"), "UNION joins different paths"),
         (select(":Alba :road ?x . ?x :road ?y . ?y :road ?x"), "cycle"),
         (select("?y :road ?x"), "no entity"),
+        (select("?x :road ?y", "GROUP BY ?x ORDER BY DESC(COUNT(?y)) LIMIT 1"), "no entity"),
+        (select("?x :population ?n", "ORDER BY ?n LIMIT 1"), "no entity"),
+        (PREFIX + "SELECT (SUM(?n) AS ?all) { ?x :population ?n }", "no entity"),
+        (select(":Alba :road ?y"), "x is not in its pattern"),
         (select(":Alba ?p ?x"), "variable in place of a relation"),
         (select(":Alba :road ?x OPTIONAL { ?x :motto ?m }"), "OPTIONAL"),
         (select(":Alba :motto ?x FILTER regex(?x, 'on')"), "REGEX"),
@@ -173,6 +177,11 @@ def test_what_does_not_convert_says_why(towns, query, reason):
 )
 def test_a_query_that_does_not_convert_still_runs(towns, query, expected):
     assert set(map(short, run_query(towns, query))) == expected
+
+
+def test_the_keyword_a_finds_types_in_a_graphs_first_query(towns, monkeypatch):
+    monkeypatch.setattr(running, "_COPIES", {})
+    assert set(run_query(towns, select("?x a :Port"))) == set(nodes("Alba", "Dun"))
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,10 @@
 """Where a set's hops lead.
 
 The triples of a few light terms are fetched whole and kept, so that the steps from them cost no
-query. For hubs and large sets the server counts and follows by pattern instead, which leaves nothing
-that another set could use. Once it has so walked as many triples as a relation has, that relation
-is *busy*, and is fetched member by member too, unless it is too large to keep. Training, which
-meets the same terms in ever new sets, then soon needs no query for it. Counting is treated alike.
+query. For hubs and large sets the server counts and follows by pattern instead, which leaves
+nothing for other sets. Once it has so walked as many triples as a relation has, that relation is
+*busy*, and is fetched member by member too, unless it is too large to keep. Training, which meets
+the same terms in ever new sets, then soon needs no query for it. Counting is treated alike.
 """
 
 from __future__ import annotations

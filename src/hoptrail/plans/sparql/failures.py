@@ -15,5 +15,12 @@ class NotConvertible(InputError):
         self.reason = reason
 
 
+class Unanchored(NotConvertible):
+    """The query ranges over the whole graph."""
+
+    def __init__(self) -> None:
+        super().__init__("it names no entity, value or type to start at")
+
+
 class RefusedQuery(InputError):
     """The query would change a graph or read from elsewhere, so it is neither converted nor run."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hoptrail.graph.protocol import Graph, Order
 from hoptrail.graph.terms import Path, Term, ValueKind
 from hoptrail.plans.execution import execute, path_kind
-from hoptrail.plans.sparql.failures import NotConvertible
+from hoptrail.plans.sparql.failures import NotConvertible, Unanchored
 from hoptrail.plans.sparql.keys import Key, addend, counted, order_key, value_key
 from hoptrail.plans.sparql.pattern import (
     MIRROR,
@@ -248,6 +248,8 @@ class _Reader:
     def _traversals(
         self, items: Sequence[Item], target: str, detours: bool = True
     ) -> Iterator[Traversal]:
+        if not items:  # the path of an order or a sum was the whole pattern
+            raise Unanchored
         return traversals(Tree(self._graph, items, target), self._topics, self._readings, detours)
 
     def _readings(self, items: Sequence[Item], target: str) -> list[Plan]:

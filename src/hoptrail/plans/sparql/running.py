@@ -41,7 +41,8 @@ def run_query(graph: Graph, text: str) -> list[Term] | int | float | bool:
         standard, tree = standardise(text), Syntax(text).tree
         if form(tree) not in ("SelectQuery", "AskQuery"):
             raise NotConvertible("it is not a SELECT or ASK query")
-        named = {token.id for token in tokenise(text) if isinstance(token, Node)}
+        tokens = (Node(iris.RDF_TYPE) if token == "a" else token for token in tokenise(text))
+        named = {token.id for token in tokens if isinstance(token, Node)}
         result: Any = _store(graph, None if _reaches_everything(tree) else named).query(standard)
         if isinstance(result, pyoxigraph.QueryBoolean):
             return bool(result)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from hoptrail.graph.terms import Term
 from hoptrail.plans.execution import apply, execute
-from hoptrail.plans.sparql.failures import NotConvertible
+from hoptrail.plans.sparql.failures import NotConvertible, Unanchored
 from hoptrail.plans.sparql.pattern import Absent, Among, Bound, Item, Link, Source, Versus
 from hoptrail.plans.sparql.tree import Forked, Tree, during
 from hoptrail.plans.steps import Follow, Plan, Start, Step, Stop
@@ -23,7 +23,8 @@ def traversals(
 ) -> Iterator[Traversal]:
     """Each way to reach the tree's root, the most natural first. Raises if there is none."""
     anchors = _anchors(tree, topics)
-    failure, found = NotConvertible("it names no entity, value or type to start at"), False
+    failure: NotConvertible = Unanchored()
+    found = False
     for allowed in (False, True)[: 1 + detours]:
         for anchor in anchors:
             traversal = Traversal(tree, readings, allowed)
