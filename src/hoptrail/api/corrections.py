@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from hoptrail.answering.answerer import Answerer
-from hoptrail.answering.ranking import propose, rank
+from hoptrail.answering.ranking import propose
 from hoptrail.answering.trail import MAX_ANSWERS, answers_of
 from hoptrail.errors import InputError
-from hoptrail.evaluation.matching import gold_keys, value_key
+from hoptrail.evaluation.matching import Key, gold_keys, value_key
 from hoptrail.graph.terms import Node
 from hoptrail.linking.lexicon import Lexicon
 from hoptrail.linking.references import Resolver, spelled
@@ -47,16 +47,18 @@ def given_answers(answerer: Answerer, question: Question) -> dict[str, Any]:
     answerer.space(question)  # refuses a topic that the graph lacks
     given = question.answers or ()
     answers = [found for answer in given for found in _checked(answerer, answer, len(given) == 1)]
-    distinct = {gold_keys(answer)[0]: answer for answer in answers}
+    distinct: dict[Key, Reference] = {}
+    for answer in answers:
+        distinct.setdefault(gold_keys(answer)[0], answer)
     return _record(replace(question, answers=tuple(distinct.values())))
 
 
 def _reading(answerer: Answerer, question: Question, sparql: str) -> State:
-    space, settings = answerer.space(question), answerer.settings
+    space = answerer.space(question)
     tree = Tree(space, answerer.policy.read([space])[0])
-    for candidate in rank(tree, propose(tree, settings), settings):
-        if to_sparql(answerer.graph, candidate.state.plan).strip() == sparql.strip():
-            return candidate.state
+    for proposed in propose(tree, answerer.settings):
+        if to_sparql(answerer.graph, proposed.state.plan).strip() == sparql.strip():
+            return proposed.state
     raise InputError(
         "that query is not one of this question's readings.\n"
         "Ask again with the same topics, and give the sparql of the answer or of an alternative."

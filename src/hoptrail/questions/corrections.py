@@ -93,7 +93,7 @@ def _contents(path: Path) -> tuple[bytes, bytes]:
     except OSError as error:
         raise unreadable(path, error) from error
     last = content[max(content.rfind(b"\n"), content.rfind(b"\r")) + 1 :]
-    torn = last if last.startswith(b"{") and _parsed(last) is None else b""
+    torn = last if last.startswith(b"{") and _parsed(last.decode(errors="replace")) is None else b""
     kept = content[: len(content) - len(torn)]
     try:
         first = kept.decode("utf-8-sig").lstrip().partition("\n")[0].partition("\r")[0]
@@ -109,7 +109,7 @@ def _contents(path: Path) -> tuple[bytes, bytes]:
     return (kept if not kept or kept.endswith(b"\n") else kept + b"\n"), torn
 
 
-def _parsed(line: str | bytes) -> object:
+def _parsed(line: str) -> object:
     try:
         return json.loads(line)
     except (ValueError, RecursionError):

@@ -1,0 +1,135 @@
+"""Corrections, through the API and at the prompt."""
+
+import io
+import json
+import shlex
+import sys
+
+import family
+import pytest
+
+import hoptrail
+from hoptrail.cli.main import main
+from hoptrail.cli.prompt import default_corrections
+from hoptrail.questions.files import read_questions
+
+PERSON = family.UNSEEN[3]
+QUESTION = f"Where was {PERSON} born?"
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "said.jsonl"
+
+
+@pytest.fixture(scope="module")
+def ambiguous(engine):
+    """An answer with an alternative that has more answers than it shows."""
+    wordings = ("{}?", "Who is in {}?", "Who belongs to {}?", "Who works for {}?", "What of {}?")
+    for wording in wordings:
+        for name in (*family.FIRMS, *family.TOWNS):
+            answer = engine.ask(wording.format(name))
+            for number, other in enumerate(answer.alternatives, 1):
+                if other.count > len(other.answers):
+                    return answer, number, other
+    pytest.fail("no question has a large alternative")
+
+
+@pytest.fixture
+def prompt(monkeypatch, capsys, family_file, family_model, tmp_path):
+    def call(lines, *options):
+        typed = "\n".join(lines).encode(errors="surrogateescape")
+        arguments = ["hoptrail", "ask", family_file, "--model", family_model, *options]
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed)))
+        monkeypatch.setattr(sys, "argv", list(map(str, arguments)))
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code, *capsys.readouterr()
+
+    return call
+
+
+def test_a_picked_alternative_is_kept_with_all_its_answers(engine, ambiguous, file):
+    answer, _, other = ambiguous
+    record = engine.correct(answer.question, file, sparql=other.sparql)
+    ids = [item["id"] for item in record["answers"]]
+    assert len(ids) == other.count and ids[:10] == [item["id"] for item in other.answers]
+    assert json.loads(file.read_text()) == record | {"correction_format": 1}
+
+
+def test_a_confirmed_answer_keeps_its_topics_and_query_and_scores_as_right(engine, file):
+    topics = [{"id": PERSON}]
+    answer = engine.ask("Where was she born?", topics=topics)
+    record = engine.correct(answer.question, file, sparql=answer.sparql, topics=topics)
+    assert (record["topics"], record["sparql"]) == (topics, answer.sparql)
+    assert engine.evaluate(file, analyse=False)["exact"] == 100
+
+
+def test_a_query_that_reads_back_as_another_plan_is_left_out(engine, monkeypatch):
+    monkeypatch.setattr("hoptrail.questions.queries.from_sparql", lambda *_: ())
+    record = engine.correct(QUESTION, None, sparql=engine.ask(QUESTION).sparql)
+    assert record["answers"] and "sparql" not in record
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ("ashmere", ["ashmere"]),
+        (("Fernby", {"id": "Ashmere", "name": "x"}, "FERNBY"), ["Fernby", {"id": "Ashmere"}]),
+        (["Ash-mère"], [{"id": "Ashmere"}]),
+        ([], []),
+        (0, [0]),
+        (["12"], ["12"]),
+        (["No"], [False]),
+    ],
+)
+def test_given_answers_are_kept_as_scoring_finds_them(engine, given, kept):
+    assert engine.correct(QUESTION, None, answers=given)["answers"] == kept
+
+
+@pytest.mark.parametrize(
+    ("said", "cause"),
+    [
+        ({"answers": ["Ashmeer"]}, "unknown answer 'Ashmeer'.*\nThe nearest names are 'Ashmere'"),
+        ({"answers": [{"id": "ashmere"}]}, "no node with that id"),
+        ({"answers": [1, 2]}, "no such name or value"),
+        ({"answers": [], "topics": ["Nobody"]}, "unknown topic"),
+        ({"sparql": "DELETE WHERE { ?s ?p ?o }"}, "not one of"),
+        ({}, "either"),
+    ],
+)
+def test_a_correction_that_cannot_be_right_is_refused(engine, file, said, cause):
+    with pytest.raises(hoptrail.InputError, match=cause):
+        engine.correct(QUESTION, file, **said)
+    assert not file.exists()
+
+
+def test_the_prompt_takes_each_kind_of_correction(prompt, ambiguous, family_model, tmp_path):
+    answer, number, other = ambiguous
+    lines = [QUESTION, "/right", "/answer Ashmere | Fernby", "", "/none"]
+    status, out, error = prompt([*lines, answer.question, f"/pick {number}"])
+    assert status == 0 and family.facts()[PERSON, "born_in"] in out
+    saved = read_questions(tmp_path / "family-corrections.jsonl")
+    assert [len(question.answers) for question in saved] == [1, 2, 0, other.count]
+    assert "Corrections go to family-corrections.jsonl" in error
+    command = shlex.split(error.splitlines()[-1])
+    assert command[1] == "train" and "family-corrections.jsonl" in command
+    assert command[command.index("--from") + 1] == str(family_model)
+
+
+def test_the_prompt_survives_bad_lines_and_saves_none_of_them(prompt, engine, file):
+    bad = ["/right", "/what", QUESTION, "/pick 9", "/answer", "/answer Ashmeer"]
+    bad += ["a" * 2000, "/none", "caf\udce9?"]
+    status, out, error = prompt(
+        [*bad, QUESTION, "/quit", QUESTION], "--corrections", file, "--json"
+    )
+    assert status == 0 and error.count("error:") == len(bad) - 1
+    assert list(map(json.loads, out.splitlines())) == [engine.ask(QUESTION).to_json()] * 2
+    assert not file.exists() and "hoptrail train" not in error
+
+
+def test_corrections_never_go_where_the_graph_is_read_from(prompt, family_file, tmp_path):
+    status, _, error = prompt([], "--corrections", family_file)
+    assert status == 2 and "question file" in error
+    assert default_corrections(".") == tmp_path.parent / f"{tmp_path.name}-corrections.jsonl"
