@@ -31,7 +31,7 @@ VAGUE = [
 def browser():
     if not (chromium := shutil.which("chromium")):
         stop = pytest.fail if os.environ.get("HOPTRAIL_REQUIRE_SERVERS") else pytest.skip
-        stop("chromium is not on PATH. docs/page.md says how to install it.")
+        stop("chromium is not on PATH. .ci/install-servers installs it.")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])

@@ -117,19 +117,18 @@ class Pool:
         return text
 
     async def _exchange(self, line: bytes) -> tuple[int, bytes]:
-        began, writer = time.monotonic(), None
+        began = time.monotonic()
         try:
-            reader, writer = await self._worker()
-            writer.write(line)
-            status, length = REPLY_HEAD.unpack(await reader.readexactly(REPLY_HEAD.size))
-            text = await reader.readexactly(length)
-            self._idle.append((reader, writer))
-            writer = None
-            return status, text
-        except (OSError, asyncio.IncompleteReadError) as error:
-            if writer is None:
-                _log.error("No worker could be started: %s. Restart the server.", error)
-                return 503, b"No worker could be started. See the server's log."
+            while self._idle:  # the one that was used last has the warmest caches
+                try:
+                    return await self._converse(self._idle.pop(), line)
+                except ConnectionError:  # it died before it had read the job
+                    self.lost["died"] += 1
+            return await self._converse(await self._hire(), line)
+        except OSError as error:
+            _log.error("No worker could be started: %s.", error)
+            return 503, b"No worker could be started. See the server's log."
+        except asyncio.IncompleteReadError:
             if time.monotonic() - began >= self.seconds:
                 self.lost["time_limit"] += 1
                 return self._late()
@@ -137,18 +136,22 @@ class Pool:
             _log.warning("A worker died, most likely for lack of memory. Another takes its place.")
             return 500, b"The worker died, most likely for lack of memory. Try again."
         finally:
-            if writer is not None:
-                writer.close()
             self._free.release()
 
-    async def _worker(self) -> _Streams:
-        """The worker that was used last, whose caches are warm; or else a new one."""
-        while self._idle:
-            reader, writer = self._idle.pop()
-            if not reader.at_eof():
-                return reader, writer
-            self.lost["died"] += 1
+    async def _converse(self, worker: _Streams, line: bytes) -> tuple[int, bytes]:
+        reader, writer = worker
+        try:
+            writer.write(line)
+            await writer.drain()
+            status, length = REPLY_HEAD.unpack(await reader.readexactly(REPLY_HEAD.size))
+            text = await reader.readexactly(length)
+        except BaseException:
             writer.close()
+            raise
+        self._idle.append(worker)
+        return status, text
+
+    async def _hire(self) -> _Streams:
         ours, theirs = socket.socketpair()
         if self._nursery is None:
             threading.Thread(target=serve_jobs, args=(theirs, self._work), daemon=True).start()
