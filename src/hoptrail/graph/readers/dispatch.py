@@ -15,6 +15,7 @@ from hoptrail.graph.facts import Facts
 from hoptrail.graph.readers import formats
 from hoptrail.graph.readers.columns import Columns
 from hoptrail.graph.readers.delimited import text_grid
+from hoptrail.graph.readers.dialects import as_neo4j
 from hoptrail.graph.readers.frames import read_frame, read_parquet
 from hoptrail.graph.readers.grid import Grid
 from hoptrail.graph.readers.literals import add_literals
@@ -32,6 +33,8 @@ from hoptrail.graph.readers.workbook import is_workbook, read_sheets
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _HEAD = 2**16
 _XML = re.compile(rb"\s*<(\?xml|!--|!DOCTYPE|graphml[\s>]|(\w+:)?(?i:RDF)[\s/>])")
+_WEB_PAGE = re.compile(rb"\s*<(!doctype html|html[\s>])", re.IGNORECASE)
+_LFS_POINTER = b"version https://git-lfs."
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
 _TURTLE = re.compile(
     rb"\s*+(#[^\r\n]*+\s*+)*+"
@@ -69,7 +72,7 @@ def read_sources(
                 else f"{type(source).__name__} {number}"
             )
             _sort_object(source, Place(labels[-1], options, notes), found)
-        headers, grids = find_headers(found.grids)
+        headers, grids = find_headers(as_neo4j(found.grids))
         read_rdf(found.rdf, facts)
         read_property_graph(headers, facts, values)
         read_tables(grids, facts, values)
@@ -120,6 +123,12 @@ def _sort_file(file: File, found: _Sorted, stack: ExitStack, in_archive: bool = 
     elif file.head.startswith(_OLD_OFFICE):
         cause = "this is an old .xls workbook, or one with a password"
         raise file.place.error(None, cause, "Save it as .xlsx or .csv, with no password.")
+    elif file.head.startswith(_LFS_POINTER):
+        cause = "this is a Git LFS pointer, and not the data that it stands for"
+        raise file.place.error(None, cause, "Run `git lfs pull` in its repository.")
+    elif _WEB_PAGE.match(file.head) and not file.listed:
+        remedy = "If you downloaded it, use the link to the raw file, and sign in if need be."
+        raise file.place.error(None, "this is a web page", remedy)
     elif formats.format_suffix(file.path) in (".xlsx", ".xlsm", ".zip", ".parquet", ".pq"):
         cause = "its content is not what its suffix says"
         raise file.place.error(None, cause, "Copy it again, or give it its real format's suffix.")

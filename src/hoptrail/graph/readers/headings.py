@@ -19,7 +19,7 @@ SUBJECTS = (
 )
 OBJECTS = ("object", "obj", "tail", "target", "dst", "node2", "entity2", "o", "t", "to", "end")
 RELATIONS = (
-    *("relation", "predicate", "relationship", "pred", "rel", "property", "attribute"),
+    *("predicate", "relation", "relationship", "pred", "rel", "property", "attribute"),
     *("edge", "interaction", "type", "label", "r", "p"),
 )
 # These head the dates of a thing, or its places, as often as the ends of an edge.

@@ -10,9 +10,15 @@ from hoptrail.graph.readers.columns import Column, Columns
 from hoptrail.graph.readers.directory import Directory
 from hoptrail.graph.readers.edges import EdgeLists
 from hoptrail.graph.readers.grid import Grid
-from hoptrail.graph.readers.headings import find_column, first_of, heading_words, squeezed
+from hoptrail.graph.readers.headings import (
+    RELATIONS,
+    find_column,
+    first_of,
+    heading_words,
+    squeezed,
+)
 from hoptrail.graph.readers.kinds import Kinds
-from hoptrail.graph.readers.notes import quote
+from hoptrail.graph.readers.notes import quote, setting
 from hoptrail.graph.readers.shapes import find_layout, is_tabular
 from hoptrail.graph.readers.table import Table
 from hoptrail.graph.readers.things import Things, read_things
@@ -31,6 +37,7 @@ def read_tables(grids: Sequence[Grid], facts: Facts, values: Columns) -> None:
     directory = Directory(listed)
     kinds = Kinds(facts, edges.ends.union(*(things.nodes for things in listed)))
     for things in listed:
+        _warn_of_edges(things.table)
         _add_names(things, facts, values)
         _add_kinds(things, kinds, in_edges=not edges.ends.isdisjoint((*things.ids, *things.names)))
         _add_columns(things, directory, facts, values)
@@ -96,6 +103,17 @@ def _is_legend(things: Things, edges: EdgeLists) -> bool:
         )
         return True
     return False
+
+
+def _warn_of_edges(table: Table) -> None:
+    """An edge list whose ends have unusual headings would otherwise pass for things, unnoticed."""
+    options, at = table.place.options, first_of(table.header, RELATIONS[:2])
+    if at is not None and not (table.grid.holds or options.id or options.name):
+        table.place.warn(
+            None,
+            f"each row is read as a thing, although there is a column {quote(table.header[at])}. "
+            f"""If the rows are edges, {setting('subject = "COLUMN" and object = "COLUMN"')}.""",
+        )
 
 
 def _label_columns(things: Things) -> list[int]:
