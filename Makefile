@@ -37,7 +37,7 @@ $(VENV)/.torch: constraints.txt
 	@touch $@
 
 $(VENV)/.installed: $(VENV)/.torch pyproject.toml
-	$(INSTALL) --constraint constraints.txt --editable '.[lm,report]'
+	$(INSTALL) --constraint constraints.txt --editable '.[lm,mcp,report,serve]'
 	@touch $@
 
 $(VENV)/.installed-dev: $(VENV)/.torch pyproject.toml
