@@ -4,6 +4,7 @@ import io
 import json
 import shlex
 import sys
+from dataclasses import replace
 
 import family
 import pytest
@@ -127,6 +128,25 @@ def test_the_prompt_survives_bad_lines_and_saves_none_of_them(prompt, engine, fi
     assert status == 0 and error.count("error:") == len(bad) - 1
     assert list(map(json.loads, out.splitlines())) == [engine.ask(QUESTION).to_json()] * 2
     assert not file.exists() and "hoptrail train" not in error
+
+
+def test_the_prompt_shows_an_answers_hints_and_asks_about_the_one_chosen(prompt, monkeypatch, file):
+    other, ask = family.UNSEEN[4], hoptrail.Engine.ask
+    twins = tuple(
+        {"mention": "she", "id": id, "name": "She", "description": words, "taken": id == PERSON}
+        for id, words in ((PERSON, "the elder"), (other, "the \x1b[2Jyounger"))
+    )
+    hints = {"namesakes": twins, "near_names": ({"id": "Fernby", "name": "Fernby"},)}
+    hints |= {"known": ("born in", "works for"), "calibrated": False}
+    monkeypatch.setattr(hoptrail.Engine, "ask", lambda *a, **k: replace(ask(*a, **k), **hints))
+    lines = ["Where was she born?", "/use 4", "/use 1", "/use 2", "/right"]
+    _, out, error = prompt(lines, "--corrections", file)
+    assert f"1. She: the elder [{PERSON}] (taken)" in out and "\x1b" not in out
+    assert "3. Fernby\n" in out and "born in; works for" in out and "not calibrated" in out
+    assert "a number up to 3" in error
+    record = json.loads(file.read_text())
+    assert record["topics"] == [{"id": other}]
+    assert record["answers"] == [{"id": family.facts()[other, "born_in"]}]
 
 
 def test_corrections_never_go_where_the_graph_is_read_from(prompt, family_file, tmp_path):

@@ -11,13 +11,14 @@ from hoptrail.questions.files import read_questions
 
 OLD = '{"question": "Où?", "answers": ["Zoë"]}'
 WRITER = """
-import sys
+import sys, time
 from pathlib import Path
 from hoptrail.questions.corrections import add_corrections, correction_line
 for number in range(100_000):
     record = {"question": f"{sys.argv[2]} {number}", "answers": ["x" * 20_000]}
     add_corrections(Path(sys.argv[1]), correction_line(record))
     print(record["question"], flush=True)
+    time.sleep(0.02)  # or the others seldom get the lock
 """
 
 

@@ -11,7 +11,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import hoptrail
-from hoptrail.cli import display, prompt, serving
+from hoptrail.cli import display, hints, prompt, serving
 from hoptrail.cli.options import (
     AsJson,
     Config,
@@ -135,10 +135,7 @@ def ask(
     else:
         answers = engine.ask_all(questions or (), link=link)
     for number, answer in enumerate(answers):
-        if as_json:
-            say([json.dumps(answer.to_json())])
-        else:
-            say([*[""] * bool(number), *display.answer_lines(opened, answer)])
+        say([*[""] * bool(number and not as_json), *hints.shown(opened, answer, as_json)])
 
 
 COMMANDS: dict[str, Callable[..., None]] = {"demo": demo, "ask": ask}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 import shlex
 import sys
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from hoptrail.cli import display
+from hoptrail.cli import hints
 from hoptrail.cli.terminal import say, tell
 from hoptrail.errors import HoptrailError, InputError
 
@@ -27,7 +26,9 @@ Type a question. After its answer:
   /pick N           alternative N is right; they count from 1
   /answer A | B     these names or values are right
   /none             the right answer is none
+  /use N            ask again about namesake or near name N
 /help shows this again, and /quit or Ctrl+D leaves."""
+_EXAMPLES = 3
 _SEPARATOR = re.compile(r"(?<!\\)\|")
 
 
@@ -44,12 +45,15 @@ class Prompt:
         self._graph, self._engine, self._corrections = graph, engine, corrections
         self._topics, self._as_json = topics, as_json
         self._last: Answer | None = None
+        self._last_topics: Sequence[Any] = ()
         self._interactive = sys.stdin.isatty()
         self.saved = 0
 
     def run(self) -> None:
         """Until `/quit`, or the end of the input."""
         tell(f"{_HELP}\nCorrections go to {self._corrections}.")
+        if self._interactive and (examples := self._engine.examples(_EXAMPLES)):
+            tell("\n  ".join(["Questions to try:", *examples]))
         for line in self._lines():
             if line.lower() in ("/quit", "/exit", "quit", "exit"):
                 return
@@ -57,7 +61,7 @@ class Prompt:
                 if line.startswith("/"):
                     self._obey(*[*line.split(maxsplit=1), ""][:2])
                 elif line:
-                    self._ask(line)
+                    self._ask(line, self._topics)
             except HoptrailError as error:
                 tell(f"error: {error}")
             except KeyboardInterrupt:
@@ -87,13 +91,13 @@ class Prompt:
                 tell("")
                 return
 
-    def _ask(self, question: str) -> None:
+    def _ask(self, question: str, topics: Sequence[Any]) -> None:
         self._last = None  # a correction must never land on the question before a bad one
-        answer = self._last = self._engine.ask(question, topics=self._topics)
-        if self._as_json:
-            say([json.dumps(answer.to_json())])
-        else:
-            say(display.answer_lines(self._graph, answer))
+        answer = self._engine.ask(question, topics=topics)
+        self._last, self._last_topics = answer, topics
+        say(hints.shown(self._graph, answer, self._as_json))
+        if self._interactive and hints.offered(answer):
+            tell("Another one? /use its number.")
         if self._interactive and answer.alternatives:
             count = len(answer.alternatives)
             tell(f"Wrong? /pick {'1' if count == 1 else f'1 to {count}'}, or /answer.")
@@ -101,12 +105,14 @@ class Prompt:
     def _obey(self, command: str, argument: str) -> None:
         if command == "/help":
             return tell(_HELP)
-        if command not in ("/right", "/pick", "/answer", "/none"):
+        if command not in ("/right", "/pick", "/answer", "/none", "/use"):
             raise InputError(f"there is no command {command[:40]}.\n/help lists them.")
         if self._last is None:
             raise InputError("there is no answer to correct.\nAsk a question first.")
         if argument and command in ("/right", "/none"):
             raise InputError(f"{command} takes nothing after it.\nFor names, use /answer A | B.")
+        if command == "/use":
+            return self._ask(self._last.question, _chosen(self._last, argument, self._last_topics))
         said: dict[str, Any]
         if command == "/answer":
             said = {"answers": _answers(argument)}
@@ -115,7 +121,7 @@ class Prompt:
         else:
             said = {"sparql": _reading(self._last, argument if command == "/pick" else None)}
         record = self._engine.correct(
-            self._last.question, self._corrections, topics=self._topics, **said
+            self._last.question, self._corrections, topics=self._last_topics, **said
         )
         self.saved += 1
         count = len(record["answers"])
@@ -127,6 +133,18 @@ def _answers(argument: str) -> list[str]:
     if not any(names):
         raise InputError("/answer needs names or values.\nWrite /answer A | B, or else /none.")
     return list(filter(None, names))
+
+
+def _chosen(answer: Answer, number: str, topics: Sequence[Any]) -> list[Any]:
+    """The topics, with the node of this number in place of its rivals."""
+    nodes = {str(n): node for n, node in enumerate(hints.offered(answer), 1)}
+    if number not in nodes:
+        remedy = f"Write /use and a number up to {len(nodes)}" if nodes else "This answer has none"
+        raise InputError(f"there is no such namesake or near name.\n{remedy}.")
+    node = nodes[number]
+    rivals = [other for other in nodes.values() if other.get("mention") == node.get("mention")]
+    replaced = [*({"id": other["id"]} for other in rivals), node.get("mention")]
+    return [*(topic for topic in topics if topic not in replaced), {"id": node["id"]}]
 
 
 def _reading(answer: Answer, number: str | None) -> str:

@@ -58,7 +58,11 @@ def run(pool: Pool, summary: dict[str, Any]) -> None:
 
         Check that `plan` says what you meant. `status` is answered, unsure or no_answer, and the
         last two give a `reason`. An empty `answers` that is answered means that there is none.
-        `count` is the number of answers, of which a reply may hold only a part.
+        `count` is the number of answers, of which a reply may hold only a part. `confidence` is
+        only a rough guide unless `calibrated`. Where a name fits several nodes, `namesakes` lists
+        them and marks the one `taken`; where it fits none, `near_names` lists like ones. To choose
+        one, ask again with its {"id": ...} in `topics`. Where the graph lacks what was asked,
+        `known` lists the relations that the entity does have.
         """
         asked = schemas.Question(question=question, topics=topics).arguments()
         return await _job(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import logging
 import sqlite3
+import traceback
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -60,7 +61,7 @@ class Desk:
                 return 422, sentences(str(error)).encode(errors="replace")
             _log.error("%s", error)  # it may name a file or an endpoint
         except Exception:
-            _log.exception("The job %s failed.", job)
+            _log.error("The job %s failed.\n%s", job, traceback.format_exc().rstrip())
         return 500, FAILED.encode()
 
     def ask(self, question: str, topics: Sequence[Any], id: str | None = None) -> dict[str, Any]:

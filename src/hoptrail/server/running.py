@@ -110,7 +110,7 @@ def require_extra(extra: str) -> None:
     """Raise `HoptrailError` unless the packages of the extra `serve` or `mcp` are installed."""
     if missing := [name for name in _EXTRAS[extra] if find_spec(name) is None]:
         raise HoptrailError(
-            f"hoptrail {extra} needs {' and '.join(missing)}.\n"
+            f"hoptrail {extra} needs packages that are not installed: {', '.join(missing)}.\n"
             f"Install the extra, with pip install '.[{extra}]' in hoptrail's folder."
         )
 
