@@ -83,3 +83,10 @@ def test_workers_return_results_in_order_and_pass_errors_on():
     assert list(spread(lambda n: n * n, range(40))) == [n * n for n in range(40)]
     with pytest.raises(ZeroDivisionError):
         list(spread(lambda n: 1 / n, range(5)))
+
+
+def test_answering_drops_unlikely_states_that_training_keeps():
+    bandit, settings = Bandit([1 - math.exp(-7), math.exp(-7)]), SearchSettings()
+    assert sorted(map(arms, beam_search(Tree(bandit, bandit), settings))) == [[0], [1]]
+    assert list(map(arms, beam_search(Tree(bandit, bandit), settings.answering))) == [[0]]
+    assert settings.answering.answering == settings.answering

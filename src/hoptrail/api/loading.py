@@ -45,5 +45,6 @@ def load(
     loaded = read_model(Path(model))
     policy = answering_policy(loaded, device)
     chosen = loaded.search.model_copy(update=changes)
+    chosen = chosen if policy.costly else chosen.answering  # a costly one's is narrow already
     answerer = Answerer(opened, policy, loaded.habit, chosen, loaded.caution)
     return Loaded(answerer, loaded.settings["backbone"], loaded.studied)

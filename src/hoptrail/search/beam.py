@@ -11,6 +11,7 @@ from hoptrail.search.tree import Branch, Tree
 
 _ENDINGS_KEPT = 2
 _BARREN_KEPT = 2
+_BARREN_HINTS = 1.4  # a barren state may trail by this many hints, as the hint alone set it back
 
 
 def step_score(branch: Branch, settings: SearchSettings) -> float:
@@ -57,9 +58,9 @@ def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
         # A reading that leads nowhere must stay in view, but many such would crowd out the rest.
         barren = [child for child in children if child.state.barren][:_BARREN_KEPT]
         fruitful = [child for child in children if not child.state.barren][: settings.beam_states]
-        beam = [
-            child for child in fruitful + barren if score(child) >= leader - settings.beam_margin
-        ]
+        slack = max(settings.beam_margin, _BARREN_HINTS * settings.result_hint)
+        beam = [child for child in fruitful if score(child) >= leader - settings.beam_margin]
+        beam += [child for child in barren if score(child) >= leader - slack]
     return finished
 
 

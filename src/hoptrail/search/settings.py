@@ -17,6 +17,7 @@ class SearchSettings(BaseModel):
     beam_states: int = Field(default=12, ge=1)  # B1
     beam_steps: int = Field(default=10, ge=1)  # B2
     beam_margin: float = Field(default=10.0, gt=0)
+    answer_share: float = Field(default=0.5, gt=0, le=1)
     policy_share: float = Field(default=0.4, ge=0, le=1)
     policy_weight: float = Field(default=1.0, ge=0)
     value_weight: float = Field(default=0.3, ge=0)
@@ -25,3 +26,9 @@ class SearchSettings(BaseModel):
     c_puct: float = Field(default=0.3, ge=0)
     epsilon: float = Field(default=0.1, ge=0, le=1)
     temperature: float = Field(default=0.1, gt=0)
+
+    @property
+    def answering(self) -> SearchSettings:
+        """A narrower margin. Training learns from unlikely plans, and answers gain nothing."""
+        margin = self.answer_share * self.beam_margin
+        return self.model_copy(update={"beam_margin": margin, "answer_share": 1.0})
