@@ -77,7 +77,7 @@ def test_a_plan_turned_into_sparql_and_back_gives_the_same_answers(world):
             raise
         outcomes = [execute(world.graph, either).outcome for either in (plan, back)]
         assert outcomes[0] == outcomes[1], f"{plan}\n{back}\n{query}"
-        ran = run_query(world.graph, query)
+        ran = run_query(world.graph, query, seconds=None)
         assert (set(ran) if isinstance(ran, list) else ran) == answers(world.graph, plan), query
 
 

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from plans.examples import BASE, answers, hop, nodes, short
 
@@ -190,6 +192,14 @@ def test_the_keyword_a_finds_types_in_a_graphs_first_query(towns, monkeypatch):
 def test_a_query_that_cannot_run_is_bad_input(towns, query):
     with pytest.raises(InputError, match="cannot be run"):
         run_query(towns, query)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the limit needs a fork")
+def test_an_endless_query_is_stopped_and_the_next_one_runs(towns):
+    product = " ".join(f"?s{n} ?p{n} ?o{n} ." for n in range(12))
+    with pytest.raises(InputError, match=r"did not end within 0\.05 s"):
+        run_query(towns, f"SELECT (COUNT(*) AS ?n) {{ {product} }}", seconds=0.05)
+    assert run_query(towns, PREFIX + "ASK { :Alba a :Port }") is True
 
 
 @pytest.mark.parametrize("read", [from_sparql, run_query])

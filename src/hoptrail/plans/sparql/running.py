@@ -19,44 +19,67 @@ from hoptrail.graph.terms import Literal, Node, Term
 from hoptrail.plans.sparql.dialect import standardise, tokenise
 from hoptrail.plans.sparql.failures import NotConvertible
 from hoptrail.plans.sparql.quantities import read_quantity
+from hoptrail.plans.sparql.stopping import within
 from hoptrail.plans.sparql.syntax import Syntax, bare, form
 
 if TYPE_CHECKING:
     import pyoxigraph
 
+SECONDS = 60.0
+
 _COMPUTED = ("Aggregate_Count", "Aggregate_Sum", "Aggregate_Avg")
-_LOADING = threading.Lock()
+_IN_USE = threading.Lock()  # a fork must not catch a store in mid-load
 
 
-def run_query(graph: Graph, text: str) -> list[Term] | int | float | bool:
+def run_query(
+    graph: Graph, text: str, seconds: float | None = SECONDS
+) -> list[Term] | int | float | bool:
     """A query's answers: its first column's distinct terms, one count, sum or average, or a yes/no.
+
+    Args:
+        seconds: The time limit, which holds on Linux. Loading the triples does not count.
 
     Raises:
         RefusedQuery: The text is an update, or has SERVICE or FROM. Nothing is run.
-        InputError: It is not a valid SELECT or ASK query.
+        InputError: It is not a valid SELECT or ASK query, or it ran out of time.
     """
-    import pyoxigraph
-
     try:
         standard, tree = standardise(text), Syntax(text).tree
         if form(tree) not in ("SelectQuery", "AskQuery"):
             raise NotConvertible("it is not a SELECT or ASK query")
         tokens = (Node(iris.RDF_TYPE) if token == "a" else token for token in tokenise(text))
         named = {token.id for token in tokens if isinstance(token, Node)}
-        result: Any = _store(graph, None if _reaches_everything(tree) else named).query(standard)
-        if isinstance(result, pyoxigraph.QueryBoolean):
-            return bool(result)
-        cells = [row[0] for row in result if row[0] is not None] if result.variables else []
-    except (NotConvertible, SyntaxError, RuntimeError) as error:
+        with _IN_USE:
+            store = _store(graph, None if _reaches_everything(tree) else named)
+            cells = within(seconds, lambda: _first_column(store, standard))
+    except (NotConvertible, SyntaxError, RuntimeError, TimeoutError) as error:
         raise InputError(
             f"the query cannot be run: {str(error).splitlines()[0][:200]}.\n"
             "Correct it, or give the question's answers instead."
         ) from error
+    if isinstance(cells, bool):
+        return cells
     computed = tree.projection and form(bare(tree.projection[0].expr)) in _COMPUTED
     if computed and len(cells) == 1:
-        value = float(cells[0].value)
+        value = float(cells[0][0])
         return int(value) if value.is_integer() else value
-    return list(dict.fromkeys(t for cell in dict.fromkeys(cells) for t in _terms(graph, cell)))
+    return list(dict.fromkeys(t for cell in cells for t in _terms(graph, *cell)))
+
+
+def _first_column(store: pyoxigraph.Store, query: str) -> bool | list[tuple[str, ...]]:
+    """Each distinct cell, as an IRI, or as a text with its datatype and language."""
+    import pyoxigraph
+
+    result: Any = store.query(query)
+    if isinstance(result, pyoxigraph.QueryBoolean):
+        return bool(result)
+    return [
+        (cell.value, cell.datatype.value, cell.language or "")
+        if isinstance(cell, pyoxigraph.Literal)
+        else (cell.value,)
+        for cell in dict.fromkeys(row[0] for row in (result if result.variables else ()))
+        if cell is not None
+    ]
 
 
 def _reaches_everything(tree: Any) -> bool:
@@ -73,12 +96,12 @@ def _reaches_everything(tree: Any) -> bool:
     return form(tree) in ("list", "ParseResults") and any(map(_reaches_everything, tree))
 
 
-def _terms(graph: Graph, cell: Any) -> list[Term]:
+def _terms(graph: Graph, text: str, datatype: str = "", language: str = "") -> list[Term]:
     """A result as the graph spells it: Oxigraph rewrites typed values."""
-    if not hasattr(cell, "datatype"):
-        return [Node(iris.node_id(graph.schema, cell.value))]
-    plain = cell.language or cell.datatype.value == iris.XSD + "string"
-    literal = Literal(cell.value, "" if plain else cell.datatype.value, cell.language or "")
+    if not datatype:
+        return [Node(iris.node_id(graph.schema, text))]
+    plain = language or datatype == iris.XSD + "string"
+    literal = Literal(text, "" if plain else datatype, language)
     if not plain and not graph.degree(literal) and (quantity := read_quantity(literal)):
         equal = graph.compare(None, "=", quantity)
         found = graph.members(equal, equal.size).items
@@ -128,11 +151,10 @@ def _store(graph: Graph, named: set[str] | None) -> pyoxigraph.Store:
     """A store that holds at least the relations among some IRIs; with None, all of them."""
     if not isinstance(graph, EmbeddedGraph):
         raise InputError("queries only run on an imported graph.\nGive the question's answers.")
-    with _LOADING:
-        if graph not in _COPIES:
-            _COPIES[graph] = _Copy()
-        _COPIES[graph].load(graph, named)
-        return _COPIES[graph].store
+    if graph not in _COPIES:
+        _COPIES[graph] = _Copy()
+    _COPIES[graph].load(graph, named)
+    return _COPIES[graph].store
 
 
 def _quads(graph: EmbeddedGraph, relation: str) -> Iterator[pyoxigraph.Quad]:
