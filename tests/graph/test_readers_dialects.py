@@ -2,6 +2,7 @@ import pytest
 from graph.reading import read
 
 from hoptrail.errors import InputError
+from hoptrail.graph.iris import RDFS_LABEL, XSD
 
 ADMIN = {
     "nodes.csv": ":ID,:LABEL,born:int,name,title\n0,Film,,,Heat\n1,Person;Actor,1940,Al,\n",
@@ -77,4 +78,65 @@ def test_edges_under_unknown_headings_get_a_warning_whose_remedy_works(tmp_path)
 )
 def test_a_download_that_went_wrong_is_named(tmp_path, name, content, cause):
     with pytest.raises(InputError, match=cause):
+        read(tmp_path, {name: content})
+
+
+def test_gephis_undirected_edges_go_both_ways_and_its_type_is_no_property(tmp_path):
+    text = "Source,Target,Type,Id,Label\nAl,Bo,Undirected,0,knows\nBo,Cy,Directed,1,pays\n"
+    expected = {("Al", "knows", "Bo"), ("Bo", "knows", "Al"), ("Bo", "pays", "Cy")}
+    assert read(tmp_path, {"edges.csv": text}).facts == expected
+
+
+STATEMENTS = [
+    ("<urn:x:al>", "<urn:x:likes>", "<http://example.org/tea>"),
+    ("<urn:x:al>", f"<{RDFS_LABEL}>", r'"Al \"the pal\", Jr"@en'),
+    ("<urn:x:al>", "<urn:x:age>", f'"33"^^<{XSD}integer>'),
+]
+RESULTS = {
+    "g.tsv": "".join("\t".join(row) + "\n" for row in [("?s", "?p", "?o"), *STATEMENTS]),
+    "g.csv": "s,p,o\nurn:x:al,urn:x:likes,http://example.org/tea\n"
+    f'urn:x:al,{RDFS_LABEL},"Al ""the pal"", Jr"\nurn:x:al,urn:x:age,33\n',
+}
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_triples_that_a_server_saved_as_a_table_are_rdf(tmp_path, name):
+    got = read(tmp_path, {name: RESULTS[name]})
+    expected = read(tmp_path, {"g.nt": "".join(" ".join(row) + " .\n" for row in STATEMENTS)})
+    assert (got.facts, got.names, got.warnings) == (expected.facts, expected.names, "")
+    ours, theirs = got.reading.facts, expected.reading.facts
+    assert (ours.labels, ours.iri_nodes) == (theirs.labels, theirs.iri_nodes)
+    assert (ours.literals == theirs.literals) == (name == "g.tsv")
+
+
+def test_a_table_of_triples_has_its_own_blank_nodes_and_broken_lines(tmp_path):
+    text = "s,p,o\n_:b,urn:x:p,_:c\nurn:x:a,_:p,1\nurn:x:a,urn:x:p,\n"
+    with pytest.raises(InputError, match="line 3: the subject or the relation is no valid IRI"):
+        read(tmp_path, {"a.csv": text})
+    got = read(tmp_path, {"a.csv": text, "b.csv": text}, skip_broken=True)
+    assert got.facts == {(f"_:{n}.csv.1", "urn:x:p", f"_:{n}.csv.2") for n in "ab"}
+    assert got.reading.skipped == 4
+
+
+def test_a_querys_results_are_named_by_the_label_beside_their_iri(tmp_path):
+    rows = "item,itemLabel,river\n{0}1,Lyon,Rhône\n{0}1,Lyon,Saône\n{0}2,Paris,Seine\n"
+    got = read(tmp_path, {"query.csv": rows.format(base := "http://example.org/Q")})
+    assert (got.names[f"{base}1"], got.names[f"{base}2"], got.warnings) == ("Lyon", "Paris", "")
+    assert {(f"{base}1", "river", river) for river in ("Rhône", "Saône")} <= got.spelled
+    assert (f"{base}2", "a", "item") in got.facts
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "remedy"),
+    [
+        ("g.owl", '<?xml version="1.0"?>\n<Ontology xmlns="urn:x"/>', "as Turtle"),
+        ("g.owl", "Prefix(:=<urn:x:>)\nOntology()", "as Turtle"),
+        ("g.obo", "format-version: 1.2\n", "as Turtle"),
+        ("g.dot", "digraph { a -> b; }\n", "as GraphML"),
+        ("g.cypher", "CREATE (a:Person);\n", "apoc.export"),
+        ("g.db", "SQLite format 3\0", "as .csv"),
+    ],
+)
+def test_a_format_that_is_not_read_says_what_to_export(tmp_path, name, content, remedy):
+    with pytest.raises(InputError, match=remedy):
         read(tmp_path, {name: content})

@@ -35,6 +35,8 @@ _HEAD = 2**16
 _XML = re.compile(rb"\s*<(\?xml|!--|!DOCTYPE|graphml[\s>]|(\w+:)?(?i:RDF)[\s/>])")
 _WEB_PAGE = re.compile(rb"\s*<(!doctype html|html[\s>])", re.IGNORECASE)
 _LFS_POINTER = b"version https://git-lfs."
+_DATABASE = b"SQLite format 3\0"
+_OTHER_OWL = re.compile(rb"\s*(Prefix\(|Ontology\(|Prefix: |(<\?xml[^>]*>\s*)?<Ontology\s)")
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
 _TURTLE = re.compile(
     rb"\s*+(#[^\r\n]*+\s*+)*+"
@@ -129,6 +131,12 @@ def _sort_file(file: File, found: _Sorted, stack: ExitStack, in_archive: bool = 
     elif _WEB_PAGE.match(file.head) and not file.listed:
         remedy = "If you downloaded it, use the link to the raw file, and sign in if need be."
         raise file.place.error(None, "this is a web page", remedy)
+    elif file.head.startswith(_DATABASE):
+        raise file.place.error(None, "this is an SQLite database", "Save its tables as .csv files.")
+    elif formats.format_suffix(file.path) == ".owl" and _OTHER_OWL.match(file.head):
+        if not file.listed:
+            raise file.place.error(None, "this is OWL in a syntax that is not RDF", formats.AS_RDF)
+        file.place.leave_out(f"it is OWL in a syntax that is not RDF. {formats.AS_RDF[:-1]}")
     elif formats.format_suffix(file.path) in (".xlsx", ".xlsm", ".zip", ".parquet", ".pq"):
         cause = "its content is not what its suffix says"
         raise file.place.error(None, cause, "Copy it again, or give it its real format's suffix.")

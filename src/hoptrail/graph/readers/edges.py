@@ -12,7 +12,7 @@ from hoptrail.graph.readers.cells import folded, mostly_values
 from hoptrail.graph.readers.columns import Column, Columns, add_mediator, detail_relation
 from hoptrail.graph.readers.directory import Directory
 from hoptrail.graph.readers.grid import Grid, cell_items
-from hoptrail.graph.readers.headings import UNNAMED_RELATION, squeezed, subject_matter
+from hoptrail.graph.readers.headings import DIRECTIONS, UNNAMED_RELATION, squeezed, subject_matter
 from hoptrail.graph.readers.kinds import Kinds
 from hoptrail.graph.readers.notes import quote, setting
 from hoptrail.graph.readers.table import Table
@@ -95,6 +95,8 @@ class EdgeLists:
             for at, heading in enumerate(table.header)
             if at not in table.ends and heading and squeezed(heading) not in ("id", "unnamed0")
         ]
+        if (direction := _direction_column(table, others)) is not None:
+            others.remove(direction)
         columns: dict[str, Column] = {}
         for line, cells in table.rows():
             triple = cells[subject], fixed or cells[relation or 0], cells[target]
@@ -106,6 +108,10 @@ class EdgeLists:
                 column = columns[triple[1]] = Column(table.grid, triple[1])
             column.add(triple[0], triple[2], line)
             if others:
+                self._read_others(table, column, cells, others)
+            both_ways = direction is not None and cells[direction].lower() == "undirected"
+            if both_ways and triple[0] != triple[2]:
+                column.add(triple[2], triple[0], line)
                 self._read_others(table, column, cells, others)
         if not columns and not table.grid.listed and not table.place.notes.skipped:
             raise table.place.error(None, "it holds no triples", "Add rows below the header.")
@@ -144,6 +150,16 @@ class EdgeLists:
             for relation, own in targets.items()
             if 2 * len(own & known) < len(own) and mostly_values(own, _PARSED_SHARE)
         }
+
+
+def _direction_column(table: Table, others: Sequence[int]) -> int | None:
+    """Gephi's column, which says of each edge whether it is directed."""
+    for at in others:
+        if squeezed(table.header[at]) == "type" and not table.grid.holds:
+            rows = (cells for line, cells in table.grid.sample if line >= table.start)
+            found = {cells[at].lower() for cells in rows if at < len(cells)}
+            return at if any(found) and found <= DIRECTIONS else None
+    return None
 
 
 def _only_relation(table: Table) -> str:

@@ -18,11 +18,16 @@ GRAPH_SUFFIXES = {
     *DOCUMENT_SUFFIXES,
     *(".csv", ".tsv", ".tab", ".psv", ".txt", ".parquet", ".pq", ".xlsx", ".xlsm", ".zip"),
 }
+AS_RDF = "Save it as Turtle or RDF/XML, with an ontology editor such as Protégé."
 # Formats that may hold a graph but are not read, each with its remedy.
 OTHER_FORMATS = {
     **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "Save it as .xlsx or .csv."),
     **dict.fromkeys((".tar", ".tgz", ".7z", ".rar", ".zst"), "Unpack it first."),
-    **dict.fromkeys((".gexf", ".gml", ".hdt", ".trix"), "Export it as GraphML or N-Triples."),
+    **dict.fromkeys(
+        (".gexf", ".gml", ".dot", ".gv", ".hdt", ".trix"), "Export it as GraphML or N-Triples."
+    ),
+    **dict.fromkeys((".obo", ".owx", ".ofn", ".omn"), AS_RDF),
+    **dict.fromkeys((".cypher", ".cql"), "Export the graph with apoc.export.csv.all."),
 }
 NOT_GRAPHS = {".jsonl", ".md", ".pdf", ".html", ".toml", ".docx"}
 FORMATS = (

@@ -31,7 +31,7 @@ def is_header(grid: Grid, rows: Sequence[Row]) -> bool:
     names = [first[at] for at in used]
     below = [cells for _, cells in rest if len(cells) > used[-1] and cells != first]
     columns = [[cells[at] for cells in below if cells[at]] for at in used]
-    keyed = _has_key_heading(names)
+    keyed = _has_key_heading(names) or names[1:2] == [f"{names[0]}Label"]
     if len(used) < 2 or any(name in column for name, column in zip(names, columns, strict=True)):
         return keyed and (len(used) != 3 or names[1] not in columns[1])
     # Years head columns, but only beside other headings.

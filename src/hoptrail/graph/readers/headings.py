@@ -29,6 +29,7 @@ IDS = (
     *("uri", "iri", "key", "node", "entity"),
 )
 NAMES = ("name", "fullname", "displayname", "nodename", "entityname", "title", "label")
+DIRECTIONS = {"directed", "undirected", "mixed", ""}  # what Gephi's Type column holds
 KINDS = ("kind", "type", "nodetype", "entitytype", "class", "labels")
 
 _END_SUFFIXES = ("", "id", "node", "nodeid", "entity", "uri", "iri", "name", "label")

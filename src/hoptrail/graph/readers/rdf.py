@@ -51,7 +51,7 @@ def read_rdf(files: Sequence[tuple[File, str]], facts: Facts) -> None:
         scopes.add(scope)
         before = len(facts.triples)
         try:
-            _FileReader(file.place, scope, facts).add(_quads(file, syntax))
+            add_quads(_quads(file, syntax), file.place, scope, facts)
         except SyntaxError as error:
             raise _syntax_error(file, syntax, error) from error
         except MemoryError as error:  # the parser's word for a term that overflows its buffer
@@ -61,6 +61,11 @@ def read_rdf(files: Sequence[tuple[File, str]], facts: Facts) -> None:
             if syntax == "JSON-LD":
                 remedy = 'Give it an "@context" that maps its keys to IRIs.'
             raise file.place.error(None, "it holds no triples", remedy)
+
+
+def add_quads(quads: Iterable[Quad], place: Place, scope: str, facts: Facts) -> None:
+    """Add one source's triples. Its blank nodes are named after `scope`."""
+    _FileReader(place, scope, facts).add(quads)
 
 
 def _quads(file: File, syntax: str) -> Iterable[Quad]:

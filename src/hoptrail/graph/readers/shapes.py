@@ -15,8 +15,6 @@ from hoptrail.graph.readers.table import Ends, Table
 
 MOST_TITLE_ROWS = 30
 
-_DIRECTIONS = {"directed", "undirected", "mixed", ""}  # what Gephi's Type column holds
-
 
 def find_layout(grid: Grid) -> Table:
     """A grid as a table, by the options, or else by its headings, or else by its cells."""
@@ -154,7 +152,7 @@ def _relation(
     others = [
         ""
         if at in (subject, target)
-        or (below and all(cell.lower() in _DIRECTIONS for cell in _column(below, at)))
+        or (below and all(cell.lower() in headings.DIRECTIONS for cell in _column(below, at)))
         else heading
         for at, heading in enumerate(header[:100])
     ]

@@ -20,6 +20,7 @@ from hoptrail.graph.readers.headings import (
 from hoptrail.graph.readers.kinds import Kinds
 from hoptrail.graph.readers.notes import quote, setting
 from hoptrail.graph.readers.shapes import find_layout, is_tabular
+from hoptrail.graph.readers.statements import holds_statements, read_statements
 from hoptrail.graph.readers.table import Table
 from hoptrail.graph.readers.things import Things, read_things
 
@@ -31,6 +32,9 @@ def read_tables(grids: Sequence[Grid], facts: Facts, values: Columns) -> None:
     """Add the nodes and edges of some tables to the facts, and their literals to `values`."""
     tables = [table for grid in grids if (table := _table(grid))]
     _check_options(tables)
+    if all(map(holds_statements, tables)):
+        read_statements(tables, facts)
+        return
     edges = EdgeLists(table for table in tables if table.ends)
     listed = [read_things(table, edges.ends) for table in tables if not table.ends]
     listed = [things for things in listed if not _is_legend(things, edges)]

@@ -55,7 +55,7 @@ class Things:
             if at is None or squeezed(self.header[at]) in (*headings.IDS, *headings.NAMES):
                 continue
             words = heading_words(self.header[at])
-            if words[1:] and words[-1] in (*_KEY_WORDS, "name", "title"):
+            if words[1:] and words[-1] in (*_KEY_WORDS, "name", "title", "label"):
                 return " ".join(words[:-1])
             if self.naming == [at]:  # and not a key such as `isbn`
                 return " ".join(words)
@@ -117,7 +117,16 @@ def _key(things: Things, ends: set[str]) -> int | None:
         for at, heading in enumerate(header)
         if heading and ends and 2 * len(ends.intersection(things.column(at))) > len(things.rows)
     ]
-    return next((at for at in (*own, *first, *known) if _is_unique(things, at)), None)
+    unique = (at for at in (*own, *first, *known) if _is_unique(things, at))
+    return next(unique, 0 if _label_of(things, header, 0) is not None else None)
+
+
+def _label_of(things: Things, header: list[str], at: int | None) -> int | None:
+    """The column that names a column of IRIs, as `itemLabel` does `item` in a query's results."""
+    if at is None or not (heading := squeezed(things.header[at])):
+        return None
+    iris = things.rows and all("://" in cells[at] for _, cells in things.rows)
+    return first_of(header, [heading], ("label", "name")) if iris else None
 
 
 def _kind(things: Things, others: list[str]) -> int | None:
@@ -129,6 +138,8 @@ def _kind(things: Things, others: list[str]) -> int | None:
 
 def _naming(things: Things, others: list[str]) -> list[int]:
     others = ["" if at == things.kind else heading for at, heading in enumerate(others)]
+    if (label := _label_of(things, others, things.key)) is not None:
+        return [label]
     first, last = first_of(others, _FIRST_NAMES), first_of(others, _LAST_NAMES)
     at = first_of(others, headings.NAMES[:-2])
     if at is None and first is not None and last is not None:
