@@ -23,6 +23,7 @@ GraphLike: TypeAlias = "PathLike | Graph | Iterable[Any]"
 DescriptionLike: TypeAlias = "PathLike | Mapping[str, Any] | Description | None"
 
 _ENDPOINT = re.compile(r"https?://", re.IGNORECASE)
+_NO_SCHEME = re.compile(r"(localhost|[\w-]+(\.[\w-]+)+)(:\d+/|/(\S*/)?(sparql|query)/?($|\?))")
 
 
 def open_graph(graph: GraphLike, description: DescriptionLike = None) -> Graph:
@@ -40,6 +41,11 @@ def open_graph(graph: GraphLike, description: DescriptionLike = None) -> Graph:
         from hoptrail.graph.endpoint import open_endpoint
 
         return open_endpoint(str(graph), described)
+    if isinstance(graph, str) and _NO_SCHEME.match(graph) and not os.path.lexists(graph):
+        raise InputError(
+            f"{graph.partition('?')[0]} does not exist.\n"
+            "If it is a SPARQL endpoint, put http:// or https:// before it."
+        )
     if isinstance(graph, str | os.PathLike):
         return store.open_graph(os.fspath(graph), described)
     if not _is_open(graph):

@@ -127,8 +127,27 @@ def test_a_wrong_url_or_login_is_bad_input(mock, fault, message):
 
 def test_an_empty_graph_suggests_naming_one(mock):
     mock.store.clear()
-    with pytest.raises(InputError, match="default-graph-uri"):
+    with pytest.raises(InputError, match=r"no triples\.\n.*default-graph-uri"):
         connect(mock)
+    mock.store.update("INSERT DATA { GRAPH <urn:mine> { <urn:a> <urn:b> 1 } }")
+    with pytest.raises(InputError, match="named graphs, such as 'urn:mine'"):
+        connect(mock)
+
+
+def test_a_url_copied_from_a_servers_own_page_sends_only_its_graph(mock):
+    copied = "default-graph-uri=&default-graph-uri=<urn:mine>&query=ASK+{}&format=text/html"
+    paths = []
+    mock.faults = [lambda handler, body: (paths.append(handler.path), handler.reply(body))]
+    hoptrail.open_graph(f"{mock.url}?{copied}")
+    assert paths == ["/sparql"] and mock.requests[0][1]["default-graph-uri"] == ["urn:mine"]
+
+
+def test_a_files_url_and_one_without_a_scheme_say_what_to_change(mock):
+    with pytest.raises(InputError, match="put http://"):
+        hoptrail.open_graph(mock.url.removeprefix("http://"))
+    mock.faults = [answering(405)]
+    with pytest.raises(InputError, match="download it first"):
+        hoptrail.open_graph(mock.url.replace("sparql", "dump.ttl.gz"))
 
 
 def test_passing_failures_are_retried(mock):

@@ -6,6 +6,7 @@ import base64
 import hashlib
 import os
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 import httpx
 
@@ -13,6 +14,7 @@ from hoptrail import transport
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.graph.endpoint.options import EndpointOptions
 from hoptrail.graph.endpoint.replies import Row, UnreadableError, read_csv, read_json
+from hoptrail.graph.readers.formats import GRAPH_SUFFIXES, format_suffix
 
 USER, PASSWORD, TOKEN = (f"HOPTRAIL_ENDPOINT_{part}" for part in ("USER", "PASSWORD", "TOKEN"))
 
@@ -47,7 +49,10 @@ class Connection:
                 f"the URL of {transport.shown(url)} holds credentials, which others could read.\n"
                 f"Take them out. {_CREDENTIALS}"
             )
-        self.graphs = [options.graph] if options.graph else given.params.get_list(_GRAPH)
+        if "query" in given.params:  # copied from a browser, after a query on the server's own page
+            given = given.copy_remove_param("query").copy_remove_param("format")
+        named = [options.graph] if options.graph else given.params.get_list(_GRAPH)
+        self.graphs = [graph.removeprefix("<").removesuffix(">") for graph in named if graph]
         self.name = transport.shown(url)
         if self.graphs:
             self.name += "?" + "&".join(f"{_GRAPH}={graph}" for graph in self.graphs)
@@ -61,6 +66,7 @@ class Connection:
             for patient, seconds in enumerate((options.seconds, options.survey_seconds))
         }
         self._options = options
+        self._is_file = format_suffix(PurePosixPath(given.path)) in GRAPH_SUFFIXES
 
     def send(self, query: str, columns: Sequence[str], patient: bool = False) -> list[Row]:
         """The rows of a SELECT query, which a row limit may have cut. `patient` is for surveys."""
@@ -77,7 +83,7 @@ class Connection:
             self._answered = True
             return rows
         if not self._answered and "sparql" not in reply.headers.get("Content-Type", ""):
-            raise InputError(f"{self.name} did not answer with SPARQL results.\n{_FINDING_IT}")
+            raise InputError(f"{self.name} did not answer with SPARQL results.\n{self._finding()}")
         raise EndpointError(
             f"{self.name} sent results that break off or cannot be read, twice.\n"
             "Look in the server's log for the cause, such as its own time or memory limit."
@@ -123,7 +129,14 @@ class Connection:
             sent = "with the credentials given" if self._secrets else "without credentials"
             return failure(f"{status}, {sent}.\n{_CREDENTIALS}")
         remedy = "hoptrail needs a server that supports SPARQL 1.1 queries by POST."
-        return failure(f"{status}{self._said(reply)}.\n{remedy if self._answered else _FINDING_IT}")
+        remedy = remedy if self._answered else self._finding()
+        return failure(f"{status}{self._said(reply)}.\n{remedy}")
+
+    def _finding(self) -> str:
+        """The remedy for a URL that has never answered."""
+        if self._is_file:
+            return "A URL is taken for a SPARQL endpoint. If it is a file's, download it first."
+        return _FINDING_IT + " Name a graph by its full IRI." * bool(self.graphs)
 
     def _said(self, reply: httpx.Response | None) -> str:
         """The first line of a server's complaint, which may repeat what it was sent."""

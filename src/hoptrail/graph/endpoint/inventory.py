@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hoptrail.errors import InputError
+from hoptrail.errors import HoptrailError, InputError
 from hoptrail.graph import iris, vocabulary
 from hoptrail.graph.description import Description
+from hoptrail.graph.endpoint.connection import Connection
 from hoptrail.graph.endpoint.keys import ENCODED
 from hoptrail.graph.endpoint.paging import Pager
 from hoptrail.graph.endpoint.patterns import Writer, iri
@@ -56,11 +57,7 @@ class Inventory:
         self.ids = sorted(by_id)
         self.predicates = [by_id[id] for id in self.ids]
         if not self.predicates:
-            raise InputError(
-                f"{pager.connection.name} holds no triples.\n"
-                "If they are in a named graph, add ?default-graph-uri=ITS_IRI to the URL; "
-                "if you did, check that IRI."
-            )
+            raise _empty(pager.connection)
         self.numbers = {key: place for place, key in enumerate(self.predicates)}
         self.usage = self._usage()
 
@@ -135,3 +132,19 @@ def _label_rank(id: str, predicate: Key) -> int | None:
         return vocabulary.label_rank(id)
     # An export's own label has the chosen name, so a property graph's others follow it.
     return 1 + _NAMING_PROPERTIES.index(id.lower()) if id.lower() in _NAMING_PROPERTIES else None
+
+
+def _empty(connection: Connection) -> InputError:
+    """Most often the triples are in a named graph, so the error shows some of those."""
+    try:
+        query = "SELECT ?g WHERE { GRAPH ?g {} } LIMIT 5"
+        found = [] if connection.graphs else connection.send(query, ["g"])
+    except HoptrailError:
+        found = []
+    graphs = ", ".join(repr(key[1:201]) for (key,) in sorted(found) if key.startswith("<"))
+    return InputError(
+        f"{connection.name} holds no triples"
+        + (f" outside its named graphs, such as {graphs}.\n" if graphs else ".\n")
+        + "If they are in a named graph, add ?default-graph-uri=ITS_IRI to the URL; "
+        "if you did, check that IRI."
+    )
