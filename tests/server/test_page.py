@@ -212,7 +212,10 @@ def test_a_thousand_answers_are_paged_and_folded_also_on_a_phone(page):
     ask(page, MANY)
     expect(page.get_by_role("heading", name="1,000 answers")).to_be_visible()
     expect(answers(page)).to_have_count(30)
-    assert (len(drawn(page, ".answer")), drawn(page, ".fold")) == (7, ["994 more"])
+    downwards = "(c) => c._cyreg.cy.$('.answer').map((n) => [n.position('y'), n.data('label')])"
+    assert len(drawn(page, ".answer")) == 7
+    labels = [label for _, label in sorted(page.locator(".canvas").evaluate(downwards))]
+    assert labels == [*answers(page).all_inner_texts()[:6], "994 more"]
     page.get_by_label("Filter the answers").fill("plot99")
     expect(answers(page)).to_have_count(10)
     page.set_viewport_size({"width": 360, "height": 740})
@@ -230,6 +233,18 @@ def test_a_value_is_not_shown_as_the_node_whose_id_it_spells(page):
         return triplesOf({ evidence }, nodes, { relation_details }).map(({ object }) => object);
     }"""
     assert page.evaluate(script) == [{"value": "54"}, {"id": "54", "name": "Bob"}]
+
+
+def test_a_node_with_neither_name_nor_type_is_drawn_by_the_end_of_its_iri(page, server):
+    id = "http://example.org/a/long/path/n7"
+    evidence = [["Alavex", "shared prefix " * 9 + "wedding", id]]
+    answer = server.ask(BORN).json() | {"answers": [{"id": id, "name": None}], "evidence": evidence}
+    reply_once(page, json=answer)
+    nodes = {id: {"name": None, "description": f"{id} (year: 1990)"}}
+    page.route("**/v1/nodes", lambda route: route.fulfill(json={"nodes": nodes}))
+    ask(page, BORN)
+    assert drawn(page, ".answer") == ["n7\n1990"]
+    assert drawn(page, ".label")[0].endswith("wedding")
 
 
 def test_a_late_reply_does_not_replace_a_newer_one(page, server):

@@ -19,6 +19,7 @@ _CARD = (
 )
 _COLOURS = {"answered": "#2a9d7c", "unsure": "#d9962b", "no_answer": "#888"}
 _SOFT = "opacity:.75"
+_CELL = "text-align:left;padding-right:1.5em"
 _IRI = re.compile(r"(?:https?://|urn:).*[/#:]([^/#:]+)")
 
 
@@ -94,7 +95,7 @@ def _triples(answer: Answer) -> str:
     def cell(term: str) -> str:
         words = names.get(term) or (iri[1] if (iri := _IRI.fullmatch(term)) else term)
         title = _escaped(term, _NAME)
-        return f'<td style="text-align:left" title="{title}">{_escaped(words, _NAME)}</td>'
+        return f'<td style="{_CELL}" title="{title}">{_escaped(words, _NAME)}</td>'
 
     rows = (f"<tr>{''.join(map(cell, triple))}</tr>" for triple in answer.evidence[:_TRIPLES])
     return f"<table>{''.join(rows)}</table>"

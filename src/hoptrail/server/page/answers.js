@@ -1,7 +1,7 @@
 // The list of answers: large for one, and with a filter and pages for many.
 import * as api from "./api.js";
 import { button, fill, h } from "./dom.js";
-import { folded, itemWords, number, unnamedParts } from "./words.js";
+import { folded, iriEnd, itemWords, number, unnamedParts } from "./words.js";
 
 const FEW = 12;
 export const FIRST_PAGE = 30;
@@ -21,7 +21,7 @@ export function answerList({ answer, nodes, signal }) {
   function row(item) {
     const parts = unnamedParts(nodes.get(item.id));
     // An id tells namesakes apart.
-    const twin = item.name != null && repeated.has(item.name) && item.id.replace(/^.*[/#](?=.)/, "");
+    const twin = item.name != null && repeated.has(item.name) && iriEnd(item.id);
     const aside = parts?.facts.map(shortened).join(" · ") ?? twin;
     const words = [parts?.type ?? itemWords(item, nodes), aside && [" ", h("span.soft", aside)]];
     return h("li", { title: parts ? `${item.id}: ${itemWords(item, nodes)}` : item.id, dir: "auto" }, words);

@@ -4,7 +4,7 @@ import { fold } from "./folding.js";
 import { layOut } from "./layout.js";
 import { style } from "./theme.js";
 import cytoscape from "./vendor/cytoscape.js";
-import { counted, itemWords, number, unnamedParts } from "./words.js";
+import { counted, iriEnd, itemWords, number, unnamedParts } from "./words.js";
 
 const MARGIN = 20;
 const MOST_HEIGHT = { wide: 720, tall: 1100 };
@@ -122,5 +122,5 @@ function worded({ term, hidden, role }, nodes) {
   const [title, parts] = [itemWords(term, nodes), unnamedParts(nodes.get(term.id))];
   // An unnamed node is known by its type and its first value.
   const second = parts?.facts[0].replace(/^.*?: /, "");
-  return { title, words: parts?.type ?? title, second, classes: role };
+  return { title, words: parts?.type ?? iriEnd(title), second, classes: role };
 }

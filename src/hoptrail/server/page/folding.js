@@ -22,7 +22,9 @@ export function fold(answer, triples, limit) {
   for (const place of [...ranked, ...deepestFirst]) showTrail(place, limit);
 
   const boxes = [];
+  const rank = (place) => (ranked.includes(place) ? ranked.indexOf(place) : ranked.length);
   for (const group of groups.values()) {
+    group.places.sort((a, b) => rank(a) - rank(b));
     const hidden = group.places.filter((place) => !place.shown);
     const folded = hidden.length > 1 && { hidden: hidden.length, role: hidden[0].role };
     for (const place of group.places) {
@@ -96,5 +98,6 @@ function linksOf(triples, places, boxes) {
     const [near, far, forward] = [Math.min(from, to), Math.max(from, to), from <= to];
     links.set(JSON.stringify([from, relation, to]), { near, far, relation, words, forward });
   }
-  return [...links.values()];
+  // The layout starts from this order, which has the best answer first and a fold last.
+  return [...links.values()].sort((a, b) => a.near - b.near || a.far - b.far);
 }

@@ -13,7 +13,8 @@ const ruler = document.createElement("canvas").getContext("2d");
  */
 export function layOut(boxes, links, { tall, room }) {
   const graph = new dagre.graphlib.Graph();
-  graph.setGraph({ rankdir: tall ? "TB" : "LR", nodesep: 10, edgesep: 10, ranksep: tall ? 24 : 36 });
+  const ranksep = (tall ? 24 : 36) * (links.some((link) => crosses(link, links)) ? 2 : 1);
+  graph.setGraph({ rankdir: tall ? "TB" : "LR", nodesep: 10, edgesep: 10, ranksep });
   boxes.forEach((box, i) => {
     const lines = box.second
       ? [box.words, box.second].flatMap((words) => wrapped(words, SIZES.box, room, 1))
@@ -22,7 +23,7 @@ export function layOut(boxes, links, { tall, room }) {
   });
   for (const link of links) {
     const label = labelOf(link, links);
-    const lines = wrapped(link.words, SIZES.label, tall ? room : 0.65 * room, MOST_LINES);
+    const lines = ending(link.words, SIZES.label, tall ? room : 0.65 * room);
     graph.setNode(label, { title: link.words, classes: "label", ...measured(lines, SIZES.label, 2, 2) });
     // The arrow always points at the triple's object, as it is stored.
     graph.setEdge(`box${link.near}`, label, { classes: link.forward ? "" : "backward" });
@@ -36,6 +37,11 @@ export function layOut(boxes, links, { tall, room }) {
   });
   const { width, height } = graph.graph();
   return { width, height, elements: [...nodes, ...graph.edges().map((edge) => curve(graph, edge, tall))] };
+}
+
+/** Lines that both fan out and fan in need room to be told apart. */
+function crosses(link, links) {
+  return ["near", "far"].every((end) => links.some((other) => other !== link && other[end] === link[end]));
 }
 
 /** dagre may put the first answer last. Its mirror image has as few crossings. */
@@ -66,11 +72,9 @@ function curve(graph, { v: source, w: target }, tall) {
   const side = (node, way) => ({ x: node.x, y: node.y, [along]: node[along] + (way * node[size]) / 2 });
   const [start, end] = [side(from, sign), side(to, -sign)];
   const route = points.slice(1, -1);
-  const turns = [
-    { ...start, [along]: route[0][along] },
-    ...route.slice(1, -1),
-    { ...end, [along]: route.at(-1)[along] },
-  ];
+  // Turning early makes the middle slant. Upright, the middles of all lines would merge into one.
+  const turn = (tip, next) => ({ ...tip, [along]: (tip[along] + next[along]) / 2 });
+  const turns = [turn(start, route[0]), ...route.slice(1, -1), turn(end, route.at(-1))];
   // Cytoscape takes a control point as a share of the straight line, and a distance from it.
   const [dx, dy] = [end.x - start.x, end.y - start.y];
   const length = Math.hypot(dx, dy);
@@ -84,6 +88,14 @@ function curve(graph, { v: source, w: target }, tall) {
     arrives: offset(-sign),
   };
   return { data, classes };
+}
+
+/** A long relation's last words, since its first are often a prefix that many share. */
+function ending(words, fontSize, room) {
+  const lines = wrapped(words, fontSize, room, Infinity);
+  if (lines.length <= MOST_LINES) return lines;
+  const [first, ...rest] = lines.slice(-MOST_LINES);
+  return [`…${first}`, ...rest];
 }
 
 /** The words in at most so many lines that fit the room. */

@@ -56,7 +56,7 @@ function cutNote({ answer: { answers }, triples }) {
 }
 
 function noEvidence() {
-  return h("div.frame", h("p.soft", "There are no triples to show. What the graph lacks leaves no trail."));
+  return h("div.frame", h("p.soft", "This plan met no triples, so there are none to show."));
 }
 
 function drawingPanel(view, showTable) {

@@ -22,10 +22,13 @@ export function itemWords(item, nodes) {
   return typeof item.value === "number" ? number(item.value) : String(item.value);
 }
 
-/** An unnamed node's description, "Type (fact; fact)", as its type and its facts. */
+/** What tells one IRI from the next. Any other text stays whole. */
+export const iriEnd = (text) => text.replace(/^(?:https?:\/\/|urn:)\S*[/#:](?=\S)/, "");
+
+/** An unnamed node's description, "Type (fact; fact)", in parts. With no type, it has its id there. */
 export function unnamedParts(node) {
   const parts = node?.name == null && node?.description.match(/^(.+?) \((.+)\)$/s);
-  return parts ? { type: parts[1], facts: parts[2].split("; ") } : null;
+  return parts ? { type: iriEnd(parts[1]), facts: parts[2].split("; ") } : null;
 }
 
 /** "A; B; C; and 7 more". */
