@@ -123,9 +123,10 @@ def test_the_prompt_survives_bad_lines_and_saves_none_of_them(prompt, engine, fi
     bad = ["/right", "/what", QUESTION, "/pick 9", "/answer", "/answer Ashmeer"]
     bad += ["a" * 2000, "/none", "caf\udce9?"]
     status, out, error = prompt(
-        [*bad, QUESTION, "/quit", QUESTION], "--corrections", file, "--json"
+        [*bad, "Help", QUESTION, "/quit", QUESTION], "--corrections", file, "--json"
     )
     assert status == 0 and error.count("error:") == len(bad) - 1
+    assert error.count("Type a question") == 2
     assert list(map(json.loads, out.splitlines())) == [engine.ask(QUESTION).to_json()] * 2
     assert not file.exists() and "hoptrail train" not in error
 

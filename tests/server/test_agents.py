@@ -35,6 +35,7 @@ def test_the_sdks_client_gets_the_answers_of_the_api(
 
             for bad, cause in (
                 ({"question": "Who?", "topics": ["Ashmeer"]}, "'Ashmere'"),
+                ({"question": "Who?", "topics": [[]] * 32}, "at most 32 names"),
                 ({"question": " "}, "blank"),
                 ({"question": "a" * 100_000}, "1000"),
             ):

@@ -48,6 +48,8 @@ def test_sixteen_clients_get_the_answers_of_the_command_and_the_api(
     with ThreadPoolExecutor(16) as clients:
         replies = clients.map(lambda record: server.post("/v1/ask", json=record), records)
         assert [reply.json() for reply in replies] == expected
+        shared = clients.map(lambda r: engine.ask(r["question"], topics=r["topics"]), records[:16])
+        assert [a.to_json() for a in shared] == [a | {"id": "q1"} for a in expected[:16]]
     assert server.post("/v1/ask/batch", json={"questions": records}).json()["answers"] == expected
     assert server.ask(QUESTION).json() == engine.ask(QUESTION).to_json()
 
@@ -67,6 +69,8 @@ def test_a_bad_question_costs_a_batch_only_its_own_answer(server):
     assert [answer["id"] for answer in answers] == ["1", "2", "3"]
     assert "blank" in answers[0]["reason"] and "Nobody" in answers[1]["reason"]
     assert answers[2]["answers"][0]["id"] == family.facts()[PERSON, "born_in"]
+    bare = server.post("/v1/ask/batch", json={"questions": [QUESTION]})
+    assert bare.status_code == 422 and '{"question": "..."}' in bare.json()["detail"]
 
 
 def test_the_graph_is_described_and_its_nodes_named(server, family_graph):

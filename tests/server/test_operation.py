@@ -12,6 +12,7 @@ from server.served import alive, serving, until
 
 import hoptrail
 from hoptrail.server import running
+from hoptrail.server.guard import Access
 
 QUESTION = f"Where was {family.UNSEEN[3]} born?"
 IN_PROGRESS = "hoptrail_requests_in_progress"
@@ -41,6 +42,7 @@ def test_all_but_the_page_and_health_need_the_token(server):
         assert (reply.status_code, reply.headers["www-authenticate"]) == (401, "Bearer")
     for path in ("/", "/page/index.html", "/healthz", "/openapi.json"):
         assert server.get(path, headers={"Authorization": ""}).status_code == 200
+    assert server.client.head("/healthz", headers={"Authorization": ""}).status_code == 200
     assert server.get("/openapi.json").json()["security"] == [{"token": []}]
 
 
@@ -120,6 +122,14 @@ def test_another_address_is_served_with_a_token_or_the_flag(monkeypatch, caplog)
     monkeypatch.setenv("HOPTRAIL_TOKEN", "sesame")
     for flag in (False, True):
         assert running._access("0.0.0.0", flag, ()).token == "sesame"
+
+
+def test_a_proxys_name_does_not_shut_out_probes_that_use_an_address():
+    names = frozenset(["graph.example.org"])
+    hosts = ("graph.example.org", "192.0.2.7", "other.example")
+    assert list(map(Access(None, False, names).answers_to, hosts)) == [True, True, False]
+    assert list(map(Access(None, True, names).answers_to, hosts)) == [True, False, False]
+    assert all(map(Access(None, False).answers_to, hosts))
 
 
 def test_a_missing_extra_is_named(monkeypatch):

@@ -58,7 +58,9 @@ class Prompt:
             if line.lower() in ("/quit", "/exit", "quit", "exit"):
                 return
             try:
-                if line.startswith("/"):
+                if line.lower() in ("help", "?"):
+                    tell(_HELP)
+                elif line.startswith("/"):
                     self._obey(*[*line.split(maxsplit=1), ""][:2])
                 elif line:
                     self._ask(line, self._topics)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from mcp.server.mcpserver import MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
-from pydantic import Field
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from hoptrail.questions.fields import MAX_CHARACTERS
 from hoptrail.server import excerpts, schemas
@@ -22,6 +22,15 @@ _INSTRUCTIONS = (
 _READS = ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
 
 Offset = Annotated[int, Field(ge=0, description="A reply's next_offset, to get what follows.")]
+
+
+def _topics(given: object, validate: ValidatorFunctionWrapHandler) -> object:
+    """One sentence, where pydantic would list for each bad topic every kind that it tried."""
+    try:
+        return validate(given)
+    except ValidationError:
+        most = schemas.MOST_TOPICS
+        raise ValueError(f'give a list of at most {most} names or {{"id": ...}}') from None
 
 
 def run(pool: Pool, summary: dict[str, Any]) -> None:
@@ -51,6 +60,7 @@ def run(pool: Pool, summary: dict[str, Any]) -> None:
                 max_length=schemas.MOST_TOPICS,
                 description='Names, or {"id": ...} from search_names, to start from. Optional.',
             ),
+            WrapValidator(_topics),
         ] = None,
         offset: Offset = 0,
     ) -> CallToolResult:

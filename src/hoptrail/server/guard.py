@@ -52,6 +52,12 @@ class Access:
     loopback: bool = True
     hosts: frozenset[str] = frozenset()
 
+    def answers_to(self, host: str) -> bool:
+        """Off loopback that includes any address: probes use one, and no site can rebind one."""
+        if is_loopback(host) or host in self.hosts:
+            return True
+        return not self.loopback and (not self.hosts or _address(host) is not None)
+
 
 def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
     """The reply for any error."""
@@ -71,10 +77,15 @@ def host_name(authority: str) -> str | None:
 
 def is_loopback(host: str) -> bool:
     """Whether a name or address can only mean this machine."""
+    address = _address(host)
+    return host == "localhost" if address is None else address.is_loopback
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
-        return ipaddress.ip_address(host).is_loopback
+        return ipaddress.ip_address(host)
     except ValueError:
-        return host == "localhost"
+        return None
 
 
 class Guard:
@@ -108,8 +119,7 @@ class Guard:
     def _check_site(self, headers: Headers) -> None:
         """Another site's page sends its own Origin, or its own Host if its name now leads here."""
         access, authority = self._access, headers.get("host", "").lower()
-        host = host_name(authority) or ""
-        if (access.loopback or access.hosts) and not (is_loopback(host) or host in access.hosts):
+        if not access.answers_to(host_name(authority) or ""):
             raise Refusal(
                 403,
                 "This server does not answer to that Host. Reach it as localhost, "

@@ -124,6 +124,8 @@ def _first_fault(error: RequestValidationError) -> str:
     path, message = list(fault["loc"][1:]), fault["msg"].removeprefix("Value error, ")
     if fault["type"] == "json_invalid" or not (path or fault["type"] == "value_error"):
         return _NOT_JSON
+    if fault["type"] == "model_attributes_type":
+        message = 'it should be an object, such as {"question": "..."}'
     # Pydantic goes on to name each kind of value that it tried.
     if "id" in path[:-1] and not {"topics", "answers"} & set(path):
         path = path[: path.index("id") + 1]

@@ -155,6 +155,7 @@ def watching_routes(pool: Pool, metrics: Metrics) -> APIRouter:
     """The routes for monitors. They need no worker, so they answer under any load."""
     router = APIRouter()
 
+    @router.head("/healthz", include_in_schema=False)  # as some load balancers ask
     @router.get(
         "/healthz",
         response_model=schemas.Health,
