@@ -9,6 +9,7 @@ from hoptrail.graph.iris import RDF_TYPE
 from hoptrail.graph.layout import literal_from_key
 from hoptrail.graph.readers.options import ReadOptions
 from hoptrail.graph.sources import Reading, read_graph
+from hoptrail.graph.spools import Texts
 from hoptrail.graph.values import parse_value
 
 
@@ -20,6 +21,7 @@ class Read(NamedTuple):
     names: dict
     warnings: str
     reading: Reading
+    literals: list
 
 
 def read(folder, files, /, **options):
@@ -36,15 +38,18 @@ def write(folder, files):
 def read_sources(sources, **options):
     reading = read_graph(sources, ReadOptions(**options))
     facts = reading.facts
-    nodes, relations = list(facts.nodes), ["a" if id == RDF_TYPE else id for id in facts.relations]
-    literals = [literal_from_key(key) for key in facts.literals]
+    terms = Texts.temporary(None)
+    found = facts.sort(terms)
+    texts, nodes = terms.read(0, len(terms)), len(found.iris)
+    relations = ["a" if id == RDF_TYPE else id for id in found.relations]
     parsed, spelled = set(), set()
-    for subject, relation, target in zip(*[iter(facts.triples)] * 3, strict=True):
-        start = nodes[subject], relations[relation]
-        parsed.add((*start, nodes[target] if target >= 0 else _value(literals[~target], facts)))
-        spelled.add((*start, nodes[target] if target >= 0 else literals[~target].text))
-    names = {nodes[node]: name for node, name in facts.names.items()}
-    return Read(parsed, spelled, names, "\n".join(reading.warnings), reading)
+    for subject, relation, target in found.triples.read().reshape(-1, 3).tolist():
+        start = texts[subject], relations[relation]
+        literal = literal_from_key(texts[target]) if target >= nodes else None
+        parsed.add((*start, _value(literal, facts) if literal else texts[target]))
+        spelled.add((*start, literal.text if literal else texts[target]))
+    names = {texts[node]: name for node, name in zip(found.named, found.names, strict=True)}
+    return Read(parsed, spelled, names, "\n".join(reading.warnings), reading, texts[nodes:])
 
 
 def _value(literal, facts):

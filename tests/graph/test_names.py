@@ -6,7 +6,8 @@ from contextlib import closing
 import pytest
 
 from hoptrail.errors import HoptrailError, InputError
-from hoptrail.graph.names import NameEntry, NameIndex, write_index
+from hoptrail.graph.indexing import write_index
+from hoptrail.graph.names import NameEntry, NameIndex
 from hoptrail.graph.terms import Literal, Node
 
 ROWS = [

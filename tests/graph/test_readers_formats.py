@@ -41,7 +41,7 @@ def test_every_rdf_syntax_gives_the_same_triples(tmp_path, suffix, encoding):
     content = pyoxigraph.serialize(quads, format=syntax).decode().encode(encoding)
     got, expected = read(tmp_path, {f"a.{suffix}": content}), read(tmp_path, {"a.ttl": turtle})
     assert got.facts == expected.facts
-    assert set(got.reading.facts.literals) == set(expected.reading.facts.literals)
+    assert got.literals == expected.literals
 
 
 @pytest.mark.parametrize(

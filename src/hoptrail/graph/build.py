@@ -1,223 +1,183 @@
-"""Turn the triples that readers collected into a graph's arrays, schema and name entries."""
+"""Turn the triples that readers collected into a graph's arrays, schema and name index.
+
+Triples and texts stay on disk, and pass through memory a block of terms at a time.
+"""
 
 from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import compress
+from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike
 
 from hoptrail.graph import spelling, vocabulary
 from hoptrail.graph.description import Description
-from hoptrail.graph.facts import Facts, Numbering
-from hoptrail.graph.layout import VALUE_KINDS, Arrays, literal_from_key, literal_key
-from hoptrail.graph.names import NameEntry
-from hoptrail.graph.naming import apply_iris, apply_labels
+from hoptrail.graph.facts import Facts
+from hoptrail.graph.groups import Blocks, Counts, Groups, Integers
+from hoptrail.graph.indexing import Entries
+from hoptrail.graph.labelling import name_nodes
+from hoptrail.graph.layout import NAMES, VALUE_KINDS, literal_from_key
+from hoptrail.graph.names import Role
 from hoptrail.graph.ontology import Ontology, find_ontology
 from hoptrail.graph.roles import find_roles
 from hoptrail.graph.schema import Schema
-from hoptrail.graph.statistics import Groups, Integers, Mask, measure_kin, measure_relations
+from hoptrail.graph.spools import Spool, Texts
+from hoptrail.graph.statistics import Statistics
 from hoptrail.graph.terms import Literal, Node
 from hoptrail.graph.values import is_native, parse_value, settle_day_first
 
 
-class Built(NamedTuple):
-    """Everything that an imported graph stores."""
-
-    arrays: Arrays
-    schema: Schema
-    entries: Iterator[NameEntry]
+def build(facts: Facts, folder: Path, description: Description | None = None) -> Schema:
+    """Sort, name and measure a graph, and write its arrays and name index into a folder."""
+    with ExitStack() as files:
+        return _Builder(facts, folder, description or Description(), files).build()
 
 
-class _Values(NamedTuple):
-    kinds: NDArray[np.uint8]
-    values: NDArray[np.float64]
-    native: Mask
-    day_first: bool | None
+class _Builder:
+    def __init__(
+        self, facts: Facts, folder: Path, description: Description, files: ExitStack
+    ) -> None:
+        self._facts, self._folder, self._description = facts, folder, description
+        self._files, self._scratch = files, facts.ledger.folder
+        self._terms, self._names = self._texts("term"), self._texts("name")
+        self._sorted = facts.sort(self._terms)
+        relations = self._sorted.relations
+        counts = Counts(len(self._sorted.iris), len(self._terms), 2 * len(relations))
+        self._blocks = blocks = Blocks(self._sorted.triples, counts, self._array, self._scratch)
+        self._roles = roles = find_roles(blocks.literal, relations, facts.labels, description)
+        self._types = _types(blocks, roles.types, roles.subclasses)
+        self._ontology = Ontology.none(counts, self._types)
+        if not description.kinds.keep_ontology:
+            found = find_ontology(blocks, self._terms, relations, self._types, roles, self._scratch)
+            self._ontology = found or self._ontology
+        self._statistics, self._entries = Statistics(blocks, roles.types), Entries(self._scratch)
+        self._kinds, self._values = self._array("value_kinds", "u1"), self._array("values", "f8")
+
+    def build(self) -> Schema:
+        facts, ontology, roles = self._facts, self._ontology, self._roles
+        self._add_nodes()
+        texts = (one.text for part in self._blocks.of_literals() for one in self._stated(part)[1])
+        day_first = settle_day_first(texts, facts.day_first)
+        for groups in self._blocks.of_literals():
+            self._add_literals(groups, day_first)
+        self._add_classes()
+        self._entries.write(self._folder / NAMES)
+        kin_slots, kin_shares = self._statistics.kin(roles.labels | ontology.relations)
+        np.save(self._folder / "kin_slots.npy", kin_slots)
+        np.save(self._folder / "kin_shares.npy", kin_shares)
+
+        relations = self._sorted.relations
+        words = {id: vocabulary.relation_words(id) for id in relations} | facts.words
+        measured = self._statistics.relations(words | self._relation_labels(), roles.labels)
+        return Schema(
+            relations={
+                relation.id: replace(relation, hidden=True) if hidden else relation
+                for relation, hidden in zip(measured, ontology.relations, strict=True)
+            },
+            type_relations=tuple(relations[r] for r in roles.types),
+            subclass_relations=tuple(relations[r] for r in roles.subclasses),
+            types=tuple(map(Node, self._terms.take(ontology.types))),
+            day_first=day_first,
+            iris=facts.iris,
+            triples=int(self._blocks.triples.sum()),
+            nodes=self._blocks.counts.nodes,
+            unused_types=tuple(map(Node, self._terms.take(ontology.unused))),
+            ontology_triples=ontology.triples,
+        )
+
+    def _add_nodes(self) -> None:
+        ontology, types = self._ontology, set(self._ontology.types)
+        classes = np.unique([*self._types, *ontology.unused, *ontology.equivalents])
+        for groups, names, aliases in name_nodes(
+            self._sorted,
+            self._blocks,
+            self._terms,
+            self._roles.ranks,
+            classes,
+            self._description.names.language,
+        ):
+            self._names.append(names)
+            self._kinds.append(np.zeros(len(names), np.uint8))
+            self._values.append(np.zeros(len(names)))
+            named = np.fromiter(map(bool, names), np.bool_, len(names))
+            self._statistics.add_nodes(groups, named)
+            nodes = np.flatnonzero(named) + groups.span.start
+            roles: list[Role] = ["type" if node in types else "name" for node in nodes.tolist()]
+            self._enter(list(filter(None, names)), nodes, roles)
+            others = np.array([node for node, _ in aliases], np.int64) + groups.span.start
+            self._enter([text for _, text in aliases], others, ["alias"] * len(aliases))
+
+    def _stated(self, groups: Groups) -> tuple[Integers, list[Literal]]:
+        """A block's literals that are values, and not only labels."""
+        terms = np.unique(groups.term[~self._roles.labels[groups.slot // 2]])
+        return terms, list(map(literal_from_key, self._terms.take(terms)))
+
+    def _add_literals(self, groups: Groups, day_first: bool | None) -> None:
+        size, (terms, literals) = len(groups.span), self._stated(groups)
+        kinds, values, native = np.zeros(size, np.uint8), np.zeros(size), np.ones(size, np.bool_)
+        for place, literal in zip((terms - groups.span.start).tolist(), literals, strict=True):
+            value = parse_value(literal, day_first)
+            native[place] = is_native(literal, value)
+            if value is not None:
+                kinds[place], values[place] = VALUE_KINDS[value[0]], value[1]
+        self._kinds.append(kinds)
+        self._values.append(values)
+        self._statistics.add_literals(groups, kinds, values, native)
+        self._enter([literal.text for literal in literals], terms, ["value"] * len(terms))
+
+    def _add_classes(self) -> None:
+        """The names of an ontology's classes that are not in use."""
+        names, ontology = self._names, self._ontology
+        same = dict.fromkeys((names[other], node) for other, node in ontology.equivalents.items())
+        nodes = np.array([node for name, node in same if name], np.int64)
+        texts = [name for name, _ in same if name]
+        self._entries.add(texts, nodes, self._blocks.degrees(nodes), ["alias"] * len(nodes))
+        taken = {"", *map(spelling.plain, names.take([*ontology.types, *ontology.equivalents]))}
+        unused = [node for node in ontology.unused if spelling.plain(names[node]) not in taken]
+        self._entries.add(names.take(unused), unused, [0] * len(unused), ["unused"] * len(unused))
+
+    def _enter(self, texts: Sequence[str], terms: Integers, roles: Sequence[Role]) -> None:
+        shown = ~self._ontology.terms[terms]
+        kept, degrees = shown.tolist(), self._blocks.degrees(terms[shown])
+        self._entries.add(list(compress(texts, kept)), terms[shown], degrees, compress(roles, kept))
+
+    def _relation_labels(self) -> dict[str, str]:
+        """The words of the relations that are also nodes with a label."""
+        words, nodes = {}, self._blocks.counts.nodes
+        for id, node in zip(self._sorted.relations, self._places(), strict=True):
+            if node < nodes and self._terms[node] == id and self._names[node] not in ("", id):
+                words[id] = vocabulary.split_words(self._names[node]).lower()
+        return words
+
+    def _places(self) -> Iterator[int]:
+        """Where each relation's id would stand among those of the nodes."""
+        place, nodes = 0, self._blocks.counts.nodes
+        for id in self._sorted.relations:
+            if place < nodes and self._terms[place] < id:
+                place = bisect_left(self._terms, id, place, nodes)
+            yield place
+
+    def _array(self, name: str, dtype: DTypeLike) -> Spool:
+        return self._files.enter_context(Spool(self._folder / f"{name}.npy", dtype))
+
+    def _texts(self, name: str) -> Texts:
+        return Texts(self._array(f"{name}_text", "u1"), self._array(f"{name}_offsets", "i8"))
 
 
-def build(facts: Facts, description: Description | None = None) -> Built:
-    """Sort, name and measure a graph. The facts are emptied on the way, to save memory."""
-    description = description or Description()
-    ids, node_numbers = _sort(facts.nodes)
-    keys, literal_numbers = _sort(facts.literals)
-    relations, relation_numbers = _sort(facts.relations)
-    groups = _group(facts, node_numbers, literal_numbers, relation_numbers)
-
-    roles = find_roles(groups, relations, facts.labels, description)
-    types = _types(groups, roles.types, roles.subclasses)
-    ontology = Ontology.none(groups, types)
-    if not description.kinds.keep_ontology:
-        ontology = find_ontology(groups, ids, relations, types, roles) or ontology
-
-    names = [""] * len(ids)
-    for node, name in facts.names.items():
-        names[node_numbers[node]] = name
-    labels = _labels(groups, roles.ranks, keys, names.copy())
-    aliases = apply_labels(names, labels, description.names.language)
-    words = {id: vocabulary.relation_words(id) for id in relations} | facts.words
-    words |= _relation_labels(ids, names, relations)
-    classes = {*types, *ontology.unused, *ontology.equivalents}
-    apply_iris(names, ids, node_numbers[np.asarray(facts.iri_nodes)].tolist(), classes)
-
-    stated = (groups.term >= len(ids)) & ~roles.labels[groups.slot // 2]
-    value_terms = np.unique(groups.term[stated]).tolist()
-    parsed = _parse(keys, value_terms, len(ids), facts.day_first)
-    measured = measure_relations(
-        groups,
-        words,
-        labels=roles.labels,
-        type_relations=roles.types,
-        named=np.fromiter(map(bool, names), np.bool_, len(names)),
-        kinds=parsed.kinds,
-        values=parsed.values,
-        native=parsed.native,
-    )
-    schema = Schema(
-        relations={
-            relation.id: replace(relation, hidden=True) if hidden else relation
-            for relation, hidden in zip(measured, ontology.relations, strict=True)
-        },
-        type_relations=tuple(relations[r] for r in roles.types),
-        subclass_relations=tuple(relations[r] for r in roles.subclasses),
-        types=tuple(Node(ids[node]) for node in ontology.types),
-        day_first=parsed.day_first,
-        iris=facts.iris,
-        triples=len(groups.targets) // 2,
-        nodes=len(ids),
-        unused_types=tuple(Node(ids[node]) for node in ontology.unused),
-        ontology_triples=ontology.triples,
-    )
-    arrays = _arrays(groups, ids + keys, names, parsed, roles.labels | ontology.relations)
-    return Built(arrays, schema, _entries(arrays, names, aliases, ontology, keys, value_terms))
-
-
-def _sort(numbering: Numbering) -> tuple[list[str], Integers]:
-    """The keys in the order of their UTF-8 bytes, and each old number's place among them."""
-    keys = list(numbering)
-    numbering.clear()
-    order = pc.sort_indices(pa.array(keys, pa.large_string())).to_numpy()
-    places = np.empty(len(keys), np.int32)
-    places[order] = np.arange(len(keys))
-    return np.array(keys, dtype=object)[order].tolist(), places
-
-
-def _group(facts: Facts, nodes: Integers, literals: Integers, relations: Integers) -> Groups:
-    # Literal n was written ~n, which as an index counts from the end.
-    terms = np.concatenate([nodes, literals[::-1] + len(nodes)])
-    triples = np.array(facts.triples, np.int32).reshape(-1, 3)
-    del facts.triples[:]
-    for column, numbers in enumerate((terms, relations, terms)):
-        triples[:, column] = numbers[triples[:, column]]
-    return Groups(triples, len(nodes), len(terms), len(relations))
-
-
-def _types(groups: Groups, typing: Sequence[int], subclassing: Sequence[int]) -> list[int]:
+def _types(blocks: Blocks, typing: Sequence[int], subclassing: Sequence[int]) -> list[int]:
     """The nodes that are types, those with the most instances first."""
-    _, _, of_instances = groups.forward(typing)
-    narrow, _, broad = groups.forward(subclassing)
-    types = np.unique(np.concatenate([of_instances, narrow, broad]))
-    types = types[types < groups.nodes]
-    instances = np.bincount(of_instances, minlength=groups.terms)[types]
-    return [int(node) for node in types[np.argsort(-instances, kind="stable")]]
-
-
-def _labels(
-    groups: Groups, ranks: dict[int, int], keys: Sequence[str], names: Sequence[str]
-) -> Iterator[tuple[int, int, str]]:
-    columns = (column.tolist() for column in groups.forward(list(ranks)))
-    for node, relation, target in zip(*columns, strict=True):
-        if target >= groups.nodes:
-            yield node, ranks[relation], keys[target - groups.nodes]
-        elif ranks[relation] < 0 or ranks[relation] == vocabulary.ALIAS_RANK:
-            # An edge list makes a node of every text, a name included.
-            yield node, ranks[relation], literal_key(Literal(names[target]))
-
-
-def _relation_labels(
-    ids: Sequence[str], names: Sequence[str], relations: Sequence[str]
-) -> dict[str, str]:
-    """The words of the relations that are also nodes with a label."""
-    words = {}
-    for id in relations:
-        node = bisect_left(ids, id)
-        if node < len(ids) and ids[node] == id and names[node] not in ("", id):
-            words[id] = vocabulary.split_words(names[node]).lower()
-    return words
-
-
-def _parse(keys: Sequence[str], terms: Sequence[int], nodes: int, known: bool | None) -> _Values:
-    literals = [literal_from_key(keys[term - nodes]) for term in terms]
-    day_first = settle_day_first((literal.text for literal in literals), known)
-    total = nodes + len(keys)
-    parsed = _Values(
-        np.zeros(total, np.uint8), np.zeros(total), np.ones(total, np.bool_), day_first
-    )
-    for term, literal in zip(terms, literals, strict=True):
-        value = parse_value(literal, day_first)
-        parsed.native[term] = is_native(literal, value)
-        if value is not None:
-            parsed.kinds[term], parsed.values[term] = VALUE_KINDS[value[0]], value[1]
-    return parsed
-
-
-def _pack(texts: Sequence[str]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
-    _, offsets, data = pa.array(texts, pa.large_string()).buffers()
-    ends = np.frombuffer(offsets, np.int64, len(texts) + 1)
-    return np.frombuffer(data, np.uint8, ends[-1]), ends
-
-
-def _arrays(
-    groups: Groups, terms: Sequence[str], names: Sequence[str], parsed: _Values, unasked: Mask
-) -> Arrays:
-    kin_slots, kin_shares = measure_kin(groups, unasked)
-    term_text, term_offsets = _pack(terms)
-    name_text, name_offsets = _pack(names)
-    return Arrays(
-        term_text=term_text,
-        term_offsets=term_offsets,
-        name_text=name_text,
-        name_offsets=name_offsets,
-        value_kinds=parsed.kinds,
-        values=parsed.values,
-        term_groups=np.searchsorted(groups.term, np.arange(groups.terms + 1)).astype(np.int64),
-        group_keys=np.asarray(groups.keys, np.int64),
-        group_offsets=np.asarray(groups.offsets, np.int64),
-        targets=np.asarray(groups.targets, np.int32),
-        kin_slots=kin_slots,
-        kin_shares=kin_shares,
-    )
-
-
-def _entries(
-    arrays: Arrays,
-    names: Sequence[str],
-    aliases: Sequence[tuple[int, str]],
-    ontology: Ontology,
-    keys: Sequence[str],
-    value_terms: Sequence[int],
-) -> Iterator[NameEntry]:
-    degrees = np.diff(arrays.group_offsets[arrays.term_groups]).tolist()
-    types, aside = set(ontology.types), ontology.terms.tolist()
-    for node, name in enumerate(names):
-        if name and not aside[node]:
-            yield NameEntry(name, node, degrees[node], "type" if node in types else "name")
-    for node, alias in aliases:
-        if not aside[node]:
-            yield NameEntry(alias, node, degrees[node], "alias")
-    for term in value_terms:
-        if not aside[term]:
-            text = literal_from_key(keys[term - len(names)]).text
-            yield NameEntry(text, term, degrees[term], "value")
-    for other, node in ontology.equivalents.items():
-        if names[other]:
-            yield NameEntry(names[other], node, degrees[node], "alias")
-    taken = {"", *(spelling.plain(names[node]) for node in (*types, *ontology.equivalents))}
-    for node in ontology.unused:
-        if spelling.plain(names[node]) not in taken:
-            yield NameEntry(names[node], node, 0, "unused")
+    typed, involved = np.zeros((2, blocks.counts.slots), np.bool_)
+    typed[1::2][list(typing)] = involved[1::2][list(typing)] = True
+    involved.reshape(-1, 2)[list(subclassing)] = True
+    instances: dict[int, int] = {}
+    for groups in blocks.of_nodes() if involved.any() else ():
+        chosen = involved[groups.slot]
+        sizes = groups.size[chosen] * typed[groups.slot[chosen]]
+        for node, size in zip(groups.term[chosen].tolist(), sizes.tolist(), strict=True):
+            instances[node] = instances.get(node, 0) + size
+    return sorted(instances, key=lambda node: -instances[node])

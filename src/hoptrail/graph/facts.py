@@ -6,6 +6,13 @@ from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from operator import invert
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hoptrail.graph.ledger import Batch, Ledger
+from hoptrail.graph.spools import Spool, Texts
 
 
 class Numbering(dict[str, int]):
@@ -16,27 +23,43 @@ class Numbering(dict[str, int]):
         return number
 
 
+class Sorted(NamedTuple):
+    """Facts in the numbers of `layout`.
+
+    Attributes:
+        triples: Subject, relation and object in turn. A triple may come twice.
+        iris: [nodes], those that came as IRIs, whose last part may serve as a name.
+        named: The nodes that a format names outright, ascending, which are called `names`.
+    """
+
+    triples: Spool
+    relations: list[str]
+    iris: NDArray[np.bool_]
+    named: NDArray[np.int32]
+    names: list[str]
+
+
 @dataclass
 class Facts:
     """Triples by number, in the order read, with what their formats say about names.
 
     Attributes:
+        ledger: Takes RDF to disk as it is read. Tables are judged whole, and so held here.
         literals: By `literal_key`.
         triples: Subject, relation and object in turn. Literal number `n` is written `~n`.
         names: The names that a format gives outright, by node.
-        iri_nodes: The nodes that came as IRIs, whose last part may serve as a name.
         labels: The relations whose literals name their subjects, each with its rank.
         words: How a relation reads, where its id does not say.
         iris: Some ids came as IRIs.
         day_first: The order of day and month, where an option or a table has settled it.
     """
 
+    ledger: Ledger
     nodes: Numbering = field(default_factory=Numbering)
     literals: Numbering = field(default_factory=Numbering)
     relations: Numbering = field(default_factory=Numbering)
     triples: array[int] = field(default_factory=lambda: array("i"))
     names: dict[int, str] = field(default_factory=dict)
-    iri_nodes: array[int] = field(default_factory=lambda: array("i"))
     labels: dict[str, int] = field(default_factory=dict)
     words: dict[str, str] = field(default_factory=dict)
     iris: bool = False
@@ -57,6 +80,19 @@ class Facts:
     def add_values(self, subjects: Sequence[str], relation: str, keys: Sequence[str]) -> None:
         """Add one relation's triples that end at literals."""
         self._extend(subjects, relation, map(invert, map(self.literals.__getitem__, keys)))
+
+    def sort(self, terms: Texts) -> Sorted:
+        """Number all terms in their order, and write them. It empties the facts, to save memory."""
+        triples = np.array(self.triples, np.int32).reshape(-1, 3)
+        iris = np.zeros(len(self.nodes), np.bool_)
+        self.ledger.add(Batch(list(self.nodes), list(self.literals), triples, iris))
+        self.nodes, self.literals, self.triples = Numbering(), Numbering(), array("i")
+        relations = sorted(self.relations)
+        places = np.argsort([self.relations[id] for id in relations]).astype(np.int32)
+        numbered = self.ledger.number(terms, places)
+        named, names = numbered.last_nodes[list(self.names)], list(self.names.values())
+        names = [names[place] for place in named.argsort().tolist()]
+        return Sorted(numbered.triples, relations, numbered.iris, np.sort(named), names)
 
     def _extend(self, subjects: Sequence[str], relation: str, ends: Iterable[int]) -> None:
         if subjects:

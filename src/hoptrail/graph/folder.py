@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, fields
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,14 +14,12 @@ import numpy as np
 from hoptrail import storage
 from hoptrail.errors import InputError
 from hoptrail.graph.embedded import EmbeddedGraph
-from hoptrail.graph.layout import Arrays
-from hoptrail.graph.names import write_index
+from hoptrail.graph.layout import NAMES, Arrays
 from hoptrail.graph.schema import Relation, Schema
 from hoptrail.graph.sources import Stamp
 from hoptrail.graph.terms import Node
 
 if TYPE_CHECKING:
-    from hoptrail.graph.build import Built
     from hoptrail.graph.description import Description
 
 KIND = "graph"
@@ -30,7 +28,6 @@ FORMAT = 1
 _SCHEMA = "schema.json"
 _SOURCES = "sources.json"
 _DESCRIPTION = "description.json"
-_NAMES = "names"
 
 
 class Origin(NamedTuple):
@@ -41,16 +38,14 @@ class Origin(NamedTuple):
     warnings: list[str]
 
 
-def write_graph(out: Path, built: Built, origin: Origin, description: Description | None) -> None:
-    """Replace a folder with a graph. Its schema is stored as measured, and described on opening."""
-    with storage.replace_folder(out, KIND, FORMAT) as folder:
-        for field in fields(Arrays):
-            np.save(folder / f"{field.name}.npy", getattr(built.arrays, field.name))
-        _write_json(folder / _SCHEMA, asdict(built.schema))
-        _write_json(folder / _SOURCES, origin._asdict(), indent=1)
-        if description is not None and (stated := description.stated()):
-            _write_json(folder / _DESCRIPTION, stated, indent=1)
-        write_index(folder / _NAMES, built.entries)
+def write_records(
+    folder: Path, schema: Schema, origin: Origin, description: Description | None
+) -> None:
+    """Write what lies beside the arrays. The schema is as measured, and is described on opening."""
+    _write_json(folder / _SCHEMA, schema)
+    _write_json(folder / _SOURCES, origin._asdict(), indent=1)
+    if description is not None and (stated := description.stated()):
+        _write_json(folder / _DESCRIPTION, stated, indent=1)
 
 
 def load_graph(folder: Path) -> EmbeddedGraph:
@@ -64,7 +59,7 @@ def load_graph(folder: Path) -> EmbeddedGraph:
         }
         schema = _schema(json.loads((folder / _SCHEMA).read_bytes()))
     warnings = read_origin(folder).warnings
-    return EmbeddedGraph(Arrays(**arrays), schema, folder.resolve() / _NAMES, warnings)
+    return EmbeddedGraph(Arrays(**arrays), schema, folder.resolve() / NAMES, warnings)
 
 
 def read_origin(folder: Path) -> Origin:
@@ -98,7 +93,12 @@ def _schema(stored: dict[str, Any]) -> Schema:
 
 
 def _write_json(path: Path, data: object, indent: int | None = None) -> None:
-    path.write_text(json.dumps(data, indent=indent, default=str), encoding="utf-8")
+    def plain(value: object) -> object:
+        if not is_dataclass(value):
+            return str(value)
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+
+    path.write_text(json.dumps(data, indent=indent, default=plain), encoding="utf-8")
 
 
 @contextmanager

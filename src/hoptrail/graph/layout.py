@@ -17,6 +17,7 @@ from hoptrail.graph.terms import Literal, ValueKind
 
 VALUE_KINDS: dict[ValueKind, int] = {"number": 1, "date": 2, "time": 3}
 KIN_PER_SLOT = 48
+NAMES = "names"  # the file of the name index, which lies beside the arrays
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The index of a graph's names and values: one SQLite file, written once and then only read."""
+"""The index of a graph's names and values: one SQLite file, which `indexing` writes once."""
 
 from __future__ import annotations
 
@@ -6,9 +6,8 @@ import os
 import sqlite3
 import threading
 import typing
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,40 +15,19 @@ from typing import Any, NamedTuple
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from hoptrail.errors import HoptrailError, InputError
+from hoptrail.errors import InputError
 from hoptrail.graph import spelling
 from hoptrail.graph.terms import Term
 
 # An "unused" name is that of a class with no instances. It is found only whole.
 Role = typing.Literal["name", "alias", "value", "type", "unused"]
 
-_ROLES: tuple[Role, ...] = typing.get_args(Role)
-_FORMAT = 1
+ROLES: tuple[Role, ...] = typing.get_args(Role)
+FORMAT = 1
+
 _CACHED = 1 << 15
-_SEARCHED_WORDS = 12  # a longer text is prose, and is found only whole
 _LAST = "\U0010ffff"
 _COLUMNS = "text, term, degree, role"
-
-# Entries are numbered from the best connected down, so every LIMIT keeps the likeliest ones.
-_TABLES = f"""
-PRAGMA journal_mode = OFF;
-PRAGMA synchronous = OFF;
-PRAGMA cache_size = -65536;
-PRAGMA user_version = {_FORMAT};
-CREATE TABLE entries (id INTEGER PRIMARY KEY, key TEXT, initials TEXT, {_COLUMNS});
-CREATE TABLE words (
-    size INTEGER, word TEXT, mirrored TEXT, names INTEGER, PRIMARY KEY (size, word)
-) WITHOUT ROWID;
-CREATE VIRTUAL TABLE search USING fts5(
-    words, content='', detail=none, columnsize=0, tokenize='ascii'
-);
-"""
-_INDEXES = """
-CREATE INDEX by_key ON entries (key);
-CREATE INDEX by_initials ON entries (initials) WHERE initials IS NOT NULL;
-CREATE INDEX by_ending ON words (size, mirrored);
-INSERT INTO search (search) VALUES ('optimize');
-"""
 
 
 class NameEntry(NamedTuple):
@@ -68,43 +46,6 @@ class Name(NamedTuple):
     term: Term
     degree: int
     role: Role
-
-
-def write_index(path: Path, entries: Iterable[NameEntry]) -> None:
-    """Write the index, replacing any file at the path."""
-    ordered = sorted(dict.fromkeys(entries), key=lambda entry: (-entry.degree, entry.term))
-    searched: dict[tuple[str, str], int] = {}
-
-    def rows() -> Iterator[tuple[int, str, str | None, str, int, int, int]]:
-        for number, (text, term, degree, role) in enumerate(ordered):
-            words = spelling.words(text)
-            key, initials = "".join(words) or spelling.key(text), None
-            whole_only = role == "unused" or (role == "value" and key.isdigit())
-            if 0 < len(words) <= _SEARCHED_WORDS and not whole_only:
-                group = (" ".join(words), "name" if role == "alias" else role)
-                if searched.setdefault(group, number) == number:
-                    initials = spelling.initials(words) or None
-            yield number, key, initials, text, term, degree, _ROLES.index(role)
-
-    path.unlink(missing_ok=True)
-    try:
-        with closing(sqlite3.connect(path)) as database:
-            database.executescript(_TABLES)
-            database.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)", rows())
-            database.executemany(
-                "INSERT INTO search (rowid, words) VALUES (?, ?)",
-                ((number, text) for (text, _), number in searched.items()),
-            )
-            counts = Counter(word for text, _ in searched for word in set(text.split()))
-            database.executemany(
-                "INSERT INTO words VALUES (?, ?, ?, ?)",
-                sorted((len(word), word, word[::-1], count) for word, count in counts.items()),
-            )
-            database.executescript(_INDEXES)
-    except sqlite3.OperationalError as error:
-        raise HoptrailError(
-            f"could not write {path}: {error}.\nCheck that the disk has room and is writable."
-        ) from error
 
 
 class NameIndex:
@@ -185,7 +126,7 @@ class NameIndex:
     def named(self) -> int:
         """How many nodes have a name in it."""
         query = "SELECT count(DISTINCT term) FROM entries WHERE role != ?"
-        return int(self._rows(query, _ROLES.index("value"))[0][0])
+        return int(self._rows(query, ROLES.index("value"))[0][0])
 
     def sample(self, limit: int) -> list[Name]:
         """Names of nodes, evenly spread from the best connected to the least."""
@@ -205,7 +146,7 @@ class NameIndex:
 
     def _names(self, rows: list[Any]) -> list[Name]:
         return [
-            Name(text, self._term(term), degree, _ROLES[role]) for text, term, degree, role in rows
+            Name(text, self._term(term), degree, ROLES[role]) for text, term, degree, role in rows
         ]
 
     def _rows(self, query: str, *arguments: str | int) -> list[Any]:
@@ -225,7 +166,7 @@ class NameIndex:
         uri = f"{self._path.as_uri()}?mode=ro&immutable=1"
         opened = sqlite3.connect(uri, uri=True, check_same_thread=False, factory=_Connection)
         opened.process = os.getpid()
-        if opened.execute("PRAGMA user_version").fetchone()[0] != _FORMAT:
+        if opened.execute("PRAGMA user_version").fetchone()[0] != FORMAT:
             raise sqlite3.DatabaseError("it has another format")
         opened.execute(f"PRAGMA mmap_size = {1 << 30}")
         self._local.connection = opened

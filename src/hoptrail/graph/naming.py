@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 
-from hoptrail.graph.layout import literal_from_key
 from hoptrail.graph.vocabulary import ALIAS_RANK, is_opaque, is_serial, split_iri, split_words
 
 # Labels are the norm in a namespace where at least this share of the nodes have one,
@@ -31,40 +30,74 @@ def apply_labels(
     language = language.lower()
     tiers = {"en": 1, "": 0, language.partition("-")[0]: 0}
     chosen: dict[int, tuple[int, int, bool]] = {}
+    scores: dict[tuple[str, int], tuple[int, int, bool]] = {}
     aliases = []
     for node, rank, key in labels:
-        literal = literal_from_key(key)
-        if not literal.text.strip():
+        _, tag, text = key.split("\0", 2)
+        if not text.strip():
             continue
-        tag = literal.language.lower()
-        score = (tiers.get(tag.partition("-")[0], 2), rank, tag != language)
+        if (score := scores.get((tag, rank))) is None:
+            tier = tiers.get(tag.lower().partition("-")[0], 2)
+            score = scores[tag, rank] = tier, rank, tag.lower() != language
         if rank == ALIAS_RANK or (names[node] and score >= chosen.get(node, (0, 0, False))):
-            aliases.append((node, literal.text))
+            aliases.append((node, text))
             continue
         if names[node]:
             aliases.append((node, names[node]))
-        names[node], chosen[node] = literal.text, score
+        names[node], chosen[node] = text, score
     return sorted({(node, text) for node, text in aliases if text != names[node]})
 
 
+class Namespaces:
+    """In each, how many IRIs there are, how many have labels, and how many go by their words."""
+
+    def __init__(self) -> None:
+        self._total, self._labelled, self._worded = Counter[str](), Counter[str](), Counter[str]()
+
+    def count(
+        self,
+        names: Sequence[str],
+        ids: Sequence[str],
+        iri_nodes: Iterable[int],
+        types: Container[int],
+    ) -> Namespaces:
+        """Add some nodes, with the names that their labels gave them."""
+        for node in iri_nodes:
+            namespace, part = split_iri(ids[node])
+            self._total[namespace] += 1
+            if names[node]:
+                self._labelled[namespace] += 1
+            elif not (node in types or is_opaque(part) or is_serial(part)):
+                self._worded[namespace] += 1
+        return self
+
+    def goes_by_labels(self, namespace: str) -> bool:
+        total = self._total[namespace]
+        mixed = self._worded[namespace] >= max(_WORDED_NODES, _WORDED_SHARE * total)
+        return self._labelled[namespace] >= _LABELLED_SHARE * total and not mixed
+
+
 def apply_iris(
-    names: list[str], ids: Sequence[str], iri_nodes: Sequence[int], types: Container[int]
+    names: list[str],
+    ids: Sequence[str],
+    iri_nodes: Sequence[int],
+    types: Container[int],
+    whole: Callable[[], Namespaces] | None = None,
 ) -> None:
-    """Name the IRIs that have no label by their last parts, where those are words."""
+    """Name the IRIs that have no label by their last parts, where those are words.
+
+    Args:
+        whole: Counts all of a graph, where these nodes are only a part of it.
+    """
     parts = {
         node: part
         for node in iri_nodes
         if not names[node] and not is_opaque(part := split_iri(ids[node])[1])
     }
     if serials := [node for node, part in parts.items() if node not in types and is_serial(part)]:
-        labelled = Counter(split_iri(ids[node])[0] for node in iri_nodes if names[node])
-        total = Counter(split_iri(ids[node])[0] for node in iri_nodes)
-        words = parts.keys() - serials
-        worded = Counter(split_iri(ids[node])[0] for node in words if node not in types)
+        namespaces = whole() if whole else Namespaces().count(names, ids, iri_nodes, types)
         for node in serials:
-            namespace = split_iri(ids[node])[0]
-            mixed = worded[namespace] >= max(_WORDED_NODES, _WORDED_SHARE * total[namespace])
-            if labelled[namespace] >= _LABELLED_SHARE * total[namespace] and not mixed:
+            if namespaces.goes_by_labels(split_iri(ids[node])[0]):
                 del parts[node]
     for node, part in parts.items():
         names[node] = split_words(part) if node in types else part.replace("_", " ").strip()

@@ -5,14 +5,18 @@ Every triple is kept. What is found here decides only which types, relations and
 
 from __future__ import annotations
 
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from hoptrail.graph.facts import Numbering
+from hoptrail.graph.edges import Edges
+from hoptrail.graph.groups import Blocks, Counts, Mask
 from hoptrail.graph.roles import Roles
-from hoptrail.graph.statistics import Groups, Integers, Mask
+from hoptrail.graph.spools import Texts
 from hoptrail.graph.vocabulary import split_iri
 
 _OWL = "http://www.w3.org/2002/07/owl#"
@@ -55,124 +59,100 @@ class Ontology(NamedTuple):
     triples: int
 
     @classmethod
-    def none(cls, groups: Groups, types: list[int]) -> Ontology:
+    def none(cls, counts: Counts, types: list[int]) -> Ontology:
         """That of a graph that is data throughout."""
-        return cls(_mask(groups, []), np.zeros(groups.slots // 2, np.bool_), types, [], {}, 0)
-
-
-class _Edges(NamedTuple):
-    starts: Integers
-    ends: Integers
-
-    def among(self, chosen: Mask) -> _Edges:
-        return _Edges(self.starts[chosen], self.ends[chosen])
-
-    def step(self, terms: Mask) -> Mask:
-        """Where the edges lead from some terms."""
-        reached = np.zeros_like(terms)
-        reached[self.ends[terms[self.starts]]] = True
-        return reached
-
-    def closure(self, terms: Mask) -> Mask:
-        """Some terms, and all that the edges lead to from them."""
-        # Walked by a library, as an RDF list is as deep as it is long.
-        from scipy.sparse import csgraph, csr_array
-
-        root, seeds = len(terms), np.flatnonzero(terms)
-        starts = np.concatenate([self.starts, np.full(len(seeds), root)])
-        ends = np.concatenate([self.ends, seeds])
-        edges = csr_array((np.ones(len(starts)), (starts, ends)), shape=(root + 1, root + 1))
-        reached = np.zeros(root + 1, np.bool_)
-        reached[csgraph.breadth_first_order(edges, root, return_predecessors=False)] = True
-        return reached[:root]
-
-    def reverse(self) -> _Edges:
-        return _Edges(self.ends, self.starts)
+        return cls(_mask(counts, []), np.zeros(counts.slots // 2, np.bool_), types, [], {}, 0)
 
 
 def find_ontology(
-    groups: Groups,
-    ids: Sequence[str],
+    blocks: Blocks,
+    ids: Texts,
     relations: Sequence[str],
     types: Sequence[int],
     roles: Roles,
+    scratch: Path | None,
 ) -> Ontology | None:
     """A graph's embedded ontology, if it has data too and the ontology is large beside it."""
-    meta = _mask(groups, [node for node in types if _defines_schema(ids[node])])
+    counts, type_ids = blocks.counts, dict(zip(types, ids.take(types), strict=True))
+    meta = _mask(counts, [node for node, id in type_ids.items() if _defines_schema(id)])
     if not meta.any():
         return None
-    typing, subclassing = roles.types, roles.subclasses
-    subjects, used, objects = groups.forward(range(len(relations)))
-    edges = _Edges(subjects, objects)
-    typed, broader = (edges.among(np.isin(used, chosen)) for chosen in (typing, subclassing))
-    links = edges.among(~np.isin(used, [*typing, *subclassing]) & (objects < groups.nodes))
-    blank = _mask(groups, [node for node, id in enumerate(ids) if id.startswith("_:")])
-    defined = typed.reverse().step(meta) | _mask(groups, types)
-    defined[subjects[np.array([id in _DEFINING for id in relations])[used]]] = True
+    edges, numbers = Edges.of(blocks, scratch), np.arange(len(relations))
+    typing, subclassing = np.isin(numbers, roles.types), np.isin(numbers, roles.subclasses)
+    typed, broader = edges.among(relations=typing), edges.among(relations=subclassing)
+    links = edges.among(relations=~(typing | subclassing), ends=_mask(counts, range(counts.nodes)))
+    blank = _mask(counts, range(*(bisect_left(ids, id, 0, counts.nodes) for id in ("_:", "_;"))))
+    defining = edges.among(relations=np.array([id in _DEFINING for id in relations]))
+    everything = np.ones_like(meta)
+    defined = typed.back(meta) | _mask(counts, types) | defining.back(everything)
 
-    inside = _with_vocabulary(defined, blank, typed, links)
-    inside = links.among(blank[links.ends]).closure(_with_namespaces(inside, ids))
-    data = ~inside & edges.reverse().step(np.ones_like(inside))
-    if np.count_nonzero(data[subjects]) < max(_LEAST_DATA, _LEAST_DATA_SHARE * len(subjects)):
+    to_blanks = links.among(ends=blank)
+    inside = _with_vocabulary(to_blanks.closure(defined), typed, links)
+    inside = to_blanks.closure(_with_namespaces(inside, ids, blocks))
+    data = ~inside & edges.back(everything)
+    if edges.uses(data).sum() < max(_LEAST_DATA, _LEAST_DATA_SHARE * len(edges)):
         return None
     # What the data is linked with is data too: a unit, or a class that it is annotated with.
-    data |= links.reverse().step(data) & ~defined & ~blank
-    data = links.among(~defined[links.starts]).closure(data)
-    data = broader.closure(data)
-    own = np.count_nonzero(~data[subjects])
-    if own < max(_LEAST_TRIPLES, _LEAST_SHARE * len(subjects)):
+    data |= links.back(data) & ~defined & ~blank
+    data = broader.closure(links.among(starts=~defined).closure(data))
+    uses = edges.uses(data)
+    own = len(edges) - int(uses.sum())
+    if own < max(_LEAST_TRIPLES, _LEAST_SHARE * len(edges)):
         return None
 
     in_use = broader.closure(typed.step(data) & ~meta) & ~blank & ~meta
-    in_use[groups.nodes :] = False
-    instances = np.bincount(typed.ends[data[typed.starts]], minlength=groups.terms)
-    classes = typed.reverse().step(_mask(groups, [n for n in types if ids[n] in _CLASSES]))
-    unused = (classes | _mask(groups, types)) & ~(in_use | blank | meta | data)
-    unused &= ~typed.step(np.ones_like(data))
-    same = edges.among(np.array([id == _OWL + "equivalentClass" for id in relations])[used])
-    equivalents = {
-        int(start): int(end)
-        for way in (same, same.reverse())
-        for start, end in zip(*way.among(unused[way.starts] & in_use[way.ends]), strict=True)
-    }
-    asked = [*np.unique(used[data[subjects]]), *typing, *subclassing, *np.flatnonzero(roles.labels)]
+    in_use[counts.nodes :] = False
+    instances = typed.arrivals(data)
+    classes = typed.back(_mask(counts, [node for node, id in type_ids.items() if id in _CLASSES]))
+    unused = (classes | _mask(counts, types)) & ~(in_use | blank | meta | data)
+    unused &= ~typed.step(everything)
+    same = edges.among(relations=np.array([id == _OWL + "equivalentClass" for id in relations]))
+    equivalents = dict(same.among(starts=unused, ends=in_use).pairs())
+    equivalents |= {end: start for start, end in same.among(starts=in_use, ends=unused).pairs()}
     return Ontology(
         terms=~(data | in_use | (edges.step(data) & ~meta)),
-        relations=~np.isin(range(len(relations)), asked),
+        relations=~((uses > 0) | typing | subclassing | roles.labels),
         types=sorted(np.flatnonzero(in_use).tolist(), key=lambda node: -instances[node]),
         unused=[node for node in np.flatnonzero(unused).tolist() if node not in equivalents],
         equivalents=equivalents,
-        triples=int(own),
+        triples=own,
     )
 
 
-def _with_vocabulary(defined: Mask, blank: Mask, typed: _Edges, links: _Edges) -> Mask:
-    """Classes and properties, with their blank nodes and the tags, units and such that they use.
+def _with_vocabulary(defined: Mask, typed: Edges, links: Edges) -> Mask:
+    """Classes, properties and their blank nodes, with the tags, units and such that they use.
 
     Where the definitions use at least half of a type's instances, the others go with them.
     """
-    inside = links.among(blank[links.ends]).closure(defined)
-    inside |= links.step(inside)
-    members = np.bincount(typed.ends, minlength=len(inside))
-    used = np.bincount(typed.ends[inside[typed.starts]], minlength=len(inside))
-    return inside | typed.reverse().step(2 * used >= members)
+    inside = defined | links.step(defined)
+    return inside | typed.back(2 * typed.arrivals(inside) >= typed.arrivals(np.ones_like(inside)))
 
 
-def _with_namespaces(inside: Mask, ids: Sequence[str]) -> Mask:
+def _with_namespaces(inside: Mask, ids: Texts, blocks: Blocks) -> Mask:
     """Some nodes, and the few others in the namespaces that they fill."""
-    numbers = Numbering()
-    spaces = np.array([numbers[id if id.startswith("_:") else split_iri(id)[0]] for id in ids])
-    filled = np.bincount(spaces, inside[: len(ids)]) >= _FILLED * np.bincount(spaces)
+    nodes = blocks.counts.nodes
+    filling = Counter(map(_namespace, ids.take(np.flatnonzero(inside[:nodes]))))
+    del filling[None]
+    numbers = {space: number for number, space in enumerate(filling, 1)}
+    spaces = np.zeros(nodes, np.int32)
+    for span in (span for span in blocks.spans if span.start < nodes):
+        own = map(_namespace, ids.read(span.start, span.stop))
+        spaces[span.start : span.stop] = [numbers.get(space, 0) for space in own]
+    filled = np.array([-1, *filling.values()]) >= _FILLED * np.bincount(spaces)
     widened = inside.copy()
-    widened[: len(ids)] |= filled[spaces]
+    widened[:nodes] |= filled[spaces]
     return widened
+
+
+def _namespace(id: str) -> str | None:
+    return None if id.startswith("_:") else split_iri(id)[0]
 
 
 def _defines_schema(id: str) -> bool:
     return id.startswith(_SCHEMA_LANGUAGES) and split_iri(id)[1] not in _CLASSES_OF_DATA
 
 
-def _mask(groups: Groups, terms: Sequence[int]) -> Mask:
-    mask = np.zeros(groups.terms, np.bool_)
-    mask[list(terms)] = True
+def _mask(counts: Counts, terms: Sequence[int]) -> Mask:
+    mask = np.zeros(counts.terms, np.bool_)
+    mask[slice(terms.start, terms.stop) if isinstance(terms, range) else list(terms)] = True
     return mask

@@ -11,7 +11,7 @@ import numpy as np
 from hoptrail.graph import vocabulary
 from hoptrail.graph.description import Description
 from hoptrail.graph.glossary import find_ids
-from hoptrail.graph.statistics import Groups, Mask
+from hoptrail.graph.groups import Floats, Mask
 
 logger = logging.getLogger("hoptrail")
 
@@ -32,11 +32,18 @@ class Roles(NamedTuple):
 
 
 def find_roles(
-    groups: Groups, relations: Sequence[str], usual: Mapping[str, int], description: Description
+    literal_share: Floats,
+    relations: Sequence[str],
+    usual: Mapping[str, int],
+    description: Description,
 ) -> Roles:
-    """The roles of a graph's relations. `usual` ranks the label relations that readers found."""
+    """The roles of a graph's relations.
+
+    Args:
+        literal_share: Of each relation's triples, those that end at a literal.
+        usual: Ranks the label relations that readers found.
+    """
     numbers = {id: number for number, id in enumerate(relations)}
-    literal_share = groups.weigh(groups.term >= groups.nodes)[1::2] / groups.weigh()[1::2]
     links = np.flatnonzero(literal_share < 0.5).tolist()
 
     def named(keys: Sequence[str]) -> list[int]:

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from hoptrail.errors import InputError
-from hoptrail.graph.facts import Facts
 from hoptrail.graph.readers.formats import (
     FORMATS,
     GRAPH_SUFFIXES,
@@ -22,6 +21,7 @@ from hoptrail.graph.readers.formats import (
 from hoptrail.storage import MANIFEST, unreadable
 
 if TYPE_CHECKING:
+    from hoptrail.graph.facts import Facts
     from hoptrail.graph.readers.options import ReadOptions
 
 logger = logging.getLogger("hoptrail")
@@ -53,7 +53,9 @@ class Reading(NamedTuple):
     skipped_lines: tuple[str, ...] = ()
 
 
-def read_graph(sources: Sequence[object], options: ReadOptions | None = None) -> Reading:
+def read_graph(
+    sources: Sequence[object], options: ReadOptions | None = None, scratch: Path | None = None
+) -> Reading:
     """Read files, folders and objects in memory as one graph.
 
     Warnings and skipped lines are logged here, once. They are also returned, to be stored with the
@@ -67,6 +69,7 @@ def read_graph(sources: Sequence[object], options: ReadOptions | None = None) ->
     Args:
         sources: Paths (`str` or `os.PathLike`), data frames, NetworkX graphs and rdflib graphs.
             Only paths can be stamped: give those to `graph_files`.
+        scratch: The folder for temporary files, if not the system's.
 
     Raises:
         InputError: A source is broken, ambiguous or over a limit, or there are no triples.
@@ -85,7 +88,7 @@ def read_graph(sources: Sequence[object], options: ReadOptions | None = None) ->
                 notes.warnings[f"{path} is left out, as its format is not read. {remedy}"] = None
     try:
         listed = {path: path not in paths for path in files}
-        facts = read_sources(listed, objects, options or ReadOptions(), notes)
+        facts = read_sources(listed, objects, options or ReadOptions(), notes, scratch)
     finally:
         # An earlier warning often explains an error.
         for warning in notes.warnings:

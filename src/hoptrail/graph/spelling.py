@@ -9,8 +9,9 @@ from collections.abc import Sequence
 # Scripts written without spaces give one word for each character.
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
 WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}][\u0300-\u036f]*)+|&")
-_ASCII_WORD = re.compile("[a-z0-9]+")
-_MINOR_WORDS = frozenset({"of", "the", "and", "for", "in", "on", "at", "de", "s"})
+ASCII_FOLDED = bytes(b if b > 127 or chr(b).isalnum() else ord(" ") for b in range(256)).lower()
+ACRONYM_SIZES = range(2, 7)
+MINOR_WORDS = frozenset({"of", "the", "and", "for", "in", "on", "at", "de", "s"})
 _UNDECOMPOSED = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "ħ": "h"}
 )
@@ -32,7 +33,7 @@ def fold(word: str) -> str:
 def words(text: str) -> list[str]:
     """The folded words of a text, without its punctuation."""
     if text.isascii():
-        return _ASCII_WORD.findall(text.lower().replace("&", " and "))
+        return text.replace("&", " and ").encode().translate(ASCII_FOLDED).decode().split()
     return [word for word in map(fold, WORD.findall(text)) if word]
 
 
@@ -43,5 +44,5 @@ def key(text: str) -> str:
 
 def initials(folded: Sequence[str]) -> str:
     """The first letters of a name's main words, or "" where they make no likely acronym."""
-    letters = "".join([word[0] for word in folded if word not in _MINOR_WORDS])
-    return letters if 2 <= len(letters) <= 6 and letters.isalpha() else ""
+    letters = "".join([word[0] for word in folded if word not in MINOR_WORDS])
+    return letters if len(letters) in ACRONYM_SIZES and letters.isalpha() else ""

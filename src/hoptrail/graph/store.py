@@ -20,12 +20,13 @@ from hoptrail import storage
 from hoptrail.errors import InputError
 from hoptrail.graph.embedded import EmbeddedGraph
 from hoptrail.graph.folder import (
+    FORMAT,
     KIND,
     Origin,
     kept_description,
     load_graph,
     read_origin,
-    write_graph,
+    write_records,
 )
 from hoptrail.graph.sources import Reading, graph_files, have_changed, read_graph, stamp
 
@@ -54,11 +55,13 @@ def import_graph(
     with storage.locked(out):
         # Stamped before they are read, so that an edit during the import counts as a change.
         stamps = [stamp(path) for path in files]
-        reading = read_graph(sources, description.read if description else None)
-        with _noting(_warnings(reading)) as warnings:
-            built = build(reading.facts, description)
-        origin = Origin([path.resolve() for path in paths], stamps, warnings)
-        write_graph(out, built, origin, description)
+        scratch = out.resolve().parent  # the system's temporary folder may itself lie in memory
+        with storage.replace_folder(out, KIND, FORMAT) as folder:
+            reading = read_graph(sources, description.read if description else None, scratch)
+            with _noting(_warnings(reading)) as warnings:
+                schema = build(reading.facts, folder, description)
+            origin = Origin([path.resolve() for path in paths], stamps, warnings)
+            write_records(folder, schema, origin, description)
         return load_graph(out).described(description)
 
 

@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Iterable
 from datetime import date, time
+from itertools import islice
 from typing import NamedTuple
 
 from hoptrail.graph.iris import CYCLE_SECONDS, CYCLE_YEARS, XSD
@@ -38,6 +39,7 @@ _NEVER_PARSED = {XSD + name for name in ("boolean", "hexBinary", "base64Binary",
 
 # A double holds 15 digits exactly. A longer run of digits is an id.
 _EXACT_DIGITS = 15
+_BATCH = 1 << 16
 _DAY = 86_400
 _EPOCH = date(1970, 1, 1)
 _MONTHS = {
@@ -136,8 +138,15 @@ def settle_day_first(texts: Iterable[str], known: bool | None = None) -> bool | 
     """
     if known is not None:
         return known
-    day_first, month_first, doubtful, found = date_orders(texts)
-    verdict = len(day_first) >= len(month_first)
+    # Only the first of each sort is kept, as a graph's dates need not fit in memory.
+    day_first, month_first, doubtful, found = orders = DateOrders([], [], [], False)
+    lead, rest = 0, iter(texts)
+    while batch := list(islice(rest, _BATCH)):
+        more = date_orders(batch)
+        lead, found = lead + len(more.day_first) - len(more.month_first), found or more.found
+        for kept, new in zip(orders[:3], more[:3], strict=True):
+            kept[:] = (kept or new)[:1]
+    verdict = lead >= 0
     if doubtful and bool(day_first) == bool(month_first):
         logger.warning(
             "The date %s is read with the %s first, which may be wrong: %s. "

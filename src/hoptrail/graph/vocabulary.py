@@ -36,6 +36,8 @@ _OPAQUE = re.compile(
     r"|[\W\d_]*"  # no letters at all
     r"|.*(?=[a-fA-F-]*\d)(?:[0-9a-fA-F]{16}|[0-9a-fA-F]{8}(?:[_-][0-9a-fA-F]{4}){3}).*"  # hashes
 )
+# Most of the IRIs whose last part is opaque, in a form that Arrow can match all at once.
+ENDS_IN_CODE = r"^([^#]*/|.*#)([A-Za-z]\.[0-9][A-Za-z0-9_]*|([A-Za-z][_-]?)?[0-9]+)$"
 _SERIAL = re.compile(r"[^\W\d]+[.:-]?\d+")
 
 
@@ -45,7 +47,8 @@ def split_iri(iri: str) -> tuple[str, str]:
     cut = iri.rfind("#" if "#" in iri else "/")
     if cut < 0:
         cut = iri.rfind(":")
-    return iri[: cut + 1], unquote(iri[cut + 1 :])
+    part = iri[cut + 1 :]
+    return iri[: cut + 1], unquote(part) if "%" in part else part
 
 
 def split_words(text: str) -> str:

@@ -18,7 +18,7 @@ from hoptrail.graph.dictionary import Dictionary
 from hoptrail.graph.endpoint.keys import Keys
 from hoptrail.graph.endpoint.replies import Key
 from hoptrail.graph.layout import VALUE_KINDS, Arrays
-from hoptrail.graph.names import NameEntry, NameIndex, write_index
+from hoptrail.graph.names import NameEntry, NameIndex
 from hoptrail.graph.schema import Relation, Schema
 from hoptrail.graph.terms import Comparison, Quantity
 
@@ -88,6 +88,8 @@ def write_catalogue(
         for field in fields(Tables):
             np.save(folder / f"{field.name}.npy", getattr(tables, field.name))
         (folder / RECORD).write_bytes(TypeAdapter(Record).dump_json(record))
+        from hoptrail.graph.indexing import write_index
+
         write_index(folder / _NAMES, entries)
 
 

@@ -16,7 +16,6 @@ from hoptrail.graph.endpoint.paging import Pager
 from hoptrail.graph.endpoint.patterns import Writer, iri
 from hoptrail.graph.endpoint.replies import Key, Row, number
 from hoptrail.graph.roles import find_roles
-from hoptrail.graph.statistics import Groups
 
 SAMPLE = 100_000  # triples of a relation: the shares of a smaller one are exact
 
@@ -61,11 +60,9 @@ class Inventory:
         self.numbers = {key: place for place, key in enumerate(self.predicates)}
         self.usage = self._usage()
 
-        # Roles depend only on whether a relation mostly ends in literals: one triple each shows it.
-        ends = [int(self.literal_share(key) > 0.5) for key in self.predicates]
-        miniature = np.array([(0, r, end) for r, end in enumerate(ends)], np.int32)
+        shares = np.array([self.literal_share(key) > 0.5 for key in self.predicates], np.float64)
         usual = {id: rank for id in self.ids if (rank := _label_rank(id, by_id[id])) is not None}
-        self.roles = find_roles(Groups(miniature, 1, 2, len(ends)), self.ids, usual, description)
+        self.roles = find_roles(shares, self.ids, usual, description)
         self.label_ranks = dict.fromkeys(self.added_labels, 0)
         self.label_ranks |= {self.predicates[r]: rank for r, rank in self.roles.ranks.items()}
 

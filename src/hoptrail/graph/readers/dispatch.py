@@ -12,6 +12,7 @@ from typing import Any
 
 from hoptrail.errors import InputError
 from hoptrail.graph.facts import Facts
+from hoptrail.graph.ledger import Ledger
 from hoptrail.graph.readers import formats
 from hoptrail.graph.readers.columns import Columns
 from hoptrail.graph.readers.delimited import text_grid
@@ -51,14 +52,19 @@ class _Sorted:
 
 
 def read_sources(
-    paths: Mapping[Path, bool], objects: Sequence[object], options: ReadOptions, notes: Notes
+    paths: Mapping[Path, bool],
+    objects: Sequence[object],
+    options: ReadOptions,
+    notes: Notes,
+    scratch: Path | None,
 ) -> Facts:
     """The triples of some files and objects, in any mix of formats.
 
     Args:
         paths: Each file, and whether it was found in a folder rather than given.
+        scratch: The folder for temporary files, or None for the system's.
     """
-    facts, values, found = Facts(), Columns(), _Sorted()
+    facts, values, found = Facts(Ledger(scratch)), Columns(), _Sorted()
     labels = []
     with ExitStack() as stack:
         stack.enter_context(_without_collection())
@@ -81,7 +87,7 @@ def read_sources(
         add_literals(list(values.filled()), facts)
     if facts.day_first is None and options.dates:
         facts.day_first = options.dates == "day-first"
-    if not facts.triples:
+    if not (facts.triples or facts.ledger.count):
         raise InputError(
             f"{', '.join(labels[:10])}: there are no triples.\n"
             "Add rows below the header, with a label, a property or a relationship."
