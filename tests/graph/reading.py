@@ -22,6 +22,7 @@ class Read(NamedTuple):
     warnings: str
     reading: Reading
     literals: list
+    iris: list
 
 
 def read(folder, files, /, **options):
@@ -49,7 +50,8 @@ def read_sources(sources, **options):
         parsed.add((*start, _value(literal, facts) if literal else texts[target]))
         spelled.add((*start, literal.text if literal else texts[target]))
     names = {texts[node]: name for node, name in zip(found.named, found.names, strict=True)}
-    return Read(parsed, spelled, names, "\n".join(reading.warnings), reading, texts[nodes:])
+    iris = [texts[node] for node in found.iris.nonzero()[0]]
+    return Read(parsed, spelled, names, "\n".join(reading.warnings), reading, texts[nodes:], iris)
 
 
 def _value(literal, facts):

@@ -104,9 +104,8 @@ def test_triples_that_a_server_saved_as_a_table_are_rdf(tmp_path, name):
     got = read(tmp_path, {name: RESULTS[name]})
     expected = read(tmp_path, {"g.nt": "".join(" ".join(row) + " .\n" for row in STATEMENTS)})
     assert (got.facts, got.names, got.warnings) == (expected.facts, expected.names, "")
-    ours, theirs = got.reading.facts, expected.reading.facts
-    assert (ours.labels, ours.iri_nodes) == (theirs.labels, theirs.iri_nodes)
-    assert (ours.literals == theirs.literals) == (name == "g.tsv")
+    assert (got.reading.facts.labels, got.iris) == (expected.reading.facts.labels, expected.iris)
+    assert (got.literals == expected.literals) == (name == "g.tsv")
 
 
 def test_a_table_of_triples_has_its_own_blank_nodes_and_broken_lines(tmp_path):
