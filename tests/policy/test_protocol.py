@@ -66,6 +66,14 @@ def test_a_state_s_steps_have_a_distribution_and_values(answerer, questions):
         assert ((values > 0) & (values <= 1)).all()
 
 
+def test_states_are_judged_together_as_they_are_alone(encoder, questions):
+    _, branches = searched(encoder, questions[0])
+    alone = encoder.policy.read([encoder.space(questions[0])])[0]
+    for branch in (branch for branch in branches if branch.judgement):
+        judgement = np.array(alone.judge(branch.state, branch.options))
+        assert judgement == pytest.approx(np.array(branch.judgement), abs=1e-4)
+
+
 def test_training_replays_the_scores_that_search_saw(answerer, questions, monkeypatch):
     monkeypatch.setattr("hoptrail.policy.reading._LIKELIEST_RIVALS", 10_000)
     monkeypatch.setattr("hoptrail.policy.causal.reading.LEAST_LOG_PROB", -np.inf)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from functools import cached_property
 from typing import Any
 
@@ -67,6 +68,8 @@ class Adjacency:
 
     def groups(self, terms: Indices) -> Indices:
         """Every group of the terms."""
+        if len(terms) == 1:
+            return np.arange(*self._term_groups[terms[0] : terms[0] + 2].tolist())
         starts = self._term_groups[terms]
         return ranges(starts, self._term_groups[terms + 1] - starts)
 
@@ -103,8 +106,18 @@ class Adjacency:
 
     def neighbours(self, terms: Indices, slot: int) -> Indices:
         """The targets of the terms in one slot, with repeats."""
+        if len(terms) == 1:
+            return self._targets_of(int(terms[0]), slot)
         _, groups = self.find(terms, slot)
         return self.targets(groups, self.sizes(groups))
+
+    def _targets_of(self, term: int, slot: int) -> Indices:
+        """Ascending. For one term, Python's numbers are quicker than arrays."""
+        keys, key, end = self._keys.data, term * self.slots + slot, self._term_groups.item(term + 1)
+        group = bisect_left(keys, key, self._term_groups.item(term), end)
+        if group == end or keys[group] != key:
+            return NOTHING
+        return self._targets[self._offsets.item(group) : self._offsets.item(group + 1)]
 
     def pairs(self, terms: Indices, slot: int) -> tuple[Indices, Indices]:
         """For each edge in one slot, its source's position in `terms`, and its target."""

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from hoptrail.graph.layout import Arrays, literal_from_key, literal_key
-from hoptrail.graph.terms import Node, Term
+from hoptrail.graph.terms import Literal, Node, Term
 
 _REMEMBERED = 1 << 17
 
@@ -24,20 +24,37 @@ class Dictionary:
         self.nodes = len(self._name_offsets) - 1
         self._terms = len(self._offsets) - 1
         self.term = lru_cache(_REMEMBERED)(self._term)
-        self.index = lru_cache(_REMEMBERED)(self._index)
+        self._node_indices: dict[str, int | None] = {}
+        self._literal_index = lru_cache(_REMEMBERED)(self._search_literal)
 
     def _bytes(self, index: int) -> bytes:
         return bytes(self._text[self._offsets[index] : self._offsets[index + 1]])
 
     def _term(self, index: int) -> Term:
         text = self._bytes(index).decode()
-        return Node(text) if index < self.nodes else literal_from_key(text)
+        if index >= self.nodes:
+            return literal_from_key(text)
+        self._note(text, index)  # a node that is handed out soon comes back
+        return Node(text)
 
-    def _index(self, term: Term) -> int | None:
-        if isinstance(term, Node):
-            text, candidates = term.id, range(self.nodes)
-        else:
-            text, candidates = literal_key(term), range(self.nodes, self._terms)
+    def index(self, term: Term) -> int | None:
+        """None where the graph lacks the term."""
+        if not isinstance(term, Node):
+            return self._literal_index(term)
+        index = self._node_indices.get(term.id, -1)
+        if index == -1:
+            self._note(term.id, index := self._search(term.id, range(self.nodes)))
+        return index
+
+    def _note(self, id: str, index: int | None) -> None:
+        if len(self._node_indices) >= _REMEMBERED:
+            self._node_indices = {}
+        self._node_indices[id] = index
+
+    def _search_literal(self, term: Literal) -> int | None:
+        return self._search(literal_key(term), range(self.nodes, self._terms))
+
+    def _search(self, text: str, candidates: range) -> int | None:
         key = text.encode(errors="surrogatepass")
         place = bisect_left(candidates, key, key=self._bytes)
         if place < len(candidates) and self._bytes(candidates[place]) == key:

@@ -163,6 +163,8 @@ class EmbeddedGraph:
     def intersect(self, first: Handle, second: Handle) -> Handle:
         if first.size > second.size:
             first, second = second, first
+        if not first.size:
+            return first
         small = _indices(first)
         return _handle(small[among(small, _indices(second))])
 
@@ -221,8 +223,8 @@ class EmbeddedGraph:
             counts = np.bincount(slots, self._adjacency.sizes(groups))
             present = distinct(slots) if len(slots) < len(counts) else counts.nonzero()[0]
             present = present[self._shown[present]]
-            pairs = zip(present.tolist(), counts[present].tolist(), strict=True)
-            known = {self._hops[slot]: int(count) for slot, count in pairs}
+            hops = map(self._hops.__getitem__, present.tolist())
+            known = dict(zip(hops, counts[present].astype(np.int64).tolist(), strict=True))
             self._remember((handle, "hops"), known, 4 * handle.size + 60 * len(known))
         return known
 
@@ -239,6 +241,8 @@ class EmbeddedGraph:
         return known
 
     def common(self, handle: Handle, limit: int) -> Sequence[tuple[Hop, Term, float]]:
+        if handle.size < 2:
+            return []
         adjacency = self._adjacency
         sample = spread(_indices(handle), _CATEGORY_SAMPLE)
         groups = adjacency.groups(sample)
@@ -248,13 +252,15 @@ class EmbeddedGraph:
         keys = adjacency.targets(groups, sizes).astype(np.int64) * adjacency.slots
         keys, counts = np.unique(keys + slots.repeat(sizes), return_counts=True)
         values, slots = np.divmod(keys, adjacency.slots)
+        partial = counts < len(sample)
+        values, slots, counts = values[partial], slots[partial], counts[partial]
         holders = adjacency.sizes(adjacency.find(values, slots + 1)[1])
-        weights = holders * np.sqrt(counts) * (counts < len(sample))
-        weights[holders < _CATEGORY_MEMBERS] = 0
+        weights = holders * np.sqrt(counts) * (holders >= _CATEGORY_MEMBERS)
+        best = np.argsort(-weights, kind="stable")[: min(limit, np.count_nonzero(weights))]
+        columns = (column[best].tolist() for column in (slots, values, counts / len(sample)))
         return [
-            (self._hops[slots[i]], self.term(int(values[i])), int(counts[i]) / len(sample))
-            for i in np.argsort(-weights, kind="stable")[:limit].tolist()
-            if weights[i]
+            (self._hops[slot], self.term(value), share)
+            for slot, value, share in zip(*columns, strict=True)
         ]
 
     def compass(self, goals: Handle) -> Compass:
@@ -303,6 +309,9 @@ class EmbeddedGraph:
         ]
 
     def _reach(self, indices: Indices, hop: Hop) -> Indices:
+        if (slot := self._slots.get(hop)) is not None:
+            reached = self._adjacency.neighbours(indices, slot)
+            return reached if len(indices) == 1 else distinct(reached)
         slots = self._slots_of(hop)
 
         def once(sources: Indices) -> Indices:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
-from itertools import permutations
+from itertools import chain, permutations
 
 from hoptrail.graph.protocol import Handle, Order
-from hoptrail.graph.terms import Hop, Measure, Path, Quantity, Term, ValueKind
-from hoptrail.plans.execution import apply, instances_of
-from hoptrail.plans.grammar import Grammar, Reach
+from hoptrail.graph.terms import Hop, Measure, Path, Quantity, ValueKind
+from hoptrail.plans.execution import instances_of, walk
+from hoptrail.plans.grammar import Ends, Grammar, Reach
 from hoptrail.plans.mentions import Mention
 from hoptrail.plans.states import Option
 from hoptrail.plans.steps import During, Keep, Step, Test, Top, ValueOf
@@ -17,7 +17,6 @@ from hoptrail.plans.steps import During, Keep, Step, Test, Top, ValueOf
 _PATHS_PER_MENTION = 24
 _IMPLIED_VALUES = 16
 _FEW_RELATIONS, _TESTED_HOPS = 200, 6
-_FEW_VALUES, _MANY_HOLDERS = 100, 45
 _DATED_HOPS = 4
 _LAST_PLACE = 100
 _YEARS = (1000, 2200)
@@ -55,24 +54,15 @@ class Conditions:
     def implied(self, mentions: Sequence[Mention]) -> Iterator[Option]:
         """Values that some members have, which a word such as "son" may stand for."""
         named = {term for mention in mentions if mention.topics for term in mention.terms}
+        typing = self._graph.schema.type_relations
         for hop, value, share in self._graph.common(self._members, _IMPLIED_VALUES):
-            if hop.relation in self._graph.schema.type_relations:
-                yield Option(Keep((), "is a", (value,)), amount=share)
-            elif value not in named and self._is_category(hop, value):
-                yield Option(Keep((hop,), "=", (value,)), amount=share)
-
-    def _is_category(self, hop: Hop, value: Term) -> bool:
-        """One of few values, or a common one. Any other would only single members out by chance."""
-        relation = self._graph.schema.relations[hop.relation]
-        if relation.targets <= _FEW_VALUES:
-            return True
-        holders = self._graph.follow(self._graph.select([value]), hop.reverse()).size
-        return holders >= min(_MANY_HOLDERS, relation.triples / _FEW_VALUES * 2)
+            unsaid = not named or value not in named or hop.relation in typing
+            if unsaid and (step := self._grammar.category(hop, value)):
+                yield Option(step, -1, share)
 
     def presence(self) -> Iterator[Option]:
         """Having a relation at all, or lacking it."""
-        for hop in self._tested_hops:
-            yield from _presence(hop)
+        return chain.from_iterable(map(_presence, self._tested_hops))
 
     def superlatives(self, mention: Mention | None = None, position: int = -1) -> Iterator[Option]:
         """The first by each order; or with a number the first few, and with an ordinal the nth."""
@@ -108,7 +98,7 @@ class Conditions:
         """Whether such terms could be among the members."""
         theirs = self._grammar.reach(candidates, None).hops
         if self._arrival is not None:
-            once = self._arrival._replace(repeat=False)
+            once = Hop(self._arrival.relation, self._arrival.direction)
             return any(hop in theirs for hop in self._grammar.ways_back(once))
         typing = self._graph.schema.type_relations
         return any(hop in self._reach.hops and hop.relation not in typing for hop in theirs)
@@ -120,29 +110,39 @@ class Conditions:
             yield Keep((), "is a", mention.terms)
 
     def _terms(self, mention: Mention) -> Iterator[Step]:
-        terms, ends = mention.terms, self._graph.select(mention.terms)
-        paths = self._paths_to(mention)
-        if self._graph.intersect(self._members, ends).size or self._could_arrive(ends):
+        terms, ends = mention.terms, self._grammar.ends(mention.terms)
+        paths = self._paths_to(ends)
+        if (
+            self._could_arrive(ends.members)
+            or self._graph.intersect(self._members, ends.members).size
+        ):
             paths.append(())
         for path in paths:
             yield Keep(path, "=", terms)
             if len(path) < 2:
                 yield Keep(path, "!=", terms)
-        theirs = self._graph.hops(ends)
         for path, _ in self._reach.valued:
-            if len(path) == 1 and path[0] in theirs:
+            if len(path) == 1 and path[0] in self._graph.hops(ends.members):
                 yield Keep(path, "<", ValueOf(terms))
                 yield Keep(path, ">", ValueOf(terms))
 
-    def _paths_to(self, mention: Mention) -> list[Path]:
-        by_first = self._grammar.paths_to(mention.terms)
-        paths = [path for hop in self._reach.hops for path in by_first.get(hop, ())]
+    def _paths_to(self, ends: Ends) -> list[Path]:
+        """Where there are too many, those that some member has come first, and then the short."""
+        paths = list(chain.from_iterable(filter(None, map(ends.paths.get, self._reach.hops))))
         if len(paths) > _PATHS_PER_MENTION:
-            sets, terms = (self._members,), mention.terms
-            paths.sort(
-                key=lambda p: (not apply(self._graph, sets, Keep(p, "=", terms)).size, len(p))
-            )
+            paths.sort(key=lambda path: (not self._joins(path, ends.members), len(path)))
         return paths[:_PATHS_PER_MENTION]
+
+    def _joins(self, path: Path, ends: Handle) -> bool:
+        """Whether a path leads from some member to one of the ends."""
+        graph, first = self._graph, path[0]
+        if first.direction != "both" and Hop(*first[:2]) not in self._present:
+            return False
+        return graph.having(walk(graph, self._members, path[:-1]), path[-1], ends).size > 0
+
+    @cached_property
+    def _present(self) -> Mapping[Hop, int]:
+        return self._graph.hops(self._members)
 
     def _comparisons(self, mention: Mention, quantity: Quantity) -> Iterator[Step]:
         paths = [path for path, kind in self._reach.valued if kind == quantity.kind]
@@ -150,7 +150,8 @@ class Conditions:
             for test in _COMPARISONS:
                 yield Keep(path, test, quantity)
         if mention.terms:
-            yield from (Keep(p, "=", quantity) for p in self._paths_to(mention) if p not in paths)
+            equal = self._paths_to(self._grammar.ends(mention.terms))
+            yield from (Keep(path, "=", quantity) for path in equal if path not in paths)
 
     def _periods(self, when: Quantity) -> Iterator[Step]:
         def fits(hop: Hop) -> bool:

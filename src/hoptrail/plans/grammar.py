@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property, lru_cache, partial
+from itertools import compress, filterfalse, islice, repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from hoptrail.graph.protocol import Graph, Handle
 from hoptrail.graph.terms import Hop, Literal, Node, Path, Term, ValueKind
 from hoptrail.plans.states import Option
-from hoptrail.plans.steps import Follow
+from hoptrail.plans.steps import Follow, Keep, Step
 
 _ABSENT_HOPS = 16
 _BALANCED, _CHAINED, _STORED_BOTH_WAYS = 0.15, 0.1, 0.9
@@ -18,6 +23,10 @@ _KIN_SHARE = 0.001
 _KIN_SAMPLE = 24
 _VALUED_PATHS = 24
 _PROFILED_TYPES = 200
+_FEW_VALUES, _MANY_HOLDERS = 100, 45
+
+# As `Option._make`, without a call in Python for each.
+_option: Callable[[tuple[Step, int, float]], Option] = partial(tuple.__new__, Option)
 
 
 class Reach(NamedTuple):
@@ -26,12 +35,17 @@ class Reach(NamedTuple):
     Attributes:
         hops: With the number of triples each would use: 0 for one that only like nodes have.
         valued: Side paths that end in parsed values.
-        follows: A step for each hop.
     """
 
     hops: dict[Hop, int]
     valued: list[tuple[Path, ValueKind]]
-    follows: list[Option]
+
+
+class Ends(NamedTuple):
+    """Some mentioned terms, and the side paths that can end at them, by their first hop."""
+
+    members: Handle
+    paths: dict[Hop, list[Path]]
 
 
 class Grammar:
@@ -42,10 +56,19 @@ class Grammar:
         self._relations = graph.schema.relations
         self._has_values = any(relation.kind for relation in self._relations.values())
         self.reach = lru_cache(2048)(self._reach)
-        self.paths_to = lru_cache(2048)(self._paths_to)
+        self.ends = lru_cache(2048)(self._ends)
+        self.category = lru_cache(1 << 15)(self._category)
+        self._numbers = defaultdict[Hop, int](itertools.count().__next__)
+        self._kin = lru_cache(None)(self._kin_of)
+        self._likely = lru_cache(None)(self._likely_after)
         self._twin = lru_cache(None)(self.twin)
         self._follow = lru_cache(None)(Follow)
         self._variants = lru_cache(None)(self._variants_of)
+
+    def follows(self, reach: Reach) -> Iterator[Option]:
+        """A step for each hop."""
+        fields = zip(map(self._follow, reach.hops), repeat(-1), reach.hops.values())
+        return map(_option, fields)
 
     def unnamed(self, hop: Hop) -> float:
         """The share of a hop's targets that are nodes without a name, such as mediators."""
@@ -112,13 +135,16 @@ class Grammar:
     def _reach(self, members: Handle, arrival: Hop | None) -> Reach:
         """The hops of the members, and those of like nodes: "none" can be the true answer."""
         present = self.graph.hops(members)
-        hops: dict[Hop, int] = {}
-        for hop, count in [*present.items(), *((hop, 0) for hop in self._absent(present, arrival))]:
-            for variant in self._variants(hop):
-                hops[variant] = hops.get(variant, 0) + count
-        hops = {hop: count for hop, count in hops.items() if not self._redundant(hop, hops)}
-        follows = [Option(self._follow(hop), -1, count) for hop, count in hops.items()]
-        return Reach(hops, self._valued(hops) if self._has_values else [], follows)
+        offered = {**present, **dict.fromkeys(self._absent(present, arrival), 0)}
+        found: dict[Hop, int] = {}
+        for variants, count in zip(map(self._variants, offered), offered.values(), strict=True):
+            for variant in variants:
+                found[variant] = found.get(variant, 0) + count
+        hops = found.copy()
+        for hop in compress(found, map(found.__contains__, map(self._twin, found))):
+            if self._redundant(hop, found):
+                del hops[hop]
+        return Reach(hops, self._valued(hops) if self._has_values else [])
 
     def _redundant(self, hop: Hop, hops: Mapping[Hop, int]) -> bool:
         """Of two twins, the one that finds more is offered; on a tie, the one that reads best."""
@@ -131,20 +157,49 @@ class Grammar:
             twin.relation,
         )
 
-    def _absent(self, present: Mapping[Hop, int], arrival: Hop | None) -> list[Hop]:
-        shares: Counter[Hop] = Counter()
-        if arrival is not None:
-            shares.update(self.graph.kin(Hop(arrival.relation, arrival.reverse().direction)))
-            shares[Hop(arrival.relation, arrival.reverse().direction)] = arrival.direction != "both"
-        else:
-            typing = self.graph.schema.type_relations
-            own = [hop for hop in present if hop.relation not in typing]
-            for hop in own[:: len(own) // _KIN_SAMPLE + 1]:
-                shares.update(self.graph.kin(hop))
-        likely = (hop for hop, share in shares.most_common() if share >= _KIN_SHARE)
-        return [h for h in likely if h not in present and h.relation in self._relations][
-            :_ABSENT_HOPS
-        ]
+    def _absent(self, present: Mapping[Hop, int], arrival: Hop | None) -> Iterator[Hop]:
+        likely = self._likely_beside(present) if arrival is None else self._likely(arrival)
+        return islice(filterfalse(present.__contains__, likely), _ABSENT_HOPS)
+
+    def _likely_after(self, arrival: Hop) -> list[Hop]:
+        """What the ends of a hop most often have."""
+        back = Hop(arrival.relation, arrival.reverse().direction)
+        shares = {**self.graph.kin(back), back: arrival.direction != "both"}
+        ranked = sorted(shares, key=shares.__getitem__, reverse=True)
+        return [h for h in ranked if shares[h] >= _KIN_SHARE and h.relation in self._relations]
+
+    def _likely_beside(self, present: Mapping[Hop, int]) -> list[Hop]:
+        """What the nodes with some hops most often have. Of equals, the first met comes first."""
+        typing = self.graph.schema.type_relations
+        own = [hop for hop in present if hop.relation not in typing]
+        if not own:
+            return []
+        rows = map(self._kin, own[:: len(own) // _KIN_SAMPLE + 1])
+        hops, numbers, shares = map(np.concatenate, zip(*rows, strict=True))
+        _, first, places = np.unique(numbers, return_index=True, return_inverse=True)
+        totals = np.bincount(places, shares)
+        ranked = np.lexsort((first, -totals))[: np.count_nonzero(totals >= _KIN_SHARE)]
+        return list(hops[first[ranked]].tolist())
+
+    def _kin_of(self, hop: Hop) -> tuple[NDArray[Any], ...]:
+        """`Graph.kin` as columns: the hops, a number for each, and their shares."""
+        kin = self.graph.kin(hop)
+        numbers = np.fromiter(map(self._numbers.__getitem__, kin), np.int64)
+        return np.fromiter(kin, object), numbers, np.fromiter(kin.values(), np.float64)
+
+    def _category(self, hop: Hop, value: Term) -> Keep | None:
+        """A test for a type, one of few values, or a common one.
+
+        Any other value would only single members out by chance.
+        """
+        if hop.relation in self.graph.schema.type_relations:
+            return Keep((), "is a", (value,))
+        relation = self._relations[hop.relation]
+        if relation.targets > _FEW_VALUES:
+            holders = self.graph.follow(self.graph.select([value]), hop.reverse()).size
+            if holders < min(_MANY_HOLDERS, relation.triples / _FEW_VALUES * 2):
+                return None
+        return Keep((hop,), "=", (value,))
 
     def _valued(self, hops: Iterable[Hop]) -> list[tuple[Path, ValueKind]]:
         near: list[tuple[Path, ValueKind]] = []
@@ -161,11 +216,8 @@ class Grammar:
     def _kind(self, hop: Hop) -> ValueKind | None:
         return self._relations[hop.relation].kind if hop.direction == "forward" else None
 
-    def _paths_to(self, terms: tuple[Term, ...]) -> dict[Hop, list[Path]]:
-        """The side paths that can end at the terms, by their first hop.
-
-        A path has two hops where the node between is a mediator, or the owner of a value.
-        """
+    def _ends(self, terms: tuple[Term, ...]) -> Ends:
+        """A path has two hops where the node between is a mediator, or the owner of a value."""
         graph, paths = self.graph, dict[Path, None]()
         ends = graph.select(terms)
         outwards = graph.hops(ends)
@@ -184,4 +236,4 @@ class Grammar:
         for hop, listed in list(by_first.items()):
             if twin := self._twin(hop):
                 by_first.setdefault(twin, listed)
-        return by_first
+        return Ends(ends, by_first)

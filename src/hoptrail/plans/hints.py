@@ -18,7 +18,7 @@ from hoptrail.plans.steps import Follow, Keep, Step, Top
 def sets_to_expand(
     grammar: Grammar, mentions: Sequence[Mention], states: Sequence[State]
 ) -> Iterator[Handle]:
-    """The sets whose hops decide some states' legal steps: see `Grammar.reach` and `paths_to`."""
+    """The sets whose hops decide some states' legal steps: see `Grammar.reach` and `ends`."""
     graph = grammar.graph
     yield from (state.sets[-1] for state in states if state.sets)
     for position, mention in enumerate(mentions):

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import typing
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
-from hoptrail.graph.terms import Literal, Term
+from hoptrail.graph.terms import Literal, Path, Term
 from hoptrail.plans.conditions import Conditions
 from hoptrail.plans.execution import apply, execute, finish
 from hoptrail.plans.grammar import Grammar
@@ -64,7 +65,7 @@ class Space:
 
     def options(self, state: State) -> list[Option]:
         """The legal next steps of an unfinished state."""
-        options = list(self._continuations(state) if state.plan else self._starts())
+        options = self._continuations(state) if state.plan else list(self._starts())
         depth = len(state.plan)
         if self._gold and [*map(self._gist, self._gold[:depth])] == [*map(self._gist, state.plan)]:
             step = self._gold[depth]
@@ -169,21 +170,18 @@ class Space:
             implied = self.graph.schema.types[:_IMPLIED_TYPES]
             yield from (Option(Start((t,), instances=True)) for t in implied if t not in types)
 
-    def _continuations(self, state: State) -> Iterator[Option]:
-        reach = self.grammar.reach(state.sets[-1], state.arrival)
-        yield from _ENDINGS
+    def _continuations(self, state: State) -> list[Option]:
+        reach, options = self.grammar.reach(state.sets[-1], state.arrival), list(_ENDINGS)
         if self.topics and not state.topics:  # a start at a type must turn to a topic at once
-            for option in self._conditions(state):
-                if option.mention >= 0 and self.mentions[option.mention].topics:
-                    yield option
-            return
+            used = (option for option in self._conditions(state) if option.mention >= 0)
+            return options + [option for option in used if self.mentions[option.mention].topics]
         for path, kind in reach.valued:
             if len(path) == 1:
-                for reduction in _AGGREGATES if kind == "number" else _AGGREGATES[:2]:
-                    yield Option(Reduce(reduction, path))
+                options += _aggregates(path, kind == "number")
         if len(state.plan) < MAX_STEPS:
-            yield from reach.follows
-            yield from self._conditions(state)
+            options += self.grammar.follows(reach)
+            options += self._conditions(state)
+        return options
 
     def _could_start(self, option: Option) -> bool:
         """The films whose director is X are also a plan that starts at X: one form is enough."""
@@ -198,28 +196,37 @@ class Space:
         relation = self.graph.schema.relations.get(hop.relation)
         return relation is not None and hop.direction == "forward" and relation.literal > 0.9
 
-    def _conditions(self, state: State) -> Iterator[Option]:
+    def _conditions(self, state: State) -> list[Option]:
         since = max(i for i, step in enumerate(state.plan) if isinstance(step, Start | Follow))
         earlier = state.plan[since + 1 :]
         if len(earlier) >= _MAX_CONDITIONS_IN_A_ROW:
-            return
+            return []
         conditions = Conditions(self.grammar, state.sets[-1], state.arrival)
         unspent = [(i, m) for i, m in enumerate(self.mentions) if not state.spent >> i & 1]
         if self._holds_values(state):  # a value has no facts of its own to test
-            yield from (Option(s, i) for i, m in unspent for s in conditions.on_values(m))
-            return
+            return [Option(s, i) for i, m in unspent for s in conditions.on_values(m)]
         options = [Option(step, i) for i, m in unspent for step in conditions.mentioned(m)]
         unnarrowed = state.arrival is None or all(isinstance(s, Follow) for s in state.plan[1:])
         if unnarrowed and not _starts_at_terms(state.plan):
             options = [option for option in options if not self._could_start(option)]
         options += conditions.presence()
         if state.arrival is not None or state.sets[0].size > 1:
-            offered = {option.step for option in options if option.mention >= 0}
-            options += (o for o in conditions.implied(self.mentions) if o.step not in offered)
+            implied = list(conditions.implied(self.mentions))
+            offered = {o.step for o in options if o.mention >= 0} if implied else set()
+            options += [option for option in implied if option.step not in offered]
             if not any(isinstance(step, Top) for step in earlier):
                 options += conditions.superlatives()
-                options += (o for i, m in unspent for o in conditions.superlatives(m, i))
-        yield from (o for o in options if o.step not in earlier) if earlier else options
+                places = ((i, m) for i, m in unspent if m.quantity)
+                options += (o for i, m in places for o in conditions.superlatives(m, i))
+        if not earlier:
+            return options
+        kinds = set(map(type, earlier))
+        return [o for o in options if type(o.step) not in kinds or o.step not in earlier]
+
+
+@lru_cache(1 << 12)
+def _aggregates(path: Path, numeric: bool) -> list[Option]:
+    return [Option(Reduce(how, path)) for how in (_AGGREGATES if numeric else _AGGREGATES[:2])]
 
 
 def _starts_at_terms(plan: Plan) -> bool:

@@ -7,8 +7,12 @@ from __future__ import annotations
 
 import math
 import re
+import struct
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain, count
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -67,16 +71,35 @@ FEATURES = STEP_FEATURES + OPTION_FEATURES + STATE_FEATURES
 _KIND_INDEX = {kind: i for i, kind in enumerate(KINDS)}
 _ROLE_INDEX = {role: i for i, role in enumerate(ROLES)}
 _KNOWN_TYPES = 2000
+_SHAPES = 1 << 17
+_ANY_VALUE = ValueOf(())
 
+Ints = NDArray[np.int64]
 Part = tuple[int, str]  # a role and a phrase
 
 
-class Shape(NamedTuple):
-    """What is true of a step wherever it stands. Its numbers are packed, to be joined quickly."""
+# What is true of a step wherever it stands. Parts and hops go by the describer's numbers, and 0 is
+# none. `hop` is the first of a Follow or a Keep, and `way` is 1 up a hierarchy and -1 down.
+_SHAPE = np.dtype(
+    [
+        ("kind", "i4"),
+        ("parts", "i4", PARTS),
+        ("hop", "i4"),
+        ("way", "f4"),
+        ("numbers", "f4", STEP_FEATURES),
+    ]
+)
+_PACKING = struct.Struct(f"={PARTS + 2}i{STEP_FEATURES + 1}f")  # as bytes, shapes join quickly
+_FOLLOWS = np.array([kind.startswith("follow") for kind in KINDS])
 
-    kind: int
-    parts: tuple[Part, ...]
-    numbers: bytes
+
+class Steps(NamedTuple):
+    """Some steps, one to a row."""
+
+    kinds: Ints
+    parts: Ints  # [steps, PARTS], counted from 1; 0 for none
+    mentions: Ints
+    features: NDArray[np.float32]
 
 
 def relation_phrase(relation: Relation) -> str:
@@ -90,13 +113,21 @@ def relation_phrase(relation: Relation) -> str:
 
 
 class Describer:
-    """Turns one graph's steps into shapes and numbers."""
+    """Turns one graph's steps into shapes and numbers.
+
+    Attributes:
+        parts: Those of all steps so far, by number. The numbers depend on what was asked before.
+    """
 
     def __init__(self, grammar: Grammar) -> None:
         self.grammar, self._graph = grammar, grammar.graph
         self._relations = self._graph.schema.relations
-        self.shape = lru_cache(1 << 17)(self._shape)
-        self._follow_shape = lru_cache(None)(lambda hop: self._shape(Follow(hop), False, None))
+        self.parts: dict[int, Part] = {}
+        self._numbers = defaultdict[Part | Hop, int](count(1).__next__)
+        self._shapes = lru_cache(_SHAPES)(self._shape)
+        self._condition = lru_cache(_SHAPES)(lambda *how: self._shape(Keep(*how), True, None))
+        # The grammar offers the same objects again and again. Each is held, to keep its id.
+        self._by_id: dict[int, tuple[bytes, Step]] = {}
         self._hop_parts = lru_cache(None)(self._parts_of)
 
     def phrases(self) -> list[str]:
@@ -110,55 +141,73 @@ class Describer:
         ]
 
     def describe(
-        self, state: State, options: Sequence[Option], space: Space, cues: frozenset[str]
-    ) -> tuple[list[Shape], NDArray[np.float32]]:
-        """Each option's shape, and its numbers: [options, FEATURES].
+        self,
+        states: Sequence[State],
+        offers: Sequence[Sequence[Option]],
+        space: Space,
+        cues: frozenset[str],
+    ) -> Steps:
+        """The options of some states, joined. Their parts are numbered as in `parts`.
 
         An empty set counts as one member throughout, so the model cannot see that a step leads
         nowhere: its scores are a reading of the question alone.
         """
-        arrival, mentions = state.arrival, space.mentions
-        back = self.grammar.ways_back(arrival) if arrival else ()
-        last = state.plan[-1] if state.plan else None
-        if isinstance(last, Keep) and last.test == "=" and len(last.path) == 1:
-            back += last.path  # that hop would only lead to what the question has said
-        features = np.zeros((len(options), FEATURES), np.float32)
+        sizes = list(map(len, offers))
+        packed = (self._packed(*pair, space) for pair in zip(states, offers, strict=True))
+        shapes = np.frombuffer(b"".join(chain.from_iterable(packed)), _SHAPE)
+        options, kinds = list(chain.from_iterable(offers)), shapes["kind"].astype(np.int64)
+        mentions = np.fromiter(map(attrgetter("mention"), options), np.int64, len(options))
+        amount = np.fromiter(map(attrgetter("amount"), options), np.float64, len(options))
+        kinds[(mentions >= 0) & (kinds == _KIND_INDEX["implied"])] = _KIND_INDEX["="]
+        follows = _FOLLOWS[kinds]
+        same = np.array([*map(self._landmarks, states)]).T.repeat(sizes, 1) == shapes["hop"]
+
+        features = np.empty((len(kinds), FEATURES), np.float32)
+        features[:, :STEP_FEATURES] = shapes["numbers"]
         own = features[:, STEP_FEATURES:-STATE_FEATURES]
         size, several, returns, repeats, share, given, cued = own.T
-        shapes, counts = [], [0.0] * len(options)
-        for i, (step, mention, amount) in enumerate(options):
-            if type(step) is Follow:
-                shapes.append(self._follow_shape(step.hop))
-                counts[i] = amount
-                if step.hop in back:
-                    returns[i] = 1
-                if step.hop == arrival:
-                    repeats[i] = 1
-                continue
-            located = mention >= 0 and mentions[mention].span is not None
-            ending = type(step) is Stop or type(step) is Reduce
-            shape = self.shape(step, located, arrival if ending else None)
-            if mention >= 0:
-                given[i] = bool(mentions[mention].topics)
-                if shape.kind == _KIND_INDEX["implied"]:
-                    shape = shape._replace(kind=_KIND_INDEX["="])
-            elif amount:
-                share[i] = amount
-            if type(step) is Keep and step.path and step.path[0] in back:
-                returns[i] = 1
-            shapes.append(shape)
-        size[:] = np.log(np.maximum(counts, 1)) / 5
+        size[:] = np.log(np.maximum(amount * follows, 1)) / 5
         several[:] = size > 0
-        if suggested := {_KIND_INDEX[kind] for kind in cues - WAY_CUES.keys()}:
-            cued[:] = [shape.kind in suggested for shape in shapes]
+        returns[:] = same[1:].any(0)
+        repeats[:] = same[0] & follows
+        share[:] = amount * (~follows & (mentions < 0))
+        given[:] = np.array([*(bool(mention.topics) for mention in space.mentions), 0])[mentions]
+        cued[:] = np.array([kind in cues for kind in KINDS])[kinds]
         if len(ways := cues & WAY_CUES.keys()) == 1:
-            for i, (step, *_) in enumerate(options):
-                if type(step) is Follow and step.hop.repeat:
-                    cued[i] += 0.5 if self._way(step.hop) in ways else -0.5
-        packed = np.frombuffer(b"".join([shape.numbers for shape in shapes]), np.float32)
-        features[:, :STEP_FEATURES] = packed.reshape(-1, STEP_FEATURES)
-        features[:, -STATE_FEATURES:] = self._situation(state, space)
-        return shapes, features
+            cued += shapes["way"] * (0.5 if "up" in ways else -0.5)
+        situations = np.array([self._situation(state, space) for state in states], np.float32)
+        features[:, -STATE_FEATURES:] = situations.repeat(sizes, 0)
+        return Steps(kinds, shapes["parts"].astype(np.int64), mentions, features)
+
+    def _packed(self, state: State, options: Sequence[Option], space: Space) -> list[bytes]:
+        if len(self._by_id) > _SHAPES:
+            self._by_id = {}
+        shapes, by_id = [], self._by_id
+        for step, mention, _ in options:
+            if mention >= 0:
+                located = space.mentions[mention].span is not None
+                if located and type(step) is Keep and step.test != "is a":
+                    operand = _ANY_VALUE if type(step.operand) is ValueOf else None
+                    shapes.append(self._condition(step.path, step.test, operand))
+                else:
+                    shapes.append(self._shapes(step, located, None))
+            elif known := by_id.get(id(step)):
+                shapes.append(known[0])
+            elif type(step) is Stop or type(step) is Reduce:
+                shapes.append(self._shapes(step, False, state.arrival))
+            else:
+                shapes.append(self._shapes(step, False, None))
+                by_id[id(step)] = shapes[-1], step
+        return shapes
+
+    def _landmarks(self, state: State) -> list[int]:
+        """The hop that a state arrived by, and the three at most that lead back. -1 is none."""
+        arrival, last = state.arrival, state.plan[-1] if state.plan else None
+        back = self.grammar.ways_back(arrival) if arrival else ()
+        if isinstance(last, Keep) and last.test == "=" and len(last.path) == 1:
+            back += last.path  # that hop would only lead to what the question has said
+        hops = arrival, *back, None, None, None
+        return [self._numbers[hop] if hop else -1 for hop in hops[:4]]
 
     def _situation(self, state: State, space: Space) -> tuple[float, ...]:
         size = max(state.sets[-1].size, 1) if state.sets else 1
@@ -175,7 +224,7 @@ class Describer:
             isinstance(last, Top),
         )
 
-    def _shape(self, step: Step, located: bool, arrival: Hop | None) -> Shape:
+    def _shape(self, step: Step, located: bool, arrival: Hop | None) -> bytes:
         """`located`: the step's value stands in the question, which then speaks for it."""
         path: Path = ()
         parts: list[Part] = []
@@ -217,9 +266,11 @@ class Describer:
         parts += [hop_parts[0] for hop_parts in described if hop_parts]
         parts += described[0][1:] if described else []
         numbers = (*self._statistics(path), len(path) > 1, *flags)
-        return Shape(
-            _KIND_INDEX[kind], tuple(parts[:PARTS]), np.array(numbers, np.float32).tobytes()
-        )
+        self.parts.update((self._numbers[part], part) for part in parts)
+        slots = [*map(self._numbers.__getitem__, parts), *[0] * PARTS][:PARTS]
+        first = self._numbers[path[0]] if path and isinstance(step, Follow | Keep) else 0
+        way = (1 if self._way(path[0]) == "up" else -1) if kind == "follow repeat" else 0
+        return _PACKING.pack(_KIND_INDEX[kind], *slots, first, way, *numbers)
 
     def _way(self, hop: Hop) -> str:
         return "up" if self.grammar.climbs(hop) else "down"

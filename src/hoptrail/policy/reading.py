@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Collection, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from hoptrail.plans.space import Space
 from hoptrail.plans.states import Option, State
 from hoptrail.policy.cues import cued_kinds
-from hoptrail.policy.features import END, KINDS, MOVE, PARTS, Describer, Part, Shape
+from hoptrail.policy.features import END, KINDS, MOVE, PARTS, Describer, Ints, Part, Steps
 from hoptrail.policy.outputs import (
     EVIDENCE,
     OUTSIDE,
@@ -27,20 +28,10 @@ from hoptrail.policy.phrases import OVERLAPS, Floats, Phrases
 from hoptrail.policy.protocol import Judgement
 from hoptrail.policy.tokens import Tokens
 
-Ints = NDArray[np.int64]
-
 ATTACHMENT_OF = np.array([attachment for attachment, *_ in KINDS.values()])
 
 _LIKELIEST_RIVALS, _RANDOM_RIVALS = 20, 10
-
-
-class Steps(NamedTuple):
-    """Some steps, one to a row."""
-
-    kinds: Ints
-    parts: Ints  # [steps, PARTS], counted from 1; 0 for none
-    mentions: Ints
-    features: Floats
+_NEGLIGIBLE = np.float32(-60)  # much further down, numbers are subnormal and many times slower
 
 
 class Record(NamedTuple):
@@ -71,9 +62,10 @@ class _Judged(NamedTuple):
 
 def log_sum_exp(scores: Floats) -> Floats:
     """Along the last axis."""
-    peak = scores.max(-1)
-    total: Floats = peak + np.log(np.exp(scores - peak[..., None]).sum(-1))
-    return total
+    across = np.ascontiguousarray(scores.T)  # numpy reduces fastest along the first axis
+    peak = across.max(0)
+    total: Floats = peak + np.log(np.exp(np.maximum(across - peak, _NEGLIGIBLE)).sum(0))
+    return total.T
 
 
 class EncoderReading:
@@ -94,43 +86,68 @@ class EncoderReading:
         self._directions = phrases.directions(tokens.ids)
         self._cues = cued_kinds(space.text, space.mentions)
         self._judged: dict[State, _Judged] = {}
-        self._rows: dict[Part, int] = {}
-        self._shape_rows: dict[tuple[Part, ...], tuple[int, ...]] = {}
+        self._parts: list[Part] = []
+        self._rows = np.zeros(1, np.int64)  # of the describer's parts in the tables below, or 0
         self._matches = self._word_matches = np.zeros((1, len(tokens.ids)), np.float32)
         self._own = np.zeros(1, np.float32)
         self._overlaps = np.zeros((1, OVERLAPS), np.float32)
         located = tokens.spans.any(1, keepdims=True)
         self._allowed = np.where(located & (tokens.spans == 0), OUTSIDE, 0).astype(np.float32)
 
+        weights = tables.feature_weights.copy()
+        weights[..., EVIDENCE] += words.feature_weights[ATTACHMENT_OF]
+        self._feature_weights = weights.transpose(1, 0, 2).reshape(weights.shape[1], -1)
+        self._outputs = words.outputs.transpose(1, 0, 2).reshape(len(tokens.ids), -1)
+        self._resting = np.ascontiguousarray(words.outputs[..., EVIDENCE])
+
     def judge(self, state: State, options: Sequence[Option]) -> Judgement:
         if not options:
             return Judgement(np.empty(0, np.float32), np.empty(0, np.float32))
-        words, tables, space = self._words, self._tables, self._space
-        shapes, features = self._describer.describe(state, options, space, self._cues)
-        kinds = np.array([shape.kind for shape in shapes])
-        mentions = np.array([option.mention for option in options])
-        parts, attachments = self._part_rows(shapes), ATTACHMENT_OF[kinds]
-        place, explained, total = self._position(state)
+        return self.judge_all([state], [options])[0]
 
-        outputs = words.outputs[kinds]
-        resting = np.log(place @ words.links)[attachments] + self._matches[parts].sum(1)
-        resting += outputs[..., EVIDENCE] + self._allowed[mentions]
-        resting -= tables.reuse[kinds, None] * explained
+    def judge_all(
+        self, states: Sequence[State], offers: Sequence[Sequence[Option]]
+    ) -> list[Judgement]:
+        """`judge` for several states in one go. Each has some options."""
+        words, tables = self._words, self._tables
+        kinds, parts, mentions, features = self._describer.describe(
+            states, offers, self._space, self._cues
+        )
+        parts, attachments = self._part_rows(parts), ATTACHMENT_OF[kinds]
+        places, explained, totals = map(np.array, zip(*map(self._position, states), strict=True))
+        sizes, count = list(map(len, offers)), len(kinds)
+        bounds = [0, *accumulate(sizes)]
+        owners = np.arange(len(states)).repeat(sizes)
+
+        links = np.log(places @ words.links).reshape(-1, places.shape[1])
+        resting = links.take(attachments * len(states) + owners, 0)
+        resting += self._matches.take(parts.T, 0).sum(0)
+        resting += self._resting.take(kinds, 0) + self._allowed.take(mentions, 0)
+        resting -= tables.reuse[kinds, None] * explained.take(owners, 0)
         found = log_sum_exp(resting)
-        rests = np.exp(resting - found[:, None])
+        rests = np.exp(np.maximum(resting - found[:, None], _NEGLIGIBLE))
 
-        scores = (features[:, None] @ tables.feature_weights[kinds])[:, 0]
-        scores[:, 1:] += (rests[:, None] @ outputs)[:, 0, 1:]
-        evidence = scores[:, EVIDENCE] + found + self._own[parts].sum(1)
-        evidence += (features * words.feature_weights[attachments]).sum(1)
+        # For every kind at once, which is quicker than a product for each step with its own.
+        own_kind = np.arange(count) * len(KINDS) + kinds
+        scores = (features @ self._feature_weights).reshape(-1, 3).take(own_kind, 0)
+        rested = (rests @ self._outputs).reshape(-1, 3).take(own_kind, 0)
+        evidence = scores[:, EVIDENCE] + found + self._own.take(parts.T).sum(0)
         evidence += (mentions >= 0) * words.mention_scores[mentions, attachments]
-        evidence -= (attachments == END) * (words.needs @ (1 - explained))
-        logits = evidence + scores[:, POLICY]
-        log_probs = logits - log_sum_exp(logits)
-        raw = scores[:, VALUE] + tables.value_slope[0] * evidence + tables.value_slope[1] * total
-        steps = Steps(kinds, parts, mentions, features)
-        self._judged[state] = _Judged(steps, place, explained, rests, total + evidence, log_probs)
-        return Judgement(log_probs, VALUE_FLOOR + (1 - VALUE_FLOOR) * (np.tanh(raw) + 1) / 2)
+        evidence -= (attachments == END) * ((1 - explained) @ words.needs)[owners]
+        logits = evidence + scores[:, POLICY] + rested[:, POLICY]
+        logits -= np.maximum.reduceat(logits, bounds[:-1])[owners]
+        log_probs = logits - np.log(np.add.reduceat(np.exp(logits), bounds[:-1]))[owners]
+        before, slope = totals.astype(np.float32)[owners], tables.value_slope
+        raw = scores[:, VALUE] + rested[:, VALUE] + slope[0] * evidence + slope[1] * before
+        values, after = VALUE_FLOOR + (1 - VALUE_FLOOR) * (np.tanh(raw) + 1) / 2, before + evidence
+
+        owns = list(map(slice, bounds, bounds[1:]))
+        for state, place, seen, own in zip(states, places, explained, owns, strict=True):
+            steps = Steps(kinds[own], parts[own], mentions[own], features[own])
+            self._judged[state] = _Judged(
+                steps, place, seen, rests[own], after[own], log_probs[own]
+            )
+        return [Judgement(log_probs[own], values[own]) for own in owns]
 
     def plan_scores(self, states: Sequence[State]) -> list[float]:
         return [float(self._judged[s.parent].totals[s.choice]) if s.parent else 0 for s in states]
@@ -160,10 +177,9 @@ class EncoderReading:
             blocks.append([column[choices] for column in judged.steps])
         steps = Steps(*(np.concatenate(column) for column in zip(*blocks, strict=True)))
         used, parts = np.unique(np.append(steps.parts, 0), return_inverse=True)
-        known = list(self._rows)
         return Record(
             self._tokens,
-            [known[row - 1] for row in used[1:]],
+            [self._parts[row - 1] for row in used[1:]],
             self._word_matches[used[1:]].astype(np.float16),
             self._overlaps[used[1:]],
             steps._replace(parts=parts[:-1].reshape(-1, PARTS)),
@@ -183,27 +199,27 @@ class EncoderReading:
         explained = 1 - (1 - before.explained) * (1 - rest) * (1 - span)
         return place, explained, float(before.totals[row])
 
-    def _part_rows(self, shapes: Sequence[Shape]) -> Ints:
-        known, rows, fresh = self._shape_rows, self._rows, []
-        for shape in shapes:
-            if shape.parts not in known:
-                for part in shape.parts:
-                    if part not in rows:
-                        rows[part] = len(rows) + 1
-                        fresh.append(part)
-                padding = (0,) * (PARTS - len(shape.parts))
-                known[shape.parts] = (*(rows[part] for part in shape.parts), *padding)
-        if fresh:
-            self._match(fresh)
-        return np.array([known[shape.parts] for shape in shapes])
+    def _part_rows(self, numbers: Ints) -> Ints:
+        if (most := int(numbers.max())) >= len(self._rows):
+            grown = np.zeros(2 * most, np.int64)
+            grown[: len(self._rows)], self._rows = self._rows, grown
+        rows = self._rows.take(numbers)
+        # In the order met, or their rounding would depend on the questions that came before.
+        if fresh := list(dict.fromkeys(numbers[(rows == 0) & (numbers > 0)].tolist())):
+            start = len(self._parts)
+            self._parts += map(self._describer.parts.__getitem__, fresh)
+            self._rows[fresh] = np.arange(start + 1, len(self._parts) + 1)
+            self._match(self._parts[start:])
+            rows = self._rows.take(numbers)
+        return rows
 
     def _match(self, parts: Sequence[Part]) -> None:
         """Match new phrases against every token."""
         words, tables = self._words, self._tables
-        roles = np.array([role for role, _ in parts])
-        sheaf = self._phrases.gather([text for _, text in parts], tables)
+        uses, texts = zip(*parts, strict=True)
+        roles, sheaf = np.array(uses), self._phrases.gather(texts, tables)
         word_matches, overlaps = self._phrases.overlap(sheaf, self._directions)
-        word_matches = word_matches.astype(np.float16).astype(np.float32)
+        word_matches = word_matches.astype(np.float16).astype(np.float32)  # as a record holds them
         scales = tables.scales[roles]
         by_role = sheaf.queries @ words.keys.reshape(-1, RANK).T
         matches = by_role.reshape(len(parts), len(words.keys), -1)[np.arange(len(parts)), roles]

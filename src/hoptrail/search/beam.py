@@ -33,6 +33,7 @@ def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
     while beam:
         proposals = []
         tree.prefetch(beam)
+        tree.expand_all(beam)
         for branch in beam:
             log_probs, values = tree.expand(branch)
             scores = settings.policy_weight * (branch.log_prob + log_probs)

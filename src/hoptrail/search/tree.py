@@ -70,6 +70,16 @@ class Tree:
             branch.judgement = self.reading.judge(branch.state, branch.options)
         return branch.judgement
 
+    def expand_all(self, branches: Sequence[Branch]) -> None:
+        """`expand` some branches together, if the model is quicker that way."""
+        waiting = [branch for branch in branches if branch.judgement is None]
+        if len(waiting) > 1 and (judge_all := getattr(self.reading, "judge_all", None)):
+            states = [branch.state for branch in waiting]
+            offers = list(map(self._moves.options, states))
+            judgements = judge_all(states, offers)
+            for branch, options, judgement in zip(waiting, offers, judgements, strict=True):
+                branch.options, branch.judgement = options, judgement
+
     def prefetch(
         self, branches: Sequence[Branch] = (), choices: Iterable[tuple[Branch, int]] = ()
     ) -> None:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hoptrail.graph.derived import Named, pack, unpack
 from hoptrail.policy.outputs import Tables
@@ -43,17 +45,21 @@ class StockedPhrases(Phrases):
         self.add(dict(zip(texts, sheaf.vectors, strict=True)))
         if self._stock is not None:
             start = len(self._stock.pieces)
-            sheaf = Sheaf(*map(np.concatenate, zip(self._stock, sheaf, strict=True)))
+            sheaf = _joined([self._stock, sheaf])
         self._stock = sheaf
         self._rows.update(zip(texts, range(start, len(sheaf.pieces)), strict=True))
 
     def gather(self, texts: Sequence[str], tables: Tables[Floats]) -> Sheaf:
         if self._stock is None:
             return super().gather(texts, tables)
-        rows = np.array([self._rows.get(text, -1) for text in texts])
-        sheaf = Sheaf(*(column.take(rows, 0) for column in self._stock))
+        rows = np.fromiter(map(self._rows.get, texts, repeat(-1)), np.int64, len(texts))
+        columns: list[NDArray[Any]] = [column.take(rows, 0) for column in self._stock]
         if places := (rows < 0).nonzero()[0].tolist():
-            strays = zip(*(self._stray(texts[place]) for place in places), strict=True)
-            for column, found in zip(sheaf, strays, strict=True):
-                column[places] = np.concatenate(found)
-        return sheaf
+            strays = _joined([self._stray(texts[place]) for place in places])
+            for column, found in zip(columns, strays, strict=True):
+                column[places] = found
+        return Sheaf(*columns)
+
+
+def _joined(sheaves: Sequence[Sheaf]) -> Sheaf:
+    return Sheaf._make(np.concatenate(column) for column in zip(*sheaves, strict=True))
