@@ -119,11 +119,19 @@ class Bench:
         pool = [question for hop in HOPS for question in self.metaqa_questions(hop, "dev")]
         tests = [question for hop in HOPS for question in self.metaqa_questions(hop, "test")]
         model, began = self.work / f"metaqa-{name}-model", time.process_time()
-        report = hoptrail.train(graph, self.sample(pool), model, method="fdport", config=TRAINING)
+        config = {**TRAINING, "seed": self.options.seed}
+        report = hoptrail.train(graph, self.sample(pool), model, method="fdport", config=config)
         cost = {"seconds": report.seconds, "cpu_seconds": time.process_time() - began}
         cost["queries"] = graph.connection.queries if name in SERVERS else 0
         scores = hoptrail.Engine(self.metaqa_file()[0], model).evaluate(tests, analyse=False)
-        self.note("training", through=name, f1=scores["f1"], rounds=report.rounds, **cost)
+        self.note(
+            "training",
+            through=name,
+            seed=config["seed"],
+            f1=scores["f1"],
+            rounds=report.rounds,
+            **cost,
+        )
 
     def webqsp(self):
         source, model = self.data / "freebase/graph.ttl.gz", self.work / "webqsp-model"
@@ -168,6 +176,7 @@ def main():
     parser.add_argument("rows", nargs="+", choices=ROWS)
     parser.add_argument("--questions", type=int, default=300, help="of each file, and to train on")
     parser.add_argument("--minutes", type=float, default=600, help="then ask a server no more")
+    parser.add_argument("--seed", type=int, default=0, help="of training; the sample stays")
     parser.add_argument("--split", choices=("dev", "test"), default="test")
     parser.add_argument("--servers", nargs="+", choices=SERVERS, default=list(SERVERS))
     options = parser.parse_args()
