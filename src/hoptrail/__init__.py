@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         link,
         open_graph,
     )
+    from hoptrail.api.suggestions import suggest
     from hoptrail.api.training import train
     from hoptrail.questions.files import QuestionFile
     from hoptrail.server.running import serve
@@ -48,6 +49,7 @@ __all__ = [
     "open_graph",
     "score",
     "serve",
+    "suggest",
     "train",
 ]
 
@@ -55,6 +57,7 @@ _HOMES = (
     "api.graphs",
     "questions.files",
     "api.engine",
+    "api.suggestions",
     "api.training",
     "api.diagnosis",
     "server.running",

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from hoptrail.answering.answer import Answer
 from hoptrail.answering.caution import Caution
+from hoptrail.answering.doubts import Assessor
 from hoptrail.answering.ranking import propose, rank
 from hoptrail.answering.trail import explain
 from hoptrail.errors import InputError
@@ -34,9 +35,9 @@ class Answerer:
         caution: Caution | None = None,
     ) -> None:
         self.graph, self.policy, self.habit, self.settings = graph, policy, habit, settings
-        self.caution = caution or Caution()
         self.linker, self.grammar = Linker(graph), Grammar(graph)
         policy.prepare(self.grammar)
+        self.assessor = Assessor(self.grammar, policy, caution or Caution())
 
     @property
     def job(self) -> int:
@@ -57,7 +58,9 @@ class Answerer:
         """Answer one question. Raises as `space` does."""
         space = self.space(question, link)
         tree = Tree(space, self.policy.read([space])[0])
-        return explain(question, space, rank(tree, propose(tree, self.settings), self.settings))
+        candidates = rank(tree, propose(tree, self.settings), self.settings)
+        assessment = self.assessor.assess(space, candidates)
+        return explain(question, space, candidates, assessment, self.assessor.caution.calibrated)
 
     def answer_all(
         self, questions: Sequence[Question | BadRecord], link: bool = False

@@ -2,9 +2,36 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
+
+from hoptrail.answering.usage import Usage
+
+Signs = dict[str, float]
+
+# Confidence is a logistic function of some signs. A question is `plain`, `strange` (it has words
+# that no step accounts for) or `foreign` (no word asks for the plan, either), and each of these has
+# its own line through the policy's log odds. Calibration moves a weight only as far as held-out
+# questions bear on it, so a model that never met a foreign question still distrusts one.
+PRIOR: Signs = {
+    "plain": 0.0,
+    "plain odds": 0.55,
+    "strange": -0.6,
+    "strange odds": 0.35,
+    "foreign": -2.2,
+    "foreign odds": 0.3,
+    "unused mention": -0.8,
+    "linked": 0.0,
+    "weak link": -1.5,
+    "empty": -0.5,
+    "unasked steps": -0.5,
+    "difficulty": 0.0,
+    "answers": 0.0,
+    "steps": 0.0,
+    "value": 0.0,
+}
 
 
 @dataclass(frozen=True)
@@ -12,18 +39,25 @@ class Caution:
     """The defaults are those of a model that has learned nothing.
 
     Attributes:
-        weights: Of the signs from which confidence is computed, by name.
-        calibrated: They were fitted on real questions.
-        usage: For each word of the training questions, how often it came with each relation.
+        weights: Of the signs, by name, once they are fitted on real questions.
     """
 
-    weights: dict[str, float] = field(default_factory=dict)
-    calibrated: bool = False
-    usage: dict[str, dict[str, int]] = field(default_factory=dict)
+    weights: Signs = field(default_factory=dict)
+    usage: Usage = field(default_factory=dict)
+
+    @property
+    def calibrated(self) -> bool:
+        return bool(self.weights)
+
+    def confidence(self, signs: Signs) -> float:
+        """The probability that the first answer is right."""
+        weights = self.weights or PRIOR
+        score = sum(weights.get(name, 0.0) * sign for name, sign in signs.items())
+        return (1 + math.tanh(score / 2)) / 2
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return {"weights": self.weights, "usage": self.usage}
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Caution:
-        return cls(**fields)
+        return cls(fields["weights"], fields["usage"])

@@ -21,11 +21,13 @@ class Candidate(NamedTuple):
     Attributes:
         probability: Of all the plans that give these answers.
         reading: The same, from the question's words alone: without the hint that a result gives.
+        value: The value head's, for the plan.
     """
 
     state: State
     probability: float
     reading: float
+    value: float = 1.0
 
 
 def propose(tree: Tree, settings: SearchSettings) -> list[Branch]:
@@ -69,10 +71,12 @@ def rank(tree: Tree, plans: Sequence[Branch], settings: SearchSettings) -> list[
     for pool in pools.values():
         if plans[pool[0]].state.barren:
             # Plans that lead nowhere agree by accident, so each stands for itself.
-            candidates += [Candidate(plans[i].state, probabilities[i], readings[i]) for i in pool]
+            for i in pool:
+                own = probabilities[i], readings[i], plans[i].value
+                candidates.append(Candidate(plans[i].state, *own))
         else:
             total = probabilities[pool].sum(), readings[pool].sum()
-            candidates.append(Candidate(plans[pool[0]].state, *total))
+            candidates.append(Candidate(plans[pool[0]].state, *total, plans[pool[0]].value))
     return sorted(candidates, key=lambda candidate: -candidate.probability)
 
 

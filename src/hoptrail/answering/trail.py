@@ -1,10 +1,13 @@
-"""From ranked plans to an answer: its members, trail, doubts and alternatives."""
+"""From ranked plans to an answer: its members, trail and alternatives."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from hoptrail.answering import offers
 from hoptrail.answering.answer import Alternative, Answer, Json
+from hoptrail.answering.doubts import Assessment, overturned
 from hoptrail.answering.ranking import Candidate
 from hoptrail.graph.protocol import Graph, Listing
 from hoptrail.graph.terms import Node, Term
@@ -17,16 +20,11 @@ from hoptrail.plans.wording import word_plan
 from hoptrail.questions.record import Question
 
 MAX_ANSWERS = 100_000
-NO_ENTITY = (
-    "no entity of the graph was found in the question. "
-    "Spell a name as the graph does, or give it as a topic."
-)
 
 _ALTERNATIVES = 3
 _ALTERNATIVE_ANSWERS = 10
 _LEAST_ALTERNATIVE = 0.01
 _ENTITIES_PER_MENTION = 20
-_SURE = 0.5
 
 
 def answers_of(graph: Graph, state: State, limit: int | None = None) -> Listing[Json]:
@@ -41,56 +39,60 @@ def answers_of(graph: Graph, state: State, limit: int | None = None) -> Listing[
     return Listing([_term(graph, term) for term in terms], complete)
 
 
-def explain(question: Question, space: Space, candidates: Sequence[Candidate]) -> Answer:
-    """The answer that the best candidate gives."""
-    if not candidates:
-        return Answer(id=question.id, question=question.text, status="no_answer", reason=NO_ENTITY)
-    graph, best = space.graph, candidates[0]
-    state = best.state
+def explain(
+    question: Question,
+    space: Space,
+    candidates: Sequence[Candidate],
+    assessment: Assessment,
+    calibrated: bool,
+) -> Answer:
+    """The answer that the best candidate gives, or the refusal."""
+    graph, cause = space.graph, assessment.cause
+    verdict = Answer(
+        id=question.id,
+        question=question.text,
+        status=assessment.status,
+        reason=assessment.reason,
+        calibrated=calibrated,
+    )
+    if cause == "no entity":
+        return replace(verdict, near_names=tuple(offers.near_names(graph, assessment.words)))
+    state = candidates[0].state
+    alternatives = tuple(_alternatives(graph, candidates, assessment))
+    verdict = replace(verdict, entities=tuple(_entities(space, state)), alternatives=alternatives)
+    if cause is not None:
+        known = offers.known_relations(space.grammar, state) if cause == "no relation" else ()
+        return replace(verdict, known=known, namesakes=tuple(offers.namesakes(space, state, ())))
     assert state.result is not None
     answers = answers_of(graph, state)
     triples = evidence(graph, state.plan, state.result)
-    overturned = _overturned(candidates)
-    others = [c for c in candidates[1:] if c.probability >= _LEAST_ALTERNATIVE]
-    others = list(dict.fromkeys([*overturned, *others]))[:_ALTERNATIVES]
-    reason = "; ".join(_doubts(space, best, overturned))
-    return Answer(
-        id=question.id,
-        question=question.text,
-        status="unsure" if reason else "answered",
-        reason=reason or None,
-        confidence=round(float(best.probability), 3),
+    cited = tuple((s.id, r, o.id if isinstance(o, Node) else o.text) for s, r, o in triples.items)
+    ends = {end for subject, _, object_ in cited for end in (subject, object_)}
+    return replace(
+        verdict,
+        confidence=round(assessment.confidence, 3),
         answers=tuple(answers.items),
-        entities=tuple(_entities(space, state)),
         plan=tuple(word_plan(graph, state.plan)),
         sparql=to_sparql(graph, state.plan),
-        evidence=tuple(
-            (s.id, relation, o.id if isinstance(o, Node) else o.text)
-            for s, relation, o in triples.items
-        ),
+        evidence=cited,
         complete=answers.complete,
         evidence_complete=triples.complete,
-        alternatives=tuple(_alternative(graph, other) for other in others),
+        namesakes=tuple(offers.namesakes(space, state, ends)),
     )
 
 
-def _overturned(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """The reading that the words favour, if it lost only because it leads nowhere."""
-    favourite = max(candidates, key=lambda candidate: candidate.reading)
-    return [] if favourite is candidates[0] else [favourite]
-
-
-def _doubts(space: Space, best: Candidate, overturned: Sequence[Candidate]) -> Iterator[str]:
-    state = best.state
-    missed = [m for m in space.mentions if m.topics - state.topics]
-    missed += [m for m in space.ignored(state) if m.quantity is not None or m.match[0] > 0.8]
-    if missed:
-        words = ", ".join(dict.fromkeys(f'"{mention.text}"' for mention in missed))
-        yield f"the plan does not use {words}"
-    if overturned:
-        yield "a slightly likelier reading has no results"
-    elif best.probability < _SURE:
-        yield "other readings are about as likely"
+def _alternatives(
+    graph: Graph, candidates: Sequence[Candidate], assessment: Assessment
+) -> Iterator[Alternative]:
+    """A declined plan comes first among them, so that a user can still say that it was right."""
+    best, confidence = candidates[0], assessment.confidence
+    # They keep their order and their place behind the best, and share what confidence is left.
+    scale = min(confidence / best.probability, (1 - confidence) / (1.001 - best.probability))
+    others = [c for c in candidates[1:] if c.probability >= _LEAST_ALTERNATIVE]
+    declined = [best] if assessment.cause else []
+    for other in list(dict.fromkeys([*declined, *overturned(candidates), *others]))[:_ALTERNATIVES]:
+        share = confidence if other is best else scale * other.probability
+        yield _alternative(graph, other.state, float(share))
 
 
 def _entities(space: Space, state: State) -> Iterator[Json]:
@@ -104,11 +106,10 @@ def _entities(space: Space, state: State) -> Iterator[Json]:
                     yield {"mention": mention.text, **_term(space.graph, term)}
 
 
-def _alternative(graph: Graph, candidate: Candidate) -> Alternative:
-    state = candidate.state
+def _alternative(graph: Graph, state: State, confidence: float) -> Alternative:
     assert state.result is not None
     return Alternative(
-        round(float(candidate.probability), 3),
+        round(confidence, 3),
         tuple(answers_of(graph, state, _ALTERNATIVE_ANSWERS).items),
         1 if state.result.members is None else state.result.members.size,
         tuple(word_plan(graph, state.plan)),

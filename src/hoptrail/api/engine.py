@@ -145,7 +145,7 @@ class Engine:
         self._check_language(asked)
         inquiry = None if report is None else self._inquiry(asked, link)
         observe = inquiry.observer if inquiry else None
-        trial = Trial(self._answerer, link, analyse, trails=bool(predictions), observe=observe)
+        trial = Trial(self._answerer, link, analyse, True, bool(predictions), observe=observe)
         results = trial.run(asked)
         scored, outcomes = [], []
         with ExitStack() as stack:

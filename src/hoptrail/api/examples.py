@@ -2,22 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import islice
+
 from hoptrail.api.loading import Loaded
 from hoptrail.errors import InputError
+from hoptrail.questions.record import SYNTHETIC, Question
 
 _TRIES = 5  # for each example
 
 
 def example_questions(loaded: Loaded, count: int) -> list[str]:
-    """Training questions that are answered, each with another plan."""
+    """Questions that are answered, each with another plan: the user's own, or else plain ones."""
     found: dict[tuple[str, ...], str] = {}
-    for item in loaded.studied()[: _TRIES * count]:
+    for question in _candidates(loaded, _TRIES * count):
         try:
-            answer = loaded.answerer.answer(item.question, link=True)
+            answer = loaded.answerer.answer(question, link=True)
         except InputError:
             continue
         if answer.status == "answered" and answer.answers:
             found.setdefault(answer.plan[1:], answer.question)
-        if len(found) == count:
+        if len(found) >= count:
             break
     return list(found.values())
+
+
+def _candidates(loaded: Loaded, most: int) -> Iterator[Question]:
+    studied = (item.question for item in loaded.studied())
+    yield from islice((question for question in studied if SYNTHETIC not in question.tags), most)
+    from hoptrail.synthesis.starters import starter_questions
+
+    for text in islice(starter_questions(loaded.answerer.grammar), most):
+        yield Question("example", text)

@@ -22,8 +22,8 @@ _INHERITED = ("backbone", "tuned_layers", "lora_rank")
 
 def train(
     graph: GraphLike,
-    questions: Questions,
-    out: PathLike,
+    questions: Questions = (),
+    out: PathLike | None = None,
     *,
     dev: Questions = (),
     description: DescriptionLike = None,
@@ -38,34 +38,27 @@ def train(
     from_model: PathLike | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> TrainingReport:
-    """Learn a graph from questions with answers, and save the best model in the folder `out`.
+    """Learn a graph, and save the best model in the folder `out`.
 
     An interrupted run resumes when it is called again with the same arguments.
 
     Args:
+        questions: With answers or without. With none, the model learns from the graph alone.
         dev: Questions that choose the best round. Without them, some are held out.
         description: As `open_graph` takes it.
         minutes: Bounds the whole run; 20 by default.
-        teacher: For DR²: a language model's name, or the URL of an OpenAI-compatible endpoint.
+        teacher: Paraphrases and judges: a language model's name, or an OpenAI-compatible URL.
         preset: `fd-port` or `dr2`, a paper's own settings, which `config` overrides.
         config: A TOML file or a mapping of settings, which the other arguments override.
-        from_model: A model to go on from.
+        from_model: A model to go on from. A few questions are then learned as corrections.
     """
     began = time.monotonic()
     options: dict[str, Any] = {"minutes": minutes, "seed": seed, "method": method}
     settings = read_settings(config, preset, backbone=backbone, **options)
-    if teacher is not None and not settings.repairs:
-        raise InputError(
-            f"the method {settings.method} uses no teacher.\n"
-            "Add --method dr2 or --method fdport+dr2, or leave out --teacher."
-        )
+    if out is None:
+        raise InputError("train needs a folder to save the model in.\nGive it as out.")
     check_target(Path(out), KIND)
     examples, held = sound_records(questions), sound_records(dev)
-    if not examples:
-        raise InputError(
-            "training needs questions with their answers.\n"
-            'Give a JSON Lines file of records like {"question": "...", "answers": ["..."]}.'
-        )
     opened = open_graph(graph, description)
     earlier = None if from_model is None else load_model(Path(from_model), device)
 

@@ -32,7 +32,8 @@ def train(
     graph: Graph,
     out: Annotated[Path, Option(metavar="MODEL", help="The folder to save the model in.")],
     questions: Annotated[
-        list[Path] | None, Argument(metavar="QUESTIONS...", help="Questions with answers.")
+        list[Path] | None,
+        Argument(metavar="[QUESTIONS...]", help="With or without answers. None are needed."),
     ] = None,
     dev: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Questions that choose the best round.")
@@ -56,7 +57,7 @@ def train(
         Path | None, Option("--from", metavar="MODEL", help="A model to go on from.")
     ] = None,
 ) -> None:
-    """Learn a graph from example answers. After an interruption, the same command resumes."""
+    """Learn a graph, from examples or none. After an interruption, the same command resumes."""
     try:
         with showing_progress() as show:
             report = hoptrail.train(
@@ -125,8 +126,27 @@ def score(
     say([json.dumps(scores)] if as_json else display.score_lines(scores))
 
 
+def suggest(
+    graph: Graph,
+    model: Annotated[Path, Option("--model", metavar="MODEL", help="From train.")],
+    questions: Annotated[
+        list[Path] | None, Argument(metavar="QUESTIONS...", help="Questions without answers.")
+    ] = None,
+    count: Annotated[int, Option(help="How many to list.")] = 10,
+    description: Description = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the questions whose answers would teach a model most."""
+    opened = hoptrail.open_graph(graph, description)
+    found = hoptrail.suggest(opened, questions or (), model, count=count)
+    say(map(json.dumps, found) if as_json else display.suggestion_lines(opened, found))
+    if not as_json:
+        tell("Correct them at the prompt of hoptrail ask, then run hoptrail train --from.")
+
+
 COMMANDS: dict[str, Callable[..., None]] = {
     "train": train,
+    "suggest": suggest,
     "eval": evaluate,
     "score": score,
 }

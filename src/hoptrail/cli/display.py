@@ -23,7 +23,11 @@ _METRICS = {
     "substring_hit": "Substring Hit",
     "substring_f1": "Substring F1",
 }
-_STAGES = {"linking": "linking", "no_plan": "no plan", "search": "search", "ranking": "ranking"}
+_DEV_KINDS = {
+    "held out": "development F1 {:.1f}",
+    "synthetic": "F1 {:.1f} on synthetic questions, which flatter it",
+    "training": "F1 {:.1f} on questions that it has trained on",
+}
 
 
 def answer_lines(graph: Graph, answer: Answer) -> Iterator[str]:
@@ -31,6 +35,7 @@ def answer_lines(graph: Graph, answer: Answer) -> Iterator[str]:
     yield printable(answer.question)
     if answer.status == "no_answer":
         yield from _field("no answer", (answer.reason or "").splitlines())
+        yield from _field("perhaps", _alternatives(graph, answer))
         return
     yield from _field("answer", [_members(graph, answer.answers, len(answer.answers))])
     doubt = f", unsure: {answer.reason}" if answer.reason else ""
@@ -45,14 +50,13 @@ def answer_lines(graph: Graph, answer: Answer) -> Iterator[str]:
         triples.append(f"and {'' if answer.evidence_complete else 'over '}{more} more")
     yield from _field("evidence", triples)
     yield from _field("sparql", (answer.sparql or "").split("\n"))
-    yield from _field(
-        "or",
-        (
-            f"{other.confidence:.0%} {_members(graph, other.answers[:3], other.count)}"
-            f" ({'; '.join(other.plan)})"
-            for other in answer.alternatives
-        ),
-    )
+    yield from _field("or", _alternatives(graph, answer))
+
+
+def _alternatives(graph: Graph, answer: Answer) -> Iterator[str]:
+    for other in answer.alternatives:
+        members = _members(graph, other.answers[:3], other.count)
+        yield f"{other.confidence:.0%} {members} ({'; '.join(other.plan)})"
 
 
 def _field(label: str, lines: Iterable[str]) -> Iterator[str]:
@@ -83,6 +87,7 @@ def score_lines(scores: Mapping[str, Any]) -> Iterator[str]:
         f"{scores[key]} {words}"
         for key, words in (
             ("declined", "with no answer"),
+            ("unsure", "unsure"),
             ("missing", "missing"),
             ("unlabelled", "unlabelled and left out"),
             ("extra", "extra predictions"),
@@ -93,9 +98,16 @@ def score_lines(scores: Mapping[str, Any]) -> Iterator[str]:
         notes.insert(0, f"topics given for {scores['topics_given'] or 'none'}")
     yield "; ".join([f"{scores['questions']} questions", *notes])
     yield from _table([(name, f"{scores[key]:.2f}") for key, name in _METRICS.items()])
+    if "calibration_error" in scores:
+        yield (
+            f"\nCalibration error {scores['calibration_error']:.3f}; "
+            f"Hits@1 {scores['confident_hits_at_1']:.1f} on the more confident half."
+        )
     if "lost" in scores:
         yield "\nPoints of F1 lost"
-        yield from _table([(name, f"{scores['lost'][key]:.2f}") for key, name in _STAGES.items()])
+        yield from _table(
+            [(k.replace("_", " "), f"{lost:.2f}") for k, lost in scores["lost"].items()]
+        )
     for key, title in (("by_tag", "tag"), ("by_plan_length", "plan length")):
         rows = [
             (
@@ -120,19 +132,38 @@ def counts(summary: Mapping[str, Any]) -> str:
 
 def training_lines(report: TrainingReport) -> Iterator[str]:
     """How a run ended."""
-    measured = "" if report.dev_f1 is None else f", with development F1 {report.dev_f1:.1f}"
+    scored = _DEV_KINDS[report.dev_kind]
+    measured = "" if report.dev_f1 is None else f", with {scored.format(report.dev_f1)}"
     which = f"the model of round {report.best_round} of {report.rounds}"
     if report.rounds and not report.best_round:
         which = "the starting model, which no round beat,"
     yield f"Saved {which} in {printable(report.model)}{measured} ({report.seconds:.0f} s)."
-    yield (
-        f"Search reached {report.searched} of {report.questions} questions, "
-        f"and could not solve {len(report.unsolved)} exactly."
-    )
+    if report.made:
+        yield f"It learned from {report.made:,} questions that it made or labelled itself."
+    if not report.calibrated:
+        yield "Its confidence is not calibrated: that takes 50 real questions, held out."
+    if report.questions:
+        yield (
+            f"Search reached {report.searched} of {report.questions} questions, "
+            f"and could not solve {len(report.unsolved)} exactly."
+        )
     for item in report.unsolved[:_UNSOLVED]:
         yield printable(f"  {item.id}: {item.question} ({item.reason})")
     if len(report.unsolved) > _UNSOLVED:
         yield f"  All are listed in {printable(report.model / 'unsolved.jsonl')}."
+
+
+def suggestion_lines(graph: Graph, suggestions: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    """The questions most worth answering."""
+    for number, item in enumerate(suggestions, 1):
+        alike = f" (and {item['alike'] - 1} like it)" if item["alike"] > 1 else ""
+        yield f"{number}. {printable(item['question'])}{alike}"
+        if item["plan"]:
+            guess = _members(graph, item["guess"], len(item["guess"]))
+            yield from _field(
+                "guess", [f"{item['confidence']:.0%} {guess}", "; ".join(item["plan"])]
+            )
+        yield from _field("doubt", [item["reason"]] if item["reason"] else [])
 
 
 def _table(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> Iterator[str]:

@@ -25,12 +25,14 @@ class Lost(NamedTuple):
             lack the facts, or the language the step.
         search: That search found a better plan than any which the model proposed.
         ranking: The model proposed a better plan than the one that it chose.
+        declining: The plan that it chose would have scored this, but the question was declined.
     """
 
     linking: float = 0.0
     no_plan: float = 0.0
     search: float = 0.0
     ranking: float = 0.0
+    declining: float = 0.0
 
 
 def attribute(

@@ -6,17 +6,19 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from statistics import fmean
 from typing import Any
 
-from hoptrail.answering.answer import Answer
+from hoptrail.answering.answer import Answer, Status
 from hoptrail.answering.answerer import Answerer, refusal
+from hoptrail.answering.caution import Signs
 from hoptrail.answering.ranking import Candidate, propose, rank
 from hoptrail.answering.trail import answers_of, explain
 from hoptrail.errors import InputError
 from hoptrail.evaluation.attribution import Lost, attribute
+from hoptrail.evaluation.calibration import calibration
 from hoptrail.evaluation.matching import Aliases, Predicted
 from hoptrail.evaluation.metrics import QuestionScore, score_answers, summarise, summarise_by_tag
 from hoptrail.evaluation.target import Target
@@ -42,6 +44,9 @@ class Outcome:
         steps: The chosen plan's length, without Stop; 0 where there was none.
         problem: Why the question could not be asked.
         observed: What the trial's `observe` returned.
+        confidence: That of its answer, in a cautious trial; 0 where it was declined.
+        signs: What that was computed from.
+        first_right: The best plan's first answer is right, whether or not it was declined.
     """
 
     score: QuestionScore = field(default_factory=QuestionScore)
@@ -52,6 +57,10 @@ class Outcome:
     answer: Answer | None = None
     problem: str | None = None
     observed: Any = None
+    status: Status = "no_answer"
+    confidence: float = 0.0
+    signs: Signs = field(default_factory=dict)
+    first_right: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,6 +70,7 @@ class Trial:
     Attributes:
         link: Ignore the given topics.
         analyse: Search again for each wrong answer, to say where it was lost.
+        cautious: Assess each answer as `ask` does, so that a declined one scores zero.
         trails: Keep each full answer, exactly as `ask` gives it. That is slower, as each question
             is then encoded alone.
         deadline: On the monotonic clock. The outcomes end early once it has passed.
@@ -70,6 +80,7 @@ class Trial:
     answerer: Answerer
     link: bool = False
     analyse: bool = False
+    cautious: bool = False
     trails: bool = False
     deadline: float = math.inf
     observe: Callable[[Question, Space, Tree, Sequence[Candidate]], object] | None = None
@@ -114,7 +125,7 @@ class Trial:
                 target = Target(space, answerer.linker, question)
                 expected = sum(c.probability * target.promise(c.state) for c in candidates)
         score = score_answers(predicted, question, aliases(space.graph, question))
-        return Outcome(
+        outcome = Outcome(
             score,
             float(expected),
             steps,
@@ -122,9 +133,21 @@ class Trial:
             attribute(answerer, question, space, tree, proposed, score.f1)
             if self.analyse
             else Lost(),
-            explain(question, space, candidates) if self.trails else None,
             observed=self.observe(question, space, tree, candidates) if self.observe else None,
+            status="answered" if candidates else "no_answer",
+            first_right=bool(score.hits_at_1),
         )
+        if not (self.cautious or self.trails):
+            return outcome
+        verdict, caution = answerer.assessor.assess(space, candidates), answerer.assessor.caution
+        outcome = replace(outcome, status=verdict.status, signs=verdict.signs)
+        if self.trails:
+            answer = explain(question, space, candidates, verdict, caution.calibrated)
+            outcome = replace(outcome, answer=answer)
+        if verdict.cause is None:
+            return replace(outcome, confidence=verdict.confidence)
+        lost = outcome.lost._replace(declining=score.f1) if self.analyse else outcome.lost
+        return replace(outcome, score=QuestionScore(), steps=0, lost=lost)
 
 
 def aliases(graph: Graph, question: Question) -> Aliases:
@@ -150,6 +173,7 @@ def report(
 ) -> dict[str, Any]:
     """Every metric; the points of F1 lost at each stage; and the metrics by tag and plan length."""
     scores = [outcome.score for outcome in outcomes]
+    confidences = [outcome.confidence for outcome in outcomes]
     by_length = defaultdict(list)
     for outcome in outcomes:
         by_length[outcome.steps].append(outcome.score)
@@ -158,6 +182,8 @@ def report(
         **summarise(scores),
         "topics_given": sum(outcome.given for outcome in outcomes),
         "declined": len(by_length.get(0, ())),
+        "unsure": sum(outcome.status == "unsure" for outcome in outcomes),
+        **(calibration(confidences, [s.hits_at_1 for s in scores]) if any(confidences) else {}),
         **({"lost": lost} if analysed else {}),
         "by_tag": summarise_by_tag(questions, scores),
         "by_plan_length": {str(n): summarise(by_length[n]) for n in sorted(by_length)},

@@ -9,6 +9,8 @@ from hoptrail.graph.terms import Node
 # A name or a value as spelled, a node by its id, a computed number, or yes or no.
 Reference = str | Node | float | bool
 
+SYNTHETIC = "synthetic"  # the tag of a question that training made
+
 
 @dataclass(frozen=True, slots=True)
 class Question:

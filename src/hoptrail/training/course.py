@@ -12,6 +12,7 @@ from hoptrail.policy.encoder import DEFAULT_BACKBONE
 from hoptrail.policy.loading import scouted, untrained_policy
 from hoptrail.policy.trainable import TrainablePolicy
 from hoptrail.questions.record import Question
+from hoptrail.training.drills import Drill
 from hoptrail.training.examples import Example
 from hoptrail.training.exploration import Explorer, Lesson
 from hoptrail.training.habits import choose_habit
@@ -24,10 +25,13 @@ from hoptrail.training.updates import Learner, trained_weights
 _HABIT_QUESTIONS = 120
 _ENOUGH_GOLD = 0.9  # of the questions: with more, DR² needs no search before it
 _SCOUT_ROUNDS = 2
+_SYNTHETIC_DEV, _SYNTHETIC_SAMPLE = 300, 60  # questions: to choose rounds, or only to rehearse
+_REPAIR_POOL = 0.2  # of a round
 _JOINED_FINAL_ROUNDS = 3
 
 # Each stage's share of the time that is left when it begins.
 _HABIT, _SCOUT, _SEARCH, _FIRST_OF_JOINED, _INDUCE, _PREFER = 0.1, 0.25, 0.35, 0.55, 0.2, 0.2
+_POOL, _BEFORE_REPAIR = 0.2, 0.72
 
 
 class Course:
@@ -38,6 +42,8 @@ class Course:
         warm: The policy comes from an earlier model, whose habit the answerer has.
         teacher: Called when DR² needs it.
         supply: Examples from a search that several runs share, in place of this run's own.
+        drill: Adds lessons of its own to the rounds.
+        corrected: The texts of some development questions. The rounds end once those are right.
     """
 
     def __init__(
@@ -52,12 +58,14 @@ class Course:
         warm: bool,
         teacher: Callable[[], Teacher],
         supply: Supply | None = None,
+        drill: Drill | None = None,
+        corrected: frozenset[str] = frozenset(),
     ) -> None:
         self._journal, self._answerer, self._policy = journal, answerer, policy
         self._lessons, self._dev, self._settings = lessons, dev, settings
         self._warm, self._teacher, self._supply = warm, teacher, supply or self._explore
         self._initial = {name: w.detach().clone() for name, w in trained_weights(policy).items()}
-        self._searcher = answerer
+        self._searcher, self._drill, self._corrected = answerer, drill, corrected
 
     def run(self, device: str) -> None:
         """Go through the stages that are not done. The policy ends with the best weights."""
@@ -67,6 +75,16 @@ class Course:
             self._scout(device)
         else:
             self._choose_habit(self._answerer)
+        if (drill := self._drill) and drill.count:
+            count = min(
+                _SYNTHETIC_DEV if drill.leading else _SYNTHETIC_SAMPLE, settings.dev_questions
+            )
+            made = drill.pool("dev", count, _POOL * self._journal.remaining())
+            self._dev = self._dev or [lesson.question for lesson in made]
+            auto = settings.method == "auto" and settings.dr2.dpo and not self._policy.costly
+            if drill.leading and (auto or (settings.repairs and not self._lessons)):
+                self._learn_from_graph(drill)
+                return
         if not settings.repairs:
             stage("training", 1, lambda: self._learn("model", settings))
             return
@@ -84,6 +102,20 @@ class Course:
         final = settings.model_copy(update={"rounds": rounds})
         stage("final training", 1, lambda: self._learn("model", final, "repaired"))
 
+    def _learn_from_graph(self, drill: Drill) -> None:
+        """Synthetic questions have gold plans, so DR² can diagnose the trained model itself."""
+        settings, journal = self._settings, self._journal
+        journal.stage("training", _BEFORE_REPAIR, lambda: self._learn("model", settings))
+        if not journal.state.standings["model"].rounds:
+            return
+        self._learner(settings, "model")
+        pool = drill.pool("repair", int(_REPAIR_POOL * drill.count), _POOL * journal.remaining())
+        repair = Repair(journal, self._answerer, pool, settings)
+        repair.diagnose(self._teacher)
+        journal.stage("DPO", _PREFER, lambda: self._prefer(repair, "model"))
+        final = settings.model_copy(update={"rounds": min(settings.rounds, _JOINED_FINAL_ROUNDS)})
+        journal.stage("final training", 1, lambda: self._learn("model", final, "repaired"))
+
     def _choose_habit(self, answerer: Answerer) -> None:
         settings, state, lessons = self._settings, self._journal.state, self._lessons
 
@@ -96,6 +128,8 @@ class Course:
             state.habit = settings.exclusion
         elif self._warm:
             state.habit = self._answerer.habit
+        elif not lessons:
+            state.habit = "back"
         else:
             self._journal.stage("choosing what to exclude", _HABIT, choose)
         answerer.habit = self._answerer.habit = state.habit
@@ -140,6 +174,8 @@ class Course:
             self._dev,
             settings,
             warm,
+            self._drill,
+            self._corrected,
         )
         if self._warm and start is None:
             rounds.set_the_bar()

@@ -39,6 +39,7 @@ class Lesson:
         f1: Theirs.
         attempts: How often guided search has been run.
         problem: Why it cannot be solved, where that is known.
+        made: The run made it from its gold plan, so there is nothing to search for but rivals.
     """
 
     question: Question
@@ -48,6 +49,7 @@ class Lesson:
     visits: int = 0
     attempts: int = 0
     problem: str | None = None
+    made: bool = False
 
 
 class Explorer:
@@ -112,11 +114,14 @@ class Explorer:
             return lesson, None
 
         gold = tree.walk(lesson.gold) if lesson.gold else None
-        proposed = beam_search(tree, settings.training_search) if self._trained else []
+        if lesson.made and gold is None:
+            return lesson, None
+        beamed = self._trained or lesson.made
+        proposed = beam_search(tree, settings.training_search) if beamed else []
         settled = any(target.complete(plan.state) for plan in (*proposed, *filter(None, [gold])))
         for plan in lesson.plans:
             tree.walk(plan)
-        if not (settled and self._trained) and lesson.attempts < _GUIDED_ATTEMPTS:
+        if not (lesson.made or (settled and self._trained)) and lesson.attempts < _GUIDED_ATTEMPTS:
             if settings.guided_width:
                 known = any(target.complete(plan.state) for plan in tree.finished)
                 width = settings.guided_width * (1 if known else 1 + lesson.attempts)

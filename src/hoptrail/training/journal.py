@@ -23,6 +23,7 @@ class Journal:
 
     Attributes:
         deadline: Of the stage in progress.
+        end: Of the last stage.
     """
 
     def __init__(
@@ -38,7 +39,12 @@ class Journal:
         self._lessons: Sequence[Lesson] = lessons
         self._checkpoint, self._on_progress = checkpoint, on_progress
         self._began = self._stage_began = began - self.state.seconds
-        self.deadline = self._end = self._began + 60 * minutes - min(_SAVING_SECONDS, 6 * minutes)
+        self._limit = self._began + 60 * minutes - min(_SAVING_SECONDS, 6 * minutes)
+        self.deadline = self.end = self._limit
+
+    def reserve(self, seconds: float) -> None:
+        """Keep some time from the stages, for what follows them."""
+        self.deadline = self.end = self._limit - seconds
 
     @property
     def seconds(self) -> float:
@@ -49,12 +55,16 @@ class Journal:
         """The seconds that the stage in progress has left."""
         return max(self.deadline - time.monotonic(), 0.0)
 
+    def remaining(self) -> float:
+        """The seconds that all stages have left."""
+        return max(self.end - time.monotonic(), 0.0)
+
     def stage(self, name: str, share: float, work: Callable[[], object]) -> None:
         """Do a stage, unless it is done, in a share of the time that is left when it begins."""
         if name in self.state.stages:
             return
         self._stage_began = time.monotonic() - self.state.stage_seconds
-        self.deadline = self._stage_began + share * max(self._end - self._stage_began, 0.0)
+        self.deadline = self._stage_began + share * max(self.end - self._stage_began, 0.0)
         work()
         self.state.stages[name] = time.monotonic() - self._stage_began
         _log.info("%s took %.0f s", name, self.state.stages[name])
@@ -71,4 +81,4 @@ class Journal:
 
     def tell(self, stage: str, done: int, total: int) -> None:
         """Report progress."""
-        self._on_progress(Progress(stage, done, total, max(self._end - time.monotonic(), 0.0)))
+        self._on_progress(Progress(stage, done, total, max(self._limit - time.monotonic(), 0.0)))

@@ -16,6 +16,7 @@ from hoptrail.plans.steps import During, Follow, Keep, Plan, Start, Step, Top
 from hoptrail.questions.queries import Labelled, read_query
 from hoptrail.questions.record import Question
 from hoptrail.search.workers import batches, spread
+from hoptrail.training.calibration import FEWEST_HELD_OUT
 from hoptrail.training.exploration import Lesson
 from hoptrail.training.progress import Unsolved
 
@@ -52,7 +53,8 @@ def hold_out(
             _FEWEST_TO_SPLIT,
         )
         return list(questions), list(questions)
-    count = min(round(_DEV_SHARE * len(questions)), most)
+    enough = min(FEWEST_HELD_OUT, len(questions) // 5)  # to calibrate on
+    count = min(max(round(_DEV_SHARE * len(questions)), enough), most)
     held = set(random.Random(seed).sample(range(len(questions)), count))
     return [q for i, q in enumerate(questions) if i not in held], [
         questions[i] for i in sorted(held)

@@ -15,6 +15,7 @@ from hoptrail.evaluation.runs import Trial
 from hoptrail.evaluation.target import EXACT
 from hoptrail.questions.record import Question
 from hoptrail.training.checkpoints import Standing
+from hoptrail.training.drills import Drill
 from hoptrail.training.examples import Example
 from hoptrail.training.exploration import Lesson
 from hoptrail.training.journal import Journal
@@ -29,6 +30,7 @@ Supply = Callable[
 
 _GROWTH = 3  # of the first rounds: search is dear until a policy guides it
 _MOST_EPOCHS = 12
+_GIVEN_SHARE = 0.2  # of the made examples: a few given ones are repeated up to that
 _LEAST_GAIN = 0.02  # of what the development score still lacks
 _LEAST_ABSOLUTE_GAIN = 0.0002
 _FEWEST_QUESTIONS = 0.2  # of a full round: with time for fewer, the run ends
@@ -46,6 +48,8 @@ class Rounds:
         answerer: Holds the learner's policy.
         dev: Empty to take the last round, unchecked.
         warm: The policy has been trained before.
+        drill: Adds lessons of its own to each round.
+        corrected: The texts of some development questions. The rounds end once those are right.
     """
 
     name: str
@@ -57,6 +61,9 @@ class Rounds:
     dev: Sequence[Question]
     settings: Settings
     warm: bool
+    drill: Drill | None = None
+    corrected: frozenset[str] = frozenset()
+    _learned: bool = False
 
     @property
     def standing(self) -> Standing:
@@ -69,11 +76,13 @@ class Rounds:
             self.learner.restore(weights["learner"], standing.steps)
         weights.setdefault(self.name, self.learner.average())
         while standing.stage_rounds < settings.rounds and standing.stale < settings.patience:
-            chosen = self._choose()
-            if not chosen or not self._round(chosen):
+            share = self._share()
+            if not share or not self._round(share):
                 break
             standing.steps, weights["learner"] = self.learner.steps, self.learner.state()
             self.journal.save()
+            if self._learned and standing.best_round == standing.rounds:
+                break
         standing.stage_rounds = standing.stale = 0
         weights.pop("learner", None)
         self.learner.take(weights[self.name])
@@ -83,31 +92,45 @@ class Rounds:
         if not self.standing.rounds:
             self.standing.best_f1, self.standing.best_score = self._develop()
 
-    def _choose(self) -> list[int]:
-        """The least visited questions, as many as there is time for."""
-        standing, lessons = self.standing, self.lessons
-        size = min(self.settings.round_questions, len(lessons))
+    @property
+    def _full(self) -> tuple[int, int]:
+        """The given and the synthetic questions of a full round."""
+        given = min(self.settings.round_questions, len(self.lessons))
+        return given, self.drill.count if self.drill else 0
+
+    def _share(self) -> float:
+        """How much of a full round there is time for."""
+        standing, full = self.standing, sum(self._full)
+        size = full
         if not self.warm:
             size = min(size, self.settings.first_round * _GROWTH ** min(standing.rounds, 10))
         if standing.pace:
             affordable = int(_UPDATE_SHARE * self.journal.left() / standing.pace)
             if affordable < _FEWEST_QUESTIONS * size and standing.stage_rounds:
-                return []
+                return 0.0
             size = min(size, affordable)
+        return size / full if full else 0.0
+
+    def _choose(self, share: float, trained: bool) -> list[int]:
+        """The least visited questions. A few wait until synthetic ones have taught the basics."""
+        (given, synthetic), lessons = self._full, self.lessons
+        size = round(share * given)
+        if given < synthetic:
+            size = min(given, round(share * synthetic)) if trained else 0
         order = list(range(len(lessons)))
         random.Random(self._seed("choice")).shuffle(order)
         return sorted(order, key=lambda position: lessons[position].visits)[:size]
 
-    def _round(self, chosen: Sequence[int]) -> bool:
+    def _round(self, share: float) -> bool:
         """False if the round found nothing to learn from."""
         standing, began = self.standing, time.monotonic()
         trained = self.warm or standing.rounds > 0
-        searched, examples = self._search(chosen, trained)
-        if not examples:
+        searched, given, made = self._search(share, trained)
+        if not (given or made):
             return False
-        loss = self._update(examples, trained)
+        loss = self._update(given, made, trained)
         f1, score = self._develop()
-        solved = sum(self.lessons[position].f1 >= EXACT for position in searched)
+        solved = sum(lesson.f1 >= EXACT for lesson in searched)
         seconds = time.monotonic() - began
         checked = "not measured in time" if f1 is None else f"{f1:.1f}"
         _log.info(
@@ -132,24 +155,36 @@ class Rounds:
         standing.history.append({**entry, "loss": loss, **scored, "seconds": seconds})
         return True
 
-    def _search(self, chosen: Sequence[int], trained: bool) -> tuple[list[int], list[Example]]:
-        deadline = time.monotonic() + _SEARCH_SHARE * self.journal.left()
+    def _search(
+        self, share: float, trained: bool
+    ) -> tuple[list[Lesson], list[Example], list[Example]]:
+        """The lessons that were reached, and the examples from the given ones and the drill's."""
+        began, seconds = time.monotonic(), _SEARCH_SHARE * self.journal.left()
+        chosen = self._choose(share, trained)
         lessons = [self.lessons[i] for i in chosen]
-        searched, examples = [], []
-        found = self.supply(lessons, self.settings, trained, self._seed("search"), deadline)
+        if self.drill:
+            self._tell("making questions", 0, 1)
+            lessons += self.drill.lessons(share, self._seed("drill"), trained, seconds * 0.75)
+        searched, given, made = [], list[Example](), list[Example]()
+        found = self.supply(lessons, self.settings, trained, self._seed("search"), began + seconds)
         for i, lesson, example in found:
-            self.lessons[chosen[i]] = lesson
-            searched.append(chosen[i])
-            examples += [example] if example else []
-            self._tell("searching", len(searched), len(chosen))
-        return searched, examples
+            if i < len(chosen):
+                self.lessons[chosen[i]] = lesson
+            searched.append(lesson)
+            (made if lesson.made else given).extend([example] if example else [])
+            self._tell("searching", len(searched), len(lessons))
+        return searched, given, made
 
-    def _update(self, examples: Sequence[Example], trained: bool) -> float:
+    def _update(self, given: list[Example], made: list[Example], trained: bool) -> float:
         settings = self.settings
+        examples, epochs = given + made, settings.epochs
+        if len(made) > len(given):  # new questions cost little, so each is used once
+            copies = round(_GIVEN_SHARE * len(made) / len(given)) if given else 0
+            examples, epochs = given * min(max(copies, epochs), _MOST_EPOCHS) + made, 1
         needed = math.ceil(settings.fewest_updates / math.ceil(len(examples) / settings.batch_size))
         return self.learner.study(
             examples,
-            epochs=max(settings.epochs, min(needed, _MOST_EPOCHS)),
+            epochs=max(epochs, min(needed, _MOST_EPOCHS)),
             # DPO needs a reference policy, so an untrained one learns by likelihood first.
             objective=settings.objective if trained or settings.objective != "dpo" else "sft",
             seed=self._seed("update"),
@@ -169,6 +204,11 @@ class Rounds:
             self._tell("checking", len(outcomes), len(self.dev))
         if not outcomes or len(outcomes) < len(self.dev):
             return None, -1.0
+        pairs = zip(self.dev, outcomes, strict=True)
+        corrected = [
+            o.score.f1 >= EXACT for question, o in pairs if question.text in self.corrected
+        ]
+        self._learned = bool(corrected) and all(corrected)
         f1 = fmean(outcome.score.f1 for outcome in outcomes)
         return 100 * f1, (f1 + fmean(outcome.expected_f1 for outcome in outcomes)) / 2
 

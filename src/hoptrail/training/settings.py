@@ -6,7 +6,7 @@ import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -39,6 +39,8 @@ class Settings(BaseModel):
     patience: int = Field(default=2, ge=1)
     first_round: int = Field(default=400, ge=1)
     round_questions: int = Field(default=3000, ge=1)
+    synthetic: Annotated[int, Field(ge=0)] | Literal["auto"] = "auto"
+    self_training: int = Field(default=1500, ge=0)
     dev_questions: int = Field(default=1000, ge=1)
     scout: bool | Literal["auto"] = "auto"
     guided_width: int = Field(default=4, ge=0)

@@ -1,0 +1,141 @@
+"""Decide how far to trust the best plan: answer, answer as unsure, or decline."""
+
+from __future__ import annotations
+
+import math
+import typing
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from hoptrail.answering.accounts import Account, Accountant
+from hoptrail.answering.answer import Status
+from hoptrail.answering.caution import Caution, Signs
+from hoptrail.answering.inexpressible import inexpressible
+from hoptrail.answering.ranking import Candidate
+from hoptrail.answering.usage import WORD, stem, stems
+from hoptrail.linking.english import STOP_WORDS
+from hoptrail.plans.grammar import Grammar
+from hoptrail.plans.mentions import Mention
+from hoptrail.plans.space import Space
+from hoptrail.plans.states import State
+from hoptrail.policy.protocol import Policy
+
+Cause = typing.Literal["no entity", "no relation", "inexpressible"]
+
+_SURE, _HOPELESS = 0.5, 0.15
+_FAIR_LINK, _CLEAR_LINK = 0.1, 0.8
+_LONGEST_ODDS = 1000
+_SPELLING = "Spell a name as the graph does, or give it as a topic."
+
+
+class Assessment(NamedTuple):
+    """What is to be said of the best plan.
+
+    Attributes:
+        signs: What the confidence was computed from.
+        cause: Of declining.
+        words: Those that nothing accounts for.
+    """
+
+    status: Status
+    reason: str | None
+    confidence: float
+    signs: Signs
+    cause: Cause | None = None
+    words: tuple[str, ...] = ()
+
+
+def overturned(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """The reading that the words favour, if it lost only because it leads nowhere."""
+    favourite = max(candidates, key=lambda candidate: candidate.reading)
+    return [] if favourite is candidates[0] else [favourite]
+
+
+class Assessor:
+    """Applies one model's caution on one graph."""
+
+    def __init__(self, grammar: Grammar, policy: Policy, caution: Caution) -> None:
+        self.caution = caution
+        self._accountant = Accountant(grammar, caution.usage, getattr(policy, "phrases", None))
+
+    def assess(self, space: Space, candidates: Sequence[Candidate]) -> Assessment:
+        """The candidates are ranked, and may be none."""
+        if not candidates:
+            words = tuple(w for w in WORD.findall(space.text) if stem(w) not in STOP_WORDS)
+            unknown = tuple(word for word in words if not self._accountant.familiar(word))
+            reason = f"no entity of the graph was found in the question. {_SPELLING}"
+            return Assessment("no_answer", reason, 0.0, {}, "no entity", unknown or words)
+        state = candidates[0].state
+        account, missed = self._accountant.account(space, state), _missed(space, state)
+        used = [space.mentions[o.mention] for o in state.options_taken() if o.mention >= 0]
+        signs = _signs(candidates[0], account, used, bool(missed))
+        confidence = self.caution.confidence(signs)
+
+        def declined(cause: Cause, reason: str, words: tuple[str, ...] = ()) -> Assessment:
+            return Assessment("no_answer", reason, confidence, signs, cause, words)
+
+        if reason := inexpressible(space, state, self._accountant.familiar):
+            return declined("inexpressible", f"{reason}.")
+        unlinked = not space.topics and not any(m.kind != "type" and _fair(m) for m in used)
+        hopeless = "foreign" in signs and confidence < _HOPELESS
+        if unlinked and not missed and (account.names or (hopeless and "weak link" in signs)):
+            words = account.names or account.strange
+            reason = f"no entity of the graph was found for {_quoted([' '.join(words)])}."
+            return declined("no entity", f"{reason} {_SPELLING}", words)
+        if account.lost or (hopeless and not missed):
+            reason = f"the graph has no relation that fits {_quoted(account.strange)} here."
+            return declined("no relation", reason, account.strange)
+        reason = "; ".join(_doubts(candidates, account, missed, confidence))
+        status: Status = "unsure" if reason else "answered"
+        return Assessment(status, reason or None, confidence, signs, None, account.strange)
+
+
+def _fair(mention: Mention) -> bool:
+    return bool(mention.topics) or mention.match[0] >= _FAIR_LINK
+
+
+def _missed(space: Space, state: State) -> list[Mention]:
+    missed = [m for m in space.mentions if m.topics - state.topics]
+    return missed + [m for m in space.ignored(state) if m.quantity or m.match[0] > _CLEAR_LINK]
+
+
+def _signs(best: Candidate, account: Account, used: Sequence[Mention], missed: bool) -> Signs:
+    state, anchored = best.state, any(map(_fair, used))
+    kind = "plain" if not account.strange else "strange"
+    kind = "foreign" if account.strange and not (account.support and anchored) else kind
+    odds = (best.probability + 1 / _LONGEST_ODDS) / (1 - best.probability + 1 / _LONGEST_ODDS)
+    members = state.result.members if state.result else None
+    signs = {
+        kind: 1.0,
+        f"{kind} odds": math.log(odds),
+        "unused mention": missed,
+        "linked": not state.topics,
+        "weak link": not anchored,
+        "empty": state.barren,
+        "unasked steps": 1 - account.support,
+        "difficulty": 2 * account.difficulty,
+        "answers": math.log(max(members.size, 1)) / 3 if members else 0,
+        "steps": (len(state.plan) - 3) / 2,
+        "value": 2 * (best.value - 1),
+    }
+    return {name: float(sign) for name, sign in signs.items() if sign}
+
+
+def _doubts(
+    candidates: Sequence[Candidate], account: Account, missed: Sequence[Mention], confidence: float
+) -> Iterator[str]:
+    if missed:
+        yield f"the plan does not use {_quoted(mention.text for mention in missed)}"
+    said = stems(" ".join(mention.text for mention in missed))
+    if strange := [word for word in account.strange if stem(word) not in said]:
+        yield f"no step accounts for {_quoted(strange)}"
+    if overturned(candidates):
+        yield "a slightly likelier reading has no results"
+    elif candidates[0].probability < _SURE:
+        yield "other readings are about as likely"
+    elif confidence < _SURE and not (missed or strange):
+        yield "answers like this one are often wrong"
+
+
+def _quoted(texts: Iterable[str]) -> str:
+    return ", ".join(dict.fromkeys(f'"{text}"' for text in texts))

@@ -1,0 +1,86 @@
+"""The verb that says which questions are most worth labelling."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from hoptrail.answering.answerer import Answerer
+from hoptrail.answering.ranking import Candidate
+from hoptrail.answering.usage import stem
+from hoptrail.api.graphs import GraphLike
+from hoptrail.api.inputs import PathLike, Questions, sound_records
+from hoptrail.api.loading import load
+from hoptrail.errors import InputError
+from hoptrail.evaluation.runs import Trial
+from hoptrail.plans.space import Space
+from hoptrail.plans.structure import structure
+from hoptrail.questions.files import question_to_json
+from hoptrail.questions.record import Question
+from hoptrail.search.tree import Tree
+from hoptrail.training.settings import Settings
+
+_GUESSES = 5
+
+
+class _Doubt(NamedTuple):
+    """`kind` is the same for questions that one answer would settle together."""
+
+    amount: float
+    kind: tuple[str, ...]
+
+
+def suggest(
+    graph: GraphLike, questions: Questions, model: PathLike, *, count: int = 10
+) -> list[dict[str, Any]]:
+    """The unlabelled questions whose answers would teach a model most, the best first.
+
+    Questions are grouped by what the model doubts in them, and the group with the most doubt in all
+    comes first, through its most doubtful question. Each result is a question record, so it only
+    needs `answers` added. It also has `confidence`, `reason`, `guess`, `plan`, and `alike`: the
+    size of its group.
+    """
+    if count < 1:
+        raise InputError(f"cannot suggest {count} questions.\nAsk for 1 or more.")
+    records = sound_records(questions)
+    answerer, _, studied = load(graph, model, Settings(), None, "cpu")
+    done = {q.text.casefold() for q in records if q.answers is not None or q.sparql is not None}
+    done |= {item.question.text.casefold() for item in studied()}
+    asked = [*{q.text.casefold(): q for q in records if q.text.casefold() not in done}.values()]
+    if not asked:
+        raise InputError(
+            "there is no question to choose from: none was given that lacks answers and is new to "
+            "the model.\nGive a file of questions that people ask, without their answers."
+        )
+    trial = Trial(answerer, observe=lambda *seen: _doubt(answerer, *seen))
+    groups: dict[tuple[str, ...], list[tuple[float, Question]]] = {}
+    outcomes = trial.run([replace(question, answers=()) for question in asked])
+    for question, outcome in zip(asked, outcomes, strict=True):
+        if doubt := outcome.observed:
+            groups.setdefault(doubt.kind, []).append((doubt.amount, question))
+    # Squared, so that a few real doubts outweigh many slight ones.
+    best = sorted(groups.values(), key=lambda group: -sum(amount**2 for amount, _ in group))[:count]
+    return [_record(answerer, max(group, key=lambda x: x[0])[1], len(group)) for group in best]
+
+
+def _doubt(
+    answerer: Answerer, _: Question, space: Space, __: Tree, ranked: Sequence[Candidate]
+) -> _Doubt | None:
+    """None where no answer could help."""
+    assessment = answerer.assessor.assess(space, ranked)
+    if assessment.cause in ("no entity", "inexpressible"):
+        return None
+    rivals = sorted(structure(space.grammar, candidate.state.plan) for candidate in ranked[:2])
+    return _Doubt(1 - assessment.confidence, tuple(sorted(map(stem, assessment.words)) or rivals))
+
+
+def _record(answerer: Answerer, question: Question, alike: int) -> dict[str, Any]:
+    answer = answerer.answer(question)
+    return question_to_json(question) | {
+        "confidence": answer.confidence,
+        "reason": answer.reason,
+        "guess": list(answer.answers[:_GUESSES]),
+        "plan": list(answer.plan),
+        "alike": alike,
+    }

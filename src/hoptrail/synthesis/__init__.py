@@ -1,0 +1,1 @@
+"""Questions made from a graph alone: sampled plans, worded by patterns of no domain."""

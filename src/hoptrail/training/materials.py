@@ -1,0 +1,131 @@
+"""Decide what a run learns from and is checked on, given whatever the user has."""
+
+from __future__ import annotations
+
+import logging
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from hoptrail.answering.model import Studied
+from hoptrail.answering.usage import KIND, parts_of
+from hoptrail.errors import InputError
+from hoptrail.evaluation.target import EXACT
+from hoptrail.graph.protocol import Graph
+from hoptrail.linking.linker import Linker
+from hoptrail.plans.grammar import Grammar
+from hoptrail.questions.record import SYNTHETIC, Question
+from hoptrail.training.calibration import FEWEST_HELD_OUT
+from hoptrail.training.drills import synthetic_count
+from hoptrail.training.exploration import Lesson
+from hoptrail.training.lessons import hold_out, labelled, make_lessons
+from hoptrail.training.settings import Settings
+
+_FEW = 5 * FEWEST_HELD_OUT  # labelled questions: of fewer, none can be spared
+_FEWEST_REHEARSED, _GUARDS = 300, 100
+_CORRECTED_SHARE = 0.4  # of the guards: a few corrections count as much as that
+_CORRECTING = {"rounds": 3, "fewest_updates": 48}
+
+_log = logging.getLogger("hoptrail")
+
+
+@dataclass(frozen=True)
+class Materials:
+    """What a run has to go on.
+
+    Attributes:
+        lessons: The labelled questions, and after `given` of them the rehearsed ones.
+        dev: Questions that choose the best round. Empty where synthetic ones must.
+        held_out: `dev` holds real questions that the run does not train on.
+        synthetic: How many such questions a full round has.
+        corrected: The texts of a few questions that an earlier model is to learn.
+    """
+
+    settings: Settings
+    lessons: list[Lesson]
+    given: int
+    dev: Sequence[Question]
+    held_out: bool
+    unlabelled: Sequence[Question]
+    synthetic: int
+    corrected: frozenset[str] = frozenset()
+
+
+def key(question: Question) -> object:
+    """What two records of one question share."""
+    return question.text, question.topics
+
+
+def prepare(
+    graph: Graph,
+    questions: Sequence[Question],
+    dev: Sequence[Question],
+    remembered: Sequence[Studied] | None,
+    settings: Settings,
+) -> Materials:
+    """`remembered` holds an earlier model's training questions, if the run goes on from one."""
+    rng, linker = random.Random(settings.seed), Linker(graph)
+    given = [q for q in questions if q.answers is not None or q.sparql is not None]
+    unlabelled = [q for q in questions if q.answers is None and q.sparql is None]
+    if remembered is not None:  # a later correction replaces an earlier one
+        given = list({key(question): question for question in given}.values())
+    correcting = remembered is not None and 0 < len(given) < _FEW and not dev
+    synthetic = synthetic_count(settings, len(given))
+    if remembered is not None and given and settings.synthetic == "auto":
+        synthetic = 0  # the model's own sample of them is rehearsed
+    if not (given or synthetic):
+        raise InputError(
+            "no question has answers, and the setting synthetic is 0, so there is nothing to "
+            'learn from.\nGive each question an "answers" list, or leave that setting out.'
+        )
+    held_out = bool(dev)
+    if dev:
+        dev = labelled(dev, "development")
+        dev = rng.sample(dev, min(len(dev), settings.dev_questions))
+    elif not correcting and (len(given) >= _FEW or synthetic <= len(given)):
+        training, dev = hold_out(given, settings.dev_questions, settings.seed)
+        given, held_out = training, len(training) < len(given)
+    lessons = make_lessons(graph, linker, given, settings.use_sparql)
+    dev = [lesson.question for lesson in make_lessons(graph, linker, dev, use_sparql=False)]
+
+    old = _rehearsable(graph, remembered or (), {key(question) for question in (*given, *dev)})
+    rng.shuffle(old)
+    materials = Materials(settings, lessons, len(lessons), dev, held_out, unlabelled, synthetic)
+    if correcting:
+        materials, old = _correcting(materials, old)
+    rehearsed = map(_rehearsal, old[: max(len(lessons), _FEWEST_REHEARSED)])
+    return replace(materials, lessons=[*lessons, *rehearsed])
+
+
+def _rehearsable(graph: Graph, remembered: Sequence[Studied], fresh: set[object]) -> list[Studied]:
+    grammar, relations = Grammar(graph), graph.schema.relations
+    return [
+        item
+        for item in remembered
+        if item.plans
+        and key(item.question) not in fresh
+        and all(p in relations or p.startswith(KIND) for p in parts_of(grammar, item.plans[0]))
+    ]
+
+
+def _correcting(materials: Materials, old: list[Studied]) -> tuple[Materials, list[Studied]]:
+    """A round must gain more on the corrections than it loses on old questions kept from it."""
+    settings, new = materials.settings, [lesson.question for lesson in materials.lessons]
+    # The user's own questions, and so earlier corrections, are rehearsed before synthetic ones.
+    old = sorted(old, key=lambda item: SYNTHETIC in item.question.tags)
+    count = min(len(old) // 4, _GUARDS)
+    guards, old = [item.question for item in old[len(old) - count :]], old[: len(old) - count]
+    copies = max(1, round(_CORRECTED_SHARE * len(guards) / len(new)))
+    changes = {k: v for k, v in _CORRECTING.items() if k not in settings.model_fields_set}
+    return replace(
+        materials,
+        settings=settings.model_copy(update=changes),
+        dev=[*guards, *new * copies],
+        corrected=frozenset(question.text for question in new),
+    ), old
+
+
+def _rehearsal(item: Studied) -> Lesson:
+    if item.f1 >= EXACT:
+        return Lesson(item.question, item.plans[0], item.plans, item.f1, made=True)
+    return Lesson(item.question, plans=item.plans, f1=item.f1)
