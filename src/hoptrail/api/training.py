@@ -60,23 +60,25 @@ def train(
     check_target(Path(out), KIND)
     examples, held = sound_records(questions), sound_records(dev)
     opened = open_graph(graph, description)
-    earlier = None if from_model is None else load_model(Path(from_model), device)
 
     from hoptrail.policy.loading import is_causal
+    from hoptrail.training.cluster import joining
     from hoptrail.training.trainer import Run, train_model
 
-    if earlier is None:
-        causal, options["backbone"] = is_causal(settings.backbone), settings.backbone
-    else:
-        causal = earlier.policy.costly
-        options |= {name: earlier.settings.get(name) for name in _INHERITED}
-        if backbone not in (None, options["backbone"]):
-            raise InputError(
-                f"{from_model} is built on {options['backbone']}, not on {backbone}.\n"
-                "Leave out --backbone, or train a new model without --from."
-            )
-    settings = read_settings(config, preset, causal, **options)
-    if warning := question_warning((x.text for x in examples), settings.backbone):
-        logging.getLogger("hoptrail").warning("%s", warning)
-    run = Run(opened, examples, held, Path(out), settings, device, earlier, began, teacher)
-    return train_model(run, on_progress or (lambda _: None))
+    with joining(device) as own:
+        earlier = None if from_model is None else load_model(Path(from_model), own)
+        if earlier is None:
+            causal, options["backbone"] = is_causal(settings.backbone), settings.backbone
+        else:
+            causal = earlier.policy.costly
+            options |= {name: earlier.settings.get(name) for name in _INHERITED}
+            if backbone not in (None, options["backbone"]):
+                raise InputError(
+                    f"{from_model} is built on {options['backbone']}, not on {backbone}.\n"
+                    "Leave out --backbone, or train a new model without --from."
+                )
+        settings = read_settings(config, preset, causal, **options)
+        if warning := question_warning((x.text for x in examples), settings.backbone):
+            logging.getLogger("hoptrail").warning("%s", warning)
+        run = Run(opened, examples, held, Path(out), settings, own, earlier, began, teacher)
+        return train_model(run, on_progress or (lambda _: None))

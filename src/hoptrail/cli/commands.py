@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
@@ -80,7 +81,8 @@ def train(
     except KeyboardInterrupt:
         tell("Interrupted. Run the same command again to resume after the last finished round.")
         raise typer.Exit(130) from None
-    say(display.training_lines(report))
+    if os.environ.get("RANK", "0") == "0":  # of several processes, one speaks
+        say(display.training_lines(report))
 
 
 def evaluate(

@@ -23,6 +23,7 @@ from typing import Any, TypeVar
 from threadpoolctl import threadpool_limits
 
 from hoptrail.errors import HoptrailError
+from hoptrail.search.team import team
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -50,6 +51,9 @@ def by_length(texts: Sequence[str], size: int, seed: int | str) -> list[Sequence
 
 def spread(work: Callable[[T], R], jobs: Sequence[T]) -> Iterator[R]:
     """`map(work, jobs)`, in order. Only the results travel between processes."""
+    if team().size > 1:
+        yield from team().share(lambda own: spread(work, own), jobs)
+        return
     workers = min(_cores(), len(jobs))
     if workers < 2 or len(jobs) < _FEWEST_JOBS:
         with threadpool_limits(1, user_api="blas"):
@@ -89,7 +93,8 @@ def _cores() -> int:
     if torch is not None and torch.cuda.is_initialized():
         return 1
     chosen = os.environ.get("HOPTRAIL_WORKERS", "")
-    return int(chosen) if chosen.isdecimal() else min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
+    cores = len(os.sched_getaffinity(0)) // team().neighbours
+    return int(chosen) if chosen.isdecimal() else min(cores, _MOST_WORKERS)
 
 
 def _begin(job: Callable[[int], Any], parent: int) -> None:

@@ -18,6 +18,7 @@ from hoptrail.policy.encoder import DEFAULT_BACKBONE, EncoderPolicy
 from hoptrail.policy.loading import untrained_policy
 from hoptrail.questions.files import question_from_json, question_to_json
 from hoptrail.questions.record import Question
+from hoptrail.search.team import team
 from hoptrail.synthesis.paraphrases import paraphrase
 from hoptrail.synthesis.synthesiser import Made, Synthesiser
 from hoptrail.synthesis.thesaurus import Thesaurus
@@ -107,9 +108,9 @@ class Drill:
     def lessons(self, share: float, seed: str, trained: bool, seconds: float) -> list[Lesson]:
         """For a round of a share of the full size. Each source may take a third of the seconds."""
         made = self._make(round(share * self.count), seed, seconds / 3)
-        if self.teacher is not None and trained:
+        if (teacher := self.teacher) and trained:
             some, end = made[: int(_PARAPHRASED * len(made))], time.monotonic() + seconds / 3
-            made += paraphrase(self.answerer, self.teacher(), some, seed, end)
+            made += team().lead(lambda: paraphrase(self.answerer, teacher(), some, seed, end))
         if self.unlabelled and trained:
             count = min(len(self.unlabelled), round(share * self.settings.self_training))
             asked = random.Random(seed).sample(self.unlabelled, count)

@@ -6,6 +6,7 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 
+from hoptrail.search.team import team
 from hoptrail.training.checkpoints import Checkpoint, RunState
 from hoptrail.training.exploration import Lesson
 from hoptrail.training.progress import Progress
@@ -34,10 +35,11 @@ class Journal:
         minutes: float,
         on_progress: Callable[[Progress], None],
     ) -> None:
-        saved = checkpoint.load(lessons)
+        saved, lessons[:] = team().lead(lambda: (checkpoint.load(lessons), lessons))
         self.state, self.resumed = saved or RunState(), saved is not None
         self._lessons: Sequence[Lesson] = lessons
         self._checkpoint, self._on_progress = checkpoint, on_progress
+        self._quiet = team().rank > 0
         self._began = self._stage_began = began - self.state.seconds
         self._limit = self._began + 60 * minutes - min(_SAVING_SECONDS, 6 * minutes)
         self.deadline = self.end = self._limit
@@ -77,8 +79,10 @@ class Journal:
         """Keep the state as it stands."""
         self.state.seconds = self.seconds
         self.state.stage_seconds = time.monotonic() - self._stage_began
-        self._checkpoint.save(self.state, self._lessons)
+        team().lead(lambda: self._checkpoint.save(self.state, self._lessons))
 
     def tell(self, stage: str, done: int, total: int) -> None:
         """Report progress."""
-        self._on_progress(Progress(stage, done, total, max(self._limit - time.monotonic(), 0.0)))
+        if not self._quiet:
+            left = max(self._limit - time.monotonic(), 0.0)
+            self._on_progress(Progress(stage, done, total, left))

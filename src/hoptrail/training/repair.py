@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from hoptrail.answering.answerer import Answerer
@@ -24,6 +24,7 @@ from hoptrail.plans.steps import Plan
 from hoptrail.plans.structure import structure
 from hoptrail.questions.files import question_from_json, question_to_json
 from hoptrail.questions.record import Question
+from hoptrail.search.team import team
 from hoptrail.search.tree import Tree
 from hoptrail.search.workers import by_length, spread
 from hoptrail.training.examples import Example, preference_example
@@ -78,12 +79,16 @@ class Repair:
         if not dr2.summarise:
             return
         cases = (finding.case for finding in self._findings)
-        judge = Judge(self._answerer.graph, cases, teacher(), dr2)
+        judge = cache(lambda: Judge(self._answerer.graph, cases, teacher(), dr2))
+
+        def consult(note: str, work: Callable[[Judge], object]) -> None:
+            self._notes[note] = team().lead(lambda: work(judge()))
+
         try:
             if dr2.judge:
-                stage("judging", _JUDGE, lambda: self._judge(judge))
+                stage("judging", _JUDGE, lambda: consult("verdicts", self._judge))
             if dr2.inverse_questions:
-                stage("abducing", _ABDUCE, lambda: self._abduce(judge))
+                stage("abducing", _ABDUCE, lambda: consult("inverse", self._abduce))
         except TeacherError as error:
             self._journal.save()
             raise TeacherError(
@@ -137,18 +142,19 @@ class Repair:
                 notes.append([known[i], gold, found.probability, chosen, slips])
         self._notes["findings"] = notes
 
-    def _judge(self, judge: Judge) -> None:
+    def _judge(self, judge: Judge) -> object:
         pairs, verdicts = summarise(self._findings), self._notes.setdefault("verdicts", [])
         for pair in judge.run(pairs[len(verdicts) :], self._settings.seed, self._journal.deadline):
             verdicts.append(pair.verdict)
             self._journal.tell("judging", len(verdicts), len(pairs))
         counts = ", ".join(f"{count} {verdict}" for verdict, count in Counter(verdicts).items())
         _log.info("%d confused pairs%s", len(pairs), counts and f": {counts}")
+        return verdicts
 
-    def _abduce(self, judge: Judge) -> None:
+    def _abduce(self, judge: Judge) -> object:
         errors, seed = list(self._errors()), self._settings.seed
         self._journal.tell("writing inverse questions", 0, len(errors))
-        self._notes["inverse"] = [
+        return [
             [question_to_json(question), *map(plan_to_json, plans)]
             for question, *plans in inverse_preferences(judge, errors, seed, self._journal.deadline)
         ]

@@ -14,6 +14,7 @@ from hoptrail.answering.answerer import Answerer
 from hoptrail.evaluation.runs import Trial
 from hoptrail.evaluation.target import EXACT
 from hoptrail.questions.record import Question
+from hoptrail.search.team import team
 from hoptrail.training.checkpoints import Standing
 from hoptrail.training.drills import Drill
 from hoptrail.training.examples import Example
@@ -76,7 +77,7 @@ class Rounds:
             self.learner.restore(weights["learner"], standing.steps)
         weights.setdefault(self.name, self.learner.average())
         while standing.stage_rounds < settings.rounds and standing.stale < settings.patience:
-            share = self._share()
+            share = team().lead(self._share)
             if not share or not self._round(share):
                 break
             standing.steps, weights["learner"] = self.learner.steps, self.learner.state()

@@ -20,6 +20,7 @@ from hoptrail.graph.protocol import Graph
 from hoptrail.policy.loading import untrained_policy
 from hoptrail.questions.files import question_to_json
 from hoptrail.questions.record import Question
+from hoptrail.search.team import team
 from hoptrail.training.calibration import FEWEST_HELD_OUT, calibrate
 from hoptrail.training.checkpoints import Checkpoint
 from hoptrail.training.course import Course
@@ -76,7 +77,7 @@ def train_model(run: Run, on_progress: Callable[[Progress], None]) -> TrainingRe
                 f"the method {settings.method} uses no teacher here, as the run makes no questions "
                 "of its own.\nAdd --method dr2 or --method fdport+dr2, or leave out --teacher."
             )
-        teacher()  # a wrong name should fail now, not after the first stages
+        team().lead(lambda: bool(teacher()))  # a wrong name should fail now, not stages later
     journal = Journal(checkpoint, lessons, run.began, settings.minutes, on_progress)
     if journal.resumed:
         _log.info("resuming an interrupted run, %.0f s in", journal.state.seconds)
@@ -104,7 +105,7 @@ def train_model(run: Run, on_progress: Callable[[Progress], None]) -> TrainingRe
     course.run(run.device)
     standing = journal.state.standings["model"]
     if not standing.rounds and "repaired" not in journal.state.weights:
-        checkpoint.remove()
+        team().lead(checkpoint.remove)
         _explain_failure(lessons, settings, drill)
 
     caution = _caution(earlier, answerer, lessons[: materials.given], drill)
@@ -119,8 +120,8 @@ def train_model(run: Run, on_progress: Callable[[Progress], None]) -> TrainingRe
     described = settings.model_dump(exclude={"search"})
     model = Model(policy, answerer.habit, settings.search, described, lambda: studied, caution)
     failures = unsolved(lessons[: materials.given])
-    save_model(model, run.out, map(asdict, failures))
-    checkpoint.remove()
+    team().lead(lambda: save_model(model, run.out, map(asdict, failures)))
+    team().lead(checkpoint.remove)
     return TrainingReport(
         model=run.out,
         dev_f1=standing.best_f1,

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from hoptrail.policy.trainable import TrainablePolicy
+from hoptrail.search.team import team
 from hoptrail.search.workers import batches
 from hoptrail.training.examples import Example
 from hoptrail.training.objectives import batch_loss
@@ -75,35 +76,37 @@ class Learner:
     ) -> float:
         """Update until the epochs or the time run out. Returns the mean loss."""
         rng = random.Random(seed)
-        torch.manual_seed(rng.getrandbits(63))
+        torch.manual_seed(rng.getrandbits(63) + team().rank)
         size = self._settings.batch_size
         work = [batch for _ in range(epochs) for batch in shuffled_batches(examples, size, rng)]
         references: dict[int, Tensor] = {}
         if objective == "dpo":
             # A reference costs about a quarter as much as its updates.
-            references = self._references(work, (deadline + 3 * time.monotonic()) / 4)
+            first = work[: len(work) // epochs]
+            references = self._references(first, (deadline + 3 * time.monotonic()) / 4)
             work = [kept for b in work if (kept := [e for e in b if id(e) in references])]
         losses = []
         with self._updating():
             for batch in work:
-                known = torch.cat([references[id(e)] for e in batch]) if references else None
-                losses.append(self._step(batch, objective, known))
+                loss, late = self._step(batch, objective, references, deadline)
+                losses.append(loss)
                 tell(len(losses), len(work))
-                if time.monotonic() > deadline:
+                if late:
                     break
         return fmean(losses)
 
     @torch.no_grad()
     def _references(self, work: Sequence[Sequence[Example]], deadline: float) -> dict[int, Tensor]:
-        """Each example's log π under the present weights, by its identity."""
-        found: dict[int, Tensor] = {}
-        for batch in work:
-            if id(batch[0]) in found or (found and time.monotonic() > deadline):
-                break
-            scores = self._policy.replay([example.record for example in batch]).log_probs
-            parts = torch.split(scores, [len(example.log_q) for example in batch])
-            found |= dict(zip(map(id, batch), parts, strict=True))
-        return found
+        """Each example's log π under the present weights, by its identity. Takes one epoch."""
+
+        def score(batch: Sequence[Example]) -> Sequence[Tensor]:
+            if batch is not work[0] and time.monotonic() > deadline:
+                return ()
+            scores = self._policy.replay([example.record for example in batch]).log_probs.cpu()
+            return [p.clone() for p in scores.split([len(example.log_q) for example in batch])]
+
+        scored = zip(work, team().share(lambda own: map(score, own), work), strict=True)
+        return {id(e): s for batch, scores in scored for e, s in zip(batch, scores, strict=False)}
 
     @contextmanager
     def _updating(self) -> Iterator[None]:
@@ -117,23 +120,36 @@ class Learner:
             self._swap()
 
     def _step(
-        self, examples: Sequence[Example], objective: Objective, references: Tensor | None
-    ) -> float:
+        self,
+        batch: Sequence[Example],
+        objective: Objective,
+        references: Mapping[int, Tensor],
+        deadline: float,
+    ) -> tuple[float, bool]:
+        """Each process takes its part of the batch. Gives the loss, and whether time is up."""
         self.steps += 1
         pace = min(self.steps / _WARM_UP, 1) / (1 + self.steps / _HALF_RATE_AFTER)
         for group, rate in zip(self._optimizer.param_groups, self._rates, strict=True):
             group["lr"] = rate * pace
-        scores = self._policy.replay([example.record for example in examples])
-        loss = batch_loss(scores, examples, self._settings, objective, references)
         self._optimizer.zero_grad()
-        torch.autograd.backward(loss)
+        loss = 0.0
+        if examples := batch[team().rank :: team().size]:
+            scores = self._policy.replay([example.record for example in examples])
+            known = None
+            if references:
+                known = torch.cat([references[id(e)] for e in examples]).to(scores.values.device)
+            mean = batch_loss(scores, examples, self._settings, objective, known)
+            torch.autograd.backward(mean * (len(examples) / len(batch)))
+            loss = mean.item() * len(examples) / len(batch)
+        numbers = loss, float(time.monotonic() > deadline)
+        loss, late = team().add_gradients([*self.weights.values()], numbers)
         if torch.nn.utils.clip_grad_norm_(self.weights.values(), 2.0, foreach=True).isfinite():
             self._optimizer.step()
         if self.steps % _AVERAGE_EVERY == 0:
             memory = min(_MEMORY, self.steps / (self.steps + 10)) ** _AVERAGE_EVERY
             for name, weight in self.weights.items():
                 self._resting[name].lerp_(weight.detach(), 1 - memory)
-        return loss.item()
+        return loss, bool(late)
 
     def average(self) -> dict[str, Tensor]:
         """A copy of the averaged weights."""
