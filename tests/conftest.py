@@ -7,6 +7,7 @@ from filelock import FileLock
 
 import hoptrail
 
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PARALLEL = "PYTEST_XDIST_WORKER" in os.environ
 if PARALLEL:  # the workers already fill the cores
     os.environ["OMP_NUM_THREADS"] = "1"
@@ -50,8 +51,8 @@ def family_report(family_graph, tmp_path_factory):
                 family_graph,
                 [*family.questions(family.SEEN, 220), impossible],
                 shared / "family-model",
-                dev=family.questions(family.SEEN, 30, seed=2),
-                config={"rounds": 3, "fewest_updates": 40},
+                dev=family.questions(family.SEEN, 50, seed=2),
+                config={"rounds": 3, "fewest_updates": 40, "synthetic": 0},
             )
             kept.write_bytes(pickle.dumps(report))
     return pickle.loads(kept.read_bytes())
@@ -65,3 +66,16 @@ def family_model(family_report):
 @pytest.fixture(scope="session")
 def engine(family_graph, family_model):
     return hoptrail.Engine(family_graph, family_model)
+
+
+@pytest.fixture(scope="session")
+def small_lm(tmp_path_factory):
+    """SmolLM2's tokenizer, and its weights cut to two layers."""
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    folder = tmp_path_factory.mktemp("small-lm")
+    model = AutoModelForCausalLM.from_pretrained(SMOL, num_hidden_layers=2)
+    model.get_decoder().norm.weight.data *= 0.25  # the cut leaves its logits far too sharp
+    model.save_pretrained(folder)
+    AutoTokenizer.from_pretrained(SMOL).save_pretrained(folder)
+    return str(folder)

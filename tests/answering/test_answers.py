@@ -6,6 +6,7 @@ import pyoxigraph
 import pytest
 
 import hoptrail
+from hoptrail.answering.doubts import Assessment
 from hoptrail.answering.ranking import Candidate
 from hoptrail.answering.trail import explain
 from hoptrail.graph.terms import Hop, Node
@@ -37,6 +38,10 @@ def test_an_answer_has_the_contracts_form(engine):
         "evidence": [[PERSON, "born_in", town]],
         "complete": True,
         "evidence_complete": True,
+        "calibrated": True,
+        "namesakes": [],
+        "near_names": [],
+        "known": [],
     }
 
 
@@ -106,8 +111,9 @@ def test_a_cut_list_says_so_and_a_count_is_of_the_whole_set(engine, monkeypatch)
     space = answerer.space(question)
     tree = Tree(space, answerer.policy.read([space])[0])
     steps = Start((Node("Dunwick"),)), Follow(Hop("born_in", "backward"))
+    sure = Assessment("answered", None, 1.0, {})
     listed, counted = (
-        explain(question, space, [Candidate(tree.walk((*steps, end)).state, 1, 1)])
+        explain(question, space, [Candidate(tree.walk((*steps, end)).state, 1, 1)], sure, False)
         for end in (Stop(), Reduce("count"))
     )
     born = sum(key[1] == "born_in" and town == "Dunwick" for key, town in FACTS.items())

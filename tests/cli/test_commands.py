@@ -159,7 +159,9 @@ def test_a_full_disk_is_named(family_file):
 
 def test_a_killed_run_resumes(run, family_file, tmp_path):
     questions = family.write_questions(tmp_path / "q.jsonl", family.questions(family.SEEN, 50))
-    (tmp_path / "quick.toml").write_text("rounds = 2\ntuned_layers = 0\nfewest_updates = 1")
+    (tmp_path / "quick.toml").write_text(
+        "rounds = 2\ntuned_layers = 0\nfewest_updates = 1\nsynthetic = 0"
+    )
     arguments = [
         "train",
         family_file,

@@ -2,7 +2,6 @@ from pathlib import Path
 
 import pytest
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import hoptrail
 from hoptrail.answering.answerer import Answerer
@@ -11,18 +10,6 @@ from hoptrail.questions.record import Question
 from hoptrail.search.settings import SearchSettings
 from hoptrail.training.settings import Settings
 
-SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-
-
-@pytest.fixture(scope="session")
-def small_lm(tmp_path_factory):
-    """SmolLM2's tokenizer, and its weights cut to two layers."""
-    folder = tmp_path_factory.mktemp("small-lm")
-    model = AutoModelForCausalLM.from_pretrained(SMOL, num_hidden_layers=2)
-    model.get_decoder().norm.weight.data *= 0.25  # the cut leaves its logits far too sharp
-    model.save_pretrained(folder)
-    AutoTokenizer.from_pretrained(SMOL).save_pretrained(folder)
-    return str(folder)
 
 
 @pytest.fixture(scope="session")

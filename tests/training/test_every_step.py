@@ -12,7 +12,7 @@ def test_every_kind_of_step_is_learned_from_answers(tmp_path):
     lines = (COMPANY / "train.jsonl").read_text(encoding="utf-8").splitlines()
     records = [{k: r[k] for k in ("question", "answers")} for r in map(json.loads, lines)]
     graph, model = hoptrail.open_graph(COMPANY / "graph.ttl"), tmp_path / "model"
-    hoptrail.train(graph, records, model, config={"rounds": 3})
+    hoptrail.train(graph, records, model, config={"rounds": 3, "synthetic": 0})
     scores = hoptrail.Engine(graph, model).evaluate(COMPANY / "test.jsonl", analyse=False)
     assert len(scores["by_tag"]) == 31
     # A kind has seven questions, and a run varies with the number of threads.

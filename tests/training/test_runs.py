@@ -11,7 +11,7 @@ from hoptrail.graph.iris import node_iri, relation_iri
 FACTS = family.facts()
 FEW = family.questions(family.SEEN, 60)
 QUICK = {"rounds": 2, "tuned_layers": 1, "exclusion": "back", "batch_size": 8}
-QUICK |= {"fewest_updates": 28}
+QUICK |= {"fewest_updates": 28, "synthetic": 0}
 BRIEF = QUICK | {"fewest_updates": 1, "epochs": 1}  # where nothing depends on what is learned
 
 
@@ -136,7 +136,7 @@ def test_the_answers_choose_what_is_excluded(family_graph, tmp_path):
             children = [p for p in family.PEOPLE if FACTS.get((p, "mother")) == mother]
             answers = [child for child in children if keep_self or child != person]
             records.append({"question": f"Who has the mother of {person}?", "answers": answers})
-        config = {"rounds": 1, "tuned_layers": 0, "fewest_updates": 1}
+        config = {"rounds": 1, "tuned_layers": 0, "fewest_updates": 1, "synthetic": 0}
         report = hoptrail.train(family_graph, records, tmp_path / "model", config=config)
         return load_model(report.model).habit
 
@@ -146,7 +146,10 @@ def test_the_answers_choose_what_is_excluded(family_graph, tmp_path):
 def test_a_run_with_nothing_to_learn_leaves_the_earlier_model(family_graph, family_model):
     before = (family_model / "model.json").read_bytes()
     with pytest.raises(hoptrail.InputError, match="no plan for any"):
-        hoptrail.train(family_graph, [{"question": "Why?", "answers": ["x"]}], family_model)
+        records = [{"question": "Why?", "answers": ["x"]}]
+        hoptrail.train(family_graph, records, family_model, config=BRIEF)
+    with pytest.raises(hoptrail.InputError, match="nothing to learn"):
+        hoptrail.train(family_graph, out=family_model, config=BRIEF)
     with pytest.raises(hoptrail.InputError, match="time limit"):
         hoptrail.train(family_graph, FEW, family_model, minutes=1e-6)
     assert (family_model / "model.json").read_bytes() == before

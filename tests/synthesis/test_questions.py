@@ -1,0 +1,120 @@
+import math
+import random
+from pathlib import Path
+
+import family
+import pytest
+
+import hoptrail
+from hoptrail.answering.answerer import Answerer
+from hoptrail.answering.usage import named_terms
+from hoptrail.plans.execution import execute
+from hoptrail.plans.steps import Follow, Stop
+from hoptrail.plans.structure import outline
+from hoptrail.policy.loading import untrained_policy
+from hoptrail.questions.record import Question
+from hoptrail.synthesis.clauses import clause
+from hoptrail.synthesis.frames import forms_of
+from hoptrail.synthesis.lexicon import usable
+from hoptrail.synthesis.paraphrases import paraphrase
+from hoptrail.synthesis.synthesiser import Made
+from hoptrail.training.drills import Drill
+from hoptrail.training.settings import Settings
+
+COMPANY = Path(__file__).parents[1] / "data/company/graph.ttl"
+
+
+@pytest.fixture(scope="module")
+def policy():
+    return untrained_policy(Settings().model_dump(), "cpu")
+
+
+def drill_on(graph, policy):
+    return Drill(Answerer(graph, policy, "back", Settings().search), Settings(), 500, True)
+
+
+@pytest.fixture(scope="module")
+def drill(policy):
+    return drill_on(hoptrail.open_graph(COMPANY), policy)
+
+
+@pytest.fixture(scope="module")
+def lessons(drill):
+    return drill.lessons(1, "seed", False, math.inf)
+
+
+def test_the_plans_cover_every_relation_and_kind_of_step(drill, lessons):
+    grammar, schema = drill.answerer.grammar, drill.answerer.graph.schema
+    steps = " | ".join({outline(grammar, step) for x in lessons for step in x.gold})
+    asked = [r.id for r in schema.relations.values() if usable(r)]
+    assert [id for id in asked if id not in steps and id not in schema.subclass_relations] == []
+    kinds = ["start type", "+", " = ", " < ", " > ", "has not", "is a", "top value", "top count"]
+    assert [kind for kind in [*kinds, "count", "exists", "average"] if kind not in steps] == []
+
+
+def test_a_question_holds_its_names_and_has_its_plans_answers(drill, lessons):
+    graph = drill.answerer.graph
+    for lesson in lessons:
+        result, text = execute(graph, lesson.gold), lesson.question.text
+        assert len(lesson.question.answers) == (result.members.size if result.members else 1)
+        names = (graph.name(t) for t in named_terms(lesson.gold) if t not in graph.schema.types)
+        assert text.isprintable() and all(name.lower() in text.lower() for name in names), text
+
+
+def test_a_seed_gives_the_same_questions_however_many_are_made(drill, lessons):
+    assert drill.lessons(0.1, "seed", False, math.inf) == lessons[:50]
+    assert len({lesson.question.text for lesson in lessons}) > 0.95 * len(lessons)
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ("owned by", "does X own"),
+        ("supplies", "are supplied by X"),
+        ("reports to", "report to X"),
+        ("has colour", "is X"),
+        ("zxq", "zxq"),
+    ],
+)
+def test_a_relation_is_worded_by_its_grammar(words, said):
+    rng = random.Random(0)
+    forms = [f._replace(forward=way) for f in forms_of(words) for way in (True, False)]
+    clauses = (text for form in forms for _ in range(40) for text in clause(form, "X", True, rng))
+    assert any(said in " ".join(text.split()) for text in clauses)
+
+
+def test_odd_names_and_relations_stay_text(policy, tmp_path):
+    rows = [
+        f"n{{{i}}} 's|{relation}|%s {i % 3}" for i in range(9) for relation in ("?", "部分", "a")
+    ]
+    (tmp_path / "odd.txt").write_text("\n".join(rows), "utf-8")
+    made = drill_on(hoptrail.open_graph(tmp_path / "odd.txt"), policy).lessons(0.1, "s", False, 60)
+    assert len(made) > 40
+    assert all(
+        topic.lower() in x.question.text.lower() for x in made for topic in x.question.topics
+    )
+
+
+def test_a_graph_without_names_is_refused(tmp_path):
+    (tmp_path / "blank.nt").write_text("_:a <urn:x:p> _:b .\n")
+    with pytest.raises(hoptrail.InputError, match="no question could be made"):
+        hoptrail.train(tmp_path / "blank.nt", out=tmp_path / "model")
+
+
+def test_paraphrases_that_drift_or_lose_a_name_are_dropped(engine):
+    person, answerer = family.UNSEEN[3], engine._answerer
+    question = Question("q", f"where was {person} born", (family.facts()[person, "born_in"],))
+    space = answerer.space(question)
+    state = space.advance(space.root, space.options(space.root)[0], 0)
+    born = next(o.step for o in space.options(state) if "born_in" in str(o.step))
+    assert isinstance(born, Follow)
+    written = [f"Name the birthplace of {person}.", "Where was she born?", f"Who employs {person}?"]
+
+    class Writer:
+        def write(self, commissions):
+            assert commissions[0].names == (person,)
+            return [*written, question.text, None]
+
+    made = [Made(question, (*state.plan, born, Stop()))] * 5
+    kept = paraphrase(answerer, Writer(), made, "seed", math.inf)
+    assert [item.question.text for item in kept] == written[:1]
