@@ -11,7 +11,6 @@ from hoptrail.search.settings import SearchSettings
 from hoptrail.training.settings import Settings
 
 
-
 @pytest.fixture(scope="session")
 def company():
     return hoptrail.open_graph(Path(__file__).parents[1] / "data/company/graph.ttl")

@@ -15,7 +15,9 @@ from hoptrail.linking.linker import Linker
 from hoptrail.plans.grammar import Grammar
 from hoptrail.plans.space import Habit, Space
 from hoptrail.plans.steps import Plan
-from hoptrail.policy.protocol import Policy
+from hoptrail.policy.encoding import EncoderBase
+from hoptrail.policy.gist import GistReading
+from hoptrail.policy.protocol import Policy, Reading
 from hoptrail.questions.files import BadRecord, check_text
 from hoptrail.questions.record import Question
 from hoptrail.search.settings import SearchSettings
@@ -54,10 +56,20 @@ class Answerer:
         mentions = self.linker.link(question.text, () if link else question.topics)
         return Space(self.grammar, question.text, mentions, self.habit, gold)
 
+    def read(self, spaces: Sequence[Space]) -> Sequence[Reading]:
+        """As the model reads them when it answers."""
+        return [*map(self.blend, spaces, self.policy.read(spaces))]
+
+    def blend(self, space: Space, reading: Reading) -> Reading:
+        """With the question's gist, where the settings give that a weight."""
+        if self.settings.gist_weight and isinstance(self.policy, EncoderBase):
+            return GistReading(reading, space, self.policy, self.settings.gist_weight)
+        return reading
+
     def answer(self, question: Question, link: bool = False) -> Answer:
         """Answer one question. Raises as `space` does."""
         space = self.space(question, link)
-        tree = Tree(space, self.policy.read([space])[0])
+        tree = Tree(space, self.read([space])[0])
         candidates = rank(tree, propose(tree, self.settings), self.settings)
         assessment = self.assessor.assess(space, candidates)
         return explain(question, space, candidates, assessment, self.assessor.caution.calibrated)

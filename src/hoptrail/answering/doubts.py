@@ -24,7 +24,7 @@ Cause = typing.Literal["no entity", "no relation", "inexpressible"]
 
 _SURE, _HOPELESS = 0.5, 0.15
 _FAIR_LINK, _CLEAR_LINK = 0.1, 0.8
-_LONGEST_ODDS = 1000
+_LONGEST_ODDS, _FEW_RELATIONS = 1000, 12
 _SPELLING = "Spell a name as the graph does, or give it as a topic."
 
 
@@ -77,7 +77,7 @@ class Assessor:
         if reason := inexpressible(space, state, self._accountant.familiar):
             return declined("inexpressible", f"{reason}.")
         unlinked = not space.topics and not any(m.kind != "type" and _fair(m) for m in used)
-        hopeless = "foreign" in signs and confidence < _HOPELESS
+        hopeless = "foreign" in signs and confidence < _hopeless(space, state)
         if unlinked and not missed and (account.names or (hopeless and "weak link" in signs)):
             words = account.names or account.strange
             reason = f"no entity of the graph was found for {_quoted([' '.join(words)])}."
@@ -88,6 +88,12 @@ class Assessor:
         reason = "; ".join(_doubts(candidates, account, missed, confidence))
         status: Status = "unsure" if reason else "answered"
         return Assessment(status, reason or None, confidence, signs, None, account.strange)
+
+
+def _hopeless(space: Space, state: State) -> float:
+    """The more relations the start has, the likelier that one means the question in other words."""
+    relations = sum(map(bool, space.grammar.reach(state.sets[0], None).hops.values()))
+    return _HOPELESS * min(_FEW_RELATIONS / max(relations, 1), 1) ** 3
 
 
 def _fair(mention: Mention) -> bool:

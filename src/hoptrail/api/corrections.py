@@ -55,7 +55,7 @@ def given_answers(answerer: Answerer, question: Question) -> dict[str, Any]:
 
 def _reading(answerer: Answerer, question: Question, sparql: str) -> State:
     space = answerer.space(question)
-    tree = Tree(space, answerer.policy.read([space])[0])
+    tree = Tree(space, answerer.read([space])[0])
     for proposed in propose(tree, answerer.settings):
         if to_sparql(answerer.graph, proposed.state.plan).strip() == sparql.strip():
             return proposed.state

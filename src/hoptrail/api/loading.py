@@ -11,6 +11,7 @@ from hoptrail.answering.answerer import Answerer
 from hoptrail.answering.model import Studied, answering_policy, read_model
 from hoptrail.api.graphs import GraphLike, open_graph
 from hoptrail.api.inputs import PathLike
+from hoptrail.policy.gist import MANY_RELATIONS, UNTRAINED_WEIGHT
 from hoptrail.training.settings import Settings, read_settings
 
 _log = logging.getLogger("hoptrail")
@@ -41,6 +42,8 @@ def load(
             "which needs no example questions, and then add --model MODEL."
         )
         policy = guessing_policy(settings.model_dump(), device)
+        if len(opened.schema.relations) > MANY_RELATIONS:
+            chosen = chosen.model_copy(update={"gist_weight": UNTRAINED_WEIGHT} | changes)
         return Loaded(Answerer(opened, policy, "back", chosen), settings.backbone, tuple)
     loaded = read_model(Path(model))
     policy = answering_policy(loaded, device)

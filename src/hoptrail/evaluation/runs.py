@@ -107,7 +107,7 @@ class Trial:
                 answer = refusal(questions[i], str(error))
                 outcomes[i] = Outcome(lost=Lost(linking=1.0), answer=answer, problem=str(error))
         groups = batches(list(spaces.values()), 1 if self.trails else len(job))
-        readings = [reading for group in groups for reading in self.answerer.policy.read(group)]
+        readings = [reading for group in groups for reading in self.answerer.read(group)]
         for (i, space), reading in zip(spaces.items(), readings, strict=True):
             outcomes[i] = self._outcome(questions[i], space, Tree(space, reading))
         return outcomes

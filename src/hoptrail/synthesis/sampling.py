@@ -13,6 +13,7 @@ from hoptrail.plans.grammar import Grammar
 from hoptrail.plans.space import MAX_STEPS, Habit, Space
 from hoptrail.plans.states import Option, State
 from hoptrail.plans.steps import Follow, Keep, Reduce, Reduction, Start, Step, Stop
+from hoptrail.policy.gist import MANY_RELATIONS
 from hoptrail.synthesis.lexicon import usable
 from hoptrail.synthesis.narrowing import Narrower, plain_hops
 
@@ -20,7 +21,6 @@ MOST_ANSWERS = 300
 
 _HOLDERS = 400
 _WIDEST = 3000  # triples that one step may use: a wider one is dear, and seldom what people ask
-_MANY_RELATIONS = 200
 # The shares of one, two and three hops. Thousands of relations take all the time there is to cover.
 _LENGTHS, _SHORT_LENGTHS = (0.42, 0.35, 0.23), (0.8, 0.17, 0.03)
 _TYPE_START, _CONDITION, _LAST_CONDITION, _REDUCE = 0.14, 0.08, 0.22, 0.15
@@ -48,7 +48,7 @@ class Sampler:
         self._grammar, self._graph = grammar, grammar.graph
         self._space, self._narrower = Space(grammar, "", (), habit), Narrower(grammar)
         schema = self._graph.schema
-        self._large = len(schema.relations) > _MANY_RELATIONS
+        self._large = len(schema.relations) > MANY_RELATIONS
         structural = (*schema.type_relations, *schema.subclass_relations)
         relations = [r for r in schema.relations.values() if usable(r) and r.id not in structural]
         self._hops = [Hop(r.id, way) for r in relations for way in ("forward", "backward")]

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from hoptrail.answering.ranking import reading_scores
 from hoptrail.evaluation.target import EXACT
+from hoptrail.policy.gist import GistReading
 from hoptrail.policy.trainable import Recorded, RecordingReading
 from hoptrail.search.guided import worth
 from hoptrail.search.mcts import Statistics
@@ -103,6 +104,8 @@ def make_example(
     emptied = rng.random() < settings.emptied_share
     barren = [plan.state.barren or (emptied and plan in weights) for plan in ranked]
     hints = -settings.search.result_hint * _floats(barren)
+    if isinstance(tree.reading, GistReading):  # the model must learn to outweigh it
+        hints += _floats(tree.reading.offsets([plan.state for plan in ranked]))
     return replace(example, importance=verdicts[right[0]].f1, ranked_hints=hints)
 
 
@@ -128,7 +131,8 @@ def _example(
     paths = np.full((len(walked), max(len(plan.path()) for plan in walked)), -1)
     for row, plan in zip(paths, walked, strict=True):
         row[: len(plan.path())] = [numbers[branch] for branch in plan.path()]
-    reading = cast("RecordingReading", tree.reading)
+    inner = tree.reading.inner if isinstance(tree.reading, GistReading) else tree.reading
+    reading = cast("RecordingReading", inner)
     return Example(
         reading.record([branch.state for branch in states], normalised, rng),
         1.0,

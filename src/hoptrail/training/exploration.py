@@ -86,7 +86,9 @@ class Explorer:
         readings = self._answerer.policy.read([space for _, space, _ in posed])
         for (position, space, rng), reading in zip(posed, readings, strict=True):
             if time.monotonic() < deadline:
-                yield position, *self._search(lessons[position], space, Tree(space, reading), rng)
+                lesson = lessons[position]
+                tree = Tree(space, reading if lesson.made else self._answerer.blend(space, reading))
+                yield position, *self._search(lesson, space, tree, rng)
 
     def _space(self, lesson: Lesson, rng: random.Random) -> Space:
         """Some questions come without their topics, so that the policy learns to choose a start."""

@@ -17,6 +17,7 @@ from hoptrail.answering.usage import ANY, SOLVED, Usage
 from hoptrail.diagnosis.teachers.choice import choose_teacher
 from hoptrail.errors import InputError
 from hoptrail.graph.protocol import Graph
+from hoptrail.policy.gist import MANY_RELATIONS, WEIGHT
 from hoptrail.policy.loading import untrained_policy
 from hoptrail.questions.files import question_to_json
 from hoptrail.questions.record import Question
@@ -35,6 +36,7 @@ from hoptrail.training.vocabulary import count_words, merged
 
 _CALIBRATION_SHARE = 0.04  # of the time
 _SOLVED_F1 = 0.5
+_ENOUGH_WITHOUT_GIST = 400  # labelled questions
 
 _log = logging.getLogger("hoptrail")
 
@@ -67,7 +69,7 @@ def train_model(run: Run, on_progress: Callable[[Progress], None]) -> TrainingRe
     on_progress(Progress("preparing", 0, 1, end - time.monotonic()))
     remembered = earlier.studied() if earlier else None
     materials = prepare(run.graph, run.questions, run.dev, remembered, run.settings)
-    settings, lessons = materials.settings, materials.lessons
+    settings, lessons = _with_gist(run, materials), materials.lessons
     checkpoint = Checkpoint(run.out, _identity(run, materials))
     policy = earlier.policy if earlier else untrained_policy(settings.model_dump(), run.device)
     teacher = cache(lambda: choose_teacher(run.teacher, policy, run.device))
@@ -137,6 +139,18 @@ def train_model(run: Run, on_progress: Callable[[Progress], None]) -> TrainingRe
         history=tuple(standing.history),
         stages=journal.state.stages,
     )
+
+
+def _with_gist(run: Run, materials: Materials) -> Settings:
+    """A large graph keeps the encoder's own opinion, until real questions can take its place."""
+    settings = materials.settings
+    if "gist_weight" in settings.search.model_fields_set or materials.given >= _ENOUGH_WITHOUT_GIST:
+        return settings
+    weight = run.earlier.search.gist_weight if run.earlier else 0.0
+    if not run.earlier and materials.synthetic and len(run.graph.schema.relations) > MANY_RELATIONS:
+        weight = WEIGHT
+    search = settings.search.model_copy(update={"gist_weight": weight})
+    return settings.model_copy(update={"search": search})
 
 
 def _caution(
