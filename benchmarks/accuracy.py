@@ -1,8 +1,8 @@
 """Reproduce the accuracy figures of docs/benchmarks.md, through the command line.
 
-    python benchmarks/accuracy.py DATA WORK [ROW...] [--minutes N] [--sample N] [--keep]
+    python benchmarks/accuracy.py DATA WORK [ROW...] [--minutes N] [--sample N] [--keep] [--quick]
 
-DATA holds `metaqa/`, `freebase/` and `pole/`. Graphs, models and a JSON file of results for each
+DATA is laid out as docs/benchmarks.md says. Graphs, models and a JSON file of results for each
 row go into WORK. Training files are copied without the fields that a row must not learn from.
 """
 
@@ -13,12 +13,14 @@ import random
 import subprocess
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 HERE = Path(__file__).parent
 HOPS = ("1-hop", "2-hop", "3-hop")
 ANALYSED = ("metaqa", "webqsp", "pole")
 SHOWN = ("questions", "f1", "exact", "hits_at_1", "substring_f1", "substring_hit")
+SHOWN += ("declined", "unsure", "calibration_error", "confident_hits_at_1")
 # Used only to take facts out of the graph, never to train.
 METAQA_RELATIONS = {
     "actor": "starred_actors",
@@ -66,10 +68,10 @@ class Bench:
         (self.work / f"{self.row}.json").write_text(json.dumps(self.results, indent=1))
         print(self.row, name, json.dumps(shown or result), flush=True)
 
-    def graph(self, source, name):
+    def graph(self, source, name, *flags):
         out = self.work / f"{name}-graph"
         if not out.exists():
-            hoptrail("import", source, "--out", out)
+            hoptrail("import", source, "--out", out, *flags)
         return out
 
     def write(self, name, items):
@@ -88,16 +90,16 @@ class Bench:
         minutes, began = min(minutes, self.options.minutes), time.monotonic()
         said = hoptrail("train", graph, *arguments, "--out", self.model, "--minutes", minutes)
         seconds = round(time.monotonic() - began)
-        self.note("train", {"minutes": minutes, "seconds": seconds, "said": said.split("\n")[:2]})
+        self.note("train", {"minutes": minutes, "seconds": seconds, "said": said.split("\n")[:3]})
 
     def score(self, name, graph, questions, modes=("given", "linked")):
         for mode in modes:
             flags = ["--json", "--link"] if mode == "linked" else ["--json"]
-            if mode == "linked" or self.row not in ANALYSED:
+            if mode == "linked" or self.row not in ANALYSED or self.options.quick:
                 flags.append("--no-analysis")
             scores = json.loads(hoptrail("eval", graph, questions, "--model", self.model, *flags))
-            shown = {key: scores[key] for key in SHOWN} | scores.get("lost", {})
-            self.note(f"{name}, {mode}", scores, {k: round(v, 2) for k, v in shown.items()})
+            shown = {key: scores.get(key, 0) for key in SHOWN} | scores.get("lost", {})
+            self.note(f"{name}, {mode}", scores, {k: round(v, 3) for k, v in shown.items()})
 
     def metaqa(self, *config, modes=("given", "linked")):
         folder = self.data / "metaqa"
@@ -106,10 +108,26 @@ class Bench:
         if not config:
             self.score("rewordings", graph, self.write("rewordings", self._rewordings(folder)))
             self._removed_facts(folder)
+            self._declining(folder, graph)
+        self._score_hops(graph, modes, whole=not config)
+
+    def metaqa_alone(self):
+        graph = self.graph(self.data / "metaqa/kb.txt", "metaqa")
+        self.train(graph, minutes=10)
+        self._score_hops(graph, ("given", "linked"))
+
+    def metaqa_few(self):
+        graph, few = self.graph(self.data / "metaqa/kb.txt", "metaqa"), self.work / "metaqa-few.txt"
+        files = (lines(self.data / f"metaqa/{hop}/qa_dev.txt") for hop in HOPS)
+        few.write_text("\n".join(x for f in files for x in random.Random(0).sample(f, 20)), "utf-8")
+        self.train(graph, few, minutes=10)
+        self._score_hops(graph, ("given",))
+
+    def _score_hops(self, graph, modes, whole=False):
         for hop in HOPS:
             for mode in modes:
-                test = folder / hop / "qa_test.txt"
-                if self.options.sample and (config or mode == "linked"):
+                test = self.data / f"metaqa/{hop}/qa_test.txt"
+                if self.options.sample and not (whole and mode == "given"):
                     sample = random.Random(0).sample(lines(test), self.options.sample)
                     test = self.work / "metaqa-sample.txt"
                     test.write_text("\n".join(sample), "utf-8")
@@ -159,6 +177,27 @@ class Bench:
             "removed facts", {"asked": len(answers), "no other": len(none), "declined": declined}
         )
 
+    def _declining(self, folder, graph):
+        """Ask for facts that the graph never had, and then for those of a relation that is hidden."""
+        self._statuses("unanswerable", graph, HERE / "questions/unanswerable-test.jsonl")
+        tests = zip(*(lines(folder / f"1-hop/qa_test{x}.txt") for x in ("", "_qtype")), strict=True)
+        tests, asked, hiding = list(tests), self.work / "hidden.txt", self.work / "hiding.toml"
+        for kind in ("director", "writer", "actor", "year", "genre", "language"):
+            own = [line for line, chain in tests if kind in chain.split("_to_")]
+            asked.write_text("\n".join(random.Random(0).sample(own, 100)), "utf-8")
+            hiding.write_text(f"[relations.{METAQA_RELATIONS[kind]}]\nhide = true\n")
+            self._statuses(f"{kind} hidden", folder / "kb.txt", asked, "--description", hiding)
+
+    def _statuses(self, name, graph, questions, *flags):
+        flags += ("--questions", questions, "--model", self.model, "--json")
+        said = hoptrail("ask", graph, *flags).splitlines()
+        self.note(name, Counter(json.loads(line)["status"] for line in said))
+
+    def webqsp_alone(self):
+        folder, graph = self._freebase()
+        self.train(graph, minutes=20)
+        self.score("test", graph, folder / "webqsp/test.jsonl", ["given"])
+
     def webqsp(self):
         folder, graph = self._freebase()
         train, dev = (self.stripped(folder / f"webqsp/{x}.jsonl") for x in ("train", "dev"))
@@ -188,9 +227,27 @@ class Bench:
         graph = self.graph(folder / "graph", "pole")
         self.train(graph, self.stripped(folder / "train.jsonl"), minutes=20)
         for name in ("iid", "compositional"):
-            test = records(folder / f"test-{name}.jsonl")
-            kept = [record for record in test if "string-order" not in record["tags"]]
-            self.score(name, graph, self.write(f"pole-{name}", kept))
+            self.score(name, graph, self._pole_test(name))
+
+    def pole_alone(self):
+        graph = self.graph(self.data / "pole/graph", "pole")
+        self.train(graph, minutes=10)
+        self.score("iid", graph, self._pole_test("iid"), ["given"])
+
+    def _pole_test(self, name):
+        test = records(self.data / f"pole/test-{name}.jsonl")
+        return self.write(f"pole-{name}", [x for x in test if "string-order" not in x["tags"]])
+
+    def hetionet(self):
+        description = HERE.parent / "examples/hetionet/description.toml"
+        self._written(self.graph(self.data / "hetionet", "hetionet", "--description", description))
+
+    def buildings(self):
+        self._written(self.graph(self.data / "buildings/bldg11.ttl.gz", "bldg11"))
+
+    def _written(self, graph):
+        self.train(graph, minutes=10)
+        self.score("test", graph, HERE / f"questions/{self.row}.jsonl", ["linked"])
 
     def company(self):
         folder = HERE.parent / "tests/data/company"
@@ -221,6 +278,12 @@ ROWS = (
     "cwq",
     "pole",
     "company",
+    "metaqa-alone",
+    "metaqa-few",
+    "webqsp-alone",
+    "pole-alone",
+    "hetionet",
+    "buildings",
 )
 
 
@@ -232,6 +295,7 @@ def main():
     parser.add_argument("--minutes", type=float, default=20, help="lower every row's time limit")
     parser.add_argument("--sample", type=int, help="questions a hop, in MetaQA's further rows")
     parser.add_argument("--keep", action="store_true", help="score the models already in WORK")
+    parser.add_argument("--quick", action="store_true", help="do not say where F1 is lost")
     options = parser.parse_args()
     if unknown := set(options.rows) - set(ROWS):
         parser.error(f"no such row: {', '.join(unknown)}")

@@ -20,6 +20,7 @@ class Group:
         owner: The noun is a role, and this is whose. Otherwise the first clause says how the set
             was reached.
         name: The set is one named thing.
+        value: That thing is a literal, with this text.
         needed: The noun, or a word before it, carries a step. It must not give way to "what".
     """
 
@@ -28,6 +29,7 @@ class Group:
     question_word: str = "what"
     owner: str = ""
     name: str = ""
+    value: str = ""
     needed: bool = False
     before: list[str] = field(default_factory=list)
     clauses: list[Clause] = field(default_factory=list)

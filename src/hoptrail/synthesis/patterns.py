@@ -7,12 +7,20 @@ import re
 REQUESTS = (
     *("list", "name", "show", "show me", "give me", "find", "tell me", "get", "list all"),
     *("can you tell me", "i want to know", "i need", "please list", "identify", "look up"),
+    *("can you list", "could you give me", "can you provide", "could you show", "give a list of"),
 )
 OPENINGS = ("please", "so", "ok,", "i wonder", "do you know", "tell me", "can you tell me")
 FILLERS = ("exactly", "currently", "actually", "now", "again", "in the data", "at all", "mainly")
 # Ways to tie two things together that name no relation.
 TIES = ("of", "of", "in", "in", "for", "from", "at", "on", "about", "by", "with")
-VAGUE_STATES = ("associated with", "linked to", "related to", "connected to", "listed for")
+VAGUE_STATES: tuple[str, ...] = (
+    "associated with",
+    "linked to",
+    "related to",
+    "connected to",
+    "listed for",
+)
+VAGUE_STATES += ("tied to", "attached to", "recorded for")
 TOGETHER = ("together with", "with", "alongside", "along with")
 CATEGORIES = ("kind", "type", "sort", "category", "class")
 

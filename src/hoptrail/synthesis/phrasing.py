@@ -46,7 +46,8 @@ class Phrasing:
             step, earlier = plan[at], plan[before]
             if isinstance(step, Follow):
                 arrival = earlier.hop if isinstance(earlier, Follow) else None
-                groups.append(self._moved(groups, arrival, step.hop, state.sets[at], at - before))
+                final, gap = at == moves[-1] or end > at + 1, at - before
+                groups.append(self._moved(groups, arrival, step.hop, state.sets[at], gap, final))
             for narrowing in plan[at + 1 : end]:
                 if isinstance(narrowing, Keep) and narrowing.test == "=" and not narrowing.path:
                     return self._yes_or_no(groups[-1], narrowing)
@@ -74,7 +75,7 @@ class Phrasing:
             if rng.random() < 0.2:
                 called = rng.choice(("", "", "", "called", "named"))
                 name = rng.choice((f"the {noun} {called} {name}",) * 3 + (f"{name} {noun}",))
-        return Group(noun, False, name=name)
+        return Group(noun, False, name=name, value=name if isinstance(term, Literal) else "")
 
     def _noun(self, hop: Hop, members: Handle) -> tuple[str, bool]:
         """A noun for the set that a hop led to, and whether it is a type that all of it has."""
@@ -91,9 +92,20 @@ class Phrasing:
         return self._lexicon.noun(hop, rng), False
 
     def _moved(
-        self, groups: Sequence[Group], arrival: Hop | None, hop: Hop, members: Handle, gap: int
+        self,
+        groups: Sequence[Group],
+        arrival: Hop | None,
+        hop: Hop,
+        members: Handle,
+        gap: int,
+        final: bool,
     ) -> Group:
-        """The set that a hop leads to. `gap` is 1 where nothing narrowed the set before it."""
+        """The set that a hop leads to.
+
+        Args:
+            gap: 1 where nothing narrowed the set before it.
+            final: More is said of this set, or it is the answer.
+        """
         rng, lexicon, last = self._rng, self._lexicon, groups[-1]
         noun, typed = self._noun(hop, members)
         plural = rng.random() < (0.85 if members.size > 1 else 0.35)
@@ -103,11 +115,13 @@ class Phrasing:
             group.clauses += last.clauses[not last.owner :]
             group.before += last.before
             return group
+        if last.value and rng.random() < 0.4 and not final:
+            return self._labelled(group, last.value, hop)
         back = arrival is not None and hop in self._grammar.ways_back(arrival)
         back = back and hop.direction != "both"
         if arrival and back and gap == 1 and not arrival.repeat and rng.random() < 0.5:
             self._share(group, groups[-2].phrase(rng), arrival, last.noun)
-        elif (typed or (last.name and hop.direction == "backward")) and rng.random() < 0.12:
+        elif (typed or (last.name and hop.direction == "backward")) and self._evident(hop):
             self._loosely(group, last.phrase(rng))
         else:
             adverb = "also" if back and rng.random() < 0.25 else ""
@@ -116,6 +130,21 @@ class Phrasing:
             group.before.insert(0, "other")
         self._qualify(group, hop)
         return group
+
+    def _labelled(self, group: Group, value: str, hop: Hop) -> Group:
+        """A value stands for whatever has it: "part 4711", "code 4711" or just "4711"."""
+        rng, noun = self._rng, numbered(group.noun, False)
+        words = self._modifier.measure((hop.reverse(),))
+        named = f"the {noun} {value}", f"{value} {group.head}", f"the {words} {value}"
+        name = rng.choice((value, value, *named, f"{words} {value}", f"a {value}"))
+        return Group(noun, False, name=name)
+
+    def _evident(self, hop: Hop) -> bool:
+        """Whether to leave a relation unsaid: more often where no other joins the same kinds."""
+        grammar, kind = self._grammar, self._grammar.target_type(hop)
+        beside = [h for h in self._graph.kin(hop._replace(repeat=False)) if h != hop]
+        alone = kind is not None and kind not in map(grammar.target_type, beside)
+        return self._rng.random() < (0.35 if alone else 0.12)
 
     def _passes(self, hop: Hop) -> bool:
         """Whether a question may leave unsaid the nodes that the hop leads to."""

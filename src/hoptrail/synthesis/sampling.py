@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
 
-from hoptrail.graph.terms import Hop, Node, Term
+from hoptrail.answering.usage import named_terms
+from hoptrail.graph.terms import Hop, Literal, Node, Term
 from hoptrail.plans.grammar import Grammar
 from hoptrail.plans.space import MAX_STEPS, Habit, Space
 from hoptrail.plans.states import Option, State
@@ -81,7 +82,10 @@ class Sampler:
             if len(state.plan) == 1:
                 hops, eager = 0, 4.0
         else:
-            state, hops = self._begin(rng), hops - 1
+            state = self._begin(rng)
+            # The hop from a value to whatever has it is often no more than a way to name that.
+            valued = state and any(isinstance(t, Literal) for t in named_terms(state.plan))
+            hops -= not (valued and hops < 3 and rng.random() < 0.5)
         while state is not None and state.sets[-1].size and len(state.plan) < MAX_STEPS:
             passing = state.arrival is not None and mediates(self._grammar, state.arrival)
             if state.arrival is not None:
