@@ -178,7 +178,7 @@ class Bench:
         )
 
     def _declining(self, folder, graph):
-        """Ask for facts that the graph never had, and then for those of a relation that is hidden."""
+        """Ask for facts that the graph never had, then for those of a hidden relation."""
         self._statuses("unanswerable", graph, HERE / "questions/unanswerable-test.jsonl")
         tests = zip(*(lines(folder / f"1-hop/qa_test{x}.txt") for x in ("", "_qtype")), strict=True)
         tests, asked, hiding = list(tests), self.work / "hidden.txt", self.work / "hiding.toml"

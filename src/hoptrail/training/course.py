@@ -25,8 +25,8 @@ from hoptrail.training.updates import Learner, trained_weights
 _HABIT_QUESTIONS = 120
 _ENOUGH_GOLD = 0.9  # of the questions: with more, DR² needs no search before it
 _SCOUT_ROUNDS = 2
-_SYNTHETIC_DEV, _SYNTHETIC_SAMPLE = 300, 60  # questions: to choose rounds, or only to rehearse
-_REPAIR_POOL = 0.2  # of a round
+_SYNTHETIC_DEV, _SYNTHETIC_SAMPLE = 200, 60  # questions: to choose rounds, or only to rehearse
+_REPAIR_POOL = 0.15  # of a round
 _JOINED_FINAL_ROUNDS = 3
 
 # Each stage's share of the time that is left when it begins.
@@ -105,7 +105,9 @@ class Course:
     def _learn_from_graph(self, drill: Drill) -> None:
         """Synthetic questions have gold plans, so DR² can diagnose the trained model itself."""
         settings, journal = self._settings, self._journal
-        journal.stage("training", _BEFORE_REPAIR, lambda: self._learn("model", settings))
+        journal.stage(
+            "training", _BEFORE_REPAIR, lambda: self._learn("model", settings, carry=True)
+        )
         if not journal.state.standings["model"].rounds:
             return
         self._learner(settings, "model")
@@ -113,7 +115,7 @@ class Course:
         repair = Repair(journal, self._answerer, pool, settings)
         repair.diagnose(self._teacher)
         journal.stage("DPO", _PREFER, lambda: self._prefer(repair, "model"))
-        final = settings.model_copy(update={"rounds": min(settings.rounds, _JOINED_FINAL_ROUNDS)})
+        final = settings.model_copy(update={"rounds": max(1, settings.rounds // 2), "patience": 1})
         journal.stage("final training", 1, lambda: self._learn("model", final, "repaired"))
 
     def _choose_habit(self, answerer: Answerer) -> None:
@@ -162,7 +164,9 @@ class Course:
         learner.take(self._journal.state.weights[start] if start else self._initial)
         return learner
 
-    def _learn(self, name: str, settings: Settings, start: str | None = None) -> None:
+    def _learn(
+        self, name: str, settings: Settings, start: str | None = None, carry: bool = False
+    ) -> None:
         learner, warm = self._learner(settings, start), self._warm or start is not None
         rounds = Rounds(
             name,
@@ -179,7 +183,7 @@ class Course:
         )
         if self._warm and start is None:
             rounds.set_the_bar()
-        rounds.run()
+        rounds.run(carry)
 
     def _induce(self) -> None:
         """DR², section 4.1: one round of likelihood on a share of every structure's questions."""
@@ -196,5 +200,10 @@ class Course:
     def _prefer(self, repair: Repair, start: str) -> None:
         settings = self._settings.model_copy(update={"dpo_beta": self._settings.dr2.dpo_beta})
         learner = self._learner(settings, start)
+        weights, standings = self._journal.state.weights, self._journal.state.standings
+        if carried := "learner" in weights:
+            learner.restore(weights["learner"], standings["model"].steps)
         repair.remedy(learner, self._searcher)
-        self._journal.state.weights["repaired"] = learner.average()
+        weights["repaired"] = learner.average()
+        if carried:
+            weights["learner"] = learner.state()

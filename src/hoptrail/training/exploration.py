@@ -119,7 +119,8 @@ class Explorer:
         if lesson.made and gold is None:
             return lesson, None
         beamed = self._trained or lesson.made
-        proposed = beam_search(tree, settings.training_search) if beamed else []
+        search = settings.drill_search if lesson.made else settings.training_search
+        proposed = beam_search(tree, search) if beamed else []
         settled = any(target.complete(plan.state) for plan in (*proposed, *filter(None, [gold])))
         for plan in lesson.plans:
             tree.walk(plan)

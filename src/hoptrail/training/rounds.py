@@ -70,10 +70,14 @@ class Rounds:
     def standing(self) -> Standing:
         return self.journal.state.standings.setdefault(self.name, Standing())
 
-    def run(self) -> None:
-        """Go on until the gains stop, or the rounds or the time run out."""
+    def run(self, carry: bool = False) -> None:
+        """Go on until the gains stop, or the rounds or the time run out.
+
+        Args:
+            carry: Leave the learner's state in the journal, for the next stage to go on from.
+        """
         standing, settings, weights = self.standing, self.settings, self.journal.state.weights
-        if standing.stage_rounds:
+        if "learner" in weights:
             self.learner.restore(weights["learner"], standing.steps)
         weights.setdefault(self.name, self.learner.average())
         while standing.stage_rounds < settings.rounds and standing.stale < settings.patience:
@@ -85,7 +89,8 @@ class Rounds:
             if self._learned and standing.best_round == standing.rounds:
                 break
         standing.stage_rounds = standing.stale = 0
-        weights.pop("learner", None)
+        if not carry:
+            weights.pop("learner", None)
         self.learner.take(weights[self.name])
 
     def set_the_bar(self) -> None:

@@ -79,6 +79,13 @@ class Settings(BaseModel):
         return self.search.model_copy(update={"beam_states": states, "beam_margin": margin})
 
     @property
+    def drill_search(self) -> SearchSettings:
+        """Narrower still, where the right plan is known and only its closest rivals are wanted."""
+        wider = self.training_search
+        widths = {"beam_states": min(wider.beam_states, 3), "beam_steps": min(wider.beam_steps, 5)}
+        return wider.model_copy(update=widths | {"beam_margin": 0.7 * wider.beam_margin})
+
+    @property
     def objective(self) -> Objective:
         """What the method's rounds optimise. Only FD-PORT's trains the value head."""
         return _OBJECTIVES.get(self.method, "fdport")
