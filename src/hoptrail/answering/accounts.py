@@ -5,7 +5,7 @@ The policy only compares plans, so it favours one even for a question that none 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -25,10 +25,11 @@ _COMMON = 3  # questions, from which a word's habits are believed
 _DEMANDS, _SUGGESTS = 0.85, 0.4  # shares of a word's questions that had a part
 _USUAL = 0.7  # of all questions: a part that so many have is demanded by no word
 _MOSTLY_UNSOLVED = 0.6
-_ALIKE = 0.45
+_ALIKE, _REMOTELY_ALIKE = 0.45, 0.3
 
 _PLAIN = "list name named called find identify know want need like look kind type sort thing ones"
 _PLAIN += " item entry exactly currently actually now right graph data together various different"
+_PLAIN += " belong make take go come provide whatever"
 _IDLE = frozenset(stems(_PLAIN) | STOP_WORDS)
 _KIND_WORDS = {
     "repeat": ("follow repeat",),
@@ -71,7 +72,7 @@ class Accountant:
         self._usage, self._phrases = usage, phrases
         self._demands = lru_cache(1 << 14)(self._demands_of)
         self._words = lru_cache(1 << 14)(self._words_of)
-        self._alike = lru_cache(1 << 16)(self._is_alike)
+        self._likeness = lru_cache(1 << 16)(self._likeness_of)
 
     def account(self, space: Space, state: State) -> Account:
         """For a finished plan."""
@@ -102,6 +103,11 @@ class Accountant:
             max(map(self._difficulty, words - _IDLE), default=0.0),
         )
 
+    def remote(self, words: Sequence[str], relations: Iterable[str]) -> bool:
+        """Whether none of the words has the slightest likeness to one of the relations."""
+        pairs = ((stem(word), relation) for relation in relations for word in words)
+        return all(self._likeness(*pair) < _REMOTELY_ALIKE for pair in pairs)
+
     def familiar(self, word: str) -> bool:
         """Whether training solved most questions that had it, and several."""
         solved = self._usage.get(stem(word), {}).get(SOLVED, 0)
@@ -116,14 +122,15 @@ class Accountant:
         met = counts.get(SOLVED, 0) >= _COMMON or any(part in counts for part in parts)
         if met and self._difficulty(word) < _MOSTLY_UNSOLVED:
             return True
-        return any(self._alike(word, part) for part in parts)
+        return any(self._likeness(word, part) >= _ALIKE for part in parts)
 
     def _asks(self, word: str, relation: str) -> bool:
         if relation in self._demands(word):
             return True
         if self._share(word, relation) >= max(_SUGGESTS, 2 * self._share(ANY, relation)):
             return True
-        return word not in _IDLE and not self._demands(word) and self._alike(word, relation)
+        free = word not in _IDLE and not self._demands(word)
+        return free and self._likeness(word, relation) >= _ALIKE
 
     def _share(self, word: str, part: str) -> float:
         counts = self._usage.get(word, {})
@@ -174,13 +181,13 @@ class Accountant:
             return frozenset(own), None
         return frozenset(own), np.array([word_vector(self._phrases, word) for word in words])
 
-    def _is_alike(self, word: str, part: str) -> bool:
+    def _likeness_of(self, word: str, part: str) -> float:
         own, vectors = self._words(part)
         if any(related(word, other) for other in own):
-            return True
+            return 1.0
         if self._phrases is None or vectors is None:
-            return False
-        return bool((vectors @ word_vector(self._phrases, word)).max() >= _ALIKE)
+            return 0.0
+        return float((vectors @ word_vector(self._phrases, word)).max())
 
 
 def _within(place: int, spans: Sequence[tuple[int, int]]) -> bool:

@@ -20,7 +20,7 @@ PRIOR: Signs = {
     "plain odds": 0.55,
     "strange": -0.6,
     "strange odds": 0.35,
-    "foreign": -2.2,
+    "foreign": -1.7,
     "foreign odds": 0.3,
     "unused mention": -0.8,
     "linked": 0.0,

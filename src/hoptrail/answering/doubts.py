@@ -22,9 +22,9 @@ from hoptrail.policy.protocol import Policy
 
 Cause = typing.Literal["no entity", "no relation", "inexpressible"]
 
-_SURE, _HOPELESS = 0.5, 0.15
+_SURE, _HOPELESS = 0.5, 0.2
 _FAIR_LINK, _CLEAR_LINK = 0.1, 0.8
-_LONGEST_ODDS, _FEW_RELATIONS = 1000, 12
+_LONGEST_ODDS, _FEW_RELATIONS = 1000, 10
 _SPELLING = "Spell a name as the graph does, or give it as a topic."
 
 
@@ -77,7 +77,7 @@ class Assessor:
         if reason := inexpressible(space, state, self._accountant.familiar):
             return declined("inexpressible", f"{reason}.")
         unlinked = not space.topics and not any(m.kind != "type" and _fair(m) for m in used)
-        hopeless = "foreign" in signs and confidence < _hopeless(space, state)
+        hopeless = "foreign" in signs and self._hopeless(space, state, account.strange, confidence)
         if unlinked and not missed and (account.names or (hopeless and "weak link" in signs)):
             words = account.names or account.strange
             reason = f"no entity of the graph was found for {_quoted([' '.join(words)])}."
@@ -89,11 +89,18 @@ class Assessor:
         status: Status = "unsure" if reason else "answered"
         return Assessment(status, reason or None, confidence, signs, None, account.strange)
 
+    def _hopeless(
+        self, space: Space, state: State, words: Sequence[str], confidence: float
+    ) -> bool:
+        """The more relations the start has, the likelier that one is meant in other words.
 
-def _hopeless(space: Space, state: State) -> float:
-    """The more relations the start has, the likelier that one means the question in other words."""
-    relations = sum(map(bool, space.grammar.reach(state.sets[0], None).hops.values()))
-    return _HOPELESS * min(_FEW_RELATIONS / max(relations, 1), 1) ** 3
+        A model that has met no real question knows too few of those words to be as quick to decline.
+        """
+        hops = space.grammar.reach(state.sets[0], None).hops
+        held = {hop.relation for hop, triples in hops.items() if triples}
+        bar = _HOPELESS if self.caution.calibrated else _HOPELESS / 2
+        bar *= min(_FEW_RELATIONS / max(len(held), 1), 1) ** 3
+        return confidence < bar and self._accountant.remote(words, held)
 
 
 def _fair(mention: Mention) -> bool:

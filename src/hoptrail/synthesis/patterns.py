@@ -22,6 +22,8 @@ VAGUE_STATES: tuple[str, ...] = (
 )
 VAGUE_STATES += ("tied to", "attached to", "recorded for")
 TOGETHER = ("together with", "with", "alongside", "along with")
+HAPPENINGS = ("happen", "occur", "take place")
+COUNTS = ("what is the number of", "count", "number of", "total number of", "what is the count of")
 CATEGORIES = ("kind", "type", "sort", "category", "class")
 
 ANY_DEPTH = ("directly or indirectly", "at any level", "at any depth", "ultimately", "indirectly")

@@ -244,11 +244,13 @@ class Phrasing:
     def _idiom(self, owner: Group, hop: Hop) -> str | None:
         """English asks for a measure with "how", and for a category with "what kind"."""
         rng, relation = self._rng, self._graph.schema.relations[hop.relation]
-        if hop.direction != "forward" or hop.repeat or self._grammar.unnamed(hop.reverse()) > 0.5:
+        if hop.direction != "forward" or hop.repeat or mediates(self._grammar, hop.reverse()):
             return None
         adjectives = patterns.dimension(relation.words) if relation.kind == "number" else None
         if adjectives and rng.random() < 0.4:
             return f"how {adjectives[0]} {be(owner.plural, rng)} {owner.phrase(rng)}"
+        if self._lexicon.question_word(hop) == "when" and self._sole(hop) and rng.random() < 0.4:
+            return self._when(owner.phrase(rng))
         few = relation.targets <= _FEW_VALUES and relation.sources >= 4 * relation.targets
         typing = hop.relation in self._graph.schema.type_relations
         if few and not relation.kind and rng.random() < (0.6 if typing else 0.15):
@@ -257,6 +259,16 @@ class Phrasing:
             if self._lexicon.question_word(hop) == "what":
                 return f"what {kind} {of} {be(owner.plural, rng)} {owner.phrase(rng)}"
         return None
+
+    def _sole(self, hop: Hop) -> bool:
+        """Whatever has this date has no other, so "when" is enough to name it."""
+        relations = self._graph.schema.relations
+        others = (h for h in self._graph.kin(hop) if h != hop and h.direction == "forward")
+        return all(relations[other.relation].kind != "date" for other in others)
+
+    def _when(self, thing: str) -> str:
+        verb = self._rng.choice(("", *patterns.HAPPENINGS))
+        return f"when did {thing} {verb}" if verb else f"when was {thing}"
 
     def _yes_or_no(self, group: Group, step: Keep) -> str:
         rng = self._rng
@@ -283,13 +295,18 @@ class Phrasing:
         if step.reduction == "count":
             if rng.random() < 0.7:
                 return group.interrogative("how many", rng)
-            opener = rng.choice(("what is the number of", "count", "number of", "total number of"))
+            opener = rng.choice(patterns.COUNTS)
             return f"{opener} {group.phrase(rng, rng.choice(('', 'the')))}"
         measure = self._modifier.measure(step.path)
         if step.reduction in patterns.AGGREGATES:
             word = rng.choice(patterns.AGGREGATES[step.reduction])
         else:
             word = self._modifier.extreme(step.path, step.reduction == "maximum")
+            if self._lexicon.question_word(step.path[0]) == "when" and rng.random() < 0.5:
+                group.plural, group.before = False, [word, *group.before]
+                if self._sole(step.path[0]) and rng.random() < 0.6:
+                    return self._when(group.phrase(rng))
+                return f"what is the {measure} of {group.phrase(rng)}"
         opener = rng.choice(("what is the",) * 3 + ("", f"{rng.choice(patterns.REQUESTS)} the"))
         among = rng.choice(("of", "of", "among", "across", "for"))
         return f"{opener} {word} {measure} {among} {group.phrase(rng)}"
