@@ -94,7 +94,7 @@ class Assessor:
     ) -> bool:
         """The more relations the start has, the likelier that one is meant in other words.
 
-        A model that has met no real question knows too few of those words to be as quick to decline.
+        A model that has met no real question knows few such words, so it is slower to decline.
         """
         hops = space.grammar.reach(state.sets[0], None).hops
         held = {hop.relation for hop, triples in hops.items() if triples}

@@ -38,7 +38,8 @@ class Standing:
         best_score: The development score of `best_round`, by which rounds are compared.
         best_f1: Its development F1.
         stale: How many rounds in a row have brought no gain worth having.
-        pace: The seconds that a question cost in the last round.
+        pace: The seconds that a question cost in the last round, to search and to learn.
+        checking: The seconds that the development questions took.
     """
 
     rounds: int = 0
@@ -49,6 +50,7 @@ class Standing:
     best_f1: float | None = None
     stale: int = 0
     pace: float = 0.0
+    checking: float = 0.0
     history: list[dict[str, float]] = field(default_factory=list)
 
 

@@ -31,7 +31,7 @@ _JOINED_FINAL_ROUNDS = 3
 
 # Each stage's share of the time that is left when it begins.
 _HABIT, _SCOUT, _SEARCH, _FIRST_OF_JOINED, _INDUCE, _PREFER = 0.1, 0.25, 0.35, 0.55, 0.2, 0.2
-_POOL, _BEFORE_REPAIR = 0.2, 0.72
+_POOL, _BEFORE_REPAIR = 0.2, 0.65
 
 
 class Course:

@@ -34,8 +34,8 @@ _MOST_EPOCHS = 12
 _GIVEN_SHARE = 0.2  # of the made examples: a few given ones are repeated up to that
 _LEAST_GAIN = 0.02  # of what the development score still lacks
 _LEAST_ABSOLUTE_GAIN = 0.0002
-_FEWEST_QUESTIONS = 0.2  # of a full round: with time for fewer, the run ends
-_SEARCH_SHARE, _UPDATE_SHARE = 0.55, 0.85  # of the time left
+_FEWEST_QUESTIONS = 0.1  # of a full round: with time for fewer, the run ends
+_ROUND_SHARE, _SEARCH_SHARE = 0.95, 0.7  # of the time left
 
 _log = logging.getLogger("hoptrail")
 
@@ -111,11 +111,16 @@ class Rounds:
         if not self.warm:
             size = min(size, self.settings.first_round * _GROWTH ** min(standing.rounds, 10))
         if standing.pace:
-            affordable = int(_UPDATE_SHARE * self.journal.left() / standing.pace)
-            if affordable < _FEWEST_QUESTIONS * size and standing.stage_rounds:
+            affordable = int(_ROUND_SHARE * self._left() / standing.pace)
+            if affordable < _FEWEST_QUESTIONS * size and (standing.stage_rounds or not affordable):
                 return 0.0
             size = min(size, affordable)
         return size / full if full else 0.0
+
+    def _left(self) -> float:
+        """The seconds for search and updates. A round that cannot be checked is wasted."""
+        standing, left = self.standing, self.journal.left()
+        return max(left - 1.25 * standing.checking - 1, 0) if standing.checking else 0.85 * left
 
     def _choose(self, share: float, trained: bool) -> list[int]:
         """The least visited questions. A few wait until synthetic ones have taught the basics."""
@@ -135,7 +140,9 @@ class Rounds:
         if not (given or made):
             return False
         loss = self._update(given, made, trained)
+        learned = time.monotonic()
         f1, score = self._develop()
+        standing.checking = time.monotonic() - learned
         solved = sum(lesson.f1 >= EXACT for lesson in searched)
         seconds = time.monotonic() - began
         checked = "not measured in time" if f1 is None else f"{f1:.1f}"
@@ -155,7 +162,7 @@ class Rounds:
         if score >= standing.best_score:
             standing.best_round, standing.best_score, standing.best_f1 = standing.rounds, score, f1
             self.journal.state.weights[self.name] = self.learner.average()
-        standing.pace = seconds / len(searched)
+        standing.pace = (learned - began) / len(searched)
         entry = {"round": standing.rounds, "questions": len(searched), "solved": solved}
         scored = {} if f1 is None else {"dev_f1": f1}
         standing.history.append({**entry, "loss": loss, **scored, "seconds": seconds})
@@ -165,7 +172,7 @@ class Rounds:
         self, share: float, trained: bool
     ) -> tuple[list[Lesson], list[Example], list[Example]]:
         """The lessons that were reached, and the examples from the given ones and the drill's."""
-        began, seconds = time.monotonic(), _SEARCH_SHARE * self.journal.left()
+        began, seconds = time.monotonic(), _SEARCH_SHARE * self._left()
         chosen = self._choose(share, trained)
         lessons = [self.lessons[i] for i in chosen]
         if self.drill:
@@ -194,7 +201,7 @@ class Rounds:
             # DPO needs a reference policy, so an untrained one learns by likelihood first.
             objective=settings.objective if trained or settings.objective != "dpo" else "sft",
             seed=self._seed("update"),
-            deadline=time.monotonic() + _UPDATE_SHARE * self.journal.left(),
+            deadline=time.monotonic() + self._left(),
             tell=lambda done, total: self._tell("learning", done, total),
         )
 
