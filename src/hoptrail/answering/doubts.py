@@ -18,6 +18,7 @@ from hoptrail.plans.grammar import Grammar
 from hoptrail.plans.mentions import Mention
 from hoptrail.plans.space import Space
 from hoptrail.plans.states import State
+from hoptrail.plans.steps import Start, Stop
 from hoptrail.policy.protocol import Policy
 
 Cause = typing.Literal["no entity", "no relation", "inexpressible"]
@@ -142,6 +143,9 @@ def _doubts(
     said = stems(" ".join(mention.text for mention in missed))
     if strange := [word for word in account.strange if stem(word) not in said]:
         yield f"no step accounts for {_quoted(strange)}"
+    match candidates[0].state.plan:
+        case (Start(_, False), Stop()):
+            yield "the plan only repeats a name"
     if overturned(candidates):
         yield "a slightly likelier reading has no results"
     elif candidates[0].probability < _SURE:

@@ -54,9 +54,9 @@ def answer_lines(graph: Graph, answer: Answer) -> Iterator[str]:
 
 
 def _alternatives(graph: Graph, answer: Answer) -> Iterator[str]:
-    for other in answer.alternatives:
+    for number, other in enumerate(answer.alternatives, 1):
         members = _members(graph, other.answers[:3], other.count)
-        yield f"{other.confidence:.0%} {members} ({'; '.join(other.plan)})"
+        yield f"{number}. {other.confidence:.0%} {members} ({'; '.join(other.plan)})"
 
 
 def _field(label: str, lines: Iterable[str]) -> Iterator[str]:
