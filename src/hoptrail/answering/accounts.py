@@ -46,6 +46,7 @@ class Account(NamedTuple):
     Attributes:
         strange: The words that no step accounts for, as they are written.
         names: Those of them that look like names.
+        unmet: How many of them ask for a part that the plan lacks.
         support: The share of the plan's relations that some word asks for.
         lost: Some word asks for a relation that the graph no longer has.
         difficulty: The share of the training questions with its hardest word that went unsolved.
@@ -53,6 +54,7 @@ class Account(NamedTuple):
 
     strange: tuple[str, ...]
     names: tuple[str, ...]
+    unmet: int
     support: float
     lost: bool
     difficulty: float
@@ -98,6 +100,7 @@ class Accountant:
         return Account(
             tuple(dict.fromkeys(word[0] for word in strange)),
             tuple(word[0] for word in strange if _name_like(word[0], cased and word.start() > 0)),
+            sum(bool(self._demands(word)) for word in {stem(word[0]) for word in strange}),
             asked / len(relations) if relations else float(bool(typed)),
             any(map(self._is_lost, demanded)),
             max(map(self._difficulty, words - _IDLE), default=0.0),

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from hoptrail.answering.answer import Answer
 from hoptrail.answering.caution import Caution
 from hoptrail.answering.doubts import Assessor
-from hoptrail.answering.ranking import propose, rank
+from hoptrail.answering.ranking import Candidate, propose, rank
 from hoptrail.answering.trail import explain
 from hoptrail.errors import InputError
 from hoptrail.graph.protocol import Graph
@@ -21,7 +21,7 @@ from hoptrail.policy.protocol import Policy, Reading
 from hoptrail.questions.files import BadRecord, check_text
 from hoptrail.questions.record import Question
 from hoptrail.search.settings import SearchSettings
-from hoptrail.search.tree import Tree
+from hoptrail.search.tree import Branch, Tree
 from hoptrail.search.workers import batches, spread
 
 
@@ -66,11 +66,16 @@ class Answerer:
             return GistReading(reading, space, self.policy, self.settings.gist_weight)
         return reading
 
+    def rank(self, space: Space, tree: Tree, plans: Sequence[Branch]) -> list[Candidate]:
+        """The distinct answers, the most probable first."""
+        ranked = rank(tree, plans, self.settings)
+        return self.assessor.reconsider(space, ranked, self.settings.coverage_weight)
+
     def answer(self, question: Question, link: bool = False) -> Answer:
         """Answer one question. Raises as `space` does."""
         space = self.space(question, link)
         tree = Tree(space, self.read([space])[0])
-        candidates = rank(tree, propose(tree, self.settings), self.settings)
+        candidates = self.rank(space, tree, propose(tree, self.settings))
         assessment = self.assessor.assess(space, candidates)
         return explain(question, space, candidates, assessment, self.assessor.caution.calibrated)
 

@@ -7,6 +7,8 @@ import typing
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from hoptrail.answering.accounts import Account, Accountant
 from hoptrail.answering.answer import Status
 from hoptrail.answering.caution import Caution, Signs
@@ -25,6 +27,7 @@ Cause = typing.Literal["no entity", "no relation", "inexpressible"]
 
 _SURE, _HOPELESS = 0.5, 0.2
 _FAIR_LINK, _CLEAR_LINK = 0.1, 0.8
+_RECONSIDERED, _UNMET, _UNASKED = 12, 2.5, 2.0
 _LONGEST_ODDS, _FEW_RELATIONS = 1000, 10
 _SPELLING = "Spell a name as the graph does, or give it as a topic."
 
@@ -58,6 +61,28 @@ class Assessor:
     def __init__(self, grammar: Grammar, policy: Policy, caution: Caution) -> None:
         self.caution = caution
         self._accountant = Accountant(grammar, caution.usage, getattr(policy, "phrases", None))
+
+    def reconsider(self, space: Space, ranked: list[Candidate], weight: float) -> list[Candidate]:
+        """Favour the plans that account for more of the words.
+
+        A policy that has met no real question tends to stop a step short of an unfamiliar wording.
+        """
+
+        def cost(candidate: Candidate) -> float:
+            account = self._accountant.account(space, candidate.state)
+            unasked = 1 - account.support
+            return len(account.strange) + _UNMET * account.unmet + _UNASKED * unasked
+
+        if not (weight and ranked and cost(ranked[0])):
+            return ranked
+        costs = [*map(cost, ranked[:_RECONSIDERED])]
+        costs += [max(costs)] * (len(ranked) - len(costs))
+        factors = np.exp(weight * (min(costs) - np.array(costs)))
+        shares = np.array([(c.probability, c.reading) for c in ranked]) * factors[:, None] + 1e-300
+        shares /= shares.sum(0)
+        pairs = zip(ranked, shares, strict=True)
+        anew = (c._replace(probability=hinted, reading=plain) for c, (hinted, plain) in pairs)
+        return sorted(anew, key=lambda candidate: -candidate.probability)
 
     def assess(self, space: Space, candidates: Sequence[Candidate]) -> Assessment:
         """The candidates are ranked, and may be none."""

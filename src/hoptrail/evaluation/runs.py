@@ -14,7 +14,7 @@ from typing import Any
 from hoptrail.answering.answer import Answer, Status
 from hoptrail.answering.answerer import Answerer, refusal
 from hoptrail.answering.caution import Signs
-from hoptrail.answering.ranking import Candidate, propose, rank
+from hoptrail.answering.ranking import Candidate, propose
 from hoptrail.answering.trail import answers_of, explain
 from hoptrail.errors import InputError
 from hoptrail.evaluation.attribution import Lost, attribute
@@ -115,7 +115,7 @@ class Trial:
     def _outcome(self, question: Question, space: Space, tree: Tree) -> Outcome:
         answerer = self.answerer
         proposed = propose(tree, answerer.settings)
-        candidates = rank(tree, proposed, answerer.settings)
+        candidates = answerer.rank(space, tree, proposed)
         predicted, steps, expected = None, 0, 0.0
         if candidates:
             best = candidates[0].state

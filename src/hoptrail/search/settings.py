@@ -19,6 +19,7 @@ class SearchSettings(BaseModel):
     beam_margin: float = Field(default=10.0, gt=0)
     answer_share: float = Field(default=0.5, gt=0, le=1)
     policy_share: float = Field(default=0.4, ge=0, le=1)
+    coverage_weight: float = Field(default=0.0, ge=0)
     gist_weight: float = Field(default=0.0, ge=0)
     policy_weight: float = Field(default=1.0, ge=0)
     value_weight: float = Field(default=0.3, ge=0)

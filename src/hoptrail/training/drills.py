@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import logging
 import random
 import time
@@ -11,6 +12,8 @@ from functools import cached_property
 from typing import Any
 
 from hoptrail.answering.answerer import Answerer
+from hoptrail.answering.caution import Caution
+from hoptrail.answering.doubts import Assessor
 from hoptrail.answering.usage import Usage
 from hoptrail.diagnosis.teachers.protocol import Teacher
 from hoptrail.plans.records import plan_from_json, plan_to_json
@@ -105,6 +108,14 @@ class Drill:
         """The lessons of every pool so far."""
         return [lesson for name in self.notes.get("pools", ()) for lesson in self.pool(name, 0, 0)]
 
+    def _labeller(self) -> Answerer:
+        """The model as it would answer if training ended now."""
+        answerer = copy.copy(self.answerer)
+        answerer.assessor = Assessor(answerer.grammar, answerer.policy, Caution({}, self.usage))
+        coverage = {"coverage_weight": self.settings.search.coverage_weight}
+        answerer.settings = answerer.settings.model_copy(update=coverage)
+        return answerer
+
     def lessons(self, share: float, seed: str, trained: bool, seconds: float) -> list[Lesson]:
         """For a round of a share of the full size. Each source may take a third of the seconds."""
         made = self._make(round(share * self.count), seed, seconds / 3)
@@ -114,7 +125,7 @@ class Drill:
         if self.unlabelled and trained:
             count = min(len(self.unlabelled), round(share * self.settings.self_training))
             asked = random.Random(seed).sample(self.unlabelled, count)
-            sure = self_labelled(self.answerer, asked, time.monotonic() + seconds / 3)
+            sure = self_labelled(self._labeller(), asked, time.monotonic() + seconds / 3)
             _log.info("sure enough of %d of %d unlabelled questions", len(sure), len(asked))
             made += sure
         for question, plan, noise in made:

@@ -76,7 +76,9 @@ class Settings(BaseModel):
         """A narrower beam than when answering, since training searches thousands of times."""
         states = min(self.training_beam, self.search.beam_states)
         margin = 0.7 * self.search.beam_margin
-        return self.search.model_copy(update={"beam_states": states, "beam_margin": margin})
+        # The words' uses, which coverage goes by, are only counted once training is over.
+        changes = {"beam_states": states, "beam_margin": margin, "coverage_weight": 0.0}
+        return self.search.model_copy(update=changes)
 
     @property
     def drill_search(self) -> SearchSettings:

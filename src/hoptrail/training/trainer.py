@@ -36,7 +36,7 @@ from hoptrail.training.vocabulary import count_words, merged
 
 _CALIBRATION_SHARE = 0.04  # of the time
 _SOLVED_F1 = 0.5
-_ENOUGH_WITHOUT_GIST = 400  # labelled questions
+_ENOUGH_UNAIDED = 400  # labelled questions
 
 _log = logging.getLogger("hoptrail")
 
@@ -69,7 +69,7 @@ def train_model(run: Run, on_progress: Callable[[Progress], None]) -> TrainingRe
     on_progress(Progress("preparing", 0, 1, end - time.monotonic()))
     remembered = earlier.studied() if earlier else None
     materials = prepare(run.graph, run.questions, run.dev, remembered, run.settings)
-    settings, lessons = _with_gist(run, materials), materials.lessons
+    settings, lessons = _with_aids(run, materials), materials.lessons
     checkpoint = Checkpoint(run.out, _identity(run, materials))
     policy = earlier.policy if earlier else untrained_policy(settings.model_dump(), run.device)
     teacher = cache(lambda: choose_teacher(run.teacher, policy, run.device))
@@ -141,16 +141,16 @@ def train_model(run: Run, on_progress: Callable[[Progress], None]) -> TrainingRe
     )
 
 
-def _with_gist(run: Run, materials: Materials) -> Settings:
-    """A large graph keeps the encoder's own opinion, until real questions can take its place."""
-    settings = materials.settings
-    if "gist_weight" in settings.search.model_fields_set or materials.given >= _ENOUGH_WITHOUT_GIST:
-        return settings
-    weight = run.earlier.search.gist_weight if run.earlier else 0.0
-    if not run.earlier and materials.synthetic and len(run.graph.schema.relations) > MANY_RELATIONS:
-        weight = WEIGHT
-    search = settings.search.model_copy(update={"gist_weight": weight})
-    return settings.model_copy(update={"search": search})
+def _with_aids(run: Run, materials: Materials) -> Settings:
+    """Two aids make up for what synthetic questions do not teach, until real ones are plenty."""
+    settings, aids = materials.settings, {}
+    if materials.given < _ENOUGH_UNAIDED and run.earlier:
+        aids = run.earlier.search.model_dump(include={"gist_weight", "coverage_weight"})
+    elif materials.given < _ENOUGH_UNAIDED and materials.synthetic:
+        large = len(run.graph.schema.relations) > MANY_RELATIONS
+        aids = {"gist_weight": WEIGHT * large, "coverage_weight": 1.0}
+    chosen = settings.search.model_dump(include=settings.search.model_fields_set & {*aids})
+    return settings.model_copy(update={"search": settings.search.model_copy(update=aids | chosen)})
 
 
 def _caution(
