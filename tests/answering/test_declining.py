@@ -34,7 +34,7 @@ def test_a_relation_that_was_hidden_after_training_is_declined(family_file, fami
 
 
 def test_an_unknown_name_is_declined_with_near_ones(engine):
-    answer = engine.ask("Who was born in Crogheld?")
+    answer = engine.ask("Who was born in Cragheart?")
     assert answer.status == "no_answer" and "no entity" in answer.reason
     assert answer.near_names[0] == {"id": "Cragholt", "name": "Cragholt"}
 

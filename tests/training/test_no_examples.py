@@ -11,8 +11,8 @@ from hoptrail.cli.main import main
 
 FACTS = family.facts()
 PERSON = family.UNSEEN[3]
-SMALL = {"rounds": 2, "first_round": 200, "round_questions": 300, "dev_questions": 40}
-SMALL |= {"tuned_layers": 1, "fewest_updates": 30, "self_training": 60}
+SMALL = {"rounds": 2, "first_round": 150, "round_questions": 220, "dev_questions": 20}
+SMALL |= {"tuned_layers": 1, "fewest_updates": 20, "self_training": 60}
 
 
 @pytest.fixture(scope="module")

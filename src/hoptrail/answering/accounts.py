@@ -13,6 +13,7 @@ import numpy as np
 
 from hoptrail.answering import usage as uses
 from hoptrail.answering.usage import ANY, KIND, SOLVED, UNSOLVED, WORD, Usage, stem, stems
+from hoptrail.graph.schema import Relation
 from hoptrail.graph.terms import Hop
 from hoptrail.linking.english import STOP_WORDS, related
 from hoptrail.plans.grammar import Grammar
@@ -108,7 +109,7 @@ class Accountant:
 
     def remote(self, words: Sequence[str], relations: Iterable[str]) -> bool:
         """Whether none of the words has the slightest likeness to one of the relations."""
-        pairs = ((stem(word), relation) for relation in relations for word in words)
+        pairs = ((stem(word), uses.part_name(relation)) for relation in relations for word in words)
         return all(self._likeness(*pair) < _REMOTELY_ALIKE for pair in pairs)
 
     def familiar(self, word: str) -> bool:
@@ -155,8 +156,19 @@ class Accountant:
         )
 
     def _is_lost(self, part: str) -> bool:
-        relation = self._graph.schema.relations.get(part)
-        return not part.startswith(KIND) and (relation is None or relation.hidden)
+        """Where most of the model's relations are gone, they have more likely been renamed."""
+        if part.startswith(KIND) or part in self._relations:
+            return False
+        known = [p for p in self._usage[ANY].keys() - {SOLVED, UNSOLVED} if not p.startswith(KIND)]
+        return 2 * sum(map(self._relations.__contains__, known)) >= len(known)
+
+    @cached_property
+    def _relations(self) -> dict[str, list[Relation]]:
+        found: dict[str, list[Relation]] = {}
+        for relation in self._graph.schema.relations.values():
+            if not relation.hidden:
+                found.setdefault(uses.part_name(relation.id), []).append(relation)
+        return found
 
     @cached_property
     def _demanders(self) -> dict[str, list[str]]:
@@ -168,15 +180,16 @@ class Accountant:
 
     def _words_of(self, part: str) -> tuple[frozenset[str], Floats | None]:
         """A part's own words, and the vectors of those and of the words that demand it."""
+        texts = []
         if part.startswith(KIND):
-            texts = [KINDS[kind][2] for kind in _KIND_WORDS.get(part[1:], (part[1:],))]
-        else:
-            relation, hops = self._graph.schema.relations[part], (Hop(part), Hop(part, "backward"))
+            texts += [KINDS[kind][2] for kind in _KIND_WORDS.get(part[1:], (part[1:],))]
+        for relation in self._relations.get(part, ()):
+            hops = Hop(relation.id), Hop(relation.id, "backward")
             types = filter(None, map(self._grammar.target_type, hops))
-            texts = [
+            texts += [
                 relation.words,
                 *relation.synonyms,
-                *(self._graph.name(t) or "" for t in types),
+                *filter(None, map(self._graph.name, types)),
             ]
         own = stems(" ".join(texts)) - STOP_WORDS
         words = sorted(own.union(self._demanders.get(part, ())) - STOP_WORDS)

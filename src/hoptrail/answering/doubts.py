@@ -100,8 +100,8 @@ class Assessor:
         def declined(cause: Cause, reason: str, words: tuple[str, ...] = ()) -> Assessment:
             return Assessment("no_answer", reason, confidence, signs, cause, words)
 
-        if reason := inexpressible(space, state, self._accountant.familiar):
-            return declined("inexpressible", f"{reason}.")
+        if kind := inexpressible(space, state, self._accountant.familiar):
+            return declined("inexpressible", f"{kind}.")
         unlinked = not space.topics and not any(m.kind != "type" and _fair(m) for m in used)
         hopeless = "foreign" in signs and self._hopeless(space, state, account.strange, confidence)
         if unlinked and not missed and (account.names or (hopeless and "weak link" in signs)):

@@ -31,7 +31,8 @@ def namesakes(space: Space, state: State, cited: Container[str]) -> Iterator[Jso
         nodes = [t for t in max((m.terms for m in same), key=len) if isinstance(t, Node)]
         if len(nodes) < 2 or Match(*mention.match).group == EITHER:
             continue
-        taken = {n for n in nodes if n in mention.terms and n.id in cited} or set(mention.terms)
+        used = [node for node in nodes if node in mention.terms]
+        taken = [node for node in used if node.id in cited] or used
         nodes = sorted(nodes, key=lambda node: node not in taken)[:_NAMESAKES]
         for node, description in zip(nodes, _descriptions(graph, nodes), strict=True):
             named = {"mention": mention.text, "id": node.id, "name": graph.name(node)}

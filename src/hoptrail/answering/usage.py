@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 from functools import lru_cache
+from urllib.parse import unquote
 
-from hoptrail.graph.terms import Term
+from hoptrail.graph.protocol import Order
+from hoptrail.graph.terms import Hop, Term
 from hoptrail.linking.english import singulars
 from hoptrail.plans.grammar import Grammar
-from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Start, Top, ValueOf
+from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Start, Step, Top, ValueOf
 
 # For each word, how many questions had it: `SOLVED`, `UNSOLVED`, and with each part of a plan.
 # The word `ANY` stands for every question.
@@ -34,25 +36,40 @@ def stems(text: str) -> set[str]:
     return set(map(stem, WORD.findall(text)))
 
 
-def parts_of(grammar: Grammar, plan: Plan) -> set[str]:
-    """The relations that a plan uses, and its kinds of step."""
-    parts = set()
+def part_name(relation: str) -> str:
+    """The end of its id, which stays the same when a graph is exported or moves to a server."""
+    return re.split(r"[/#:?]", unquote(relation).rstrip("/#:?"))[-1] or "/"
+
+
+def hops_of(plan: Plan) -> Iterator[Hop]:
+    """Every hop of a plan's steps and side paths."""
     for step in plan:
         match step:
             case Follow(hop):
-                path, kind = (hop,), "repeat" if hop.repeat else ""
-            case Keep(path, test):
-                kind = "compare" if test[0] in "<>" else "not" if test in ("!=", "has not") else ""
+                yield hop
+            case Keep(path) | Reduce(_, path) | Top(Order(path)):
+                yield from path
             case During(begin, end):
-                path, kind = tuple(filter(None, (begin, end))), "compare"
-            case Top(order):
-                path, kind = order.path, "rank"
-            case Reduce(reduction, path):
-                kind = "rank" if reduction in ("minimum", "maximum") else reduction
-            case _:
-                continue
-        parts |= {grammar.plain(hop).relation for hop in path} | {KIND + kind}
-    return parts - {KIND}
+                yield from filter(None, (begin, end))
+
+
+def parts_of(grammar: Grammar, plan: Plan) -> set[str]:
+    """The relations that a plan uses, by `part_name`, and its kinds of step."""
+    parts = {part_name(grammar.plain(hop).relation) for hop in hops_of(plan)}
+    return parts | {KIND + kind for kind in map(_kind, plan) if kind}
+
+
+def _kind(step: Step) -> str | None:
+    match step:
+        case Follow(hop) if hop.repeat:
+            return "repeat"
+        case Keep(_, "<" | "<=" | ">" | ">=") | During():
+            return "compare"
+        case Keep(_, "!=" | "has not"):
+            return "not"
+        case Top() | Reduce("minimum" | "maximum"):
+            return "rank"
+    return step.reduction if isinstance(step, Reduce) else None
 
 
 def named_terms(plan: Plan) -> Iterator[Term]:

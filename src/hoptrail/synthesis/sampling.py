@@ -60,7 +60,7 @@ class Sampler:
         """Busy relations are asked about more, but rare ones must have their turn."""
         relation = self._graph.schema.relations[hop.relation]
         owners = relation.sources if hop.direction == "forward" else relation.targets
-        weight = float(owners * relation.triples) ** (0.3 if self._large else 0.1)
+        weight: float = (owners * relation.triples) ** (0.3 if self._large else 0.1)
         if hop.direction == "backward":
             weight *= 0.2 if relation.kind else 0.5 if self._large else 1
         return weight * (1 - self._grammar.unnamed(hop.reverse()))

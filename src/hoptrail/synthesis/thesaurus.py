@@ -59,7 +59,7 @@ class Thesaurus:
         for word in new:
             scores = self._table @ self._static(word)
             count = min(_SHORTLIST, len(self._words)) if morphology.known(word) else 0
-            nearest = np.argpartition(-scores, count)[:count] if count < len(scores) else []
+            nearest = np.argpartition(-scores, min(count, len(scores) - 1))[:count]
             self._shortlists[word] = [self._words[i] for i in sorted(nearest)]
         listed = dict.fromkeys(w for word in new for w in (word, *self._shortlists[word]))
         missing = [word for word in listed if word not in self._vectors]

@@ -43,7 +43,7 @@ class Cluster(Team):
         parts = [(torch.zeros_like(w) if w.grad is None else w.grad).flatten() for w in weights]
         flat = torch.cat([*parts, torch.tensor(marks, device=self.device)])
         distributed.all_reduce(flat)
-        *sums, tail = flat.split([*map(len, parts), len(marks)])
+        *sums, tail = torch.split(flat, [*map(len, parts), len(marks)])
         totals: list[float] = tail.tolist()
         for weight, summed, used in zip(weights, sums, totals, strict=False):
             weight.grad = summed.view_as(weight).to(weight.dtype) if used else None

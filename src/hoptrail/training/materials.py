@@ -8,12 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from hoptrail.answering.model import Studied
-from hoptrail.answering.usage import KIND, parts_of
+from hoptrail.answering.usage import hops_of
 from hoptrail.errors import InputError
 from hoptrail.evaluation.target import EXACT
 from hoptrail.graph.protocol import Graph
 from hoptrail.linking.linker import Linker
-from hoptrail.plans.grammar import Grammar
 from hoptrail.questions.record import SYNTHETIC, Question
 from hoptrail.training.calibration import FEWEST_HELD_OUT
 from hoptrail.training.drills import synthetic_count
@@ -98,13 +97,13 @@ def prepare(
 
 
 def _rehearsable(graph: Graph, remembered: Sequence[Studied], fresh: set[object]) -> list[Studied]:
-    grammar, relations = Grammar(graph), graph.schema.relations
+    relations = graph.schema.relations
     return [
         item
         for item in remembered
         if item.plans
         and key(item.question) not in fresh
-        and all(p in relations or p.startswith(KIND) for p in parts_of(grammar, item.plans[0]))
+        and all(hop.relation in relations for hop in hops_of(item.plans[0]))
     ]
 
 

@@ -103,7 +103,9 @@ class Learner:
             if batch is not work[0] and time.monotonic() > deadline:
                 return ()
             scores = self._policy.replay([example.record for example in batch]).log_probs.cpu()
-            return [p.clone() for p in scores.split([len(example.log_q) for example in batch])]
+            return [
+                p.clone() for p in torch.split(scores, [len(example.log_q) for example in batch])
+            ]
 
         scored = zip(work, team().share(lambda own: map(score, own), work), strict=True)
         return {id(e): s for batch, scores in scored for e, s in zip(batch, scores, strict=False)}
