@@ -103,7 +103,7 @@ class Observer:
 def _answered(space: Space, candidates: Sequence[Candidate]) -> Observation:
     if not candidates:
         return Observation()
-    state, probability, _ = candidates[0]
+    state, probability, *_ = candidates[0]
     assert state.result is not None
     first = answers_of(space.graph, state, ANSWERS_SHOWN).items
     return Observation(
