@@ -51,7 +51,7 @@ class Question(_Asking):
     """A question in plain language."""
 
     id: Annotated[str, Field(max_length=MAX_CHARACTERS)] | int | None = Field(
-        None, description="Returned with the answer, as a string."
+        default=None, description="Returned with the answer, as a string."
     )
 
     def arguments(self) -> dict[str, Any]:
