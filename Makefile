@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 TORCH_CPU := $(shell grep '^torch==' constraints.txt)+cpu
 
-.PHONY: demo test lint install
+.PHONY: demo test lint install bench
 
 demo: $(VENV)/.installed
 	$(BIN)/hoptrail demo
@@ -21,6 +21,11 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 
 install: $(VENV)/.installed-dev
+
+# make bench DATA=... WORK=... [ROWS='warm cold --rounds 5']; see docs/speed.md
+bench: $(VENV)/.installed
+	$(if $(and $(DATA),$(WORK)),,$(error Name two folders: make bench DATA=... WORK=...))
+	$(BIN)/python benchmarks/speed '$(DATA)' '$(WORK)' $(ROWS)
 
 # On Linux, PyPI's torch brings several GB of CUDA. Without a GPU, install the CPU build first:
 # one that pip can already see, or else the one on PyTorch's own index.

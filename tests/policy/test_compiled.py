@@ -98,6 +98,13 @@ def test_a_model_from_before_compiling_answers_and_is_left_as_it_was(
     assert {path: path.stat().st_mtime_ns for path in (tmp_path / "old").rglob("*")} == before
 
 
+def test_a_model_with_a_later_version_s_setting_is_not_called_damaged(tmp_path):
+    with replace_folder(tmp_path / "new", KIND, FORMAT) as folder:
+        (folder / "model.json").write_text(json.dumps({"search": {"novelty": 1}}))
+    with pytest.raises(hoptrail.InputError, match=r"lacks: novelty\.\nUpgrade hoptrail"):
+        read_model(tmp_path / "new")
+
+
 def test_a_cold_ask_imports_no_torch(family_file, family_model, unseen_questions):
     record = unseen_questions[0]
     command = ["ask", family_file, record["question"], "--model", family_model, "--json"]
@@ -110,7 +117,7 @@ def test_a_cold_ask_imports_no_torch(family_file, family_model, unseen_questions
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert json.loads(run.stdout)["answers"]
     assert "onnxruntime" in imported
-    assert not imported & {"torch", "transformers"}
+    assert not imported & {"torch", "transformers", "pyarrow", "scipy", "rdflib"}
 
 
 def test_a_damaged_or_unwritable_cache_costs_only_time(tmp_path, monkeypatch, caplog):

@@ -114,6 +114,13 @@ def read_model(path: Path) -> SavedModel:
     folder = open_folder(path, KIND, FORMAT)
     with _reading(path):
         description = json.loads((folder / _DESCRIPTION).read_bytes())
+        unknown = description["search"].keys() - SearchSettings.model_fields.keys()
+    if unknown:
+        raise InputError(
+            f"the model {path} has a setting that this hoptrail lacks: {min(unknown)}.\n"
+            "Upgrade hoptrail, or train the model again."
+        )
+    with _reading(path):
         checksums = file_checksums(folder)
         for name, checksum in description["checksums"].items():
             if checksums.get(name) != checksum:

@@ -11,6 +11,7 @@ from hoptrail.answering.answerer import Answerer
 from hoptrail.answering.model import Studied, answering_policy, read_model
 from hoptrail.api.graphs import GraphLike, open_graph
 from hoptrail.api.inputs import PathLike
+from hoptrail.graph.garbage import without_collection
 from hoptrail.policy.gist import MANY_RELATIONS, UNTRAINED_WEIGHT
 from hoptrail.training.settings import Settings, read_settings
 
@@ -25,6 +26,7 @@ class Loaded(NamedTuple):
     studied: Callable[[], Sequence[Studied]]
 
 
+@without_collection()
 def load(
     graph: GraphLike, model: PathLike | None, settings: Settings, search: str | None, device: str
 ) -> Loaded:

@@ -15,6 +15,8 @@ Indices = NDArray[np.integer[Any]]
 
 NOTHING: Indices = np.empty(0, np.int32)
 
+_TERMS_AT_ONCE = 1 << 16
+
 
 def ranges(starts: Indices, lengths: Indices) -> Indices:
     """`range(start, start + length)` for each pair, joined."""
@@ -60,6 +62,9 @@ class Adjacency:
         self._keys = np.asarray(arrays.group_keys)
         self._offsets = np.asarray(arrays.group_offsets)
         self._targets = np.asarray(arrays.targets)
+        self._views = [
+            a.data for a in (self._term_groups, self._keys, self._offsets, self._targets)
+        ]
 
     @property
     def terms(self) -> int:
@@ -68,8 +73,6 @@ class Adjacency:
 
     def groups(self, terms: Indices) -> Indices:
         """Every group of the terms."""
-        if len(terms) == 1:
-            return np.arange(*self._term_groups[terms[0] : terms[0] + 2].tolist())
         starts = self._term_groups[terms]
         return ranges(starts, self._term_groups[terms + 1] - starts)
 
@@ -84,6 +87,19 @@ class Adjacency:
     def targets(self, groups: Indices, sizes: Indices) -> Indices:
         """The first `sizes` targets of each group, joined."""
         return self._targets[ranges(self._offsets[groups], sizes)]
+
+    def profile(self, terms: Indices) -> tuple[Indices, Indices]:
+        """The slots that some terms have, ascending, and how many triples each holds of theirs."""
+        if len(terms) == 1:
+            first, end = self._term_groups[terms[0] : terms[0] + 2].tolist()
+            offsets = self._offsets[first : end + 1]
+            return self._keys[first:end] % self.slots, offsets[1:] - offsets[:-1]
+        counts = np.zeros(self.slots)
+        for start in range(0, len(terms), _TERMS_AT_ONCE):
+            groups = self.groups(terms[start : start + _TERMS_AT_ONCE])
+            counts += np.bincount(self.slot_of(groups), self.sizes(groups), self.slots)
+        (slots,) = (counts > 0).nonzero()
+        return slots, counts[slots].astype(np.int64)
 
     def find(self, terms: Indices, slots: Indices | int) -> tuple[Indices, Indices]:
         """The positions of the terms that have the slot, and their groups."""
@@ -106,18 +122,22 @@ class Adjacency:
 
     def neighbours(self, terms: Indices, slot: int) -> Indices:
         """The targets of the terms in one slot, with repeats."""
-        if len(terms) == 1:
-            return self._targets_of(int(terms[0]), slot)
         _, groups = self.find(terms, slot)
         return self.targets(groups, self.sizes(groups))
 
-    def _targets_of(self, term: int, slot: int) -> Indices:
-        """Ascending. For one term, Python's numbers are quicker than arrays."""
-        keys, key, end = self._keys.data, term * self.slots + slot, self._term_groups.item(term + 1)
-        group = bisect_left(keys, key, self._term_groups.item(term), end)
+    def targets_of(self, term: int, slot: int) -> memoryview:
+        """One term's, ascending. For a few terms, Python's numbers are quicker than arrays."""
+        term_groups, keys, offsets, targets = self._views
+        key, end = term * self.slots + slot, term_groups[term + 1]
+        group = bisect_left(keys, key, term_groups[term], end)
         if group == end or keys[group] != key:
-            return NOTHING
-        return self._targets[self._offsets.item(group) : self._offsets.item(group + 1)]
+            return targets[:0]
+        return targets[offsets[group] : offsets[group + 1]]
+
+    def lack_of_degree(self, term: int) -> int:
+        """A key that sorts the best connected term first."""
+        term_groups, _, offsets, _ = self._views
+        return offsets[term_groups[term]] - offsets[term_groups[term + 1]]
 
     def pairs(self, terms: Indices, slot: int) -> tuple[Indices, Indices]:
         """For each edge in one slot, its source's position in `terms`, and its target."""

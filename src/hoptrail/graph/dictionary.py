@@ -28,7 +28,7 @@ class Dictionary:
         self._literal_index = lru_cache(_REMEMBERED)(self._search_literal)
 
     def _bytes(self, index: int) -> bytes:
-        return bytes(self._text[self._offsets[index] : self._offsets[index + 1]])
+        return self._text[self._offsets[index] : self._offsets[index + 1]].tobytes()
 
     def _term(self, index: int) -> Term:
         text = self._bytes(index).decode()

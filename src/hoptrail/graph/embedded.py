@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from hoptrail.graph import handles
 from hoptrail.graph.adjacency import NOTHING, Adjacency, Indices, among, distinct, spread
 from hoptrail.graph.compass import EmbeddedCompass
 from hoptrail.graph.dictionary import Dictionary
+from hoptrail.graph.handles import SMALL, handle_of, holds, indices_of, listed, numbers
 from hoptrail.graph.layout import VALUE_KINDS, Arrays
 from hoptrail.graph.names import NameIndex
 from hoptrail.graph.protocol import Compass, Handle, Listing, Order
@@ -35,29 +37,11 @@ if TYPE_CHECKING:
 _MEMO_BYTES = 200_000_000
 _MEMO_ENTRY_BYTES = 400
 _FEW_MEMBERS = 200  # walking out from these is cheaper than walking back from a hub
+_WALKED_SINGLY, _UNREMEMBERED = 16, 1000  # members, and their targets
 _CATEGORY_SAMPLE = 100
 _CATEGORY_MEMBERS = 3  # a value is category-like when this many terms have it
 _CATEGORIES_PER_MEMBER = 8
 _KINDS = {code: kind for kind, code in VALUE_KINDS.items()}
-
-
-class _Set(bytes):
-    """A handle: the sorted indices as bytes, which compare by content and remember their hash."""
-
-    __slots__ = ()
-    complete = True
-
-    @property
-    def size(self) -> int:
-        return len(self) >> 2
-
-
-def _handle(indices: Indices) -> _Set:
-    return _Set(indices.astype(np.int32, copy=False).tobytes())
-
-
-def _indices(handle: Handle) -> Indices:
-    return np.frombuffer(cast("_Set", handle), np.int32)
 
 
 class EmbeddedGraph:
@@ -105,6 +89,10 @@ class EmbeddedGraph:
             self.arrays, self._measured, self._names_path, self.warnings, description
         )
 
+    def forget(self) -> None:
+        """Drop the results that it remembers."""
+        self._memo, self._memo_bytes = {}, 0
+
     def term(self, index: int) -> Term:
         return self._dictionary.term(index)
 
@@ -117,7 +105,8 @@ class EmbeddedGraph:
         return None if index is None else self._dictionary.name(index)
 
     def degree(self, term: Term) -> int:
-        return int(self._adjacency.degrees(_indices(self.select([term]))).sum())
+        index = self._dictionary.index(term)
+        return 0 if index is None else -self._adjacency.lack_of_degree(index)
 
     def value(self, term: Term) -> Quantity | None:
         index = self._dictionary.index(term)
@@ -127,16 +116,19 @@ class EmbeddedGraph:
         pass
 
     def select(self, terms: Iterable[Term]) -> Handle:
-        found = {self._dictionary.index(term) for term in terms}
-        return _handle(np.array(sorted(i for i in found if i is not None), np.int32))
+        found = set(map(self._dictionary.index, terms))
+        return listed(sorted([index for index in found if index is not None]))
 
     def members(self, handle: Handle, limit: int, order: Order | None = None) -> Listing[Term]:
-        indices = _indices(handle)
-        if len(indices) > 1:
+        if handle.size <= SMALL and order is None:
+            first = sorted(numbers(handle), key=self._adjacency.lack_of_degree)[:limit]
+        else:
+            indices = indices_of(handle)
             indices = indices[np.argsort(-self._adjacency.degrees(indices), kind="stable")]
-            if order is not None:
+            if order is not None and len(indices) > 1:
                 indices = indices[self._keys(indices, order).argsort(kind="stable")]
-        return Listing([self.term(i) for i in indices[:limit].tolist()], len(indices) <= limit)
+            first = indices[:limit].tolist()
+        return Listing(list(map(self._dictionary.term, first)), handle.size <= limit)
 
     def holders(self, hop: Hop, limit: int) -> list[Term]:
         slot = self._slots.get(hop)
@@ -144,41 +136,41 @@ class EmbeddedGraph:
         return [self.term(i) for i in terms.tolist()]
 
     def follow(self, handle: Handle, hop: Hop) -> Handle:
+        size, slot = handle.size, self._slots.get(hop)
+        if slot is not None and size <= _WALKED_SINGLY:
+            targets = self._adjacency.targets_of
+            parts = [targets(member, slot) for member in numbers(handle)]
+            if sum(map(len, parts)) <= _UNREMEMBERED:
+                return handles.joined(parts)
         known: Handle | None = self._memo.get((handle, hop))
         if known is None:
-            known = _handle(self._reach(_indices(handle), hop))
-            self._remember((handle, hop), known, 4 * (handle.size + known.size))
+            known = handle_of(self._reach(indices_of(handle), hop))
+            self._remember((handle, hop), known, 4 * (size + known.size))
         return known
 
     def having(self, handle: Handle, hop: Hop, ends: Handle) -> Handle:
         if hop.repeat or handle.size > max(_FEW_MEMBERS, ends.size):
             return self.intersect(handle, self.follow(ends, hop.reverse()))
-        members = _indices(handle)
+        slot, targets = self._slots.get(hop), self._adjacency.targets_of
+        if slot is not None and handle.size <= _WALKED_SINGLY and ends.size == 1:
+            (end,) = numbers(ends)
+            return listed([one for one in numbers(handle) if holds(targets(one, slot), end)])
+        members = indices_of(handle)
         owners, reached = self._pairs(members, hop)
-        return _handle(members[distinct(owners[among(reached, _indices(ends))])])
+        return handle_of(members[distinct(owners[among(reached, indices_of(ends))])])
 
     def union(self, first: Handle, second: Handle) -> Handle:
-        return _handle(distinct(np.concatenate([_indices(first), _indices(second)])))
+        return handles.joined([numbers(first), numbers(second)])
 
-    def intersect(self, first: Handle, second: Handle) -> Handle:
-        if first.size > second.size:
-            first, second = second, first
-        if not first.size:
-            return first
-        small = _indices(first)
-        return _handle(small[among(small, _indices(second))])
-
-    def subtract(self, first: Handle, second: Handle) -> Handle:
-        members = _indices(first)
-        dropped = among(members, _indices(second))
-        return _handle(members[~dropped]) if dropped.any() else first
+    intersect = staticmethod(handles.intersect)
+    subtract = staticmethod(handles.subtract)
 
     def compare(self, handle: Handle | None, test: Comparison, quantity: Quantity) -> Handle:
         indices = self._of_kind(handle, quantity.kind)
         values, low, high = self._values[indices], quantity.low, quantity.high
         before, after = values < low, (values > high if high == low else values >= high)
         passes = {"<": before, ">": after, "<=": ~after, ">=": ~before, "=": ~(before | after)}
-        return _handle(indices[passes[test]])
+        return handle_of(indices[passes[test]])
 
     def extreme(self, handle: Handle, kind: ValueKind, largest: bool) -> Quantity | None:
         indices = self._of_kind(handle, kind)
@@ -188,23 +180,23 @@ class EmbeddedGraph:
         return self._point(int(indices[values.argmax() if largest else values.argmin()]))
 
     def top(self, handle: Handle, order: Order, first: int, last: int) -> Handle:
-        indices = _indices(handle)
+        indices = indices_of(handle)
         keys = self._keys(indices, order)
         ranked = np.sort(keys[np.isfinite(keys)])
         if len(ranked) < first:
-            return _handle(NOTHING)
+            return handle_of(NOTHING)
         worst = ranked[min(last, len(ranked)) - 1]
-        return _handle(indices[(keys >= ranked[first - 1]) & (keys <= worst)])
+        return handle_of(indices[(keys >= ranked[first - 1]) & (keys <= worst)])
 
     def total(self, handle: Handle, path: Path) -> tuple[float, int]:
         for hop in path[:-1]:
             handle = self.follow(handle, hop)
-        _, ends = self._pairs(_indices(handle), path[-1])
-        numbers = self._values[ends[self._kinds[ends] == VALUE_KINDS["number"]]]
-        return math.fsum(numbers), len(numbers)
+        _, ends = self._pairs(indices_of(handle), path[-1])
+        values = self._values[ends[self._kinds[ends] == VALUE_KINDS["number"]]]
+        return math.fsum(values), len(values)
 
     def edges(self, sources: Handle, hop: Hop, targets: Handle, limit: int) -> Listing[Triple]:
-        starts, ends = _indices(sources), _indices(targets)
+        starts, ends = indices_of(sources), indices_of(targets)
         found: dict[tuple[int, int], None] = {}
         for slot in self._slots_of(hop):
             owners, reached = self._adjacency.pairs(starts, slot)
@@ -218,13 +210,10 @@ class EmbeddedGraph:
     def hops(self, handle: Handle) -> Mapping[Hop, int]:
         known: dict[Hop, int] | None = self._memo.get((handle, "hops"))
         if known is None:
-            groups = self._adjacency.groups(_indices(handle))
-            slots = self._adjacency.slot_of(groups)
-            counts = np.bincount(slots, self._adjacency.sizes(groups))
-            present = distinct(slots) if len(slots) < len(counts) else counts.nonzero()[0]
-            present = present[self._shown[present]]
-            hops = map(self._hops.__getitem__, present.tolist())
-            known = dict(zip(hops, counts[present].astype(np.int64).tolist(), strict=True))
+            slots, counts = self._adjacency.profile(indices_of(handle))
+            shown = self._shown[slots]
+            hops = map(self._hops.__getitem__, slots[shown].tolist())
+            known = dict(zip(hops, counts[shown].tolist(), strict=True))
             self._remember((handle, "hops"), known, 4 * handle.size + 60 * len(known))
         return known
 
@@ -244,7 +233,7 @@ class EmbeddedGraph:
         if handle.size < 2:
             return []
         adjacency = self._adjacency
-        sample = spread(_indices(handle), _CATEGORY_SAMPLE)
+        sample = spread(indices_of(handle), _CATEGORY_SAMPLE)
         groups = adjacency.groups(sample)
         slots, sizes = adjacency.slot_of(groups), adjacency.sizes(groups)
         usable = self._categorical[slots] & (sizes <= _CATEGORIES_PER_MEMBER)
@@ -264,7 +253,7 @@ class EmbeddedGraph:
         ]
 
     def compass(self, goals: Handle) -> Compass:
-        return EmbeddedCompass(self._adjacency, self._hops, _indices, goals)
+        return EmbeddedCompass(self._adjacency, self._hops, indices_of, goals)
 
     def describe(self, node: Node) -> str:
         if name := self.name(node):
@@ -286,7 +275,7 @@ class EmbeddedGraph:
     def _remember(self, key: object, value: object, size: int) -> None:
         self._memo_bytes += size + _MEMO_ENTRY_BYTES
         if self._memo_bytes > _MEMO_BYTES:
-            self._memo, self._memo_bytes = {}, 0
+            self.forget()
         self._memo[key] = value
 
     def _point(self, index: int) -> Quantity:
@@ -297,7 +286,7 @@ class EmbeddedGraph:
         if handle is None:
             nodes = self._dictionary.nodes
             return np.flatnonzero(self._kinds[nodes:] == VALUE_KINDS[kind]) + nodes
-        indices = _indices(handle)
+        indices = indices_of(handle)
         return indices.compress(self._kinds[indices] == VALUE_KINDS[kind])
 
     def _slots_of(self, hop: Hop) -> tuple[int, ...]:

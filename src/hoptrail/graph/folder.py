@@ -14,6 +14,7 @@ import numpy as np
 from hoptrail import storage
 from hoptrail.errors import InputError
 from hoptrail.graph.embedded import EmbeddedGraph
+from hoptrail.graph.garbage import without_collection
 from hoptrail.graph.layout import NAMES, Arrays
 from hoptrail.graph.schema import Relation, Schema
 from hoptrail.graph.sources import Stamp
@@ -48,6 +49,7 @@ def write_records(
         _write_json(folder / _DESCRIPTION, stated, indent=1)
 
 
+@without_collection()
 def load_graph(folder: Path) -> EmbeddedGraph:
     """The graph in a folder, with no description laid over it."""
     folder = storage.open_folder(folder, KIND, FORMAT)

@@ -13,6 +13,7 @@ from hoptrail.graph.terms import Hop, Node, Term
 
 _MEMBERS = 12
 _NAMES = 200
+_GROUPS = 1 << 20  # read at a time
 _SOUGHT = 100  # relations, as each example may cost a server two queries
 
 
@@ -56,7 +57,9 @@ def _first_triples(graph: EmbeddedGraph) -> dict[str, tuple[Term, Term]]:
     """The arrays have an example of every relation at hand."""
     arrays, slots = graph.arrays, 2 * len(graph.schema.relations)
     first = np.full(slots, len(arrays.group_keys))
-    np.minimum.at(first, arrays.group_keys % slots, np.arange(len(arrays.group_keys)))
+    for start in range(0, len(arrays.group_keys), _GROUPS):
+        keys = arrays.group_keys[start : start + _GROUPS]
+        np.minimum.at(first, keys % slots, np.arange(start, start + len(keys)))
     return {
         id: (
             graph.term(int(arrays.group_keys[group]) // slots),

@@ -28,6 +28,7 @@ from hoptrail.graph.folder import (
     read_origin,
     write_records,
 )
+from hoptrail.graph.garbage import without_collection
 from hoptrail.graph.sources import Reading, graph_files, have_changed, read_graph, stamp
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ def import_graph(
         scratch = out.resolve().parent  # the system's temporary folder may itself lie in memory
         with storage.replace_folder(out, KIND, FORMAT) as folder:
             reading = read_graph(sources, description.read if description else None, scratch)
-            with _noting(_warnings(reading)) as warnings:
+            with _noting(_warnings(reading)) as warnings, without_collection():
                 schema = build(reading.facts, folder, description)
             origin = Origin([path.resolve() for path in paths], stamps, warnings)
             write_records(folder, schema, origin, description)

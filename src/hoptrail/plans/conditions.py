@@ -8,7 +8,7 @@ from itertools import chain, permutations
 
 from hoptrail.graph.protocol import Handle, Order
 from hoptrail.graph.terms import Hop, Measure, Path, Quantity, ValueKind
-from hoptrail.plans.execution import instances_of, walk
+from hoptrail.plans.execution import instances_of, reverse, walk
 from hoptrail.plans.grammar import Ends, Grammar, Reach
 from hoptrail.plans.mentions import Mention
 from hoptrail.plans.states import Option
@@ -138,7 +138,7 @@ class Conditions:
         graph, first = self._graph, path[0]
         if first.direction != "both" and Hop(*first[:2]) not in self._present:
             return False
-        return graph.having(walk(graph, self._members, path[:-1]), path[-1], ends).size > 0
+        return graph.having(self._members, first, walk(graph, ends, reverse(path[1:]))).size > 0
 
     @cached_property
     def _present(self) -> Mapping[Hop, int]:

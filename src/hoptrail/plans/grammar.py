@@ -6,7 +6,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache, partial
-from itertools import compress, filterfalse, islice, repeat
+from itertools import filterfalse, islice, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,7 +45,7 @@ class Ends(NamedTuple):
     """Some mentioned terms, and the side paths that can end at them, by their first hop."""
 
     members: Handle
-    paths: dict[Hop, list[Path]]
+    paths: dict[Hop, tuple[Path, ...]]
 
 
 class Grammar:
@@ -61,6 +61,7 @@ class Grammar:
         self._numbers = defaultdict[Hop, int](itertools.count().__next__)
         self._kin = lru_cache(None)(self._kin_of)
         self._likely = lru_cache(None)(self._likely_after)
+        self._inward = lru_cache(None)(self._inward_of)
         self._twin = lru_cache(None)(self.twin)
         self._follow = lru_cache(None)(Follow)
         self._variants = lru_cache(None)(self._variants_of)
@@ -141,8 +142,8 @@ class Grammar:
             for variant in variants:
                 found[variant] = found.get(variant, 0) + count
         hops = found.copy()
-        for hop in compress(found, map(found.__contains__, map(self._twin, found))):
-            if self._redundant(hop, found):
+        for (hop, count), twin in zip(found.items(), map(self._twin, found), strict=True):
+            if twin in found and found[twin] >= count and self._redundant(hop, found):
                 del hops[hop]
         return Reach(hops, self._valued(hops) if self._has_values else [])
 
@@ -151,11 +152,8 @@ class Grammar:
         twin = self._twin(hop)
         if twin is None or twin not in hops:
             return False
-        return (hops[hop], hop.direction, hop.relation) < (
-            hops[twin],
-            twin.direction,
-            twin.relation,
-        )
+        lead = hops[twin] - hops[hop]
+        return lead > 0 if lead else (hop.direction, hop.relation) < (twin.direction, twin.relation)
 
     def _absent(self, present: Mapping[Hop, int], arrival: Hop | None) -> Iterator[Hop]:
         likely = self._likely_beside(present) if arrival is None else self._likely(arrival)
@@ -218,22 +216,27 @@ class Grammar:
 
     def _ends(self, terms: tuple[Term, ...]) -> Ends:
         """A path has two hops where the node between is a mediator, or the owner of a value."""
-        graph, paths = self.graph, dict[Path, None]()
+        graph, by_first = self.graph, defaultdict[Hop, dict[Path, None]](dict)
         ends = graph.select(terms)
-        outwards = graph.hops(ends)
+        outwards, valued = graph.hops(ends), isinstance(terms[0], Literal)
         for outward in outwards:
-            lasts = [hop.reverse() for hop in self._variants(outward)]
-            paths |= dict.fromkeys((last,) for last in lasts)
-            passable = isinstance(terms[0], Literal) or self.unnamed(outward) > 0.5
-            if lasts and passable and not self._redundant(outward, outwards):
+            lasts, _, mediated = self._inward(outward)
+            for last in lasts:
+                by_first[last][last,] = None
+            if lasts and (valued or mediated) and not self._redundant(outward, outwards):
+                last = lasts[0]
                 for further in graph.hops(graph.follow(ends, outward)):
-                    if further != lasts[0] and not self._relations[further.relation].literal:
-                        firsts = (h.reverse() for h in self._variants(further) if not h.repeat)
-                        paths |= dict.fromkeys((first, lasts[0]) for first in firsts)
-        by_first: dict[Hop, list[Path]] = {}
-        for path in paths:
-            by_first.setdefault(path[0], []).append(path)
-        for hop, listed in list(by_first.items()):
-            if twin := self._twin(hop):
-                by_first.setdefault(twin, listed)
-        return Ends(ends, by_first)
+                    for first in self._inward(further)[1] if further != last else ():
+                        by_first[first][first, last] = None
+        paths = {hop: tuple(listed) for hop, listed in by_first.items()}
+        for twin, listed in list(zip(map(self._twin, paths), paths.values(), strict=True)):
+            if twin:
+                paths.setdefault(twin, listed)
+        return Ends(ends, paths)
+
+    def _inward_of(self, outward: Hop) -> tuple[list[Hop], list[Hop], bool]:
+        """The ways back, those that may begin a longer path, and whether it meets mediators."""
+        lasts = [hop.reverse() for hop in self._variants(outward)]
+        literal = self._relations[outward.relation].literal
+        firsts = [hop for hop in lasts if not (hop.repeat or literal)]
+        return lasts, firsts, self.unnamed(outward) > 0.5

@@ -39,7 +39,12 @@ def tokenize(tokenizer: Any, text: str, mentions: Sequence[Mention]) -> Tokens:
     for number, mention in enumerate(mentions):
         kind, given = _KINDS.index(mention.kind), bool(mention.topics)
         dated = mention.quantity is not None and mention.quantity.kind != "number"
-        features[number] = (*mention.match, *np.eye(len(_KINDS))[kind], given, dated)
+        features[number] = (
+            *mention.match,
+            *(kind == other for other in range(len(_KINDS))),
+            given,
+            dated,
+        )
         if mention.span is None:
             continue
         inside = (starts < mention.span[1]) & (ends > mention.span[0]) & (ends > starts)

@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from hoptrail.graph.garbage import without_collection
 from hoptrail.search.settings import SearchSettings
 from hoptrail.search.tree import Branch, Tree
 
@@ -19,6 +20,7 @@ def step_score(branch: Branch, settings: SearchSettings) -> float:
     return settings.policy_weight * branch.log_prob + settings.value_weight * math.log(branch.value)
 
 
+@without_collection()
 def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
     """The finished plans that a beam of B1 states, with B2 steps from each, comes across.
 

@@ -7,10 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from operator import itemgetter
+from typing import TYPE_CHECKING
 
-from hoptrail.graph.facts import Facts
 from hoptrail.graph.readers.grid import Grid, Row, cell_items
 from hoptrail.graph.terms import ValueKind
+
+if TYPE_CHECKING:
+    from hoptrail.graph.facts import Facts
 
 
 @dataclass(eq=False)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import gc
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from hoptrail.errors import InputError
 from hoptrail.graph.facts import Facts
+from hoptrail.graph.garbage import without_collection
 from hoptrail.graph.ledger import Ledger
 from hoptrail.graph.readers import formats
 from hoptrail.graph.readers.columns import Columns
@@ -67,7 +67,7 @@ def read_sources(
     facts, values, found = Facts(Ledger(scratch)), Columns(), _Sorted()
     labels = []
     with ExitStack() as stack:
-        stack.enter_context(_without_collection())
+        stack.enter_context(without_collection())
         for path, listed in paths.items():
             labels.append(str(path))
             file = disk_file(path, Place(str(path), options.for_file(str(path)), notes), listed)
@@ -93,18 +93,6 @@ def read_sources(
             "Add rows below the header, with a label, a property or a relationship."
         )
     return facts
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Rows hold no cycles, and looking for some among so many is slow."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def _is_excluded(file: File) -> bool:

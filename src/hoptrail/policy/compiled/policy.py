@@ -66,7 +66,8 @@ class CompiledPolicy(EncoderBase):
             return {"network": np.frombuffer(network, np.uint8), **spread._asdict(), **laid}
 
         backbone = [f"{BACKBONE}/{name}" for name in (CONFIG, _TOKENIZER, _PRETRAINED)]
-        self._key = [_FORMAT, *(checksums[name] for name in (*backbone, WEIGHTS, PHRASES))]
+        self._backbone_key = [_FORMAT, *(checksums[name] for name in backbone)]
+        self._key = [*self._backbone_key, checksums[WEIGHTS], checksums[PHRASES]]
         arrays = remembered("policy", [*self._key, quantised], make)
         self._session = open_session(arrays["network"].tobytes())
         spread = Spread(arrays["mean"], arrays["scales"])
@@ -111,11 +112,15 @@ class CompiledPolicy(EncoderBase):
         self._stocked.stock(remembered("phrases", [*self._key, texts], make))
 
     def _hidden(self, texts: Sequence[Sequence[int]], pretrained: bool) -> list[Floats]:
-        if pretrained not in self._encoders:
+        def make() -> Named:
             from hoptrail.policy.compiled.network import encoder_network
 
-            weights = self._pretrained if pretrained else self._tuned
-            self._encoders[pretrained] = open_session(encoder_network(self._config, weights))
+            network = encoder_network(self._config, self._pretrained if pretrained else self._tuned)
+            return {"network": np.frombuffer(network, np.uint8)}
+
+        if pretrained not in self._encoders:
+            arrays = remembered("encoder", self._backbone_key if pretrained else self._key, make)
+            self._encoders[pretrained] = open_session(arrays["network"].tobytes())
         found: dict[int, Floats] = {}
         for batch in by_length([len(ids) for ids in texts]):
             inputs = {"embedded": self._embedded([texts[i] for i in batch])}
