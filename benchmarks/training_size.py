@@ -10,7 +10,6 @@ import os
 import random
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 SETTINGS = """
@@ -25,13 +24,12 @@ exclusion = "start"
 
 
 def measure(arguments):
-    """Seconds, and the peak megabytes of the largest process."""
-    began = time.monotonic()
+    """CPU seconds, and the peak megabytes of the largest process."""
     command = [sys.executable, "-m", "hoptrail", *map(str, arguments)]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
-    return time.monotonic() - began, usage.ru_maxrss / 2**10
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**10
 
 
 def main():
@@ -55,7 +53,7 @@ def main():
         asked.write_text("\n".join(lines[:count]), "utf-8")
         flags = ["--out", work / "size-model", "--config", config, "--dev", dev, "--minutes", 600]
         found.append(measure(["train", graph, asked, *flags]))
-        print(f"{count} questions: {found[-1][0]:.0f} s, {found[-1][1]:.0f} MB", flush=True)
+        print(f"{count} questions: {found[-1][0]:.0f} CPU s, {found[-1][1]:.0f} MB", flush=True)
     print(f"time {found[1][0] / found[0][0]:.1f}x, memory {found[1][1] / found[0][1]:.2f}x")
 
 
