@@ -109,7 +109,7 @@ class Bench:
             self.score("rewordings", graph, self.write("rewordings", self._rewordings(folder)))
             self._removed_facts(folder)
             self._declining(folder, graph)
-        self._score_hops(graph, modes, whole=not config)
+        self._score_hops(graph, modes)
 
     def metaqa_alone(self):
         graph = self.graph(self.data / "metaqa/kb.txt", "metaqa")
@@ -123,11 +123,11 @@ class Bench:
         self.train(graph, few, minutes=10)
         self._score_hops(graph, ("given",))
 
-    def _score_hops(self, graph, modes, whole=False):
+    def _score_hops(self, graph, modes):
         for hop in HOPS:
             for mode in modes:
                 test = self.data / f"metaqa/{hop}/qa_test.txt"
-                if self.options.sample and not (whole and mode == "given"):
+                if self.options.sample:
                     sample = random.Random(0).sample(lines(test), self.options.sample)
                     test = self.work / "metaqa-sample.txt"
                     test.write_text("\n".join(sample), "utf-8")
@@ -293,7 +293,7 @@ def main():
     parser.add_argument("work", type=Path)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)}; all by default")
     parser.add_argument("--minutes", type=float, default=20, help="lower every row's time limit")
-    parser.add_argument("--sample", type=int, help="questions a hop, in MetaQA's further rows")
+    parser.add_argument("--sample", type=int, help="test questions a hop, in MetaQA's rows")
     parser.add_argument("--keep", action="store_true", help="score the models already in WORK")
     parser.add_argument("--quick", action="store_true", help="do not say where F1 is lost")
     options = parser.parse_args()

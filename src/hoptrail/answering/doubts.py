@@ -14,19 +14,21 @@ from hoptrail.answering.answer import Status
 from hoptrail.answering.caution import Caution, Signs
 from hoptrail.answering.inexpressible import inexpressible
 from hoptrail.answering.ranking import Candidate
-from hoptrail.answering.usage import WORD, stem, stems
+from hoptrail.answering.usage import WORD, named_terms, stem, stems
+from hoptrail.graph.terms import Literal
 from hoptrail.linking.english import STOP_WORDS
 from hoptrail.plans.grammar import Grammar
 from hoptrail.plans.mentions import Mention
 from hoptrail.plans.space import Space
 from hoptrail.plans.states import State
-from hoptrail.plans.steps import Start, Stop
+from hoptrail.plans.steps import Follow, Start, Step, Stop
 from hoptrail.policy.protocol import Policy
 
 Cause = typing.Literal["no entity", "no relation", "inexpressible"]
 
-_SURE, _HOPELESS = 0.5, 0.2
+_SURE, _HOPELESS, _HOPELESS_UNCALIBRATED = 0.5, 0.35, 0.1
 _FAIR_LINK, _CLEAR_LINK = 0.1, 0.8
+_CHAINED = 0.1
 _RECONSIDERED, _UNMET, _UNASKED = 12, 2.5, 2.0
 _LONGEST_ODDS, _FEW_RELATIONS = 1000, 10
 _SPELLING = "Spell a name as the graph does, or give it as a topic."
@@ -49,10 +51,21 @@ class Assessment(NamedTuple):
     words: tuple[str, ...] = ()
 
 
-def overturned(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """The reading that the words favour, if it lost only because it leads nowhere."""
-    favourite = max(candidates, key=lambda candidate: candidate.reading)
-    return [] if favourite is candidates[0] else [favourite]
+def overturned(space: Space, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """The reading that the words favour, if it lost only because it leads nowhere.
+
+    Between unlike things a relation can be meant only one way round, so that is no other reading.
+    """
+
+    def gist(step: Step) -> object:
+        if not isinstance(step, Follow):
+            return step
+        relation = space.graph.schema.relations[step.hop.relation]
+        return step.hop if relation.same_type or relation.chained >= _CHAINED else relation.id
+
+    best, favourite = candidates[0], max(candidates, key=lambda candidate: candidate.reading)
+    same = [*map(gist, favourite.state.plan)] == [*map(gist, best.state.plan)]
+    return [] if same else [favourite]
 
 
 class Assessor:
@@ -111,7 +124,7 @@ class Assessor:
         if account.lost or (hopeless and not missed):
             reason = f"the graph has no relation that fits {_quoted(account.strange)} here."
             return declined("no relation", reason, account.strange)
-        reason = "; ".join(_doubts(candidates, account, missed, confidence))
+        reason = "; ".join(_doubts(space, candidates, account, missed, confidence))
         status: Status = "unsure" if reason else "answered"
         return Assessment(status, reason or None, confidence, signs, None, account.strange)
 
@@ -122,9 +135,10 @@ class Assessor:
 
         A model that has met no real question knows few such words, so it is slower to decline.
         """
-        hops = space.grammar.reach(state.sets[0], None).hops
-        held = {hop.relation for hop, triples in hops.items() if triples}
-        bar = _HOPELESS if self.caution.calibrated else _HOPELESS / 2
+        valued = any(isinstance(term, Literal) for term in named_terms(state.plan[:1]))
+        reached = (space.grammar.reach(members, None) for members in state.sets[: 1 + valued])
+        held = {hop.relation for reach in reached for hop, triples in reach.hops.items() if triples}
+        bar = _HOPELESS if self.caution.calibrated else _HOPELESS_UNCALIBRATED
         bar *= min(_FEW_RELATIONS / max(len(held), 1), 1) ** 3
         return confidence < bar and self._accountant.remote(words, held)
 
@@ -161,7 +175,11 @@ def _signs(best: Candidate, account: Account, used: Sequence[Mention], missed: b
 
 
 def _doubts(
-    candidates: Sequence[Candidate], account: Account, missed: Sequence[Mention], confidence: float
+    space: Space,
+    candidates: Sequence[Candidate],
+    account: Account,
+    missed: Sequence[Mention],
+    confidence: float,
 ) -> Iterator[str]:
     if missed:
         yield f"the plan does not use {_quoted(mention.text for mention in missed)}"
@@ -171,7 +189,7 @@ def _doubts(
     match candidates[0].state.plan:
         case (Start(_, False), Stop()):
             yield "the plan only repeats a name"
-    if overturned(candidates):
+    if overturned(space, candidates):
         yield "a slightly likelier reading has no results"
     elif candidates[0].probability < _SURE:
         yield "other readings are about as likely"

@@ -58,7 +58,7 @@ def explain(
     if cause == "no entity":
         return replace(verdict, near_names=tuple(offers.near_names(graph, assessment.words)))
     state = candidates[0].state
-    alternatives = tuple(_alternatives(graph, candidates, assessment))
+    alternatives = tuple(_alternatives(space, candidates, assessment))
     verdict = replace(verdict, entities=tuple(_entities(space, state)), alternatives=alternatives)
     if cause is not None:
         known = offers.known_relations(space.grammar, state) if cause == "no relation" else ()
@@ -82,7 +82,7 @@ def explain(
 
 
 def _alternatives(
-    graph: Graph, candidates: Sequence[Candidate], assessment: Assessment
+    space: Space, candidates: Sequence[Candidate], assessment: Assessment
 ) -> Iterator[Alternative]:
     """A declined plan comes first among them, so that a user can still say that it was right."""
     best, confidence = candidates[0], assessment.confidence
@@ -90,9 +90,10 @@ def _alternatives(
     scale = min(confidence / best.probability, (1 - confidence) / (1.001 - best.probability))
     others = [c for c in candidates[1:] if c.probability >= _LEAST_ALTERNATIVE]
     declined = [best] if assessment.cause else []
-    for other in list(dict.fromkeys([*declined, *overturned(candidates), *others]))[:_ALTERNATIVES]:
+    listed = dict.fromkeys([*declined, *overturned(space, candidates), *others])
+    for other in list(listed)[:_ALTERNATIVES]:
         share = confidence if other is best else scale * other.probability
-        yield _alternative(graph, other.state, float(share))
+        yield _alternative(space.graph, other.state, float(share))
 
 
 def _entities(space: Space, state: State) -> Iterator[Json]:

@@ -137,7 +137,7 @@ def _open_cached(source: Path, description: Description | None) -> EmbeddedGraph
             if not (flag := _IMPORT_FLAG.search(str(error))) or "[read]" in str(error):
                 raise
             raise InputError(
-                f"{error}\n{flag[0]} is an option of `hoptrail import`. For other commands, set "
+                f"{error}\n{flag[0]} is an option of every command. In Python, set "
                 f"{flag[1].replace('-', '_')} under [read] in a description file."
             ) from error
 
