@@ -38,11 +38,11 @@ class Statistics:
         both = np.flatnonzero((np.diff(groups.keys) == 1) & (groups.slot[:-1] % 2 == 0))
         self._chained += np.bincount(groups.slot[both], minlength=groups.slots)
         self._mutual += _mirrored(groups, both)
-        self._opposed += _opposed(groups)
+        self._opposed = self._opposed + _opposed(groups)
         if self._type_relations:
             members, _, types = groups.forward(self._type_relations)
             shape = len(groups.span), groups.terms
-            self._types += has @ _ones(members - groups.span.start, types, shape)
+            self._types = self._types + has @ _ones(members - groups.span.start, types, shape)
 
     def add_literals(
         self, groups: Groups, kinds: NDArray[np.uint8], values: Floats, native: Mask
@@ -106,7 +106,7 @@ class Statistics:
         self._count += groups.count()
         incidence = _ones(groups.place, groups.slot, (len(groups.span), groups.slots))
         has = incidence.T.tocsr()
-        self._together += has @ incidence
+        self._together = self._together + has @ incidence
         return has
 
     def _main_types(self) -> Integers:
