@@ -260,9 +260,9 @@ class EmbeddedGraph:
             return name
         handle = self.select([node])
         types, facts = [], []
-        for hop in self.hops(handle):
+        for hop in (hop for hop in self.hops(handle) if hop.direction == "forward"):
             end = self.members(self.follow(handle, hop), 1).items[0]
-            if hop.direction == "forward" and (name := self.name(end)):
+            if name := self.name(end):
                 if hop.relation in self.schema.type_relations:
                     types.append(name)
                 else:

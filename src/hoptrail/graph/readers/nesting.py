@@ -49,7 +49,7 @@ def shallow_chunks(file: File) -> Iterator[bytes]:
         if not checked:
             steps = map(_STEPS.__getitem__, chunk.translate(None, _NOT_BRACKETS))
             depths = list(accumulate(steps, initial=depth))
-            quoted_triples += chunk.count(b"<<")
+            quoted_triples += chunk.count(b"<<") if b"<" in chunk else 0  # far quicker
             if checked := max(depths) - min(0, *depths) + quoted_triples > DEEPEST_NESTING:
                 check_nesting(file)
             depth = max(depths[-1], 0)
