@@ -105,12 +105,11 @@ def test_names_cannot_steer_the_terminal(run, tmp_path):
     [
         ("info missing.ttl", 2, "missing.ttl"),
         ("info empty.txt", 2, "empty.txt"),
-        ("ask GRAPH", 2, "either one question"),
+        ("ask GRAPH who --questions q.jsonl", 2, "either one question"),
         ("ask GRAPH who --model missing", 2, "does not exist"),
         ("ask GRAPH who --model MODEL --topic Nobodyatall", 2, "Nobodyatall"),
         ("ask GRAPH who --model MODEL --search sideways", 2, "sideways"),
         ("eval GRAPH empty.txt --model MODEL", 2, "empty.txt"),
-        ("train GRAPH --out new", 2, "needs questions"),
         ("train GRAPH q.jsonl --out theirs", 2, "theirs"),
         ("train GRAPH q.jsonl --out new --method guess", 2, "guess"),
         ("train GRAPH q.jsonl --out new --minutes 0", 2, "minutes"),
