@@ -8,7 +8,6 @@ row go into WORK. Training files are copied without the fields that a row must n
 
 import argparse
 import json
-import os
 import random
 import subprocess
 import sys
@@ -257,20 +256,8 @@ class Bench:
         self.train(folder / "graph.ttl", questions, "--config", config, minutes=20)
         self.score("test", folder / "graph.ttl", folder / "test.jsonl", ["linked"])
 
-    def import_freebase(self):
-        source, out = self.data / "freebase/graph.ttl.gz", self.work / "freebase-graph"
-        began = time.monotonic()
-        process = subprocess.Popen(
-            [sys.executable, "-m", "hoptrail", "import", source, "--out", out]
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0
-        megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        self.note("import", {"seconds": round(time.monotonic() - began), "MB": round(megabytes)})
-
 
 ROWS = (
-    "import-freebase",
     "metaqa",
     "metaqa-paper",
     "webqsp",

@@ -14,6 +14,7 @@ from pathlib import Path
 import answering
 import importing
 import running
+import training
 from measuring import Bench, apart
 
 ROWS = {
@@ -23,6 +24,7 @@ ROWS = {
     "plans": running.plans,
     "tenfold-import": importing.tenfold,
     "tenfold-warm": answering.tenfold,
+    "tenfold-training": training.tenfold,
 }
 
 

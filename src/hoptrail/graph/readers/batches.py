@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from itertools import islice
 
@@ -38,8 +39,17 @@ class Batches:
         self._relation = lru_cache(None)(self._number_relation)
 
     def add(self, quads: Iterable[pyoxigraph.Quad]) -> None:
-        for text in _written(iter(quads)):
-            self._add_lines(text)
+        """Each batch is numbered on a second thread, while the next is parsed."""
+        with ThreadPoolExecutor(1) as helper:
+            last: Future[None] | None = None
+            try:
+                for text in _written(iter(quads)):
+                    if last is not None:
+                        last.result()
+                    last = helper.submit(self._add_lines, text)
+            finally:
+                if last is not None:
+                    last.result()  # its error comes before any further on in the file
 
     def _add_lines(self, text: bytes) -> None:
         encoded = _pieces(text).dictionary_encode()
