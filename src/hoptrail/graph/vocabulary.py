@@ -56,7 +56,7 @@ def split_words(text: str) -> str:
     words = []
     for run in _RUN.findall(text):
         start = 0
-        for at in range(1, len(run)):
+        for at in () if run.islower() else range(1, len(run)):
             after_lower = run[at - 1].islower()
             after_acronym = run[at - 1].isupper() and run[at + 1 : at + 3].islower()
             if run[at].isupper() and (after_lower or (after_acronym and run[at + 1 :] != "s")):

@@ -6,6 +6,7 @@ The parser writes them out again as N-Triples, which Arrow splits into terms and
 from __future__ import annotations
 
 import json
+import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
@@ -110,6 +111,7 @@ def _written(triples: Iterator[pyoxigraph.Quad]) -> Iterator[bytes]:
     """As N-Triples, in batches of whole lines."""
     pieces, size, syntax = [], 0, pyoxigraph.RdfFormat.N_TRIPLES
     while piece := pyoxigraph.serialize(islice(triples, min(_TRIPLES, spools.ROWS)), None, syntax):
+        time.sleep(0)  # the parser holds the GIL: let the second thread have its turn
         pieces.append(piece)
         size += len(piece)
         if size >= spools.ROWS * _BYTES_PER_ROW:
