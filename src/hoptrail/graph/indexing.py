@@ -29,7 +29,6 @@ _NAME, _ALIAS, _VALUE, _UNUSED = map(ROLES.index, ("name", "alias", "value", "un
 _TABLES = f"""
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
-PRAGMA threads = 2;
 PRAGMA cache_size = -65536;
 PRAGMA user_version = {FORMAT};
 CREATE TABLE entries (id INTEGER PRIMARY KEY, key TEXT, initials TEXT, text, term, degree, role);

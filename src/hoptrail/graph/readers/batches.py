@@ -6,9 +6,7 @@ The parser writes them out again as N-Triples, which Arrow splits into terms and
 from __future__ import annotations
 
 import json
-import time
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from itertools import islice
 
@@ -40,17 +38,8 @@ class Batches:
         self._relation = lru_cache(None)(self._number_relation)
 
     def add(self, quads: Iterable[pyoxigraph.Quad]) -> None:
-        """Each batch is numbered on a second thread, while the next is parsed."""
-        with ThreadPoolExecutor(1) as helper:
-            last: Future[None] | None = None
-            try:
-                for text in _written(iter(quads)):
-                    if last is not None:
-                        last.result()
-                    last = helper.submit(self._add_lines, text)
-            finally:
-                if last is not None:
-                    last.result()  # its error comes before any further on in the file
+        for text in _written(iter(quads)):
+            self._add_lines(text)
 
     def _add_lines(self, text: bytes) -> None:
         encoded = _pieces(text).dictionary_encode()
@@ -111,7 +100,6 @@ def _written(triples: Iterator[pyoxigraph.Quad]) -> Iterator[bytes]:
     """As N-Triples, in batches of whole lines."""
     pieces, size, syntax = [], 0, pyoxigraph.RdfFormat.N_TRIPLES
     while piece := pyoxigraph.serialize(islice(triples, min(_TRIPLES, spools.ROWS)), None, syntax):
-        time.sleep(0)  # the parser holds the GIL: let the second thread have its turn
         pieces.append(piece)
         size += len(piece)
         if size >= spools.ROWS * _BYTES_PER_ROW:
