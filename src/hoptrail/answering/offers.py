@@ -54,7 +54,7 @@ def _descriptions(graph: Graph, nodes: Sequence[Node]) -> list[str]:
     def fact(handle: Handle, hop: Hop) -> str:
         end, words = graph.members(graph.follow(handle, hop), 1).items[0], _words(graph, hop)
         name = graph.name(end) or "something"
-        return f"{words}: {name}" if hop.direction == "forward" else f"{name}: {words}"
+        return f"{words}: {name}" if hop.direction == "forward" else f"{name} —{words}→ it"
 
     chosen = [(handle, telling(handle)) for handle in handles]
     graph.prefetch((), ((handle, hop) for handle, hops in chosen for hop in hops))
