@@ -18,6 +18,11 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.name != "test_every_step.py")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """The workers must agree on every id, and packed bytes hold the time of their packing."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
     os.environ["HOPTRAIL_CACHE"] = str(tmp_path_factory.mktemp("cache"))
