@@ -1,5 +1,8 @@
+import numpy as np
+
 import hoptrail
 from hoptrail.diagnosis.teachers.replies import Replies
+from hoptrail.graph import derived
 
 PROMPT = [{"role": "user", "content": "which is right?"}]
 
@@ -21,3 +24,14 @@ def test_teachers_replies_are_listed_and_cleared_with_the_graphs_or_alone(tmp_pa
         replies.put(PROMPT, "the first")
         assert len(hoptrail.cache(only, clear=True)) == 1
         assert replies.get(PROMPT) is None and hoptrail.cache() == []
+
+
+def test_compiled_models_are_listed_and_cleared_but_a_users_files_stay(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOPTRAIL_CACHE", str(tmp_path))
+    derived.remembered("policy", "a key", lambda: {"weights": np.zeros(1000, np.float32)})
+    (mine := tmp_path / "derived" / "notes.txt").write_text("mine" * 9000)
+    (entry,) = hoptrail.cache()
+    assert entry["source"] == "compiled-models" and 4000 < entry["bytes"] < 5000
+
+    hoptrail.cache("compiled-models", clear=True)
+    assert hoptrail.cache() == [] and list(mine.parent.iterdir()) == [mine]

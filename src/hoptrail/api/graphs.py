@@ -99,7 +99,7 @@ def link(graph: GraphLike, text: str, description: DescriptionLike = None) -> li
 
 
 def cache(graph: PathLike | None = None, *, clear: bool = False) -> list[dict[str, Any]]:
-    """What the cache holds: all, or one file, folder, URL or "teacher-replies".
+    """What the cache holds: all, or one file, folder, URL, "teacher-replies" or "compiled-models".
 
     Args:
         clear: Delete what is listed.

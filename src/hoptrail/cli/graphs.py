@@ -78,12 +78,12 @@ def export(
 def cache(
     graph: Annotated[
         str | None,
-        Argument(metavar="[GRAPH]", help="Only this file, folder or endpoint, or teacher-replies."),
+        Argument(metavar="[GRAPH]", help="Only this source, as the list names it."),
     ] = None,
     clear: Annotated[bool, Option("--clear", help="Delete what is shown.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show or clear what is kept of opened graphs, and of what teachers have replied."""
+    """Show or clear what is kept of opened graphs, of compiled models and of teachers' replies."""
     from hoptrail.api import graphs
     from hoptrail.graph.store import cache_folder
 

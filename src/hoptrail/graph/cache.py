@@ -1,4 +1,4 @@
-"""List and clear what is kept of opened graphs, and of what teachers have replied."""
+"""List and clear what is kept of opened graphs, of compiled models and of teachers' replies."""
 
 from __future__ import annotations
 
@@ -12,23 +12,24 @@ from urllib.parse import unquote
 
 from hoptrail import storage
 from hoptrail.errors import InputError
+from hoptrail.graph import derived
 from hoptrail.graph.endpoint.catalogue import RECORD
 from hoptrail.graph.folder import read_origin
 from hoptrail.graph.sources import have_changed
 from hoptrail.graph.store import cache_folder
 
-REPLIES = "teacher-replies"
+REPLIES, COMPILED = "teacher-replies", "compiled-models"
 
 _OURS = re.compile(rf".*-[0-9a-f]{{16}}|{REPLIES}", re.DOTALL)
 
 
 class Cached(NamedTuple):
-    """One graph in the cache, or all of the teachers' replies.
+    """One graph in the cache, or all of the teachers' replies, or all compiled models.
 
     Attributes:
         source: The file, folder or URL that it came from.
         state: "current", "changed" or "gone", of its files; "surveyed" for an endpoint;
-            "kept" for the replies; or "damaged".
+            "kept" for the replies and the models; or "damaged".
     """
 
     source: str
@@ -42,6 +43,8 @@ def cached_graphs(source: str | None = None) -> list[Cached]:
     """All that the cache holds, or what it holds of one source. Other files are left alone."""
     try:
         found = [_entry(path) for path in sorted(cache_folder().glob("*")) if _is_ours(path)]
+        if compiled := derived.entries():
+            found.append(_measured(derived.derived_folder(), compiled, COMPILED, "kept"))
     except OSError as error:
         raise storage.unreadable(cache_folder(), error) from error
     if source is None:
@@ -57,6 +60,9 @@ def cached_graphs(source: str | None = None) -> list[Cached]:
 def remove(entry: Cached) -> None:
     """Delete an entry from the cache, once no other process is writing it."""
     folder = Path(entry.folder)
+    if folder == derived.derived_folder():
+        derived.drop_unused(kept=0)
+        return
     with storage.locked(folder):
         if folder.exists():
             shutil.rmtree(folder)
@@ -74,9 +80,13 @@ def _is_ours(path: Path) -> bool:
 
 
 def _entry(folder: Path) -> Cached:
-    size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+    return _measured(folder, [folder], *_source(folder))
+
+
+def _measured(folder: Path, parts: list[Path], source: str, state: str) -> Cached:
+    paths = (path for part in parts for path in (part, *part.rglob("*")))
+    size = sum(path.stat().st_size for path in paths if path.is_file())
     written = datetime.fromtimestamp(folder.stat().st_mtime, UTC).isoformat(timespec="seconds")
-    source, state = _source(folder)
     return Cached(source, str(folder), size, written, state)
 
 

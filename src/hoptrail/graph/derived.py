@@ -29,17 +29,23 @@ Named = dict[str, NDArray[Any]]
 KEPT_ENTRIES = 32
 
 _CHECKSUM = "checksum"
+_DIGITS = 24  # of its key's digest, in an entry's name
 _TYPES = {"F32": "<f4", "F16": "<f2", "I64": "<i8", "I32": "<i4", "U8": "u1"}
 
 logger = logging.getLogger("hoptrail")
 
 
-def entry(kind: str, key: object) -> Path:
-    """Where a thing is kept. The key is JSON data that holds all that the thing depends on."""
+def derived_folder() -> Path:
+    """Where the entries are kept."""
     from hoptrail.graph.store import cache_folder
 
+    return cache_folder().parent / "derived"
+
+
+def entry(kind: str, key: object) -> Path:
+    """Where a thing is kept. The key is JSON data that holds all that the thing depends on."""
     digest = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
-    return cache_folder().parent / "derived" / f"{kind}-{digest[:24]}"
+    return derived_folder() / f"{kind}-{digest[:_DIGITS]}"
 
 
 def remembered(kind: str, key: object, make: Callable[[], Named]) -> Named:
@@ -59,7 +65,7 @@ def remembered(kind: str, key: object, make: Callable[[], Named]) -> Named:
             new.write_bytes(safetensors.numpy.save(sealed))
     except HoptrailError as error:
         warn_unkept(error)
-    drop_unused(path.parent)
+    drop_unused(KEPT_ENTRIES)
     return arrays
 
 
@@ -100,11 +106,15 @@ def mark_used(path: Path) -> None:
         os.utime(path)
 
 
-def drop_unused(folder: Path) -> None:
-    """Delete all but the `KEPT_ENTRIES` that were used last."""
+def entries() -> list[Path]:
+    """All that are kept. Other files in their folder are not ours."""
+    return list(derived_folder().glob("[!.]*-" + "[0-9a-f]" * _DIGITS))
+
+
+def drop_unused(kept: int) -> None:
+    """Delete all but so many that were used last."""
     with suppress(OSError):  # another process may be doing the same
-        entries = sorted(folder.glob("[!.]*"), key=lambda path: -path.stat().st_mtime)
-        for path in entries[KEPT_ENTRIES:]:
+        for path in sorted(entries(), key=lambda path: -path.stat().st_mtime)[kept:]:
             if path.is_dir():
                 shutil.rmtree(path)
             else:
