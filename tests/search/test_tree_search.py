@@ -88,5 +88,7 @@ def test_workers_return_results_in_order_and_pass_errors_on():
 def test_answering_drops_unlikely_states_that_training_keeps():
     bandit, settings = Bandit([1 - math.exp(-7), math.exp(-7)]), SearchSettings()
     assert sorted(map(arms, beam_search(Tree(bandit, bandit), settings))) == [[0], [1]]
-    assert list(map(arms, beam_search(Tree(bandit, bandit), settings.answering))) == [[0]]
-    assert settings.answering.answering == settings.answering
+    narrow = settings.answering(costly=False)
+    assert list(map(arms, beam_search(Tree(bandit, bandit), narrow))) == [[0]]
+    assert narrow.answering(costly=False) == narrow
+    assert settings.answering(costly=True) == settings

@@ -80,7 +80,7 @@ class Accountant:
     def account(self, space: Space, state: State) -> Account:
         """For a finished plan."""
         parts = uses.parts_of(self._grammar, state.plan)
-        used = [space.mentions[o.mention] for o in state.options_taken() if o.mention >= 0]
+        used = space.used(state)
         spans = [m.span for m in space.mentions if m.span and (m.quantity or m.topics)]
         spans += [m.span for m in used if m.span and m.kind != "type"]
         typed = [m.span for m in used if m.span and m.kind == "type"]

@@ -28,7 +28,6 @@ Cause = typing.Literal["no entity", "no relation", "inexpressible"]
 
 _SURE, _HOPELESS, _HOPELESS_UNCALIBRATED = 0.5, 0.35, 0.1
 _FAIR_LINK, _CLEAR_LINK = 0.1, 0.8
-_CHAINED = 0.1
 _RECONSIDERED, _UNMET, _UNASKED = 12, 2.5, 2.0
 _LONGEST_ODDS, _FEW_RELATIONS = 1000, 10
 _SPELLING = "Spell a name as the graph does, or give it as a topic."
@@ -61,7 +60,7 @@ def overturned(space: Space, candidates: Sequence[Candidate]) -> list[Candidate]
         if not isinstance(step, Follow):
             return step
         relation = space.graph.schema.relations[step.hop.relation]
-        return step.hop if relation.same_type or relation.chained >= _CHAINED else relation.id
+        return step.hop if relation.joins_like_things else relation.id
 
     best, favourite = candidates[0], max(candidates, key=lambda candidate: candidate.reading)
     same = [*map(gist, favourite.state.plan)] == [*map(gist, best.state.plan)]
@@ -86,9 +85,9 @@ class Assessor:
             unasked = 1 - account.support
             return len(account.strange) + _UNMET * account.unmet + _UNASKED * unasked
 
-        if not (weight and ranked and cost(ranked[0])):
+        if not (weight and ranked and (first := cost(ranked[0]))):
             return ranked
-        costs = [*map(cost, ranked[:_RECONSIDERED])]
+        costs = [first, *map(cost, ranked[1:_RECONSIDERED])]
         costs += [max(costs)] * (len(ranked) - len(costs))
         factors = np.exp(weight * (min(costs) - np.array(costs)))
         shares = np.array([(c.probability, c.reading) for c in ranked]) * factors[:, None] + 1e-300
@@ -106,7 +105,7 @@ class Assessor:
             return Assessment("no_answer", reason, 0.0, {}, "no entity", unknown or words)
         state = candidates[0].state
         account, missed = self._accountant.account(space, state), _missed(space, state)
-        used = [space.mentions[o.mention] for o in state.options_taken() if o.mention >= 0]
+        used = space.used(state)
         signs = _signs(candidates[0], account, used, bool(missed))
         confidence = self.caution.confidence(signs)
 

@@ -23,9 +23,8 @@ _LEAST_LIKENESS = 55
 def namesakes(space: Space, state: State, cited: Container[str]) -> Iterator[Json]:
     """The nodes that share a name which the plan uses. `cited` holds the ids in its evidence."""
     graph = space.graph
-    for option in state.options_taken():
-        mention = space.mentions[option.mention] if option.mention >= 0 else None
-        if mention is None or mention.kind != "entity":
+    for mention in space.used(state):
+        if mention.kind != "entity":
             continue
         same = (m for m in space.mentions if m.text == mention.text and mention.terms[0] in m.terms)
         nodes = [t for t in max((m.terms for m in same), key=len) if isinstance(t, Node)]

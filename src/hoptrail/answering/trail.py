@@ -97,14 +97,12 @@ def _alternatives(
 
 
 def _entities(space: Space, state: State) -> Iterator[Json]:
-    for option in state.options_taken():
-        if option.mention >= 0:
-            mention = space.mentions[option.mention]
-            if mention.quantity is not None:
-                yield {"mention": mention.text, "value": mention.quantity.text}
-            else:
-                for term in mention.terms[:_ENTITIES_PER_MENTION]:
-                    yield {"mention": mention.text, **_term(space.graph, term)}
+    for mention in space.used(state):
+        if mention.quantity is not None:
+            yield {"mention": mention.text, "value": mention.quantity.text}
+        else:
+            for term in mention.terms[:_ENTITIES_PER_MENTION]:
+                yield {"mention": mention.text, **_term(space.graph, term)}
 
 
 def _alternative(graph: Graph, state: State, confidence: float) -> Alternative:

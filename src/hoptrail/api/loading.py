@@ -49,7 +49,6 @@ def load(
         return Loaded(Answerer(opened, policy, "back", chosen), settings.backbone, tuple)
     loaded = read_model(Path(model))
     policy = answering_policy(loaded, device)
-    chosen = loaded.search.model_copy(update=changes)
-    chosen = chosen if policy.costly else chosen.answering  # a costly one's is narrow already
+    chosen = loaded.search.model_copy(update=changes).answering(policy.costly)
     answerer = Answerer(opened, policy, loaded.habit, chosen, loaded.caution)
     return Loaded(answerer, loaded.settings["backbone"], loaded.studied)

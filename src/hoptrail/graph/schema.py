@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from hoptrail.graph.terms import Hop, Node, ValueKind
 
+_CHAINED = 0.1
+
 
 @dataclass(frozen=True, slots=True)
 class Relation:
@@ -55,6 +57,11 @@ class Relation:
     symmetric: bool = False
     hierarchy: bool = False
     hidden: bool = False
+
+    @property
+    def joins_like_things(self) -> bool:
+        """Whether one node may well stand at either end of it."""
+        return self.same_type or self.chained >= _CHAINED
 
     def unnamed(self, hop: Hop) -> float:
         """The share of a hop's targets that are nodes without a name, such as mediators."""

@@ -125,6 +125,10 @@ class Space:
         child.sets += (members,)
         return child
 
+    def used(self, state: State) -> list[Mention]:
+        """The mentions that a plan's steps have used, in their order."""
+        return [self.mentions[o.mention] for o in state.options_taken() if o.mention >= 0]
+
     def ignored(self, state: State) -> list[Mention]:
         """The clear mentions, given topics apart, whose words a plan has not used."""
         found, spent = [], state.spent

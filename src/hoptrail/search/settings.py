@@ -29,8 +29,13 @@ class SearchSettings(BaseModel):
     epsilon: float = Field(default=0.1, ge=0, le=1)
     temperature: float = Field(default=0.1, gt=0)
 
-    @property
-    def answering(self) -> SearchSettings:
-        """A narrower margin. Training learns from unlikely plans, and answers gain nothing."""
+    def answering(self, costly: bool) -> SearchSettings:
+        """A narrower margin. Training learns from unlikely plans, and answers gain nothing.
+
+        Args:
+            costly: The policy is, and so its margin is narrow already.
+        """
+        if costly:
+            return self
         margin = self.answer_share * self.beam_margin
         return self.model_copy(update={"beam_margin": margin, "answer_share": 1.0})

@@ -110,7 +110,7 @@ class Lexicon:
     def _forms(self, relation: Relation, rng: random.Random) -> Sequence[Form]:
         phrase = rng.choice(self._phrases(relation.id))
         # Between unlike things, a question is clear whichever way its verb points.
-        loose = not relation.same_type and relation.chained < 0.1
+        loose = not relation.joins_like_things
         forms = forms_of(phrase)
         if rng.random() < _SYNONYM and (words := content(phrase)):
             word = rng.choice(words)

@@ -14,6 +14,7 @@ from hoptrail.answering.caution import Caution
 from hoptrail.answering.doubts import Assessor
 from hoptrail.answering.model import Model, Studied, save_model
 from hoptrail.answering.usage import ANY, SOLVED, Usage
+from hoptrail.diagnosis.collection import LEAST_GOLD_F1
 from hoptrail.diagnosis.teachers.choice import choose_teacher
 from hoptrail.errors import InputError
 from hoptrail.graph.protocol import Graph
@@ -35,7 +36,6 @@ from hoptrail.training.settings import Settings
 from hoptrail.training.vocabulary import count_words, merged
 
 _CALIBRATION_SHARE = 0.04  # of the time
-_SOLVED_F1 = 0.5
 _ENOUGH_UNAIDED = 400  # labelled questions
 
 _log = logging.getLogger("hoptrail")
@@ -115,7 +115,7 @@ def train_model(run: Run, on_progress: Callable[[Progress], None]) -> TrainingRe
         journal.reserve(0)
         journal.tell("calibrating", 0, 1)
         answerer.assessor = Assessor(answerer.grammar, policy, caution)
-        search = settings.search if policy.costly else settings.search.answering
+        search = settings.search.answering(policy.costly)
         weights = calibrate(answerer, search, materials.dev, journal.end)
         caution = replace(caution, weights=weights or caution.weights)
     studied = _studied(remembered or (), lessons[: materials.given], drill)
@@ -160,7 +160,7 @@ def _caution(
     before, usage = earlier.caution if earlier else Caution(), Usage()
     for lesson in lessons:
         if lesson.visits:
-            plan = lesson.plans[0] if lesson.f1 >= _SOLVED_F1 else None
+            plan = lesson.plans[0] if lesson.f1 >= LEAST_GOLD_F1 else None
             count_words(usage, answerer.grammar, lesson.question, plan)
     return Caution(before.weights, merged(before.usage, usage, drill.usage))
 
