@@ -22,13 +22,13 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from hoptrail.cores import usable_cores
 from hoptrail.errors import HoptrailError
 from hoptrail.search.team import team
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_MOST_WORKERS = 16
 _FEWEST_JOBS = 3
 
 _job: Callable[[int], Any]
@@ -92,9 +92,7 @@ def _cores() -> int:
         return 1
     if torch is not None and torch.cuda.is_initialized():
         return 1
-    chosen = os.environ.get("HOPTRAIL_WORKERS", "")
-    cores = len(os.sched_getaffinity(0)) // team().neighbours
-    return int(chosen) if chosen.isdecimal() else min(cores, _MOST_WORKERS)
+    return usable_cores(team().neighbours)
 
 
 def _begin(job: Callable[[int], Any], parent: int) -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import json
 import logging
-import os
 import socket
 import threading
 import time
@@ -14,12 +13,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from hoptrail.cores import usable_cores
 from hoptrail.errors import InputError
 from hoptrail.server.forking import REPLY_HEAD, Nursery, Work, can_fork, serve_jobs
 
 SECONDS, QUEUE = 30.0, 64
 
-_MOST_WORKERS = 16
 _LONGEST_LIMIT = 86_400
 _BUSY = "The server is busy. Try again in a moment."
 
@@ -62,7 +61,7 @@ class Pool:
     def __init__(self, work: Work, workers: int | None, seconds: float, queue: int) -> None:
         self._work, self.seconds = work, seconds
         self._nursery = Nursery(work, seconds) if can_fork() else None
-        self.workers = (workers or _cores()) if self._nursery else 1
+        self.workers = (workers or usable_cores()) if self._nursery else 1
         self.requests, self.lost, self.healthy = 0, Counter[str](), True
         self._capacity = self.workers + queue
         self._free = asyncio.Semaphore(self.workers)  # first come, first served
@@ -169,10 +168,3 @@ class Pool:
             f"The question took longer than the time limit of {self.seconds:g} s. "
             "Ask a narrower one, or start the server with more --seconds."
         ).encode()
-
-
-def _cores() -> int:
-    chosen = os.environ.get("HOPTRAIL_WORKERS", "")
-    if chosen.isdecimal():
-        return max(int(chosen), 1)
-    return min(len(os.sched_getaffinity(0)), _MOST_WORKERS)

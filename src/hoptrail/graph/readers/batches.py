@@ -6,16 +6,13 @@ The parser writes them out again as N-Triples, which Arrow splits into terms and
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyoxigraph
 
-from hoptrail.graph import iris, spools
+from hoptrail.graph import iris
 from hoptrail.graph.facts import Facts
 from hoptrail.graph.layout import literal_key
 from hoptrail.graph.ledger import Batch
@@ -24,8 +21,6 @@ from hoptrail.graph.spools import as_arrow, split_at
 from hoptrail.graph.terms import Literal
 from hoptrail.graph.vocabulary import label_rank
 
-_BYTES_PER_ROW = 6
-_TRIPLES = 512  # written at a time
 _SKIPPED = -1
 
 
@@ -37,11 +32,8 @@ class Batches:
         self._blanks: dict[str, int] = {}
         self._relation = lru_cache(None)(self._number_relation)
 
-    def add(self, quads: Iterable[pyoxigraph.Quad]) -> None:
-        for text in _written(iter(quads)):
-            self._add_lines(text)
-
-    def _add_lines(self, text: bytes) -> None:
+    def add(self, text: bytes) -> None:
+        """Take one batch of `rewriting.written`."""
         encoded = _pieces(text).dictionary_encode()
         terms, triples = encoded.dictionary, encoded.indices.to_numpy().reshape(-1, 4)[:, :3].copy()
         numbers = np.zeros(len(terms), np.int32)
@@ -94,19 +86,6 @@ class Batches:
             return iris.decode(term[1:-2], iris.NODE_PREFIX)
         # The parser makes up labels at random, so number them in their order of appearance.
         return f"_:{self._scope}.{self._blanks.setdefault(term, len(self._blanks) + 1)}"
-
-
-def _written(triples: Iterator[pyoxigraph.Quad]) -> Iterator[bytes]:
-    """As N-Triples, in batches of whole lines."""
-    pieces, size, syntax = [], 0, pyoxigraph.RdfFormat.N_TRIPLES
-    while piece := pyoxigraph.serialize(islice(triples, min(_TRIPLES, spools.ROWS)), None, syntax):
-        pieces.append(piece)
-        size += len(piece)
-        if size >= spools.ROWS * _BYTES_PER_ROW:
-            yield b"".join(pieces)
-            pieces, size = [], 0
-    if pieces:
-        yield b"".join(pieces)
 
 
 def _pieces(text: bytes) -> pa.Array:

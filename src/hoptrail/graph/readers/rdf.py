@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from itertools import islice
-from operator import attrgetter
 
-import pyoxigraph
-from pyoxigraph import Quad, RdfFormat
+from pyoxigraph import Quad
 
 from hoptrail.errors import InputError
+from hoptrail.graph import spools
 from hoptrail.graph.facts import Facts
+from hoptrail.graph.readers import rewriting
 from hoptrail.graph.readers.batches import Batches
 from hoptrail.graph.readers.formats import bare_name
 from hoptrail.graph.readers.limits import too_long
@@ -19,22 +20,12 @@ from hoptrail.graph.readers.markup import XmlReader
 from hoptrail.graph.readers.nesting import check_nesting, shallow_chunks
 from hoptrail.graph.readers.notes import Place
 from hoptrail.graph.readers.packing import File
-from hoptrail.graph.readers.text import NOT_TEXT, as_stream, is_text, read_lines, utf8_chunks
+from hoptrail.graph.readers.relay import n_triples
+from hoptrail.graph.readers.text import NOT_TEXT, is_text, read_lines, utf8_chunks
 
-_SYNTAXES = {
-    "N-Triples": RdfFormat.N_TRIPLES,
-    "N-Quads": RdfFormat.N_QUADS,
-    "Turtle": RdfFormat.TURTLE,
-    "TriG": RdfFormat.TRIG,
-    "RDF/XML": RdfFormat.RDF_XML,
-    "JSON-LD": RdfFormat.JSON_LD,
-}
 _BY_LINE = ("N-Triples", "N-Quads")
 _BATCH_LINES = 200
 _CORRECT = "Correct the line, or give the file the suffix of its real format."
-
-# Relative IRIs resolve against this, so that ids do not depend on where a file lies.
-_BASE = "file:///"
 
 
 def read_rdf(files: Sequence[tuple[File, str]], facts: Facts) -> None:
@@ -47,10 +38,11 @@ def read_rdf(files: Sequence[tuple[File, str]], facts: Facts) -> None:
         scopes.add(scope)
         before = facts.ledger.count
         try:
-            quads = _quads(file, syntax)
-            if _SYNTAXES[syntax].supports_datasets:
-                quads = map(attrgetter("triple"), quads)
-            add_quads(quads, file.place, scope, facts)
+            if syntax in _BY_LINE and file.place.options.skip_broken:
+                add_quads(_sound_quads(file, syntax), file.place, scope, facts)
+            else:
+                with closing(n_triples(_checked_chunks(file, syntax), syntax)) as lines:
+                    _add_lines(lines, file.place, scope, facts)
         except SyntaxError as error:
             raise _syntax_error(file, syntax, error) from error
         except MemoryError as error:  # the parser's word for a term that overflows its buffer
@@ -66,20 +58,23 @@ def read_rdf(files: Sequence[tuple[File, str]], facts: Facts) -> None:
 
 def add_quads(quads: Iterable[Quad], place: Place, scope: str, facts: Facts) -> None:
     """Add one source's triples, of no named graph. Its blank nodes are named after `scope`."""
-    Batches(place, scope, facts).add(quads)
+    _add_lines(rewriting.written(quads, spools.ROWS), place, scope, facts)
 
 
-def _quads(file: File, syntax: str) -> Iterable[Quad]:
-    if syntax in _BY_LINE and file.place.options.skip_broken:
-        return _sound_quads(file, syntax)
-    chunks: Iterable[bytes] = utf8_chunks(file)
+def _add_lines(lines: Iterable[bytes], place: Place, scope: str, facts: Facts) -> None:
+    batches = Batches(place, scope, facts)
+    for batch in lines:
+        batches.add(batch)
+
+
+def _checked_chunks(file: File, syntax: str) -> Iterable[bytes]:
     if syntax == "RDF/XML":
         XmlReader(file).read()
     elif syntax == "JSON-LD":
         check_nesting(file)
     else:
-        chunks = shallow_chunks(file)
-    return pyoxigraph.parse(as_stream(chunks), _SYNTAXES[syntax], base_iri=_BASE)
+        return shallow_chunks(file)
+    return utf8_chunks(file)
 
 
 def _sound_quads(file: File, syntax: str) -> Iterator[Quad]:
@@ -87,7 +82,7 @@ def _sound_quads(file: File, syntax: str) -> Iterator[Quad]:
 
     def parse(lines: Iterable[tuple[int, str]]) -> list[Quad]:
         content = "".join(line for _, line in lines).encode(errors="surrogateescape")
-        return list(pyoxigraph.parse(content, _SYNTAXES[syntax]))
+        return list(rewriting.parse(content, syntax, base=None))
 
     for _ in shallow_chunks(file):
         pass
