@@ -24,7 +24,7 @@ KIND = "#"  # begins a part that is a kind of step, and not a relation
 WORD = re.compile(r"[^\W_\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7af]+")
 
 
-@lru_cache(1 << 14)
+@lru_cache(1 << 11)
 def stem(word: str) -> str:
     """In lower case, and without what looks like a plural's ending."""
     word = word.casefold()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from hoptrail.graph.layout import Arrays, literal_from_key, literal_key
 from hoptrail.graph.terms import Literal, Node, Term
 
-_REMEMBERED = 1 << 17
+_REMEMBERED = 1 << 12
 
 
 class Dictionary:
@@ -25,6 +26,7 @@ class Dictionary:
         self._terms = len(self._offsets) - 1
         self.term = lru_cache(_REMEMBERED)(self._term)
         self._node_indices: dict[str, int | None] = {}
+        self._listed: dict[Term, int] = {}
         self._literal_index = lru_cache(_REMEMBERED)(self._search_literal)
 
     def _bytes(self, index: int) -> bytes:
@@ -37,13 +39,23 @@ class Dictionary:
         self._note(text, index)  # a node that is handed out soon comes back
         return Node(text)
 
+    def terms(self, indices: Sequence[int]) -> list[Term]:
+        """The last long list is kept whole, as its names are likely to be asked for next."""
+        if len(indices) <= _REMEMBERED // 8:
+            return list(map(self.term, indices))
+        terms = list(map(self._term, indices))
+        self._listed = dict(zip(terms, indices, strict=True))
+        return terms
+
     def index(self, term: Term) -> int | None:
         """None where the graph lacks the term."""
         if not isinstance(term, Node):
             return self._literal_index(term)
         index = self._node_indices.get(term.id, -1)
         if index == -1:
-            self._note(term.id, index := self._search(term.id, range(self.nodes)))
+            if (index := self._listed.get(term)) is None:
+                index = self._search(term.id, range(self.nodes))
+            self._note(term.id, index)
         return index
 
     def _note(self, id: str, index: int | None) -> None:

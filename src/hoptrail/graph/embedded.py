@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import pathlib
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from hoptrail.graph.compass import EmbeddedCompass
 from hoptrail.graph.dictionary import Dictionary
 from hoptrail.graph.handles import SMALL, handle_of, holds, indices_of, listed, numbers
 from hoptrail.graph.layout import VALUE_KINDS, Arrays
+from hoptrail.graph.memo import Memo
 from hoptrail.graph.names import NameIndex
 from hoptrail.graph.protocol import Compass, Handle, Listing, Order
 from hoptrail.graph.schema import Schema
@@ -34,8 +35,7 @@ from hoptrail.graph.terms import (
 if TYPE_CHECKING:
     from hoptrail.graph.description import Description
 
-_MEMO_BYTES = 200_000_000
-_MEMO_ENTRY_BYTES = 400
+_LEAST_MEMO, _MOST_MEMO = 4_000_000, 200_000_000  # bytes; between them, as many as the triples take
 _FEW_MEMBERS = 200  # walking out from these is cheaper than walking back from a hub
 _WALKED_SINGLY, _UNREMEMBERED = 16, 1000  # members, and their targets
 _CATEGORY_SAMPLE = 100
@@ -78,8 +78,7 @@ class EmbeddedGraph:
         ]
         self._shown = np.repeat([not r.hidden for r in schema.relations.values()], 2)
         self._categorical &= self._shown
-        self._memo: dict[object, Any] = {}
-        self._memo_bytes = 0
+        self._memo = Memo(min(max(arrays.targets.nbytes, _LEAST_MEMO), _MOST_MEMO))
 
     def described(self, description: Description | None) -> EmbeddedGraph:
         """The same facts under another description."""
@@ -91,7 +90,7 @@ class EmbeddedGraph:
 
     def forget(self) -> None:
         """Drop the results that it remembers."""
-        self._memo, self._memo_bytes = {}, 0
+        self._memo.clear()
 
     def term(self, index: int) -> Term:
         return self._dictionary.term(index)
@@ -128,7 +127,7 @@ class EmbeddedGraph:
             if order is not None and len(indices) > 1:
                 indices = indices[self._keys(indices, order).argsort(kind="stable")]
             first = indices[:limit].tolist()
-        return Listing(list(map(self._dictionary.term, first)), handle.size <= limit)
+        return Listing(self._dictionary.terms(first), handle.size <= limit)
 
     def holders(self, hop: Hop, limit: int) -> list[Term]:
         slot = self._slots.get(hop)
@@ -145,7 +144,7 @@ class EmbeddedGraph:
         known: Handle | None = self._memo.get((handle, hop))
         if known is None:
             known = handle_of(self._reach(indices_of(handle), hop))
-            self._remember((handle, hop), known, 4 * (size + known.size))
+            self._memo.put((handle, hop), known, 4 * (size + known.size))
         return known
 
     def having(self, handle: Handle, hop: Hop, ends: Handle) -> Handle:
@@ -214,7 +213,7 @@ class EmbeddedGraph:
             shown = self._shown[slots]
             hops = map(self._hops.__getitem__, slots[shown].tolist())
             known = dict(zip(hops, counts[shown].tolist(), strict=True))
-            self._remember((handle, "hops"), known, 4 * handle.size + 60 * len(known))
+            self._memo.put((handle, "hops"), known, 4 * handle.size + 60 * len(known))
         return known
 
     def kin(self, hop: Hop) -> Mapping[Hop, float]:
@@ -226,7 +225,7 @@ class EmbeddedGraph:
                 for other, share in zip(*row, strict=True):
                     if self._shown[other] and share > known.get(self._hops[other], 0):
                         known[self._hops[other]] = share
-            self._remember(hop, known, 80 * len(known))
+            self._memo.put(hop, known, 80 * len(known))
         return known
 
     def common(self, handle: Handle, limit: int) -> Sequence[tuple[Hop, Term, float]]:
@@ -271,12 +270,6 @@ class EmbeddedGraph:
         shown = "; ".join(fact for *_, fact in sorted(facts)[:3])
         head = types[0] if types else node.id
         return f"{head} ({shown})" if shown else head
-
-    def _remember(self, key: object, value: object, size: int) -> None:
-        self._memo_bytes += size + _MEMO_ENTRY_BYTES
-        if self._memo_bytes > _MEMO_BYTES:
-            self.forget()
-        self._memo[key] = value
 
     def _point(self, index: int) -> Quantity:
         value, text = float(self._values[index]), cast("Literal", self.term(index)).text

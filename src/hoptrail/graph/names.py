@@ -25,7 +25,7 @@ Role = typing.Literal["name", "alias", "value", "type", "unused"]
 ROLES: tuple[Role, ...] = typing.get_args(Role)
 FORMAT = 1
 
-_CACHED = 1 << 15
+_CACHED = 1 << 10
 _LAST = "\U0010ffff"
 _COLUMNS = "text, term, degree, role"
 

@@ -45,7 +45,7 @@ _PLURALS = (
 )
 _ADJECTIVE_ENDINGS = ("ian", "ean", "an", "ese", "ish", "ic", "i")
 _NOUN_ENDINGS = ("", "a", "e", "o", "y", "ia", "en", "ey", "ium", "land", "and")
-_CACHED = 1 << 16
+_CACHED = 1 << 11
 
 
 @lru_cache(_CACHED)

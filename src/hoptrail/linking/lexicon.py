@@ -15,7 +15,7 @@ from hoptrail.linking import english, scripts
 from hoptrail.linking.described import DescribedNames
 from hoptrail.plans.mentions import MentionKind
 
-_CACHED = 1 << 15
+_CACHED = 1 << 11  # enough for the words that recur; most names come once
 _POOL = 32
 _CORRECTIONS = 4
 
@@ -48,7 +48,7 @@ class Lexicon:
         self.next_key = lru_cache(4 * _CACHED)(self._names.next_key)
         self.frequency = lru_cache(_CACHED)(graph.names.frequency)
         self.keyed = lru_cache(_CACHED)(self._keyed)
-        self.containing = lru_cache(_CACHED // 8)(self._containing)
+        self.containing = lru_cache(_CACHED // 2)(self._containing)
         self.abbreviated = lru_cache(_CACHED)(self._abbreviated)
         self.variants = lru_cache(_CACHED)(self._variants)
         self.corrections = lru_cache(_CACHED)(self._corrections)

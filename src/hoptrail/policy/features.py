@@ -71,7 +71,7 @@ FEATURES = STEP_FEATURES + OPTION_FEATURES + STATE_FEATURES
 _KIND_INDEX = {kind: i for i, kind in enumerate(KINDS)}
 _ROLE_INDEX = {role: i for i, role in enumerate(ROLES)}
 _KNOWN_TYPES = 2000
-_SHAPES = 1 << 17
+_SHAPES, _NAMED_SHAPES = 1 << 17, 1 << 9
 _ANY_VALUE = ValueOf(())
 
 Ints = NDArray[np.int64]
@@ -125,6 +125,7 @@ class Describer:
         self.parts: dict[int, Part] = {}
         self._numbers = defaultdict[Part | Hop, int](count(1).__next__)
         self._shapes = lru_cache(_SHAPES)(self._shape)
+        self._named = lru_cache(_NAMED_SHAPES)(self._shape)  # these seldom outlast a question
         self._condition = lru_cache(_SHAPES)(lambda *how: self._shape(Keep(*how), True, None))
         # The grammar offers the same objects again and again. Each is held, to keep its id.
         self._by_id: dict[int, tuple[bytes, Step]] = {}
@@ -190,7 +191,7 @@ class Describer:
                     operand = _ANY_VALUE if type(step.operand) is ValueOf else None
                     shapes.append(self._condition(step.path, step.test, operand))
                 else:
-                    shapes.append(self._shapes(step, located, None))
+                    shapes.append(self._named(step, located, None))
             elif known := by_id.get(id(step)):
                 shapes.append(known[0])
             elif type(step) is Stop or type(step) is Reduce:
