@@ -10,7 +10,7 @@ import numpy as np
 
 from hoptrail.plans.grammar import Grammar
 from hoptrail.plans.space import Space
-from hoptrail.policy.features import Describer
+from hoptrail.policy.describer import Describer
 from hoptrail.policy.phrases import Floats, Phrases, unit
 from hoptrail.policy.tokens import tokenize
 

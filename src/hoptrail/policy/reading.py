@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from hoptrail.plans.space import Space
 from hoptrail.plans.states import Option, State
 from hoptrail.policy.cues import cued_kinds
-from hoptrail.policy.features import END, KINDS, MOVE, PARTS, Describer, Ints, Part, Steps
+from hoptrail.policy.describer import Describer
+from hoptrail.policy.features import END, KINDS, MOVE, PARTS, Ints, Part, Steps
 from hoptrail.policy.outputs import (
     EVIDENCE,
     OUTSIDE,
