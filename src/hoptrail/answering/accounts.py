@@ -75,7 +75,7 @@ class Accountant:
         self._usage, self._phrases = usage, phrases
         self._demands = lru_cache(1 << 14)(self._demands_of)
         self._words = lru_cache(1 << 14)(self._words_of)
-        self._likeness = lru_cache(1 << 16)(self._likeness_of)
+        self._likeness = lru_cache(1 << 12)(self._likeness_of)
 
     def account(self, space: Space, state: State) -> Account:
         """For a finished plan."""

@@ -56,7 +56,7 @@ class Grammar:
         self._relations = graph.schema.relations
         self._has_values = any(relation.kind for relation in self._relations.values())
         self.reach = lru_cache(2048)(self._reach)
-        self.ends = lru_cache(2048)(self._ends)
+        self.ends = lru_cache(512)(self._ends)
         self.category = lru_cache(1 << 15)(self._category)
         self._numbers = defaultdict[Hop, int](itertools.count().__next__)
         self._kin = lru_cache(None)(self._kin_of)

@@ -75,11 +75,13 @@ class Phrases:
         embeddings: The pretrained input embeddings, [vocabulary, width]. They are not copied.
     """
 
+    _CACHED = 1 << 15
+
     def __init__(self, tokenizer: Any, embeddings: Floats, spread: Spread | None = None) -> None:
         self._tokenizer, self._embeddings = tokenizer, embeddings
         self._spread = spread or Spread.of(embeddings)
         self.encoded: dict[str, Floats] = {}
-        self.get = lru_cache(1 << 15)(self._phrase)
+        self.get = lru_cache(self._CACHED)(self._phrase)
 
     def add(self, vectors: Mapping[str, Floats]) -> None:
         """Take the encoder's vectors for some phrases."""

@@ -134,7 +134,8 @@ class EncoderReading:
         rested = (rests @ self._outputs).reshape(-1, 3).take(own_kind, 0)
         evidence = scores[:, EVIDENCE] + found + self._own.take(parts.T).sum(0)
         evidence += (mentions >= 0) * words.mention_scores[mentions, attachments]
-        evidence -= (attachments == END) * ((1 - explained) @ words.needs)[owners]
+        # Not `@`: OpenBLAS has flagged this small product as invalid, and numpy then warns.
+        evidence -= (attachments == END) * ((1 - explained) * words.needs).sum(1)[owners]
         logits = evidence + scores[:, POLICY] + rested[:, POLICY]
         logits -= np.maximum.reduceat(logits, bounds[:-1])[owners]
         log_probs = logits - np.log(np.add.reduceat(np.exp(logits), bounds[:-1]))[owners]

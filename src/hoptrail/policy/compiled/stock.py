@@ -18,6 +18,8 @@ from hoptrail.policy.phrases import Floats, Phrases, Sheaf, Spread
 class StockedPhrases(Phrases):
     """The encoded phrases are rows of one table. Any other is worked out when first met."""
 
+    _CACHED = 1 << 8  # only the words of questions come that way again
+
     def __init__(
         self, tokenizer: Any, embeddings: Floats, spread: Spread, tables: Tables[Floats]
     ) -> None:
@@ -26,7 +28,7 @@ class StockedPhrases(Phrases):
         self._rows: dict[str, int] = {}
         self._stock: Sheaf | None = None
         # Singly, or a phrase's rounding would depend on the question that first brought it.
-        self._stray = lru_cache(1 << 14)(lambda text: Phrases.gather(self, [text], tables))
+        self._stray = lru_cache(1 << 11)(lambda text: Phrases.gather(self, [text], tables))
 
     def lay_out(self, vectors: Mapping[str, Floats]) -> Named:
         """The arrays that `stock` takes, from the encoder's vectors for some phrases."""
