@@ -91,8 +91,8 @@ class GistReading:
     def _alike(self, hop: Hop) -> float:
         relation = self._grammar.plain(hop).relation
         if relation not in self._likeness:
-            phrase = self._phrases.get(relation_phrase(self._relations[relation]))
-            self._likeness[relation] = float(phrase.vector @ self._gist)
+            vector = self._phrases.encoded[relation_phrase(self._relations[relation])]
+            self._likeness[relation] = float(vector @ self._gist)
         return self._likeness[relation]
 
 
