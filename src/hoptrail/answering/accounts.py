@@ -32,6 +32,8 @@ _PLAIN = "list name named called find identify know want need like look kind typ
 _PLAIN += " item entry exactly currently actually now right graph data together various different"
 _PLAIN += " belong make take go come provide whatever"
 _IDLE = frozenset(stems(_PLAIN) | STOP_WORDS)
+# A few examples may tie one of these to a relation, but only by chance.
+_EMPTY = frozenset(stems("what which a an the of s is are was were do does did has have had"))
 _KIND_WORDS = {
     "repeat": ("follow repeat",),
     "compare": ("<", "<=", ">", ">=", "during"),
@@ -95,7 +97,7 @@ class Accountant:
             and not self._accounted(own, parts)
         ]
         relations = [part for part in parts if not part.startswith(KIND)]
-        asked = sum(any(self._asks(word, part) for word in words) for part in relations)
+        asked = sum(any(self._asks(word, part) for word in words - _EMPTY) for part in relations)
         cased = any(word[0].islower() for word in found)
         demanded = (part for word in strange for part in self._demands(stem(word[0])))
         return Account(
