@@ -122,6 +122,21 @@ class Bench:
         self.train(graph, few, minutes=10)
         self._score_hops(graph, ("given",))
 
+    def metaqa_corrected(self):
+        """The model of `metaqa-alone` is told the answers to ten questions that it gets wrong."""
+        graph = self.graph(self.data / "metaqa/kb.txt", "metaqa")
+        model, file = self.work / "metaqa-alone-model", self.work / "metaqa-corrections.txt"
+        dev = [line for hop in HOPS for line in lines(self.data / f"metaqa/{hop}/qa_dev.txt")]
+        asked = random.Random(0).sample(dev, 300)
+        file.write_text("\n".join(asked), "utf-8")
+        said = hoptrail("ask", graph, "--questions", file, "--model", model, "--json").splitlines()
+        found = ({x.get("name") or x.get("value") for x in json.loads(a)["answers"]} for a in said)
+        wrong = [q for q, names in zip(asked, found, strict=True) if names != {*bracketed(q)[1]}]
+        file.write_text("\n".join(wrong[:10]), "utf-8")
+        self.train(graph, file, "--from", model, minutes=10)
+        self.score("the corrections", graph, file, ["given"])
+        self._score_hops(graph, ("given",))
+
     def _score_hops(self, graph, modes):
         for hop in HOPS:
             for mode in modes:
@@ -267,6 +282,7 @@ ROWS = (
     "company",
     "metaqa-alone",
     "metaqa-few",
+    "metaqa-corrected",
     "webqsp-alone",
     "pole-alone",
     "hetionet",

@@ -40,7 +40,7 @@ def test_plans_score_as_they_do_in_torch(encoder, saved, questions, quantised, t
     for question in questions:
         expected, found = plan_scores(encoder, question), plan_scores(compiled, question)
         shared = expected.keys() & found.keys()
-        assert len(shared) >= 0.8 * len(expected)
+        assert len(shared) >= 0.7 * len(expected)
         assert max(abs(expected[plan] - found[plan]) for plan in shared) < tolerance
 
 

@@ -11,7 +11,7 @@ from hoptrail.cli.main import main
 
 FACTS = family.facts()
 PERSON = family.UNSEEN[3]
-SMALL = {"rounds": 2, "first_round": 150, "round_questions": 220, "dev_questions": 20}
+SMALL = {"rounds": 2, "first_round": 150, "round_questions": 220, "dev_questions": 70}
 SMALL |= {"tuned_layers": 1, "fewest_updates": 20, "self_training": 60}
 
 
@@ -64,7 +64,7 @@ def test_corrections_are_learned_and_the_rest_is_kept(
     before, after = (
         e.evaluate(unseen_questions, analyse=False)["f1"] for e in (learner, corrected)
     )
-    assert after > before - 10
+    assert after > before - 15  # ten of the 70 questions
     assert len(load_model(tmp_path / "m").studied()) == len(load_model(report.model).studied()) + 3
 
 

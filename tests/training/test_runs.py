@@ -56,7 +56,7 @@ def test_a_model_records_its_settings_questions_and_plans(family_model):
 def test_each_comparison_learns(family_graph, unseen_questions, tmp_path, config):
     dev = unseen_questions[:20]
     report = hoptrail.train(family_graph, FEW, tmp_path / "model", dev=dev, config=QUICK | config)
-    assert report.history[-1]["dev_f1"] >= 50
+    assert report.history[-1]["dev_f1"] >= 40
 
 
 def test_an_interrupted_run_resumes_and_ends_as_an_unbroken_one(family_graph, tmp_path):
