@@ -35,7 +35,7 @@ def main():
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"Of {', '.join(ROWS)}; or all.")
     parser.add_argument("--rounds", type=int, default=3, help="Turns that each side takes.")
     parser.add_argument("--questions", type=int, default=500)
-    parser.add_argument("--clock", choices=("cpu", "wall"), default="cpu")
+    parser.add_argument("--clock", choices=("cpu", "wall"), default="wall")
     parser.add_argument("--config", type=Path, help="Search settings for the warm questions.")
     options = parser.parse_args()
     if unknown := set(options.rows) - ROWS.keys():

@@ -48,10 +48,10 @@ def _importing(bench, source, name):
 
 
 def _figures(measure, ours, baseline, theirs):
-    (our_times, our_peaks), (times, peaks) = (zip(*side, strict=True) for side in (ours, theirs))
+    kinds = ("time", "s"), ("peak memory", "MB"), ("CPU time", "s")
     return [
-        Figure(f"{measure} time", "s", our_times, baseline, times),
-        Figure(f"{measure} peak memory", "MB", our_peaks, baseline, peaks),
+        Figure(f"{measure} {what}", unit, [u[i] for u in ours], baseline, [u[i] for u in theirs])
+        for i, (what, unit) in enumerate(kinds)
     ]
 
 

@@ -47,6 +47,7 @@ class Figure:
 class Usage(NamedTuple):
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
 
 @dataclass
@@ -97,7 +98,7 @@ class Bench:
             raise subprocess.CalledProcessError(child.returncode, child.args)
         seconds = {"cpu": used.ru_utime + used.ru_stime, "wall": time.perf_counter() - began}
         unit = 1 if sys.platform == "darwin" else 1024
-        return Usage(seconds[self.clock], used.ru_maxrss * unit / 1e6)
+        return Usage(seconds[self.clock], used.ru_maxrss * unit / 1e6, seconds["cpu"])
 
     def in_turn(self, *commands):
         """Each command's usage in each round."""
