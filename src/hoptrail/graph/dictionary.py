@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -26,7 +26,7 @@ class Dictionary:
         self._terms = len(self._offsets) - 1
         self.term = lru_cache(_REMEMBERED)(self._term)
         self._node_indices: dict[str, int | None] = {}
-        self._listed: dict[Term, int] = {}
+        self._earlier: dict[str, int | None] = {}
         self._literal_index = lru_cache(_REMEMBERED)(self._search_literal)
 
     def _bytes(self, index: int) -> bytes:
@@ -36,32 +36,33 @@ class Dictionary:
         text = self._bytes(index).decode()
         if index >= self.nodes:
             return literal_from_key(text)
-        self._note(text, index)  # a node that is handed out soon comes back
+        self._note([(text, index)])
         return Node(text)
 
     def terms(self, indices: Sequence[int]) -> list[Term]:
-        """The last long list is kept whole, as its names are likely to be asked for next."""
-        if len(indices) <= _REMEMBERED // 8:
+        """Several at once, which is quicker."""
+        if max(indices, default=0) >= self.nodes:
             return list(map(self.term, indices))
-        terms = list(map(self._term, indices))
-        self._listed = dict(zip(terms, indices, strict=True))
-        return terms
+        text, offsets = self._text, self._offsets
+        ids = [str(text[offsets[index] : offsets[index + 1]], "utf-8") for index in indices]
+        self._note(zip(ids, indices, strict=True))
+        return list(map(Node, ids))
 
     def index(self, term: Term) -> int | None:
         """None where the graph lacks the term."""
         if not isinstance(term, Node):
             return self._literal_index(term)
         index = self._node_indices.get(term.id, -1)
-        if index == -1:
-            if (index := self._listed.get(term)) is None:
-                index = self._search(term.id, range(self.nodes))
-            self._note(term.id, index)
+        if index == -1 and (index := self._earlier.get(term.id, -1)) == -1:
+            index = self._search(term.id, range(self.nodes))
+            self._note([(term.id, index)])
         return index
 
-    def _note(self, id: str, index: int | None) -> None:
+    def _note(self, indices: Iterable[tuple[str, int | None]]) -> None:
+        """A node that is handed out soon comes back, so even a long list is kept whole for now."""
         if len(self._node_indices) >= _REMEMBERED:
-            self._node_indices = {}
-        self._node_indices[id] = index
+            self._earlier, self._node_indices = self._node_indices, {}
+        self._node_indices.update(indices)
 
     def _search_literal(self, term: Literal) -> int | None:
         return self._search(literal_key(term), range(self.nodes, self._terms))
