@@ -87,8 +87,8 @@ def cache(
     from hoptrail.api import graphs
     from hoptrail.graph.store import cache_folder
 
-    entries = graphs.cache(graph, clear=clear)
-    say([json.dumps(entries)] if as_json else summaries.cache_lines(cache_folder(), entries, clear))
+    entries, folder = graphs.cache(graph, clear=clear), cache_folder().parent
+    say([json.dumps(entries)] if as_json else summaries.cache_lines(folder, entries, clear))
 
 
 COMMANDS: dict[str, Callable[..., None]] = {
