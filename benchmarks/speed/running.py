@@ -7,6 +7,8 @@ from measuring import Figure
 
 import hoptrail
 
+PASSES = 10  # a round, as one takes only some tens of milliseconds
+
 
 def plans(bench):
     exported = bench.work / "metaqa-export.nt.gz"
@@ -70,7 +72,7 @@ def _compare(bench, title, name, source, plans):
             sizes.append(1 if asks else len([row[0] for row in rows]))
 
     ours, theirs = [], []
-    for _ in range(1 + bench.rounds):  # the first only brings both into memory
+    for _ in range(1 + PASSES * bench.rounds):  # the first only brings both into memory
         our_sizes, their_sizes = [], []
         graph = graph.described(Description())  # the same arrays, with no term looked up yet
         ours.append(bench.milliseconds(run_plans, graph, our_sizes) / len(plans))

@@ -19,3 +19,11 @@ def test_a_long_list_of_members_has_its_names(tmp_path):
     members = graph.members(graph.follow(graph.select([Node("hub")]), Hop("has")), 9000).items
     assert {graph.name(node) for node in members} == {f"n{n}" for n in range(9000)}
     assert graph.name(Node("n9000")) is None
+
+
+def test_every_node_is_found_among_many_and_no_other(tmp_path):
+    ids = [f"n{n:05}" for n in range(0, 10_002, 2)]
+    graph = import_files(tmp_path, {"a.txt": "".join(f"{id}|has|{ids[0]}\n" for id in ids)})
+    assert graph.select(map(Node, ids)).size == len(ids)
+    absent = ["", "a", "z", *(f"n{n:05}" for n in range(1, 10_002, 2))]
+    assert graph.select(map(Node, absent)).size == 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -123,21 +124,28 @@ class Adjacency:
     def neighbours(self, terms: Indices, slot: int) -> Indices:
         """The targets of the terms in one slot, with repeats."""
         _, groups = self.find(terms, slot)
-        return self.targets(groups, self.sizes(groups))
+        starts = self._offsets.take(groups)
+        return self._targets.take(ranges(starts, self._offsets.take(groups + 1) - starts))
 
-    def targets_of(self, term: int, slot: int) -> memoryview:
-        """One term's, ascending. For a few terms, Python's numbers are quicker than arrays."""
-        term_groups, keys, offsets, targets = self._views
-        key, end = term * self.slots + slot, term_groups[term + 1]
-        group = bisect_left(keys, key, term_groups[term], end)
-        if group == end or keys[group] != key:
-            return targets[:0]
-        return targets[offsets[group] : offsets[group + 1]]
+    def targets_of(self, terms: Iterable[int], slot: int) -> list[memoryview]:
+        """Each term's, ascending. For a few terms, Python's numbers are quicker than arrays."""
+        (term_groups, keys, offsets, targets), slots, runs = self._views, self.slots, []
+        for term in terms:
+            key, end = term * slots + slot, term_groups[term + 1]
+            group = bisect_left(keys, key, term_groups[term], end)
+            held = group < end and keys[group] == key
+            runs.append(targets[offsets[group] : offsets[group + held]])
+        return runs
 
-    def lack_of_degree(self, term: int) -> int:
-        """A key that sorts the best connected term first."""
+    def degree(self, term: int) -> int:
+        """How many triples hold it."""
         term_groups, _, offsets, _ = self._views
-        return offsets[term_groups[term]] - offsets[term_groups[term + 1]]
+        return offsets[term_groups[term + 1]] - offsets[term_groups[term]]
+
+    def by_degree(self, ascending: Sequence[int]) -> list[int]:
+        """A few terms, the best connected first."""
+        groups, _, offsets, _ = self._views
+        return sorted(ascending, key=lambda term: offsets[groups[term]] - offsets[groups[term + 1]])
 
     def pairs(self, terms: Indices, slot: int) -> tuple[Indices, Indices]:
         """For each edge in one slot, its source's position in `terms`, and its target."""

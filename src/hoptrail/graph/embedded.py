@@ -14,7 +14,7 @@ from hoptrail.graph import handles
 from hoptrail.graph.adjacency import NOTHING, Adjacency, Indices, among, distinct, spread
 from hoptrail.graph.compass import EmbeddedCompass
 from hoptrail.graph.dictionary import Dictionary
-from hoptrail.graph.handles import SMALL, handle_of, holds, indices_of, listed, numbers
+from hoptrail.graph.handles import handle_of, holds, indices_of, listed, numbers
 from hoptrail.graph.layout import VALUE_KINDS, Arrays
 from hoptrail.graph.memo import Memo
 from hoptrail.graph.names import NameIndex
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 
 _LEAST_MEMO, _MOST_MEMO = 4_000_000, 200_000_000  # bytes; between them, as many as the triples take
 _FEW_MEMBERS = 200  # walking out from these is cheaper than walking back from a hub
-_WALKED_SINGLY, _UNREMEMBERED = 16, 1000  # members, and their targets
+_WALKED_SINGLY, _UNREMEMBERED = 24, 1000  # members, and their targets
 _CATEGORY_SAMPLE = 100
 _CATEGORY_MEMBERS = 3  # a value is category-like when this many terms have it
 _CATEGORIES_PER_MEMBER = 8
@@ -105,7 +105,7 @@ class EmbeddedGraph:
 
     def degree(self, term: Term) -> int:
         index = self._dictionary.index(term)
-        return 0 if index is None else -self._adjacency.lack_of_degree(index)
+        return 0 if index is None else self._adjacency.degree(index)
 
     def value(self, term: Term) -> Quantity | None:
         index = self._dictionary.index(term)
@@ -119,15 +119,15 @@ class EmbeddedGraph:
         return listed(sorted([index for index in found if index is not None]))
 
     def members(self, handle: Handle, limit: int, order: Order | None = None) -> Listing[Term]:
-        if handle.size <= SMALL and order is None:
-            first = sorted(numbers(handle), key=self._adjacency.lack_of_degree)[:limit]
+        if (size := handle.size) <= _WALKED_SINGLY and order is None:
+            first = self._adjacency.by_degree(numbers(handle))[:limit]
         else:
             indices = indices_of(handle)
             indices = indices[np.argsort(-self._adjacency.degrees(indices), kind="stable")]
             if order is not None and len(indices) > 1:
                 indices = indices[self._keys(indices, order).argsort(kind="stable")]
             first = indices[:limit].tolist()
-        return Listing(self._dictionary.terms(first), handle.size <= limit)
+        return Listing(self._dictionary.terms(first), size <= limit)
 
     def holders(self, hop: Hop, limit: int) -> list[Term]:
         slot = self._slots.get(hop)
@@ -137,8 +137,7 @@ class EmbeddedGraph:
     def follow(self, handle: Handle, hop: Hop) -> Handle:
         size, slot = handle.size, self._slots.get(hop)
         if slot is not None and size <= _WALKED_SINGLY:
-            targets = self._adjacency.targets_of
-            parts = [targets(member, slot) for member in numbers(handle)]
+            parts = self._adjacency.targets_of(numbers(handle), slot)
             if sum(map(len, parts)) <= _UNREMEMBERED:
                 return handles.joined(parts)
         known: Handle | None = self._memo.get((handle, hop))
@@ -150,10 +149,11 @@ class EmbeddedGraph:
     def having(self, handle: Handle, hop: Hop, ends: Handle) -> Handle:
         if hop.repeat or handle.size > max(_FEW_MEMBERS, ends.size):
             return self.intersect(handle, self.follow(ends, hop.reverse()))
-        slot, targets = self._slots.get(hop), self._adjacency.targets_of
+        slot = self._slots.get(hop)
         if slot is not None and handle.size <= _WALKED_SINGLY and ends.size == 1:
-            (end,) = numbers(ends)
-            return listed([one for one in numbers(handle) if holds(targets(one, slot), end)])
+            (end,), own = numbers(ends), numbers(handle)
+            runs = zip(own, self._adjacency.targets_of(own, slot), strict=True)
+            return listed([one for one, run in runs if holds(run, end)])
         members = indices_of(handle)
         owners, reached = self._pairs(members, hop)
         return handle_of(members[distinct(owners[among(reached, indices_of(ends))])])

@@ -74,6 +74,12 @@ def intersect(first: Handle, second: Handle) -> Handle:
 
 
 def subtract(first: Handle, second: Handle) -> Handle:
+    if second.size == 1:  # as most exclusions are
+        own, (one,) = numbers(first), numbers(second)
+        place = bisect_left(own, one)
+        if place == len(own) or own[place] != one:
+            return first
+        return _Set(b"".join((own[:place], own[place + 1 :])))
     if max(first.size, second.size) <= SMALL:
         dropped = set(numbers(second))
         if dropped.isdisjoint(numbers(first)):

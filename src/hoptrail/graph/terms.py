@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import typing
+from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 Direction = typing.Literal["forward", "backward", "both"]
 ValueKind = typing.Literal["number", "date", "time"]
@@ -22,6 +25,13 @@ class Node:
     """A node, by the id or full IRI that its source used."""
 
     id: str
+
+
+def nodes_of(ids: Sequence[str]) -> list[Term]:
+    """`map(Node, ids)` without the constructor, which is slow in a frozen class."""
+    nodes: list[Term] = list(map(object.__new__, repeat(Node, len(ids))))
+    deque(map(vars(Node)["id"].__set__, nodes, ids), maxlen=0)
+    return nodes
 
 
 @dataclass(frozen=True, slots=True)
