@@ -124,8 +124,7 @@ class Adjacency:
     def neighbours(self, terms: Indices, slot: int) -> Indices:
         """The targets of the terms in one slot, with repeats."""
         _, groups = self.find(terms, slot)
-        starts = self._offsets.take(groups)
-        return self._targets.take(ranges(starts, self._offsets.take(groups + 1) - starts))
+        return self.targets(groups, self.sizes(groups))
 
     def targets_of(self, terms: Iterable[int], slot: int) -> list[memoryview]:
         """Each term's, ascending. For a few terms, Python's numbers are quicker than arrays."""

@@ -12,15 +12,13 @@ from hoptrail.graph.layout import Arrays, literal_from_key, literal_key
 from hoptrail.graph.terms import Literal, Node, Term, nodes_of
 
 _REMEMBERED, _MARKS = 1 << 12, 1 << 11
-_COPIED = 1 << 22  # bytes of text, which are quicker to slice than a view
 
 
 class Dictionary:
     """Binary search over the sorted, memory-mapped text of the terms."""
 
     def __init__(self, arrays: Arrays) -> None:
-        text = np.asarray(arrays.term_text).data
-        self._text = bytes(text) if len(text) <= _COPIED else text
+        self._text = np.asarray(arrays.term_text).data
         self._offsets = np.asarray(arrays.term_offsets).data
         self._names = np.asarray(arrays.name_text).data
         self._name_offsets = np.asarray(arrays.name_offsets).data
@@ -33,7 +31,7 @@ class Dictionary:
         self._literal_index = lru_cache(_REMEMBERED)(self._search_literal)
 
     def _bytes(self, index: int) -> bytes:
-        return bytes(self._text[self._offsets[index] : self._offsets[index + 1]])
+        return self._text[self._offsets[index] : self._offsets[index + 1]].tobytes()
 
     def _term(self, index: int) -> Term:
         text = self._bytes(index).decode()
