@@ -22,30 +22,30 @@ from statistics import fmean, stdev
 
 import hoptrail
 from hoptrail.answering.answerer import Answerer
-from hoptrail.answering.ranking import plan_probabilities, propose, rank
+from hoptrail.answering.ranking import plan_probabilities, propose_plans, rank
 from hoptrail.answering.trail import answers_of
-from hoptrail.api.inputs import sound_records
-from hoptrail.diagnosis.collection import Collector
-from hoptrail.diagnosis.pairs import summarise
+from hoptrail.api.inputs import read_valid_questions
+from hoptrail.diagnosis.error_sampling import ErrorSampler
+from hoptrail.diagnosis.pairs import confused_pairs
 from hoptrail.diagnosis.settings import DiagnosisSettings
-from hoptrail.diagnosis.teachers.choice import choose_teacher
+from hoptrail.diagnosis.teachers.loading import load_teacher
 from hoptrail.errors import InputError
+from hoptrail.evaluation.evaluator import aliases
 from hoptrail.evaluation.matching import Predicted
 from hoptrail.evaluation.metrics import score_answers
-from hoptrail.evaluation.runs import aliases
 from hoptrail.plans.structure import structure
 from hoptrail.policy.loading import untrained_policy
 from hoptrail.search.settings import SearchSettings
 from hoptrail.search.tree import Tree
-from hoptrail.search.workers import by_length, spread
-from hoptrail.training.checkpoints import Checkpoint
-from hoptrail.training.course import Course
-from hoptrail.training.exploration import Explorer, Lesson
-from hoptrail.training.journal import Journal
-from hoptrail.training.lessons import make_lessons
-from hoptrail.training.repair import gold_plan
+from hoptrail.search.workers import batches_by_length, parallel_map
+from hoptrail.training.data.questions import training_questions
+from hoptrail.training.dr2 import gold_plan
+from hoptrail.training.fdport.search import ExampleSearch, TrainingQuestion
+from hoptrail.training.methods import MethodRunner
+from hoptrail.training.objectives.learner import Learner
+from hoptrail.training.run.checkpoint import Checkpoint
+from hoptrail.training.run.stages import StageRunner
 from hoptrail.training.settings import read_settings
-from hoptrail.training.updates import Learner
 
 COMMON = {"minutes": 60, "exclusion": "answer", "rounds": 2, "epochs": 1}
 STEPS = {"method": "fdport", "search": {"ranking": "steps"}}
@@ -91,7 +91,7 @@ class Study:
         # Every row asks the same questions, so what does not depend on the model is remembered.
         answerer.linker.link = cache(answerer.linker.link)
         answerer.grammar.reach = cache(answerer.grammar.reach)
-        self.graph.common = cache(self.graph.common)
+        self.graph.common_values = cache(self.graph.common_values)
         self.lessons, self.examples, self.confusable = self._kept("search", self._first_search)
 
     def _path(self, name):
@@ -111,9 +111,11 @@ class Study:
         answerer.settings = settings.training_search
         gc.freeze()
         checkpoint = Checkpoint(self.work / "ablation", time.time())
-        journal = Journal(checkpoint, lessons, time.monotonic(), settings.minutes, lambda _: None)
+        journal = StageRunner(
+            checkpoint, lessons, time.monotonic(), settings.minutes, lambda _: None
+        )
         journal.state = state or journal.state
-        course = Course(
+        course = MethodRunner(
             journal,
             answerer,
             policy,
@@ -121,7 +123,7 @@ class Study:
             (),
             settings,
             warm=False,
-            teacher=lambda: choose_teacher(None, policy, "cpu"),
+            teacher=lambda: load_teacher(None, policy, "cpu"),
             supply=supply,
         )
         course.run("cpu")
@@ -131,15 +133,19 @@ class Study:
     def _first_search(self):
         """Also fixes the confusable structures: those of the pilot's worst pairs in training."""
         settings = read_settings(COMMON | {"method": "fdport", "rounds": 2, "epochs": 2})
-        lessons = [Lesson(question) for question in sound_records(self.files["train"])]
+        lessons = [
+            TrainingQuestion(question) for question in read_valid_questions(self.files["train"])
+        ]
         self._course(settings, lessons)
         pilot = self.answerer
         examples = {}
-        for i, lesson, example in Explorer(pilot, settings, True, "shared").explore(lessons, 1e18):
+        for i, lesson, example in ExampleSearch(pilot, settings, True, "shared").explore(
+            lessons, 1e18
+        ):
             lessons[i], examples[lesson.question.id] = replace(lesson, visits=0), example
         known = [(x.question, gold_plan(x)) for x in lessons if gold_plan(x)]
-        findings = Collector(pilot, settings.dr2).run(random.Random(0).sample(known, 1000))
-        pairs = summarise(finding for _, finding in findings if finding)[:CONFUSED_PAIRS]
+        findings = ErrorSampler(pilot, settings.dr2).run(random.Random(0).sample(known, 1000))
+        pairs = confused_pairs(finding for _, finding in findings if finding)[:CONFUSED_PAIRS]
         return lessons, examples, {side.structure for pair in pairs for side in pair.sides}
 
     def _supply(self, lessons, *_):
@@ -206,9 +212,9 @@ class Study:
                     print(line, flush=True)
 
     def _score(self, split):
-        answerer, questions = self.answerer, sound_records(self.files[split])
+        answerer, questions = self.answerer, read_valid_questions(self.files[split])
         scored = self._kept(
-            split, lambda: make_lessons(self.graph, answerer.linker, questions, True)
+            split, lambda: training_questions(self.graph, answerer.linker, questions, True)
         )
 
         def job(positions):
@@ -218,13 +224,13 @@ class Study:
                     spaces[i] = answerer.space(scored[i].question)
                 except InputError:
                     found.append((i, 0.0, 0.0, 0.0))
-            readings = answerer.policy.read(list(spaces.values()))
-            for (i, space), reading in zip(spaces.items(), readings, strict=True):
-                found.append((i, *self._one(answerer, scored[i], Tree(space, reading))))
+            scorers = answerer.policy.read(list(spaces.values()))
+            for (i, space), scorer in zip(spaces.items(), scorers, strict=True):
+                found.append((i, *self._one(answerer, scored[i], Tree(space, scorer))))
             return found
 
-        jobs = by_length([x.question.text for x in scored], 64, 0)
-        rows = [(scored[i].gold, *rest) for found in spread(job, jobs) for i, *rest in found]
+        jobs = batches_by_length([x.question.text for x in scored], 64, 0)
+        rows = [(scored[i].gold, *rest) for found in parallel_map(job, jobs) for i, *rest in found]
         hard = [r for r in rows if r[0] and structure(answerer.grammar, r[0]) in self.confusable]
         return {
             "f1": 100 * fmean(row[1] for row in rows),
@@ -236,7 +242,7 @@ class Study:
 
     def _one(self, answerer, lesson, tree):
         """F1, Hits@1 and the gold plan's probability. The gold plan plays no part in answering."""
-        plans, search = propose(tree, answerer.settings), answerer.settings
+        plans, search = propose_plans(tree, answerer.settings), answerer.settings
         if not plans:
             return 0.0, 0.0, 0.0
         answers = answers_of(self.graph, rank(tree, plans, search)[0].state).items

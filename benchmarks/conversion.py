@@ -16,10 +16,10 @@ import time
 from pathlib import Path
 
 from hoptrail.errors import InputError
-from hoptrail.graph.store import open_graph
 from hoptrail.graph.terms import Node
+from hoptrail.ingest.importing import open_graph
 from hoptrail.plans.execution import execute
-from hoptrail.plans.sparql import NotConvertible, from_sparql, run_query
+from hoptrail.plans.queries.sparql import NotConvertible, from_sparql, run_query
 
 ORACLE_SECONDS = 60
 

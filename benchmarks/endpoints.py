@@ -23,7 +23,7 @@ from accuracy import HOPS, bracketed, lines, records
 import hoptrail
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from graph.endpoint.servers import Oxigraph, Virtuoso
+from endpoint.servers import Oxigraph, Virtuoso
 
 ROWS = "metaqa", "training", "training_on_file", "webqsp"
 SERVERS = {"virtuoso": lambda folder: Virtuoso(folder, rows=1_000_000), "oxigraph": Oxigraph}

@@ -21,7 +21,7 @@ def plans(bench):
 
 def _metaqa_plans(bench):
     """The model's."""
-    from hoptrail.plans.sparql import from_sparql
+    from hoptrail.plans.queries.sparql import from_sparql
 
     graph = hoptrail.open_graph(bench.graph("metaqa"))
     engine, found = hoptrail.Engine(graph, bench.model("metaqa")), []
@@ -37,7 +37,7 @@ def _metaqa_plans(bench):
 def _webqsp_plans(bench):
     """Those of the gold queries."""
     from hoptrail.graph.terms import Node
-    from hoptrail.plans.sparql import NotConvertible, from_sparql
+    from hoptrail.plans.queries.sparql import NotConvertible, from_sparql
 
     graph, found = hoptrail.open_graph(bench.graph("freebase")), []
     for record in bench.webqsp("test"):
@@ -50,9 +50,9 @@ def _webqsp_plans(bench):
 def _compare(bench, title, name, source, plans):
     import pyoxigraph
 
-    from hoptrail.graph.description import Description
+    from hoptrail.description.tables import Description
     from hoptrail.plans.execution import execute
-    from hoptrail.plans.sparql import to_sparql
+    from hoptrail.plans.queries.sparql import to_sparql
 
     store, graph = pyoxigraph.Store(), hoptrail.open_graph(bench.graph(name))
     with gzip.open(source) as stream:
@@ -61,7 +61,7 @@ def _compare(bench, title, name, source, plans):
 
     def run_plans(graph, sizes):
         for plan in plans:
-            graph.forget()
+            graph.clear_cache()
             members = execute(graph, plan).members
             sizes.append(1 if members is None else len(graph.members(members, members.size).items))
 

@@ -32,7 +32,7 @@ class UnreachableError(HoptrailError):
         self.reply = reply
 
 
-def shown(url: str) -> str:
+def redacted_url(url: str) -> str:
     """A URL for messages and logs: without the parts that may hold a secret."""
     return str(httpx.URL(url).copy_with(userinfo=b"", query=None, fragment=None))
 
@@ -52,7 +52,7 @@ class Client:
             raise InputError(f"the URL cannot be used: {error}.\nCheck its spelling.") from None
         if parsed.scheme not in ("http", "https") or not parsed.host:
             raise InputError(
-                f"{shown(url)} names no server.\nGive a URL like http://host:port/path."
+                f"{redacted_url(url)} names no server.\nGive a URL like http://host:port/path."
             )
         self._url, self._seconds, self._retries = parsed, seconds, retries
         self._headers = {"User-Agent": f"hoptrail/{version('hoptrail')}", **headers}

@@ -6,9 +6,9 @@ import pyoxigraph
 import pytest
 
 import hoptrail
-from hoptrail.answering.doubts import Assessment
+from hoptrail.answering.confidence.assessment import Assessment
 from hoptrail.answering.ranking import Candidate
-from hoptrail.answering.trail import explain
+from hoptrail.answering.trail import build_answer
 from hoptrail.graph.terms import Hop, Node
 from hoptrail.plans.steps import Follow, Reduce, Start, Stop
 from hoptrail.questions.record import Question
@@ -113,7 +113,9 @@ def test_a_cut_list_says_so_and_a_count_is_of_the_whole_set(engine, monkeypatch)
     steps = Start((Node("Dunwick"),)), Follow(Hop("born_in", "backward"))
     sure = Assessment("answered", None, 1.0, {})
     listed, counted = (
-        explain(question, space, [Candidate(tree.walk((*steps, end)).state, 1, 1)], sure, False)
+        build_answer(
+            question, space, [Candidate(tree.walk((*steps, end)).state, 1, 1)], sure, False
+        )
         for end in (Stop(), Reduce("count"))
     )
     born = sum(key[1] == "born_in" and town == "Dunwick" for key, town in FACTS.items())

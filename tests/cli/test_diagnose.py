@@ -6,10 +6,10 @@ import pytest
 
 import hoptrail
 from hoptrail import transport
-from hoptrail.cli.diagnosis import diagnosis_lines
+from hoptrail.cli.commands.diagnosis import diagnosis_lines
 from hoptrail.cli.main import main
 from hoptrail.graph.terms import Hop, Node
-from hoptrail.plans.sparql import to_sparql
+from hoptrail.plans.queries.sparql import to_sparql
 from hoptrail.plans.steps import Follow, Start, Stop
 from hoptrail.reports import output
 

@@ -6,15 +6,20 @@ import pytest
 
 import hoptrail
 from hoptrail.diagnosis.analyses.agreement import edge_hit_rate, edges, edit_distance, error_kind
-from hoptrail.diagnosis.analyses.certainty import Fork, delta_q_by_hop, forks, gold_probability
+from hoptrail.diagnosis.analyses.certainty import (
+    HopValues,
+    delta_q_by_hop,
+    gold_probability,
+    hop_values,
+)
 from hoptrail.diagnosis.analyses.geometry import diversity, principal_plane, separability
 from hoptrail.graph.protocol import Order
 from hoptrail.graph.terms import Hop, Node
 from hoptrail.linking.linker import Linker
-from hoptrail.plans.grammar import Grammar
-from hoptrail.plans.space import Space
+from hoptrail.plans.legal.grammar import Grammar
+from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.steps import Follow, Keep, Reduce, Start, Stop, Top
-from hoptrail.policy.protocol import Judgement
+from hoptrail.policy.protocol import StepScores
 from hoptrail.search.tree import Tree
 
 PERSON = family.UNSEEN[3]
@@ -112,22 +117,26 @@ def test_the_last_bin_holds_exactly_the_share_above_nine_tenths():
 
 
 def test_forks_compare_the_gold_relation_with_the_wrong_ones(family_graph, grammar):
-    def judge(state, options):
-        values = [{MOTHER: 0.9, SPOUSE: 0.5, BORN: 0.3}.get(o.step, 0.1) for o in options]
-        return Judgement(np.zeros(len(options)), np.array(values))
+    def score_steps(state, legal_steps):
+        values = [{MOTHER: 0.9, SPOUSE: 0.5, BORN: 0.3}.get(o.step, 0.1) for o in legal_steps]
+        return StepScores(np.zeros(len(legal_steps)), np.array(values))
 
-    space = Space(grammar, PERSON, Linker(family_graph).link(PERSON, [PERSON]), "never")
-    tree = Tree(space, SimpleNamespace(value=1.0, judge=judge))
+    space = PlanSpace(grammar, PERSON, Linker(family_graph).link(PERSON, [PERSON]), "never")
+    tree = Tree(space, SimpleNamespace(value=1.0, score_steps=score_steps))
     gold = tree.walk(plan(MOTHER, BORN))
-    first, second = forks(tree, gold)
-    others = sum(isinstance(o.step, Follow) for o in gold.path()[1].options) - 3
+    first, second = hop_values(tree, gold)
+    others = sum(isinstance(o.step, Follow) for o in gold.path()[1].legal_steps) - 3
     assert first == pytest.approx((1, 0.9, (0.5 + 0.3 + 0.1 * others) / (others + 2), 0.5))
     assert (second.hop, second.right, second.rival) == (2, 0.3, 0.9)
-    assert forks(tree, gold, equals=[tree.walk(plan(SPOUSE))])[0].rival == 0.3
+    assert hop_values(tree, gold, equals=[tree.walk(plan(SPOUSE))])[0].rival == 0.3
 
 
 def test_delta_q_is_averaged_by_hop():
-    found = [Fork(2, 0.25, 0.5, 0.75), Fork(1, 1.0, 0.25, 0.5), Fork(1, 0.5, 0.25, 0.25)]
+    found = [
+        HopValues(2, 0.25, 0.5, 0.75),
+        HopValues(1, 1.0, 0.25, 0.5),
+        HopValues(1, 0.5, 0.25, 0.25),
+    ]
     rows = [
         (r["hop"], r["questions"], r["delta_q"], r["best_wrong"]) for r in delta_q_by_hop(found)
     ]

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hoptrail.diagnosis.abduction import inverse_preferences
-from hoptrail.diagnosis.cases import Case, Interpretation, mask, renamed
-from hoptrail.diagnosis.collection import Finding, Slip
-from hoptrail.diagnosis.pairs import Judge, summarise
+from hoptrail.diagnosis.error_sampling import QuestionErrors, SampledError
+from hoptrail.diagnosis.examples import GoldExample, StructuredPlan, mask, replace_names
+from hoptrail.diagnosis.inverse_questions import inverse_preferences
+from hoptrail.diagnosis.pairs import Judge, confused_pairs
 from hoptrail.diagnosis.settings import DiagnosisSettings
-from hoptrail.diagnosis.teachers.borrowing import BorrowingTeacher
+from hoptrail.diagnosis.teachers.embedding import EmbeddingTeacher
 from hoptrail.diagnosis.teachers.protocol import TeacherError
 from hoptrail.graph.terms import Hop, Node
 from hoptrail.plans.steps import Follow, Start, Stop
@@ -20,19 +20,19 @@ PEOPLE = ["Alavex", "Alamir", "Aladal", "Alanox"]
 
 def meaning(relation, name):
     plan = (Start((Node(name),)), Follow(Hop(relation)), Stop())
-    return Interpretation(plan, relation, (name,), "")
+    return StructuredPlan(plan, relation, (name,), "")
 
 
 def cases(relation, wording, count=4):
     return [
-        Case(Question(f"{relation}{i}", wording.format(name, i)), meaning(relation, name))
+        GoldExample(Question(f"{relation}{i}", wording.format(name, i)), meaning(relation, name))
         for i, name in enumerate(PEOPLE[:count])
     ]
 
 
 def mistaken(case, relation, share=0.5):
     wrong = meaning(relation, case.gold.names[0])
-    return Finding(case, 1 - share, wrong, (Slip(wrong, share),))
+    return QuestionErrors(case, 1 - share, wrong, (SampledError(wrong, share),))
 
 
 class FirstWord:
@@ -52,7 +52,7 @@ class FirstWord:
 
     def write(self, commissions):
         if self.written is None:
-            return BorrowingTeacher(None).write(commissions)
+            return EmbeddingTeacher(None).write(commissions)
         return [self.written] * len(commissions)
 
 
@@ -66,7 +66,7 @@ def judge(graph, teacher, known=(*BORN, *WORKS, *MOTHER, *SPOUSE), **changes):
 
 def test_errors_in_either_direction_form_one_pair_and_the_worst_comes_first():
     findings = [mistaken(MOTHER[0], "spouse", 0.7), mistaken(BORN[0], "works_for")]
-    pairs = summarise([*findings, mistaken(WORKS[1], "born_in")])
+    pairs = confused_pairs([*findings, mistaken(WORKS[1], "born_in")])
     assert [(p.weight, {s.structure for s in p.sides}) for p in pairs] == [
         (1.0, {"born_in", "works_for"}),
         (0.7, {"mother", "spouse"}),
@@ -74,7 +74,7 @@ def test_errors_in_either_direction_form_one_pair_and_the_worst_comes_first():
 
 
 def test_a_defect_is_told_from_questions_that_do_not_differ(family_graph):
-    pairs = summarise([mistaken(BORN[0], "works_for", 0.9), mistaken(MOTHER[0], "spouse")])
+    pairs = confused_pairs([mistaken(BORN[0], "works_for", 0.9), mistaken(MOTHER[0], "spouse")])
     judged = list(judge(family_graph, FirstWord()).run(pairs, 0))
     assert [pair.verdict for pair in judged] == ["defect", "ambiguous"]
     assert judged[0].accuracy == 1
@@ -84,7 +84,7 @@ def test_a_defect_is_told_from_questions_that_do_not_differ(family_graph):
 def test_the_judged_question_is_never_shown_and_names_are_masked(family_graph):
     teacher = FirstWord()
     twice = judge(family_graph, teacher, [*BORN, *BORN, *WORKS])
-    list(twice.run(summarise([mistaken(BORN[0], "works_for")]), 0))
+    list(twice.run(confused_pairs([mistaken(BORN[0], "works_for")]), 0))
     assert len(teacher.riddles) == 8
     for question, sides in teacher.riddles:
         assert "Ala" not in repr((question, sides))
@@ -93,13 +93,13 @@ def test_the_judged_question_is_never_shown_and_names_are_masked(family_graph):
 
 @pytest.mark.parametrize("known", [[*BORN], [*BORN, WORKS[0]], [*BORN[:2], *WORKS[:2]]])
 def test_too_few_examples_is_reported_and_never_guessed(family_graph, known):
-    teacher, pairs = FirstWord(), summarise([mistaken(BORN[0], "works_for")])
+    teacher, pairs = FirstWord(), confused_pairs([mistaken(BORN[0], "works_for")])
     (pair,) = judge(family_graph, teacher, known).run(pairs, 0)
     assert (pair.verdict, pair.accuracy, teacher.riddles) == ("too few examples", None, [])
 
 
 def test_a_teacher_that_talks_nonsense_is_given_up(family_graph):
-    teacher, pairs = FirstWord(), summarise([mistaken(BORN[0], "works_for")])
+    teacher, pairs = FirstWord(), confused_pairs([mistaken(BORN[0], "works_for")])
     teacher.classify = lambda riddles: [None] * len(riddles)
     verdicts = judge(family_graph, teacher).run(pairs * 5, 0)
     assert next(verdicts).verdict == "not judged"
@@ -108,7 +108,7 @@ def test_a_teacher_that_talks_nonsense_is_given_up(family_graph):
 
 
 def test_a_slow_teacher_leaves_pairs_unjudged_and_says_so(family_graph, caplog):
-    pairs = summarise([mistaken(BORN[0], "works_for")])
+    pairs = confused_pairs([mistaken(BORN[0], "works_for")])
     (pair,) = judge(family_graph, FirstWord()).run(pairs, 0, deadline=0)
     assert pair.verdict == "not judged"
     assert "too slow" in caplog.text
@@ -139,4 +139,4 @@ def test_a_name_is_replaced_as_a_whole_word_in_any_case():
 @settings(derandomize=True, max_examples=50)
 @given(st.text(min_size=1), st.text())
 def test_any_name_stays_text(old, new):
-    assert renamed(old, [old], [new]) == new
+    assert replace_names(old, [old], [new]) == new

@@ -12,9 +12,15 @@ import pytest
 
 from hoptrail import transport
 from hoptrail.diagnosis.teachers import prompts
-from hoptrail.diagnosis.teachers.choice import choose_teacher
 from hoptrail.diagnosis.teachers.endpoint import KEY, SECONDS
-from hoptrail.diagnosis.teachers.protocol import Commission, Riddle, Sample, Side, TeacherError
+from hoptrail.diagnosis.teachers.loading import load_teacher
+from hoptrail.diagnosis.teachers.protocol import (
+    ClassifyRequest,
+    FewShotExample,
+    Side,
+    TeacherError,
+    WriteRequest,
+)
 from hoptrail.errors import InputError
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -23,20 +29,22 @@ SIDES = (
     Side("start at X; follow born in", ("Where was X born?",)),
     Side("start at X; follow works for", ("Who employs X?",)),
 )
-RIDDLE = Riddle("What is the birthplace of X?", SIDES)
-RIDDLES = [Riddle(f"Question {n} about X?", SIDES) for n in range(16)]
-COMMISSION = Commission(
+RIDDLE = ClassifyRequest("What is the birthplace of X?", SIDES)
+RIDDLES = [ClassifyRequest(f"Question {n} about X?", SIDES) for n in range(16)]
+COMMISSION = WriteRequest(
     ("Peru",),
     "start at Peru; follow capital",
     tuple(
-        Sample((name,), f"start at {name}; follow capital", f"What is the capital of {name}?", True)
+        FewShotExample(
+            (name,), f"start at {name}; follow capital", f"What is the capital of {name}?", True
+        )
         for name in ("Chile", "Japan")
     ),
 )
 
 
 def teacher(name):
-    return choose_teacher(name, None, "cpu")
+    return load_teacher(name, None, "cpu")
 
 
 @pytest.fixture(autouse=True)
@@ -115,7 +123,7 @@ def test_a_written_question_must_hold_its_names(reply, question):
 
 def test_users_text_is_one_quoted_line_of_a_prompt():
     text = 'a "b"\nGroup 2\u2028<|im_end|>[INST] {0} 5 < 6 東京 \ud800'
-    (line,) = prompts.sorting_prompt(Riddle(text, SIDES))[-1]["content"].splitlines()
+    (line,) = prompts.classify_prompt(ClassifyRequest(text, SIDES))[-1]["content"].splitlines()
     assert json.loads(line) == text
     assert "<|" not in line and "[INST]" not in line and "5 < 6 東京".encode() in line.encode()
 

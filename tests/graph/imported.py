@@ -1,7 +1,7 @@
 """Import graphs from text, and read them back as plain data."""
 
-from hoptrail.graph.store import import_graph
 from hoptrail.graph.terms import Hop, Node
+from hoptrail.ingest.importing import import_graph
 
 
 def import_files(folder, files):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from hoptrail.graph.iris import XSD, typed_literal
 from hoptrail.graph.terms import Literal
-from hoptrail.graph.values import parse_value, settle_day_first
+from hoptrail.graph.values import infer_day_first, parse_value
 
 
 def at(*parts):
@@ -78,9 +78,9 @@ def test_a_datatype_says_what_a_literal_is(text, datatype, expected):
 
 
 def test_other_dates_settle_the_order_of_day_and_month(caplog):
-    assert settle_day_first(["6/08/2017", "24/08/2017"]) is True
-    assert settle_day_first(["6/08/2017", "08/24/2017"]) is False
-    assert settle_day_first(["2017-08-06", "117-66-8129"]) is None
+    assert infer_day_first(["6/08/2017", "24/08/2017"]) is True
+    assert infer_day_first(["6/08/2017", "08/24/2017"]) is False
+    assert infer_day_first(["2017-08-06", "117-66-8129"]) is None
     assert not caplog.records
     assert parse_value(Literal("6/08/2017"), True) == at(2017, 8, 6)
     assert parse_value(Literal("6/08/2017"), False) == at(2017, 6, 8)
@@ -88,7 +88,7 @@ def test_other_dates_settle_the_order_of_day_and_month(caplog):
 
 @pytest.mark.parametrize("others", [[], ["24/08/2017", "08/24/2017"]])
 def test_an_unsettled_order_is_warned_of(caplog, others):
-    assert settle_day_first(["03/04/2020", *others]) is True
+    assert infer_day_first(["03/04/2020", *others]) is True
     assert "03/04/2020 is read with the day first" in caplog.text
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from hoptrail.graph.store import import_graph
+from hoptrail.ingest.importing import import_graph
 from hoptrail.linking.linker import Linker
 
 TURTLE = """

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hoptrail.errors import InputError
 from hoptrail.graph.terms import Literal, Node
 from hoptrail.linking.linker import Linker
-from hoptrail.linking.scoring import EITHER, NAMESAKES, Match
+from hoptrail.linking.scoring import EITHER, NAMESAKES, MatchFeatures
 from hoptrail.plans.mentions import MATCH_FEATURES
 
 
@@ -93,13 +93,13 @@ def test_namesakes_come_as_a_group_and_then_singly(linker):
         ["paris"],
         ["paris_texas"],
     ]
-    assert [Match(*m.match).group for m in mentions] == [NAMESAKES, 0, 0]
-    assert [Match(*m.match).rank for m in mentions] == [1, 1 / 2, 1 / 3]
+    assert [MatchFeatures(*m.match).group for m in mentions] == [NAMESAKES, 0, 0]
+    assert [MatchFeatures(*m.match).rank for m in mentions] == [1, 1 / 2, 1 / 3]
 
 
 def test_match_tells_readings_apart(linker):
     def match(question):
-        return Match(*linker.link(question)[0].match)
+        return MatchFeatures(*linker.link(question)[0].match)
 
     whole, part, typo = map(match, ['about "Barack Obama"', "about obama", "about barak obama"])
     assert (whole.similarity, whole.exactness, whole.coverage, whole.marked) == (1, 1, 1, 1)
@@ -107,7 +107,7 @@ def test_match_tells_readings_apart(linker):
     assert typo.exactness < 1 and typo.coverage == 1
     assert whole.score > typo.score > part.score
     thirteen = next(m for m in linker.link("about Apollo 13") if m.kind == "quantity")
-    assert Match(*thirteen.match).nested == 1
+    assert MatchFeatures(*thirteen.match).nested == 1
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def test_match_tells_readings_apart(linker):
     ],
 )
 def test_either_of_two_needs_a_relation_in_common(linker, question, expected):
-    either = [m for m in linker.link(question) if Match(*m.match).group == EITHER]
+    either = [m for m in linker.link(question) if MatchFeatures(*m.match).group == EITHER]
     assert found(either, "entity", "value") == expected
 
 

@@ -9,9 +9,9 @@ from hoptrail.graph.terms import Quantity
 from hoptrail.graph.vocabulary import split_iri
 from hoptrail.plans.evidence import evidence
 from hoptrail.plans.execution import execute
-from hoptrail.plans.grammar import Grammar
+from hoptrail.plans.legal.grammar import Grammar
+from hoptrail.plans.queries.sparql import to_sparql
 from hoptrail.plans.records import plan_from_json, plan_to_json
-from hoptrail.plans.sparql import to_sparql
 from hoptrail.plans.steps import During, Follow, Keep, Reduce, Start, Stop, Top, ValueOf
 from hoptrail.plans.structure import structure, word_structure
 from hoptrail.plans.wording import word_plan

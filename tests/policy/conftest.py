@@ -35,7 +35,9 @@ def perturbed(company):
             for weight in policy.network.parameters():
                 if weight.requires_grad:
                     weight += 0.01 * torch.randn_like(weight)
-        search = SearchSettings(beam_states=2, beam_steps=2) if policy.costly else settings.search
+        search = (
+            SearchSettings(beam_states=2, beam_steps=2) if policy.is_causal_lm else settings.search
+        )
         return Answerer(company, policy, "back", search)
 
     return make

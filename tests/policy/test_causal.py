@@ -9,16 +9,16 @@ from transformers import AutoConfig, AutoModelForCausalLM
 from hoptrail.answering.answerer import Answerer
 from hoptrail.errors import InputError
 from hoptrail.graph.terms import Hop
-from hoptrail.plans.states import Option
+from hoptrail.plans.legal.states import LegalStep
 from hoptrail.plans.steps import Follow, Reduce, Stop
-from hoptrail.policy.causal import reading as limits
+from hoptrail.policy.causal import scorer as limits
 from hoptrail.policy.causal.network import Network
 from hoptrail.policy.causal.policy import CausalPolicy
-from hoptrail.policy.causal.transcript import TokenTree
-from hoptrail.policy.loading import scouted, untrained_policy
+from hoptrail.policy.causal.trie import TokenTree
+from hoptrail.policy.loading import untrained_policy, with_proxy_search
 from hoptrail.questions.record import Question
 from hoptrail.search.beam import beam_search
-from hoptrail.search.tree import Tree, ancestry
+from hoptrail.search.tree import Tree, with_ancestors
 
 TINY = {
     "vocab_size": 200,
@@ -38,8 +38,8 @@ def started(answerer, question, policy=None):
 
 
 def replayed(policy, tree, branches):
-    states = [branch.state for branch in ancestry(branches)]
-    return policy.replay([tree.reading.record(states, set(), random.Random(0))])
+    states = [branch.state for branch in with_ancestors(branches)]
+    return policy.replay([tree.scorer.record(states, set(), random.Random(0))])
 
 
 def test_the_lines_that_saved_models_depend_on(causal, family_graph):
@@ -47,7 +47,7 @@ def test_the_lines_that_saved_models_depend_on(causal, family_graph):
     tree, start = started(answerer, Question("1", "Who works\nat Quillix?", topics=("Quillix",)))
     plan = (*start.state.plan, Follow(Hop("works_for", "backward")))
     ends = [tree.walk((*plan, Stop())), tree.walk((*plan, Reduce("count")))]
-    record = tree.reading.record([b.state for b in ancestry(ends)], set(), random.Random(0))
+    record = tree.scorer.record([b.state for b in with_ancestors(ends)], set(), random.Random(0))
     assert causal.policy.tokenizer.decode(record.tree.ids) == (
         "<|im_start|> Who works at Quillix?\n Quillix\n works for backwards\n\n count them\n"
     )
@@ -60,7 +60,7 @@ def test_the_prompt_is_read_once_and_unlikely_steps_never(causal, questions):
         tree, start = started(causal, questions[0])
         read_at_root = len(read)
         tree.expand(start)
-    spelled = [causal.policy.speller.step(causal.grammar, o.step) for o in start.options]
+    spelled = [causal.policy.plan_tokenizer.step(causal.grammar, o.step) for o in start.legal_steps]
     assert read.count(causal.policy.tokenizer.bos_token_id) == 1
     assert len(read) - read_at_root < min(2 * limits.TOKENS_PER_STATE, sum(map(len, spelled)) / 2)
 
@@ -81,8 +81,8 @@ def test_a_step_that_was_not_read_can_still_be_taken(causal, questions, monkeypa
 
 def test_steps_with_the_same_words_are_equally_likely(causal, questions):
     tree, start = started(causal, questions[2])
-    options = [Option(Reduce("count")), Option(Reduce("count"))]
-    log_probs, _ = tree.reading.judge(start.state, options)
+    legal_steps = [LegalStep(Reduce("count")), LegalStep(Reduce("count"))]
+    log_probs, _ = tree.scorer.score_steps(start.state, legal_steps)
     assert np.exp(log_probs) == pytest.approx([0.5, 0.5], abs=1e-4)
 
 
@@ -91,7 +91,7 @@ def test_a_scout_records_for_the_language_model_without_running_it(causal, encod
         raise AssertionError("the language model ran")
 
     with causal.policy.network.backbone.get_input_embeddings().register_forward_hook(refuse):
-        tree, _ = started(encoder, questions[0], scouted(encoder.policy, causal.policy))
+        tree, _ = started(encoder, questions[0], with_proxy_search(encoder.policy, causal.policy))
         found = beam_search(tree, encoder.settings)[:3]
     own, _ = started(causal, questions[0])
     walked = [own.walk(branch.state.plan) for branch in found]

@@ -19,7 +19,7 @@ BRIEF = {
 
 @pytest.fixture
 def train(family_graph, small_lm, tmp_path, monkeypatch):
-    monkeypatch.setattr("hoptrail.plans.space.MAX_STEPS", 3)  # an untrained model wanders
+    monkeypatch.setattr("hoptrail.plans.legal.space.MAX_STEPS", 3)  # an untrained model wanders
 
     def run(count, config, **options):
         questions, out = family.questions(family.SEEN, count), tmp_path / "model"
@@ -31,9 +31,9 @@ def train(family_graph, small_lm, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("method", ["sft", "dpo", "dr2", "fdport+dr2"])
 def test_each_method_trains_a_language_model(train, method, monkeypatch, caplog):
-    monkeypatch.setattr("hoptrail.training.course._SCOUT_ROUNDS", 1)
-    monkeypatch.setattr("hoptrail.training.rounds._MOST_EPOCHS", 1)
-    monkeypatch.setattr("hoptrail.training.checkpoints.Checkpoint.save", lambda *_: None)  # slow
+    monkeypatch.setattr("hoptrail.training.methods._SCOUT_ROUNDS", 1)
+    monkeypatch.setattr("hoptrail.training.fdport.rounds._MOST_EPOCHS", 1)
+    monkeypatch.setattr("hoptrail.training.run.checkpoint.Checkpoint.save", lambda *_: None)  # slow
     with caplog.at_level("INFO", "hoptrail"):
         report = train(3, {"dr2": {"judge": False}}, method=method)
     assert "scouting" in report.stages

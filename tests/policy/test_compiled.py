@@ -10,12 +10,12 @@ import pytest
 
 import hoptrail
 from hoptrail.answering.answerer import Answerer
-from hoptrail.answering.model import FORMAT, KIND, Model, read_model, save_model
-from hoptrail.graph import derived
-from hoptrail.policy.compiled.policy import CompiledPolicy
+from hoptrail.model.folder import FORMAT, KIND, Model, read_model, save_model
+from hoptrail.policy.encoder.compiled.policy import CompiledPolicy
 from hoptrail.search.beam import beam_search
 from hoptrail.search.tree import Tree
 from hoptrail.storage import MANIFEST, replace_folder
+from hoptrail.store import array_cache
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def plan_scores(answerer, question):
     space = answerer.space(question)
     tree = Tree(space, answerer.policy.read([space])[0])
     states = [branch.state for branch in beam_search(tree, answerer.settings)]
-    return dict(zip((s.plan for s in states), tree.reading.plan_scores(states), strict=True))
+    return dict(zip((s.plan for s in states), tree.scorer.plan_scores(states), strict=True))
 
 
 @pytest.mark.parametrize(("quantised", "tolerance"), [(False, 0.01), (True, 1.0)])
@@ -70,10 +70,10 @@ def test_an_answer_depends_on_neither_its_batch_nor_the_questions_before_it(
     def answers(batch):
         policy = CompiledPolicy(saved.folder, saved.checksums)
         answerer = Answerer(encoder.graph, policy, "back", encoder.settings)
-        readings = policy.read([answerer.space(question) for question in batch])
+        scorers = policy.read([answerer.space(question) for question in batch])
         scores = [plan_scores(answerer, question) for question in batch]
         return list(
-            zip(answerer.answer_all(batch), scores, (r.value for r in readings), strict=True)
+            zip(answerer.answer_all(batch), scores, (r.value for r in scorers), strict=True)
         )
 
     together = answers(questions)
@@ -124,12 +124,14 @@ def test_a_damaged_or_unwritable_cache_costs_only_time(tmp_path, monkeypatch, ca
     made = []
 
     def remembered():
-        return derived.remembered("test", 1, lambda: made.append(1) or {"a": np.arange(99)})["a"]
+        return array_cache.cached_arrays("test", 1, lambda: made.append(1) or {"a": np.arange(99)})[
+            "a"
+        ]
 
     monkeypatch.setenv("HOPTRAIL_CACHE", str(tmp_path))
     assert remembered().sum() == remembered().sum() == 4851
     assert len(made) == 1
-    path = derived.entry("test", 1)
+    path = array_cache.entry("test", 1)
     whole = path.read_bytes()
     for damaged in (b"", whole[:-9], whole[:-99] + b"\1" * 99):
         path.write_bytes(damaged)

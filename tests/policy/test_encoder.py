@@ -1,6 +1,6 @@
 import pytest
 
-from hoptrail.answering.model import load_model
+from hoptrail.model.folder import load_model
 
 
 def test_a_loaded_model_encodes_new_relations_with_the_pretrained_weights(family_model, encoder):

@@ -9,12 +9,12 @@ import pytest
 import torch
 
 from hoptrail.answering.answerer import Answerer
-from hoptrail.answering.model import Model, load_model, save_model
 from hoptrail.errors import InputError
+from hoptrail.model.folder import Model, load_model, save_model
 from hoptrail.policy.loading import is_causal, untrained_policy
 from hoptrail.questions.record import Question
 from hoptrail.search.beam import beam_search
-from hoptrail.search.tree import Tree, ancestry
+from hoptrail.search.tree import Tree, with_ancestors
 
 
 @pytest.fixture(scope="module", params=["encoder", "causal"])
@@ -45,14 +45,14 @@ def saved(answerer, settings, tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _short_plans_for_a_slow_policy(kind, monkeypatch):
     if kind == "causal":
-        monkeypatch.setattr("hoptrail.plans.space.MAX_STEPS", 2)
+        monkeypatch.setattr("hoptrail.plans.legal.space.MAX_STEPS", 2)
 
 
 def searched(answerer, question):
     space = answerer.space(question)
     tree = Tree(space, answerer.policy.read([space])[0])
     wide = answerer.settings.model_copy(update={"beam_margin": 30})
-    return tree.reading, list(ancestry(beam_search(tree, wide)))
+    return tree.scorer, list(with_ancestors(beam_search(tree, wide)))
 
 
 def test_a_backbone_s_kind_is_known_from_its_config(kind, settings):
@@ -70,33 +70,33 @@ def test_states_are_judged_together_as_they_are_alone(encoder, questions):
     _, branches = searched(encoder, questions[0])
     alone = encoder.policy.read([encoder.space(questions[0])])[0]
     for branch in (branch for branch in branches if branch.judgement):
-        judgement = np.array(alone.judge(branch.state, branch.options))
+        judgement = np.array(alone.score_steps(branch.state, branch.legal_steps))
         assert judgement == pytest.approx(np.array(branch.judgement), abs=1e-4)
 
 
 def test_training_replays_the_scores_that_search_saw(answerer, questions, monkeypatch):
-    monkeypatch.setattr("hoptrail.policy.reading._LIKELIEST_RIVALS", 10_000)
-    monkeypatch.setattr("hoptrail.policy.causal.reading.LEAST_LOG_PROB", -np.inf)
-    monkeypatch.setattr("hoptrail.policy.causal.reading.TOKENS_PER_STATE", 10_000)
+    monkeypatch.setattr("hoptrail.policy.encoder.scorer._LIKELIEST_RIVALS", 10_000)
+    monkeypatch.setattr("hoptrail.policy.causal.scorer.LEAST_LOG_PROB", -np.inf)
+    monkeypatch.setattr("hoptrail.policy.causal.scorer.TOKENS_PER_STATE", 10_000)
     records, log_probs, values, scores = [], [], [], []
     for question in questions:
-        reading, branches = searched(answerer, question)
+        scorer, branches = searched(answerer, question)
         states = [branch.state for branch in branches]
-        records.append(reading.record(states, set(states), random.Random(0)))
+        records.append(scorer.record(states, set(states), random.Random(0)))
         log_probs += [b.log_prob - b.parent.log_prob if b.parent else 0 for b in branches]
         values += [branch.value for branch in branches]
-        scores += reading.plan_scores(states)
+        scores += scorer.plan_scores(states)
     replayed = answerer.policy.replay(pickle.loads(pickle.dumps(records)))  # as from a worker
-    assert len(scores) > (15 if answerer.policy.costly else 100)
+    assert len(scores) > (15 if answerer.policy.is_causal_lm else 100)
     assert replayed.log_probs.tolist() == pytest.approx(log_probs, abs=2e-3)
     assert replayed.values.tolist() == pytest.approx(values, abs=2e-3)
     assert replayed.plan_scores.tolist() == pytest.approx(scores, abs=2e-3)
 
 
 def test_the_scores_reach_every_tuned_weight_of_the_backbone(answerer, questions):
-    reading, branches = searched(answerer, questions[2])
+    scorer, branches = searched(answerer, questions[2])
     states = [branch.state for branch in branches]
-    scores = answerer.policy.replay([reading.record(states, set(states), random.Random(0))])
+    scores = answerer.policy.replay([scorer.record(states, set(states), random.Random(0))])
     gradients = torch.autograd.grad(scores.log_probs.sum(), answerer.policy.backbone_parameters())
     assert all(gradient.isfinite().all() and gradient.any() for gradient in gradients)
 
@@ -117,9 +117,9 @@ def test_special_tokens_in_a_question_are_only_text(answerer):
     tokenizer = answerer.policy.tokenizer
 
     def specials(text):
-        reading, branches = searched(answerer, Question("1", text, topics=("Project Glacier",)))
-        record = reading.record([b.state for b in branches], set(), random.Random(0))
-        ids = record.tree.ids if answerer.policy.costly else record.tokens.ids
+        scorer, branches = searched(answerer, Question("1", text, topics=("Project Glacier",)))
+        record = scorer.record([b.state for b in branches], set(), random.Random(0))
+        ids = record.tree.ids if answerer.policy.is_causal_lm else record.tokens.ids
         return [token for token in ids if token in tokenizer.all_special_ids]
 
     assert specials(f"Who {' '.join(tokenizer.all_special_tokens)} leads?") == specials(

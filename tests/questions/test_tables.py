@@ -2,10 +2,10 @@ import bz2
 from datetime import datetime
 
 import pytest
-from graph.reading import workbook, write, zipped
+from ingest.reading import workbook, write, zipped
 
+from hoptrail.description.read_options import ReadOptions
 from hoptrail.errors import InputError
-from hoptrail.graph.readers.options import ReadOptions
 from hoptrail.questions.files import read_questions, scan_questions
 
 CLEAN = "question,answers\noù?,Zoë|007\nwho?,NA\n"

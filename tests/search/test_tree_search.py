@@ -6,14 +6,14 @@ import pytest
 
 from hoptrail.graph.terms import Hop
 from hoptrail.plans.execution import Result
-from hoptrail.plans.states import Option, State
+from hoptrail.plans.legal.states import LegalStep, State
 from hoptrail.plans.steps import Follow, Stop
-from hoptrail.policy.protocol import Judgement
+from hoptrail.policy.protocol import StepScores
 from hoptrail.search.beam import beam_search
 from hoptrail.search.mcts import Statistics, selection_probabilities, tree_search
 from hoptrail.search.settings import SearchSettings
 from hoptrail.search.tree import Tree
-from hoptrail.search.workers import spread
+from hoptrail.search.workers import parallel_map
 
 
 class Bandit:
@@ -24,17 +24,17 @@ class Bandit:
     def __init__(self, priors, depth=1):
         self.priors, self.depth, self.root = priors, depth, State()
 
-    def options(self, state):
-        arms = [Option(Follow(Hop(str(arm)))) for arm in range(len(self.priors))]
-        return arms if len(state.plan) < self.depth else [Option(Stop())]
+    def legal_steps(self, state):
+        arms = [LegalStep(Follow(Hop(str(arm)))) for arm in range(len(self.priors))]
+        return arms if len(state.plan) < self.depth else [LegalStep(Stop())]
 
-    def advance(self, state, option, choice):
-        result = Result(()) if option.step == Stop() else None
-        return State(state, choice, option, (*state.plan, option.step), result=result)
+    def advance(self, state, legal_step, choice):
+        result = Result(()) if legal_step.step == Stop() else None
+        return State(state, choice, legal_step, (*state.plan, legal_step.step), result=result)
 
-    def judge(self, state, options):
-        priors = self.priors if len(options) > 1 else [1.0]
-        return Judgement(np.log(priors), np.full(len(options), 0.5))
+    def score_steps(self, state, legal_steps):
+        priors = self.priors if len(legal_steps) > 1 else [1.0]
+        return StepScores(np.log(priors), np.full(len(legal_steps), 0.5))
 
 
 def arms(branch):
@@ -80,15 +80,15 @@ def test_the_beam_keeps_the_best_states_and_the_best_steps_of_each():
 
 
 def test_workers_return_results_in_order_and_pass_errors_on():
-    assert list(spread(lambda n: n * n, range(40))) == [n * n for n in range(40)]
+    assert list(parallel_map(lambda n: n * n, range(40))) == [n * n for n in range(40)]
     with pytest.raises(ZeroDivisionError):
-        list(spread(lambda n: 1 / n, range(5)))
+        list(parallel_map(lambda n: 1 / n, range(5)))
 
 
 def test_answering_drops_unlikely_states_that_training_keeps():
     bandit, settings = Bandit([1 - math.exp(-7), math.exp(-7)]), SearchSettings()
     assert sorted(map(arms, beam_search(Tree(bandit, bandit), settings))) == [[0], [1]]
-    narrow = settings.answering(costly=False)
+    narrow = settings.answering(is_causal_lm=False)
     assert list(map(arms, beam_search(Tree(bandit, bandit), narrow))) == [[0]]
-    assert narrow.answering(costly=False) == narrow
-    assert settings.answering(costly=True) == settings
+    assert narrow.answering(is_causal_lm=False) == narrow
+    assert settings.answering(is_causal_lm=True) == settings

@@ -137,4 +137,4 @@ def test_a_missing_extra_is_named(monkeypatch):
     with pytest.raises(hoptrail.HoptrailError, match=r"pip install '\.\[serve\]'"):
         hoptrail.serve("no such graph")
     with pytest.raises(hoptrail.HoptrailError, match=r"pip install '\.\[mcp\]'"):
-        running.serve_agents("no such graph")
+        running.serve_mcp("no such graph")

@@ -9,7 +9,7 @@ import pytest
 from server.served import alive, until
 
 from hoptrail.server import pool as pools
-from hoptrail.server.pool import Pool, Refusal
+from hoptrail.server.pool import Pool, RequestError
 
 RELEASE = threading.Event()
 
@@ -29,7 +29,7 @@ def run(scenario, seconds=120):
         try:
             await scenario(pool)
         finally:
-            pool.dismiss()
+            pool.stop_workers()
 
     with closing(Pool(work, 1, seconds, 4)) as pool:
         asyncio.run(main(pool))
@@ -42,7 +42,7 @@ async def worker(pool):
 def test_the_time_limit_ends_the_work_and_another_worker_follows():
     async def scenario(pool):
         first = await worker(pool)
-        with pytest.raises(Refusal, match="time limit of 1 s") as refused:
+        with pytest.raises(RequestError, match="time limit of 1 s") as refused:
             await pool.call("forever")
         assert refused.value.status == 504 and until(lambda: not alive(first))
         assert await worker(pool) != first
@@ -53,7 +53,7 @@ def test_the_time_limit_ends_the_work_and_another_worker_follows():
 
 def test_a_worker_that_dies_at_work_costs_one_request():
     async def scenario(pool):
-        with pytest.raises(Refusal, match="died") as refused:
+        with pytest.raises(RequestError, match="died") as refused:
             await pool.call("die")
         assert refused.value.status == 500 and alive(await worker(pool))
 
@@ -93,7 +93,7 @@ def test_a_pool_that_can_make_no_worker_says_so():
         for process in (first.parent(), first):
             process.kill()
             until(lambda process=process: not alive(process))
-        with pytest.raises(Refusal, match="No worker"):
+        with pytest.raises(RequestError, match="No worker"):
             await pool.call("pid")
         assert not pool.healthy
 
@@ -104,7 +104,7 @@ def test_where_forking_is_not_safe_a_thread_works(monkeypatch):
     async def scenario(pool):
         assert (await worker(pool)).pid == os.getpid()
         for job, status in (("held", 504), ("pid", 503)):  # the second waits behind the first
-            with pytest.raises(Refusal) as refused:
+            with pytest.raises(RequestError) as refused:
                 await pool.call(job)
             assert refused.value.status == status
         RELEASE.set()

@@ -7,18 +7,18 @@ import pytest
 
 import hoptrail
 from hoptrail.answering.answerer import Answerer
-from hoptrail.answering.usage import named_terms
+from hoptrail.model.usage import named_terms
 from hoptrail.plans.execution import execute
 from hoptrail.plans.steps import Follow, Stop
 from hoptrail.plans.structure import outline
 from hoptrail.policy.loading import untrained_policy
 from hoptrail.questions.record import Question
-from hoptrail.synthesis.clauses import clause
-from hoptrail.synthesis.frames import forms_of
-from hoptrail.synthesis.lexicon import usable
 from hoptrail.synthesis.paraphrases import paraphrase
-from hoptrail.synthesis.synthesiser import Made
-from hoptrail.training.drills import Drill
+from hoptrail.synthesis.synthesiser import SyntheticQuestion
+from hoptrail.synthesis.wording.clauses import clause
+from hoptrail.synthesis.wording.frames import frames_of
+from hoptrail.synthesis.wording.vocabulary import is_askable
+from hoptrail.training.data.generated import QuestionGenerator
 from hoptrail.training.settings import Settings
 
 COMPANY = Path(__file__).parents[1] / "data/company/graph.ttl"
@@ -30,7 +30,9 @@ def policy():
 
 
 def drill_on(graph, policy):
-    return Drill(Answerer(graph, policy, "back", Settings().search), Settings(), 500, True)
+    return QuestionGenerator(
+        Answerer(graph, policy, "back", Settings().search), Settings(), 500, True
+    )
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +48,7 @@ def lessons(drill):
 def test_the_plans_cover_every_relation_and_kind_of_step(drill, lessons):
     grammar, schema = drill.answerer.grammar, drill.answerer.graph.schema
     steps = " | ".join({outline(grammar, step) for x in lessons for step in x.gold})
-    asked = [r.id for r in schema.relations.values() if usable(r)]
+    asked = [r.id for r in schema.relations.values() if is_askable(r)]
     assert [id for id in asked if id not in steps and id not in schema.subclass_relations] == []
     kinds = ["start type", "+", " = ", " < ", " > ", "has not", "is a", "top value", "top count"]
     assert [kind for kind in [*kinds, "count", "exists", "average"] if kind not in steps] == []
@@ -78,7 +80,7 @@ def test_a_seed_gives_the_same_questions_however_many_are_made(drill, lessons):
 )
 def test_a_relation_is_worded_by_its_grammar(words, said):
     rng = random.Random(0)
-    forms = [f._replace(forward=way) for f in forms_of(words) for way in (True, False)]
+    forms = [f._replace(forward=way) for f in frames_of(words) for way in (True, False)]
     clauses = (text for form in forms for _ in range(40) for text in clause(form, "X", True, rng))
     assert any(said in " ".join(text.split()) for text in clauses)
 
@@ -105,8 +107,8 @@ def test_paraphrases_that_drift_or_lose_a_name_are_dropped(engine):
     person, answerer = family.UNSEEN[3], engine._answerer
     question = Question("q", f"where was {person} born", (family.facts()[person, "born_in"],))
     space = answerer.space(question)
-    state = space.advance(space.root, space.options(space.root)[0], 0)
-    born = next(o.step for o in space.options(state) if "born_in" in str(o.step))
+    state = space.advance(space.root, space.legal_steps(space.root)[0], 0)
+    born = next(o.step for o in space.legal_steps(state) if "born_in" in str(o.step))
     assert isinstance(born, Follow)
     written = [f"Name the birthplace of {person}.", "Where was she born?", f"Who employs {person}?"]
 
@@ -115,6 +117,6 @@ def test_paraphrases_that_drift_or_lose_a_name_are_dropped(engine):
             assert commissions[0].names == (person,)
             return [*written, question.text, None]
 
-    made = [Made(question, (*state.plan, born, Stop()))] * 5
+    made = [SyntheticQuestion(question, (*state.plan, born, Stop()))] * 5
     kept = paraphrase(answerer, Writer(), made, "seed", math.inf)
     assert [item.question.text for item in kept] == written[:1]

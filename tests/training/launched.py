@@ -10,14 +10,14 @@ import torch
 
 import hoptrail
 from hoptrail.answering.answerer import Answerer
-from hoptrail.api.inputs import sound_records
+from hoptrail.api.inputs import read_valid_questions
 from hoptrail.policy.loading import untrained_policy
-from hoptrail.search.team import Team, team, working
-from hoptrail.training.cluster import joining
-from hoptrail.training.exploration import Explorer, Lesson
-from hoptrail.training.journal import Journal
+from hoptrail.processes.group import ProcessGroup, process_group, use_process_group
+from hoptrail.training.fdport.search import ExampleSearch, TrainingQuestion
+from hoptrail.training.objectives.learner import Learner
+from hoptrail.training.run.distributed import join_launch
+from hoptrail.training.run.stages import StageRunner
 from hoptrail.training.settings import read_settings
-from hoptrail.training.updates import Learner
 
 work, small_lm = Path(sys.argv[1]), sys.argv[2]
 graph = hoptrail.open_graph(work / "family.txt")
@@ -31,15 +31,17 @@ def compare(backbone, objective):
     policy = untrained_policy(settings.model_dump(), "cpu")
     policy.network.train = lambda *_: policy.network  # no dropout, which differs by process
     answerer = Answerer(graph, policy, "never", settings.training_search)
-    records = sound_records(family.questions(family.SEEN, 5))
-    found = Explorer(answerer, settings, False, "0").explore([*map(Lesson, records)], math.inf)
+    records = read_valid_questions(family.questions(family.SEEN, 5))
+    found = ExampleSearch(answerer, settings, False, "0").explore(
+        [*map(TrainingQuestion, records)], math.inf
+    )
     examples = [example for *_, example in found]
 
     def update():
         learner = Learner(policy, settings)
         start = learner.average()
         options = {"epochs": 1, "seed": "0", "deadline": math.inf, "tell": lambda *_: None}
-        loss = learner.study(examples, objective=objective, **options)
+        loss = learner.fit(examples, objective=objective, **options)
         raw = [learner.state()[f"raw/{name}"] - weight for name, weight in start.items()]
         gradients = [w.grad for w in learner.weights.values() if w.grad is not None]
         found = loss, *(torch.cat([t.flatten() for t in each]) for each in (gradients, raw))
@@ -47,7 +49,7 @@ def compare(backbone, objective):
         return found
 
     together = update()
-    with working(Team()):
+    with use_process_group(ProcessGroup()):
         alone = update()
     gaps = [float((a - b).norm() / b.norm()) for a, b in zip(together[1:], alone[1:], strict=True)]
     return {"losses": [together[0], alone[0]], "gaps": gaps, "sum": float(together[2].sum())}
@@ -67,18 +69,18 @@ def resumed():
         }
         return hoptrail.train(graph, out=work / "model", config=config, device="cpu")
 
-    save, Journal.save = Journal.save, stop
+    save, StageRunner.save = StageRunner.save, stop
     try:
         train()
     except KeyboardInterrupt:
-        Journal.save = save
+        StageRunner.save = save
     first = json.loads((work / "model.training/state.json").read_text())["run"]["standings"]
     return {"before": first["model"]["history"], "after": train().history}
 
 
-with joining("cpu"):
-    rank = team().rank
-    results = {"share": team().share(lambda own: [(job, rank) for job in own], range(5))}
+with join_launch("cpu"):
+    rank = process_group().rank
+    results = {"share": process_group().share(lambda own: [(job, rank) for job in own], range(5))}
     results |= {"encoder": compare(None, "fdport"), "causal": compare(small_lm, "dpo")}
 results["resumed"] = resumed()
 (work / f"{rank}.json").write_text(json.dumps(results))

@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 
-from hoptrail.training import losses
+from hoptrail.training.objectives import losses
 
 
 def looped(log_flow, log_policy, length, adjacent):

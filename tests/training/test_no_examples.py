@@ -6,8 +6,8 @@ import family
 import pytest
 
 import hoptrail
-from hoptrail.answering.model import load_model
 from hoptrail.cli.main import main
+from hoptrail.model.folder import load_model
 
 FACTS = family.facts()
 PERSON = family.UNSEEN[3]
@@ -65,7 +65,9 @@ def test_corrections_are_learned_and_the_rest_is_kept(
         e.evaluate(unseen_questions, analyse=False)["f1"] for e in (learner, corrected)
     )
     assert after > before - 15  # ten of the 70 questions
-    assert len(load_model(tmp_path / "m").studied()) == len(load_model(report.model).studied()) + 3
+    assert (
+        len(load_model(tmp_path / "m").examples()) == len(load_model(report.model).examples()) + 3
+    )
 
 
 def test_suggest_puts_a_common_doubt_first_and_lists_it_once(

@@ -6,13 +6,13 @@ import lookalikes
 import pytest
 
 import hoptrail
-from hoptrail.answering.model import load_model, save_model
-from hoptrail.diagnosis.teachers.choice import choose_teacher
+from hoptrail.diagnosis.teachers.loading import load_teacher
 from hoptrail.diagnosis.teachers.protocol import TeacherError
 from hoptrail.graph.iris import node_iri, relation_iri
-from hoptrail.training.checkpoints import Checkpoint
+from hoptrail.model.folder import load_model, save_model
+from hoptrail.training.objectives.learner import Learner
+from hoptrail.training.run.checkpoint import Checkpoint
 from hoptrail.training.settings import Settings
-from hoptrail.training.updates import Learner
 
 QUICK = {"rounds": 1, "tuned_layers": 1, "exclusion": "never", "dev_questions": 10}
 QUICK |= {"training_beam": 2}
@@ -103,14 +103,14 @@ def test_a_failing_teacher_costs_no_finished_work(ships, queried, tmp_path, monk
             raise TeacherError("the teacher cannot be reached.")
 
     def run(teacher):
-        monkeypatch.setattr("hoptrail.training.trainer.choose_teacher", teacher)
+        monkeypatch.setattr("hoptrail.training.trainer.load_teacher", teacher)
         return hoptrail.train(ships, queried[:40], tmp_path / "m", method="dr2", config=BRIEF)
 
     with pytest.raises(hoptrail.HoptrailError, match="finished work is kept"):
         run(lambda *_: Failing())
     caplog.clear()
     with caplog.at_level(logging.INFO, "hoptrail"):
-        report = run(choose_teacher)
+        report = run(load_teacher)
     redone = [text.split(" took ")[0] for text in caplog.messages if " took " in text]
     assert redone == STAGES[2:]
     assert "inducing" in report.stages

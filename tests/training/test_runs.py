@@ -5,8 +5,8 @@ import family
 import pytest
 
 import hoptrail
-from hoptrail.answering.model import load_model
 from hoptrail.graph.iris import node_iri, relation_iri
+from hoptrail.model.folder import load_model
 
 FACTS = family.facts()
 FEW = family.questions(family.SEEN, 60)
@@ -35,8 +35,8 @@ def test_the_run_lists_what_search_could_not_solve(family_report):
 def test_a_model_records_its_settings_questions_and_plans(family_model):
     model = load_model(family_model)
     assert (model.settings["seed"], model.settings["rounds"]) == (0, 3)
-    studied = next(item for item in model.studied() if item.question.tags == ("born_in",))
-    assert studied.plans[0][1].hop.relation == "born_in"
+    examples = next(item for item in model.examples() if item.question.tags == ("born_in",))
+    assert examples.plans[0][1].hop.relation == "born_in"
 
 
 @pytest.mark.parametrize(

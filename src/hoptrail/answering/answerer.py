@@ -5,24 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from hoptrail.answering.answer import Answer
-from hoptrail.answering.caution import Caution
-from hoptrail.answering.doubts import Assessor
-from hoptrail.answering.ranking import Candidate, propose, rank
-from hoptrail.answering.trail import explain
+from hoptrail.answering.confidence.assessment import Assessor
+from hoptrail.answering.ranking import Candidate, propose_plans, rank
+from hoptrail.answering.trail import build_answer
 from hoptrail.errors import InputError
 from hoptrail.graph.protocol import Graph
 from hoptrail.linking.linker import Linker
-from hoptrail.plans.grammar import Grammar
-from hoptrail.plans.space import Habit, Space
+from hoptrail.model.calibrator import Calibrator
+from hoptrail.plans.legal.grammar import Grammar
+from hoptrail.plans.legal.space import ExclusionMode, PlanSpace
 from hoptrail.plans.steps import Plan
-from hoptrail.policy.encoding import EncoderBase
-from hoptrail.policy.gist import GistReading
-from hoptrail.policy.protocol import Policy, Reading
+from hoptrail.policy.encoder.base import EncoderBase
+from hoptrail.policy.protocol import Policy, QuestionScorer
+from hoptrail.policy.similarity import SimilarityScorer
 from hoptrail.questions.files import BadRecord, check_text
 from hoptrail.questions.record import Question
 from hoptrail.search.settings import SearchSettings
 from hoptrail.search.tree import Branch, Tree
-from hoptrail.search.workers import batches, spread
+from hoptrail.search.workers import batches, parallel_map
 
 
 class Answerer:
@@ -32,21 +32,21 @@ class Answerer:
         self,
         graph: Graph,
         policy: Policy,
-        habit: Habit,
+        habit: ExclusionMode,
         settings: SearchSettings,
-        caution: Caution | None = None,
+        calibrator: Calibrator | None = None,
     ) -> None:
         self.graph, self.policy, self.habit, self.settings = graph, policy, habit, settings
         self.linker, self.grammar = Linker(graph), Grammar(graph)
         policy.prepare(self.grammar)
-        self.assessor = Assessor(self.grammar, policy, caution or Caution())
+        self.assessor = Assessor(self.grammar, policy, calibrator or Calibrator())
 
     @property
     def job(self) -> int:
         """How many questions a process takes at a time."""
-        return 2 if self.policy.costly else 32
+        return 2 if self.policy.is_causal_lm else 32
 
-    def space(self, question: Question, link: bool = False, gold: Plan = ()) -> Space:
+    def space(self, question: Question, link: bool = False, gold: Plan = ()) -> PlanSpace:
         """A question's plans. With `link`, its given topics are ignored.
 
         Raises:
@@ -54,19 +54,19 @@ class Answerer:
         """
         check_text(question.text)
         mentions = self.linker.link(question.text, () if link else question.topics)
-        return Space(self.grammar, question.text, mentions, self.habit, gold)
+        return PlanSpace(self.grammar, question.text, mentions, self.habit, gold)
 
-    def read(self, spaces: Sequence[Space]) -> Sequence[Reading]:
+    def read(self, spaces: Sequence[PlanSpace]) -> Sequence[QuestionScorer]:
         """As the model reads them when it answers."""
         return [*map(self.blend, spaces, self.policy.read(spaces))]
 
-    def blend(self, space: Space, reading: Reading) -> Reading:
+    def blend(self, space: PlanSpace, scorer: QuestionScorer) -> QuestionScorer:
         """With the question's gist, where the settings give that a weight."""
         if self.settings.gist_weight and isinstance(self.policy, EncoderBase):
-            return GistReading(reading, space, self.policy, self.settings.gist_weight)
-        return reading
+            return SimilarityScorer(scorer, space, self.policy, self.settings.gist_weight)
+        return scorer
 
-    def rank(self, space: Space, tree: Tree, plans: Sequence[Branch]) -> list[Candidate]:
+    def rank(self, space: PlanSpace, tree: Tree, plans: Sequence[Branch]) -> list[Candidate]:
         """The distinct answers, the most probable first."""
         ranked = rank(tree, plans, self.settings)
         return self.assessor.reconsider(space, ranked, self.settings.coverage_weight)
@@ -75,9 +75,11 @@ class Answerer:
         """Answer one question. Raises as `space` does."""
         space = self.space(question, link)
         tree = Tree(space, self.read([space])[0])
-        candidates = self.rank(space, tree, propose(tree, self.settings))
+        candidates = self.rank(space, tree, propose_plans(tree, self.settings))
         assessment = self.assessor.assess(space, candidates)
-        return explain(question, space, candidates, assessment, self.assessor.caution.calibrated)
+        return build_answer(
+            question, space, candidates, assessment, self.assessor.calibrator.calibrated
+        )
 
     def answer_all(
         self, questions: Sequence[Question | BadRecord], link: bool = False
@@ -90,16 +92,18 @@ class Answerer:
 
         def attempt(record: Question | BadRecord) -> Answer:
             if isinstance(record, BadRecord):
-                return refusal(record, record.message)
+                return declined_answer(record, record.message)
             try:
                 return self.answer(record, link)
             except InputError as error:
-                return refusal(record, str(error))
+                return declined_answer(record, str(error))
 
-        for answers in spread(lambda job: list(map(attempt, job)), batches(questions, self.job)):
+        for answers in parallel_map(
+            lambda job: list(map(attempt, job)), batches(questions, self.job)
+        ):
             yield from answers
 
 
-def refusal(record: Question | BadRecord, reason: str) -> Answer:
+def declined_answer(record: Question | BadRecord, reason: str) -> Answer:
     """The line that stands for a record which cannot be asked."""
     return Answer(id=record.id, question=record.text, status="no_answer", reason=reason)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hoptrail.plans.states import State
+from hoptrail.plans.legal.states import State
 from hoptrail.search.beam import beam_search, step_score
 from hoptrail.search.mcts import tree_search
 from hoptrail.search.settings import SearchSettings
@@ -20,17 +20,17 @@ class Candidate(NamedTuple):
 
     Attributes:
         probability: Of all the plans that give these answers.
-        reading: The same, from the question's words alone: without the hint that a result gives.
+        unhinted: The same, from the question's words alone: without the hint that a result gives.
         value: The value head's, for the plan.
     """
 
     state: State
     probability: float
-    reading: float
+    unhinted: float
     value: float = 1.0
 
 
-def propose(tree: Tree, settings: SearchSettings) -> list[Branch]:
+def propose_plans(tree: Tree, settings: SearchSettings) -> list[Branch]:
     """Finished plans, from the beam or from tree search with the value head as its reward."""
     if settings.strategy == "beam":
         return beam_search(tree, settings)
@@ -46,7 +46,7 @@ def reading_scores(tree: Tree, plans: Sequence[Branch], settings: SearchSettings
         return by_steps
     # Whole plans train against the few that a beam found, so a far-fetched one can score well.
     # The policy, which weighs every legal step, keeps those down.
-    wholes = np.array(tree.reading.plan_scores([plan.state for plan in plans]))
+    wholes = np.array(tree.scorer.plan_scores([plan.state for plan in plans]))
     return np.asarray(wholes + settings.policy_share * (by_steps - wholes))
 
 
@@ -69,7 +69,7 @@ def rank(tree: Tree, plans: Sequence[Branch], settings: SearchSettings) -> list[
         pools.setdefault(result and result.outcome, []).append(i)
     candidates = []
     for pool in pools.values():
-        if plans[pool[0]].state.barren:
+        if plans[pool[0]].state.is_empty:
             # Plans that lead nowhere agree by accident, so each stands for itself.
             for i in pool:
                 own = probabilities[i], readings[i], plans[i].value
@@ -82,7 +82,7 @@ def rank(tree: Tree, plans: Sequence[Branch], settings: SearchSettings) -> list[
 
 def _hinted(scores: np.ndarray, plans: Sequence[Branch], settings: SearchSettings) -> np.ndarray:
     # That a near namesake has the fact is no reason to think that the question means it.
-    unhinted = np.array([plan.state.barren or plan.state.respelled for plan in plans])
+    unhinted = np.array([plan.state.is_empty or plan.state.respelled for plan in plans])
     return np.asarray(scores - settings.result_hint * unhinted)
 
 

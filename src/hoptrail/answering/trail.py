@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from hoptrail.answering import offers
+from hoptrail.answering import hints
 from hoptrail.answering.answer import Alternative, Answer, Json
-from hoptrail.answering.doubts import Assessment, overturned
+from hoptrail.answering.confidence.assessment import Assessment, likelier_empty_reading
 from hoptrail.answering.ranking import Candidate
 from hoptrail.graph.protocol import Graph, Listing
 from hoptrail.graph.terms import Node, Term
 from hoptrail.plans.evidence import evidence
-from hoptrail.plans.space import Space
-from hoptrail.plans.sparql import to_sparql
-from hoptrail.plans.states import State
+from hoptrail.plans.legal.space import PlanSpace
+from hoptrail.plans.legal.states import State
+from hoptrail.plans.queries.sparql import to_sparql
 from hoptrail.plans.steps import Stop, Top
 from hoptrail.plans.wording import word_plan
 from hoptrail.questions.record import Question
@@ -39,9 +39,9 @@ def answers_of(graph: Graph, state: State, limit: int | None = None) -> Listing[
     return Listing([_term(graph, term) for term in terms], complete)
 
 
-def explain(
+def build_answer(
     question: Question,
-    space: Space,
+    space: PlanSpace,
     candidates: Sequence[Candidate],
     assessment: Assessment,
     calibrated: bool,
@@ -56,13 +56,13 @@ def explain(
         calibrated=calibrated,
     )
     if cause == "no entity":
-        return replace(verdict, near_names=tuple(offers.near_names(graph, assessment.words)))
+        return replace(verdict, near_names=tuple(hints.near_names(graph, assessment.words)))
     state = candidates[0].state
     alternatives = tuple(_alternatives(space, candidates, assessment))
     verdict = replace(verdict, entities=tuple(_entities(space, state)), alternatives=alternatives)
     if cause is not None:
-        known = offers.known_relations(space.grammar, state) if cause == "no relation" else ()
-        return replace(verdict, known=known, namesakes=tuple(offers.namesakes(space, state, ())))
+        known = hints.known_relations(space.grammar, state) if cause == "no relation" else ()
+        return replace(verdict, known=known, namesakes=tuple(hints.namesakes(space, state, ())))
     assert state.result is not None
     answers = answers_of(graph, state)
     triples = evidence(graph, state.plan, state.result)
@@ -77,12 +77,12 @@ def explain(
         evidence=cited,
         complete=answers.complete,
         evidence_complete=triples.complete,
-        namesakes=tuple(offers.namesakes(space, state, ends)),
+        namesakes=tuple(hints.namesakes(space, state, ends)),
     )
 
 
 def _alternatives(
-    space: Space, candidates: Sequence[Candidate], assessment: Assessment
+    space: PlanSpace, candidates: Sequence[Candidate], assessment: Assessment
 ) -> Iterator[Alternative]:
     """A declined plan comes first among them, so that a user can still say that it was right."""
     best, confidence = candidates[0], assessment.confidence
@@ -90,13 +90,13 @@ def _alternatives(
     scale = min(confidence / best.probability, (1 - confidence) / (1.001 - best.probability))
     others = [c for c in candidates[1:] if c.probability >= _LEAST_ALTERNATIVE]
     declined = [best] if assessment.cause else []
-    listed = dict.fromkeys([*declined, *overturned(space, candidates), *others])
+    listed = dict.fromkeys([*declined, *likelier_empty_reading(space, candidates), *others])
     for other in list(listed)[:_ALTERNATIVES]:
         share = confidence if other is best else scale * other.probability
         yield _alternative(space.graph, other.state, float(share))
 
 
-def _entities(space: Space, state: State) -> Iterator[Json]:
+def _entities(space: PlanSpace, state: State) -> Iterator[Json]:
     for mention in space.used(state):
         if mention.quantity is not None:
             yield {"mention": mention.text, "value": mention.quantity.text}

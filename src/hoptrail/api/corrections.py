@@ -6,15 +6,15 @@ from dataclasses import replace
 from typing import Any
 
 from hoptrail.answering.answerer import Answerer
-from hoptrail.answering.ranking import propose
+from hoptrail.answering.ranking import propose_plans
 from hoptrail.answering.trail import MAX_ANSWERS, answers_of
 from hoptrail.errors import InputError
 from hoptrail.evaluation.matching import Key, gold_keys, value_key
 from hoptrail.graph.terms import Node
 from hoptrail.linking.lexicon import Lexicon
-from hoptrail.linking.references import Resolver, spelled
-from hoptrail.plans.sparql import to_sparql
-from hoptrail.plans.states import State
+from hoptrail.linking.references import Resolver, reference_text
+from hoptrail.plans.legal.states import State
+from hoptrail.plans.queries.sparql import to_sparql
 from hoptrail.questions.fields import question_from_json, question_to_json
 from hoptrail.questions.queries import read_query
 from hoptrail.questions.record import Question, Reference
@@ -56,7 +56,7 @@ def given_answers(answerer: Answerer, question: Question) -> dict[str, Any]:
 def _reading(answerer: Answerer, question: Question, sparql: str) -> State:
     space = answerer.space(question)
     tree = Tree(space, answerer.read([space])[0])
-    for proposed in propose(tree, answerer.settings):
+    for proposed in propose_plans(tree, answerer.settings):
         if to_sparql(answerer.graph, proposed.state.plan).strip() == sparql.strip():
             return proposed.state
     raise InputError(
@@ -74,7 +74,7 @@ def _checked(answerer: Answerer, answer: Reference, alone: bool) -> list[Referen
     elif (kind := value_key(answer)[0]) != "text" and (alone or terms):
         return [answer] if terms else [_computed(answer, kind)]
     elif terms:
-        if graph.names.exact(spelled(answer)):
+        if graph.names.exact(reference_text(answer)):
             return [answer]
         return [term if isinstance(term, Node) else term.text for term in terms]
     # The resolver's message for a topic has the near names.
@@ -82,7 +82,7 @@ def _checked(answerer: Answerer, answer: Reference, alone: bool) -> list[Referen
     near = about_topic.partition("\n")[2].rpartition("Correct the topic")[0]
     what = "no node with that id" if isinstance(answer, Node) else "no such name or value"
     raise InputError(
-        f"unknown answer {spelled(answer)[:_SHOWN]!r}: the graph has {what}.\n"
+        f"unknown answer {reference_text(answer)[:_SHOWN]!r}: the graph has {what}.\n"
         f"{near}Spell it as the graph does, or add it to the graph first."
     )
 

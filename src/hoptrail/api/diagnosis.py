@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from hoptrail.answering.answerer import Answerer
-from hoptrail.answering.model import Studied, load_model
 from hoptrail.api.graphs import DescriptionLike, GraphLike, open_graph
-from hoptrail.api.inputs import Config, PathLike, Questions, sound_records
-from hoptrail.diagnosis.account import give_account
-from hoptrail.diagnosis.collection import Collector
+from hoptrail.api.inputs import Config, PathLike, Questions, read_valid_questions
+from hoptrail.diagnosis.analyses.analyser import Analyser, ScoredQuestion
+from hoptrail.diagnosis.error_sampling import ErrorSampler
 from hoptrail.diagnosis.observation import Observer
 from hoptrail.diagnosis.settings import DiagnosisSettings
-from hoptrail.diagnosis.survey import Examined, Survey
-from hoptrail.diagnosis.teachers.choice import choose_teacher, sentence_embedder
+from hoptrail.diagnosis.summary import summarise_diagnosis
+from hoptrail.diagnosis.teachers.loading import load_teacher, sentence_embedder
 from hoptrail.errors import InputError
-from hoptrail.evaluation import runs
+from hoptrail.evaluation import evaluator
+from hoptrail.model.folder import StoredExample, load_model
 from hoptrail.plans.steps import Plan
 from hoptrail.questions.record import Question
 from hoptrail.reports.output import check_report, write_report
@@ -28,7 +28,7 @@ from hoptrail.training.settings import read_settings
 _log = logging.getLogger("hoptrail")
 
 
-class Inquiry:
+class Diagnosis:
     """One diagnosis: `observer` watches a trial, and `conclude` sums up what it saw."""
 
     def __init__(
@@ -41,14 +41,14 @@ class Inquiry:
         teacher: str | None = None,
         link: bool = False,
     ) -> None:
-        self.observer, self._settings = Observer(Collector(answerer, settings), golds), settings
-        self._teacher = choose_teacher(teacher, answerer.policy, device)
-        self._survey = Survey(answerer, sentence_embedder(answerer.policy, device), link)
+        self.observer, self._settings = Observer(ErrorSampler(answerer, settings), golds), settings
+        self._teacher = load_teacher(teacher, answerer.policy, device)
+        self._survey = Analyser(answerer, sentence_embedder(answerer.policy, device), link)
 
     def conclude(
         self,
         questions: Sequence[Question],
-        outcomes: Sequence[runs.Outcome],
+        outcomes: Sequence[evaluator.Outcome],
         on_progress: Callable[[Progress], None] | None,
     ) -> dict[str, Any]:
         """The pairs, the analyses and the wrong answers."""
@@ -57,8 +57,8 @@ class Inquiry:
             if on_progress:
                 on_progress(Progress(stage, done, total, None))
 
-        rows = list(map(Examined, questions, outcomes))
-        return give_account(rows, self._survey, self._teacher, self._settings, tell)
+        rows = list(map(ScoredQuestion, questions, outcomes))
+        return summarise_diagnosis(rows, self._survey, self._teacher, self._settings, tell)
 
 
 def diagnose(
@@ -87,17 +87,17 @@ def diagnose(
     if report is not None:
         check_report(Path(report))
     settings = read_settings(config)
-    given = None if questions is None else sound_records(questions)
+    given = None if questions is None else read_valid_questions(questions)
     opened, loaded = open_graph(graph, description), load_model(Path(model), device)
     changes = {"strategy": "beam"} | settings.search.model_dump(exclude_unset=True)
     settings = settings.model_copy(update={"search": loaded.search.model_copy(update=changes)})
     answerer = Answerer(opened, loaded.policy, loaded.habit, settings.training_search)
-    known = _remembered(loaded.studied(), model) if given is None else gold_plans(answerer, given)
-    inquiry = Inquiry(answerer, dict(known), settings.dr2, device, teacher=teacher)
+    known = _remembered(loaded.examples(), model) if given is None else gold_plans(answerer, given)
+    inquiry = Diagnosis(answerer, dict(known), settings.dr2, device, teacher=teacher)
 
     # A trial works from the shortest question up, so in this order its progress is even.
     asked, outcomes = sorted((question for question, _ in known), key=lambda q: len(q.text)), []
-    for outcome in runs.Trial(answerer, observe=inquiry.observer).run(asked):
+    for outcome in evaluator.Evaluator(answerer, observe=inquiry.observer).run(asked):
         outcomes.append(outcome)
         if on_progress:
             on_progress(Progress("examining", len(outcomes), len(asked), None))
@@ -107,7 +107,7 @@ def diagnose(
         "questions": len(asked),
         "training_questions": given is None,
         **inquiry.conclude(asked, outcomes, on_progress),
-        "scores": runs.report(asked, outcomes, analysed=False),
+        "scores": evaluator.report(asked, outcomes, analysed=False),
     }
     if report is not None:
         write_report(Path(report), "Diagnosis", diagnosis)
@@ -118,15 +118,19 @@ def gold_plans(
     answerer: Answerer, questions: Sequence[Question]
 ) -> list[tuple[Question, Plan | None]]:
     """The labelled questions, each with the plan of its SPARQL where that converts."""
-    from hoptrail.training.lessons import labelled, make_lessons
+    from hoptrail.training.data.questions import labelled_questions, training_questions
 
-    lessons = make_lessons(answerer.graph, answerer.linker, labelled(questions, "given"), True)
+    lessons = training_questions(
+        answerer.graph, answerer.linker, labelled_questions(questions, "given"), True
+    )
     return [(lesson.question, lesson.gold) for lesson in lessons]
 
 
-def _remembered(studied: Sequence[Studied], model: PathLike) -> list[tuple[Question, Plan | None]]:
-    if not studied:
+def _remembered(
+    examples: Sequence[StoredExample], model: PathLike
+) -> list[tuple[Question, Plan | None]]:
+    if not examples:
         raise InputError(
             f"the model {model} holds no training questions.\nGive questions with their answers."
         )
-    return [(question, plans[0] if plans else None) for question, plans, _ in studied]
+    return [(question, plans[0] if plans else None) for question, plans, _ in examples]

@@ -12,17 +12,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hoptrail.answering.answer import Answer
-from hoptrail.answering.answerer import refusal
+from hoptrail.answering.answerer import declined_answer
 from hoptrail.api.corrections import given_answers, picked_reading
 from hoptrail.api.examples import example_questions
 from hoptrail.api.graphs import GraphLike
 from hoptrail.api.inputs import Config, PathLike, Questions, read_records
-from hoptrail.api.loading import load
+from hoptrail.api.loading import load_answerer
+from hoptrail.english.detection import question_warning
 from hoptrail.errors import InputError
-from hoptrail.evaluation import runs
-from hoptrail.evaluation.runs import Outcome, Trial
+from hoptrail.evaluation import evaluator
+from hoptrail.evaluation.evaluator import Evaluator, Outcome
 from hoptrail.evaluation.scoring import score_files
-from hoptrail.graph.language import question_warning
 from hoptrail.questions.corrections import add_corrections, correction_line
 from hoptrail.questions.files import BadRecord, question_from_json
 from hoptrail.questions.queries import read_query
@@ -33,7 +33,7 @@ from hoptrail.training.progress import Progress
 from hoptrail.training.settings import read_settings
 
 if TYPE_CHECKING:
-    from hoptrail.api.diagnosis import Inquiry
+    from hoptrail.api.diagnosis import Diagnosis
 
 _log = logging.getLogger("hoptrail")
 
@@ -58,7 +58,7 @@ class Engine:
         device: str = "cpu",
     ) -> None:
         settings = read_settings(config)
-        self._loaded = load(graph, model, settings, search, device)
+        self._loaded = load_answerer(graph, model, settings, search, device)
         self._answerer, self._backbone = self._loaded.answerer, self._loaded.backbone
         self._dr2, self._device, self._warned = settings.dr2, device, False
 
@@ -145,7 +145,7 @@ class Engine:
         self._check_language(asked)
         inquiry = None if report is None else self._inquiry(asked, link)
         observe = inquiry.observer if inquiry else None
-        trial = Trial(self._answerer, link, analyse, True, bool(predictions), observe=observe)
+        trial = Evaluator(self._answerer, link, analyse, True, bool(predictions), observe=observe)
         results = trial.run(asked)
         scored, outcomes = [], []
         with ExitStack() as stack:
@@ -156,7 +156,7 @@ class Engine:
             for record in records:
                 if isinstance(record, BadRecord):
                     outcome = Outcome(
-                        answer=refusal(record, record.message), problem=record.message
+                        answer=declined_answer(record, record.message), problem=record.message
                     )
                     scored.append(Question(record.id, record.text))
                 elif record.answers is not None:
@@ -171,7 +171,7 @@ class Engine:
                 outcomes.append(replace(outcome, answer=None))
                 if on_progress:
                     on_progress(Progress("answering", len(outcomes), len(records), None))
-        scores = runs.report(scored, outcomes, analyse)
+        scores = evaluator.report(scored, outcomes, analyse)
         scores["unlabelled"] = len(records) - len(outcomes)
         if inquiry is None or report is None:
             return scores
@@ -185,15 +185,15 @@ class Engine:
             self._warned = True
             _log.warning("%s", warning)
 
-    def _inquiry(self, questions: Sequence[Question], link: bool) -> Inquiry:
-        from hoptrail.api.diagnosis import Inquiry, gold_plans
+    def _inquiry(self, questions: Sequence[Question], link: bool) -> Diagnosis:
+        from hoptrail.api.diagnosis import Diagnosis, gold_plans
 
         try:
             golds = dict(gold_plans(self._answerer, questions))
         except InputError as error:  # the scores need no query, so a bad one must not stop them
             _log.warning("The report takes its gold plans from search alone: %s", error)
             golds = {}
-        return Inquiry(self._answerer, golds, self._dr2, self._device, link=link)
+        return Diagnosis(self._answerer, golds, self._dr2, self._device, link=link)
 
     def _labelled(self, record: Question | BadRecord) -> Question | BadRecord:
         if isinstance(record, BadRecord) or record.answers is not None:

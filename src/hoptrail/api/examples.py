@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
-from hoptrail.api.loading import Loaded
+from hoptrail.api.loading import LoadedModel
 from hoptrail.errors import InputError
 from hoptrail.questions.record import SYNTHETIC, Question
 
 _TRIES = 5  # for each example
 
 
-def example_questions(loaded: Loaded, count: int) -> list[str]:
+def example_questions(loaded: LoadedModel, count: int) -> list[str]:
     """Questions that are answered, each with another plan: the user's own, or else plain ones."""
     found: dict[tuple[str, ...], str] = {}
     for question in _candidates(loaded, _TRIES * count):
@@ -27,9 +27,9 @@ def example_questions(loaded: Loaded, count: int) -> list[str]:
     return list(found.values())
 
 
-def _candidates(loaded: Loaded, most: int) -> Iterator[Question]:
-    studied = (item.question for item in loaded.studied())
-    yield from islice((question for question in studied if SYNTHETIC not in question.tags), most)
+def _candidates(loaded: LoadedModel, most: int) -> Iterator[Question]:
+    examples = (item.question for item in loaded.examples())
+    yield from islice((question for question in examples if SYNTHETIC not in question.tags), most)
     from hoptrail.synthesis.starters import starter_questions
 
     for text in islice(starter_questions(loaded.answerer.grammar), most):

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 from hoptrail.errors import InputError
-from hoptrail.graph import store
-from hoptrail.graph.embedded import EmbeddedGraph
 from hoptrail.graph.protocol import Graph
+from hoptrail.ingest import importing
+from hoptrail.store.embedded import EmbeddedGraph
 
 if TYPE_CHECKING:
     from hoptrail.api.inputs import PathLike
-    from hoptrail.graph.description import Description
+    from hoptrail.description.tables import Description
 
 # A path, an endpoint's URL, an opened graph, a data frame, or a NetworkX or rdflib graph.
 GraphLike: TypeAlias = "PathLike | Graph | Iterable[Any]"
@@ -38,7 +38,7 @@ def open_graph(graph: GraphLike, description: DescriptionLike = None) -> Graph:
     """
     described = _description(description)
     if _is_endpoint(graph):
-        from hoptrail.graph.endpoint import open_endpoint
+        from hoptrail.endpoint import open_endpoint
 
         return open_endpoint(str(graph), described)
     if isinstance(graph, str) and _NO_SCHEME.match(graph) and not os.path.lexists(graph):
@@ -47,9 +47,9 @@ def open_graph(graph: GraphLike, description: DescriptionLike = None) -> Graph:
             "If it is a SPARQL endpoint, put http:// or https:// before it."
         )
     if isinstance(graph, str | os.PathLike):
-        return store.open_graph(os.fspath(graph), described)
+        return importing.open_graph(os.fspath(graph), described)
     if not _is_open(graph):
-        return store.open_in_memory(graph, described)
+        return importing.open_in_memory(graph, described)
     if described is None:
         return graph
     if isinstance(graph, EmbeddedGraph):
@@ -71,19 +71,19 @@ def import_graph(
     """
     described = with_read_options(description, read)
     listed = list(sources) if isinstance(sources, list | tuple | set | Iterator) else [sources]
-    return store.import_graph(listed, Path(out), described)
+    return importing.import_graph(listed, Path(out), described)
 
 
 def info(graph: GraphLike, description: DescriptionLike = None) -> dict[str, Any]:
     """A graph's counts of `triples`, `nodes` and `relations`, with details and `warnings`."""
-    from hoptrail.graph.summary import summarise
+    from hoptrail.description.summary import summarise
 
     return summarise(open_graph(graph, description))
 
 
 def describe(graph: GraphLike, description: DescriptionLike = None) -> str:
     """The text of a description file to edit. It keeps what the graph's description says."""
-    from hoptrail.graph.draft import draft_description
+    from hoptrail.description.draft import draft_description
 
     opened = open_graph(graph, description)
     return draft_description(opened, getattr(opened, "description", None))
@@ -104,9 +104,9 @@ def cache(graph: PathLike | None = None, *, clear: bool = False) -> list[dict[st
     Args:
         clear: Delete what is listed.
     """
-    from hoptrail.graph.cache import cached_graphs, remove
+    from hoptrail.api.cache_entries import cache_entries, remove
 
-    entries = cached_graphs(None if graph is None else os.fspath(graph))
+    entries = cache_entries(None if graph is None else os.fspath(graph))
     for entry in entries if clear else ():
         remove(entry)
     return [entry._asdict() for entry in entries]
@@ -114,7 +114,7 @@ def cache(graph: PathLike | None = None, *, clear: bool = False) -> list[dict[st
 
 def export_graph(graph: GraphLike, out: PathLike, description: DescriptionLike = None) -> None:
     """Write the N-Triples on which every answer's SPARQL runs."""
-    from hoptrail.graph import export
+    from hoptrail.store import export
 
     opened = None if _is_endpoint(graph) else open_graph(graph, description)
     if not isinstance(opened, EmbeddedGraph):
@@ -126,7 +126,7 @@ def with_read_options(description: DescriptionLike, read: Mapping[str, Any]) -> 
     """A description whose `[read]` table has these keys too, apart from those that are None."""
     described = _description(description)
     if options := {name: value for name, value in read.items() if value is not None}:
-        tables = described.stated() if described else {}
+        tables = described.explicit_tables() if described else {}
         return _description(tables | {"read": tables.get("read", {}) | options})
     return described
 
@@ -134,7 +134,7 @@ def with_read_options(description: DescriptionLike, read: Mapping[str, Any]) -> 
 def _description(given: DescriptionLike) -> Description | None:
     if given is None:
         return None
-    from hoptrail.graph.description import Description, check_description, read_description
+    from hoptrail.description.tables import Description, check_description, read_description
 
     if isinstance(given, Description):
         return given
@@ -148,4 +148,4 @@ def _is_endpoint(graph: object) -> bool:
 
 
 def _is_open(graph: object) -> TypeGuard[Graph]:
-    return all(hasattr(type(graph), method) for method in ("follow", "hops", "kin"))
+    return all(hasattr(type(graph), method) for method in ("follow", "hops", "cooccurring"))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from hoptrail.errors import InputError
-from hoptrail.questions.files import BadRecord, question_from_json, scan_questions, sound_questions
+from hoptrail.questions.files import BadRecord, question_from_json, scan_questions, valid_questions
 from hoptrail.questions.record import Question
 
 PathLike = str | os.PathLike[str]
@@ -31,6 +31,6 @@ def read_records(questions: Questions) -> list[Question | BadRecord]:
     return records
 
 
-def sound_records(questions: Questions) -> list[Question]:
+def read_valid_questions(questions: Questions) -> list[Question]:
     """Every record. A bad one raises `InputError`."""
-    return sound_questions(read_records(questions))
+    return valid_questions(read_records(questions))

@@ -8,47 +8,49 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hoptrail.answering.answerer import Answerer
-from hoptrail.answering.model import Studied, answering_policy, read_model
 from hoptrail.api.graphs import GraphLike, open_graph
 from hoptrail.api.inputs import PathLike
-from hoptrail.graph.garbage import without_collection
-from hoptrail.policy.gist import MANY_RELATIONS, UNTRAINED_WEIGHT
+from hoptrail.garbage import gc_paused
+from hoptrail.model.folder import StoredExample, answering_policy, read_model
+from hoptrail.policy.similarity import MANY_RELATIONS, ZERO_SHOT_SIMILARITY_WEIGHT
 from hoptrail.training.settings import Settings, read_settings
 
 _log = logging.getLogger("hoptrail")
 
 
-class Loaded(NamedTuple):
+class LoadedModel(NamedTuple):
     """An answerer, with its backbone's name and its model's training questions."""
 
     answerer: Answerer
     backbone: str
-    studied: Callable[[], Sequence[Studied]]
+    examples: Callable[[], Sequence[StoredExample]]
 
 
-@without_collection()
-def load(
+@gc_paused()
+def load_answerer(
     graph: GraphLike, model: PathLike | None, settings: Settings, search: str | None, device: str
-) -> Loaded:
+) -> LoadedModel:
     """The search settings that were set, and then the strategy, change the model's own."""
     changes = settings.search.model_dump(exclude_unset=True)
     changes |= {"strategy": search} if search else {}
     chosen = read_settings({"search": changes}).search
     opened = open_graph(graph)
     if model is None:
-        from hoptrail.policy.guessing import guessing_policy
+        from hoptrail.policy.zero_shot import zero_shot_policy
 
         _log.warning(
             "No model was given, so answers are rough guesses. For better ones, run\n"
             "  hoptrail train GRAPH --out MODEL\n"
             "which needs no example questions, and then add --model MODEL."
         )
-        policy = guessing_policy(settings.model_dump(), device)
+        policy = zero_shot_policy(settings.model_dump(), device)
         if len(opened.schema.relations) > MANY_RELATIONS:
-            chosen = chosen.model_copy(update={"gist_weight": UNTRAINED_WEIGHT} | changes)
-        return Loaded(Answerer(opened, policy, "back", chosen), settings.backbone, tuple)
+            chosen = chosen.model_copy(
+                update={"gist_weight": ZERO_SHOT_SIMILARITY_WEIGHT} | changes
+            )
+        return LoadedModel(Answerer(opened, policy, "back", chosen), settings.backbone, tuple)
     loaded = read_model(Path(model))
     policy = answering_policy(loaded, device)
-    chosen = loaded.search.model_copy(update=changes).answering(policy.costly)
-    answerer = Answerer(opened, policy, loaded.habit, chosen, loaded.caution)
-    return Loaded(answerer, loaded.settings["backbone"], loaded.studied)
+    chosen = loaded.search.model_copy(update=changes).answering(policy.is_causal_lm)
+    answerer = Answerer(opened, policy, loaded.habit, chosen, loaded.calibrator)
+    return LoadedModel(answerer, loaded.settings["backbone"], loaded.examples)

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from hoptrail.answering.answerer import Answerer
 from hoptrail.answering.ranking import Candidate
-from hoptrail.answering.usage import stem
 from hoptrail.api.graphs import GraphLike
-from hoptrail.api.inputs import PathLike, Questions, sound_records
-from hoptrail.api.loading import load
+from hoptrail.api.inputs import PathLike, Questions, read_valid_questions
+from hoptrail.api.loading import load_answerer
 from hoptrail.errors import InputError
-from hoptrail.evaluation.runs import Trial
-from hoptrail.plans.space import Space
+from hoptrail.evaluation.evaluator import Evaluator
+from hoptrail.model.usage import stem
+from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.structure import structure
 from hoptrail.questions.files import question_to_json
 from hoptrail.questions.record import Question
@@ -43,17 +43,17 @@ def suggest(
     """
     if count < 1:
         raise InputError(f"cannot suggest {count} questions.\nAsk for 1 or more.")
-    records = sound_records(questions)
-    answerer, _, studied = load(graph, model, Settings(), None, "cpu")
+    records = read_valid_questions(questions)
+    answerer, _, examples = load_answerer(graph, model, Settings(), None, "cpu")
     done = {q.text.casefold() for q in records if q.answers is not None or q.sparql is not None}
-    done |= {item.question.text.casefold() for item in studied()}
+    done |= {item.question.text.casefold() for item in examples()}
     asked = [*{q.text.casefold(): q for q in records if q.text.casefold() not in done}.values()]
     if not asked:
         raise InputError(
             "there is no question to choose from: none was given that lacks answers and is new to "
             "the model.\nGive a file of questions that people ask, without their answers."
         )
-    trial = Trial(answerer, observe=lambda *seen: _doubt(answerer, *seen))
+    trial = Evaluator(answerer, observe=lambda *seen: _doubt(answerer, *seen))
     groups: dict[tuple[str, ...], list[tuple[float, Question]]] = {}
     outcomes = trial.run([replace(question, answers=()) for question in asked])
     for question, outcome in zip(asked, outcomes, strict=True):
@@ -65,7 +65,7 @@ def suggest(
 
 
 def _doubt(
-    answerer: Answerer, _: Question, space: Space, __: Tree, ranked: Sequence[Candidate]
+    answerer: Answerer, _: Question, space: PlanSpace, __: Tree, ranked: Sequence[Candidate]
 ) -> _Doubt | None:
     """None where no answer could help."""
     assessment = answerer.assessor.assess(space, ranked)

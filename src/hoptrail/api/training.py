@@ -8,11 +8,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from hoptrail.answering.model import KIND, load_model
 from hoptrail.api.graphs import DescriptionLike, GraphLike, open_graph
-from hoptrail.api.inputs import Config, PathLike, Questions, sound_records
+from hoptrail.api.inputs import Config, PathLike, Questions, read_valid_questions
+from hoptrail.english.detection import question_warning
 from hoptrail.errors import InputError
-from hoptrail.graph.language import question_warning
+from hoptrail.model.folder import KIND, load_model
 from hoptrail.storage import check_target
 from hoptrail.training.progress import Progress, TrainingReport
 from hoptrail.training.settings import read_settings
@@ -58,19 +58,19 @@ def train(
     if out is None:
         raise InputError("train needs a folder to save the model in.\nGive it as out.")
     check_target(Path(out), KIND)
-    examples, held = sound_records(questions), sound_records(dev)
+    examples, held = read_valid_questions(questions), read_valid_questions(dev)
     opened = open_graph(graph, description)
 
     from hoptrail.policy.loading import is_causal
-    from hoptrail.training.cluster import joining
+    from hoptrail.training.run.distributed import join_launch
     from hoptrail.training.trainer import Run, train_model
 
-    with joining(device) as own:
+    with join_launch(device) as own:
         earlier = None if from_model is None else load_model(Path(from_model), own)
         if earlier is None:
             causal, options["backbone"] = is_causal(settings.backbone), settings.backbone
         else:
-            causal = earlier.policy.costly
+            causal = earlier.policy.is_causal_lm
             options |= {name: earlier.settings.get(name) for name in _INHERITED}
             if backbone not in (None, options["backbone"]):
                 raise InputError(

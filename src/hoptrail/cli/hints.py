@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from hoptrail.cli import display
+from hoptrail.cli.output import answers
 from hoptrail.cli.terminal import printable
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ def shown(graph: Graph, answer: Answer, as_json: bool) -> list[str]:
     """The lines that `hoptrail ask` prints for an answer."""
     if as_json:
         return [json.dumps(answer.to_json())]
-    return [*display.answer_lines(graph, answer), *_hints(answer)]
+    return [*answers.answer_lines(graph, answer), *_hints(answer)]
 
 
 def offered(answer: Answer) -> tuple[Json, ...]:

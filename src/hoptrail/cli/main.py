@@ -10,9 +10,9 @@ import sys
 
 import typer
 
-from hoptrail.cli import asking, commands, diagnosis, graphs, serving
-from hoptrail.cli.reading import with_reading_flags
-from hoptrail.cli.terminal import Teller, tell
+from hoptrail.cli.commands import asking, diagnosis, graphs, serving, training
+from hoptrail.cli.read_flags import with_reading_flags
+from hoptrail.cli.terminal import LogHandler, print_message
 from hoptrail.errors import HoptrailError, InputError
 
 app = typer.Typer(
@@ -22,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (asking, commands, diagnosis, graphs, serving):
+for module in (asking, training, diagnosis, graphs, serving):
     for name, command in module.COMMANDS.items():
         app.command(name)(with_reading_flags(command))
 
@@ -35,21 +35,21 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     log = logging.getLogger("hoptrail")
-    log.handlers = [Teller()]
+    log.handlers = [LogHandler()]
     log.setLevel(logging.INFO)
     try:
         app(prog_name="hoptrail")
     except HoptrailError as error:
-        tell(f"error: {error}")
+        print_message(f"error: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)
     except MemoryError:
-        tell(
+        print_message(
             "error: the machine ran out of memory.\nClose other programs, or use a larger machine."
         )
         sys.exit(1)
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         remedy = "Free some space, or write to another disk." if full else "Check the path."
-        tell(f"error: {error}.\n{remedy}")
+        print_message(f"error: {error}.\n{remedy}")
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or the output fails again at exit
         sys.exit(1)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from hoptrail.cli import hints
-from hoptrail.cli.terminal import say, tell
+from hoptrail.cli.terminal import print_message, print_result
 from hoptrail.errors import HoptrailError, InputError
 
 if TYPE_CHECKING:
@@ -51,25 +51,25 @@ class Prompt:
 
     def run(self) -> None:
         """Until `/quit`, or the end of the input."""
-        tell(f"{_HELP}\nCorrections go to {self._corrections}.")
+        print_message(f"{_HELP}\nCorrections go to {self._corrections}.")
         if self._interactive and (examples := self._engine.examples(_EXAMPLES)):
-            tell("\n  ".join(["Questions to try:", *examples]))
+            print_message("\n  ".join(["Questions to try:", *examples]))
         for line in self._lines():
             if line.lower() in ("/quit", "/exit", "quit", "exit"):
                 return
             try:
                 if line.lower() in ("help", "?"):
-                    tell(_HELP)
+                    print_message(_HELP)
                 elif line.startswith("/"):
                     self._obey(*[*line.split(maxsplit=1), ""][:2])
                 elif line:
                     self._ask(line, self._topics)
             except HoptrailError as error:
-                tell(f"error: {error}")
+                print_message(f"error: {error}")
             except KeyboardInterrupt:
                 if not self._interactive:
                     raise
-                tell("Stopped.")
+                print_message("Stopped.")
 
     def _lines(self) -> Iterator[str]:
         if not self._interactive:
@@ -88,25 +88,25 @@ class Prompt:
                     print("\n? ", end="", file=sys.stderr, flush=True)
                     yield input().strip()
             except UnicodeDecodeError:
-                tell("error: the text is not valid UTF-8.\nSet the terminal to UTF-8.")
+                print_message("error: the text is not valid UTF-8.\nSet the terminal to UTF-8.")
             except (EOFError, KeyboardInterrupt):
-                tell("")
+                print_message("")
                 return
 
     def _ask(self, question: str, topics: Sequence[Any]) -> None:
         self._last = None  # a correction must never land on the question before a bad one
         answer = self._engine.ask(question, topics=topics)
         self._last, self._last_topics = answer, topics
-        say(hints.shown(self._graph, answer, self._as_json))
+        print_result(hints.shown(self._graph, answer, self._as_json))
         if self._interactive and hints.offered(answer):
-            tell("Another one? /use its number.")
+            print_message("Another one? /use its number.")
         if self._interactive and answer.alternatives:
             count = len(answer.alternatives)
-            tell(f"Wrong? /pick {'1' if count == 1 else f'1 to {count}'}, or /answer.")
+            print_message(f"Wrong? /pick {'1' if count == 1 else f'1 to {count}'}, or /answer.")
 
     def _obey(self, command: str, argument: str) -> None:
         if command == "/help":
-            return tell(_HELP)
+            return print_message(_HELP)
         if command not in ("/right", "/pick", "/answer", "/none", "/use"):
             raise InputError(f"there is no command {command[:40]}.\n/help lists them.")
         if self._last is None:
@@ -127,7 +127,7 @@ class Prompt:
         )
         self.saved += 1
         count = len(record["answers"])
-        return tell(f"Saved, with {count or 'no'} answer{'s' * (count > 1)}.")
+        return print_message(f"Saved, with {count or 'no'} answer{'s' * (count > 1)}.")
 
 
 def _answers(argument: str) -> list[str]:

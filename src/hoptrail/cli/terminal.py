@@ -30,16 +30,18 @@ def printable(text: object) -> str:
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), str(text))
 
 
-def tell(message: str) -> None:
+def print_message(message: str) -> None:
     """Write to standard error, above any progress bar."""
     _errors.print("\n".join(map(printable, message.split("\n"))))
 
 
-class Teller(logging.Handler):
+class LogHandler(logging.Handler):
     """Shows the library's log."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        tell(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
+        print_message(
+            ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
+        )
 
 
 def _words(progress: Progress) -> str:
@@ -66,7 +68,7 @@ def showing_progress() -> Iterator[Callable[[Progress], None]]:
             line.add_row(ProgressBar(progress.total, progress.done, 24), Text(_words(progress)))
             live.update(line, refresh=True)
         else:
-            tell(_words(progress))
+            print_message(_words(progress))
 
     if interactive:
         with live:
@@ -75,6 +77,6 @@ def showing_progress() -> Iterator[Callable[[Progress], None]]:
         yield show
 
 
-def say(lines: Iterable[str]) -> None:
+def print_result(lines: Iterable[str]) -> None:
     """Write results to standard output."""
     print("\n".join(lines), flush=True)

@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from hoptrail.answering.ranking import Candidate
 from hoptrail.answering.trail import answers_of
 from hoptrail.diagnosis.analyses.agreement import ErrorKind, edges, error_kind
-from hoptrail.diagnosis.analyses.certainty import Fork, forks
-from hoptrail.diagnosis.collection import LEAST_GOLD_F1, Collector, Finding
+from hoptrail.diagnosis.analyses.certainty import HopValues, hop_values
+from hoptrail.diagnosis.error_sampling import LEAST_GOLD_F1, ErrorSampler, QuestionErrors
 from hoptrail.evaluation.target import Target
 from hoptrail.graph.terms import Node
-from hoptrail.plans.space import Space
-from hoptrail.plans.states import State
+from hoptrail.plans.legal.space import PlanSpace
+from hoptrail.plans.legal.states import State
 from hoptrail.plans.steps import Plan
 from hoptrail.questions.record import Question, Reference
 from hoptrail.search.tree import Tree
@@ -40,9 +40,9 @@ class Observation:
     confidence: float = 0.0
     answers: tuple[Reference, ...] = ()
     count: int = 0
-    finding: Finding | None = None
+    finding: QuestionErrors | None = None
     searched: bool = False
-    forks: tuple[Fork, ...] = ()
+    forks: tuple[HopValues, ...] = ()
     error: ErrorKind = "no_gold"
 
     @property
@@ -59,11 +59,11 @@ class Observer:
         golds: The known plans. Where one is missing or does not suit the graph, search finds one.
     """
 
-    collector: Collector
+    collector: ErrorSampler
     golds: Mapping[Question, Plan | None]
 
     def __call__(
-        self, question: Question, space: Space, tree: Tree, candidates: Sequence[Candidate]
+        self, question: Question, space: PlanSpace, tree: Tree, candidates: Sequence[Candidate]
     ) -> Observation:
         seen = _answered(space, candidates)
         plan, space, tree = self._with_gold(question, space, tree) or (None, space, tree)
@@ -81,26 +81,26 @@ class Observer:
         error: ErrorKind = "inexact_gold"
         if not (candidates and as_gold(candidates[0].state)):
             error = error_kind(space.grammar, seen.chosen, gold.state.plan)
-        hops = tuple(forks(tree, gold, equals))
+        hops = tuple(hop_values(tree, gold, equals))
         return replace(seen, finding=finding, searched=plan is None, forks=hops, error=error)
 
     def _with_gold(
-        self, question: Question, space: Space, tree: Tree
-    ) -> tuple[Plan, Space, Tree] | None:
+        self, question: Question, space: PlanSpace, tree: Tree
+    ) -> tuple[Plan, PlanSpace, Tree] | None:
         """The known plan, if it gives the answers on this graph, and a tree that holds it."""
         answerer, plan = self.collector.answerer, self.golds.get(question)
         relations = space.graph.schema.relations
         if not plan or any(hop.relation not in relations for hop in edges(space.grammar, plan)):
             return None
         if tree.walk(plan) is None:  # one of its steps was not on offer
-            space = Space(space.grammar, space.text, space.mentions, space.habit, plan)
+            space = PlanSpace(space.grammar, space.text, space.mentions, space.exclusion_mode, plan)
             tree = Tree(space, answerer.policy.read([space])[0])
         gold = tree.walk(plan)
-        fits = gold and Target(space, answerer.linker, question).promise(gold.state)
+        fits = gold and Target(space, answerer.linker, question).answer_f1(gold.state)
         return (plan, space, tree) if fits and fits >= LEAST_GOLD_F1 else None
 
 
-def _answered(space: Space, candidates: Sequence[Candidate]) -> Observation:
+def _answered(space: PlanSpace, candidates: Sequence[Candidate]) -> Observation:
     if not candidates:
         return Observation()
     state, probability, *_ = candidates[0]

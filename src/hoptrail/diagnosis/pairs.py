@@ -11,10 +11,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from hoptrail.diagnosis.cases import Case, Interpretation, by_structure
-from hoptrail.diagnosis.collection import Finding, Slip
+from hoptrail.diagnosis.error_sampling import QuestionErrors, SampledError
+from hoptrail.diagnosis.examples import GoldExample, StructuredPlan, by_structure
 from hoptrail.diagnosis.settings import DiagnosisSettings
-from hoptrail.diagnosis.teachers.protocol import Riddle, Side, Teacher, TeacherError
+from hoptrail.diagnosis.teachers.protocol import ClassifyRequest, Side, Teacher, TeacherError
 from hoptrail.graph.protocol import Graph
 from hoptrail.plans.structure import word_structure
 
@@ -22,7 +22,7 @@ from hoptrail.plans.structure import word_structure
 # ambiguous pair is the user's to mend: the questions themselves do not tell the sides apart.
 Verdict = typing.Literal["defect", "ambiguous", "too few examples", "not judged"]
 
-FEWEST_A_SIDE, FEWEST_A_PAIR = 2, 5  # questions: leaving one out must leave one to show
+MIN_PER_SIDE, MIN_PER_PAIR = 2, 5  # questions: leaving one out must leave one to show
 
 _REPLIES_BEFORE_GIVING_UP = 20
 
@@ -30,7 +30,7 @@ _log = logging.getLogger("hoptrail")
 
 
 @dataclass(frozen=True, slots=True)
-class Pair:
+class ConfusedPair:
     """Two structures that the model takes for each other, in either direction.
 
     Attributes:
@@ -39,8 +39,8 @@ class Pair:
         accuracy: The judge's, as the mean over the two sides (DistSc).
     """
 
-    sides: tuple[Interpretation, Interpretation]
-    errors: tuple[tuple[Case, Slip], ...]
+    sides: tuple[StructuredPlan, StructuredPlan]
+    errors: tuple[tuple[GoldExample, SampledError], ...]
     verdict: Verdict = "not judged"
     accuracy: float | None = None
 
@@ -50,15 +50,17 @@ class Pair:
         return sum(slip.share for _, slip in self.errors)
 
 
-def summarise(findings: Iterable[Finding]) -> list[Pair]:
+def confused_pairs(findings: Iterable[QuestionErrors]) -> list[ConfusedPair]:
     """The confused pairs, the worst first."""
-    found: dict[frozenset[str], list[tuple[Case, Slip]]] = {}
+    found: dict[frozenset[str], list[tuple[GoldExample, SampledError]]] = {}
     for finding in findings:
-        for slip in finding.slips:
+        for slip in finding.errors:
             key = frozenset((finding.case.gold.structure, slip.wrong.structure))
             found.setdefault(key, []).append((finding.case, slip))
     ordered = (sorted(errors, key=lambda error: -error[1].share) for errors in found.values())
-    pairs = [Pair((errors[0][0].gold, errors[0][1].wrong), tuple(errors)) for errors in ordered]
+    pairs = [
+        ConfusedPair((errors[0][0].gold, errors[0][1].wrong), tuple(errors)) for errors in ordered
+    ]
     return sorted(pairs, key=lambda pair: -pair.weight)
 
 
@@ -70,13 +72,19 @@ class Judge:
     """
 
     def __init__(
-        self, graph: Graph, cases: Iterable[Case], teacher: Teacher, settings: DiagnosisSettings
+        self,
+        graph: Graph,
+        cases: Iterable[GoldExample],
+        teacher: Teacher,
+        settings: DiagnosisSettings,
     ) -> None:
         self.graph, self.teacher, self._settings = graph, teacher, settings
-        self.groups: Mapping[str, Sequence[Case]] = by_structure(cases)
+        self.groups: Mapping[str, Sequence[GoldExample]] = by_structure(cases)
         self._asked = self._unusable = 0
 
-    def run(self, pairs: Sequence[Pair], seed: int, deadline: float = math.inf) -> Iterator[Pair]:
+    def run(
+        self, pairs: Sequence[ConfusedPair], seed: int, deadline: float = math.inf
+    ) -> Iterator[ConfusedPair]:
         """Each pair with its verdict, in order. Past the deadline the teacher is not asked.
 
         Raises:
@@ -85,7 +93,7 @@ class Judge:
         late = 0
         for pair in pairs:
             sizes = [len(self.groups.get(side.structure, ())) for side in pair.sides]
-            if min(sizes) < FEWEST_A_SIDE or sum(sizes) < FEWEST_A_PAIR:
+            if min(sizes) < MIN_PER_SIDE or sum(sizes) < MIN_PER_PAIR:
                 yield replace(pair, verdict="too few examples")
             elif time.monotonic() > deadline:
                 late += 1
@@ -99,7 +107,7 @@ class Judge:
                 "%d of the teacher's %d replies named no side.", self._unusable, self._asked
             )
 
-    def side(self, meaning: Interpretation, rng: random.Random, unseen: str = "") -> Side:
+    def side(self, meaning: StructuredPlan, rng: random.Random, unseen: str = "") -> Side:
         """A structure as the teacher sees it, without the question whose text is `unseen`."""
         others = [
             case
@@ -119,7 +127,7 @@ class Judge:
         places = [rng.randrange(2) for _ in asked]
         replies = self.teacher.classify(
             [
-                Riddle(question, (other, own) if place else (own, other))
+                ClassifyRequest(question, (other, own) if place else (own, other))
                 for (question, own, other), place in zip(asked, places, strict=True)
             ]
         )
@@ -132,7 +140,7 @@ class Judge:
             )
         return [None if r is None else r == p for r, p in zip(replies, places, strict=True)]
 
-    def _judge(self, pair: Pair, rng: random.Random) -> Pair:
+    def _judge(self, pair: ConfusedPair, rng: random.Random) -> ConfusedPair:
         scores = []
         for own, other in (pair.sides, pair.sides[::-1]):
             group = self.groups[own.structure]
@@ -141,7 +149,7 @@ class Judge:
                 text = case.question.text
                 asked.append((case.masked, self.side(own, rng, text), self.side(other, rng, text)))
             scores.append([right for right in self.classify(asked, rng) if right is not None])
-        if min(map(len, scores)) < FEWEST_A_SIDE:
+        if min(map(len, scores)) < MIN_PER_SIDE:
             return pair
         accuracy = fmean(map(fmean, scores))
         verdict: Verdict = "defect" if accuracy > self._settings.threshold else "ambiguous"

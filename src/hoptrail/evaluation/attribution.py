@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hoptrail.answering.answerer import Answerer
 from hoptrail.errors import InputError
 from hoptrail.evaluation.target import EXACT, Target
-from hoptrail.plans.space import Space
+from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.questions.record import Question
 from hoptrail.search.guided import guided_search
 from hoptrail.search.tree import Branch, Tree
@@ -16,7 +16,7 @@ from hoptrail.search.tree import Branch, Tree
 _WIDTH = 8
 
 
-class Lost(NamedTuple):
+class LostF1(NamedTuple):
     """Shares of one question, which add up to 1 less its F1.
 
     Attributes:
@@ -35,33 +35,33 @@ class Lost(NamedTuple):
     declining: float = 0.0
 
 
-def attribute(
+def attribute_loss(
     answerer: Answerer,
     question: Question,
-    space: Space,
+    space: PlanSpace,
     tree: Tree,
     proposed: Sequence[Branch],
     f1: float,
-) -> Lost:
+) -> LostF1:
     """Split what an answer lost. A plan that fits by accident counts too, so `no_plan` errs low."""
     if f1 >= EXACT:
-        return Lost()
+        return LostF1()
     if not proposed:
-        return Lost(linking=1.0)
+        return LostF1(linking=1.0)
     target = Target(space, answerer.linker, question)
-    offered = max(f1, *(target.promise(plan.state) for plan in proposed))
+    offered = max(f1, *(target.answer_f1(plan.state) for plan in proposed))
     possible = linked = offered if offered >= EXACT else max(offered, _best(tree, target))
     if linked < EXACT and question.topics and not space.topics:
         try:
             given = answerer.space(question)
         except InputError:
-            return Lost(1 - linked, 0.0, linked - offered, offered - f1)
+            return LostF1(1 - linked, 0.0, linked - offered, offered - f1)
         tree = Tree(given, answerer.policy.read([given])[0])
         possible = max(linked, _best(tree, Target(given, answerer.linker, question)))
-    return Lost(possible - linked, 1 - possible, linked - offered, offered - f1)
+    return LostF1(possible - linked, 1 - possible, linked - offered, offered - f1)
 
 
 def _best(tree: Tree, target: Target) -> float:
     if target.reachable:
         guided_search(tree, target, _WIDTH)
-    return max((target.promise(plan.state) for plan in tree.finished), default=0.0)
+    return max((target.answer_f1(plan.state) for plan in tree.finished), default=0.0)

@@ -9,7 +9,7 @@ import numpy as np
 _BINS = 10
 
 
-def calibration(confidences: Sequence[float], right: Sequence[float]) -> dict[str, float]:
+def calibration_metrics(confidences: Sequence[float], right: Sequence[float]) -> dict[str, float]:
     """The expected error over bins of equal width, and Hits@1 on the more confident half."""
     believed, truth = np.array(confidences), np.array(right)
     bins = np.minimum((believed * _BINS).astype(int), _BINS - 1)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from hoptrail.errors import InputError
 from hoptrail.evaluation.matching import Predicted, predicted_from_json
 from hoptrail.evaluation.metrics import score_answers, summarise, summarise_by_tag
-from hoptrail.questions.fields import identifier, shown
+from hoptrail.questions.fields import identifier, quote_json
 from hoptrail.questions.files import read_questions
 from hoptrail.questions.lines import numbered_lines, parse_json_line, read_text
 from hoptrail.questions.record import Question
@@ -72,14 +72,14 @@ def read_predictions(path: Path) -> list[Prediction]:
 
 def _prediction(record: object, origin: str) -> Prediction:
     if not isinstance(record, Mapping):
-        raise InputError(f"expected a JSON object, found {shown(record)}.\nWrite {_EXAMPLE}.")
+        raise InputError(f"expected a JSON object, found {quote_json(record)}.\nWrite {_EXAMPLE}.")
     record_id = identifier(record.get("id"))
     if record.get("status") == "no_answer" or record.get("error"):
         return Prediction(record_id, None, origin)
     field = next((name for name in _ANSWER_FIELDS if name in record), None)
     if field is None:
         raise InputError(
-            f'no "answers" or "prediction" field among {shown(list(record))}.\nWrite {_EXAMPLE}.'
+            f'no "answers" or "prediction" field among {quote_json(list(record))}.\nWrite {_EXAMPLE}.'
         )
     if (items := record[field]) is None:
         return Prediction(record_id, None, origin)
@@ -96,15 +96,15 @@ def _match(lines: list[Prediction], questions: list[Question]) -> list[Predictio
         if all(map(_is_numbered, questions)):
             return _match_by_order(lines, questions, ids)
         raise InputError(
-            f"{lines[0].origin}: no question has the id {shown(lines[0].id)}, or any other id in "
-            f"this file; the first question has {shown(questions[0].id)}.\n"
+            f"{lines[0].origin}: no question has the id {quote_json(lines[0].id)}, or any other id in "
+            f"this file; the first question has {quote_json(questions[0].id)}.\n"
             "Give the question file that was answered, or remove the ids to match by order."
         )
     by_id: dict[str | None, Prediction] = {}
     for line in lines:
         if by_id.setdefault(line.id, line) is not line:
             raise InputError(
-                f"{line.origin}: the id {shown(line.id)} was used before, at "
+                f"{line.origin}: the id {quote_json(line.id)} was used before, at "
                 f"{by_id[line.id].origin}.\n"
                 "Keep one prediction for each question, or give all the question files answered."
             )
@@ -124,8 +124,8 @@ def _match_by_order(
         for line, question in zip(lines, questions, strict=False):
             if line.id not in (None, question.id):
                 raise InputError(
-                    f"{line.origin}: expected the id {shown(question.id)} ({question.origin}), "
-                    f"found {shown(line.id)}.\n{_BY_ORDER}"
+                    f"{line.origin}: expected the id {quote_json(question.id)} ({question.origin}), "
+                    f"found {quote_json(line.id)}.\n{_BY_ORDER}"
                 )
     return [*lines, *[None] * (len(questions) - len(lines))]
 

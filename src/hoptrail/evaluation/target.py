@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from hoptrail.evaluation.matching import value_key
-from hoptrail.graph.protocol import Compass, Handle
+from hoptrail.graph.protocol import DistanceHeuristic, Handle
 from hoptrail.graph.terms import Hop, Node
 from hoptrail.linking.linker import Linker
-from hoptrail.plans.space import Space
-from hoptrail.plans.states import Option, State
+from hoptrail.plans.legal.space import PlanSpace
+from hoptrail.plans.legal.states import LegalStep, State
 from hoptrail.plans.steps import Follow, Keep, Start, Top
 from hoptrail.questions.record import Question, Reference
 
@@ -27,7 +27,7 @@ _STEP, _UNASKED_STEP, _ROUNDABOUT = 0.9, 0.3, 0.6
 class _Accepted:
     """One accepted set of answers, found in the graph."""
 
-    def __init__(self, space: Space, linker: Linker, references: Sequence[Reference]) -> None:
+    def __init__(self, space: PlanSpace, linker: Linker, references: Sequence[Reference]) -> None:
         self._graph = space.graph
         answers = {r if isinstance(r, Node) else value_key(r): r for r in references}
         self.size = len(answers)
@@ -51,7 +51,7 @@ class _Accepted:
 class Target:
     """The reward is the F1 of a plan's answers: one right answer in a huge set earns little."""
 
-    def __init__(self, space: Space, linker: Linker, question: Question) -> None:
+    def __init__(self, space: PlanSpace, linker: Linker, question: Question) -> None:
         self._space = space
         answers = question.answers or ()
         self._accepted = [_Accepted(space, linker, a) for a in (answers, *question.alt_answers)]
@@ -65,27 +65,31 @@ class Target:
         )
 
     @property
-    def vague(self) -> bool:
+    def is_uninformative(self) -> bool:
         """Most plans fit "none", 0, "yes" or "no", so only a trained model can use them."""
         return not self._accepted[0].size or "truth" in self._kinds or ("number", 0) in self._values
 
     @property
     def reachable(self) -> bool:
         """Some plan could score above zero."""
-        return self.computed or self.vague or any(a.terms.size for a in self._accepted)
+        return self.computed or self.is_uninformative or any(a.terms.size for a in self._accepted)
 
     @cached_property
-    def _compass(self) -> Compass | None:
+    def _compass(self) -> DistanceHeuristic | None:
         goals = self._accepted[0].terms
-        return self._space.graph.compass(goals) if goals.size and not self._numeric else None
+        return (
+            self._space.graph.distance_heuristic(goals)
+            if goals.size and not self._numeric
+            else None
+        )
 
     def distance(self, state: State) -> int:
         return self._compass.distance(state.sets[-1]) if self._compass else 0
 
-    def bearings(self, state: State) -> Mapping[Hop, int] | None:
-        return self._compass.bearings(state.sets[-1]) if self._compass else None
+    def hop_distances(self, state: State) -> Mapping[Hop, int] | None:
+        return self._compass.hop_distances(state.sets[-1]) if self._compass else None
 
-    def promise(self, state: State) -> float:
+    def answer_f1(self, state: State) -> float:
         """The F1 of a finished plan. For an unfinished one, the best of stopping and counting."""
         result = state.result
         if result is not None and result.value is not None:
@@ -97,29 +101,29 @@ class Target:
             self._scores[members] = max(accepted.f1(members) for accepted in self._accepted)
         return self._scores[members]
 
-    def merit(self, state: State) -> float:
-        f1 = self.promise(state)
-        merit = 1.0 if f1 >= EXACT else _INEXACT * f1**3
-        if merit:
-            merit *= _UNUSED_TOPIC ** len(self._space.topics - state.topics)
-            merit *= _IGNORED_MENTION ** len(self._space.ignored(state))
+    def penalised_f1(self, state: State) -> float:
+        f1 = self.answer_f1(state)
+        penalised_f1 = 1.0 if f1 >= EXACT else _INEXACT * f1**3
+        if penalised_f1:
+            penalised_f1 *= _UNUSED_TOPIC ** len(self._space.topics - state.topics)
+            penalised_f1 *= _IGNORED_MENTION ** len(self._space.ignored(state))
             back: tuple[Hop, ...] = ()
-            options = state.options_taken()
-            named = any(o.mention >= 0 and getattr(o.step, "test", "") == "=" for o in options)
-            for option in options:
-                merit *= _plausibility(option, back, named)
-                if isinstance(option.step, Follow):
-                    back = self._space.grammar.ways_back(option.step.hop)
-        return merit
+            legal_steps = state.steps_taken()
+            named = any(o.mention >= 0 and getattr(o.step, "test", "") == "=" for o in legal_steps)
+            for legal_step in legal_steps:
+                penalised_f1 *= _plausibility(legal_step, back, named)
+                if isinstance(legal_step.step, Follow):
+                    back = self._space.grammar.reverse_hops(legal_step.step.hop)
+        return penalised_f1
 
     def complete(self, state: State) -> bool:
-        return self.promise(state) >= EXACT and state.topics >= self._space.topics
+        return self.answer_f1(state) >= EXACT and state.topics >= self._space.topics
 
 
-def _plausibility(option: Option, back: tuple[Hop, ...], named: bool) -> float:
+def _plausibility(legal_step: LegalStep, back: tuple[Hop, ...], named: bool) -> float:
     """`back` undoes the last hop. `named`: the plan tests for a term that it could start at."""
-    unasked = option.mention < 0
-    match option.step:
+    unasked = legal_step.mention < 0
+    match legal_step.step:
         case Start(_, instances):
             return (_DETOUR if named else _UNASKED_STEP) if instances else 1.0
         case Follow(hop):

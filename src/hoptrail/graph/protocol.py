@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
-from hoptrail.graph.names import NameIndex
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import (
     Comparison,
@@ -18,6 +17,7 @@ from hoptrail.graph.terms import (
     Triple,
     ValueKind,
 )
+from hoptrail.store.names import NameIndex
 
 T = TypeVar("T")
 
@@ -58,13 +58,13 @@ class Order(NamedTuple):
     kind: ValueKind = "number"
 
 
-class Compass(Protocol):
+class DistanceHeuristic(Protocol):
     """How far terms lie from a set of goals. Training uses it to steer towards known answers."""
 
     def distance(self, handle: Handle) -> int:
         """The fewest hops from a member to a goal, or a number above the compass's reach."""
 
-    def bearings(self, handle: Handle) -> Mapping[Hop, int]:
+    def hop_distances(self, handle: Handle) -> Mapping[Hop, int]:
         """The distance of the set that each single hop leads to."""
 
 
@@ -142,13 +142,13 @@ class Graph(Protocol):
         For a very large set on a server, they come from a sample.
         """
 
-    def kin(self, hop: Hop) -> Mapping[Hop, float]:
+    def cooccurring(self, hop: Hop) -> Mapping[Hop, float]:
         """What else the terms that have this hop most often have, with the share that do."""
 
-    def common(self, handle: Handle, limit: int) -> Sequence[tuple[Hop, Term, float]]:
+    def common_values(self, handle: Handle, limit: int) -> Sequence[tuple[Hop, Term, float]]:
         """Category-like values that some members have and others lack, with the share that do."""
 
-    def compass(self, goals: Handle) -> Compass:
+    def distance_heuristic(self, goals: Handle) -> DistanceHeuristic:
         """Distances to the goals."""
 
     def describe(self, node: Node) -> str:

@@ -59,7 +59,7 @@ class Relation:
     hidden: bool = False
 
     @property
-    def joins_like_things(self) -> bool:
+    def links_similar_nodes(self) -> bool:
         """Whether one node may well stand at either end of it."""
         return self.same_type or self.chained >= _CHAINED
 

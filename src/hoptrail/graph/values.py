@@ -130,7 +130,7 @@ def parse_value(literal: Literal, day_first: bool | None = None) -> Value | None
     return None
 
 
-def settle_day_first(texts: Iterable[str], known: bool | None = None) -> bool | None:
+def infer_day_first(texts: Iterable[str], known: bool | None = None) -> bool | None:
     """Whether dates such as 03/04/2020 put the day first, judged by those that leave no doubt.
 
     Returns None where there is no date of that form, and warns where the data does not settle it.

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from hoptrail.english import words as english
+from hoptrail.english.words import STOP_WORDS, likeness
 from hoptrail.graph import spelling
-from hoptrail.linking import english
-from hoptrail.linking.english import STOP_WORDS, likeness
 from hoptrail.linking.lexicon import Label, Lexicon
-from hoptrail.linking.sentence import Sentence
+from hoptrail.linking.text.sentence import Sentence
 
 ACRONYM = 0.6
 

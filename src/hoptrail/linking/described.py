@@ -6,9 +6,9 @@ from bisect import bisect_left
 from collections import defaultdict
 
 from hoptrail.graph import spelling
-from hoptrail.graph.names import Name
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Node
+from hoptrail.store.names import Name
 
 
 class DescribedNames:

@@ -7,13 +7,14 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from hoptrail.english import words as english
 from hoptrail.graph import spelling
-from hoptrail.graph.names import Name
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Hop, Literal, Term
-from hoptrail.linking import english, scripts
 from hoptrail.linking.described import DescribedNames
+from hoptrail.linking.text import scripts
 from hoptrail.plans.mentions import MentionKind
+from hoptrail.store.names import Name
 
 _CACHED = 1 << 11  # enough for the words that recur; most names come once
 _POOL = 32

@@ -9,14 +9,14 @@ from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Term
 from hoptrail.linking import scoring
 from hoptrail.linking.candidates import Candidate, find_candidates
-from hoptrail.linking.either import either_mentions
-from hoptrail.linking.given import Topic, TopicReader
+from hoptrail.linking.disjunctions import disjunction_mentions
 from hoptrail.linking.lexicon import Label, Lexicon
-from hoptrail.linking.nearby import Nearby
-from hoptrail.linking.quantities import Stated
+from hoptrail.linking.nearby import NearbyNames
 from hoptrail.linking.references import Reference, Resolver
-from hoptrail.linking.scoring import Match, Rivals
-from hoptrail.linking.sentence import Sentence, Span, inside, overlap
+from hoptrail.linking.scoring import CompetingNames, MatchFeatures
+from hoptrail.linking.text.quantities import StatedQuantity
+from hoptrail.linking.text.sentence import Sentence, Span, inside, overlap
+from hoptrail.linking.topics import Topic, TopicLocator
 from hoptrail.plans.mentions import Mention
 
 MOST_NAMES = 12
@@ -31,7 +31,7 @@ _LEAST_SCORE, _FAIR_SCORE, _GOOD_SCORE = 0.002, 0.02, 0.1
 _LEAST_TYPE_SCORE = 0.3
 _LEAST_SHARE = 0.005  # of the best score
 
-_Scored = tuple[Label, Span, Match]
+_Scored = tuple[Label, Span, MatchFeatures]
 
 
 class Linker:
@@ -41,8 +41,8 @@ class Linker:
         self._graph = graph
         self._lexicon = Lexicon(graph)
         self._resolver = Resolver(graph, self._lexicon)
-        self._nearby = Nearby(graph, self._lexicon)
-        self._topics = TopicReader(graph, self._lexicon, self._resolver)
+        self._nearby = NearbyNames(graph, self._lexicon)
+        self._topics = TopicLocator(graph, self._lexicon, self._resolver)
 
     def resolve(self, reference: Reference) -> list[Term]:
         """The terms that a topic stands for; none where the graph has no such thing.
@@ -82,7 +82,7 @@ class Linker:
         ]
         mentions.sort(key=_order)
         mentions += self._nearby.mentions(sentence, mentions)
-        mentions += list(either_mentions(sentence.text, mentions, self._lexicon.hops))
+        mentions += list(disjunction_mentions(sentence.text, mentions, self._lexicon.hops))
         mentions.sort(key=_order)
         return [
             replace(mention, match=(*mention.match[:-1], 1 / place))
@@ -90,7 +90,7 @@ class Linker:
         ]
 
     def _quantities(
-        self, stated: Sequence[Stated], given: Sequence[Topic], whole: set[Span]
+        self, stated: Sequence[StatedQuantity], given: Sequence[Topic], whole: set[Span]
     ) -> Iterator[Mention]:
         spans = whole | {reading.span for reading in stated}
         others = 0
@@ -117,7 +117,7 @@ class Linker:
         self,
         sentence: Sentence,
         candidates: Sequence[Candidate],
-        stated: Sequence[Stated],
+        stated: Sequence[StatedQuantity],
         given: Sequence[Topic],
     ) -> list[_Scored]:
         """The candidates that no topic or quantity rules out, the best first."""
@@ -128,7 +128,7 @@ class Linker:
             span = sentence.span(at.first, at.end)
             if any(overlap(span, topic.span) for topic in given):
                 continue
-            rivals = Rivals.among(whole, at, sentence)
+            rivals = CompetingNames.among(whole, at, sentence)
             if at.whole:
                 span = sentence.span_of_name(at.first, at.end, label.text)
             if any(inside(span, q) or (span == q and not at.whole) for q in quantities):
@@ -190,7 +190,7 @@ class Linker:
         return mentions
 
 
-def _least_score(match: Match, best: float, beside_topics: bool) -> float:
+def _least_score(match: MatchFeatures, best: float, beside_topics: bool) -> float:
     """A whole name gets more benefit of the doubt, as to lose it may be to lose a condition."""
     if beside_topics:
         return _FAIR_SCORE if match.whole and match.ordinary < 1 else _GOOD_SCORE

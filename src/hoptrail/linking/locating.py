@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
+from hoptrail.english import words as english
+from hoptrail.english.words import STOP_WORDS, likeness
 from hoptrail.graph import spelling
-from hoptrail.linking import english, scripts
 from hoptrail.linking.candidates import ACRONYM, Alignment, abbreviations, align
-from hoptrail.linking.english import STOP_WORDS, likeness
-from hoptrail.linking.sentence import Sentence, Span, overlap
+from hoptrail.linking.text import scripts
+from hoptrail.linking.text.sentence import Sentence, Span, overlap
 
 _LONGEST_NAME = 40  # words
 _WIDEST_GAP = 3  # words between two that a name shares with the question
@@ -19,7 +20,7 @@ _FUZZY = 70  # the least ratio, of 100, between a name and a misspelling
 _FUZZY_WORDS = 4
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     """Where a topic may be, and how surely. `at` is None where its words are a quantity's."""
 
     quality: float
@@ -27,7 +28,7 @@ class Place(NamedTuple):
     at: Alignment | None = None
 
 
-def place(sentence: Sentence, name: str, at: Alignment) -> Place:
+def place(sentence: Sentence, name: str, at: Alignment) -> Location:
     """An alignment as a place. Case and quotes decide between two with the same words."""
     whole = at.coverage == 1 and at.likeness == english.SAME
     span = sentence.span_of_name(at.first, at.end, name) if whole else sentence.span(*at[:2])
@@ -36,15 +37,15 @@ def place(sentence: Sentence, name: str, at: Alignment) -> Place:
         + any(sentence.capitals[at.first : at.end])
         + sentence.quoted(span)
     )
-    return Place(at.likeness * (0.3 + 0.7 * at.coverage) + 0.01 * hints, span, at)
+    return Location(at.likeness * (0.3 + 0.7 * at.coverage) + 0.01 * hints, span, at)
 
 
-def places(sentence: Sentence, name: str) -> Iterator[Place]:
+def places(sentence: Sentence, name: str) -> Iterator[Location]:
     """Everywhere that a name may be: whole, in part, misspelled, as initials or reworded."""
     words = scripts.words(name)[:_LONGEST_NAME]
     if not words:
         if name.strip() and (start := sentence.text.find(name)) >= 0:
-            yield Place(1.0, (start, start + len(name)))
+            yield Location(1.0, (start, start + len(name)))
         return
     found = list(_verbatim(sentence, words))
     if not found:
@@ -58,9 +59,9 @@ def places(sentence: Sentence, name: str) -> Iterator[Place]:
         yield place(sentence, name, at)
 
 
-def assign(options: Sequence[Sequence[Place]]) -> list[Place | None]:
+def assign(options: Sequence[Sequence[Location]]) -> list[Location | None]:
     """One place for each topic, the surest and longest first, so that no two share words."""
-    chosen: list[Place | None] = [None] * len(options)
+    chosen: list[Location | None] = [None] * len(options)
     ranked = sorted(
         ((topic, option) for topic, offered in enumerate(options) for option in offered),
         key=lambda pair: (

@@ -13,8 +13,8 @@ from hoptrail.graph import spelling
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Term
 from hoptrail.linking.lexicon import Lexicon
-from hoptrail.linking.scoring import Match, length, log_degree
-from hoptrail.linking.sentence import Sentence, overlap
+from hoptrail.linking.scoring import MatchFeatures, length, log_degree
+from hoptrail.linking.text.sentence import Sentence, overlap
 from hoptrail.plans.mentions import Mention
 
 MOST_NEARBY = 3
@@ -25,7 +25,7 @@ _WORDS = 12
 _SCORE = 0.3
 
 
-class Nearby:
+class NearbyNames:
     """Matches a question's other words against the names around an entity."""
 
     def __init__(self, graph: Graph, lexicon: Lexicon) -> None:
@@ -61,7 +61,7 @@ class Nearby:
                 continue
             coverage = min(len(hits) / len(words), 1.0)
             rarity = max(self._lexicon.rarity(sentence.words[index]) for index in hits)
-            match = Match(
+            match = MatchFeatures(
                 score=_SCORE * rarity * coverage**0.5,
                 similarity=coverage,
                 exactness=1.0,

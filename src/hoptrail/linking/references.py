@@ -12,11 +12,11 @@ from hoptrail.errors import InputError
 from hoptrail.graph import spelling
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Literal, Node, Quantity, Term
-from hoptrail.linking import scripts
 from hoptrail.linking.candidates import find_candidates
 from hoptrail.linking.lexicon import Lexicon
-from hoptrail.linking.quantities import Stated, find_quantities
-from hoptrail.linking.sentence import Sentence
+from hoptrail.linking.text import scripts
+from hoptrail.linking.text.quantities import StatedQuantity, find_quantities
+from hoptrail.linking.text.sentence import Sentence
 
 Reference = str | Node | float | bool
 
@@ -43,7 +43,7 @@ class Resolver:
             found = [term for text in spellings for term in self._graph.names.exact(text)]
             return [term for term in found if isinstance(term, Literal)] or found
         if not isinstance(reference, str):
-            return self._by_value(reference) or self._graph.names.exact(spelled(reference))
+            return self._by_value(reference) or self._graph.names.exact(reference_text(reference))
         return (
             self._graph.names.exact(reference)
             or self.resolve(Node(reference))
@@ -51,7 +51,7 @@ class Resolver:
             or self._by_key(reference)
         )
 
-    def stated(self, text: str) -> list[Stated]:
+    def stated(self, text: str) -> list[StatedQuantity]:
         """The quantities in a text, with dates read as the graph writes them."""
         return find_quantities(text, self._graph.schema.day_first, lambda: self._years)
 
@@ -65,7 +65,7 @@ class Resolver:
             return [s.quantity for s in found if s.span == (0, len(text)) and not s.ordinal]
         if not -math.inf < reference < math.inf or abs(reference) > 1e300:
             return []
-        return [Quantity("number", float(reference), float(reference), spelled(reference))]
+        return [Quantity("number", float(reference), float(reference), reference_text(reference))]
 
     def equal(self, quantity: Quantity) -> tuple[Term, ...]:
         """The graph's literals that equal a quantity; none where they are too many to list."""
@@ -73,7 +73,7 @@ class Resolver:
 
     def unknown(self, reference: Reference) -> InputError:
         """The error for a topic that resolves to nothing."""
-        text = spelled(reference)[:_SHOWN]
+        text = reference_text(reference)[:_SHOWN]
         labels = [label for label, _ in find_candidates(Sentence(text), self._lexicon)]
         wanted = spelling.plain(text)
         ratios = {label.text: fuzz.WRatio(wanted, spelling.plain(label.text)) for label in labels}
@@ -119,7 +119,7 @@ class Resolver:
         return range(first, last + 1) if last - first < _MOST_YEARS else range(0)
 
 
-def spelled(reference: Reference) -> str:
+def reference_text(reference: Reference) -> str:
     """A reference as text."""
     if isinstance(reference, Node):
         return reference.id

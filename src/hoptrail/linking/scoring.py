@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from hoptrail.graph.names import Name
-from hoptrail.linking import english
+from hoptrail.english import words as english
 from hoptrail.linking.candidates import ACRONYM, Alignment, Candidate
 from hoptrail.linking.lexicon import Label, Lexicon
-from hoptrail.linking.sentence import Sentence, Span
+from hoptrail.linking.text.sentence import Sentence, Span
+from hoptrail.store.names import Name
 
 NAMESAKES, EITHER = 0.5, 1.0
 
@@ -20,7 +20,7 @@ _LONG = 4  # words
 _LOG_HUB = math.log(10_000)
 
 
-class Match(NamedTuple):
+class MatchFeatures(NamedTuple):
     """Each is between 0 and 1.
 
     Attributes:
@@ -58,7 +58,7 @@ class Match(NamedTuple):
         return self.coverage == 1 and self.exactness >= english.INFLECTED and not self.nested
 
 
-class Rivals(NamedTuple):
+class CompetingNames(NamedTuple):
     """The whole names that compete for a candidate's words.
 
     Attributes:
@@ -76,7 +76,7 @@ class Rivals(NamedTuple):
     degree: int = 0
 
     @classmethod
-    def among(cls, whole: Sequence[Candidate], at: Alignment, sentence: Sentence) -> Rivals:
+    def among(cls, whole: Sequence[Candidate], at: Alignment, sentence: Sentence) -> CompetingNames:
         longer = much_longer = closer = is_type = False
         degree = 0
         for label, other in whole:
@@ -92,24 +92,29 @@ class Rivals(NamedTuple):
 
 
 def log_degree(degree: int) -> float:
-    """`Match.degree` for a number of triples."""
+    """`MatchFeatures.degree` for a number of triples."""
     return min(1.0, math.log1p(degree) / _LOG_HUB)
 
 
 def length(words: int) -> float:
-    """`Match.length` for a number of words."""
+    """`MatchFeatures.length` for a number of words."""
     return min(1.0, words / _LONG)
 
 
 def measure(
-    sentence: Sentence, lexicon: Lexicon, label: Label, at: Alignment, span: Span, rivals: Rivals
-) -> Match:
+    sentence: Sentence,
+    lexicon: Lexicon,
+    label: Label,
+    at: Alignment,
+    span: Span,
+    rivals: CompetingNames,
+) -> MatchFeatures:
     """Describe the reading of some words as a name, and score it."""
     words = sentence.words[at.first : at.end]
     content = [index for index in range(at.first, at.end) if sentence.content[index]]
     written = sentence.text[span[0] : span[1]]
     capitals = _mean([sentence.capitals[i] for i in content or range(at.first, at.end)])
-    match = Match(
+    match = MatchFeatures(
         similarity=Indel.normalized_similarity(" ".join(words), " ".join(label.words)),
         exactness=at.likeness,
         coverage=at.coverage,
@@ -125,7 +130,7 @@ def measure(
     return match._replace(score=_score(sentence, match, at, label, rivals))
 
 
-def single(group: Match, name: Name, written: str, label: Label) -> Match:
+def single(group: MatchFeatures, name: Name, written: str, label: Label) -> MatchFeatures:
     """The match of one namesake, from its group's. It ranks just below the group."""
     degree = log_degree(name.degree)
     gained = 0.25 * (_same_case(written, name.text) - _same_case(written, label.text))
@@ -133,10 +138,10 @@ def single(group: Match, name: Name, written: str, label: Label) -> Match:
     return group._replace(score=score, degree=degree, marked=group.marked + gained)
 
 
-def stated(score: float, degree: int, words: int, nested: bool) -> Match:
+def stated(score: float, degree: int, words: int, nested: bool) -> MatchFeatures:
     """The match of something read by its value. With no words, it was not found at all."""
     found = float(words > 0)
-    return Match(
+    return MatchFeatures(
         score, found, found, found, length(words), degree=log_degree(degree), nested=float(nested)
     )
 
@@ -145,7 +150,9 @@ def _same_case(written: str, name: str) -> bool:
     return written == name and not written.islower()
 
 
-def _score(sentence: Sentence, match: Match, at: Alignment, label: Label, rivals: Rivals) -> float:
+def _score(
+    sentence: Sentence, match: MatchFeatures, at: Alignment, label: Label, rivals: CompetingNames
+) -> float:
     """A logistic function of the evidence."""
     if label.kind == "type":  # types are ordinary words, however rare or well connected
         odds = -3 + 4.5 * at.coverage + at.tail - 10 * (1 - at.likeness) - 3 * rivals.much_longer
@@ -157,7 +164,7 @@ def _score(sentence: Sentence, match: Match, at: Alignment, label: Label, rivals
 
 
 def _evidence(
-    sentence: Sentence, match: Match, at: Alignment, rivals: Rivals
+    sentence: Sentence, match: MatchFeatures, at: Alignment, rivals: CompetingNames
 ) -> tuple[tuple[float, float], ...]:
     """Each sign that words mean an entity or a value, after its weight in log odds.
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Literal, Path, Quantity
-from hoptrail.plans.grammar import Grammar
+from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Start, Step, Stop, Top, ValueOf
 from hoptrail.plans.wording import word_plan
 
@@ -22,7 +22,7 @@ def outline(grammar: Grammar, step: Step) -> str:
     """One step of a structure."""
 
     def arrows(path: Path) -> str:
-        hops = map(grammar.plain, path)
+        hops = map(grammar.canonical, path)
         return "".join(_ARROWS[h.direction] + h.relation + "+" * h.repeat for h in hops) or "·"
 
     match step:

@@ -11,8 +11,8 @@ import torch
 from hoptrail.policy.backbone import check_memory, choose_device, is_causal_config, read_config
 from hoptrail.policy.causal.network import require_peft
 from hoptrail.policy.causal.policy import CausalPolicy
-from hoptrail.policy.causal.scouting import ScoutedPolicy
-from hoptrail.policy.encoder import EncoderPolicy
+from hoptrail.policy.causal.proxy import ProxyPolicy
+from hoptrail.policy.encoder.policy import EncoderPolicy
 from hoptrail.policy.protocol import Policy
 from hoptrail.policy.trainable import TrainablePolicy
 
@@ -49,8 +49,8 @@ def saved_policy(
     return EncoderPolicy.load(folder, layers, device)
 
 
-def scouted(scout: Policy, policy: TrainablePolicy) -> Policy:
+def with_proxy_search(scout: Policy, policy: TrainablePolicy) -> Policy:
     """A policy that searches with the scout, and records what it finds for `policy` to replay."""
     if not isinstance(policy, CausalPolicy):
         raise TypeError(f"only a language model takes a scout, not {type(policy).__name__}")
-    return ScoutedPolicy(scout, policy.speller)
+    return ProxyPolicy(scout, policy.plan_tokenizer)

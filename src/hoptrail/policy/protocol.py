@@ -8,26 +8,26 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from hoptrail.plans.grammar import Grammar
-from hoptrail.plans.space import Space
-from hoptrail.plans.states import Option, State
+from hoptrail.plans.legal.grammar import Grammar
+from hoptrail.plans.legal.space import PlanSpace
+from hoptrail.plans.legal.states import LegalStep, State
 
 
-class Judgement(NamedTuple):
+class StepScores(NamedTuple):
     """For each legal step of a state: log π, and the value in (0, 1] of the state it leads to."""
 
     log_probs: NDArray[np.float32]
     values: NDArray[np.float32]
 
 
-class Reading(Protocol):
+class QuestionScorer(Protocol):
     """A model's view of one question."""
 
     @property
     def value(self) -> float:
         """The value of the empty plan."""
 
-    def judge(self, state: State, options: Sequence[Option]) -> Judgement:
+    def score_steps(self, state: State, legal_steps: Sequence[LegalStep]) -> StepScores:
         """Score a state's legal steps. Its parent must have been judged already."""
 
     def plan_scores(self, states: Sequence[State]) -> list[float]:
@@ -38,11 +38,11 @@ class Policy(Protocol):
     """A model that picks steps."""
 
     @property
-    def costly(self) -> bool:
+    def is_causal_lm(self) -> bool:
         """A question takes it seconds rather than milliseconds."""
 
     def prepare(self, grammar: Grammar) -> object:
         """Do ahead whatever depends on the graph alone."""
 
-    def read(self, spaces: Sequence[Space]) -> Sequence[Reading]:
+    def read(self, spaces: Sequence[PlanSpace]) -> Sequence[QuestionScorer]:
         """Read questions, all about one graph."""

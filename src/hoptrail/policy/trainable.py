@@ -12,9 +12,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from hoptrail.plans.space import Space
-from hoptrail.plans.states import State
-from hoptrail.policy.protocol import Policy, Reading
+from hoptrail.plans.legal.space import PlanSpace
+from hoptrail.plans.legal.states import State
+from hoptrail.policy.protocol import Policy, QuestionScorer
 
 
 class StateScores(NamedTuple):
@@ -39,7 +39,7 @@ class Recorded(Protocol):
         """In tokens. Records of like length share a batch."""
 
 
-class RecordingReading(Reading, Protocol):
+class RecordingScorer(QuestionScorer, Protocol):
     """A reading that can be replayed with gradients."""
 
     def record(
@@ -63,13 +63,13 @@ class TrainablePolicy(Policy, Protocol):
     def backbone_parameters(self) -> list[torch.nn.Parameter]:
         """The pretrained weights that train, at a lower rate than the rest."""
 
-    def read(self, spaces: Sequence[Space]) -> Sequence[RecordingReading]:
+    def read(self, spaces: Sequence[PlanSpace]) -> Sequence[RecordingScorer]:
         """Read questions, all about one graph."""
 
     def replay(self, records: Sequence[Any]) -> StateScores:
         """Score recorded states."""
 
-    def represent(self, spaces: Sequence[Space], pretrained: bool) -> NDArray[np.float32]:
+    def represent(self, spaces: Sequence[PlanSpace], pretrained: bool) -> NDArray[np.float32]:
         """A vector for each question: from the backbone as trained, or as it was before."""
 
     def save(self, folder: Path) -> None:

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from hoptrail.errors import InputError
-from hoptrail.graph.readers.limits import LONGEST_TEXT, MB
+from hoptrail.ingest.files.limits import MAX_TEXT_BYTES, MB
 from hoptrail.storage import MANIFEST, locked, replace_file, unreadable
 
 # Every record carries the version, so that the file needs no header and stays an ordinary one.
@@ -35,9 +35,9 @@ _turn = threading.Lock()  # threads queue here, where the file's lock would have
 def correction_line(record: Mapping[str, Any]) -> bytes:
     """A record as the file holds it. Raises `InputError` for one too long to be read back."""
     line = json.dumps({**record, FORMAT_FIELD: FORMAT}, ensure_ascii=False).encode()
-    if len(line) > LONGEST_TEXT:
+    if len(line) > MAX_TEXT_BYTES:
         raise InputError(
-            f"the answers take more than the {LONGEST_TEXT // MB} MB that a record may.\n"
+            f"the answers take more than the {MAX_TEXT_BYTES // MB} MB that a record may.\n"
             "Correct a question with fewer answers."
         )
     return line + b"\n"

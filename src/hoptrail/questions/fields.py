@@ -43,10 +43,12 @@ def question_from_json(
         need_text: False accepts a record without `question`, which is enough to score against.
     """
     if not isinstance(record, Mapping):
-        raise InputError(f"expected a JSON object, found {shown(record)}.\nWrite {_EXAMPLE}.")
+        raise InputError(f"expected a JSON object, found {quote_json(record)}.\nWrite {_EXAMPLE}.")
     text = record.get("question")
     if text is None and need_text:
-        raise InputError(f'no "question" field among {shown(list(record))}.\nWrite {_EXAMPLE}.')
+        raise InputError(
+            f'no "question" field among {quote_json(list(record))}.\nWrite {_EXAMPLE}.'
+        )
     if text is not None:
         text = _string(text, "question")
         check_text(text)
@@ -55,7 +57,7 @@ def question_from_json(
     others = _items(record.get("alt_answers"))
     if not all(isinstance(other, list) for other in others):
         raise InputError(
-            f'"alt_answers" must be a list of lists, found {shown(others)}.\n'
+            f'"alt_answers" must be a list of lists, found {quote_json(others)}.\n'
             'Put each accepted set in its own list: [["Ann"], ["Ann", "Bo"]].'
         )
     sparql = record.get("sparql")
@@ -90,7 +92,7 @@ def identifier(value: object) -> str | None:
     if value is None or value == "":
         return None
     if isinstance(value, bool) or not isinstance(value, str | int | float):
-        raise InputError(f'"id" is {shown(value)}.\nGive a string or a number.')
+        raise InputError(f'"id" is {quote_json(value)}.\nGive a string or a number.')
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return _string(str(value), "id")
@@ -107,12 +109,12 @@ def scalar(value: object, field: str) -> str | float | bool:
     if isinstance(value, float) and math.isfinite(value):
         return value
     raise InputError(
-        f'"{field}" holds {shown(value)}.\n'
+        f'"{field}" holds {quote_json(value)}.\n'
         'Give a flat list of names, numbers, true or false, {"id": ...} or {"value": ...}.'
     )
 
 
-def shown(value: object) -> str:
+def quote_json(value: object) -> str:
     """A value as a message quotes it."""
     text = json.dumps(value, default=repr)
     return text if len(text) <= 80 else text[:79] + "…"
@@ -120,7 +122,7 @@ def shown(value: object) -> str:
 
 def _string(value: object, field: str) -> str:
     if not isinstance(value, str):
-        raise InputError(f'"{field}" holds {shown(value)}.\nGive a string, in double quotes.')
+        raise InputError(f'"{field}" holds {quote_json(value)}.\nGive a string, in double quotes.')
     check_encoding(value)
     return value
 

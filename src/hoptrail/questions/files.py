@@ -12,15 +12,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hoptrail.description.read_options import ReadOptions
+from hoptrail.description.tables import check_description
 from hoptrail.errors import InputError
-from hoptrail.graph.description import check_description
-from hoptrail.graph.readers.delimited import text_grid
-from hoptrail.graph.readers.grid import Grid
-from hoptrail.graph.readers.options import ReadOptions
-from hoptrail.graph.readers.packing import File, is_zip, open_zip
-from hoptrail.graph.readers.shapes import MOST_TITLE_ROWS
-from hoptrail.graph.readers.workbook import read_sheets
-from hoptrail.graph.sources import log_skipped
+from hoptrail.ingest.files.unpacking import File, is_zip, open_zip
+from hoptrail.ingest.source_files import log_skipped
+from hoptrail.ingest.sources.delimited import text_grid
+from hoptrail.ingest.sources.workbook import read_sheets
+from hoptrail.ingest.tables.grid import Grid
+from hoptrail.ingest.tables.layout.detection import MAX_TITLE_ROWS
+from hoptrail.questions.benchmarks import from_benchmark, from_metaqa
 from hoptrail.questions.fields import (
     MAX_CHARACTERS,
     check_text,
@@ -31,7 +32,6 @@ from hoptrail.questions.fields import (
 from hoptrail.questions.lines import numbered_lines, open_records, parse_json_line, whole_text
 from hoptrail.questions.plain import plain_lines
 from hoptrail.questions.record import Question
-from hoptrail.questions.releases import from_metaqa, from_release
 from hoptrail.questions.tables import QuestionTable, choose_sheet, is_header
 
 __all__ = [
@@ -42,7 +42,7 @@ __all__ = [
     "question_to_json",
     "read_questions",
     "scan_questions",
-    "sound_questions",
+    "valid_questions",
 ]
 
 # A MetaQA line may begin with a bracket too, as in `[Heat], when was it released`.
@@ -94,10 +94,10 @@ def read_questions(
 ) -> list[Question]:
     """A file's questions. Raises `InputError` at the first bad record, unless `skip_broken`."""
     records = scan_questions(path, need_text=need_text, options=options)
-    return sound_questions(records, skip_broken=bool(options and options.skip_broken))
+    return valid_questions(records, skip_broken=bool(options and options.skip_broken))
 
 
-def sound_questions(
+def valid_questions(
     records: Sequence[Question | BadRecord], *, skip_broken: bool = False
 ) -> list[Question]:
     """The good records. A bad one raises `InputError`, or is skipped, counted and shown."""
@@ -119,21 +119,21 @@ def scan_questions(
     """
     if isinstance(path, QuestionFile):
         found = scan_questions(Path(path), need_text=need_text, options=path.options)
-        return [*sound_questions(found, skip_broken=True)] if path.options.skip_broken else found
+        return [*valid_questions(found, skip_broken=True)] if path.options.skip_broken else found
     with open_records(Path(path), options) as file:
-        records = [_record(entry, file.place.label, need_text) for entry in _entries(file)]
+        records = [_record(entry, file.origin.label, need_text) for entry in _entries(file)]
     if not records:
         raise InputError(f"{path}: the file holds no questions.\nWrite one question a line.")
     return records
 
 
 def _record(entry: _Entry, label: str, need_text: bool) -> Question | BadRecord:
-    origin = f"{label}, {entry.unit} {entry.number}"
+    location = f"{label}, {entry.unit} {entry.number}"
     fields: object = None
     try:
         fields = entry.parse()
-        fields = from_release(fields)
-        return question_from_json(fields, str(entry.number), origin, need_text=need_text)
+        fields = from_benchmark(fields)
+        return question_from_json(fields, str(entry.number), location, need_text=need_text)
     except InputError as error:
         known = fields if isinstance(fields, Mapping) else {}
         record_id, text = None, known.get("question")
@@ -141,7 +141,7 @@ def _record(entry: _Entry, label: str, need_text: bool) -> Question | BadRecord:
             record_id = identifier(known.get("id"))
         printable = text.encode(errors="replace").decode() if isinstance(text, str) else ""
         return BadRecord(
-            record_id or str(entry.number), printable[:MAX_CHARACTERS], f"{origin}: {error}"
+            record_id or str(entry.number), printable[:MAX_CHARACTERS], f"{location}: {error}"
         )
 
 
@@ -151,16 +151,16 @@ def _entries(file: File) -> Iterable[_Entry]:
             return _table_entries(choose_sheet(read_sheets(file, open_zip(file, stack))))
     text = whole_text(file)
     if _JSON_LIST.match(text) or _JSON_OBJECT.match(text):
-        return _document_entries(text, file.place.label)
+        return _document_entries(text, file.origin.label)
     lines = numbered_lines(text)
     if _JSON_LINE.search(text) and not _header_delimiter(lines[0][1], file):
         return (_Entry(number, partial(parse_json_line, line)) for number, line in lines)
-    for _, line in lines[:MOST_TITLE_ROWS]:
+    for _, line in lines[:MAX_TITLE_ROWS]:
         if delimiter := _header_delimiter(line, file):
             return _table_entries(text_grid(file, delimiter))
     return (
         _Entry(number, partial(from_metaqa, line))
-        for number, line in plain_lines(lines, file.place)
+        for number, line in plain_lines(lines, file.origin)
     )
 
 
@@ -187,17 +187,19 @@ def _header_delimiter(line: str, file: File) -> str | None:
     """The delimiter under which a line is a table's header, if there is one."""
     if "[" in line or line.lstrip().startswith("{"):
         return None
-    for delimiter in file.place.options.delimiter or ",\t;|":
+    for delimiter in file.origin.options.delimiter or ",\t;|":
         if delimiter in line and is_header(line[:MAX_CHARACTERS].split(delimiter)):
             return delimiter
     return None
 
 
 def _table_entries(grid: Grid) -> list[_Entry]:
-    table, place = QuestionTable(grid), grid.place
-    entries = [_Entry(line, partial(table.record, cells), place.unit) for line, cells in table.rows]
+    table, origin = QuestionTable(grid), grid.origin
+    entries = [
+        _Entry(line, partial(table.record, cells), origin.unit) for line, cells in table.rows
+    ]
     entries += [
-        _Entry(line, partial(_refuse, *why)) for (_, line), why in place.notes.skipped.items()
+        _Entry(line, partial(_refuse, *why)) for (_, line), why in origin.log.skipped.items()
     ]
     return sorted(entries, key=lambda entry: entry.number)
 

@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from hoptrail.description.read_options import ReadOptions
 from hoptrail.errors import InputError
-from hoptrail.graph.readers.formats import is_note
-from hoptrail.graph.readers.limits import LONGEST_TEXT, MB
-from hoptrail.graph.readers.notes import Notes, Place
-from hoptrail.graph.readers.options import ReadOptions
-from hoptrail.graph.readers.packing import File, disk_file, is_zip, members, memory_file, open_zip
-from hoptrail.graph.readers.text import utf8_chunks
-from hoptrail.graph.readers.workbook import is_workbook
+from hoptrail.ingest.files.formats import is_readme_or_lock
+from hoptrail.ingest.files.limits import MAX_TEXT_BYTES, MB
+from hoptrail.ingest.files.messages import Origin, ReadLog
+from hoptrail.ingest.files.text import utf8_chunks
+from hoptrail.ingest.files.unpacking import File, disk_file, is_zip, members, memory_file, open_zip
+from hoptrail.ingest.sources.workbook import is_workbook
 
 logger = logging.getLogger("hoptrail")
 
@@ -27,21 +27,23 @@ def open_records(path: Path, options: ReadOptions | None = None) -> Iterator[Fil
     Its broken lines are always noted and not raised, as each costs only its own record.
     """
     options = (options or ReadOptions()).for_file(str(path))
-    place = Place(str(path), options.model_copy(update={"skip_broken": True}), Notes())
+    origin = Origin(str(path), options.model_copy(update={"skip_broken": True}), ReadLog())
     if not path.exists():
         raise InputError(f"{path}: no such file.\nCheck the path.")
-    file = disk_file(path, place)
+    file = disk_file(path, origin)
     with ExitStack() as stack:
         if path.is_fifo() or path.is_char_device():  # which can be read only once
-            file = memory_file(path.read_bytes(), path.name, place)
+            file = memory_file(path.read_bytes(), path.name, origin)
         if is_zip(file) and not is_workbook(archive := open_zip(file, stack)):
-            inside = [member for member in members(file, archive) if not is_note(member.path)]
+            inside = [
+                member for member in members(file, archive) if not is_readme_or_lock(member.path)
+            ]
             if len(inside) != 1:
                 cause = f"the archive holds {len(inside)} files"
-                raise place.error(None, cause, "Unpack it, and give the files of questions.")
+                raise origin.error(None, cause, "Unpack it, and give the files of questions.")
             (file,) = inside
         yield file
-    for warning in place.notes.warnings:
+    for warning in origin.log.warnings:
         logger.warning("%s", warning)
 
 
@@ -58,7 +60,7 @@ def whole_text(file: File) -> str:
     """
     text = b"".join(utf8_chunks(file)).decode(errors="surrogateescape")
     if not text.strip():
-        raise file.place.error(None, "the file is empty", "Write one record a line.")
+        raise file.origin.error(None, "the file is empty", "Write one record a line.")
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
 
 
@@ -78,9 +80,9 @@ def check_encoding(text: str) -> None:
 
 def parse_json_line(line: str) -> object:
     """One line of a JSON Lines file."""
-    if len(line) > LONGEST_TEXT:
+    if len(line) > MAX_TEXT_BYTES:
         raise InputError(
-            f"the line is longer than the limit of {LONGEST_TEXT // MB} MB.\n"
+            f"the line is longer than the limit of {MAX_TEXT_BYTES // MB} MB.\n"
             "Write one record a line."
         )
     check_encoding(line)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from hoptrail.graph.readers.notes import Place, quote
+from hoptrail.ingest.files.messages import Origin, quote
 from hoptrail.questions.tables import is_header
 
 _NOT_QUESTIONS = ("# ", "```")
@@ -12,7 +12,7 @@ _OTHER_DELIMITER = re.compile(r'\?"? ?[,;]|\D[,;]\S')
 _TOPIC = re.compile(r"\[[^\]\[]+\]")
 
 
-def plain_lines(lines: list[tuple[int, str]], place: Place) -> list[tuple[int, str]]:
+def plain_lines(lines: list[tuple[int, str]], origin: Origin) -> list[tuple[int, str]]:
     """The numbered lines that hold questions.
 
     Raises:
@@ -25,21 +25,21 @@ def plain_lines(lines: list[tuple[int, str]], place: Place) -> list[tuple[int, s
         return lines
     number, first = lines[0]
     if all("\t" not in line and _OTHER_DELIMITER.search(line) for _, line in lines):
-        raise place.error(
+        raise origin.error(
             number,
             "this looks like a table with no header",
             "Add a first line that names the columns, such as question,answers.",
         )
     columns = [line.strip().partition("\t") for _, line in lines]
     if all(_is_asked(right) and not _is_asked(left) for left, _, right in columns):
-        raise place.error(
+        raise origin.error(
             number,
             "the answers seem to come before the question",
             "Swap the columns, or add a first line that names them: answers, a tab, question.",
         )
     answered = sum(bool(right) for _, _, right in columns)
     if 2 * answered >= len(lines) and not columns[0][2] and not _is_asked(first):
-        place.warn(number, f"{quote(first)} is read as a question. If it is a title, remove it.")
+        origin.warn(number, f"{quote(first)} is read as a question. If it is a title, remove it.")
     return lines
 
 

@@ -10,12 +10,12 @@ from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Node, Term
 from hoptrail.linking.linker import Linker
 from hoptrail.plans.execution import execute
-from hoptrail.plans.sparql import NotConvertible, from_sparql, run_query
+from hoptrail.plans.queries.sparql import NotConvertible, from_sparql, run_query
 from hoptrail.plans.steps import Plan
 from hoptrail.questions.record import Question, Reference
 
 
-class Labelled(NamedTuple):
+class LabelledQuestion(NamedTuple):
     """A question with its answers, and its query's plan or else the reason that it has none."""
 
     question: Question
@@ -23,14 +23,14 @@ class Labelled(NamedTuple):
     reason: str | None
 
 
-def read_query(graph: Graph, linker: Linker, question: Question) -> Labelled:
+def read_query(graph: Graph, linker: Linker, question: Question) -> LabelledQuestion:
     """Convert a question's query, and run it if the question has no answers.
 
     Raises:
         InputError: The query is refused; or it is needed for the answers, and cannot be run.
     """
     if question.sparql is None:
-        return Labelled(question, None, None)
+        return LabelledQuestion(question, None, None)
     try:
         topics = [term for topic in question.topics for term in linker.resolve(topic)]
         try:
@@ -42,7 +42,7 @@ def read_query(graph: Graph, linker: Linker, question: Question) -> Labelled:
             question = replace(question, answers=_references(found))
     except InputError as error:
         raise InputError(f"{question.origin or f'question {question.id}'}: {error}") from error
-    return Labelled(question, plan, reason)
+    return LabelledQuestion(question, plan, reason)
 
 
 def _run(graph: Graph, plan: Plan) -> list[Term] | float | bool:

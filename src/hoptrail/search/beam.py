@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from hoptrail.graph.garbage import without_collection
+from hoptrail.garbage import gc_paused
 from hoptrail.search.settings import SearchSettings
 from hoptrail.search.tree import Branch, Tree
 
@@ -20,7 +20,7 @@ def step_score(branch: Branch, settings: SearchSettings) -> float:
     return settings.policy_weight * branch.log_prob + settings.value_weight * math.log(branch.value)
 
 
-@without_collection()
+@gc_paused()
 def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
     """The finished plans that a beam of B1 states, with B2 steps from each, comes across.
 
@@ -28,7 +28,7 @@ def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
     """
 
     def score(branch: Branch) -> float:
-        return step_score(branch, settings) - settings.result_hint * branch.state.barren
+        return step_score(branch, settings) - settings.result_hint * branch.state.is_empty
 
     finished: list[Branch] = []
     beam, best = [tree.root], -math.inf
@@ -59,11 +59,11 @@ def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
             leader = max(leader, score(children[-1]))
         children.sort(key=score, reverse=True)
         # A reading that leads nowhere must stay in view, but many such would crowd out the rest.
-        barren = [child for child in children if child.state.barren][:_BARREN_KEPT]
-        fruitful = [child for child in children if not child.state.barren][: settings.beam_states]
+        is_empty = [child for child in children if child.state.is_empty][:_BARREN_KEPT]
+        fruitful = [child for child in children if not child.state.is_empty][: settings.beam_states]
         slack = max(settings.beam_margin, _BARREN_HINTS * settings.result_hint)
         beam = [child for child in fruitful if score(child) >= leader - settings.beam_margin]
-        beam += [child for child in barren if score(child) >= leader - slack]
+        beam += [child for child in is_empty if score(child) >= leader - slack]
     return finished
 
 

@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 from hoptrail.graph.terms import Direction, Hop
-from hoptrail.plans.states import State
+from hoptrail.plans.legal.states import State
 from hoptrail.plans.steps import Follow, Reduce, Start, Stop
 from hoptrail.search.tree import Branch, Tree
 
@@ -40,24 +40,24 @@ class Guide(Protocol):
     def distance(self, state: State) -> int:
         """How many hops its set lies from the answers; 0 where that is unknown."""
 
-    def bearings(self, state: State) -> Mapping[Hop, int] | None:
+    def hop_distances(self, state: State) -> Mapping[Hop, int] | None:
         """The distance after each single hop, where that is known."""
 
-    def promise(self, state: State) -> float:
+    def answer_f1(self, state: State) -> float:
         """How right its set, or its result, is as the answer: from 0 to 1."""
 
-    def merit(self, state: State) -> float:
+    def penalised_f1(self, state: State) -> float:
         """Its promise, lowered for a plan that is far-fetched or ignores mentions."""
 
 
-def worth(branch: Branch, merit: float) -> float:
+def log_posterior(branch: Branch, penalised_f1: float) -> float:
     """How likely a plan is to be the question's meaning, as a logarithm.
 
     Given enough steps, some plan fits almost any answers. So the policy's belief counts beside the
     merit, and a simple plan that nearly fits beats a contrived one that does.
     """
     credence = sum(_step_credence(b.log_prob - a.log_prob) for a, b in pairwise(branch.path()))
-    return credence + math.log(merit) if merit else -math.inf
+    return credence + math.log(penalised_f1) if penalised_f1 else -math.inf
 
 
 def _step_credence(log_prob: float) -> float:
@@ -81,7 +81,7 @@ def guided_search(tree: Tree, guide: Guide, width: int) -> None:
     """Add the plans of most worth to `tree.finished`."""
 
     def valued(branch: Branch) -> float:
-        return worth(branch, guide.merit(branch.state))
+        return log_posterior(branch, guide.penalised_f1(branch.state))
 
     def hope(lead: _Lead) -> float:
         return valued(lead.branch)
@@ -89,10 +89,10 @@ def guided_search(tree: Tree, guide: Guide, width: int) -> None:
     def end(lead: _Lead) -> float:
         tree.expand(lead.branch)
         wanted = Stop | Reduce if guide.computed else Stop
-        options = lead.branch.options
-        choices = [i for i in lead.branch.endings() if isinstance(options[i].step, wanted)]
+        legal_steps = lead.branch.legal_steps
+        choices = [i for i in lead.branch.endings() if isinstance(legal_steps[i].step, wanted)]
         ends = [tree.child(lead.branch, choice) for choice in choices]
-        fitting = [plan for plan in ends if guide.promise(plan.state)]
+        fitting = [plan for plan in ends if guide.answer_f1(plan.state)]
         return max(map(valued, fitting), default=-math.inf)
 
     def end_all(leads: list[_Lead]) -> list[float]:
@@ -104,7 +104,9 @@ def guided_search(tree: Tree, guide: Guide, width: int) -> None:
     while beam:
         tries = [x for parent in beam for x in _choose(tree, guide, parent, width, best - _SLACK)]
         leads = _take(tree, tries)
-        found = sorted((x for x in leads if guide.promise(x.branch.state)), key=hope, reverse=True)
+        found = sorted(
+            (x for x in leads if guide.answer_f1(x.branch.state)), key=hope, reverse=True
+        )
         fitting += found
         best = max([best, *end_all(found[:2])])
         beam = _narrow([lead for lead in leads if lead.credence > best - _SLACK / 4], guide, width)
@@ -122,13 +124,13 @@ def _choose(tree: Tree, guide: Guide, parent: _Lead, width: int, floor: float) -
     choices = [i for i in range(len(branch.endings()), len(credences)) if credences[i] > floor]
     if not choices:
         return []
-    bearings = guide.bearings(state) if state.sets else None
+    hop_distances = guide.hop_distances(state) if state.sets else None
     moves, mentioned, narrowings = [], [], []
     for choice in choices:
-        step, mention, amount = branch.options[choice]
+        step, mention, amount = branch.legal_steps[choice]
         if isinstance(step, Follow):
             if amount:
-                away = _bearing(bearings, step.hop) if bearings else 0
+                away = _bearing(hop_distances, step.hop) if hop_distances else 0
                 moves.append((credences[choice] - _DISTANCE_WEIGHT * away, choice))
         elif mention >= 0 or isinstance(step, Start):
             mentioned.append((log_probs[choice], choice))
@@ -136,7 +138,7 @@ def _choose(tree: Tree, guide: Guide, parent: _Lead, width: int, floor: float) -
             narrowings.append((log_probs[choice], choice))
     # Narrowing is worth many tries only near the answers, and while the set is not yet right.
     most, tries = _STEPS_PER_WIDTH * width, width // 2
-    if narrowings and (here := guide.distance(state)) <= 1 and guide.promise(state) < 1:
+    if narrowings and (here := guide.distance(state)) <= 1 and guide.answer_f1(state) < 1:
         tries = most // (1 + here)
     if narrowings:
         tries = min(tries, 1 + _MEMBERS_PER_WIDTH * width // state.sets[-1].size)
@@ -159,11 +161,11 @@ def _take(tree: Tree, tries: list[_Try]) -> list[_Lead]:
     return leads
 
 
-def _bearing(bearings: Mapping[Hop, int], hop: Hop) -> int:
-    if hop in bearings:
-        return bearings[hop]
+def _bearing(hop_distances: Mapping[Hop, int], hop: Hop) -> int:
+    if hop in hop_distances:
+        return hop_distances[hop]
     ways: list[Direction] = ["forward", "backward"] if hop.direction == "both" else [hop.direction]
-    nearest = min(bearings.get(Hop(hop.relation, way), _UNREACHED) for way in ways)
+    nearest = min(hop_distances.get(Hop(hop.relation, way), _UNREACHED) for way in ways)
     return max(nearest - 1, 0) if hop.repeat and nearest < 3 else nearest
 
 
@@ -172,11 +174,11 @@ def _narrow(leads: list[_Lead], guide: Guide, width: int) -> list[_Lead]:
 
     def priority(lead: _Lead) -> float:
         state = lead.branch.state
-        used = sum(o.mention >= 0 and not isinstance(o.step, Start) for o in state.options_taken())
+        used = sum(o.mention >= 0 and not isinstance(o.step, Start) for o in state.steps_taken())
         return (
             lead.credence
             - _DISTANCE_WEIGHT * guide.distance(state)
-            + _PROMISE_WEIGHT * guide.promise(state)
+            + _PROMISE_WEIGHT * guide.answer_f1(state)
             + _MENTION_BONUS * (len(state.topics) + used / 2)
         )
 
@@ -185,7 +187,7 @@ def _narrow(leads: list[_Lead], guide: Guide, width: int) -> list[_Lead]:
     for lead in sorted(leads, key=priority, reverse=True):
         state = lead.branch.state
         moved = isinstance(state.plan[-1], Follow | Start)
-        asked = state.option is not None and state.option.mention >= 0
+        asked = state.legal_step is not None and state.legal_step.mention >= 0
         group, places = ("move", width) if moved else (asked, width // (2 if asked else 3) + 1)
         twin = state.sets[-1], state.spent
         if taken[group] < places and taken[twin] < _TWINS:

@@ -75,7 +75,7 @@ def tree_search(
     statistics = statistics or Statistics()
     outcomes = []
     tree.expand(tree.root)
-    for _ in range(simulations if tree.root.options else 0):
+    for _ in range(simulations if tree.root.legal_steps else 0):
         branch = _select(tree, tree.root, statistics, settings, rng)
         while not branch.state.finished and statistics.visits[branch]:
             branch = _select(tree, branch, statistics, settings, rng)

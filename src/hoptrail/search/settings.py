@@ -29,13 +29,13 @@ class SearchSettings(BaseModel):
     epsilon: float = Field(default=0.1, ge=0, le=1)
     temperature: float = Field(default=0.1, gt=0)
 
-    def answering(self, costly: bool) -> SearchSettings:
+    def answering(self, is_causal_lm: bool) -> SearchSettings:
         """A narrower margin. Training learns from unlikely plans, and answers gain nothing.
 
         Args:
             costly: The policy is, and so its margin is narrow already.
         """
-        if costly:
+        if is_causal_lm:
             return self
         margin = self.answer_share * self.beam_margin
         return self.model_copy(update={"beam_margin": margin, "answer_share": 1.0})

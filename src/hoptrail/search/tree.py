@@ -6,25 +6,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from hoptrail.plans.states import Option, State
+from hoptrail.plans.legal.states import LegalStep, State
 from hoptrail.plans.steps import Plan, Reduce, Step, Stop
-from hoptrail.policy.protocol import Judgement, Reading
+from hoptrail.policy.protocol import QuestionScorer, StepScores
 
 
-class Moves(Protocol):
+class SearchSpace(Protocol):
     """States and their legal steps, as `plans.space.Space` gives them."""
 
     @property
     def root(self) -> State:
         """The empty plan."""
 
-    def options(self, state: State) -> Sequence[Option]:
+    def legal_steps(self, state: State) -> Sequence[LegalStep]:
         """The legal next steps."""
 
-    def advance(self, state: State, option: Option, choice: int) -> State:
+    def advance(self, state: State, legal_step: LegalStep, choice: int) -> State:
         """Take one."""
 
-    def position(self, options: Sequence[Option], step: Step) -> int | None:
+    def position(self, legal_steps: Sequence[LegalStep], step: Step) -> int | None:
         """Where a step stands among the options."""
 
 
@@ -41,8 +41,8 @@ class Branch:
     parent: Branch | None
     log_prob: float
     value: float
-    options: Sequence[Option] = ()
-    judgement: Judgement | None = None
+    legal_steps: Sequence[LegalStep] = ()
+    judgement: StepScores | None = None
     children: dict[int, Branch] = field(default_factory=dict)
 
     def path(self) -> list[Branch]:
@@ -51,41 +51,43 @@ class Branch:
 
     def endings(self) -> range:
         """The choices that end the plan, once expanded. They come first among the options."""
-        others = (i for i, o in enumerate(self.options) if not isinstance(o.step, Stop | Reduce))
-        return range(next(others, len(self.options)))
+        others = (
+            i for i, o in enumerate(self.legal_steps) if not isinstance(o.step, Stop | Reduce)
+        )
+        return range(next(others, len(self.legal_steps)))
 
 
 class Tree:
     """Grows on demand, asking the graph for steps and the model for their scores."""
 
-    def __init__(self, moves: Moves, reading: Reading) -> None:
-        self.reading, self._moves = reading, moves
-        self.root = Branch(moves.root, None, 0.0, reading.value)
+    def __init__(self, moves: SearchSpace, scorer: QuestionScorer) -> None:
+        self.scorer, self._moves = scorer, moves
+        self.root = Branch(moves.root, None, 0.0, scorer.value)
         self.finished: list[Branch] = []
 
-    def expand(self, branch: Branch) -> Judgement:
+    def expand(self, branch: Branch) -> StepScores:
         """List and score a branch's legal steps. Only the root can have none."""
         if branch.judgement is None:
-            branch.options = self._moves.options(branch.state)
-            branch.judgement = self.reading.judge(branch.state, branch.options)
+            branch.legal_steps = self._moves.legal_steps(branch.state)
+            branch.judgement = self.scorer.score_steps(branch.state, branch.legal_steps)
         return branch.judgement
 
     def expand_all(self, branches: Sequence[Branch]) -> None:
         """`expand` some branches together, if the model is quicker that way."""
         waiting = [branch for branch in branches if branch.judgement is None]
-        if len(waiting) > 1 and (judge_all := getattr(self.reading, "judge_all", None)):
+        if len(waiting) > 1 and (judge_all := getattr(self.scorer, "judge_all", None)):
             states = [branch.state for branch in waiting]
-            offers = list(map(self._moves.options, states))
+            offers = list(map(self._moves.legal_steps, states))
             judgements = judge_all(states, offers)
-            for branch, options, judgement in zip(waiting, offers, judgements, strict=True):
-                branch.options, branch.judgement = options, judgement
+            for branch, legal_steps, judgement in zip(waiting, offers, judgements, strict=True):
+                branch.legal_steps, branch.judgement = legal_steps, judgement
 
     def prefetch(
         self, branches: Sequence[Branch] = (), choices: Iterable[tuple[Branch, int]] = ()
     ) -> None:
         """Tell moves that take hints which branches will be expanded, and which choices made."""
         if hint := getattr(self._moves, "prefetch", None):
-            steps = ((branch.state, branch.options[choice].step) for branch, choice in choices)
+            steps = ((branch.state, branch.legal_steps[choice].step) for branch, choice in choices)
             hint([branch.state for branch in branches if branch.judgement is None], steps)
 
     def child(self, branch: Branch, choice: int) -> Branch:
@@ -93,7 +95,7 @@ class Tree:
         child = branch.children.get(choice)
         if child is None:
             log_probs, values = self.expand(branch)
-            state = self._moves.advance(branch.state, branch.options[choice], choice)
+            state = self._moves.advance(branch.state, branch.legal_steps[choice], choice)
             child = Branch(
                 state, branch, branch.log_prob + float(log_probs[choice]), float(values[choice])
             )
@@ -107,13 +109,13 @@ class Tree:
         branch = self.root
         for step in plan:
             self.expand(branch)
-            choice = self._moves.position(branch.options, step)
+            choice = self._moves.position(branch.legal_steps, step)
             if choice is None:
                 return None
             branch = self.child(branch, choice)
         return branch
 
 
-def ancestry(branches: Sequence[Branch]) -> Iterator[Branch]:
+def with_ancestors(branches: Sequence[Branch]) -> Iterator[Branch]:
     """The branches and all above them, once each, parents first."""
     return iter({step: None for branch in branches for step in branch.path()})

@@ -22,9 +22,9 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from hoptrail.cores import usable_cores
 from hoptrail.errors import HoptrailError
-from hoptrail.search.team import team
+from hoptrail.processes.cores import usable_cores
+from hoptrail.processes.group import process_group
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -39,7 +39,7 @@ def batches(items: Sequence[T], size: int) -> list[Sequence[T]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-def by_length(texts: Sequence[str], size: int, seed: int | str) -> list[Sequence[int]]:
+def batches_by_length(texts: Sequence[str], size: int, seed: int | str) -> list[Sequence[int]]:
     """Jobs of positions. Texts of like length go together, so that they are encoded together.
 
     The jobs are shuffled, so that work which is cut short still sees all lengths.
@@ -49,10 +49,10 @@ def by_length(texts: Sequence[str], size: int, seed: int | str) -> list[Sequence
     return jobs
 
 
-def spread(work: Callable[[T], R], jobs: Sequence[T]) -> Iterator[R]:
+def parallel_map(work: Callable[[T], R], jobs: Sequence[T]) -> Iterator[R]:
     """`map(work, jobs)`, in order. Only the results travel between processes."""
-    if team().size > 1:
-        yield from team().share(lambda own: spread(work, own), jobs)
+    if process_group().size > 1:
+        yield from process_group().share(lambda own: parallel_map(work, own), jobs)
         return
     workers = min(_cores(), len(jobs))
     if workers < 2 or len(jobs) < _FEWEST_JOBS:
@@ -92,7 +92,7 @@ def _cores() -> int:
         return 1
     if torch is not None and torch.cuda.is_initialized():
         return 1
-    return usable_cores(team().neighbours)
+    return usable_cores(process_group().local_size)
 
 
 def _begin(job: Callable[[int], Any], parent: int) -> None:

@@ -14,7 +14,7 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from hoptrail.server.pool import Refusal
+from hoptrail.server.pool import RequestError
 
 TOKEN = "HOPTRAIL_TOKEN"
 MOST_BYTES = 2 * 2**20  # of a request's body
@@ -59,7 +59,7 @@ class Access:
         return not self.loopback and (not self.hosts or _address(host) is not None)
 
 
-def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+def error_response(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
     """The reply for any error."""
     return Response(
         json.dumps({"detail": detail}),
@@ -108,8 +108,8 @@ class Guard:
             self._check_site(headers)
             self._check_token(headers, scope["path"])
             unread = [await _whole_body(headers, receive)]
-        except Refusal as refusal:
-            return await problem(refusal.status, refusal.detail)(scope, receive, marked)
+        except RequestError as rejected:
+            return await error_response(rejected.status, rejected.detail)(scope, receive, marked)
 
         async def again() -> Message:
             return unread.pop() if unread else await receive()
@@ -120,7 +120,7 @@ class Guard:
         """Another site's page sends its own Origin, or its own Host if its name now leads here."""
         access, authority = self._access, headers.get("host", "").lower()
         if not access.answers_to(host_name(authority) or ""):
-            raise Refusal(
+            raise RequestError(
                 403,
                 "This server does not answer to that Host. Reach it as localhost, "
                 "or start it with --allow-host NAME.",
@@ -129,7 +129,7 @@ class Guard:
             scheme, _, site = origin.lower().partition("://")
             known = site == authority or host_name(site) in access.hosts
             if scheme not in ("http", "https") or not known:
-                raise Refusal(
+                raise RequestError(
                     403,
                     "Requests from another site's pages are refused. "
                     "Call this server from a back end, or use its own page.",
@@ -141,7 +141,9 @@ class Guard:
         scheme, _, token = headers.get("authorization", "").partition(" ")
         same = hmac.compare_digest(token.strip().encode("latin-1"), self._access.token.encode())
         if scheme.lower() != "bearer" or not same:
-            raise Refusal(401, "This server needs its token. Send it as Authorization: Bearer.")
+            raise RequestError(
+                401, "This server needs its token. Send it as Authorization: Bearer."
+            )
 
 
 async def _whole_body(headers: Headers, receive: Receive) -> Message:
@@ -152,10 +154,12 @@ async def _whole_body(headers: Headers, receive: Receive) -> Message:
             while max(size, len(body)) <= MOST_BYTES:
                 message = await receive()
                 if message["type"] != "http.request":
-                    raise Refusal(400, "The request broke off. Send it again.")
+                    raise RequestError(400, "The request broke off. Send it again.")
                 body += message.get("body", b"")
                 if not message.get("more_body") and len(body) <= MOST_BYTES:
                     return {"type": "http.request", "body": bytes(body)}
     except TimeoutError:
-        raise Refusal(408, f"The body took over {_BODY_SECONDS} s. Send it again.") from None
-    raise Refusal(413, f"The body is over the limit of {MOST_BYTES >> 20} MB. Send less at a time.")
+        raise RequestError(408, f"The body took over {_BODY_SECONDS} s. Send it again.") from None
+    raise RequestError(
+        413, f"The body is over the limit of {MOST_BYTES >> 20} MB. Send less at a time."
+    )

@@ -21,10 +21,10 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
 from hoptrail.server import routes
-from hoptrail.server.desk import FAILED
-from hoptrail.server.guard import Access, Guard, problem
-from hoptrail.server.metrics import Measured, Metrics
-from hoptrail.server.pool import Pool, Refusal
+from hoptrail.server.guard import Access, Guard, error_response
+from hoptrail.server.jobs import FAILED
+from hoptrail.server.metrics import Metrics, MetricsMiddleware
+from hoptrail.server.pool import Pool, RequestError
 
 _PAGE = Path(__file__).parent / "page"
 _GRACE_SECONDS = 30  # beyond the time limit for a request's wait, and that for its job
@@ -46,7 +46,7 @@ def application(
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
-        pool.dismiss()
+        pool.stop_workers()
 
     app = FastAPI(
         title="hoptrail",
@@ -58,13 +58,13 @@ def application(
         lifespan=lifespan,
         generate_unique_id_function=lambda route: route.name,
     )
-    for kind in (Refusal, RequestValidationError, HTTPException, Exception):
-        app.add_exception_handler(kind, _explain)
+    for kind in (RequestError, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(kind, _handle_error)
     metrics = Metrics(pool)
     app.include_router(routes.asking_routes(pool, metrics))
     app.include_router(routes.graph_routes(pool, summary | {"corrections": bool(corrections)}))
     app.include_router(routes.correcting_routes(pool, metrics, corrections))
-    app.include_router(routes.watching_routes(pool, metrics))
+    app.include_router(routes.monitoring_routes(pool, metrics))
     app.mount("/page", StaticFiles(directory=_PAGE, check_dir=False))
 
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
@@ -78,7 +78,7 @@ def application(
         }
         description["security"] = [{"token": []}]
         description["paths"]["/healthz"]["get"]["security"] = []
-    return Measured(Guard(app, access), metrics, frozenset([*description["paths"], "/"]))
+    return MetricsMiddleware(Guard(app, access), metrics, frozenset([*description["paths"], "/"]))
 
 
 def run(app: ASGIApp, listener: socket.socket, seconds: float, ready: Callable[[], None]) -> None:
@@ -108,17 +108,19 @@ def run(app: ASGIApp, listener: socket.socket, seconds: float, ready: Callable[[
             signal.signal(number, handler)
 
 
-async def _explain(_: Request, error: Exception) -> Response:
-    if isinstance(error, Refusal):
-        return problem(error.status, error.detail)
+async def _handle_error(_: Request, error: Exception) -> Response:
+    if isinstance(error, RequestError):
+        return error_response(error.status, error.detail)
     if isinstance(error, RequestValidationError):
-        return problem(422, _first_fault(error))
+        return error_response(422, _validation_message(error))
     if isinstance(error, HTTPException):
-        return problem(*_PLAINER.get(error.status_code, (error.status_code, FAILED)), error.headers)
-    return problem(500, FAILED)
+        return error_response(
+            *_PLAINER.get(error.status_code, (error.status_code, FAILED)), error.headers
+        )
+    return error_response(500, FAILED)
 
 
-def _first_fault(error: RequestValidationError) -> str:
+def _validation_message(error: RequestValidationError) -> str:
     """One sentence, which names the field and never repeats its content."""
     fault = error.errors()[0]
     path, message = list(fault["loc"][1:]), fault["msg"].removeprefix("Value error, ")

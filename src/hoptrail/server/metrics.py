@@ -63,7 +63,7 @@ class Metrics(Collector):
         return generate_latest(self._registry)
 
 
-class Measured:
+class MetricsMiddleware:
     """ASGI middleware that counts and times requests, also those that the guard refuses."""
 
     def __init__(self, app: ASGIApp, metrics: Metrics, routes: frozenset[str]) -> None:

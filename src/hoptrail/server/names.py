@@ -7,9 +7,9 @@ from itertools import islice
 from typing import Any
 
 from hoptrail.graph import spelling
-from hoptrail.graph.names import Name, NameIndex
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Node, Term
+from hoptrail.store.names import Name, NameIndex
 
 _WORDS = 12
 _CANDIDATES = 200  # from each kind of match
@@ -40,7 +40,7 @@ def search_names(graph: Graph, text: str, limit: int) -> dict[str, Any]:
         {
             "id": node.id,
             "name": graph.name(node) or name or node.id,
-            "description": _tell(graph, node),
+            "description": _describe(graph, node),
         }
         for node, name in nodes.items()
     ]
@@ -77,7 +77,7 @@ def _respelled(index: NameIndex, words: list[str]) -> Iterator[Name]:
                 yield from _completions(index, " ".join(tried), tried)
 
 
-def _tell(graph: Graph, node: Node) -> str:
+def _describe(graph: Graph, node: Node) -> str:
     """What tells a node from its namesakes: its type, and a few of its facts."""
     handle, schema = graph.select([node]), graph.schema
 

@@ -13,9 +13,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from hoptrail.cores import usable_cores
 from hoptrail.errors import InputError
-from hoptrail.server.forking import REPLY_HEAD, Nursery, Work, can_fork, serve_jobs
+from hoptrail.processes.cores import usable_cores
+from hoptrail.processes.fork_server import REPLY_HEAD, ForkServer, Work, can_fork, serve_jobs
 
 SECONDS, QUEUE = 30.0, 64
 
@@ -26,7 +26,7 @@ _log = logging.getLogger("hoptrail")
 _Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
-class Refusal(Exception):
+class RequestError(Exception):
     """A request that was not served: an HTTP status, and a message that any client may see."""
 
     def __init__(self, status: int, detail: str) -> None:
@@ -60,8 +60,8 @@ class Pool:
 
     def __init__(self, work: Work, workers: int | None, seconds: float, queue: int) -> None:
         self._work, self.seconds = work, seconds
-        self._nursery = Nursery(work, seconds) if can_fork() else None
-        self.workers = (workers or usable_cores()) if self._nursery else 1
+        self._fork_server = ForkServer(work, seconds) if can_fork() else None
+        self.workers = (workers or usable_cores()) if self._fork_server else 1
         self.requests, self.lost, self.healthy = 0, Counter[str](), True
         self._capacity = self.workers + queue
         self._free = asyncio.Semaphore(self.workers)  # first come, first served
@@ -72,7 +72,7 @@ class Pool:
     def admitted(self) -> Iterator[None]:
         """A place for one request, however many jobs it has. With none left, 503."""
         if self.requests >= self._capacity:
-            raise Refusal(503, _BUSY)
+            raise RequestError(503, _BUSY)
         self.requests += 1
         try:
             yield
@@ -86,7 +86,7 @@ class Pool:
                 async with asyncio.timeout(self.seconds):
                     await self._free.acquire()
             except TimeoutError:
-                raise Refusal(503, _BUSY) from None
+                raise RequestError(503, _BUSY) from None
             return await self._run(job, arguments)
 
     async def run(self, job: str, **arguments: Any) -> bytes:
@@ -94,15 +94,15 @@ class Pool:
         await self._free.acquire()
         return await self._run(job, arguments)
 
-    def dismiss(self) -> None:
+    def stop_workers(self) -> None:
         """End the idle workers. Call it while the loop still runs."""
         while self._idle:
             self._idle.pop()[1].close()
 
     def close(self) -> None:
         """Make no more workers."""
-        if self._nursery:
-            self._nursery.close()
+        if self._fork_server:
+            self._fork_server.close()
 
     async def _run(self, job: str, arguments: dict[str, Any]) -> bytes:
         # The exchange is a task of its own, so a caller that leaves never strands half a reply.
@@ -110,9 +110,9 @@ class Pool:
         self._running.add(task)
         task.add_done_callback(self._running.discard)
         await asyncio.wait([task], timeout=self.seconds)
-        status, text = task.result() if task.done() else self._late()
+        status, text = task.result() if task.done() else self._timeout_reply()
         if status != 200:
-            raise Refusal(status, text.decode())
+            raise RequestError(status, text.decode())
         return text
 
     async def _exchange(self, line: bytes) -> tuple[int, bytes]:
@@ -120,24 +120,24 @@ class Pool:
         try:
             while self._idle:  # the one that was used last has the warmest caches
                 try:
-                    return await self._converse(self._idle.pop(), line)
+                    return await self._send_job(self._idle.pop(), line)
                 except ConnectionError:  # it died before it had read the job
                     self.lost["died"] += 1
-            return await self._converse(await self._hire(), line)
+            return await self._send_job(await self._start_worker(), line)
         except OSError as error:
             _log.error("No worker could be started: %s.", error)
             return 503, b"No worker could be started. See the server's log."
         except asyncio.IncompleteReadError:
             if time.monotonic() - began >= self.seconds:
                 self.lost["time_limit"] += 1
-                return self._late()
+                return self._timeout_reply()
             self.lost["died"] += 1
             _log.warning("A worker died, most likely for lack of memory. Another takes its place.")
             return 500, b"The worker died, most likely for lack of memory. Try again."
         finally:
             self._free.release()
 
-    async def _converse(self, worker: _Streams, line: bytes) -> tuple[int, bytes]:
+    async def _send_job(self, worker: _Streams, line: bytes) -> tuple[int, bytes]:
         reader, writer = worker
         try:
             writer.write(line)
@@ -150,20 +150,20 @@ class Pool:
         self._idle.append(worker)
         return status, text
 
-    async def _hire(self) -> _Streams:
+    async def _start_worker(self) -> _Streams:
         ours, theirs = socket.socketpair()
-        if self._nursery is None:
+        if self._fork_server is None:
             threading.Thread(target=serve_jobs, args=(theirs, self._work), daemon=True).start()
         else:
             try:
-                self._nursery.staff(theirs)
+                self._fork_server.staff(theirs)
             except OSError as error:
                 self.healthy = self.healthy and not isinstance(error, ConnectionError)
                 ours.close()
                 raise
         return await asyncio.open_connection(sock=ours)
 
-    def _late(self) -> tuple[int, bytes]:
+    def _timeout_reply(self) -> tuple[int, bytes]:
         return 504, (
             f"The question took longer than the time limit of {self.seconds:g} s. "
             "Ask a narrower one, or start the server with more --seconds."

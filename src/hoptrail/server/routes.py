@@ -15,7 +15,7 @@ from hoptrail.questions.corrections import add_corrections, correction_line
 from hoptrail.questions.fields import MAX_CHARACTERS
 from hoptrail.server import schemas
 from hoptrail.server.metrics import CONTENT_TYPE, Metrics
-from hoptrail.server.pool import Pool, Refusal
+from hoptrail.server.pool import Pool, RequestError
 
 _MOST_BATCH_BYTES = 128 * 2**20
 # In a text, the quotes would be escaped; and no object comes before the answer's own status.
@@ -64,7 +64,7 @@ def asking_routes(pool: Pool, metrics: Metrics) -> APIRouter:
         """Answer several. One that is blank, has an unknown topic or fails gets `no_answer`."""
         waiting, answers, size = enumerate(batch.questions), [b""] * len(batch.questions), 0
 
-        async def lane() -> None:
+        async def answer_remaining() -> None:
             """Queues again for each question, so that other requests take their turns between."""
             nonlocal size
             for place, question in waiting:
@@ -74,12 +74,14 @@ def asking_routes(pool: Pool, metrics: Metrics) -> APIRouter:
                 size += len(answers[place])
 
         with pool.admitted():
-            await asyncio.gather(*(lane() for _ in range(pool.workers)))
+            await asyncio.gather(*(answer_remaining() for _ in range(pool.workers)))
         if size > _MOST_BATCH_BYTES:
             limit = f"{_MOST_BATCH_BYTES >> 20} MB"
-            raise Refusal(422, f"The answers are over the limit of {limit}. Send smaller batches.")
+            raise RequestError(
+                422, f"The answers are over the limit of {limit}. Send smaller batches."
+            )
         if not all(answers):
-            raise Refusal(408, "The client left before its batch was answered.")
+            raise RequestError(408, "The client left before its batch was answered.")
         return _json(b'{"answers":[' + b",".join(answers) + b"]}")
 
     return router
@@ -90,12 +92,12 @@ async def _answer_or_reason(pool: Pool, question: schemas.Question, place: int) 
     arguments["id"] = arguments["id"] or str(place + 1)
     try:
         return await pool.run("ask", **arguments)
-    except Refusal as refusal:
+    except RequestError as rejected:
         answer = Answer(
             id=arguments["id"],
             question=question.question,
             status="no_answer",
-            reason=refusal.detail,
+            reason=rejected.detail,
         )
         return json.dumps(answer.to_json(), separators=(",", ":")).encode()
 
@@ -133,7 +135,7 @@ def correcting_routes(pool: Pool, metrics: Metrics, path: Path | None) -> APIRou
     async def correct(correction: schemas.Correction) -> dict[str, Any]:
         """Keep the right answer to a question. It is on the disk before the reply is sent."""
         if path is None:
-            raise Refusal(
+            raise RequestError(
                 403, "This server takes no corrections. Start it with --corrections FILE."
             )
         with pool.admitted():  # until it is saved, or requests could pile up behind a slow disk
@@ -142,7 +144,7 @@ def correcting_routes(pool: Pool, metrics: Metrics, path: Path | None) -> APIRou
                 await asyncio.to_thread(add_corrections, path, correction_line(record))
             except (HoptrailError, OSError) as error:
                 _log.error("%s", error)
-                raise Refusal(
+                raise RequestError(
                     500, "The correction could not be saved. The server's log has the cause."
                 ) from error
         metrics.corrections.inc()
@@ -151,7 +153,7 @@ def correcting_routes(pool: Pool, metrics: Metrics, path: Path | None) -> APIRou
     return router
 
 
-def watching_routes(pool: Pool, metrics: Metrics) -> APIRouter:
+def monitoring_routes(pool: Pool, metrics: Metrics) -> APIRouter:
     """The routes for monitors. They need no worker, so they answer under any load."""
     router = APIRouter()
 
@@ -164,7 +166,7 @@ def watching_routes(pool: Pool, metrics: Metrics) -> APIRouter:
     async def health() -> Response:
         """Whether the server can answer. It listens only once the model is ready."""
         if not pool.healthy:
-            raise Refusal(503, "No worker can be started. Restart the server.")
+            raise RequestError(503, "No worker can be started. Restart the server.")
         return _json(b'{"status":"ok"}')
 
     @router.get(

@@ -17,7 +17,7 @@ from hoptrail.api.graphs import GraphLike
 from hoptrail.api.inputs import Config, PathLike
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.questions.corrections import check_corrections
-from hoptrail.server.desk import Desk
+from hoptrail.server.jobs import Jobs
 from hoptrail.server.pool import QUEUE, SECONDS, Pool, check_limits
 
 if TYPE_CHECKING:
@@ -70,10 +70,10 @@ def serve(
     path = None if corrections is None else Path(corrections).absolute()
     if path:
         check_corrections(path)
-    desk = Desk(graph, model, search=search, config=config, device=device)
+    jobs = Jobs(graph, model, search=search, config=config, device=device)
     # The pool forks before the socket is opened, so that no worker holds the port.
     with (
-        closing(Pool(desk.work, workers, seconds, queue)) as pool,
+        closing(Pool(jobs.work, workers, seconds, queue)) as pool,
         _listen(family, address) as listener,
     ):
         ip, port = listener.getsockname()[:2]
@@ -84,10 +84,10 @@ def serve(
             if on_ready:
                 on_ready(url)
 
-        http.run(http.application(pool, desk.summary, access, path), listener, seconds, ready)
+        http.run(http.application(pool, jobs.summary, access, path), listener, seconds, ready)
 
 
-def serve_agents(
+def serve_mcp(
     graph: GraphLike,
     model: PathLike | None = None,
     *,
@@ -97,13 +97,13 @@ def serve_agents(
 ) -> None:
     """Serve MCP on standard input and output, until the input ends."""
     require_extra("mcp")
-    from hoptrail.server import agents
+    from hoptrail.server import mcp_tools
 
     check_limits(workers, seconds, QUEUE)
     with redirect_stdout(sys.stderr):
-        desk = Desk(graph, model, **engine)
-    with closing(Pool(desk.work, workers, seconds, QUEUE)) as pool:
-        agents.run(pool, desk.summary)
+        jobs = Jobs(graph, model, **engine)
+    with closing(Pool(jobs.work, workers, seconds, QUEUE)) as pool:
+        mcp_tools.run(pool, jobs.summary)
 
 
 def require_extra(extra: str) -> None:

@@ -10,17 +10,17 @@ from dataclasses import replace
 
 from hoptrail.answering.answerer import Answerer
 from hoptrail.answering.ranking import Candidate
-from hoptrail.answering.usage import named_terms
-from hoptrail.diagnosis.teachers.protocol import Commission, Sample, Teacher
-from hoptrail.evaluation.runs import Trial
+from hoptrail.diagnosis.teachers.protocol import FewShotExample, Teacher, WriteRequest
+from hoptrail.evaluation.evaluator import Evaluator
 from hoptrail.evaluation.target import EXACT, Target
 from hoptrail.graph.protocol import Graph
-from hoptrail.plans.space import Space
+from hoptrail.model.usage import named_terms
+from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.wording import word_plan
 from hoptrail.questions.record import Question
 from hoptrail.search.tree import Tree
 from hoptrail.search.workers import batches
-from hoptrail.synthesis.synthesiser import Made
+from hoptrail.synthesis.synthesiser import SyntheticQuestion
 
 _SAMPLES, _BATCH = 3, 8
 _LONGEST = 400  # characters
@@ -30,14 +30,18 @@ _log = logging.getLogger("hoptrail")
 
 
 def paraphrase(
-    answerer: Answerer, teacher: Teacher, made: Sequence[Made], seed: str, deadline: float
-) -> list[Made]:
+    answerer: Answerer,
+    teacher: Teacher,
+    made: Sequence[SyntheticQuestion],
+    seed: str,
+    deadline: float,
+) -> list[SyntheticQuestion]:
     """New questions for the same plans, as many as there is time for.
 
     Small models drift. A question is dropped if it loses a name, repeats the pattern's wording, or
     reads so unlike its plan that the model in training gives that plan's answers under 5%.
     """
-    rng, written, tried = random.Random(seed), list[Made](), 0
+    rng, written, tried = random.Random(seed), list[SyntheticQuestion](), 0
     samples = [_sample(answerer.graph, item) for item in made]
     for batch in batches(range(len(made)), _BATCH):
         if time.monotonic() > deadline:
@@ -45,20 +49,20 @@ def paraphrase(
         tried += len(batch)
         shown = [rng.sample(samples, min(len(samples), _SAMPLES)) for _ in batch]
         commissions = [
-            Commission(samples[i].names, samples[i].plan, tuple(others))
+            WriteRequest(samples[i].names, samples[i].plan, tuple(others))
             for i, others in zip(batch, shown, strict=True)
         ]
         for i, text in zip(batch, teacher.write(commissions), strict=True):
             if text and _sound(text, samples[i]):
                 question = made[i].question
                 question = replace(question, id=f"{question.id}/paraphrase", text=text)
-                written.append(Made(question, made[i].plan))
+                written.append(SyntheticQuestion(question, made[i].plan))
 
-    def belief(question: Question, space: Space, _: Tree, ranked: Sequence[Candidate]) -> float:
+    def belief(question: Question, space: PlanSpace, _: Tree, ranked: Sequence[Candidate]) -> float:
         target = Target(space, answerer.linker, question)
-        return float(sum(c.probability for c in ranked if target.promise(c.state) >= EXACT))
+        return float(sum(c.probability for c in ranked if target.answer_f1(c.state) >= EXACT))
 
-    outcomes = Trial(answerer, observe=belief).run([item.question for item in written])
+    outcomes = Evaluator(answerer, observe=belief).run([item.question for item in written])
     kept = [
         item
         for item, outcome in zip(written, outcomes, strict=True)
@@ -68,12 +72,12 @@ def paraphrase(
     return kept
 
 
-def _sample(graph: Graph, item: Made) -> Sample:
+def _sample(graph: Graph, item: SyntheticQuestion) -> FewShotExample:
     names = tuple(dict.fromkeys(filter(None, map(graph.name, named_terms(item.plan)))))
-    return Sample(names, "; ".join(word_plan(graph, item.plan)), item.question.text, False)
+    return FewShotExample(names, "; ".join(word_plan(graph, item.plan)), item.question.text, False)
 
 
-def _sound(text: str, own: Sample) -> bool:
+def _sound(text: str, own: FewShotExample) -> bool:
     said = text.casefold()
     fresh = said.rstrip("?") != own.question.casefold().rstrip("?")
     return fresh and len(text) <= _LONGEST and all(name.casefold() in said for name in own.names)

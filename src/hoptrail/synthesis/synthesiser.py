@@ -7,20 +7,20 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from hoptrail.english import phrases
+from hoptrail.english.words import STOP_WORDS
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Node
-from hoptrail.linking.english import STOP_WORDS
-from hoptrail.plans.grammar import Grammar
-from hoptrail.plans.space import Habit
-from hoptrail.plans.states import State
+from hoptrail.plans.legal.grammar import Grammar
+from hoptrail.plans.legal.space import ExclusionMode
+from hoptrail.plans.legal.states import State
 from hoptrail.plans.steps import Plan, Start
 from hoptrail.questions.record import SYNTHETIC, Question, Reference
-from hoptrail.search.workers import batches, spread
-from hoptrail.synthesis import patterns
-from hoptrail.synthesis.lexicon import Lexicon
-from hoptrail.synthesis.phrasing import Phrasing, marker
-from hoptrail.synthesis.sampling import MOST_ANSWERS, Sampler
-from hoptrail.synthesis.thesaurus import Thesaurus
+from hoptrail.search.workers import batches, parallel_map
+from hoptrail.synthesis.plan_sampling import MAX_ANSWERS, PlanSampler
+from hoptrail.synthesis.wording.questions import QuestionWriter, placeholder
+from hoptrail.synthesis.wording.thesaurus import Thesaurus
+from hoptrail.synthesis.wording.vocabulary import Vocabulary
 
 _TRIES = 30  # walks for each question
 _JOB = 100
@@ -29,7 +29,7 @@ _MEANINGFUL = "no not most more how many same before after above below over unde
 _DROPPABLE = STOP_WORDS.difference(_MEANINGFUL.split())
 
 
-class Made(NamedTuple):
+class SyntheticQuestion(NamedTuple):
     """A question, the plan that it was made from, and its words that were drawn at random."""
 
     question: Question
@@ -37,38 +37,43 @@ class Made(NamedTuple):
     noise: tuple[str, ...] = ()
 
 
-def answers(graph: Graph, state: State) -> tuple[Reference, ...]:
+def plan_answers(graph: Graph, state: State) -> tuple[Reference, ...]:
     """A finished plan's answers, as a question file would give them."""
     assert state.result is not None
     if state.result.members is None:
         return () if state.result.value is None else (state.result.value,)
-    terms = graph.members(state.result.members, MOST_ANSWERS).items
+    terms = graph.members(state.result.members, MAX_ANSWERS).items
     return tuple(term if isinstance(term, Node) else term.text for term in terms)
 
 
 class Synthesiser:
     """The same seed gives the same questions, however many processes make them."""
 
-    def __init__(self, grammar: Grammar, thesaurus: Thesaurus, habit: Habit) -> None:
+    def __init__(self, grammar: Grammar, thesaurus: Thesaurus, habit: ExclusionMode) -> None:
         self._grammar, self._graph = grammar, grammar.graph
-        self._lexicon, self._sampler = Lexicon(grammar, thesaurus), Sampler(grammar, habit)
+        self._lexicon, self._sampler = Vocabulary(grammar, thesaurus), PlanSampler(grammar, habit)
 
-    def make(self, count: int, seed: str, deadline: float, elaborate: bool = False) -> list[Made]:
+    def make(
+        self, count: int, seed: str, deadline: float, elaborate: bool = False
+    ) -> list[SyntheticQuestion]:
         """Up to `count`: fewer where time runs out, or the graph has little to ask about.
 
         Args:
             elaborate: Only plans that do more than follow relations.
         """
 
-        def job(numbers: Sequence[int]) -> list[Made | None]:
+        def job(numbers: Sequence[int]) -> list[SyntheticQuestion | None]:
             timely = (n for n in numbers if time.monotonic() < deadline)
             return [self._one(f"{seed}/{number}", elaborate) for number in timely]
 
         return [
-            made for found in spread(job, batches(range(count), _JOB)) for made in found if made
+            made
+            for found in parallel_map(job, batches(range(count), _JOB))
+            for made in found
+            if made
         ]
 
-    def _one(self, seed: str, elaborate: bool) -> Made | None:
+    def _one(self, seed: str, elaborate: bool) -> SyntheticQuestion | None:
         rng = random.Random(seed)
         state = next(
             filter(None, (self._sampler.sample(rng, elaborate) for _ in range(_TRIES))), None
@@ -76,21 +81,23 @@ class Synthesiser:
         if state is None:
             return None
         self._lexicon.strays.clear()
-        phrasing = Phrasing(self._grammar, self._lexicon, rng)
+        phrasing = QuestionWriter(self._grammar, self._lexicon, rng)
         text = self._roughened(phrasing.question(state).split(), rng)
         lower = rng.random() < 0.4
         text = text if lower else text[:1].upper() + text[1:]
-        names = {ord(marker(i)): n.lower() if lower else n for i, n in enumerate(phrasing.names)}
+        names = {
+            ord(placeholder(i)): n.lower() if lower else n for i, n in enumerate(phrasing.names)
+        }
         start = state.plan[0]
         given = 0 if isinstance(start, Start) and start.instances else rng.choice((1, None))
         question = Question(
             f"{SYNTHETIC}/{seed}",
             text.translate(names) + rng.choice(("", "?")),
-            answers(self._graph, state),
+            plan_answers(self._graph, state),
             topics=tuple(dict.fromkeys(phrasing.names[:given])),
             tags=(SYNTHETIC,),
         )
-        return Made(question, state.plan, tuple(self._lexicon.strays))
+        return SyntheticQuestion(question, state.plan, tuple(self._lexicon.strays))
 
     def _roughened(self, words: list[str], rng: random.Random) -> str:
         """People drop small words, and add some that change nothing."""
@@ -100,7 +107,7 @@ class Synthesiser:
         if rng.random() < _STRAY:
             words.insert(rng.randint(1, len(words)), self._lexicon.stray(rng))
         if rng.random() < _FILLER:
-            words.append(rng.choice(patterns.FILLERS))
+            words.append(rng.choice(phrases.FILLERS))
         if rng.random() < _OPENING and words[0].startswith(("wh", "how")):
-            words.insert(0, rng.choice(patterns.OPENINGS))
+            words.insert(0, rng.choice(phrases.OPENINGS))
         return " ".join(words).replace(" 's", "'s")

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from hoptrail.answering.answerer import Answerer
-from hoptrail.answering.caution import PRIOR, Signs
-from hoptrail.evaluation.runs import Trial
+from hoptrail.evaluation.evaluator import Evaluator
+from hoptrail.model.calibrator import PRIOR_WEIGHTS, ConfidenceFeatures
 from hoptrail.questions.record import Question
 from hoptrail.search.settings import SearchSettings
 
@@ -24,7 +24,7 @@ _log = logging.getLogger("hoptrail")
 
 def calibrate(
     answerer: Answerer, search: SearchSettings, held_out: Sequence[Question], deadline: float
-) -> Signs:
+) -> ConfidenceFeatures:
     """The weights of the signs, with the search that will answer; none if too few were reached."""
     answerer = copy.copy(answerer)
     answerer.settings = search
@@ -33,7 +33,9 @@ def calibrate(
     cases = [
         (outcome.signs, outcome.first_right)
         for questions, link in parts
-        for outcome in Trial(answerer, link, cautious=True, deadline=deadline).run(questions)
+        for outcome in Evaluator(answerer, link, assess_answers=True, deadline=deadline).run(
+            questions
+        )
         if outcome.signs
     ]
     if len(cases) < 0.8 * FEWEST_HELD_OUT:
@@ -42,10 +44,10 @@ def calibrate(
     return fit([signs for signs, _ in cases], [right for _, right in cases])
 
 
-def fit(cases: Sequence[Signs], right: Sequence[bool]) -> Signs:
-    """Logistic regression, with a Gaussian prior about `PRIOR`."""
-    prior = np.array([*PRIOR.values()])
-    signs = np.array([[case.get(name, 0.0) for name in PRIOR] for case in cases])
+def fit(cases: Sequence[ConfidenceFeatures], right: Sequence[bool]) -> ConfidenceFeatures:
+    """Logistic regression, with a Gaussian prior about `PRIOR_WEIGHTS`."""
+    prior = np.array([*PRIOR_WEIGHTS.values()])
+    signs = np.array([[case.get(name, 0.0) for name in PRIOR_WEIGHTS] for case in cases])
     weights, truth = prior.copy(), np.array(right, float)
     curvature = signs.T @ signs / 4 + _PULL * np.eye(len(prior))  # a bound, so no step overshoots
     for _ in range(_MOST_STEPS):
@@ -54,4 +56,6 @@ def fit(cases: Sequence[Signs], right: Sequence[bool]) -> Signs:
         weights += step
         if np.abs(step).max() < 1e-6:
             break
-    return {name: round(float(weight), 4) for name, weight in zip(PRIOR, weights, strict=True)}
+    return {
+        name: round(float(weight), 4) for name, weight in zip(PRIOR_WEIGHTS, weights, strict=True)
+    }

@@ -9,7 +9,7 @@ from itertools import groupby
 from rapidfuzz.distance import Levenshtein
 
 from hoptrail.graph.terms import Hop
-from hoptrail.plans.grammar import Grammar
+from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Start, Step, Stop, Top
 from hoptrail.plans.structure import outline
 
@@ -18,7 +18,7 @@ ErrorKind = typing.Literal["main_path", "filter", "inexact_gold", "no_gold"]
 
 def edges(grammar: Grammar, plan: Plan) -> set[Hop]:
     """The directed relations that a plan uses anywhere. One that is stored both ways is one."""
-    return {grammar.plain(hop._replace(repeat=False)) for step in plan for hop in _hops(step)}
+    return {grammar.canonical(hop._replace(repeat=False)) for step in plan for hop in _hops(step)}
 
 
 def edge_hit_rate(grammar: Grammar, chosen: Plan, gold: Plan) -> float | None:

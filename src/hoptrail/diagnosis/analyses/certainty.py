@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hoptrail.plans.steps import Follow
-from hoptrail.search.tree import Branch, Tree, ancestry
+from hoptrail.search.tree import Branch, Tree, with_ancestors
 
 SURE = 0.9
 
 _BINS = 10
 
 
-class Fork(NamedTuple):
+class HopValues(NamedTuple):
     """The value head's verdict at one hop of a gold plan.
 
     Attributes:
@@ -43,30 +43,30 @@ def gold_probability(probabilities: Sequence[float]) -> dict[str, Any]:
     }
 
 
-def forks(tree: Tree, gold: Branch, equals: Sequence[Branch] = ()) -> list[Fork]:
+def hop_values(tree: Tree, gold: Branch, equals: Sequence[Branch] = ()) -> list[HopValues]:
     """Each hop of a gold plan at which a wrong relation was on offer.
 
     Args:
         equals: Other plans that give the gold answers. Their steps are not wrong.
     """
-    good = set(ancestry([gold, *equals]))
+    good = set(with_ancestors([gold, *equals]))
     hops = [pair for pair in pairwise(gold.path()) if isinstance(pair[1].state.plan[-1], Follow)]
     found = []
     for hop, (parent, child) in enumerate(hops, 1):
         values = tree.expand(parent).values
         wrong = [
             float(values[choice])
-            for choice, option in enumerate(parent.options)
-            if isinstance(option.step, Follow) and parent.children.get(choice) not in good
+            for choice, legal_step in enumerate(parent.legal_steps)
+            if isinstance(legal_step.step, Follow) and parent.children.get(choice) not in good
         ]
         if wrong:
-            found.append(Fork(hop, child.value, fmean(wrong), max(wrong)))
+            found.append(HopValues(hop, child.value, fmean(wrong), max(wrong)))
     return found
 
 
-def delta_q_by_hop(found: Iterable[Fork]) -> list[dict[str, Any]]:
+def delta_q_by_hop(found: Iterable[HopValues]) -> list[dict[str, Any]]:
     """For each hop, the mean values of right and wrong steps, and their gap ΔQ."""
-    by_hop: dict[int, list[Fork]] = {}
+    by_hop: dict[int, list[HopValues]] = {}
     for fork in found:
         by_hop.setdefault(fork.hop, []).append(fork)
     return [

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from itertools import chain, cycle, zip_longest
 from typing import TypedDict
 
-from hoptrail.diagnosis.teachers.protocol import Commission, Riddle
+from hoptrail.diagnosis.teachers.protocol import ClassifyRequest, WriteRequest
 
 _SORTING = (
     "I will give you questions about a knowledge graph, in which X, Y and Z stand for names. Sort "
@@ -44,26 +44,26 @@ def escaped(character: str) -> str:
     return f"\\u{ord(character):04x}"
 
 
-def sorting_prompt(riddle: Riddle) -> list[Message]:
+def classify_prompt(request: ClassifyRequest) -> list[Message]:
     """Ask which side a question belongs to. The sides' examples come in turn."""
-    plans = (f"Group {n}: {_quoted(side.plan)}" for n, side in enumerate(riddle.sides, 1))
+    plans = (f"Group {n}: {_quoted(side.plan)}" for n, side in enumerate(request.sides, 1))
     shown = [
         (_quoted(question), f"Group {n}")
-        for both in zip_longest(*(side.questions or (side.plan,) for side in riddle.sides))
+        for both in zip_longest(*(side.questions or (side.plan,) for side in request.sides))
         for n, question in enumerate(both, 1)
         if question is not None
     ]
-    return _chat("\n".join([_SORTING, *plans]), shown, _quoted(riddle.question))
+    return _chat("\n".join([_SORTING, *plans]), shown, _quoted(request.question))
 
 
-def writing_prompt(commission: Commission) -> list[Message]:
+def write_prompt(request: WriteRequest) -> list[Message]:
     """Ask for a plan's question. The most alike sample comes last."""
 
     def order(names: Sequence[str], plan: str) -> str:
         return f"Plan: {_quoted(plan)}\nNames: {', '.join(map(_quoted, names)) or 'none'}"
 
-    shown = [(order(s.names, s.plan), _quoted(s.question)) for s in reversed(commission.samples)]
-    return _chat(_WRITING, shown, order(commission.names, commission.plan))
+    shown = [(order(s.names, s.plan), _quoted(s.question)) for s in reversed(request.samples)]
+    return _chat(_WRITING, shown, order(request.names, request.plan))
 
 
 def _chat(task: str, shown: Sequence[tuple[str, str]], asked: str) -> list[Message]:

@@ -19,14 +19,14 @@ class Side(NamedTuple):
     questions: tuple[str, ...]
 
 
-class Riddle(NamedTuple):
+class ClassifyRequest(NamedTuple):
     """A question that belongs to one of two sides. Names are masked throughout."""
 
     question: str
     sides: tuple[Side, Side]
 
 
-class Sample(NamedTuple):
+class FewShotExample(NamedTuple):
     """A plan in words, the names that it uses, and a question that it answers.
 
     Attributes:
@@ -39,12 +39,12 @@ class Sample(NamedTuple):
     alike: bool
 
 
-class Commission(NamedTuple):
+class WriteRequest(NamedTuple):
     """A plan that needs a question, and up to three samples, the alike ones first."""
 
     names: tuple[str, ...]
     plan: str
-    samples: tuple[Sample, ...]
+    samples: tuple[FewShotExample, ...]
 
 
 class Teacher(Protocol):
@@ -57,8 +57,8 @@ class Teacher(Protocol):
     def shown(self) -> int:
         """How many questions of each side it wants to see."""
 
-    def classify(self, riddles: Sequence[Riddle]) -> list[int | None]:
+    def classify(self, requests: Sequence[ClassifyRequest]) -> list[int | None]:
         """For each riddle, 0 or 1 (DR², eq. 3)."""
 
-    def write(self, commissions: Sequence[Commission]) -> list[str | None]:
+    def write(self, requests: Sequence[WriteRequest]) -> list[str | None]:
         """For each plan, a question to which it is the right one (DR², eq. 4)."""

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 from transformers import DynamicCache
 
-from hoptrail.policy.causal.transcript import TokenTree
-from hoptrail.policy.replay import padded
+from hoptrail.policy.causal.trie import TokenTree
+from hoptrail.policy.encoder.replay import padded
 
 Cache = list[tuple[Tensor, Tensor]]  # each layer's keys and values, [1, heads, tokens, width]
 

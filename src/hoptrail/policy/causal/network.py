@@ -15,7 +15,7 @@ from transformers.pytorch_utils import Conv1D
 from hoptrail.errors import InputError
 from hoptrail.policy.backbone import first_line
 from hoptrail.policy.causal.decoder import Decoder
-from hoptrail.policy.head import squash
+from hoptrail.policy.encoder.head import squash
 
 _HEAD_INPUT_NORM = 4.0  # hidden states differ in size from model to model, so they are rescaled
 _SHARD = "4GB"

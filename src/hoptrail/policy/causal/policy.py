@@ -14,14 +14,14 @@ from torch import nn
 from transformers import AutoModelForCausalLM
 
 from hoptrail.errors import InputError
-from hoptrail.plans.grammar import Grammar
-from hoptrail.plans.space import Space
+from hoptrail.plans.legal.grammar import Grammar
+from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.policy.backbone import causal_dtype, load_pretrained
 from hoptrail.policy.causal.network import Network
-from hoptrail.policy.causal.reading import CausalReading
 from hoptrail.policy.causal.replay import replay
-from hoptrail.policy.causal.spelling import Speller
-from hoptrail.policy.causal.transcript import Record, Transcript, flatten
+from hoptrail.policy.causal.scorer import CausalScorer
+from hoptrail.policy.causal.tokenizer import PlanTokenizer
+from hoptrail.policy.causal.trie import Record, TokenTrie, flatten
 from hoptrail.policy.tensors import read_tensors, write_tensors
 from hoptrail.policy.trainable import StateScores
 
@@ -32,10 +32,14 @@ _BACKBONE, _WEIGHTS = "backbone", "weights.safetensors"
 class CausalPolicy:
     """Reads the question, and writes its plan a line a step, held to the legal steps."""
 
-    costly = True
+    is_causal_lm = True
 
     def __init__(self, network: Network, tokenizer: Any) -> None:
-        self.network, self.tokenizer, self.speller = network, tokenizer, Speller(tokenizer)
+        self.network, self.tokenizer, self.plan_tokenizer = (
+            network,
+            tokenizer,
+            PlanTokenizer(tokenizer),
+        )
 
     @classmethod
     def untrained(
@@ -73,16 +77,16 @@ class CausalPolicy:
     def prepare(self, grammar: Grammar) -> None:
         """Steps are spelled as they are met."""
 
-    def read(self, spaces: Sequence[Space]) -> list[CausalReading]:
-        return [CausalReading(s, Transcript(s, self.speller), self.network) for s in spaces]
+    def read(self, spaces: Sequence[PlanSpace]) -> list[CausalScorer]:
+        return [CausalScorer(s, TokenTrie(s, self.plan_tokenizer), self.network) for s in spaces]
 
     def replay(self, records: Sequence[Record]) -> StateScores:
         return replay(records, self.network)
 
     @torch.no_grad()
-    def represent(self, spaces: Sequence[Space], pretrained: bool) -> NDArray[np.float32]:
+    def represent(self, spaces: Sequence[PlanSpace], pretrained: bool) -> NDArray[np.float32]:
         """The hidden state at the prompt's end."""
-        prompts = [flatten(Transcript(s, self.speller).end(s.root).path()) for s in spaces]
+        prompts = [flatten(TokenTrie(s, self.plan_tokenizer).end(s.root).path()) for s in spaces]
         vectors: list[NDArray[np.float32]] = []
         with self.network.without_lora() if pretrained else nullcontext():
             for start in range(0, len(prompts), _BATCH):

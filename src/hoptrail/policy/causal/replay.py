@@ -11,7 +11,7 @@ from torch import Tensor
 
 from hoptrail.policy.causal.decoder import ancestry
 from hoptrail.policy.causal.network import Network
-from hoptrail.policy.causal.transcript import Record
+from hoptrail.policy.causal.trie import Record
 from hoptrail.policy.trainable import StateScores
 
 

@@ -1,0 +1,229 @@
+"""Hold a plan against its question's words: which does it account for, and which ask for it?
+
+The policy only compares plans, so it favours one even for a question that none answers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from hoptrail.english.words import STOP_WORDS, related
+from hoptrail.graph.schema import Relation
+from hoptrail.graph.terms import Hop
+from hoptrail.model import usage as uses
+from hoptrail.model.usage import (
+    ANY_WORD,
+    SOLVED,
+    STEP_PREFIX,
+    UNSOLVED,
+    WORD,
+    WordUsage,
+    stem,
+    stems,
+)
+from hoptrail.plans.legal.grammar import Grammar
+from hoptrail.plans.legal.space import PlanSpace
+from hoptrail.plans.legal.states import State
+from hoptrail.policy.encoder.features import KINDS
+from hoptrail.policy.encoder.phrases import Floats, Phrases, unit
+
+_COMMON = 3  # questions, from which a word's habits are believed
+_DEMANDS, _SUGGESTS = 0.85, 0.4  # shares of a word's questions that had a part
+_USUAL = 0.7  # of all questions: a part that so many have is demanded by no word
+_MOSTLY_UNSOLVED = 0.6
+_ALIKE, _REMOTELY_ALIKE = 0.45, 0.3
+
+_PLAIN = "list name named called find identify know want need like look kind type sort thing ones"
+_PLAIN += " item entry exactly currently actually now right graph data together various different"
+_PLAIN += " belong make take go come provide whatever"
+_IDLE = frozenset(stems(_PLAIN) | STOP_WORDS)
+# A few examples may tie one of these to a relation, but only by chance.
+_EMPTY = frozenset(stems("what which a an the of s is are was were do does did has have had"))
+_KIND_WORDS = {
+    "repeat": ("follow repeat",),
+    "compare": ("<", "<=", ">", ">=", "during"),
+    "not": ("!=", "has not"),
+    "rank": ("largest", "smallest", "minimum", "maximum"),
+    "count": ("count", "sum"),
+}
+
+
+class WordCoverage(NamedTuple):
+    """How a plan and a question's words bear on each other.
+
+    Attributes:
+        strange: The words that no step accounts for, as they are written.
+        names: Those of them that look like names.
+        unmet: How many of them ask for a part that the plan lacks.
+        support: The share of the plan's relations that some word asks for.
+        lost: Some word asks for a relation that the graph no longer has.
+        difficulty: The share of the training questions with its hardest word that went unsolved.
+    """
+
+    strange: tuple[str, ...]
+    names: tuple[str, ...]
+    unmet: int
+    support: float
+    lost: bool
+    difficulty: float
+
+
+def word_vector(phrases: Phrases, text: str) -> Floats:
+    """Out of context, from the input embeddings alone."""
+    phrase = phrases.get(text)
+    return unit(phrase.weights[0] @ phrases.directions(phrase.pieces))
+
+
+class CoverageChecker:
+    """Knows words from training, from the graph's labels and, with `phrases`, by likeness."""
+
+    def __init__(self, grammar: Grammar, usage: WordUsage, phrases: Phrases | None) -> None:
+        self._grammar, self._graph = grammar, grammar.graph
+        self._usage, self._phrases = usage, phrases
+        self._demands = lru_cache(1 << 14)(self._demands_of)
+        self._words = lru_cache(1 << 14)(self._words_of)
+        self._likeness = lru_cache(1 << 12)(self._likeness_of)
+
+    def account(self, space: PlanSpace, state: State) -> WordCoverage:
+        """For a finished plan."""
+        parts = uses.plan_parts(self._grammar, state.plan)
+        used = space.used(state)
+        spans = [m.span for m in space.mentions if m.span and (m.quantity or m.topics)]
+        spans += [m.span for m in used if m.span and m.kind != "type"]
+        typed = [m.span for m in used if m.span and m.kind == "type"]
+        named = stems(" ".join(self._graph.name(t) or "" for t in uses.named_terms(state.plan)))
+        found = [w for w in WORD.finditer(space.text) if not _within(w.start(), spans)]
+        words = {stem(word[0]) for word in found if not word[0].isdecimal()}
+        strange = [
+            word
+            for word in found
+            if not (_within(word.start(), typed) or (own := stem(word[0])) in named)
+            and own in words
+            and not self._accounted(own, parts)
+        ]
+        relations = [part for part in parts if not part.startswith(STEP_PREFIX)]
+        asked = sum(any(self._asks(word, part) for word in words - _EMPTY) for part in relations)
+        cased = any(word[0].islower() for word in found)
+        demanded = (part for word in strange for part in self._demands(stem(word[0])))
+        return WordCoverage(
+            tuple(dict.fromkeys(word[0] for word in strange)),
+            tuple(word[0] for word in strange if _name_like(word[0], cased and word.start() > 0)),
+            sum(bool(self._demands(word)) for word in {stem(word[0]) for word in strange}),
+            asked / len(relations) if relations else float(bool(typed)),
+            any(map(self._is_lost, demanded)),
+            max(map(self._difficulty, words - _IDLE), default=0.0),
+        )
+
+    def remote(self, words: Sequence[str], relations: Iterable[str]) -> bool:
+        """Whether none of the words has the slightest likeness to one of the relations."""
+        pairs = ((stem(word), uses.part_name(relation)) for relation in relations for word in words)
+        return all(self._likeness(*pair) < _REMOTELY_ALIKE for pair in pairs)
+
+    def familiar(self, word: str) -> bool:
+        """Whether training solved most questions that had it, and several."""
+        solved = self._usage.get(stem(word), {}).get(SOLVED, 0)
+        return solved >= _COMMON and self._difficulty(stem(word)) < _MOSTLY_UNSOLVED / 2
+
+    def _accounted(self, word: str, parts: set[str]) -> bool:
+        if word in _IDLE or len(word) < 2:
+            return True
+        counts, demands = self._usage.get(word, {}), self._demands(word)
+        if demands:
+            return any(part in demands or word in self._words(part)[0] for part in parts)
+        met = counts.get(SOLVED, 0) >= _COMMON or any(part in counts for part in parts)
+        if met and self._difficulty(word) < _MOSTLY_UNSOLVED:
+            return True
+        return any(self._likeness(word, part) >= _ALIKE for part in parts)
+
+    def _asks(self, word: str, relation: str) -> bool:
+        if relation in self._demands(word):
+            return True
+        if self._share(word, relation) >= max(_SUGGESTS, 2 * self._share(ANY_WORD, relation)):
+            return True
+        free = word not in _IDLE and not self._demands(word)
+        return free and self._likeness(word, relation) >= _ALIKE
+
+    def _share(self, word: str, part: str) -> float:
+        counts = self._usage.get(word, {})
+        return counts.get(part, 0) / max(counts.get(SOLVED, 0), 1)
+
+    def _difficulty(self, word: str) -> float:
+        counts = self._usage.get(word, {})
+        unsolved = counts.get(UNSOLVED, 0)
+        return unsolved / (unsolved + counts.get(SOLVED, 0) + 2)
+
+    def _demands_of(self, word: str) -> frozenset[str]:
+        """The parts that nearly all of a word's questions had."""
+        counts = self._usage.get(word, {})
+        common = counts.get(SOLVED, 0) >= _COMMON and self._difficulty(word) < _MOSTLY_UNSOLVED
+        return frozenset(
+            part
+            for part in (counts.keys() - {SOLVED, UNSOLVED} if common else ())
+            if self._share(word, part) >= _DEMANDS and self._share(ANY_WORD, part) < _USUAL
+        )
+
+    def _is_lost(self, part: str) -> bool:
+        """Where most of the model's relations are gone, they have more likely been renamed."""
+        if part.startswith(STEP_PREFIX) or part in self._relations:
+            return False
+        known = [
+            p
+            for p in self._usage[ANY_WORD].keys() - {SOLVED, UNSOLVED}
+            if not p.startswith(STEP_PREFIX)
+        ]
+        return 2 * sum(map(self._relations.__contains__, known)) >= len(known)
+
+    @cached_property
+    def _relations(self) -> dict[str, list[Relation]]:
+        found: dict[str, list[Relation]] = {}
+        for relation in self._graph.schema.relations.values():
+            if not relation.hidden:
+                found.setdefault(uses.part_name(relation.id), []).append(relation)
+        return found
+
+    @cached_property
+    def _demanders(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for word in self._usage:
+            for part in self._demands(word):
+                found.setdefault(part, []).append(word)
+        return found
+
+    def _words_of(self, part: str) -> tuple[frozenset[str], Floats | None]:
+        """A part's own words, and the vectors of those and of the words that demand it."""
+        texts = []
+        if part.startswith(STEP_PREFIX):
+            texts += [KINDS[kind][2] for kind in _KIND_WORDS.get(part[1:], (part[1:],))]
+        for relation in self._relations.get(part, ()):
+            hops = Hop(relation.id), Hop(relation.id, "backward")
+            types = filter(None, map(self._grammar.target_type, hops))
+            texts += [
+                relation.words,
+                *relation.synonyms,
+                *filter(None, map(self._graph.name, types)),
+            ]
+        own = stems(" ".join(texts)) - STOP_WORDS
+        words = sorted(own.union(self._demanders.get(part, ())) - STOP_WORDS)
+        if self._phrases is None or not words:
+            return frozenset(own), None
+        return frozenset(own), np.array([word_vector(self._phrases, word) for word in words])
+
+    def _likeness_of(self, word: str, part: str) -> float:
+        own, vectors = self._words(part)
+        if any(related(word, other) for other in own):
+            return 1.0
+        if self._phrases is None or vectors is None:
+            return 0.0
+        return float((vectors @ word_vector(self._phrases, word)).max())
+
+
+def _within(place: int, spans: Sequence[tuple[int, int]]) -> bool:
+    return any(start <= place < end for start, end in spans)
+
+
+def _name_like(word: str, capitals_count: bool) -> bool:
+    return (capitals_count and word[0].isupper()) or not word.isalpha()

@@ -1,0 +1,145 @@
+"""The commands that answer questions. docs/reference.md describes them."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import hoptrail
+from hoptrail.cli import hints, prompt
+from hoptrail.cli.commands import serving
+from hoptrail.cli.options import (
+    AsJson,
+    Config,
+    Description,
+    Device,
+    Graph,
+    Link,
+    Strategy,
+)
+from hoptrail.cli.output import answers as display
+from hoptrail.cli.terminal import print_message, print_result, showing_progress
+from hoptrail.errors import InputError
+
+_DEMO_SHOWN = 6
+
+
+def demo(
+    minutes: Annotated[float, Option(help="How long to train.")] = 2.0,
+    out: Annotated[Path | None, Option(help="Where to keep the model.")] = None,
+    serve: Annotated[bool, Option("--serve", help="Then open the page that asks it.")] = False,
+    port: serving.Port = 8000,
+) -> None:
+    """Learn a small graph of the Americas, then answer new questions about it."""
+    from hoptrail.ingest.importing import cache_folder
+    from hoptrail.server import running
+
+    if serve:
+        running.require_extra("serve")
+        running.check_port(port)
+    data = Path(__file__).parents[2] / "demo"
+    source, unseen = data / "graph.ttl", data / "unseen.jsonl"
+    model = out or cache_folder().parent / "demo-model"
+    graph = hoptrail.open_graph(source)
+    print_message(
+        f"The countries and rivers of the Americas: {display.counts(hoptrail.info(graph))}."
+    )
+    print_message("Learning it from model-written questions and their answers.")
+    with showing_progress() as show:
+        report = hoptrail.train(
+            graph, data / "train.jsonl", model, minutes=minutes, on_progress=show
+        )
+    print_result(display.training_lines(report))
+    if serve:
+        corrections = model.resolve().with_name(f"{model.resolve().name}-corrections.jsonl")
+        print_message(f"Corrections go to {corrections}. Ctrl+C stops the server.")
+        running.serve(graph, model, port=port, corrections=corrections, on_ready=serving.open_page)
+        return
+    engine = hoptrail.Engine(graph, model)
+    print_result(["", "Questions that it did not train on:"])
+    for line in unseen.read_text(encoding="utf-8").splitlines()[:_DEMO_SHOWN]:
+        print_result(["", *display.answer_lines(graph, engine.ask(json.loads(line)["question"]))])
+    scores = engine.evaluate(unseen)
+    command = [
+        "hoptrail",
+        "ask",
+        str(source),
+        "What is the capital of Peru?",
+        "--model",
+        str(model),
+    ]
+    print_result(
+        [
+            "",
+            f"F1 on all {scores['questions']} unseen questions: {scores['f1']:.1f}. Ask your own:",
+            f"  {shlex.join(command)}",
+        ]
+    )
+
+
+def ask(
+    graph: Graph,
+    question: Annotated[
+        str | None, Argument(help="In plain language. Without one, a prompt opens.")
+    ] = None,
+    questions: Annotated[Path | None, Option(metavar="FILE", help="Ask each in a file.")] = None,
+    model: Annotated[Path | None, Option("--model", metavar="MODEL", help="From train.")] = None,
+    topic: Annotated[
+        list[str] | None, Option(metavar="NAME", help="An entity to start from; may be repeated.")
+    ] = None,
+    corrections: Annotated[
+        Path | None, Option(metavar="FILE", help="The question file for the prompt's corrections.")
+    ] = None,
+    link: Link = False,
+    search: Strategy = None,
+    description: Description = None,
+    config: Config = None,
+    device: Device = "cpu",
+    as_json: AsJson = False,
+) -> None:
+    """Answer a question, with its plan, triples and SPARQL."""
+    from hoptrail.questions.corrections import check_corrections
+    from hoptrail.questions.files import check_text
+
+    if questions is not None and (question is not None or topic):
+        raise InputError(
+            "ask takes either one question, with any --topic, or --questions FILE.\n"
+            'For example: hoptrail ask GRAPH "who directed Heat?" --model MODEL'
+        )
+    if question is None and questions is None:
+        if corrections is not None:  # the default must not stop someone who only asks
+            check_corrections(corrections)
+        corrections = corrections or prompt.default_corrections(graph)
+        prompt.check_outside(graph, corrections)
+    elif corrections is not None:
+        raise InputError(
+            "--corrections is for the prompt.\nGive no question, and the prompt opens."
+        )
+    if question is not None:
+        check_text(question)
+    opened = hoptrail.open_graph(graph, description)
+    engine = hoptrail.Engine(opened, model, search=search, config=config, device=device)
+    topics = () if link else topic or ()
+    if corrections is not None:
+        session = prompt.Prompt(opened, engine, corrections, topics, as_json)
+        try:
+            session.run()
+        finally:
+            if session.saved:
+                command = prompt.training_command(graph, corrections, model, description)
+                print_message(f"To learn from the corrections, run:\n  {command}")
+        return
+    if question is not None:
+        answers: Iterable[hoptrail.Answer] = [engine.ask(question, topics=topics)]
+    else:
+        answers = engine.ask_all(questions or (), link=link)
+    for number, answer in enumerate(answers):
+        print_result([*[""] * bool(number and not as_json), *hints.shown(opened, answer, as_json)])
+
+
+COMMANDS: dict[str, Callable[..., None]] = {"demo": demo, "ask": ask}

@@ -1,0 +1,127 @@
+"""Write a first description of a graph, for its user to edit."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from hoptrail.description.advice import is_opaque
+from hoptrail.description.summary import summarise
+from hoptrail.description.tables import Description
+from hoptrail.graph import vocabulary
+from hoptrail.graph.protocol import Graph
+
+_HEAD = """\
+# A description of the graph. Edit it, and pass it with --description. Every line is optional.
+#
+# A relation or a type may have:
+#   words = "works for"          how it reads; for a relation, from subject to object
+#   synonyms = ["employed by"]   other ways that questions say it
+#   hide = true                  it is noise
+# A relation may also have:
+#   symmetric = true             it holds both ways, like "married to"
+#   hierarchy = true             it may be followed repeatedly, like "part of"
+"""
+_HINTS = {
+    "read": (
+        'subject = "from"        the columns of an edge list; also relation and object',
+        'id = "code"             the columns of a table of things; also name and type',
+        'dates = "day-first"     or "month-first"',
+    ),
+    "names": (
+        'language = "en"         of the preferred names',
+        'labels = ["full_name"]  relations that give names, the best first',
+        'aliases = ["nickname"]  relations that give other names',
+    ),
+    "kinds": (
+        'types = ["category"]    relations from a node to its type',
+        'subclasses = ["within"] relations from a type to a broader one',
+        "keep_ontology = true    ask about an embedded ontology too",
+    ),
+    "endpoint": (),
+}
+_SHOWN = 60  # characters of an example
+
+_Entries = dict[str, tuple[str, dict[str, Any]]]  # a comment and a table, by key
+
+
+def draft_description(graph: Graph, description: Description | None) -> str:
+    """TOML that changes nothing until it is edited. It keeps what `description` says."""
+    explicit_tables = description.explicit_tables() if description else {}
+    summary = summarise(graph)
+    lines = [_HEAD.rstrip()]
+    for table, hints in _HINTS.items():
+        keys = explicit_tables.get(table, {})
+        if keys or hints:
+            lines += ["", f"[{table}]", *_assignments(keys)]
+            lines += (f"# {_commented(h)}" for h in hints if h.partition(" ")[0] not in keys)
+    for table, entries in (
+        ("relations", _relations(graph, summary["relation_details"])),
+        ("types", _types(graph, summary["type_details"])),
+    ):
+        for key, said in explicit_tables.get(table, {}).items():
+            comment, found = entries.get(key, ("", {}))
+            entries[key] = comment, found | said
+        for key, (comment, keys) in entries.items():
+            lines += ["", f"[{table}.{_key(key)}]", *([f"# {comment}"] if comment else [])]
+            lines += _assignments(keys)
+    return "\n".join(lines) + "\n"
+
+
+def _relations(graph: Graph, details: list[dict[str, Any]]) -> _Entries:
+    keys, entries = _shortest_keys(graph.schema.relations), _Entries()
+    for entry in details:
+        if not entry["hidden"] and not entry["gives"]:
+            comment = f"{entry['triples']:,} triples"
+            if entry["example"]:
+                comment += f", such as {' -> '.join(map(_brief, entry['example']))}"
+            if is_opaque(graph.schema.relations[entry["id"]]):
+                comment += ". It needs words."
+            entries[keys[entry["id"]]] = comment, {k: entry[k] for k in ("words", "synonyms")}
+    return entries
+
+
+def _types(graph: Graph, details: list[dict[str, Any]]) -> _Entries:
+    schema, entries = graph.schema, _Entries()
+    keys = _shortest_keys([n.id for n in schema.types + schema.unused_types + schema.hidden_types])
+    for entry in details:
+        if entry["instances"]:
+            comment = f"{entry['instances']:,} nodes, such as {_brief(entry['examples'][0])}"
+            words = {"words": entry["name"]} if entry["name"] else {}
+            entries[keys[entry["id"]]] = comment, words | {"synonyms": entry["synonyms"]}
+    return entries
+
+
+def _shortest_keys(ids: Collection[str]) -> dict[str, str]:
+    """An IRI's last part where no other id shares it, or else the whole id."""
+    parts = {id: vocabulary.local_name(id) for id in ids}
+    uses = Counter(parts.values())
+    return {id: p if p and uses[p] == 1 and "*" not in p else id for id, p in parts.items()}
+
+
+def _commented(hint: str) -> str:
+    """A hint whose explanation stays a comment when the line is put to use."""
+    return f"{hint[:23]} # {hint[24:]}"
+
+
+def _brief(text: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in text[:_SHOWN])
+
+
+def _assignments(table: Mapping[str, Any]) -> Iterator[str]:
+    return (f"{_key(key)} = {_value(value)}" for key, value in table.items())
+
+
+def _key(key: str) -> str:
+    return key if re.fullmatch("[A-Za-z0-9_-]+", key) else _value(key)
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(_assignments(value))} }}"
+    # TOML reads JSON's texts, numbers and lists, once all control characters are escaped.
+    text = json.dumps(value, ensure_ascii=False)
+    return re.sub("[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", text)

@@ -1,0 +1,201 @@
+"""What a user says about a graph, in a TOML file. docs/description.md lists its keys."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, get_args, get_origin
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StringConstraints,
+    ValidationError,
+)
+
+from hoptrail.description.endpoint_options import EndpointOptions
+from hoptrail.description.overlay import apply_entries, did_you_mean
+from hoptrail.description.read_options import ReadOptions
+from hoptrail.errors import InputError
+from hoptrail.graph.schema import Schema
+from hoptrail.storage import unreadable
+
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_Texts = Annotated[tuple[_Text, ...], BeforeValidator(lambda v: (v,) if isinstance(v, str) else v)]
+
+_SHAPING = ("read", "names", "kinds")
+_MOST_BYTES = 16 << 20
+_GUIDE = "`hoptrail info GRAPH --describe` writes a description to start from."
+_EXPECTED = {
+    "bool_type": "write true or false, without quotes",
+    "string_type": "write a text in quotes",
+    "string_too_short": "it is empty",
+    "string_pattern_mismatch": 'write a language tag, such as "de" or "pt-BR"',
+    "tuple_type": 'write a list, such as ["one", "two"]',
+    "model_type": "it must be a table, with its keys on the lines below its [heading]",
+    "dict_type": "it must be a table, with its keys on the lines below its [heading]",
+}
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Names(_Table):
+    """Where nodes get their names.
+
+    Attributes:
+        language: Of the preferred names. Labels in other languages are aliases.
+        labels: Relations that give names, the best first, ahead of the usual ones.
+        aliases: Relations that give other names, besides the usual ones.
+    """
+
+    language: str = Field(default="en", pattern=r"^[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*$")
+    labels: _Texts = ()
+    aliases: _Texts = ()
+
+
+class Kinds(_Table):
+    """Where nodes get their types.
+
+    Attributes:
+        types: Relations from a node to its type, besides the usual ones.
+        subclasses: Relations from a type to a broader one, besides the usual ones.
+        keep_ontology: An embedded ontology is asked about like any other facts.
+    """
+
+    types: _Texts = ()
+    subclasses: _Texts = ()
+    keep_ontology: StrictBool = False
+
+
+class TypeEntry(_Table):
+    """What is said of a type. None leaves a thing as it was found."""
+
+    words: _Text | None = None
+    synonyms: _Texts = ()
+    hide: StrictBool | None = None
+
+
+class RelationEntry(TypeEntry):
+    """What is said of a relation. See `Relation` for the marks."""
+
+    symmetric: StrictBool | None = None
+    hierarchy: StrictBool | None = None
+
+
+class Description(_Table):
+    """The tables of a description file. With none of them, everything is worked out.
+
+    `read`, `names` and `kinds` shape an import. `relations` and `types` are laid over a graph each
+    time that it is opened. `vocabulary.matching` says how a key stands for ids.
+    """
+
+    read: ReadOptions = Field(default_factory=lambda: ReadOptions.model_validate({}))
+    endpoint: EndpointOptions = EndpointOptions()
+    names: Names = Names()
+    kinds: Kinds = Kinds()
+    relations: dict[str, RelationEntry] = Field(default_factory=dict)
+    types: dict[str, TypeEntry] = Field(default_factory=dict)
+
+    def apply(self, schema: Schema) -> Schema:
+        """The schema with these words, synonyms, marks, and hidden relations and types."""
+        return apply_entries(schema, self.relations, self.types)
+
+    def explicit_tables(self) -> dict[str, Any]:
+        """What differs from the defaults, as plain data."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def import_key(self) -> str:
+        """Equal for descriptions that give the same import; "" for those that leave it alone."""
+        shaping = {
+            table: keys for table, keys in self.explicit_tables().items() if table in _SHAPING
+        }
+        return json.dumps(shaping) if shaping else ""
+
+    def after(self, imported: Description | None, graph: str) -> Description:
+        """This description for a graph that another has shaped already, if they agree."""
+        imported = imported or Description()
+        for table in _SHAPING:
+            mine, theirs = getattr(self, table), getattr(imported, table)
+            for key in sorted(mine.model_fields_set):
+                if getattr(mine, key) != getattr(theirs, key):
+                    raise InputError(
+                        f"{graph} was not imported with this {key} under [{table}], "
+                        "which takes effect only at import.\n"
+                        "Run `hoptrail import` on its sources again, with this description."
+                    )
+        return self.model_copy(update={table: getattr(imported, table) for table in _SHAPING})
+
+
+def read_description(path: str | os.PathLike[str]) -> Description:
+    """Read and check a description file."""
+    file = Path(path).expanduser()
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(_MOST_BYTES + 1)
+    except OSError as error:
+        raise unreadable(file, error) from error
+    if len(data) > _MOST_BYTES:
+        raise InputError(f"{file} is over 16 MB, too large for a description.\n{_GUIDE}")
+    try:
+        # PowerShell's `>` writes UTF-16.
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        tables = tomllib.loads(text)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{file}, line {line}: this is not UTF-8.\nSave it as UTF-8.") from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(
+            f"{file} is not valid TOML: {error}.\n"
+            'Put texts in quotes, and also any key with punctuation: [relations."dc:title"].'
+        ) from error
+    return check_description(tables, str(file), text)
+
+
+def check_description(tables: Mapping[str, Any], origin: str, text: str = "") -> Description:
+    """A description from its tables. `origin` and its `text` say where a mistake is."""
+    try:
+        return Description.model_validate(tables)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        keys = [part for part in problem["loc"] if isinstance(part, str)]
+        place = f"{origin}, line {line}" if (line := _line_of(keys, text)) else origin
+        if problem["type"] != "extra_forbidden":
+            cause = _EXPECTED.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+            raise InputError(
+                f"{place}: {'.'.join(keys)} cannot be {problem['input']!r:.80}.\n"
+                f"{cause[0].upper()}{cause[1:]}."
+            ) from error
+        known = _keys_of(keys[:-1])
+        table = f"[{'.'.join(keys[:-1])}]" if keys[:-1] else "a description"
+        remedy = did_you_mean(keys[-1], known) or f"Its keys are {', '.join(known)}."
+        if isinstance(problem["input"], dict) and keys[0] in ("relations", "types") and keys[1:]:
+            remedy = f'An id with a dot needs quotes: [{keys[0]}."{".".join(keys[1:])}"].'
+        raise InputError(f"{place}: {table} has no key {keys[-1]!r}.\n{remedy}") from error
+
+
+def _keys_of(path: Sequence[str]) -> list[str]:
+    """The keys that the table at some path may have."""
+    table: Any = Description
+    for key in path:
+        named = get_origin(table) is dict
+        table = get_args(table)[1] if named else table.model_fields[key].annotation
+    return list(table.model_fields)
+
+
+def _line_of(keys: Sequence[str], text: str) -> int:
+    """The line of the last of some nested keys, each sought after the one before; 0 if unknown."""
+    at = 0
+    for key in keys:
+        pattern = rf"""^[^#\n]*?(?<![\w-])["']?({re.escape(key)})["']?[ \t]*[.=\]]"""
+        found = re.compile(pattern, re.MULTILINE).search(text, text.rfind("\n", 0, at) + 1)
+        at = found.start(1) if found else at
+    return text.count("\n", 0, at) + 1 if text else 0

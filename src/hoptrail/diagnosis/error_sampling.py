@@ -1,0 +1,152 @@
+"""Collect a model's errors by sampling its plans (DR², eq. 1)."""
+
+from __future__ import annotations
+
+import math
+import random
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hoptrail.answering.answerer import Answerer
+from hoptrail.answering.ranking import plan_probabilities, propose_plans
+from hoptrail.diagnosis.examples import GoldExample, StructuredPlan, structured_plan
+from hoptrail.diagnosis.settings import DiagnosisSettings
+from hoptrail.errors import InputError
+from hoptrail.evaluation.target import Target
+from hoptrail.plans.legal.space import PlanSpace
+from hoptrail.plans.steps import Plan
+from hoptrail.questions.record import Question
+from hoptrail.search.guided import guided_search, log_posterior
+from hoptrail.search.tree import Branch, Tree
+from hoptrail.search.workers import batches_by_length, parallel_map
+
+LEAST_GOLD_F1 = 0.5  # for a plan that search found to count as gold
+
+_GUIDED_WIDTH = 3
+
+
+class SampledError(NamedTuple):
+    """A wrong plan, and the share of the samples that had its structure."""
+
+    wrong: StructuredPlan
+    share: float
+
+
+@dataclass(frozen=True, slots=True)
+class QuestionErrors:
+    """What a model makes of a question whose gold plan is known.
+
+    Attributes:
+        probability: The model's, for the gold plan.
+        chosen: Its likeliest plan.
+    """
+
+    case: GoldExample
+    probability: float
+    chosen: StructuredPlan
+    errors: tuple[SampledError, ...]
+
+
+@dataclass(frozen=True)
+class ErrorSampler:
+    """Examines one model.
+
+    Attributes:
+        deadline: On the monotonic clock. Questions not reached by then are left out.
+    """
+
+    answerer: Answerer
+    settings: DiagnosisSettings
+    seed: int = 0
+    deadline: float = math.inf
+
+    def run(
+        self, items: Sequence[tuple[Question, Plan | None]]
+    ) -> Iterator[tuple[int, QuestionErrors | None]]:
+        """Each question's position and finding, in no set order.
+
+        Where no gold plan is given, search finds one from the answers. Failing that, the finding
+        is None.
+        """
+        jobs = batches_by_length(
+            [question.text for question, _ in items], self.answerer.job, self.seed
+        )
+        for found in parallel_map(lambda job: self._job(items, job), jobs):
+            yield from found.items()
+
+    def _job(
+        self, items: Sequence[tuple[Question, Plan | None]], job: Sequence[int]
+    ) -> dict[int, QuestionErrors | None]:
+        found: dict[int, QuestionErrors | None] = {}
+        spaces = {}
+        for i in job if time.monotonic() < self.deadline else ():
+            try:
+                spaces[i] = self.answerer.space(items[i][0], gold=items[i][1] or ())
+            except InputError:
+                found[i] = None
+        scorers = self.answerer.policy.read(list(spaces.values()))
+        for (i, space), scorer in zip(spaces.items(), scorers, strict=True):
+            if time.monotonic() < self.deadline:
+                rng = random.Random(f"{self.seed}/{i}")
+                found[i] = self.examine(*items[i], space, Tree(space, scorer), rng)
+        return found
+
+    def examine(
+        self,
+        question: Question,
+        plan: Plan | None,
+        space: PlanSpace,
+        tree: Tree,
+        rng: random.Random,
+    ) -> QuestionErrors | None:
+        """One question's finding, on a tree that may have been searched already."""
+        search, settings = self.answerer.settings, self.settings
+        proposed = propose_plans(tree, search)
+        gold = (tree.walk(plan) if plan else None) or self._find_gold(question, space, tree)
+        if gold is None:
+            return None
+        plans = list(dict.fromkeys([*proposed, gold]))
+        case = GoldExample(question, structured_plan(space, gold.state))
+        meanings = [structured_plan(space, branch.state) for branch in plans]
+        same = [meaning.structure == case.gold.structure for meaning in meanings]
+        right = [_outcome(branch) == _outcome(gold) for branch in plans]
+        probabilities = plan_probabilities(tree, plans, search)
+
+        # Another structure does no harm if it gives the gold plan's answers, or better ones.
+        heated = plan_probabilities(tree, plans, search, settings.temperature).tolist()
+        drawn = rng.choices(range(len(plans)), heated, k=settings.samples)
+        errors = sorted((i for i in drawn if not same[i] and not right[i]), key=heated.__getitem__)
+        if errors and question.answers is not None:
+            answer_f1 = Target(space, self.answerer.linker, question).answer_f1
+            errors = [i for i in errors if answer_f1(plans[i].state) <= answer_f1(gold.state)]
+        likeliest = {meanings[i].structure: meanings[i] for i in errors}
+        counts = Counter(meanings[i].structure for i in errors)
+        return QuestionErrors(
+            case,
+            float(sum(p for p, *both in zip(probabilities, same, right, strict=True) if all(both))),
+            meanings[int(probabilities.argmax())],
+            tuple(
+                SampledError(likeliest[key], n / settings.samples)
+                for key, n in counts.most_common()
+            ),
+        )
+
+    def _find_gold(self, question: Question, space: PlanSpace, tree: Tree) -> Branch | None:
+        if question.answers is None or not tree.root.legal_steps:
+            return None
+        target = Target(space, self.answerer.linker, question)
+        if target.reachable and not any(target.complete(plan.state) for plan in tree.finished):
+            guided_search(tree, target, _GUIDED_WIDTH)
+        fitting = [plan for plan in tree.finished if target.answer_f1(plan.state) >= LEAST_GOLD_F1]
+        return max(
+            fitting,
+            key=lambda plan: log_posterior(plan, target.penalised_f1(plan.state)),
+            default=None,
+        )
+
+
+def _outcome(plan: Branch) -> object:
+    return plan.state.result and plan.state.result.outcome

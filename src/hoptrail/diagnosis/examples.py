@@ -1,0 +1,86 @@
+"""Questions with their gold plans, grouped by structure (DR², section 4.1)."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from hoptrail.plans.legal.space import PlanSpace
+from hoptrail.plans.legal.states import State
+from hoptrail.plans.steps import Plan
+from hoptrail.plans.structure import structure
+from hoptrail.questions.record import Question
+
+_MASKS = "XYZ"
+
+
+@dataclass(frozen=True, slots=True)
+class StructuredPlan:
+    """A plan for a question.
+
+    Attributes:
+        names: The question's words for the entities and values that the plan uses, in its order.
+        implied: Its steps that use a value which the question does not name, as text.
+    """
+
+    plan: Plan
+    structure: str
+    names: tuple[str, ...]
+    implied: str
+
+
+@dataclass(frozen=True, slots=True)
+class GoldExample:
+    """A question and its gold plan."""
+
+    question: Question
+    gold: StructuredPlan
+
+    @property
+    def masked(self) -> str:
+        """Its text without the names, which say nothing of the structure."""
+        return mask(self.question.text, self.gold.names)
+
+
+def structured_plan(space: PlanSpace, state: State) -> StructuredPlan:
+    """Describe a finished plan."""
+    legal_steps = state.steps_taken()
+    mentions = [
+        space.mentions[legal_step.mention] for legal_step in legal_steps if legal_step.mention >= 0
+    ]
+    unnamed = (legal_step.step for legal_step in legal_steps if legal_step.mention < 0)
+    values = (getattr(step, "operand", getattr(step, "terms", None)) for step in unnamed)
+    return StructuredPlan(
+        state.plan,
+        structure(space.grammar, state.plan),
+        tuple(mention.text for mention in mentions),
+        "; ".join(repr(value) for value in values if value),
+    )
+
+
+def by_structure(cases: Iterable[GoldExample]) -> dict[str, list[GoldExample]]:
+    """Each structure's questions, without repeats of one text."""
+    groups: dict[str, dict[str, GoldExample]] = {}
+    for case in cases:
+        groups.setdefault(case.gold.structure, {}).setdefault(case.question.text.casefold(), case)
+    return {key: list(group.values()) for key, group in groups.items()}
+
+
+def replace_names(text: str, old: Sequence[str], new: Sequence[str]) -> str:
+    """The text with each old name, in any case, replaced by the new one in its place."""
+    swaps = sorted(zip(old, new, strict=False), key=lambda swap: -len(swap[0]))
+    # Whole words first, so that "us" is not found in "use". Some scripts have no spaces.
+    patterns = [rf"(?<!\w){re.escape(name)}(?!\w)" for name, _ in swaps]
+    groups = (
+        f"({whole if re.search(whole, text, re.IGNORECASE) else re.escape(name)})"
+        for whole, (name, _) in zip(patterns, swaps, strict=True)
+    )
+    if not swaps:
+        return text
+    return re.sub("|".join(groups), lambda m: swaps[(m.lastindex or 1) - 1][1], text, flags=re.I)
+
+
+def mask(text: str, names: Sequence[str]) -> str:
+    """The text with X, Y and Z for its names."""
+    return replace_names(text, names, (_MASKS * len(names))[: len(names)])

@@ -1,0 +1,99 @@
+"""Write the questions for which a model's wrong plans would be right (DR², section 4.3)."""
+
+from __future__ import annotations
+
+import logging
+import math
+import random
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hoptrail.diagnosis.examples import GoldExample, StructuredPlan, mask
+from hoptrail.diagnosis.pairs import Judge
+from hoptrail.diagnosis.teachers.protocol import FewShotExample, WriteRequest
+from hoptrail.plans.steps import Plan
+from hoptrail.plans.wording import word_plan
+from hoptrail.questions.record import Question
+from hoptrail.search.workers import batches
+
+_SAMPLES = 3
+_BATCH = 16
+_LONGEST = 400  # characters
+
+_log = logging.getLogger("hoptrail")
+
+
+class Preference(NamedTuple):
+    """For this question, one plan is better than another."""
+
+    question: Question
+    preferred: Plan
+    dispreferred: Plan
+
+
+def inverse_preferences(
+    judge: Judge,
+    errors: Sequence[tuple[GoldExample, StructuredPlan]],
+    seed: int,
+    deadline: float = math.inf,
+) -> list[Preference]:
+    """For each error whose new question passes the checks, the preference the other way round.
+
+    Small models drift. A question is dropped if it loses a name, repeats the original, or is given
+    to the other side by the judge.
+    """
+    rng, kept, tried = random.Random(seed), list[Preference](), 0
+    for batch in batches(errors, _BATCH):
+        if time.monotonic() > deadline:
+            _log.warning("Time ran out with %d inverse questions unwritten.", len(errors) - tried)
+            break
+        tried += len(batch)
+        texts = judge.teacher.write([_commission(judge, wrong, rng) for _, wrong in batch])
+        written = [
+            (text, case, wrong)
+            for text, (case, wrong) in zip(texts, batch, strict=True)
+            if text and _sound(text, case, wrong)
+        ]
+        asked = [
+            (mask(text, wrong.names), judge.side(wrong, rng, text), judge.side(case.gold, rng))
+            for text, case, wrong in written
+        ]
+        for (text, case, wrong), fits in zip(written, judge.classify(asked, rng), strict=True):
+            if fits:
+                question = Question(
+                    f"{case.question.id}, inverse", text, topics=case.question.topics
+                )
+                kept.append(Preference(question, wrong.plan, case.gold.plan))
+    _log.info("%d of %d inverse questions passed their checks", len(kept), tried)
+    return kept
+
+
+def _commission(judge: Judge, wrong: StructuredPlan, rng: random.Random) -> WriteRequest:
+    def words(plan: Plan) -> str:
+        return "; ".join(word_plan(judge.graph, plan))
+
+    def alike(other: GoldExample) -> bool:
+        gold, text = other.gold, other.question.text
+        same = (gold.structure, gold.implied) == (wrong.structure, wrong.implied)
+        return same and len(gold.names) == len(wrong.names) and _holds(text, gold.names)
+
+    own = judge.groups.get(wrong.structure, ())
+    shown = sorted(rng.sample(own, min(len(own), 4 * _SAMPLES)), key=alike, reverse=True)
+    # Other structures' questions at least show the user's style.
+    others = [group for key, group in judge.groups.items() if key != wrong.structure]
+    shown += map(rng.choice, rng.sample(others, min(len(others), _SAMPLES)))
+    samples = (
+        FewShotExample(other.gold.names, words(other.gold.plan), other.question.text, alike(other))
+        for other in shown[:_SAMPLES]
+    )
+    return WriteRequest(wrong.names, words(wrong.plan), tuple(samples))
+
+
+def _sound(text: str, case: GoldExample, wrong: StructuredPlan) -> bool:
+    fresh = text.casefold() != case.question.text.casefold()
+    return fresh and len(text) <= _LONGEST and _holds(text, wrong.names)
+
+
+def _holds(text: str, names: Sequence[str]) -> bool:
+    return all(name.casefold() in text.casefold() for name in names)

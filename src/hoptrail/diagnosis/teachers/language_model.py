@@ -1,0 +1,103 @@
+"""A teacher that asks a language model, wherever that runs."""
+
+from __future__ import annotations
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Protocol, TypeVar
+
+from hoptrail.diagnosis.teachers import prompts
+from hoptrail.diagnosis.teachers.prompts import Message
+from hoptrail.diagnosis.teachers.protocol import ClassifyRequest, Side, TeacherError, WriteRequest
+from hoptrail.diagnosis.teachers.reply_cache import ReplyCache
+
+T = TypeVar("T")
+
+_SIDE_TOKENS, _QUESTION_TOKENS = 16, 96
+_OPENING, _LOPSIDED = 16, 12  # of the first replies, so many that name one place are suspect
+_REMEDY = "Give a larger model with --teacher, or leave that option out."
+
+_COST = Side("start at X; follow price", ("What does X cost?", "How expensive is X?"))
+_MAKER = Side("start at X; follow made by", ("Who made X?", "Which firm builds X?"))
+_EASY = {
+    ClassifyRequest(question, sides): sides.index(own)
+    for question, own in (("What is the price of X?", _COST), ("Who is the maker of X?", _MAKER))
+    for sides in ((_COST, _MAKER), (_MAKER, _COST))
+}
+
+_log = logging.getLogger("hoptrail")
+
+
+class Chat(Protocol):
+    """A language model."""
+
+    @property
+    def identity(self) -> str:
+        """Differs between models whose replies may differ. It holds no secret."""
+
+    def reply(self, prompt: Sequence[Message], tokens: int) -> str:
+        """Its likeliest reply of at most so many tokens; empty where it gave none."""
+
+
+class LanguageModelTeacher:
+    """The Teacher protocol on a Chat. Only replies that could be used are cached."""
+
+    shown = 4  # as in DR², table 13
+
+    def __init__(self, chat: Chat) -> None:
+        self._chat, self._replies = chat, ReplyCache(chat.identity)
+        self._opening: dict[ClassifyRequest, int] = {}
+
+    def classify(self, requests: Sequence[ClassifyRequest]) -> list[int | None]:
+        return [self._classify(request) for request in requests]
+
+    def write(self, requests: Sequence[WriteRequest]) -> list[str | None]:
+        return [
+            self._ask(
+                prompts.write_prompt(request),
+                _QUESTION_TOKENS,
+                partial(prompts.read_question, names=request.names),
+            )
+            for request in requests
+        ]
+
+    def _classify(self, request: ClassifyRequest) -> int | None:
+        side = self._sort(request)
+        if side is not None and len(self._opening) < _OPENING:
+            self._opening[request] = side
+            favoured = Counter(self._opening.values()).most_common(1)[0][1]
+            if len(self._opening) == _OPENING and favoured >= _LOPSIDED:
+                self._check_judgement()
+        return side
+
+    def _check_judgement(self) -> None:
+        """A model that cannot judge makes every pair look ambiguous.
+
+        It favours one place, although the sides are shuffled. But so does a good judge of a pair
+        that is ambiguous, so some easy riddles decide.
+        """
+        replies = {request: self._sort(request) for request in _EASY}
+        if replies == _EASY:
+            return
+        if len({*replies.values(), *self._opening.values()}) > 1:
+            _log.warning("The teacher fails on easy questions, so doubt its verdicts. %s", _REMEDY)
+            return
+        for request in (*replies, *self._opening):
+            self._replies.forget(prompts.classify_prompt(request))
+        self._opening.clear()
+        raise TeacherError(f"the teacher gives every question the same reply.\n{_REMEDY}")
+
+    def _sort(self, request: ClassifyRequest) -> int | None:
+        return self._ask(prompts.classify_prompt(request), _SIDE_TOKENS, prompts.read_side)
+
+    def _ask(
+        self, prompt: Sequence[Message], tokens: int, read: Callable[[str], T | None]
+    ) -> T | None:
+        if (found := read(self._replies.get(prompt) or "")) is not None:
+            return found
+        reply = self._chat.reply(prompt, tokens)
+        if (found := read(reply)) is not None:
+            self._replies.put(prompt, reply)
+        return found

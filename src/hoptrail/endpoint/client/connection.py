@@ -1,0 +1,166 @@
+"""Send one query to an endpoint, and get a whole reply or an error."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import os
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+import httpx
+
+from hoptrail import transport
+from hoptrail.description.endpoint_options import EndpointOptions
+from hoptrail.endpoint.client.results import Row, UnreadableError, read_csv, read_json
+from hoptrail.errors import HoptrailError, InputError
+from hoptrail.ingest.files.formats import GRAPH_SUFFIXES, format_suffix
+
+USER, PASSWORD, TOKEN = (f"HOPTRAIL_ENDPOINT_{part}" for part in ("USER", "PASSWORD", "TOKEN"))
+
+_JSON, _CSV = "application/sparql-results+json", "text/csv"
+_GRAPH = "default-graph-uri"
+_CREDENTIALS = f"Set {USER} and {PASSWORD}, or {TOKEN}."
+_FINDING_IT = "Give the URL that takes SPARQL queries, which often ends in /sparql or /query."
+_MORE_TIME = "raise `seconds` or `survey_seconds` under [endpoint] in a description file"
+
+
+class EndpointError(HoptrailError):
+    """The server failed. No question is to blame, so this ends a run rather than scoring zero."""
+
+
+class Connection:
+    """An endpoint's query URL, with its graph and credentials. It survives a fork.
+
+    Attributes:
+        name: The URL and graph, without anything that may be a secret.
+        identity: A digest of the whole URL and the graph.
+        queries: How many this process has sent.
+        virtuoso: The server is Virtuoso. Known after the first reply.
+    """
+
+    def __init__(self, url: str, options: EndpointOptions) -> None:
+        try:
+            given = httpx.URL(url)
+        except httpx.InvalidURL:
+            raise InputError("the endpoint's URL cannot be used.\nCheck its spelling.") from None
+        if given.userinfo:
+            raise InputError(
+                f"the URL of {transport.redacted_url(url)} holds credentials, which others could read.\n"
+                f"Take them out. {_CREDENTIALS}"
+            )
+        if "query" in given.params:  # copied from a browser, after a query on the server's own page
+            given = given.copy_remove_param("query").copy_remove_param("format")
+        named = [options.graph] if options.graph else given.params.get_list(_GRAPH)
+        self.graphs = [graph.removeprefix("<").removesuffix(">") for graph in named if graph]
+        self.name = transport.redacted_url(url)
+        if self.graphs:
+            self.name += "?" + "&".join(f"{_GRAPH}={graph}" for graph in self.graphs)
+        self.queries, self.virtuoso, self._answered = 0, False, False
+        self._own_limit = given.params.get("timeout")
+        address = str(given.copy_remove_param(_GRAPH))
+        self.identity = hashlib.sha256(ascii((address, self.graphs)).encode()).hexdigest()
+        headers, self._secrets = _credentials()
+        self._clients = {
+            patient: transport.Client(address, headers, seconds, options.retries)
+            for patient, seconds in enumerate((options.seconds, options.survey_seconds))
+        }
+        self._options = options
+        self._is_file = format_suffix(PurePosixPath(given.path)) in GRAPH_SUFFIXES
+
+    def send(self, query: str, columns: Sequence[str], patient: bool = False) -> list[Row]:
+        """The rows of a SELECT query, which a row limit may have cut. `patient` is for surveys."""
+        # Virtuoso writes CSV many times as fast as JSON.
+        for wanted in (_CSV if self.virtuoso else _JSON, _JSON):
+            reply = self._post(query, wanted, patient)
+            framed = "Content-Length" in reply.headers or "Transfer-Encoding" in reply.headers
+            if wanted == _CSV and not framed:
+                continue  # nothing would show that it broke off at the end of a line
+            try:
+                rows = (read_csv if wanted == _CSV else read_json)(reply.content, columns)
+            except UnreadableError:
+                continue
+            self._answered = True
+            return rows
+        if not self._answered and "sparql" not in reply.headers.get("Content-Type", ""):
+            raise InputError(
+                f"{self.name} did not answer with SPARQL results.\n{self._url_remedy()}"
+            )
+        raise EndpointError(
+            f"{self.name} sent results that break off or cannot be read, twice.\n"
+            "Look in the server's log for the cause, such as its own time or memory limit."
+        )
+
+    def _post(self, query: str, wanted: str, patient: bool) -> httpx.Response:
+        form: dict[str, object] = {"query": query, _GRAPH: self.graphs}
+        if self.virtuoso:
+            seconds = self._options.survey_seconds if patient else self._options.seconds
+            # Its planner can take minutes over a join that takes milliseconds as written.
+            form["query"] = f'DEFINE sql:select-option "order"\n{query}'
+            # Without a limit of its own, it works on after we have given up.
+            form["timeout"] = self._own_limit or int(1000 * (seconds + 1))
+        self.queries += 1
+        try:
+            reply = self._clients[patient].post(data=form, headers={"Accept": wanted})
+        except transport.UnreachableError as error:
+            raise EndpointError(
+                f"{self.name} failed: {error}{self._server_message(error.reply)}.\n"
+                f"Check that the server is running and run the command again; if it is slow, "
+                f"{_MORE_TIME}."
+            ) from None
+        self.virtuoso |= reply.headers.get("Server", "").startswith("Virtuoso")
+        if reply.status_code != 200 or "X-SQL-State" in reply.headers:
+            raise self._error_for(reply)
+        return reply
+
+    def _error_for(self, reply: httpx.Response) -> HoptrailError:
+        status = f"{self.name} answered {reply.status_code} {reply.reason_phrase}"
+        if reply.is_success and "X-SQL-State" in reply.headers:
+            return EndpointError(
+                f"{self.name} cut a query short at its time limit, and sent part of the results.\n"
+                "Raise MaxQueryExecutionTime in virtuoso.ini, and any `timeout` in the URL."
+            )
+        failure = EndpointError if self._answered else InputError
+        if reply.has_redirect_location:
+            target = transport.redacted_url(reply.headers["Location"])
+            return failure(
+                f"{status}, and points to {target}. Redirects are not followed, so that "
+                "credentials go nowhere else.\nIf that is the endpoint, give its URL."
+            )
+        if reply.status_code in (401, 403):
+            sent = "with the credentials given" if self._secrets else "without credentials"
+            return failure(f"{status}, {sent}.\n{_CREDENTIALS}")
+        remedy = "hoptrail needs a server that supports SPARQL 1.1 queries by POST."
+        remedy = remedy if self._answered else self._url_remedy()
+        return failure(f"{status}{self._server_message(reply)}.\n{remedy}")
+
+    def _url_remedy(self) -> str:
+        """The remedy for a URL that has never answered."""
+        if self._is_file:
+            return "A URL is taken for a SPARQL endpoint. If it is a file's, download it first."
+        return _FINDING_IT + " Name a graph by its full IRI." * bool(self.graphs)
+
+    def _server_message(self, reply: httpx.Response | None) -> str:
+        """The first line of a server's complaint, which may repeat what it was sent."""
+        text = "" if reply is None else reply.text.strip().partition("\n")[0]
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        text = "".join(filter(str.isprintable, text[:200]))
+        return f" ({text})" if text and not text.startswith("<") else ""
+
+
+def _credentials() -> tuple[dict[str, str], list[str]]:
+    """The header that the environment asks for, and the secrets in it."""
+    user, password, token = (os.environ.get(name, "") for name in (USER, PASSWORD, TOKEN))
+    if token and (user or password):
+        raise InputError(f"both a token and a user or password are set.\n{_CREDENTIALS}")
+    if token := token.strip():
+        if not (token.isascii() and token.isprintable()):
+            raise InputError(f"{TOKEN} holds a character that no token has.\nCopy it again.")
+        return {"Authorization": f"Bearer {token}"}, [token]
+    if password and not user:
+        raise InputError(f"{PASSWORD} is set without a user.\nSet {USER} too.")
+    if not user:
+        return {}, []
+    pair = base64.b64encode(os.fsencode(f"{user}:{password}")).decode()
+    return {"Authorization": f"Basic {pair}"}, [pair, password or pair]

@@ -1,0 +1,245 @@
+"""Sets as the server can compute them, and their SPARQL. All text reaches a query through here."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, groupby, islice
+from operator import itemgetter
+from typing import Literal
+
+from hoptrail.endpoint.client.results import Key
+from hoptrail.graph import terms
+from hoptrail.graph.iris import PREFIX, XSD, is_valid, quote_text
+from hoptrail.graph.values import parse_value
+from hoptrail.store.layout import literal_from_key
+
+Operator = Literal["and", "or", "but not"]
+
+# Virtuoso refuses a table of over 4,094 rows, and takes time by the square of its length.
+TABLE_ROWS = 360
+
+_MARKS: dict[Operator, str] = {"and": "= 3", "or": "> 0", "but not": "= 1"}
+_LANGUAGE = re.compile(r"[a-z]+(-[a-z0-9]+)*", re.IGNORECASE | re.ASCII)
+_SAFE_NUMBER = re.compile(r"[+-]?\d{1,18}(\.\d+)?([eE][+-]?\d+)?", re.ASCII)
+_ISO_DATE = re.compile(r"\d{4}(-\d\d){0,2}(T\d\d:\d\d:\d\d[.\d]*)?(Z|[+-]\d\d:\d\d)?", re.ASCII)
+_VIRTUOSO_BLANK = re.compile(r"_nodeID://b?\d+", re.ASCII)
+_LOOKED_UP = "looked up"
+_NOTHING = f"<{PREFIX}nothing>"
+_NEAR_DOUBLES = 5  # on each side, that can print as the same sixteen digits
+
+
+@dataclass(frozen=True, slots=True)
+class Among:
+    """The terms with these keys."""
+
+    keys: frozenset[Key]
+    parts: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Reached:
+    """Where a predicate leads from a set, or backwards to it."""
+
+    source: Pattern
+    predicate: Key
+    backward: bool
+
+    @property
+    def parts(self) -> int:
+        return 1 + self.source.parts
+
+
+@dataclass(frozen=True, slots=True)
+class Combined:
+    """The members of both sets, of either, or of the first without the second."""
+
+    first: Derived
+    operator: Operator
+    second: Derived
+
+    @property
+    def parts(self) -> int:
+        return 1 + self.first.parts + self.second.parts
+
+
+@dataclass(frozen=True, slots=True)
+class Without:
+    """A set without a few nodes."""
+
+    source: Derived
+    nodes: frozenset[Key]
+
+    @property
+    def parts(self) -> int:
+        return 1 + self.source.parts
+
+
+# Virtuoso gets inline data wrong unless a triple pattern follows it, so `Among` joins no other set.
+Derived = Reached | Combined | Without
+Pattern = Among | Derived
+
+
+def is_plain(key: Key) -> bool:
+    """Whether a term is a node that can be written as it is."""
+    return key[0] == "<" and is_valid(key[1:])
+
+
+def iri(key: Key) -> str:
+    """A predicate or a datatype. What an IRI cannot hold is percent-encoded."""
+    return "<" + re.sub(r'[\x00-\x20<>"{}|^`\\]', lambda m: f"%{ord(m[0]):02X}", key[1:]) + ">"
+
+
+def triple(near: str, predicate: str, far: str, backward: bool) -> str:
+    """One triple pattern, which leads from `near` to `far`."""
+    return f"{far} {predicate} {near} ." if backward else f"{near} {predicate} {far} ."
+
+
+class PatternWriter:
+    """Writes terms and patterns as one server needs them."""
+
+    def __init__(self, virtuoso: bool) -> None:
+        self._virtuoso = virtuoso
+
+    def can_name(self, key: Key) -> bool:
+        """SPARQL has no way to name a blank node, but Virtuoso has."""
+        return key[0] != "_" or self._virtuoso
+
+    def pattern(self, pattern: Pattern, variable: str = "?x") -> str:
+        """A group that binds the variable once to each member."""
+        fresh = (f"?v{number}" for number in count())
+
+        def group(part: Pattern, member: str) -> str:
+            if isinstance(part, Among):
+                return self.table(f"{member} {next(fresh)}", sorted(part.keys))
+            if isinstance(part, Reached):
+                source = next(fresh)
+                step = triple(source, iri(part.predicate), member, part.backward)
+                body = f"{group(part.source, source)} {step}"
+            elif isinstance(part, Without):
+                nodes = ", ".join(map(iri, sorted(part.nodes)))
+                body = f"{group(part.source, member)} FILTER({member} NOT IN ({nodes}))"
+            else:
+                # Virtuoso loses rows from a join with a union or a difference, but adds up well.
+                mark = next(fresh)
+                marked = " UNION ".join(
+                    f"{{ SELECT {member} ({bit} AS {mark}) WHERE {{ {group(side, member)} }} }}"
+                    for bit, side in ((1, part.first), (2, part.second))
+                )
+                kept = f"GROUP BY {member} HAVING (SUM({mark}) {_MARKS[part.operator]})"
+                return f"{{ SELECT {member} WHERE {{ {marked} }} {kept} }}"
+            return f"{{ SELECT DISTINCT {member} WHERE {{ {body} }} }}"
+
+        return group(pattern, variable)
+
+    def side(self, near: str, predicate: str, backward: bool) -> str:
+        """A bound term's triples on one side, by any predicate."""
+        if backward and self._virtuoso:  # which may choose a scan that loses rows
+            return f'?z {predicate} {near} OPTION(TABLE_OPTION "index O") .'
+        return triple(near, predicate, "?z", backward)
+
+    def degrees(self, variables: str, members: str, ignored: Sequence[Key]) -> str:
+        """What follows SELECT to add ?n to some variables: how many triples hold a member ?x."""
+        but = f"FILTER(?q NOT IN ({', '.join(map(iri, ignored))}))" if ignored else ""
+        # Virtuoso scans the whole graph for a union whose branches are anything but subqueries.
+        sides = " UNION ".join(
+            f"{{ SELECT {variables} (COUNT(*) AS ?side) WHERE {{ {members} {step} }} "
+            f"GROUP BY {variables} }}"
+            for step in (f"?x ?q ?z {but}", self.side("?x", "?q", backward=True))
+        )
+        return f"{variables} (SUM(?side) AS ?n) WHERE {{ {sides} }} GROUP BY {variables}"
+
+    def can_list(self, keys: Collection[Key]) -> bool:
+        """Whether some terms fit into one table."""
+        few = 0 < len(keys) <= TABLE_ROWS and all(map(self.can_name, keys))
+        return few and len({*map(self._encoding, keys)}) == 1
+
+    def chunks(self, keys: Iterable[Key]) -> Iterator[list[Key]]:
+        """The terms that can be named, as many at a time as fit into a table."""
+        marked = sorted((self._encoding(key), key) for key in keys if self.can_name(key))
+        for _, alike in groupby(marked, itemgetter(0)):
+            while chunk := [key for _, key in islice(alike, TABLE_ROWS)]:
+                yield chunk
+
+    def table(self, variables: str, keys: Sequence[Key], *columns: Sequence[int]) -> str:
+        """Inline data: the terms of one chunk, their places, and any further numbers.
+
+        Virtuoso turns a table of one column into a filter, which misses doubles, and one of one
+        row into constants, over which a GROUP BY can crash it.
+        """
+        member, *others = variables.split()
+        rows = " ".join(
+            f"({' '.join([constant, *map(str, numbers)])})"
+            for key, *numbers in zip(keys, range(len(keys)), *columns, strict=True)
+            for constant in self._constants(str(key))
+        )
+        if "$" not in (encoding := self._encoding(keys[0])):
+            if len(keys) == 1 and self._virtuoso:
+                rows += f" ({_NOTHING}{' 0' * len(others)})"
+            stored = self._look_up(member, keys) if encoding == _LOOKED_UP else ""
+            return f"{stored} VALUES ({variables}) {{ {rows} }}"
+        data = f"VALUES ({member}_text {' '.join(others)}) {{ {rows} }}"
+        made = encoding.replace("$", f"{member}_text", 1)
+        table = f"{{ SELECT ({made} AS {member}) {' '.join(others)} WHERE {{ {data} }} }}"
+        # A text that is no IRI leaves the variable unbound, and it would then match every term.
+        return table if self._virtuoso else f"{{ {table} FILTER(BOUND({member})) }}"
+
+    def _look_up(self, member: str, keys: Sequence[Key]) -> str:
+        """Some strings as Virtuoso stores them. For one from a table, it scans every triple.
+
+        It gets this form wrong for typed literals.
+        """
+        constants = ", ".join(constant for key in keys for constant in self._constants(key))
+        where = f"{self.side(member, '?q', backward=True)} FILTER({member} IN ({constants}))"
+        return f"{{ SELECT DISTINCT {member} WHERE {{ {where} }} }}"
+
+    def _encoding(self, key: Key) -> str:
+        """How a table holds a term: as a constant, looked up first, or made from its text `$`."""
+        if key[0] != '"':
+            return "" if is_plain(key) or _VIRTUOSO_BLANK.fullmatch(key) else "IRI($)"
+        literal = literal_from_key(key[1:])
+        if not self._virtuoso:
+            return ""
+        if not _is_safe(literal):  # it refuses a whole query over a time, or an ill-formed constant
+            return f"STRDT($, {iri('<' + literal.datatype)})"
+        return "" if literal.datatype or literal.language else _LOOKED_UP
+
+    def _constants(self, key: Key) -> list[str]:
+        """Each constant that may stand for a term."""
+        if key[0] != '"':
+            return [quote_text(key[1:]) if self._encoding(key) else f"<{key[1:]}>"]
+        literal = literal_from_key(key[1:])
+        text, datatype = quote_text(literal.text), iri("<" + literal.datatype)
+        if "$" in self._encoding(key):
+            return [text]
+        if literal.language:
+            return [
+                f"{text}@{literal.language if _LANGUAGE.fullmatch(literal.language) else 'und'}"
+            ]
+        if not literal.datatype:  # Virtuoso holds these as two terms
+            return [text, f"{text}^^<{XSD}string>"] if self._virtuoso else [text]
+        if self._virtuoso and literal.datatype == XSD + "double":
+            return [f'"{near!r}"^^{datatype}' for near in _printed_as(literal.text)]
+        return [f"{text}^^{datatype}"]
+
+
+def _is_safe(literal: terms.Literal) -> bool:
+    """Whether Virtuoso takes a literal as a constant."""
+    if not literal.datatype.startswith(XSD) or literal.datatype == XSD + "anyURI":
+        return True
+    if literal.datatype == XSD + "boolean":
+        return literal.text in ("true", "false")
+    value = parse_value(literal)
+    if value is not None and value[0] == "date":
+        return _ISO_DATE.fullmatch(literal.text) is not None
+    return _SAFE_NUMBER.fullmatch(literal.text) is not None and value is not None
+
+
+def _printed_as(text: str) -> list[float]:
+    """The doubles that Virtuoso prints so."""
+    near = [float(text)]
+    for _ in range(_NEAR_DOUBLES):
+        near = [math.nextafter(near[0], -math.inf), *near, math.nextafter(near[-1], math.inf)]
+    return [value for value in near if f"{value:.16g}" == f"{float(text):.16g}"]

@@ -1,0 +1,197 @@
+"""The Graph protocol on a SPARQL endpoint. Its methods are documented in `protocol`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
+from typing import cast
+
+import numpy as np
+
+from hoptrail.description.tables import Description
+from hoptrail.endpoint.client.paging import Pager
+from hoptrail.endpoint.client.patterns import PatternWriter
+from hoptrail.endpoint.queries.aggregates import Aggregates
+from hoptrail.endpoint.queries.batch import Source
+from hoptrail.endpoint.queries.distances import EndpointDistances
+from hoptrail.endpoint.queries.edges import Edges
+from hoptrail.endpoint.queries.sets import Sets, as_set
+from hoptrail.endpoint.queries.terms import TermLookup
+from hoptrail.endpoint.queries.traversal import Traversal
+from hoptrail.endpoint.survey.stored import Survey, passes
+from hoptrail.graph.protocol import DistanceHeuristic, Handle, Listing, Order
+from hoptrail.graph.terms import (
+    Comparison,
+    Hop,
+    Literal,
+    Node,
+    Path,
+    Quantity,
+    Term,
+    Triple,
+    ValueKind,
+)
+from hoptrail.store.embedded import EmbeddedGraph
+
+
+class EndpointGraph:
+    """A graph that stays on its server. Open one with `hoptrail.open_graph`.
+
+    Attributes:
+        connection: Its `queries` counts what this process has asked.
+        warnings: What its survey had to say.
+    """
+
+    def __init__(self, pager: Pager, survey: Survey, description: Description) -> None:
+        self.connection, self.description = pager.connection, description
+        self.schema = description.apply(survey.record.schema)
+        self.names, self.warnings = survey.names, survey.record.warnings
+        self._survey, self._keys = survey, survey.keys
+        writer = PatternWriter(pager.connection.virtuoso)
+        source = Source(pager, writer, survey.keys, survey.record.ignored)
+        self._sets = Sets(source, description.endpoint.most_members)
+        self._traversal = Traversal(self._sets, survey)
+        self._terms = TermLookup(self._sets, self._traversal, survey, description.names.language)
+        self._edges = Edges(self._sets, self._traversal, survey, self.schema)
+        self._aggregates = Aggregates(self._sets, self._traversal, self.schema.day_first)
+        self._shown = [not self.schema.relations[hop.relation].hidden for hop in self._keys.hops]
+
+    def name(self, term: Term) -> str | None:
+        if isinstance(term, Literal):
+            return term.text
+        return self.schema.type_words.get(term.id) or self._terms.name(self._keys.key(term))
+
+    def degree(self, term: Term) -> int:
+        return sum(self._terms.degrees([self._keys.key(term)]).values())
+
+    def value(self, term: Term) -> Quantity | None:
+        parsed = self._aggregates.value(self._keys.key(term))
+        if parsed is None or not self.degree(term):
+            return None
+        return Quantity(parsed[0], parsed[1], parsed[1], cast("Literal", term).text)
+
+    def prefetch(self, handles: Iterable[Handle], moves: Iterable[tuple[Handle, Hop]] = ()) -> None:
+        sets, batch = self._sets, self._sets.batch()
+        wanted = [as_set(handle) for handle in handles]
+        steps = [(as_set(handle), slot) for handle, hop in moves for slot in self._keys.slots(hop)]
+        small = list(filter(sets.is_small, [*wanted, *(members for members, _ in steps)]))
+        for members in small:
+            sets.queue_listed(batch, members)
+        batch.run()
+        for members in small:
+            sets.listed(members)
+        for members in wanted:
+            self._traversal.queue_counts(batch, members)
+            if not batch.is_full():
+                self._edges.queue_common(batch, members)
+        for members, slot in steps:
+            self._traversal.queue_follow(batch, members, slot)
+        batch.run()
+
+    def select(self, terms: Iterable[Term]) -> Handle:
+        degrees = self._terms.degrees({*map(self._keys.key, terms)})
+        return self._sets.of(key for key, degree in degrees.items() if degree)
+
+    def members(self, handle: Handle, limit: int, order: Order | None = None) -> Listing[Term]:
+        keys, whole = self._terms.best_connected(as_set(handle), None if order else limit)
+        if order is not None and len(keys) > 1:
+            ranks, ranked = self._aggregates.ranks(keys, order)
+            keys.sort(key=lambda key: ranks.get(key, float("inf")))
+            whole &= ranked
+        self._terms.load_names(keys[:limit])
+        return Listing([*map(self._keys.term, keys[:limit])], whole and handle.size <= limit)
+
+    def holders(self, hop: Hop, limit: int) -> list[Term]:
+        slots = self._keys.slots(hop)
+        if len(slots) != 1 or hop.repeat or limit < 1:
+            return []
+        return [*map(self._keys.term, self._terms.holders(slots[0], limit))]
+
+    def follow(self, handle: Handle, hop: Hop) -> Handle:
+        cache = self._sets.batch().cache
+        known: Handle | None = cache.replies.get((handle, hop))
+        if known is None:
+            known = cache.replies[handle, hop] = self._traversal.follow(as_set(handle), hop)
+            cache.weight += 4 + len(known.keys or ()) // 4
+        return known
+
+    def having(self, handle: Handle, hop: Hop, ends: Handle) -> Handle:
+        found = self._edges.having(as_set(handle), hop, as_set(ends))
+        return found or self.intersect(handle, self.follow(ends, hop.reverse()))
+
+    def union(self, first: Handle, second: Handle) -> Handle:
+        return self._sets.union(as_set(first), as_set(second))
+
+    def intersect(self, first: Handle, second: Handle) -> Handle:
+        return self._sets.intersect(as_set(first), as_set(second))
+
+    def subtract(self, first: Handle, second: Handle) -> Handle:
+        return self._sets.subtract(as_set(first), as_set(second))
+
+    def compare(self, handle: Handle | None, test: Comparison, quantity: Quantity) -> Handle:
+        sets = self._sets
+        if handle is None:
+            found = sets.of(self._survey.compare(test, quantity))
+            return found if self._survey.whole else sets.cut(found)
+        members = sets.listed(as_set(handle))
+        values = self._aggregates.values(sets.keys(members), quantity.kind)
+        passing = passes(np.array([*values.values()], np.float64), test, quantity)
+        return sets.of(compress(values, passing), members)
+
+    def extreme(self, handle: Handle, kind: ValueKind, largest: bool) -> Quantity | None:
+        values = self._aggregates.values(sorted(self._sets.keys(as_set(handle))), kind)
+        key = (max if largest else min)(values, key=values.__getitem__, default=None)
+        if key is None:
+            return None
+        return Quantity(kind, values[key], values[key], cast("Literal", self._keys.term(key)).text)
+
+    def top(self, handle: Handle, order: Order, first: int, last: int) -> Handle:
+        members = self._sets.listed(as_set(handle))
+        ranks, whole = self._aggregates.ranks(self._sets.keys(members), order)
+        places = sorted(ranks.values())[first - 1 : last]
+        best = (key for key, rank in ranks.items() if places and places[0] <= rank <= places[-1])
+        found = self._sets.of(best, members)
+        return found if whole else self._sets.cut(found)
+
+    def total(self, handle: Handle, path: Path) -> tuple[float, int]:
+        owners = handle
+        for hop in path[:-1]:
+            owners = self.follow(owners, hop)
+        if handle.complete and not owners.complete:
+            raise self._aggregates.too_many(path[-1])
+        return self._aggregates.total(as_set(owners), path[-1])
+
+    def edges(self, sources: Handle, hop: Hop, targets: Handle, limit: int) -> Listing[Triple]:
+        pairs, whole = self._edges.edges(as_set(sources), hop, as_set(targets), limit)
+        term = self._keys.term
+        triples = [(cast("Node", term(s)), hop.relation, term(o)) for s, o in pairs[:limit]]
+        return Listing(triples, whole and len(pairs) <= limit)
+
+    def hops(self, handle: Handle) -> Mapping[Hop, int]:
+        cache = self._sets.batch().cache
+        known: dict[Hop, int] | None = cache.replies.get((handle, "hops"))
+        if known is None:
+            counts = self._traversal.counts(as_set(handle))
+            known = {self._keys.hops[s]: counts[s] for s in sorted(counts) if self._shown[s]}
+            cache.replies[handle, "hops"] = known
+            cache.weight += 4 + len(known) // 2
+        return known
+
+    def cooccurring(self, hop: Hop) -> Mapping[Hop, float]:
+        found: dict[Hop, float] = {}
+        for slot in self._keys.slots(hop):
+            for other, share in self._survey.cooccurring(slot):
+                if self._shown[other] and share > found.get(self._keys.hops[other], 0):
+                    found[self._keys.hops[other]] = share
+        return found
+
+    def common_values(self, handle: Handle, limit: int) -> Sequence[tuple[Hop, Term, float]]:
+        hops, term = self._keys.hops, self._keys.term
+        found = self._edges.common_values(as_set(handle))[:limit]
+        return [(hops[slot], term(key), share) for slot, key, share in found]
+
+    def distance_heuristic(self, goals: Handle) -> DistanceHeuristic:
+        return EndpointDistances(self._sets, self._traversal, goals)
+
+    def describe(self, node: Node) -> str:
+        return EmbeddedGraph.describe(cast("EmbeddedGraph", self), node)  # by the protocol alone

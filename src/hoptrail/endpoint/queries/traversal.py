@@ -1,0 +1,246 @@
+"""Where a set's hops lead.
+
+The triples of a few light terms are fetched whole and kept, so that the steps from them cost no
+query. For hubs and large sets the server counts and follows by pattern instead, which leaves
+nothing for other sets. Once it has so walked as many triples as a relation has, that relation is
+*busy*, and is fetched member by member too, unless it is too large to keep. Training, which meets
+the same terms in ever new sets, then soon needs no query for it. Counting is treated alike.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import reduce
+from itertools import chain, repeat
+
+from hoptrail.endpoint.client import patterns
+from hoptrail.endpoint.client.patterns import Among, Pattern, Reached
+from hoptrail.endpoint.client.results import Key
+from hoptrail.endpoint.queries.batch import (
+    COUNTING,
+    FEW_ENDS,
+    Counts,
+    Ends,
+    ReplyCache,
+    RequestBatch,
+)
+from hoptrail.endpoint.queries.sets import RemoteSet, Sets
+from hoptrail.endpoint.survey.stored import Survey
+from hoptrail.graph.terms import Hop
+
+LIGHT = 3000  # triples: fetching this many costs about as much as a few queries do
+
+_FEW_TRIPLES, _MANY_ENDS = 100, 400
+_MOST_SENT = 2000
+_SMALL_GRAPH = 500_000  # triples: the sides of all its terms fit into memory
+_USUAL_DEGREE = 6  # of a term that the catalogue lacks
+
+
+def spaced_sample(keys: Sequence[Key], limit: int) -> Sequence[Key]:
+    """At most `limit` keys, spaced as `adjacency.spread` spaces indices."""
+    return keys[:: max(-(-len(keys) // limit), 1)]
+
+
+class Traversal:
+    """Each `want` method adds to an errand what its namesake would otherwise ask for alone."""
+
+    def __init__(self, sets: Sets, survey: Survey) -> None:
+        self._sets, self._survey, self._keys = sets, survey, sets.source.keys
+        schema = survey.record.schema
+        sizes = (relation.triples for relation in schema.relations.values() for _ in range(2))
+        self._relation_sizes = dict(enumerate(sizes)) | {COUNTING: schema.triples}
+
+    def queue_sides(self, batch: RequestBatch, keys: Collection[Key], backward: bool) -> None:
+        """The fewer the terms, the more of their ends come with them."""
+        known = batch.cache.sides[backward]
+        most = max(FEW_ENDS, min(_MANY_ENDS, LIGHT // (3 * len(keys) or 1)))
+        for key in keys:
+            if key not in known:
+                light = self._survey.degree(key) <= max(most, _FEW_TRIPLES)
+                batch.queue_sides([key], backward, None if light else most)
+
+    def queue_counts(self, batch: RequestBatch, members: RemoteSet) -> None:
+        """See `counts`."""
+        members = self._counted(members)
+        keys = members.keys
+        for backward in (False, True):
+            if self._known_counts(batch.cache, members, backward) is not None:
+                continue
+            known = batch.cache.sides[backward]
+            missing = None if keys is None else keys.difference(known)
+            light = missing is not None and not batch.is_full() and self._are_light(missing)
+            if missing is not None and self._is_hot(batch.cache, COUNTING):
+                light |= len(missing) <= self._sets.small
+            parts = [] if light else self._parts(members)
+            for part in parts:
+                batch.queue_set_counts(part, backward, self._sets.most)
+            if not parts:
+                self.queue_sides(batch, keys or (), backward)
+
+    def counts(self, members: RemoteSet) -> Counts:
+        """The set's triples in each slot. Those of a set too large to count are estimated."""
+        batch, counted = self._sets.batch(), self._counted(members)
+        self.queue_counts(batch, counted)
+        cache, scale = batch.run(), members.size / max(min(counted.size, self._sets.most), 1)
+        sides = (self._known_counts(cache, counted, backward) or {} for backward in (False, True))
+        return {slot: round(count * scale) for side in sides for slot, count in side.items()}
+
+    def queue_follow(self, batch: RequestBatch, members: RemoteSet, slot: int) -> None:
+        """See `follow`."""
+        sets, cache = self._sets, batch.cache
+        missing = self.missing(cache, members, slot)
+        if missing == []:
+            return
+        triples, pattern = self._triples(cache, members, slot), self._reached(members, slot)
+        light = triples is None or triples <= sets.small
+        if missing is not None and (pattern is None or self._is_hot(cache, slot)):
+            batch.queue_ends(missing, slot, sets.most)
+        elif missing is not None and light and len(missing) <= patterns.TABLE_ROWS:
+            batch.queue_ends(missing, slot, sets.small)
+        elif pattern is not None and triples and light:
+            sets.queue_listed(batch, sets.counted(pattern, triples))
+        elif pattern is not None and triples != 0 and (triples is None or members.size > 1):
+            batch.queue_size(pattern)
+
+    def follow(self, members: RemoteSet, hop: Hop) -> RemoteSet:
+        """Where a hop leads."""
+        if hop.repeat:
+            return self._closure(members, hop._replace(repeat=False))
+        reached = [self._follow(members, slot) for slot in self._keys.slots(hop)]
+        return reduce(self._sets.union, reached) if reached else self._sets.of((), members)
+
+    def pairs(self, keys: Collection[Key], hop: Hop) -> tuple[Ends, bool]:
+        """Where a hop leads from each term, and whether that is all."""
+        if hop.repeat:
+            self.follow(self._sets.of(keys), hop)  # in few queries, for the walks below
+            each = {key: self._sets.listed(self.follow(self._sets.of([key]), hop)) for key in keys}
+            ends = {key: tuple(reached.keys or ()) for key, reached in each.items()}
+            return ends, all(reached.complete for reached in each.values())
+        batch, slots, members = self._sets.batch(), self._keys.slots(hop), self._sets.of(keys)
+        lacking = {slot: self.missing(batch.cache, members, slot) or () for slot in slots}
+        for slot, missing in lacking.items():
+            batch.queue_ends(missing, slot, self._sets.most)
+        cache = batch.run()
+        found = [cache.ends[slot] for slot in slots]
+        if len(found) == 1:
+            ends = dict(zip(keys, map(found[0].get, keys, repeat(())), strict=True))
+        else:
+            ends = {k: tuple({end for known in found for end in known.get(k, ())}) for k in keys}
+        return ends, not any(lacking[s] and self.missing(cache, members, s) for s in slots)
+
+    def missing(self, cache: ReplyCache, members: RemoteSet, slot: int) -> list[Key] | None:
+        """The members whose ends in a slot are not known. None if the members are not."""
+        if members.keys is None:
+            return None
+        ends, sides = cache.ends[slot], cache.sides[slot % 2]
+        return [k for k in members.keys.difference(ends) if k not in sides or slot in sides[k]]
+
+    def _follow(self, members: RemoteSet, slot: int) -> RemoteSet:
+        sets, batch = self._sets, self._sets.batch()
+        cache, pattern = batch.cache, self._reached(members, slot)
+        missing = self.missing(cache, members, slot)
+        if missing != []:
+            if missing and pattern and members.size == 1 and not self._is_hot(cache, slot):
+                # Often only the size is wanted, and that is known without the ends.
+                size = cache.sides[slot % 2].get(missing[0], {}).get(slot)
+                if size := size or self._survey.holders(missing[0], slot):
+                    return sets.counted(pattern, size, members)
+            if missing and self._is_worth_fetching(cache, members, missing, slot % 2 == 1):
+                batch.queue_sides(missing, slot % 2 == 1, None)
+            else:
+                self.queue_follow(batch, members, slot)
+            missing = self.missing(batch.run(), members, slot)
+        if missing != [] and pattern is not None:
+            triples = self._triples(cache, members, slot)
+            if triples is not None and triples <= sets.small:
+                reached = sets.listed(sets.counted(pattern, triples, members))
+            else:
+                reached = sets.counted(pattern, triples if members.size == 1 else None, members)
+            cache.walked[slot] += triples or reached.size
+            return reached
+        keys = chain.from_iterable(map(cache.ends[slot].get, members.keys or (), repeat(())))
+        return sets.cut(sets.of(keys)) if missing else sets.of(keys, members, pattern=pattern)
+
+    def _closure(self, members: RemoteSet, hop: Hop) -> RemoteSet:
+        sets = self._sets
+        reached, frontier = sets.of((), members), members
+        while frontier.size:
+            level = sets.listed(self.follow(frontier, hop))
+            fresh = sets.keys(level) - sets.keys(reached)
+            if fresh or not level.complete:
+                reached = sets.union(reached, level)
+            if reached.size > sets.most:
+                return sets.cut(reached)
+            frontier = level if len(fresh) > patterns.TABLE_ROWS else sets.of(fresh)
+        return reached
+
+    def _reached(self, members: RemoteSet, slot: int) -> Reached | None:
+        source = self._sets.selector(members)
+        return Reached(source, self._keys.predicates[slot // 2], slot % 2 == 1) if source else None
+
+    def _known_counts(self, cache: ReplyCache, members: RemoteSet, backward: bool) -> Counts | None:
+        sides, replies = cache.sides[backward], cache.replies
+        name = "counts", members.pattern if members.keys is None else members.keys, backward
+        counts: Counts | None = replies.get(name)
+        if counts is None:
+            if members.keys is not None and sides.keys() >= members.keys:
+                found = [sides[key] for key in members.keys]
+            else:
+                tallies = [("tally", part, backward) for part in self._parts(members)]
+                if not tallies or not all(tally in replies for tally in tallies):
+                    return None
+                found = [replies[tally] for tally in tallies]
+                cache.walked[COUNTING] += sum(sum(tally.values()) for tally in found)
+            counts = replies[name] = _total(found)
+            cache.weight += len(counts) + members.size // 8
+        return counts
+
+    def _counted(self, members: RemoteSet) -> RemoteSet:
+        """The set, or a sample of a large one that would have to be sent member by member."""
+        if members.size <= _MOST_SENT or self._sets.selector(members):
+            return members
+        return self._sets.of(spaced_sample(sorted(self._sets.keys(members)), _MOST_SENT))
+
+    def _parts(self, members: RemoteSet) -> list[Pattern]:
+        """Patterns that together match a set, if there are any."""
+        if selector := self._sets.selector(members):
+            return [selector]
+        keys, writer = members.keys or (), self._sets.source.writer
+        can_send = len(keys) <= self._sets.most and all(map(writer.can_name, keys))
+        return [Among(frozenset(chunk)) for chunk in writer.chunks(keys)] if can_send else []
+
+    def _triples(self, cache: ReplyCache, members: RemoteSet, slot: int) -> int | None:
+        """How many triples the set has in a slot, if that is known."""
+        counts = self._known_counts(cache, members, slot % 2 == 1)
+        return None if counts is None or members.size > self._sets.most else counts.get(slot, 0)
+
+    def _is_hot(self, cache: ReplyCache, slot: int) -> bool:
+        price, most = (
+            self._relation_sizes[slot],
+            _SMALL_GRAPH if slot == COUNTING else self._sets.most,
+        )
+        return price <= most and cache.walked[slot] >= max(price, LIGHT)
+
+    def _are_light(self, keys: Collection[Key]) -> bool:
+        degrees = (self._survey.degree(key) or _USUAL_DEGREE for key in keys)
+        return (
+            len(keys) <= patterns.TABLE_ROWS and sum(min(d, _MANY_ENDS) for d in degrees) <= LIGHT
+        )
+
+    def _is_worth_fetching(
+        self, cache: ReplyCache, members: RemoteSet, missing: list[Key], backward: bool
+    ) -> bool:
+        """Whoever follows one hop without a hint tends to follow others next."""
+        counts = self._known_counts(cache, members, backward)
+        if counts is None:
+            degrees = (self._survey.degree(key) or _USUAL_DEGREE for key in missing)
+            return len(missing) <= patterns.TABLE_ROWS and sum(degrees) <= LIGHT
+        return members.size <= self._sets.most and sum(counts.values()) <= LIGHT
+
+
+def _total(sides: Iterable[Counts]) -> Counts:
+    total: Counts = {}
+    for side in sides:
+        for slot, count in side.items():
+            total[slot] = total.get(slot, 0) + count
+    return total

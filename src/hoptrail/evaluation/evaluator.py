@@ -1,0 +1,199 @@
+"""Answer labelled questions, and score the answers."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from statistics import fmean
+from typing import Any
+
+from hoptrail.answering.answer import Answer, Status
+from hoptrail.answering.answerer import Answerer, declined_answer
+from hoptrail.answering.ranking import Candidate, propose_plans
+from hoptrail.answering.trail import answers_of, build_answer
+from hoptrail.errors import InputError
+from hoptrail.evaluation.attribution import LostF1, attribute_loss
+from hoptrail.evaluation.calibration import calibration_metrics
+from hoptrail.evaluation.matching import Aliases, Predicted
+from hoptrail.evaluation.metrics import QuestionScore, score_answers, summarise, summarise_by_tag
+from hoptrail.evaluation.target import Target
+from hoptrail.graph.protocol import Graph
+from hoptrail.graph.terms import Literal, Node
+from hoptrail.graph.values import parse_value
+from hoptrail.linking.references import reference_text
+from hoptrail.model.calibrator import ConfidenceFeatures
+from hoptrail.plans.legal.space import PlanSpace
+from hoptrail.plans.steps import Stop
+from hoptrail.questions.record import Question
+from hoptrail.search.tree import Tree
+from hoptrail.search.workers import batches, parallel_map
+
+_WINDOW = 6400
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """How one question went.
+
+    Attributes:
+        expected_f1: The mean over the model's readings, by their probability.
+        steps: The chosen plan's length, without Stop; 0 where there was none.
+        problem: Why the question could not be asked.
+        observed: What the trial's `observe` returned.
+        confidence: That of its answer, in a cautious trial; 0 where it was declined.
+        signs: What that was computed from.
+        first_right: The best plan's first answer is right, whether or not it was declined.
+    """
+
+    score: QuestionScore = field(default_factory=QuestionScore)
+    expected_f1: float = 0.0
+    steps: int = 0
+    given: bool = False
+    lost: LostF1 = field(default_factory=LostF1)
+    answer: Answer | None = None
+    problem: str | None = None
+    observed: Any = None
+    status: Status = "no_answer"
+    confidence: float = 0.0
+    signs: ConfidenceFeatures = field(default_factory=dict)
+    first_right: bool = False
+
+
+@dataclass(frozen=True)
+class Evaluator:
+    """One way to evaluate.
+
+    Attributes:
+        link: Ignore the given topics.
+        analyse: Search again for each wrong answer, to say where it was lost.
+        cautious: Assess each answer as `ask` does, so that a declined one scores zero.
+        trails: Keep each full answer, exactly as `ask` gives it. That is slower, as each question
+            is then encoded alone.
+        deadline: On the monotonic clock. The outcomes end early once it has passed.
+        observe: Sees each question's tree and ranked answers, once they are scored.
+    """
+
+    answerer: Answerer
+    link: bool = False
+    analyse: bool = False
+    assess_answers: bool = False
+    trails: bool = False
+    deadline: float = math.inf
+    observe: Callable[[Question, PlanSpace, Tree, Sequence[Candidate]], object] | None = None
+
+    def run(self, questions: Sequence[Question]) -> Iterator[Outcome]:
+        """An outcome for each question, in order."""
+        jobs: list[Sequence[int]] = []
+        for window in batches(range(len(questions)), _WINDOW):
+            jobs += batches(sorted(window, key=lambda i: len(questions[i].text)), self.answerer.job)
+        ready: dict[int, Outcome] = {}
+        due = 0
+        for found in parallel_map(lambda job: self._job(questions, job), jobs):
+            ready |= found
+            while due in ready:
+                yield ready.pop(due)
+                due += 1
+
+    def _job(self, questions: Sequence[Question], job: Sequence[int]) -> dict[int, Outcome]:
+        outcomes, spaces = {}, {}
+        for i in job if time.monotonic() < self.deadline else ():
+            try:
+                spaces[i] = self.answerer.space(questions[i], self.link)
+            except InputError as error:
+                answer = declined_answer(questions[i], str(error))
+                outcomes[i] = Outcome(lost=LostF1(linking=1.0), answer=answer, problem=str(error))
+        groups = batches(list(spaces.values()), 1 if self.trails else len(job))
+        scorers = [scorer for group in groups for scorer in self.answerer.read(group)]
+        for (i, space), scorer in zip(spaces.items(), scorers, strict=True):
+            outcomes[i] = self._outcome(questions[i], space, Tree(space, scorer))
+        return outcomes
+
+    def _outcome(self, question: Question, space: PlanSpace, tree: Tree) -> Outcome:
+        answerer = self.answerer
+        proposed = propose_plans(tree, answerer.settings)
+        candidates = answerer.rank(space, tree, proposed)
+        predicted, steps, expected = None, 0, 0.0
+        if candidates:
+            best = candidates[0].state
+            predicted = [Predicted(**item) for item in answers_of(space.graph, best).items]
+            steps = sum(not isinstance(step, Stop) for step in best.plan)
+            if not self.analyse:
+                target = Target(space, answerer.linker, question)
+                expected = sum(c.probability * target.answer_f1(c.state) for c in candidates)
+        score = score_answers(predicted, question, aliases(space.graph, question))
+        outcome = Outcome(
+            score,
+            float(expected),
+            steps,
+            bool(space.topics),
+            attribute_loss(answerer, question, space, tree, proposed, score.f1)
+            if self.analyse
+            else LostF1(),
+            observed=self.observe(question, space, tree, candidates) if self.observe else None,
+            status="answered" if candidates else "no_answer",
+            first_right=bool(score.hits_at_1),
+        )
+        if not (self.assess_answers or self.trails):
+            return outcome
+        verdict, calibrator = (
+            answerer.assessor.assess(space, candidates),
+            answerer.assessor.calibrator,
+        )
+        outcome = replace(outcome, status=verdict.status, signs=verdict.signs)
+        if self.trails:
+            answer = build_answer(question, space, candidates, verdict, calibrator.calibrated)
+            outcome = replace(outcome, answer=answer)
+        if verdict.cause is None:
+            return replace(outcome, confidence=verdict.confidence)
+        lost = outcome.lost._replace(declining=score.f1) if self.analyse else outcome.lost
+        return replace(outcome, score=QuestionScore(), steps=0, lost=lost)
+
+
+def aliases(graph: Graph, question: Question) -> Aliases:
+    """The gold answers that a node bears as a name, or that spell a literal's value otherwise."""
+    borne, values = defaultdict(list), defaultdict(list)
+    for gold in chain(question.answers or (), *question.alt_answers):
+        for term in graph.names.exact(gold) if isinstance(gold, str) else ():
+            if isinstance(term, Node):
+                borne[term.id].append(str(gold))
+        if value := parse_value(Literal(reference_text(gold)), graph.schema.day_first):
+            values[tuple(value)].append(reference_text(gold))
+
+    def others(known: str) -> list[str]:
+        points = map(graph.value, graph.names.exact(known)) if values else ()
+        equal = (values.get((point.kind, point.low), ()) for point in points if point)
+        return [*borne.get(known, ()), *chain(*equal)]
+
+    return others
+
+
+def report(
+    questions: Sequence[Question], outcomes: Sequence[Outcome], analysed: bool
+) -> dict[str, Any]:
+    """Every metric; the points of F1 lost at each stage; and the metrics by tag and plan length."""
+    scores = [outcome.score for outcome in outcomes]
+    confidences = [outcome.confidence for outcome in outcomes]
+    by_length = defaultdict(list)
+    for outcome in outcomes:
+        by_length[outcome.steps].append(outcome.score)
+    lost = {
+        stage: 100 * fmean(getattr(o.lost, stage) for o in outcomes) for stage in LostF1._fields
+    }
+    return {
+        **summarise(scores),
+        "topics_given": sum(outcome.given for outcome in outcomes),
+        "declined": len(by_length.get(0, ())),
+        "unsure": sum(outcome.status == "unsure" for outcome in outcomes),
+        **(
+            calibration_metrics(confidences, [s.hits_at_1 for s in scores])
+            if any(confidences)
+            else {}
+        ),
+        **({"lost": lost} if analysed else {}),
+        "by_tag": summarise_by_tag(questions, scores),
+        "by_plan_length": {str(n): summarise(by_length[n]) for n in sorted(by_length)},
+    }

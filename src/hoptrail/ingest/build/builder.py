@@ -1,0 +1,186 @@
+"""Turn the triples that readers collected into a graph's arrays, schema and name index.
+
+Triples and texts stay on disk, and pass through memory a block of terms at a time.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from hoptrail.description.tables import Description
+from hoptrail.graph import spelling, vocabulary
+from hoptrail.graph.schema import Schema
+from hoptrail.graph.terms import Literal, Node
+from hoptrail.graph.values import infer_day_first, is_native, parse_value
+from hoptrail.ingest.build.groups import Blocks, Counts, Groups, Integers
+from hoptrail.ingest.build.name_index import NameIndexWriter
+from hoptrail.ingest.build.node_names import name_nodes
+from hoptrail.ingest.build.ontology import Ontology, find_ontology
+from hoptrail.ingest.build.roles import find_roles
+from hoptrail.ingest.build.statistics import Statistics
+from hoptrail.ingest.facts import Facts
+from hoptrail.ingest.spill.files import SpilledTexts, SpillFile
+from hoptrail.store.layout import NAMES, VALUE_KINDS, literal_from_key
+from hoptrail.store.names import Role
+
+
+def build(facts: Facts, folder: Path, description: Description | None = None) -> Schema:
+    """Sort, name and measure a graph, and write its arrays and name index into a folder."""
+    with ExitStack() as files:
+        return _Builder(facts, folder, description or Description(), files).build()
+
+
+class _Builder:
+    def __init__(
+        self, facts: Facts, folder: Path, description: Description, files: ExitStack
+    ) -> None:
+        self._facts, self._folder, self._description = facts, folder, description
+        self._files, self._scratch = files, facts.spill.folder
+        self._terms, self._names = self._texts("term"), self._texts("name")
+        self._sorted = facts.sort(self._terms)
+        relations = self._sorted.relations
+        counts = Counts(len(self._sorted.iris), len(self._terms), 2 * len(relations))
+        self._blocks = blocks = Blocks(self._sorted.triples, counts, self._array, self._scratch)
+        self._roles = roles = find_roles(blocks.literal, relations, facts.labels, description)
+        self._types = _types(blocks, roles.types, roles.subclasses)
+        self._ontology = Ontology.none(counts, self._types)
+        if not description.kinds.keep_ontology:
+            found = find_ontology(blocks, self._terms, relations, self._types, roles, self._scratch)
+            self._ontology = found or self._ontology
+        self._statistics, self._entries = (
+            Statistics(blocks, roles.types),
+            NameIndexWriter(self._scratch),
+        )
+        self._kinds, self._values = self._array("value_kinds", "u1"), self._array("values", "f8")
+
+    def build(self) -> Schema:
+        facts, ontology, roles = self._facts, self._ontology, self._roles
+        self._add_nodes()
+        texts = (one.text for part in self._blocks.of_literals() for one in self._stated(part)[1])
+        day_first = infer_day_first(texts, facts.day_first)
+        for groups in self._blocks.of_literals():
+            self._add_literals(groups, day_first)
+        self._add_classes()
+        self._entries.write(self._folder / NAMES)
+        kin_slots, kin_shares = self._statistics.cooccurring(roles.labels | ontology.relations)
+        np.save(self._folder / "kin_slots.npy", kin_slots)
+        np.save(self._folder / "kin_shares.npy", kin_shares)
+
+        relations = self._sorted.relations
+        words = {id: vocabulary.relation_words(id) for id in relations} | facts.words
+        measured = self._statistics.relations(words | self._relation_labels(), roles.labels)
+        return Schema(
+            relations={
+                relation.id: replace(relation, hidden=True) if hidden else relation
+                for relation, hidden in zip(measured, ontology.relations, strict=True)
+            },
+            type_relations=tuple(relations[r] for r in roles.types),
+            subclass_relations=tuple(relations[r] for r in roles.subclasses),
+            types=tuple(map(Node, self._terms.take(ontology.types))),
+            day_first=day_first,
+            iris=facts.iris,
+            triples=int(self._blocks.triples.sum()),
+            nodes=self._blocks.counts.nodes,
+            unused_types=tuple(map(Node, self._terms.take(ontology.unused))),
+            ontology_triples=ontology.triples,
+        )
+
+    def _add_nodes(self) -> None:
+        ontology, types = self._ontology, set(self._ontology.types)
+        classes = np.unique([*self._types, *ontology.unused, *ontology.equivalents])
+        for groups, names, aliases in name_nodes(
+            self._sorted,
+            self._blocks,
+            self._terms,
+            self._roles.ranks,
+            classes,
+            self._description.names.language,
+        ):
+            self._names.append(names)
+            self._kinds.append(np.zeros(len(names), np.uint8))
+            self._values.append(np.zeros(len(names)))
+            named = np.fromiter(map(bool, names), np.bool_, len(names))
+            self._statistics.add_nodes(groups, named)
+            nodes = np.flatnonzero(named) + groups.span.start
+            roles: list[Role] = ["type" if node in types else "name" for node in nodes.tolist()]
+            self._enter(list(filter(None, names)), nodes, roles)
+            others = np.array([node for node, _ in aliases], np.int64) + groups.span.start
+            self._enter([text for _, text in aliases], others, ["alias"] * len(aliases))
+
+    def _stated(self, groups: Groups) -> tuple[Integers, list[Literal]]:
+        """A block's literals that are values, and not only labels."""
+        terms = np.unique(groups.term[~self._roles.labels[groups.slot // 2]])
+        return terms, list(map(literal_from_key, self._terms.take(terms)))
+
+    def _add_literals(self, groups: Groups, day_first: bool | None) -> None:
+        size, (terms, literals) = len(groups.span), self._stated(groups)
+        kinds, values, native = np.zeros(size, np.uint8), np.zeros(size), np.ones(size, np.bool_)
+        for place, literal in zip((terms - groups.span.start).tolist(), literals, strict=True):
+            value = parse_value(literal, day_first)
+            native[place] = is_native(literal, value)
+            if value is not None:
+                kinds[place], values[place] = VALUE_KINDS[value[0]], value[1]
+        self._kinds.append(kinds)
+        self._values.append(values)
+        self._statistics.add_literals(groups, kinds, values, native)
+        self._enter([literal.text for literal in literals], terms, ["value"] * len(terms))
+
+    def _add_classes(self) -> None:
+        """The names of an ontology's classes that are not in use."""
+        names, ontology = self._names, self._ontology
+        same = dict.fromkeys((names[other], node) for other, node in ontology.equivalents.items())
+        nodes = np.array([node for name, node in same if name], np.int64)
+        texts = [name for name, _ in same if name]
+        self._entries.add(texts, nodes, self._blocks.degrees(nodes), ["alias"] * len(nodes))
+        taken = {"", *map(spelling.plain, names.take([*ontology.types, *ontology.equivalents]))}
+        unused = [node for node in ontology.unused if spelling.plain(names[node]) not in taken]
+        self._entries.add(names.take(unused), unused, [0] * len(unused), ["unused"] * len(unused))
+
+    def _enter(self, texts: Sequence[str], terms: Integers, roles: Sequence[Role]) -> None:
+        shown = ~self._ontology.terms[terms]
+        kept, degrees = shown.tolist(), self._blocks.degrees(terms[shown])
+        self._entries.add(list(compress(texts, kept)), terms[shown], degrees, compress(roles, kept))
+
+    def _relation_labels(self) -> dict[str, str]:
+        """The words of the relations that are also nodes with a label."""
+        words, nodes = {}, self._blocks.counts.nodes
+        for id, node in zip(self._sorted.relations, self._places(), strict=True):
+            if node < nodes and self._terms[node] == id and self._names[node] not in ("", id):
+                words[id] = vocabulary.split_words(self._names[node]).lower()
+        return words
+
+    def _places(self) -> Iterator[int]:
+        """Where each relation's id would stand among those of the nodes."""
+        place, nodes = 0, self._blocks.counts.nodes
+        for id in self._sorted.relations:
+            if place < nodes and self._terms[place] < id:
+                place = bisect_left(self._terms, id, place, nodes)
+            yield place
+
+    def _array(self, name: str, dtype: DTypeLike) -> SpillFile:
+        return self._files.enter_context(SpillFile(self._folder / f"{name}.npy", dtype))
+
+    def _texts(self, name: str) -> SpilledTexts:
+        return SpilledTexts(self._array(f"{name}_text", "u1"), self._array(f"{name}_offsets", "i8"))
+
+
+def _types(blocks: Blocks, typing: Sequence[int], subclassing: Sequence[int]) -> list[int]:
+    """The nodes that are types, those with the most instances first."""
+    typed, involved = np.zeros((2, blocks.counts.slots), np.bool_)
+    typed[1::2][list(typing)] = involved[1::2][list(typing)] = True
+    involved.reshape(-1, 2)[list(subclassing)] = True
+    instances: dict[int, int] = {}
+    for groups in blocks.of_nodes() if involved.any() else ():
+        chosen = involved[groups.slot]
+        sizes = groups.size[chosen] * typed[groups.slot[chosen]]
+        for node, size in zip(groups.term[chosen].tolist(), sizes.tolist(), strict=True):
+            instances[node] = instances.get(node, 0) + size
+    return sorted(instances, key=lambda node: -instances[node])

@@ -1,0 +1,90 @@
+"""Walk a graph's triples on disk, from one mask over its terms to another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from hoptrail.ingest.build.groups import Blocks, Counts, Integers, Mask
+from hoptrail.ingest.spill.files import SpillFile
+
+
+class Edges:
+    """Some triples. Each method reads them through once."""
+
+    def __init__(self, parts: Iterable[Integers], counts: Counts, scratch: Path | None) -> None:
+        self._counts, self._scratch, self._triples = counts, scratch, SpillFile(scratch, np.int32)
+        for part in parts:
+            self._triples.append(part)
+
+    @classmethod
+    def of(cls, blocks: Blocks, scratch: Path | None) -> Edges:
+        """All of a graph's."""
+        relations = range(blocks.counts.slots // 2)
+        parts = (np.column_stack(groups.forward(relations)) for groups in blocks.of_nodes())
+        return cls(parts, blocks.counts, scratch)
+
+    def __len__(self) -> int:
+        return len(self._triples) // 3
+
+    def among(
+        self, starts: Mask | None = None, relations: Mask | None = None, ends: Mask | None = None
+    ) -> Edges:
+        """Those that pass every mask that is given."""
+
+        def passing(part: Integers) -> Integers:
+            for column, mask in enumerate((starts, relations, ends)):
+                part = part if mask is None else part[mask[part[:, column]]]
+            return part
+
+        return Edges(map(passing, self._triples.parts(3)), self._counts, self._scratch)
+
+    def pairs(self) -> Iterator[tuple[int, int]]:
+        """Each one's start and end."""
+        return ((start, end) for part in self._triples.parts(3) for start, _, end in part.tolist())
+
+    def step(self, terms: Mask) -> Mask:
+        """Where they lead from some terms."""
+        return self._reached(terms, 0, 2)
+
+    def back(self, terms: Mask) -> Mask:
+        """From where they lead to some terms."""
+        return self._reached(terms, 2, 0)
+
+    def uses(self, starts: Mask) -> Integers:
+        """[relations], how many of each begin at some terms."""
+        return self._tally(starts, 1, self._counts.slots // 2)
+
+    def arrivals(self, starts: Mask) -> Integers:
+        """[terms], how many lead to each from some terms."""
+        return self._tally(starts, 2, self._counts.terms)
+
+    def closure(self, terms: Mask) -> Mask:
+        """Some terms, and all that edges lead to from them. Edges from other terms are loaded."""
+        reached = terms | self.step(terms)
+        rest = self.among(starts=~terms)._triples.read().reshape(-1, 3)
+        nodes, places = np.unique(rest[:, ::2].ravel(), return_inverse=True)
+        # Walked by a library, as an RDF list is as deep as it is long.
+        from scipy.sparse import csgraph, csr_array
+
+        root, seeds = len(nodes), np.flatnonzero(reached[nodes])
+        starts = np.concatenate([places[::2], np.full(len(seeds), root)])
+        ends = np.concatenate([places[1::2], seeds])
+        edges = csr_array((np.ones(len(starts)), (starts, ends)), shape=(root + 1, root + 1))
+        found = csgraph.breadth_first_order(edges, root, return_predecessors=False)
+        reached[nodes[found[1:]]] = True
+        return reached
+
+    def _reached(self, terms: Mask, near: int, far: int) -> Mask:
+        reached = np.zeros_like(terms)
+        for part in self._triples.parts(3):
+            reached[part[terms[part[:, near]], far]] = True
+        return reached
+
+    def _tally(self, starts: Mask, column: int, size: int) -> Integers:
+        tally = np.zeros(size, np.int64)
+        for part in self._triples.parts(3):
+            np.add.at(tally, part[starts[part[:, 0]], column], 1)
+        return tally

@@ -1,0 +1,171 @@
+"""Measure a graph's relations from its sorted groups. `layout` explains terms, slots and groups."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from hoptrail.graph.schema import Relation
+from hoptrail.graph.terms import ValueKind
+from hoptrail.ingest.build.groups import Blocks, Floats, Groups, Integers, Mask
+from hoptrail.store.layout import COOCCURRING_PER_SLOT, VALUE_KINDS
+
+_INVERSE_SHARE = 0.7
+_VALUE = np.dtype([("slot", "i4"), ("kind", "u1"), ("value", "f8"), ("triples", "i4")])
+
+
+class Statistics:
+    """Every measure is a sum over terms, so each block adds its own."""
+
+    def __init__(self, blocks: Blocks, type_relations: Sequence[int]) -> None:
+        self._blocks, self._type_relations = blocks, type_relations
+        _, terms, slots = blocks.counts
+        self._count, self._unnamed, self._foreign = np.zeros((3, slots))
+        self._chained, self._mutual = np.zeros((2, slots))
+        self._together = sparse.csr_array((slots, slots), dtype=np.int32)
+        self._opposed = sparse.csr_array((slots // 2, slots // 2), dtype=np.int32)
+        self._types = sparse.csr_array((slots, terms), dtype=np.int32)
+        self._values = [np.empty(0, _VALUE)]
+
+    def add_nodes(self, groups: Groups, named: Mask) -> None:
+        """`named`: [span], those with a name."""
+        has = self._add(groups)
+        self._unnamed += groups.count(~named[groups.place])
+        # A term that is both subject and object of a relation has those two groups side by side.
+        both = np.flatnonzero((np.diff(groups.keys) == 1) & (groups.slot[:-1] % 2 == 0))
+        self._chained += np.bincount(groups.slot[both], minlength=groups.slots)
+        self._mutual += _mirrored(groups, both)
+        self._opposed = self._opposed + _opposed(groups)
+        if self._type_relations:
+            members, _, types = groups.forward(self._type_relations)
+            shape = len(groups.span), groups.terms
+            self._types = self._types + has @ _ones(members - groups.span.start, types, shape)
+
+    def add_literals(
+        self, groups: Groups, kinds: NDArray[np.uint8], values: Floats, native: Mask
+    ) -> None:
+        """`kinds` and `values` are as in `Arrays`. `native`: SPARQL compares it as we do."""
+        self._add(groups)
+        self._foreign += groups.count(~native[groups.place])
+        parsed = np.flatnonzero(kinds[groups.place])
+        places = groups.place[parsed]
+        columns = groups.slot[parsed], kinds[places], values[places], groups.size[parsed]
+        self._values.append(np.rec.fromarrays(columns, dtype=_VALUE))
+
+    def relations(self, words: Mapping[str, str], labels: Mask) -> Iterator[Relation]:
+        """Each relation's statistics.
+
+        Args:
+            words: Each relation's words by its id, in the order of their numbers.
+            labels: [relations], those that give names.
+        """
+        triples, count, main_type = self._blocks.triples, self._count, self._main_types()
+        typical = dict(_typical_values(np.concatenate(self._values)))
+        ids, inverses = list(words), self._inverses()
+        for r, id in enumerate(ids):
+            kind, median = typical.get(r, (None, None))
+            forward, backward = 2 * r, 2 * r + 1
+            yield Relation(
+                id=id,
+                words=words[id],
+                triples=int(triples[r]),
+                sources=int(count[forward]),
+                targets=int(count[backward]),
+                literal=float(self._blocks.literal[r]),
+                unnamed_sources=float(self._unnamed[forward] / count[forward]),
+                unnamed_targets=float(self._unnamed[backward] / count[backward]),
+                chained=float(self._chained[forward] / count[backward]),
+                mutual=float(self._mutual[forward] / triples[r]),
+                same_type=bool(main_type[forward] == main_type[backward] != -1),
+                kind=kind,
+                median=median,
+                native=not self._foreign[backward],
+                label=bool(labels[r]),
+                inverse=ids[inverses[r]] if r in inverses else None,
+            )
+
+    def cooccurring(self, unasked: Mask) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+        """For each slot, the other slots that its terms most often have, and the share that do."""
+        together, wanted = self._together, ~np.repeat(unasked, 2)
+        cooccurring = np.zeros((len(wanted), COOCCURRING_PER_SLOT), np.int32)
+        shares = np.zeros((len(wanted), COOCCURRING_PER_SLOT), np.float32)
+        for slot in np.flatnonzero(wanted).tolist():
+            row = slice(together.indptr[slot], together.indptr[slot + 1])
+            others, shared = together.indices[row], together.data[row].astype(np.int64)
+            ranked = np.sort((others - (shared << 32))[wanted[others] & (others != slot)])
+            best = ranked[:COOCCURRING_PER_SLOT]
+            cooccurring[slot, : len(best)] = best & 0xFFFFFFFF
+            shares[slot, : len(best)] = -(best >> 32) / self._count[slot]
+        return cooccurring, shares
+
+    def _add(self, groups: Groups) -> sparse.csr_array[np.int32]:
+        """Returns [slots, span], with 1 where the term has the slot."""
+        self._count += groups.count()
+        incidence = _ones(groups.place, groups.slot, (len(groups.span), groups.slots))
+        has = incidence.T.tocsr()
+        self._together = self._together + has @ incidence
+        return has
+
+    def _main_types(self) -> Integers:
+        """The most common type among each slot's terms, or -1."""
+        self._types.sort_indices()
+        return np.where(np.diff(self._types.indptr) > 0, self._types.argmax(axis=1), -1)
+
+    def _inverses(self) -> dict[int, int]:
+        """The pairs of relations of which each holds most of the other's triples, mirrored."""
+        mirrored, triples = sparse.coo_array(self._opposed + self._opposed.T), self._blocks.triples
+        firsts, seconds = mirrored.coords
+        shares = mirrored.data / np.maximum(triples[firsts], triples[seconds])
+        inverses: dict[int, int] = {}
+        order = np.lexsort((firsts, seconds, -shares))
+        for i in order[: np.count_nonzero(shares >= _INVERSE_SHARE)]:
+            first, second = int(firsts[i]), int(seconds[i])
+            if first != second and first not in inverses and second not in inverses:
+                inverses |= {first: second, second: first}
+        return inverses
+
+
+def _ones(rows: Integers, columns: Integers, shape: tuple[int, int]) -> sparse.csr_array[np.int32]:
+    return sparse.csr_array((np.ones(len(rows), np.int32), (rows, columns)), shape=shape)
+
+
+def _mirrored(groups: Groups, both: Integers) -> Integers:
+    """For each forward slot, how many triples have their mirror image stored too."""
+    outgoing, targets = groups.expand(both)
+    incoming, sources = groups.expand(both + 1)
+    shared = np.intersect1d(
+        outgoing * groups.terms + targets,
+        (incoming - 1) * groups.terms + sources,
+        assume_unique=True,
+    )
+    return np.bincount(groups.slot[shared // groups.terms], minlength=groups.slots)
+
+
+def _opposed(groups: Groups) -> sparse.csr_array[np.int32]:
+    """[relations, relations]: the pairs of nodes that one joins upwards, and the other back."""
+    sources, slots = groups.term.repeat(groups.size), groups.slot.repeat(groups.size)
+    once = (sources < groups.targets) & (groups.targets < groups.nodes)
+    keys = sources[once].astype(np.int64) * groups.terms + groups.targets[once]
+    pairs, rows = np.unique(keys, return_inverse=True)
+    relations, backward = np.divmod(slots[once], 2)
+    upwards, back = (
+        _ones(rows[way], relations[way], (len(pairs), groups.slots // 2))
+        for way in (backward == 0, backward == 1)
+    )
+    return sparse.csr_array(upwards.T @ back)
+
+
+def _typical_values(values: NDArray[np.void]) -> Iterator[tuple[int, tuple[ValueKind, float]]]:
+    """The most common kind of value of each relation that has any, and the median of that kind."""
+    values = values[np.lexsort((values["value"], values["slot"]))]
+    kind_of = {code: kind for kind, code in VALUE_KINDS.items()}
+    for run in filter(len, np.split(values, np.flatnonzero(np.diff(values["slot"])) + 1)):
+        code = int(np.bincount(run["kind"], run["triples"]).argmax())
+        alike = run[run["kind"] == code]
+        ends = alike["triples"].cumsum()
+        middle = ends.searchsorted([(ends[-1] - 1) // 2, ends[-1] // 2], "right")
+        # Halved first, so that the mean of two huge values stays finite.
+        yield int(run["slot"][0]) // 2, (kind_of[code], float((alike["value"][middle] / 2).sum()))

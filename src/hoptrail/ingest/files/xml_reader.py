@@ -1,0 +1,91 @@
+"""XML, read within the limits and without fetching anything."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from xml.parsers import expat
+
+from hoptrail.ingest.files.limits import (
+    MAX_ENTITY_LENGTH,
+    MAX_NESTING,
+    MAX_TEXT_BYTES,
+    too_deep,
+    too_long,
+)
+from hoptrail.ingest.files.text import utf8_chunks
+from hoptrail.ingest.files.unpacking import File
+
+_REFERENCE = re.compile(r"&([^;&\s]+);")
+
+
+class XmlReader:
+    """Checks a file as it is parsed. Subclasses take its elements, by their local names."""
+
+    def __init__(self, file: File) -> None:
+        self.file = file
+        self._parser = expat.ParserCreate("utf-8")
+        self._depth = 0
+        self._last_tag = 0
+        self._entities = dict.fromkeys(("amp", "lt", "gt", "quot", "apos"), 1)
+
+    @property
+    def line(self) -> int:
+        """The line that is being read."""
+        return self._parser.CurrentLineNumber
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        """An element opens."""
+
+    def end(self, tag: str) -> None:
+        """An element closes."""
+
+    def read(self, text: Callable[[str], object] | None = None) -> None:
+        """Parse the whole file, giving the text between its tags to a callback."""
+        parser = self._parser
+        parser.buffer_text = True
+        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        parser.CharacterDataHandler = text
+        parser.EntityDeclHandler = self._entity
+        given = 0
+        try:
+            for chunk in utf8_chunks(self.file):
+                parser.Parse(chunk)
+                given += len(chunk)
+                if given - self._last_tag > MAX_TEXT_BYTES:
+                    raise too_long(self.file.origin, self.line, "a tag or a text")
+            parser.Parse(b"", True)
+        except expat.ExpatError as error:
+            raise self.file.origin.error(
+                error.lineno,
+                f"this is not valid XML ({expat.ErrorString(error.code)})",
+                "Correct the line, or export the file again.",
+            ) from error
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        self._depth += 1
+        self._last_tag = self._parser.CurrentByteIndex
+        if self._depth > MAX_NESTING:
+            raise too_deep(self.file.origin, self.line)
+        self.start(tag.rpartition(":")[2], attributes)
+
+    def _end(self, tag: str) -> None:
+        self._depth -= 1
+        self.end(tag.rpartition(":")[2])
+
+    def _entity(self, name: str, _parameter: bool, value: str | None, *_: str | None) -> None:
+        """Ontologies abbreviate their namespaces as entities, so short ones are allowed."""
+        remedy = "Write out its text where it is used, and remove its declaration."
+        if value is None:
+            cause = f"the entity {name!r} lies outside the file, and hoptrail fetches nothing"
+            raise self.file.origin.error(self.line, cause, remedy)
+        inner = (
+            self._entities.get(other, MAX_ENTITY_LENGTH) for other in _REFERENCE.findall(value)
+        )
+        length = len(value) + sum(inner)
+        if length > MAX_ENTITY_LENGTH:
+            cause = (
+                f"the entity {name!r} is longer than the limit of {MAX_ENTITY_LENGTH:,} characters"
+            )
+            raise self.file.origin.error(self.line, cause, remedy)
+        self._entities[name] = length

@@ -1,0 +1,199 @@
+"""Import graphs into folders, and open them again without parsing."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import os
+import re
+import shutil
+import sys
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hoptrail import storage
+from hoptrail.errors import InputError
+from hoptrail.garbage import gc_paused
+from hoptrail.ingest.source_files import ReadResult, graph_files, have_changed, read_graph, stamp
+from hoptrail.store.embedded import EmbeddedGraph
+from hoptrail.store.folder import (
+    FORMAT,
+    KIND,
+    Origin,
+    load_graph,
+    read_origin,
+    stored_description,
+    write_records,
+)
+
+if TYPE_CHECKING:
+    from hoptrail.description.tables import Description
+
+_IMPORT_FLAG = re.compile("--(dates|decimal|encoding|skip-broken)")
+
+logger = logging.getLogger("hoptrail")
+
+
+def import_graph(
+    sources: Sequence[object], out: Path, description: Description | None = None
+) -> EmbeddedGraph:
+    """Read graph files, folders and objects in memory into the folder `out`, and open it.
+
+    The description is kept with the graph.
+    """
+    from hoptrail.ingest.build.builder import build
+
+    paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
+    for path in paths:
+        _refuse_url(path)
+    files = graph_files(paths) if paths else []
+    storage.check_target(out, KIND)
+    with storage.locked(out):
+        # Stamped before they are read, so that an edit during the import counts as a change.
+        stamps = [stamp(path) for path in files]
+        scratch = out.resolve().parent  # the system's temporary folder may itself lie in memory
+        with storage.replace_folder(out, KIND, FORMAT) as folder:
+            reading = read_graph(sources, description.read if description else None, scratch)
+            with _noting(_warnings(reading)) as warnings, gc_paused():
+                schema = build(reading.facts, folder, description)
+            origin = Origin([path.resolve() for path in paths], stamps, warnings)
+            write_records(folder, schema, origin, description)
+        return load_graph(out).described(description)
+
+
+def open_graph(source: Path | str, description: Description | None = None) -> EmbeddedGraph:
+    """Open an imported graph, or a graph file or folder, which is imported once into the cache.
+
+    A description takes the place of the one that an imported graph keeps.
+    """
+    _refuse_url(source)
+    if not str(source).strip():
+        raise InputError("The graph's path is empty.\nGive a graph file, or a folder of them.")
+    path = Path(source).expanduser()
+    try:
+        imported = storage.is_stored(path)
+    except OSError as error:
+        raise storage.unreadable(path, error) from error
+    if not imported:
+        return _open_cached(path, description)
+    graph, kept = load_graph(path), stored_description(path)
+    _warn_if_changed(path)
+    return graph.described(description.after(kept, str(path)) if description else kept)
+
+
+def open_in_memory(source: object, description: Description | None = None) -> EmbeddedGraph:
+    """Import a data frame, a NetworkX graph or an rdflib graph for as long as it is in use."""
+    folder, owner = Path(tempfile.mkdtemp(prefix="hoptrail-")), os.getpid()
+
+    def remove() -> None:
+        if os.getpid() == owner:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    try:
+        graph = import_graph([source], folder / KIND, description)
+    except BaseException:
+        remove()
+        raise
+    weakref.finalize(graph.arrays, remove)  # which its described copies share
+    return graph
+
+
+def cache_folder() -> Path:
+    """Where graphs that are opened by their files are kept."""
+    if chosen := os.environ.get("HOPTRAIL_CACHE"):
+        return Path(chosen).expanduser() / "graphs"
+    usual = {"darwin": "Library/Caches", "win32": "AppData/Local"}.get(sys.platform, ".cache")
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / usual) / "hoptrail" / "graphs"
+
+
+def _open_cached(source: Path, description: Description | None) -> EmbeddedGraph:
+    graph_files([source])
+    place = source.resolve()
+    key = os.fsencode(place) + (description.import_key().encode() if description else b"")
+    folder = cache_folder() / f"{place.name[:40]}-{hashlib.sha256(key).hexdigest()[:16]}"
+    if (graph := _load_if_current(folder)) is not None:
+        return graph.described(description)
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"The cache {folder.parent} cannot be made: {error.strerror}.\n"
+            "Set HOPTRAIL_CACHE to a folder that you may write to."
+        ) from error
+    with storage.locked(folder):
+        # Another process may have imported it while this one waited.
+        if (graph := _load_if_current(folder)) is not None:
+            return graph.described(description)
+        shutil.rmtree(folder, ignore_errors=True)  # out of date, or too damaged to be recognised
+        logger.info("Importing %s. Later commands reuse the import.", source)
+        try:
+            return import_graph([source], folder, description)
+        except InputError as error:
+            if not (flag := _IMPORT_FLAG.search(str(error))) or "[read]" in str(error):
+                raise
+            raise InputError(
+                f"{error}\n{flag[0]} is an option of every command. In Python, set "
+                f"{flag[1].replace('-', '_')} under [read] in a description file."
+            ) from error
+
+
+def _load_if_current(folder: Path) -> EmbeddedGraph | None:
+    try:
+        graph, origin = load_graph(folder), read_origin(folder)
+        return None if have_changed(origin.sources, origin.stamps) else graph
+    except InputError:
+        return None
+
+
+def _warn_if_changed(folder: Path) -> None:
+    origin = read_origin(folder)
+    try:
+        if origin.sources and have_changed(origin.sources, origin.stamps):
+            logger.warning(
+                "%s has changed since it was imported into %s. Run `hoptrail import` again.",
+                ", ".join(map(str, origin.sources)),
+                folder,
+            )
+    except InputError as error:
+        logger.debug("An imported graph does not need its sources: %s", error)
+
+
+def _warnings(reading: ReadResult) -> list[str]:
+    if not reading.skipped:
+        return list(reading.warnings)
+    lines = "line was" if reading.skipped == 1 else "lines were"
+    shown = "".join(f"\n{line}" for line in reading.skipped_lines)
+    skipped = f"{reading.skipped:,} broken {lines} skipped. Correct the source and import it again."
+    return [*reading.warnings, skipped + shown]
+
+
+@contextmanager
+def _noting(warnings: list[str]) -> Iterator[list[str]]:
+    """Add the warnings that this thread logs to a list, so that `info` can repeat them."""
+    thread = threading.get_ident()
+
+    def note(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.WARNING and record.thread == thread:
+            warnings.append(record.getMessage())
+        return True
+
+    logger.addFilter(note)
+    try:
+        yield warnings
+    finally:
+        logger.removeFilter(note)
+
+
+def _refuse_url(source: Path | str) -> None:
+    # A `Path` has already collapsed the two slashes.
+    if re.match(r"(https?|ftp|s3|bolt|neo4j):/", str(source), re.IGNORECASE):
+        raise InputError(
+            f"{source} is a URL, and hoptrail downloads no files.\n"
+            "Download or export the graph, and give the file. "
+            "A SPARQL endpoint needs no import: give its http(s) URL as GRAPH."
+        )

@@ -1,0 +1,178 @@
+"""Read a graph's sources, and tell whether its files have changed since."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from hoptrail.errors import InputError
+from hoptrail.ingest.files.formats import (
+    FORMATS,
+    GRAPH_SUFFIXES,
+    NOT_GRAPHS,
+    OTHER_FORMATS,
+    format_suffix,
+    is_readme_or_lock,
+)
+from hoptrail.storage import MANIFEST, unreadable
+
+if TYPE_CHECKING:
+    from hoptrail.description.read_options import ReadOptions
+    from hoptrail.ingest.facts import Facts
+
+logger = logging.getLogger("hoptrail")
+
+_SHOWN_LINES = 20
+
+
+class FileStamp(NamedTuple):
+    """A file as it was when it was read."""
+
+    path: str
+    size: int
+    times: str
+    digest: str
+
+
+class ReadResult(NamedTuple):
+    """What some sources hold, and what the user should know about how they were read.
+
+    Attributes:
+        warnings: Whole sentences, each with its file and its remedy.
+        skipped: How many broken lines `skip_broken` left out.
+        skipped_lines: The first of them, each as "FILE, line N: cause".
+    """
+
+    facts: Facts
+    warnings: tuple[str, ...] = ()
+    skipped: int = 0
+    skipped_lines: tuple[str, ...] = ()
+
+
+def read_graph(
+    sources: Sequence[object], options: ReadOptions | None = None, scratch: Path | None = None
+) -> ReadResult:
+    """Read files, folders and objects in memory as one graph.
+
+    Warnings and skipped lines are logged here, once. They are also returned, to be stored with the
+    graph; a caller need not log them again.
+
+    Values are parsed later, by `parse_value(literal, settle_day_first(texts, facts.day_first))`.
+    `facts.day_first` holds the date order that an option or a table settled. The decimal mark needs
+    no argument: a literal that is not in the usual notation, such as "1.234,5", carries its
+    notation as its datatype.
+
+    Args:
+        sources: Paths (`str` or `os.PathLike`), data frames, NetworkX graphs and rdflib graphs.
+            Only paths can be stamped: give those to `graph_files`.
+        scratch: The folder for temporary files, if not the system's.
+
+    Raises:
+        InputError: A source is broken, ambiguous or over a limit, or there are no triples.
+    """
+    from hoptrail.description.read_options import ReadOptions
+    from hoptrail.ingest.files.messages import ReadLog
+    from hoptrail.ingest.sources.dispatch import read_sources
+
+    paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
+    objects = [source for source in sources if not isinstance(source, str | os.PathLike)]
+    notes = ReadLog()
+    files = graph_files(paths) if paths or not objects else []
+    for folder in filter(Path.is_dir, paths):
+        for path in _walk(folder):
+            if remedy := OTHER_FORMATS.get(format_suffix(path)):
+                notes.warnings[f"{path} is left out, as its format is not read. {remedy}"] = None
+    try:
+        listed = {path: path not in paths for path in files}
+        facts = read_sources(listed, objects, options or ReadOptions(), notes, scratch)
+    finally:
+        # An earlier warning often explains an error.
+        for warning in notes.warnings:
+            logger.warning("%s", warning)
+        skipped = notes.skipped_lines()
+        log_skipped(skipped)
+    return ReadResult(facts, tuple(notes.warnings), len(skipped), tuple(skipped[:_SHOWN_LINES]))
+
+
+def log_skipped(lines: Sequence[str]) -> None:
+    """Say how many broken lines were left out, and show the first of them."""
+    if lines:
+        more = [f"and {len(lines) - _SHOWN_LINES:,} more"] if lines[_SHOWN_LINES:] else []
+        count = "1 broken line was" if len(lines) == 1 else f"{len(lines):,} broken lines were"
+        logger.warning("%s skipped:\n  %s", count, "\n  ".join([*lines[:_SHOWN_LINES], *more]))
+
+
+def graph_files(sources: Sequence[Path]) -> list[Path]:
+    """The files that some files and folders stand for, each once, in a repeatable order."""
+    if not sources:
+        raise InputError(f"No graph file was given.\n{FORMATS}")
+    files: dict[Path, Path] = {}
+    for source in sources:
+        try:
+            for path in _files_of(source):
+                files.setdefault(path.resolve(), path)
+        except OSError as error:
+            raise unreadable(source, error) from error
+    return list(files.values())
+
+
+def stamp(path: Path) -> FileStamp:
+    """Record a file's present state."""
+    try:
+        times = _times(path)
+        with path.open("rb") as stream:
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()
+        return FileStamp(str(path.resolve()), path.stat().st_size, times, digest)
+    except OSError as error:
+        raise unreadable(path, error) from error
+
+
+def have_changed(sources: Sequence[Path], stamps: Sequence[FileStamp]) -> bool:
+    """Whether the sources' files differ from their stamps. Only touched files are read."""
+    files = [path.resolve() for path in graph_files(sources)]
+    if [str(path) for path in files] != [old.path for old in stamps]:
+        return True
+    return any(
+        path.stat().st_size != old.size
+        or (_times(path) != old.times and stamp(path).digest != old.digest)
+        for path, old in zip(files, stamps, strict=True)
+    )
+
+
+def _times(path: Path) -> str:
+    status = path.stat()
+    return f"{status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _files_of(source: Path) -> list[Path]:
+    if not source.exists():
+        raise InputError(f"{source} does not exist.\nGive a graph file, or a folder of them.")
+    if source.is_file():
+        suffix = format_suffix(source)
+        if suffix in OTHER_FORMATS or suffix in NOT_GRAPHS:
+            remedy = OTHER_FORMATS.get(suffix, FORMATS)
+            raise InputError(f"{source}: {suffix} files are not supported.\n{remedy}")
+        return [source]
+    if not source.is_dir():
+        raise InputError(f"{source} is a pipe or a device.\nSave the graph to a file first.")
+    if (source / MANIFEST).exists():
+        raise InputError(f"{source} was written by hoptrail.\nImport the original files instead.")
+    files = [path for path in _walk(source) if format_suffix(path) in GRAPH_SUFFIXES]
+    if not files:
+        raise InputError(f"{source} holds no graph files.\n{FORMATS}")
+    return files
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "__")):
+            continue
+        if path.is_file():
+            if not is_readme_or_lock(path):
+                yield path
+        elif path.is_dir() and not path.is_symlink() and not (path / MANIFEST).exists():
+            yield from _walk(path)

@@ -1,0 +1,204 @@
+"""Tell each source's format, and hand it to its reader."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from hoptrail.description.read_options import ReadOptions
+from hoptrail.errors import InputError
+from hoptrail.garbage import gc_paused
+from hoptrail.ingest.facts import Facts
+from hoptrail.ingest.files import formats
+from hoptrail.ingest.files.messages import Origin, ReadLog
+from hoptrail.ingest.files.text import utf8_chunks
+from hoptrail.ingest.files.unpacking import File, disk_file, is_zip, members, memory_file, open_zip
+from hoptrail.ingest.sources.delimited import text_grid
+from hoptrail.ingest.sources.frames import read_frame, read_parquet
+from hoptrail.ingest.sources.neo4j.dialects import as_neo4j
+from hoptrail.ingest.sources.neo4j.header import find_headers
+from hoptrail.ingest.sources.neo4j.reader import read_property_graph
+from hoptrail.ingest.sources.networks import read_graphml, read_networkx
+from hoptrail.ingest.sources.rdf.reader import read_rdf
+from hoptrail.ingest.sources.workbook import is_workbook, read_sheets
+from hoptrail.ingest.spill.triples import SpilledTriples
+from hoptrail.ingest.tables.columns import Columns
+from hoptrail.ingest.tables.grid import Grid
+from hoptrail.ingest.tables.literals import add_literals
+from hoptrail.ingest.tables.mapping import read_tables
+
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_HEAD = 2**16
+_XML = re.compile(rb"\s*<(\?xml|!--|!DOCTYPE|graphml[\s>]|(\w+:)?(?i:RDF)[\s/>])")
+_WEB_PAGE = re.compile(rb"\s*<(!doctype html|html[\s>])", re.IGNORECASE)
+_LFS_POINTER = b"version https://git-lfs."
+_DATABASE = b"SQLite format 3\0"
+_OTHER_OWL = re.compile(rb"\s*(Prefix\(|Ontology\(|Prefix: |(<\?xml[^>]*>\s*)?<Ontology\s)")
+_JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
+_TURTLE = re.compile(
+    rb"\s*+(#[^\r\n]*+\s*+)*+"
+    rb"(@?(?i:prefix\s+[\w.-]*:|base)\s*<|(<[^\s<>]*>|_:\S+)[ \t]+<[^\s<>]*>[ \t]+[^\r\n]*[.;,]\s)"
+)
+
+
+@dataclass
+class _Sorted:
+    rdf: list[tuple[File, str]] = field(default_factory=list)
+    grids: list[Grid] = field(default_factory=list)
+
+
+def read_sources(
+    paths: Mapping[Path, bool],
+    objects: Sequence[object],
+    options: ReadOptions,
+    log: ReadLog,
+    scratch: Path | None,
+) -> Facts:
+    """The triples of some files and objects, in any mix of formats.
+
+    Args:
+        paths: Each file, and whether it was found in a folder rather than given.
+        scratch: The folder for temporary files, or None for the system's.
+    """
+    facts, values, found = Facts(SpilledTriples(scratch)), Columns(), _Sorted()
+    labels = []
+    with ExitStack() as stack:
+        stack.enter_context(gc_paused())
+        for path, listed in paths.items():
+            labels.append(str(path))
+            file = disk_file(path, Origin(str(path), options.for_file(str(path)), log), listed)
+            if not _is_excluded(file):
+                _sort_file(file, found, stack)
+        for number, source in enumerate(objects, 1):
+            labels.append(
+                f"the {type(source).__name__}"
+                if len(objects) == 1
+                else f"{type(source).__name__} {number}"
+            )
+            _sort_object(source, Origin(labels[-1], options, log), found)
+        headers, grids = find_headers(as_neo4j(found.grids))
+        read_rdf(found.rdf, facts)
+        read_property_graph(headers, facts, values)
+        read_tables(grids, facts, values)
+        add_literals(list(values.filled()), facts)
+    if facts.day_first is None and options.dates:
+        facts.day_first = options.dates == "day-first"
+    if not (facts.triples or facts.spill.count):
+        raise InputError(
+            f"{', '.join(labels[:10])}: there are no triples.\n"
+            "Add rows below the header, with a label, a property or a relationship."
+        )
+    return facts
+
+
+def _is_excluded(file: File) -> bool:
+    patterns = filter(None, file.origin.options.exclude)
+    within = (file.path, *file.path.parents)
+    return file.listed and any(path.match(pattern) for pattern in patterns for path in within)
+
+
+def _sort_file(file: File, found: _Sorted, stack: ExitStack, in_archive: bool = False) -> None:
+    if is_zip(file):
+        archive = open_zip(file, stack)
+        if is_workbook(archive):
+            found.grids += read_sheets(file, archive)
+            archive.close()
+        elif in_archive:
+            raise file.origin.error(
+                None, "this is an archive in an archive", "Unpack the outer one."
+            )
+        else:
+            for member in _graph_members(file, members(file, archive)):
+                _sort_file(member, found, stack, in_archive=True)
+    elif file.head.startswith(b"PAR1") and not file.head[4:8].isalnum():
+        found.grids.append(read_parquet(file))
+    elif file.head.startswith(_OLD_OFFICE):
+        cause = "this is an old .xls workbook, or one with a password"
+        raise file.origin.error(None, cause, "Save it as .xlsx or .csv, with no password.")
+    elif file.head.startswith(_LFS_POINTER):
+        cause = "this is a Git LFS pointer, and not the data that it stands for"
+        raise file.origin.error(None, cause, "Run `git lfs pull` in its repository.")
+    elif _WEB_PAGE.match(file.head) and not file.listed:
+        remedy = "If you downloaded it, use the link to the raw file, and sign in if need be."
+        raise file.origin.error(None, "this is a web page", remedy)
+    elif file.head.startswith(_DATABASE):
+        raise file.origin.error(
+            None, "this is an SQLite database", "Save its tables as .csv files."
+        )
+    elif formats.format_suffix(file.path) == ".owl" and _OTHER_OWL.match(file.head):
+        if not file.listed:
+            raise file.origin.error(None, "this is OWL in a syntax that is not RDF", formats.AS_RDF)
+        file.origin.leave_out(f"it is OWL in a syntax that is not RDF. {formats.AS_RDF[:-1]}")
+    elif formats.format_suffix(file.path) in (".xlsx", ".xlsm", ".zip", ".parquet", ".pq"):
+        cause = "its content is not what its suffix says"
+        raise file.origin.error(None, cause, "Copy it again, or give it its real format's suffix.")
+    elif (syntax := _text_format(file)) == "table":
+        found.grids.append(text_grid(file))
+    elif syntax == "GraphML":
+        found.grids += read_graphml(file)
+    elif syntax:
+        found.rdf.append((file, syntax))
+    elif file.listed:
+        file.origin.leave_out("it is not RDF/XML, GraphML or JSON-LD")
+    else:
+        raise file.origin.error(None, "this is not RDF/XML, GraphML or JSON-LD", formats.FORMATS)
+
+
+def _graph_members(archive: File, files: Iterator[File]) -> list[File]:
+    kept = []
+    for file in files:
+        suffix = formats.format_suffix(file.path)
+        if suffix in formats.OTHER_FORMATS:
+            file.origin.leave_out(f"its format is not read. {formats.OTHER_FORMATS[suffix][:-1]}")
+        elif suffix in formats.GRAPH_SUFFIXES and not (
+            formats.is_readme_or_lock(file.path) or _is_excluded(file)
+        ):
+            kept.append(file)
+    if not kept and not archive.listed:
+        raise archive.origin.error(None, "it holds no graph files", formats.FORMATS)
+    return [replace(kept[0], listed=archive.listed)] if len(kept) == 1 else kept
+
+
+def _text_format(file: File) -> str | None:
+    """An RDF syntax, "GraphML", "table", or None for other XML and JSON."""
+    suffix = formats.format_suffix(file.path)
+    if suffix in formats.RDF_SUFFIXES:
+        return formats.RDF_SUFFIXES[suffix]
+    with closing(utf8_chunks(file)) as chunks:
+        head = next(chunks)[:_HEAD]
+    if _XML.match(head) or suffix in (".graphml", ".xml"):
+        if b"<graphml" in head or suffix == ".graphml":
+            return "GraphML"
+        return "RDF/XML" if b"22-rdf-syntax-ns#" in head else None
+    if _JSON.match(head) or suffix == ".json":
+        return "JSON-LD" if re.search(rb'"@(context|id|graph)"', head) else None
+    return "TriG" if _TURTLE.match(head) or suffix in formats.DOCUMENT_SUFFIXES else "table"
+
+
+def _sort_object(source: Any, origin: Origin, found: _Sorted) -> None:
+    # By what it can do, so that none of these libraries has to be installed.
+    if hasattr(source, "namespace_manager") and hasattr(source, "serialize"):
+        found.rdf.append((memory_file(_serialized(source, origin), "graph.nq", origin), "N-Quads"))
+    elif hasattr(source, "is_multigraph"):
+        found.grids += read_networkx(source, origin)
+    elif hasattr(source, "itertuples") or hasattr(source, "__arrow_c_stream__"):
+        found.grids.append(read_frame(source, origin))
+    else:
+        raise InputError(
+            f"A graph cannot be read from a value of type {type(source).__name__}.\n"
+            "Give a path, a data frame, a NetworkX graph or an rdflib graph."
+        )
+
+
+def _serialized(graph: Any, origin: Origin) -> bytes:
+    try:
+        content = graph.serialize(
+            format="nquads" if graph.context_aware else "nt", encoding="utf-8"
+        )
+    except Exception as error:  # rdflib raises a bare one for an IRI that it cannot write
+        raise origin.error(None, f"it is not valid RDF ({error})", "Correct that term.") from error
+    return b"\n".join(sorted(content.split(b"\n")))

@@ -1,0 +1,123 @@
+"""RDF in every usual syntax. Named graphs are merged, and nothing is ever fetched."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import islice
+
+from pyoxigraph import Quad
+
+from hoptrail.errors import InputError
+from hoptrail.ingest.facts import Facts
+from hoptrail.ingest.files.formats import bare_name
+from hoptrail.ingest.files.limits import too_long
+from hoptrail.ingest.files.messages import Origin
+from hoptrail.ingest.files.text import NOT_TEXT, is_text, read_lines, utf8_chunks
+from hoptrail.ingest.files.unpacking import File
+from hoptrail.ingest.files.xml_reader import XmlReader
+from hoptrail.ingest.sources.rdf import ntriples
+from hoptrail.ingest.sources.rdf.batches import BatchEncoder
+from hoptrail.ingest.sources.rdf.nesting import check_nesting, shallow_chunks
+from hoptrail.ingest.sources.rdf.parser_process import n_triples
+from hoptrail.ingest.spill import files as spools
+
+_BY_LINE = ("N-Triples", "N-Quads")
+_BATCH_LINES = 200
+_CORRECT = "Correct the line, or give the file the suffix of its real format."
+
+
+def read_rdf(files: Sequence[tuple[File, str]], facts: Facts) -> None:
+    """Add the triples of some files, each in a named syntax and with blank nodes of its own."""
+    scopes: set[str] = set()
+    for file, syntax in files:
+        scope = bare_name(file.path)
+        while scope in scopes:
+            scope += "+"
+        scopes.add(scope)
+        before = facts.spill.count
+        try:
+            if syntax in _BY_LINE and file.origin.options.skip_broken:
+                add_quads(_sound_quads(file, syntax), file.origin, scope, facts)
+            else:
+                with closing(n_triples(_checked_chunks(file, syntax), syntax)) as lines:
+                    _add_lines(lines, file.origin, scope, facts)
+        except SyntaxError as error:
+            raise _syntax_error(file, syntax, error) from error
+        except MemoryError as error:  # the parser's word for a term that overflows its buffer
+            if type(error) is not MemoryError or not error.args:
+                raise
+            raise too_long(file.origin, None, "a term") from error
+        if facts.spill.count == before:
+            remedy = "Check that it was written in full."
+            if syntax == "JSON-LD":
+                remedy = 'Give it an "@context" that maps its keys to IRIs.'
+            raise file.origin.error(None, "it holds no triples", remedy)
+
+
+def add_quads(quads: Iterable[Quad], origin: Origin, scope: str, facts: Facts) -> None:
+    """Add one source's triples, of no named graph. Its blank nodes are named after `scope`."""
+    _add_lines(ntriples.ntriples_batches(quads, spools.ROWS), origin, scope, facts)
+
+
+def _add_lines(lines: Iterable[bytes], origin: Origin, scope: str, facts: Facts) -> None:
+    batches = BatchEncoder(origin, scope, facts)
+    for batch in lines:
+        batches.add(batch)
+
+
+def _checked_chunks(file: File, syntax: str) -> Iterable[bytes]:
+    if syntax == "RDF/XML":
+        XmlReader(file).read()
+    elif syntax == "JSON-LD":
+        check_nesting(file)
+    else:
+        return shallow_chunks(file)
+    return utf8_chunks(file)
+
+
+def _sound_quads(file: File, syntax: str) -> Iterator[Quad]:
+    """The quads of the lines that parse. A batch with a broken one is parsed line by line."""
+
+    def parse(lines: Iterable[tuple[int, str]]) -> list[Quad]:
+        content = "".join(line for _, line in lines).encode(errors="surrogateescape")
+        return list(ntriples.parse(content, syntax, base=None))
+
+    for _ in shallow_chunks(file):
+        pass
+    lines = enumerate(read_lines(file), 1)
+    while batch := list(islice(lines, _BATCH_LINES)):
+        try:
+            yield from parse(batch)
+        except SyntaxError:
+            for number, line in batch:
+                try:
+                    yield from parse([(number, line)])
+                except SyntaxError as error:
+                    file.origin.reject_line(number, _cause(syntax, error), _CORRECT)
+
+
+def _cause(syntax: str, error: SyntaxError) -> str:
+    detail = re.sub(r"^Parser error [^:]*: ", "", error.msg).rstrip(".")
+    return f"this is not valid {syntax} ({detail[:200]})"
+
+
+def _syntax_error(file: File, syntax: str, error: SyntaxError) -> InputError:
+    origin = file.origin
+    if syntax == "JSON-LD" and re.search("remote context|LoadDocumentCallback", error.msg, re.I):
+        return origin.error(
+            error.lineno,
+            "its @context lies outside the file, and hoptrail fetches nothing",
+            'Put the context itself in place of its address. Often {"@vocab": "ADDRESS/"} will do.',
+        )
+    # A wrong encoding is the truer cause.
+    for number, line in enumerate(islice(read_lines(file), error.lineno or 0), 1):
+        if not is_text(line):
+            return origin.error(number, *NOT_TEXT)
+    remedy = _CORRECT
+    if syntax in _BY_LINE:
+        remedy += " --skip-broken leaves such lines out."
+    elif origin.options.skip_broken:
+        remedy += f" In {syntax} one line depends on another, so none can be skipped."
+    return origin.error(error.lineno, _cause(syntax, error), remedy)

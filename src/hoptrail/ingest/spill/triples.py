@@ -1,0 +1,77 @@
+"""Triples on disk, in batches that each number their own terms, until all are numbered as one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from hoptrail.ingest.spill.files import SpilledTexts, SpillFile, as_arrow
+from hoptrail.ingest.spill.sorting import ExternalSorter
+
+
+class TripleBatch(NamedTuple):
+    """Some triples, with their terms. A term may be listed twice.
+
+    Attributes:
+        literals: By `literal_key`.
+        triples: [count, 3]. Relations have their numbers in `Facts`. Literal `n` is written `~n`.
+        iris: [nodes], those that came as IRIs, whose last part may serve as a name.
+    """
+
+    nodes: Sequence[str] | pa.Array
+    literals: Sequence[str] | pa.Array
+    triples: NDArray[np.int32]
+    iris: NDArray[np.bool_]
+
+
+class NumberedTriples(NamedTuple):
+    """All triples in the numbers of `layout`, some perhaps twice.
+
+    Attributes:
+        iris: [nodes], as in `TripleBatch`.
+        last_nodes: The numbers that the last batch's nodes got.
+    """
+
+    triples: SpillFile
+    iris: NDArray[np.bool_]
+    last_nodes: NDArray[np.int32]
+
+
+class SpilledTriples:
+    """Its files lie in a folder, or with None in the system's temporary one."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self.folder, self.count = folder, 0
+        self._nodes, self._literals = ExternalSorter(folder), ExternalSorter(folder)
+        self._triples, self._iris = SpillFile(folder, np.int32), SpillFile(folder, np.bool_)
+        self._sizes: list[int] = []
+
+    def add(self, batch: TripleBatch) -> None:
+        self._nodes.add(as_arrow(batch.nodes))
+        self._literals.add(as_arrow(batch.literals))
+        self._triples.append(batch.triples)
+        self._iris.append(batch.iris)
+        self._sizes.append(batch.triples.size)
+        self.count += len(batch.triples)
+
+    def number(self, terms: SpilledTexts, relations: NDArray[np.int32]) -> NumberedTriples:
+        """Write the terms, once. `relations` holds each relation's final number."""
+        node_numbers = self._nodes.finish(terms)
+        iris = np.zeros(len(terms), np.bool_)
+        batches = zip(self._sizes, node_numbers, self._literals.finish(terms), strict=True)
+        numbered, start, first_node = SpillFile(self.folder, np.int32), 0, 0
+        for size, nodes, literals in batches:
+            triples = self._triples.read(start, start + size).reshape(-1, 3)
+            both = np.concatenate([nodes, literals[::-1]])  # as an index, ~n counts from the end
+            for column, numbers in enumerate((both, relations, both)):
+                triples[:, column] = numbers[triples[:, column]]
+            numbered.append(triples)
+            iris[nodes[self._iris.read(first_node, first_node + len(nodes))]] = True
+            start, first_node = start + size, first_node + len(nodes)
+        del self._nodes, self._literals, self._triples, self._iris
+        return NumberedTriples(numbered, iris, nodes)

@@ -1,0 +1,72 @@
+"""What a column's cells look like: values, gaps, or the names of relations."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+
+from hoptrail.graph.notations import read_amount
+from hoptrail.graph.terms import Literal
+from hoptrail.graph.values import parse_value
+
+SHORT_YEAR = re.compile(r"(\d\d?([/-])\d\d?\2|\d\d\.\d\d\.|\d\d?-[A-Za-z]{3}-)\d\d( \d\d?:\d\d.*)?")
+TOTALS = frozenset(
+    case(word) + colon
+    for word in (
+        *("total", "totals", "grand total", "subtotal", "sub-total", "sum", "summe", "suma"),
+        *("gesamt", "gesamtsumme", "totale", "totaal", "итого", "合計", "合计", "总计"),
+    )
+    for case in (str.lower, str.upper, str.title, str.capitalize)
+    for colon in ("", ":")
+)
+# With three decimals, the point could be one between thousands.
+PLAIN_DECIMAL = re.compile(r"-?(0|[1-9]\d{0,14})\.(\d\d?|\d{4,40})", re.ASCII)
+
+_GAP = re.compile(r"n/?a|nan|-?inf(inity)?|null|none|unknown|[-–—?]+|\\N|#[A-Z/0]+[!?]?", re.I)
+_DIGIT = re.compile(r"\d")
+_RELATION = re.compile(r"[a-z][\w ./:#-]*|[A-Z]+(_[A-Z0-9]+)+|/[\w/.]+|_\w+", re.ASCII)
+
+
+def looks_like_value(text: str) -> bool:
+    """Whether a text is a number, date or time in some notation."""
+    if len(text) > 64 or not _DIGIT.search(text):
+        return False
+    if parse_value(Literal(text)) or SHORT_YEAR.fullmatch(text):
+        return True
+    amount = read_amount(text)
+    return bool(amount and parse_value(Literal(amount.with_point or amount.with_comma or "")))
+
+
+def is_missing(text: str) -> bool:
+    """Whether a text is what people and programs write for a missing value."""
+    return _GAP.fullmatch(text) is not None
+
+
+def mostly_values(texts: Collection[str], share: float) -> bool:
+    """Whether at least a share of some texts, gaps aside, look like values."""
+    values = others = 0
+    for text in texts:
+        if looks_like_value(text):
+            values += 1
+        elif not is_missing(text):
+            others += 1
+            if others > (1 - share) * len(texts) + 1:
+                return False
+    return values > 0 and values / (values + others) >= share
+
+
+def relation_share(texts: Iterable[str]) -> float:
+    """The share of distinct texts that are written as relations are: `directed_by`, `ACTED_IN`."""
+    distinct = set(texts)
+    return sum(_RELATION.fullmatch(text) is not None for text in distinct) / max(len(distinct), 1)
+
+
+def composed(text: str) -> str:
+    """A text without the differences that nobody can see: split accents and no-break spaces."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\u00a0", " ")
+
+
+def folded(text: str) -> str:
+    """A text without its letter case and the width of its letters."""
+    return (text if text.isascii() else unicodedata.normalize("NFKC", text)).casefold()

@@ -1,0 +1,97 @@
+"""The cells that tables give each relation, held until their notation is known."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import compress
+from operator import itemgetter
+from typing import TYPE_CHECKING
+
+from hoptrail.graph.terms import ValueKind
+from hoptrail.ingest.tables.grid import Grid, Row, cell_items
+
+if TYPE_CHECKING:
+    from hoptrail.ingest.facts import Facts
+
+
+@dataclass(eq=False)
+class Column:
+    """One relation's cells in one table, each with its subject and line.
+
+    Attributes:
+        declared: The kind of value that a header promises.
+        naming: Its cells are names, even those that look like values.
+        datatypes: For the texts that would be misread as plain literals.
+    """
+
+    grid: Grid
+    relation: str
+    declared: ValueKind | None = None
+    naming: bool = False
+    subjects: list[str] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    lines: array[int] = field(default_factory=lambda: array("q"))
+    datatypes: dict[str, str] = field(default_factory=dict)
+
+    def add(self, subject: str, text: str, line: int) -> None:
+        """Add a cell."""
+        self.subjects.append(subject)
+        self.texts.append(text)
+        self.lines.append(line)
+
+    def extend(self, other: Column) -> None:
+        """Add another column's cells."""
+        self.subjects += other.subjects
+        self.texts += other.texts
+        self.lines += other.lines
+
+    def add_rows(
+        self, subjects: Sequence[str], rows: Sequence[Row], at: int, separator: str | None = None
+    ) -> Column:
+        """Add the values at one position of some rows, which have a subject each."""
+        cells = [row[at] for _, row in rows]
+        if separator or self.grid.stored:  # only a stored cell can be a list
+            for subject, (line, _), cell in zip(subjects, rows, cells, strict=True):
+                for text in cell_items(cell, separator):
+                    self.add(subject, text, line)
+        else:
+            self.subjects += compress(subjects, cells)
+            self.texts += filter(None, cells)
+            self.lines.extend(compress(map(itemgetter(0), rows), cells))
+        return self
+
+    def line_of(self, text: str) -> int:
+        """Where a text first occurs."""
+        return self.lines[self.texts.index(text)]
+
+
+class Columns(dict[tuple[Grid, str], Column]):
+    """Columns by their grid and relation, each made when it is first asked for."""
+
+    def __missing__(self, key: tuple[Grid, str]) -> Column:
+        column = self[key] = Column(*key)
+        return column
+
+    def filled(self) -> Iterator[Column]:
+        """Those with cells."""
+        return (column for column in self.values() if column.texts)
+
+
+def add_mediator(facts: Facts, start: str, relation: str, end: str) -> str:
+    """Add the unnamed node that holds an edge's own properties. The caller adds its `target`.
+
+    An edge of relation `R` with properties is stored twice: directly, and as `start -R.details->
+    mediator -R.target-> end`, with each property `p` on the mediator as `R.p`.
+    """
+    mediator = stem = f"_:{start}.{relation}.{end}"
+    if mediator in facts.nodes:  # a parallel edge
+        mediator = f"{stem}.{len(facts.nodes)}"
+    facts.add_edge(start, f"{relation}.details", mediator)
+    return mediator
+
+
+def detail_relation(relation: str, name: str) -> str:
+    """The relation from a mediator to one of its edge's properties."""
+    return f"{relation}.{name}{' value' if name in ('details', 'target') else ''}"

@@ -1,0 +1,115 @@
+"""Rows of cells from any kind of table, before anything is known of their meaning."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, time
+from decimal import Decimal
+from functools import cached_property
+from itertools import islice
+from pathlib import PurePath
+from typing import Literal
+
+from hoptrail.ingest.files.messages import Origin
+
+Row = tuple[int, list[str]]
+
+SAMPLE_ROWS = 500
+
+_LARGEST_EXACT_FLOAT = 2**53
+
+
+class TypedNumber(str):
+    """A number that its format stores as one, so that no decimal mark is in doubt."""
+
+    __slots__ = ()
+
+
+class ListCell(str):
+    """A cell that holds a list."""
+
+    items: Sequence[str]
+
+
+@dataclass(eq=False)
+class Grid:
+    """The rows that are not blank, each with its number. Cells have lost their padding.
+
+    Attributes:
+        path: Its file, if it has one.
+        name: What it is called: its file's bare name, or its sheet's.
+        listed: It is one of a folder, archive or workbook, so it may be no part of the graph.
+        holds: What its rows are, where its format says so.
+        delimiter: Empty unless it is text.
+    """
+
+    origin: Origin
+    path: PurePath
+    name: str
+    stored: Sequence[Row] = field(default=(), repr=False)
+    listed: bool = False
+    holds: Literal["edges", "nodes", None] = None
+    delimiter: str = ""
+
+    def rows(self) -> Iterator[Row]:
+        """Read the rows from the start."""
+        return iter(self.stored)
+
+    @cached_property
+    def sample(self) -> list[Row]:
+        """The first rows, from which the layout is worked out."""
+        return list(islice(self.rows(), SAMPLE_ROWS))
+
+
+def headed_grid(
+    origin: Origin, path: PurePath, name: str, header: Sequence[object], rows: Iterable[Row]
+) -> Grid:
+    """A grid from a format that keeps its headings apart from its rows."""
+    origin = replace(origin, options=origin.options.model_copy(update={"header": True}))
+    stored = [
+        (0, [cell_text(heading) for heading in header]),
+        *(row for row in rows if any(row[1])),
+    ]
+    return Grid(origin, path, name, stored)
+
+
+def cell_text(value: object) -> str:
+    """A typed cell as text. A missing one is empty, and 2001.0 is 2001."""
+    if isinstance(value, str):
+        return value.strip().replace("\0", "").encode(errors="replace").decode()
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float) and value.is_integer() and abs(value) < _LARGEST_EXACT_FLOAT:
+        value = int(value)
+    if isinstance(value, int | float | Decimal):
+        return TypedNumber(value)
+    if isinstance(value, datetime) and value.tzinfo is None and value.time() == time():
+        value = value.date()
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return cell_text(value.decode(errors="replace"))
+    if isinstance(value, dict):
+        return json.dumps(
+            {str(key): cell_text(item) for key, item in value.items()}, ensure_ascii=False
+        )
+    if isinstance(value, list | tuple | set | frozenset):
+        items = [text for text in map(cell_text, value) if text]
+        several = ListCell("|".join(items if isinstance(value, list | tuple) else sorted(items)))
+        several.items = items
+        return several
+    return cell_text(value.tolist() if hasattr(value, "tolist") else str(value))
+
+
+def cell_items(cell: str, separator: str | None) -> Sequence[str]:
+    """The values in a cell: none, one, or those of a list."""
+    if isinstance(cell, ListCell):
+        return cell.items
+    if separator and separator in cell:
+        return [item.strip() for item in cell.split(separator) if item.strip()]
+    return (cell,) if cell else ()

@@ -1,0 +1,203 @@
+"""Tables without the usual headings: is the first row a header, and which column is which?"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from hoptrail.ingest.files.messages import how_to_set, quote
+from hoptrail.ingest.tables.cells import looks_like_value, mostly_values, relation_share
+from hoptrail.ingest.tables.grid import Grid, Row
+from hoptrail.ingest.tables.layout import headings
+from hoptrail.ingest.tables.layout.table import EdgeColumns, Table
+
+_ROLES = ("subject", "relation", "object")
+_WORDS = re.compile(r"[^\W\d]{2}[^\d]*")
+_ADD_HEADER = "Add a first line that names the columns, such as subject,relation,object"
+_DIGIT = re.compile(r"\d")
+_ENOUGH_ROWS = 4
+_MANY_NODES = 50
+
+
+def is_header(grid: Grid, rows: Sequence[Row]) -> bool:
+    """Whether the first of some rows holds headings, though not those of an edge list.
+
+    Raises:
+        InputError: It could as well be a header as a triple.
+    """
+    (line, first), *rest = rows
+    used = [at for at, cell in enumerate(first) if cell]
+    names = [first[at] for at in used]
+    below = [cells for _, cells in rest if len(cells) > used[-1] and cells != first]
+    columns = [[cells[at] for cells in below if cells[at]] for at in used]
+    keyed = _has_key_heading(names) or names[1:2] == [f"{names[0]}Label"]
+    if len(used) < 2 or any(name in column for name, column in zip(names, columns, strict=True)):
+        return keyed and (len(used) != 3 or names[1] not in columns[1])
+    # Years head columns, but only beside other headings.
+    if keyed or (len(used) > 3 and not looks_like_value(names[0])):
+        return keyed or sum(map(looks_like_value, names)) in (0, *_year_counts(names))
+    if any(map(looks_like_value, names)) or not below:
+        return False
+    numeric = [mostly_values(set(column), 0.8) for column in columns]
+    if len(used) == 2:
+        if {*names} & {*columns[0], *columns[1]}:
+            return False
+        if not any(numeric):
+            remedy = f"If it is an edge, {how_to_set('header = false')}."
+            grid.origin.warn(line, f"{quote(', '.join(names))} is read as a header. {remedy}")
+        return True
+    subjects, _, targets = columns
+    if {names[0], names[2]} & {*subjects, *targets}:
+        return False
+    return numeric[0] or numeric[1] or _heads_three(grid, line, names, columns, numeric[2])
+
+
+def _heads_three(
+    grid: Grid, line: int, names: list[str], columns: list[list[str]], ends_in_values: bool
+) -> bool:
+    """Whether three words that occur on no other line are a header, and not a triple."""
+    subjects, relations, _ = columns
+    if len(relations) < 2 or not all(map(_WORDS.fullmatch, names)):
+        return False
+    one_each = len(set(subjects)) == len(subjects)
+    alike = len({name[0].islower() for name in names}) == 1
+    worded = relation_share(relations) > 0.5
+    if one_each and alike and (ends_in_values or (names[1].islower() and not worded)):
+        return True
+    if worded and not (alike and (len(relations) >= _ENOUGH_ROWS or names[1].istitle())):
+        return False
+    if worded and not (one_each and 2 * len(set(relations)) <= len(relations)):
+        grid.origin.warn(
+            line,
+            f"this is read as a triple, though {quote(names[1])} is on no other line. "
+            "If it is a header, rename the columns subject, relation and object.",
+        )
+        return False
+    raise grid.origin.error(
+        line,
+        f"{quote(', '.join(names))} may be a header or a triple",
+        f"If it is a triple, {how_to_set('header = false')}. If it heads a table with one row for "
+        "each thing, set header = true. If it heads triples, rename the columns subject, relation "
+        "and object.",
+    )
+
+
+def table_without_header(grid: Grid) -> Table:
+    """Edges in the columns that the options give by number, or else in the usual order."""
+    origin, options = grid.origin, grid.origin.options
+    rows = [cells for _, cells in grid.sample]
+    spans = Counter(_span(cells) for cells in rows)
+    # Gaps and broken lines make other spans. Three columns win a tie.
+    left, width = max(spans, key=lambda s: (s[1] - s[0] > 1, spans[s], s[1] - s[0] == 3))
+    line = next(line for line, cells in grid.sample if _span(cells) == (left, width))
+    given = [options.subject, options.relation, options.object]
+    subject, relation, target = (
+        column - 1 if isinstance(column, int) and column <= width else None for column in given
+    )
+    spare = [at for at in range(left, width) if at not in (subject, relation, target)]
+    if width - left < 2:
+        raise origin.error(
+            line,
+            "expected columns separated by commas, semicolons, tabs or bars",
+            f"""If spaces separate them, {how_to_set('delimiter = " "')}. If this is RDF, end the """
+            "file's name with .nt or .ttl.",
+        )
+    if (subject is None or target is None) and width - left > 3:
+        raise origin.error(
+            line,
+            f"expected 3 columns (subject, relation, object) or a header, found {width - left}",
+            f"{_ADD_HEADER}, or {how_to_set('subject, relation and object to column numbers')}.",
+        )
+    subject = spare.pop(0) if subject is None and spare else subject
+    target = spare.pop() if target is None and spare else target
+    if subject is None or target is None or len({subject, relation, target}) < 3:
+        raise origin.error(
+            None, "the options give one column two roles", "Give each a column of its own."
+        )
+    ends = EdgeColumns(
+        subject, spare[0] if relation is None and len(spare) == 1 else relation, target
+    )
+    if not any(isinstance(column, int) for column in given) and ends.relation is not None:
+        ends = _check_order(grid, line, [row for row in rows if _span(row) == (left, width)], ends)
+    roles = dict(zip(ends, _ROLES, strict=True))
+    header = [roles.get(at, f"column {at + 1}" if at >= left else "") for at in range(width)]
+    return Table(grid, header, 0, headed=False, ends=ends)
+
+
+def _has_key_heading(names: Sequence[str]) -> bool:
+    # In the middle of three, `name` is a relation.
+    outer = [names[0], names[2]] if len(names) == 3 else names
+    known = (*headings.IDS[:4], *headings.NAMES[:-1])
+    return headings.find_heading(outer, known) is not None or any(
+        headings.heading_words(name)[1:][-1:] in (("id",), ("name",)) for name in names[:1]
+    )
+
+
+def _year_counts(names: Sequence[str]) -> list[int]:
+    years = sum(re.fullmatch(r"(19|20)\d\d(-\d\d)*", name) is not None for name in names)
+    return [years] if years > 1 else []
+
+
+def _span(cells: Sequence[str]) -> tuple[int, int]:
+    used = [at for at, cell in enumerate(cells) if cell]
+    return used[0], used[-1] + 1
+
+
+def _check_order(
+    grid: Grid, line: int, rows: Sequence[list[str]], ends: EdgeColumns
+) -> EdgeColumns:
+    """Refuse columns that do not look like subject, relation and object, in that order."""
+    assert ends.relation is not None
+    first, middle, last = (
+        {cells[at] for cells in rows} for at in range(ends.subject, ends.object + 1)
+    )
+    if mostly_values(last, 1) and mostly_values(middle, 1) and any("." in cell for cell in last):
+        return ends._replace(relation=None, object=ends.relation)  # a weight after two numbers
+    for at, own, other in ((ends.object, last, first), (ends.subject, first, last)):
+        if len(own) < len(rows) and _is_more_like_relations(own, middle, other, at == ends.object):
+            subject, target = (
+                other + 1 for other in range(ends.subject, ends.object + 1) if other != at
+            )
+            choice = f"subject = {subject}, relation = {at + 1} and object = {target}"
+            raise grid.origin.error(
+                line,
+                f"there is no header, and column {at + 1} ({quote(rows[0][at])}) looks more like "
+                f"the relation than column {ends.relation + 1} ({quote(rows[0][ends.relation])})",
+                f"{_ADD_HEADER}, in their order, or {how_to_set(choice)}.",
+            )
+    _check_direction(grid, rows, ends)
+    return ends
+
+
+def _is_more_like_relations(own: set[str], middle: set[str], other: set[str], last: bool) -> bool:
+    """Whether the distinct cells of an outer column make better relations than the middle one's."""
+    if len(own) > len(middle) or mostly_values(own, 0.5):
+        return False
+    worded, usual = relation_share(own), relation_share(middle)
+    if worded >= 0.9 and usual <= 0.5:
+        return True
+    if worded < usual or own & other or len(own) == len(middle):
+        return False
+    # Nodes turn up at both ends of edges, have ids of one sort, and far outnumber relations.
+    shared = 5 * len(middle & other) >= len(middle)
+    numbered = all(map(_DIGIT.search, middle | other)) and not all(map(_DIGIT.search, own))
+    return shared or numbered or (last and len(middle) >= max(_MANY_NODES, 5 * len(own)))
+
+
+def _check_direction(grid: Grid, rows: Sequence[list[str]], ends: EdgeColumns) -> None:
+    assert ends.relation is not None
+    if any(looks_like_value(cells[ends.object]) for cells in rows):
+        return
+    subjects = defaultdict(set)
+    for cells in rows:
+        subjects[cells[ends.relation]].add(cells[ends.subject])
+    numeric = [relation for relation, own in subjects.items() if mostly_values(own, 1)]
+    others = {cell for relation, own in subjects.items() if relation not in numeric for cell in own}
+    if numeric and others and not any(subjects[relation] & others for relation in numeric):
+        choice = f"subject = {ends.object + 1} and object = {ends.subject + 1}"
+        grid.origin.warn(
+            None,
+            f"the subjects of {quote(numeric[0])} are all numbers or dates, and no object is. "
+            f"If the columns are the other way round, {how_to_set(choice)}.",
+        )

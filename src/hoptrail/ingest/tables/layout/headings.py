@@ -1,0 +1,94 @@
+"""The usual headings of columns, in any letter case and with any punctuation."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+
+from hoptrail.description.read_options import ColumnRef
+from hoptrail.graph.vocabulary import split_words
+
+UNNAMED_RELATION = "linked to"
+
+# The best first.
+SUBJECTS = (
+    *("subject", "subj", "head", "source", "src", "node1"),
+    *("entity1", "s", "h", "from", "start"),
+)
+OBJECTS = ("object", "obj", "tail", "target", "dst", "node2", "entity2", "o", "t", "to", "end")
+RELATIONS = (
+    *("predicate", "relation", "relationship", "pred", "rel", "property", "attribute"),
+    *("edge", "interaction", "type", "label", "r", "p"),
+)
+# These head the dates of a thing, or its places, as often as the ends of an edge.
+WEAK_ENDS = {"from", "start", "to", "end"}
+IDS = (
+    *("id", "identifier", "nodeid", "entityid", "uid", "uuid"),
+    *("uri", "iri", "key", "node", "entity"),
+)
+NAMES = ("name", "fullname", "displayname", "nodename", "entityname", "title", "label")
+DIRECTIONS = {"directed", "undirected", "mixed", ""}  # what Gephi's Type column holds
+TYPES = ("kind", "type", "nodetype", "entitytype", "class", "labels")
+
+_END_SUFFIXES = ("", "id", "node", "nodeid", "entity", "uri", "iri", "name", "label")
+_RELATION_SUFFIXES = ("", "name", "type", "label", "id", "uri", "iri")
+# What a file or sheet is called when its name says nothing of its rows.
+_GENERIC = re.compile(
+    r"(data(set)?|table|export|sheet|book|graph|kg|kb|nodes?|vertices|entities|edges?|edge ?list|"
+    r"links?|relations(hips)?|triples|train|test|valid|output|input|untitled|\w?)"
+)
+
+
+@lru_cache(maxsize=4096)
+def heading_words(heading: str) -> tuple[str, ...]:
+    """A heading's words in lower case."""
+    return tuple(split_words(unicodedata.normalize("NFKC", heading[:200])).lower().split())
+
+
+def heading_key(heading: str) -> str:
+    """A heading's words run together, so that "Node ID" and "node_id" agree."""
+    return "".join(heading_words(heading))
+
+
+def find_heading(
+    header: Sequence[str], known: Sequence[str], suffixes: Sequence[str] = ("",)
+) -> int | None:
+    """The column with the best of some known headings, which may end in a suffix."""
+    headings = list(map(heading_key, header))
+    wanted = (base + suffix for base in known for suffix in suffixes)
+    return next((headings.index(heading) for heading in wanted if heading in headings), None)
+
+
+def end_column(header: Sequence[str], known: Sequence[str]) -> int | None:
+    """The column for one end of an edge: `source`, `source_id`, `Source Node` and the like."""
+    # One letter and a suffix spell other words.
+    at = find_heading(header, [base for base in known if len(base) > 1], _END_SUFFIXES)
+    return find_heading(header, known) if at is None else at
+
+
+def relation_column(header: Sequence[str]) -> int | None:
+    """The column that names an edge's relation."""
+    at = find_heading(header, RELATIONS[:-2], _RELATION_SUFFIXES)
+    return find_heading(header, RELATIONS) if at is None else at
+
+
+def find_column(header: Sequence[str], column: ColumnRef | None) -> int | None:
+    """Where an option's column is, if the table has it."""
+    if isinstance(column, int):
+        return column - 1 if column <= len(header) else None
+    if column is None or column in header:
+        return None if column is None else header.index(column)
+    return find_heading(header, [heading_key(column)]) if heading_key(column) else None
+
+
+def table_noun(name: str) -> str:
+    """What a file's or a sheet's name says that it lists, without numbers. "" if nothing."""
+    words = [word for word in heading_words(name) if word.isalpha()]
+    return " ".join(word for word in words if not _GENERIC.fullmatch(word) or not word.isascii())
+
+
+def word_stem(word: str) -> str:
+    """A rough stem, under which "companies" and "company" agree."""
+    return re.sub(r"(ies|y|ie)$|(?<=[sxh])es$|(?<!s)s$", "", word).removesuffix("e")

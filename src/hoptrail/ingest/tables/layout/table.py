@@ -1,0 +1,137 @@
+"""A grid whose layout is known, and its rows of data."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hoptrail.graph.notations import read_amount
+from hoptrail.ingest.files.messages import Origin, how_to_set, quote
+from hoptrail.ingest.tables.cells import TOTALS, looks_like_value
+from hoptrail.ingest.tables.grid import Grid, Row
+
+_TOO_MANY = {
+    ",": 'A value that contains a comma needs quotes: "Paris, Texas".',
+    ";": 'A value that contains a semicolon needs quotes: "tea; coffee".',
+    "|": 'A value that contains a bar needs quotes: "a|b".',
+    "\t": "A value that contains a tab needs double quotes round it.",
+}
+
+
+class EdgeColumns(NamedTuple):
+    """The columns of an edge list. Without one for the relation, every edge has the same."""
+
+    subject: int
+    relation: int | None
+    object: int
+
+
+@dataclass(eq=False)
+class Table:
+    """A table of edges, if it has `ends`, or else of things.
+
+    Attributes:
+        header: One heading for each column. They are made up where `headed` is False.
+        start: The number of the first line that may hold data.
+    """
+
+    grid: Grid
+    header: list[str]
+    start: int
+    headed: bool = True
+    ends: EdgeColumns | None = None
+
+    @property
+    def origin(self) -> Origin:
+        """Where the table is."""
+        return self.grid.origin
+
+    def rows(self) -> Iterator[Row]:
+        """The rows of data: not the header again, nor totals, nor a note at the foot."""
+        header, width = self.header if self.headed else None, len(self.header)
+        last: Row | None = None
+        for row in self.grid.rows():
+            if row[0] < self.start or row[1] == header:
+                continue
+            # One row behind, as the last has rules of its own.
+            if last:
+                cells = last[1]
+                usual = len(cells) == width and ("" not in cells or TOTALS.isdisjoint(cells))
+                if usual or self._is_data(*last):
+                    yield last
+            last = row
+        if last and not self._is_foot(*last) and self._is_data(*last):
+            yield last
+
+    def _is_data(self, line: int, cells: list[str]) -> bool:
+        width = len(self.header)
+        if self.headed and cells[:width] == self.header:
+            return False
+        if (len(cells) < width or "" in cells[:width]) and self._is_labelled_total(cells):
+            self._leave_out(line, "totals")
+            return False
+        if cells[0].startswith(("#", "```")) and not any(cells[1:]) and len(cells) < width:
+            return False
+        if len(cells) < width or any(cells[width:]):
+            found = (
+                len(cells) if len(cells) < width else max(at for at, c in enumerate(cells, 1) if c)
+            )
+            shown = ", ".join(heading for heading in self.header[:6] if heading)
+            self.origin.reject_line(
+                line,
+                f"expected {width} columns ({shown}{', …' if width > 6 else ''}), found {found}",
+                _TOO_MANY.get(self.grid.delimiter, "Give every column a heading.")
+                if found > width
+                else "Give every column a cell, and remove notes from among the rows.",
+            )
+            return False
+        return True
+
+    def _is_foot(self, line: int, cells: list[str]) -> bool:
+        totals = self.origin.options.totals
+        if totals or (self._is_labelled_total(cells) and self._adds_up(line, cells)):
+            self._leave_out(line, "totals")
+            return True
+        first, *others = filter(None, cells)
+        prose = ": " in first or len(first.split()) > 5
+        if totals is None and self.ends is None and len(self.header) > 2 and prose and not others:
+            self._leave_out(line, f"a note, {quote(first)}")
+            return True
+        return False
+
+    def _is_labelled_total(self, cells: list[str]) -> bool:
+        if self.origin.options.totals is False or TOTALS.isdisjoint(cells):
+            return False
+        filled = [cell for cell in cells if cell]
+        labelled = len(filled) > 1 or filled[0].endswith(":")
+        return labelled and sum(not looks_like_value(cell) for cell in filled) == 1
+
+    def _adds_up(self, line: int, cells: list[str]) -> bool:
+        """Whether a row called "Total" is one. A company may have that name."""
+        if "" in cells[: len(self.header)]:
+            return True
+        above = [row for number, row in self.grid.rows() if self.start <= number < line]
+        for at, cell in enumerate(cells):
+            for mark in (0, 1):
+                total = _number(cell, mark)
+                parts = sum(_number(row[at], mark) for row in above if at < len(row))
+                if total and math.isclose(total, parts, rel_tol=1e-3):
+                    return True
+        self.origin.warn(
+            line,
+            "this row is read as data, since it is not the sum of the others. "
+            f"To leave it out, {how_to_set('totals = true')}.",
+        )
+        return False
+
+    def _leave_out(self, line: int, what: str) -> None:
+        self.origin.warn(
+            line, f"this row is left out as {what}. To keep it, {how_to_set('totals = false')}."
+        )
+
+
+def _number(cell: str, mark: int) -> float:
+    amount = read_amount(cell)
+    return float(amount[mark] or 0) if amount else 0.0

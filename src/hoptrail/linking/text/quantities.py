@@ -1,0 +1,147 @@
+"""The numbers, ordinals, dates and times that a question states."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from hoptrail.graph.terms import Quantity
+from hoptrail.linking.text import dates, scripts
+from hoptrail.linking.text.sentence import Span
+
+_SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "k": 10**3, "million": 10**6}
+_SCALES |= {"m": 10**6, "mn": 10**6, "billion": 10**9, "b": 10**9, "bn": 10**9, "trillion": 10**12}
+
+_MAY_HOLD_DATE = re.compile(r"\d|noon|midday|midnight", re.IGNORECASE)
+_MAY_HOLD_WORDS = re.compile(
+    r"\b(?:zero|one|tw[eo]|th(?:ree|ir|ousand)|fo(?:ur|rt)|fi(?:ve|f|rst)|six|seven|eigh|nin|ten"
+    r"|eleven|second|hundred|[mb]illion)",
+    re.IGNORECASE,
+)
+_CODE = re.compile(r"(?<![\d(])\(?\d+(?:(?:[-/()]{1,2}|\) )\d+){2,}|(?<!\d)\d+(?:\.\d+){2,}")
+_NUMBER = re.compile(
+    r"(?<![\w.@])(?<![A-Z]-)(?P<sign>(?<![\w)%-])[-−]|minus |negative )?[$€£¥₹]?"
+    r"(?P<digits>(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,3}(?:[\u00a0\u202f]\d{3})+(?!\d)|\d{1,30})"
+    r"(?:\.\d{1,30})?(?:[eE][-+]?\d{1,2}\b)?|\.\d{1,30})"
+    r"(?:(?P<ordinal>(?i:st|nd|rd|th))\b"
+    r"|(?P<scale>(?i:(?: ?(?:dozen|hundred|thousand|million|billion|trillion|bn))+|mn|[kmb]))\b"
+    r"|(?P<percent> ?%| per ?cent\b)"
+    r"|(?=[a-z]{1,3}[23]?\b(?!@))|(?![\w@]|\.\d))"
+)
+_UNSPACED = re.compile(f"[{scripts.UNSPACED}{scripts.HANGUL}]")
+_PIECE = re.compile(r"[A-Za-z]+(?:-[A-Za-z]+)*|[^\s]")
+_ROUND = re.compile(
+    r"\b(?:(?P<half>half )a |a (?=dozen))(?P<scale>dozen|[mb]illion)\b", re.I | re.A
+)
+_NEGATED = re.compile(r"\b(?:minus|negative) $", re.IGNORECASE)
+_PERCENT = re.compile(r" per ?cent\b", re.IGNORECASE)
+_BEFORE_UNIT = re.compile(r"(?:\d|\bper)[- ]$", re.IGNORECASE)
+_BEFORE_PRONOUN = re.compile(
+    r"\b(?:no|which|the|any|that|this|each|every|first|second|third|last) $", re.IGNORECASE
+)
+
+
+class StatedQuantity(NamedTuple):
+    """One reading of a quantity's words. An ordinal's quantity is its place, counted from 1."""
+
+    span: Span
+    quantity: Quantity
+    ordinal: bool = False
+
+
+def find_quantities(
+    text: str, day_first: bool | None = None, usual_years: Callable[[], Sequence[int]] = tuple
+) -> list[StatedQuantity]:
+    """Every reading, in the order of the text. See `dates.find_dates` for the arguments."""
+    found: list[StatedQuantity] = []
+    rest = text
+    if _MAY_HOLD_DATE.search(text):
+        found += [
+            StatedQuantity(*reading) for reading in dates.find_dates(text, day_first, usual_years)
+        ]
+        for span in [stated.span for stated in found] + [m.span() for m in _CODE.finditer(text)]:
+            rest = dates.blank(rest, span)
+        rest = _UNSPACED.sub("\0", rest)  # such letters stand right next to a number
+        for match in _NUMBER.finditer(rest):
+            found += _in_digits(match)
+            rest = dates.blank(rest, match.span())
+    for match in _ROUND.finditer(rest):
+        size = _SCALES[match["scale"].lower()] / (2 if match["half"] else 1)
+        found.append(_number(text, match.span(), size))
+        rest = dates.blank(rest, match.span())
+    if _MAY_HOLD_WORDS.search(rest):
+        found += _in_words(text, rest)
+    return sorted(dict.fromkeys(found), key=lambda stated: stated.span)
+
+
+def _number(text: str, span: Span, value: float, ordinal: bool = False) -> StatedQuantity:
+    return StatedQuantity(span, Quantity("number", value, value, text[span[0] : span[1]]), ordinal)
+
+
+def _in_digits(match: re.Match[str]) -> Iterator[StatedQuantity]:
+    text, span = match.string, match.span()
+    written = Decimal(re.sub(r"[,\s]", "", match["digits"])) * (-1 if match["sign"] else 1)
+    if match["ordinal"]:
+        if written >= 1 and written == int(written):
+            yield _number(text, span, float(written), ordinal=True)
+        return
+    scales = (match["scale"] or "").lower().split()
+    yield _number(text, span, float(written * math.prod(_SCALES.get(s, 1) for s in scales[:3])))
+    if match["scale"] == "m":  # millions, or metres
+        yield _number(text, span, float(written))
+    if match["percent"]:  # a graph may store 40% as 40 or as 0.4
+        yield _number(text, span, float(written / 100))
+    if len(match.group()) == 4 and match.group().isdecimal() and 1000 <= written < 2200:
+        yield StatedQuantity(span, dates.years(int(written), 1, match.group()))
+
+
+class _Word:
+    """A token as text2num takes them."""
+
+    def __init__(self, word: str) -> None:
+        self._word = word.lower()
+
+    def text(self) -> str:
+        return self._word
+
+    def nt_separated(self, previous: _Word) -> bool:
+        return False
+
+    def not_a_number_part(self) -> bool:
+        return self._word in ("o", "oh") or not self._word[0].isalpha()
+
+
+def _in_words(text: str, rest: str) -> Iterator[StatedQuantity]:
+    from text_to_num import find_numbers  # type: ignore[import-untyped]
+
+    spans = [span for piece in _PIECE.finditer(rest) for span in _parts(piece)]
+    words = [_Word(rest[start:end] if rest[start:end].isascii() else "?") for start, end in spans]
+    previous_end = -2
+    for found in find_numbers(words, "en", 0):
+        start, end = spans[found.start][0], spans[found.end - 1][1]
+        said, before = text[start:end].lower(), text[max(0, start - 10) : start]
+        unit = start == previous_end + 1 or _BEFORE_UNIT.search(before)
+        previous_end = -2 if found.is_ordinal else end
+        if said.endswith("s") or (said == "second" and unit):
+            continue  # "two fifths", "a 30-second call"
+        if said == "one" and _BEFORE_PRONOUN.search(before):
+            continue
+        value = float(found.value)
+        if not found.is_ordinal and (sign := _NEGATED.search(before)):
+            start, value = start - len(sign.group()), -value
+        percent = _PERCENT.match(text, end)
+        span = (start, percent.end() if percent else end)
+        yield _number(text, span, value, found.is_ordinal)
+        if percent and not found.is_ordinal:
+            yield _number(text, span, value / 100)
+
+
+def _parts(piece: re.Match[str]) -> Iterator[Span]:
+    """A hyphen joins number words as a space does."""
+    start = piece.start()
+    for part in piece.group().split("-") if piece.group() != "-" else "-":
+        yield start, start + len(part)
+        start += len(part) + 1

@@ -1,0 +1,180 @@
+"""The legal steps that narrow a set: Keep, During and Top."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
+from itertools import chain, permutations
+
+from hoptrail.graph.protocol import Handle, Order
+from hoptrail.graph.terms import Hop, Measure, Path, Quantity, ValueKind
+from hoptrail.plans.execution import instances_of, reverse, walk
+from hoptrail.plans.legal.grammar import AvailableHops, Grammar, PathsToTerms
+from hoptrail.plans.legal.states import LegalStep
+from hoptrail.plans.mentions import Mention
+from hoptrail.plans.steps import During, Keep, Step, Test, Top, ValueOf
+
+_PATHS_PER_MENTION = 24
+_IMPLIED_VALUES = 16
+_FEW_RELATIONS, _TESTED_HOPS = 200, 6
+_DATED_HOPS = 4
+_LAST_PLACE = 100
+_YEARS = (1000, 2200)
+_COMPARISONS: tuple[Test, ...] = ("=", "!=", "<", "<=", ">", ">=")
+
+
+class Conditions:
+    """The ways to narrow one set. A mentioned condition is offered even where nothing meets it."""
+
+    def __init__(self, grammar: Grammar, members: Handle, arrival: Hop | None) -> None:
+        self._grammar, self._graph = grammar, grammar.graph
+        self._members, self._arrival = members, arrival
+        self._reach: AvailableHops = grammar.available(members, arrival)
+
+    def mentioned(self, mention: Mention) -> Iterator[Step]:
+        """The conditions that use a mention."""
+        if mention.kind == "type":
+            yield from self._types(mention)
+        elif mention.quantity is None:
+            yield from self._terms(mention)
+        elif mention.kind == "quantity":
+            yield from self._comparisons(mention, mention.quantity)
+            yield from self._periods(mention.quantity)
+
+    def on_values(self, mention: Mention) -> Iterator[Step]:
+        """Tests of the values that a Follow has just reached, as in "is its price above 50?"."""
+        if self._arrival is None:
+            return
+        kind = self._graph.schema.relations[self._arrival.relation].kind
+        if mention.kind == "quantity" and mention.quantity and mention.quantity.kind == kind:
+            yield from (Keep((), test, mention.quantity) for test in _COMPARISONS)
+        elif mention.kind == "value" and self._could_arrive(self._graph.select(mention.terms)):
+            yield Keep((), "=", mention.terms)
+
+    def implied(self, mentions: Sequence[Mention]) -> Iterator[LegalStep]:
+        """Values that some members have, which a word such as "son" may stand for."""
+        named = {term for mention in mentions if mention.topics for term in mention.terms}
+        typing = self._graph.schema.type_relations
+        for hop, value, share in self._graph.common_values(self._members, _IMPLIED_VALUES):
+            unsaid = not named or value not in named or hop.relation in typing
+            if unsaid and (step := self._grammar.category(hop, value)):
+                yield LegalStep(step, -1, share)
+
+    def presence(self) -> Iterator[LegalStep]:
+        """Having a relation at all, or lacking it."""
+        return chain.from_iterable(map(_presence, self._tested_hops))
+
+    def superlatives(
+        self, mention: Mention | None = None, position: int = -1
+    ) -> Iterator[LegalStep]:
+        """The first by each order; or with a number the first few, and with an ordinal the nth."""
+        first = last = 1
+        if mention is not None:
+            place = mention.quantity
+            if place is None or place.kind != "number" or place.low not in range(2, _LAST_PLACE):
+                return
+            last = int(place.low)
+            first = last if mention.kind == "ordinal" else 1
+        for path, kind in self._reach.valued:
+            yield from _tops(path, "value", kind, first, last, position)
+            if kind == "number" and self._fans_out(path[0]):
+                yield from _tops(path, "sum", kind, first, last, position)
+        for hop in filter(self._fans_out, self._tested_hops):
+            yield from _tops((hop,), "count", "number", first, last, position)
+
+    @cached_property
+    def _tested_hops(self) -> list[Hop]:
+        """All of the set's hops; or, in a graph of very many relations, the busiest few."""
+        hops, typing = self._reach.hops, self._graph.schema.type_relations
+        plain = [hop for hop in hops if not hop.repeat and hop.relation not in typing]
+        if len(self._graph.schema.relations) <= _FEW_RELATIONS:
+            return plain
+        return sorted(plain, key=hops.__getitem__, reverse=True)[:_TESTED_HOPS]
+
+    def _fans_out(self, hop: Hop) -> bool:
+        relation = self._graph.schema.relations[hop.relation]
+        owners = relation.targets if hop.direction == "backward" else relation.sources
+        return hop.direction == "both" or relation.triples > owners
+
+    def _could_arrive(self, candidates: Handle) -> bool:
+        """Whether such terms could be among the members."""
+        theirs = self._grammar.available(candidates, None).hops
+        if self._arrival is not None:
+            once = Hop(self._arrival.relation, self._arrival.direction)
+            return any(hop in theirs for hop in self._grammar.reverse_hops(once))
+        typing = self._graph.schema.type_relations
+        return any(hop in self._reach.hops and hop.relation not in typing for hop in theirs)
+
+    def _types(self, mention: Mention) -> Iterator[Step]:
+        instances = instances_of(self._graph, self._graph.select(mention.terms))
+        kept = self._graph.intersect(self._members, instances).size
+        if kept < self._members.size and (kept or self._could_arrive(instances)):
+            yield Keep((), "is a", mention.terms)
+
+    def _terms(self, mention: Mention) -> Iterator[Step]:
+        terms, ends = mention.terms, self._grammar.ends(mention.terms)
+        paths = self._paths_to(ends)
+        if (
+            self._could_arrive(ends.members)
+            or self._graph.intersect(self._members, ends.members).size
+        ):
+            paths.append(())
+        for path in paths:
+            yield Keep(path, "=", terms)
+            if len(path) < 2:
+                yield Keep(path, "!=", terms)
+        for path, _ in self._reach.valued:
+            if len(path) == 1 and path[0] in self._graph.hops(ends.members):
+                yield Keep(path, "<", ValueOf(terms))
+                yield Keep(path, ">", ValueOf(terms))
+
+    def _paths_to(self, ends: PathsToTerms) -> list[Path]:
+        """Where there are too many, those that some member has come first, and then the short."""
+        paths = list(chain.from_iterable(filter(None, map(ends.paths.get, self._reach.hops))))
+        if len(paths) > _PATHS_PER_MENTION:
+            paths.sort(key=lambda path: (not self._joins(path, ends.members), len(path)))
+        return paths[:_PATHS_PER_MENTION]
+
+    def _joins(self, path: Path, ends: Handle) -> bool:
+        """Whether a path leads from some member to one of the ends."""
+        graph, first = self._graph, path[0]
+        if first.direction != "both" and Hop(*first[:2]) not in self._present:
+            return False
+        return graph.having(self._members, first, walk(graph, ends, reverse(path[1:]))).size > 0
+
+    @cached_property
+    def _present(self) -> Mapping[Hop, int]:
+        return self._graph.hops(self._members)
+
+    def _comparisons(self, mention: Mention, quantity: Quantity) -> Iterator[Step]:
+        paths = [path for path, kind in self._reach.valued if kind == quantity.kind]
+        for path in paths:
+            for test in _COMPARISONS:
+                yield Keep(path, test, quantity)
+        if mention.terms:
+            equal = self._paths_to(self._grammar.ends(mention.terms))
+            yield from (Keep(path, "=", quantity) for path in equal if path not in paths)
+
+    def _periods(self, when: Quantity) -> Iterator[Step]:
+        def fits(hop: Hop) -> bool:
+            if when.kind != "number":
+                return True
+            median = self._graph.schema.relations[hop.relation].median or 0
+            return all(_YEARS[0] <= year <= _YEARS[1] for year in (median, when.low))
+
+        valued = self._reach.valued
+        bounds = [p[0] for p, kind in valued if len(p) == 1 and kind == when.kind and fits(p[0])]
+        yield from (During(*pair, when) for pair in permutations(bounds[:_DATED_HOPS], 2))
+
+
+@lru_cache(1 << 14)
+def _presence(hop: Hop) -> tuple[LegalStep, ...]:
+    return LegalStep(Keep((hop,), "has")), LegalStep(Keep((hop,), "has not"))
+
+
+@lru_cache(1 << 14)
+def _tops(
+    path: Path, by: Measure, kind: ValueKind, first: int, last: int, mention: int
+) -> tuple[LegalStep, ...]:
+    orders = (Order(path, by, descending, kind) for descending in (True, False))
+    return tuple(LegalStep(Top(order, first, last), mention) for order in orders)

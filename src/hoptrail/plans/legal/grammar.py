@@ -1,0 +1,250 @@
+"""What a graph allows, whatever the question: the hops and side paths that suit a set."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property, lru_cache, partial
+from itertools import filterfalse, islice, repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hoptrail.graph.protocol import Graph, Handle
+from hoptrail.graph.terms import Hop, Literal, Node, Path, Term, ValueKind
+from hoptrail.plans.legal.states import LegalStep
+from hoptrail.plans.steps import Follow, Keep, Step
+
+_ABSENT_HOPS = 16
+_BALANCED, _CHAINED, _STORED_BOTH_WAYS = 0.15, 0.1, 0.9
+_KIN_SHARE = 0.001
+_KIN_SAMPLE = 24
+_VALUED_PATHS = 24
+_PROFILED_TYPES = 200
+_FEW_VALUES, _MANY_HOLDERS = 100, 45
+
+# As `LegalStep._make`, without a call in Python for each.
+_option: Callable[[tuple[Step, int, float]], LegalStep] = partial(tuple.__new__, LegalStep)
+
+
+class AvailableHops(NamedTuple):
+    """The hops open to a set.
+
+    Attributes:
+        hops: With the number of triples each would use: 0 for one that only like nodes have.
+        valued: Side paths that end in parsed values.
+    """
+
+    hops: dict[Hop, int]
+    valued: list[tuple[Path, ValueKind]]
+
+
+class PathsToTerms(NamedTuple):
+    """Some mentioned terms, and the side paths that can end at them, by their first hop."""
+
+    members: Handle
+    paths: dict[Hop, tuple[Path, ...]]
+
+
+class Grammar:
+    """Cached answers about one graph, shared by all questions."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self._relations = graph.schema.relations
+        self._has_values = any(relation.kind for relation in self._relations.values())
+        self.available = lru_cache(2048)(self._reach)
+        self.ends = lru_cache(512)(self._ends)
+        self.category = lru_cache(1 << 15)(self._category)
+        self._numbers = defaultdict[Hop, int](itertools.count().__next__)
+        self._kin = lru_cache(None)(self._kin_of)
+        self._likely = lru_cache(None)(self._likely_after)
+        self._inward = lru_cache(None)(self._inward_of)
+        self._twin = lru_cache(None)(self.equivalent)
+        self._follow = lru_cache(None)(Follow)
+        self._variants = lru_cache(None)(self._variants_of)
+
+    def follows(self, available: AvailableHops) -> Iterator[LegalStep]:
+        """A step for each hop."""
+        fields = zip(map(self._follow, available.hops), repeat(-1), available.hops.values())
+        return map(_option, fields)
+
+    def unnamed(self, hop: Hop) -> float:
+        """The share of a hop's targets that are nodes without a name, such as mediators."""
+        relation = self._relations.get(hop.relation)
+        return relation.unnamed(hop) if relation else 0.0
+
+    def equivalent(self, hop: Hop) -> Hop | None:
+        """The hop that means the same, in a graph that stores the relation both ways."""
+        relation = self._relations.get(hop.relation)
+        if relation is None or relation.inverse is None:
+            return None
+        return Hop(relation.inverse, hop.reverse().direction, hop.repeat)
+
+    def reverse_hops(self, hop: Hop) -> tuple[Hop, ...]:
+        """The hops that undo this one."""
+        equivalent = self.equivalent(hop.reverse())
+        return (hop.reverse(), equivalent) if equivalent else (hop.reverse(),)
+
+    def canonical(self, hop: Hop) -> Hop:
+        """The hop, or its twin if that one reads forwards."""
+        return (hop.direction == "backward" and self.equivalent(hop)) or hop
+
+    def is_upward(self, hop: Hop) -> bool:
+        """Whether a hop leads from many nodes to few, as it does up a hierarchy."""
+        relation = self._relations.get(hop.relation)
+        narrows = relation is None or relation.targets <= relation.sources
+        return narrows == (hop.direction != "backward")
+
+    def target_type(self, hop: Hop) -> Node | None:
+        """The type that a hop most often leads to."""
+        return self._target_types.get(
+            Hop(hop.relation, "backward" if hop.direction == "backward" else "forward")
+        )
+
+    @cached_property
+    def _target_types(self) -> dict[Hop, Node]:
+        graph, best = self.graph, dict[Hop, tuple[int, Node]]()
+        for type_ in graph.schema.types[:_PROFILED_TYPES]:
+            for relation in graph.schema.type_relations:
+                instances = graph.follow(graph.select([type_]), Hop(relation, "backward"))
+                for hop, count in graph.hops(instances).items():
+                    if hop.relation != relation and count > best.get(hop, (0,))[0]:
+                        best[hop] = count, type_
+        return {hop.reverse(): type_ for hop, (_, type_) in best.items()}
+
+    def _variants_of(self, hop: Hop) -> tuple[Hop, ...]:
+        """A hop, with its two-way and repeated forms where its relation joins like nodes."""
+        relation = self._relations[hop.relation]
+        if relation.label or relation.hidden:
+            return ()
+        if relation.symmetric:
+            return (Hop(hop.relation, "both"),)
+        variants = [hop]
+        linked = relation.chained * relation.targets  # nodes on both sides of it
+        fewer, more = sorted((relation.sources, relation.targets))
+        # Even a relation shaped like a tree may be symmetric: a friendship stored once, say.
+        alike = relation.same_type or linked >= _BALANCED * more
+        if alike and relation.mutual < _STORED_BOTH_WAYS and not relation.hierarchy:
+            variants.append(Hop(hop.relation, "both"))
+        if relation.hierarchy or (linked >= _CHAINED * fewer and relation.mutual < 0.1):
+            variants.append(Hop(hop.relation, hop.direction, repeat=True))
+        return tuple(variants)
+
+    def _reach(self, members: Handle, arrival: Hop | None) -> AvailableHops:
+        """The hops of the members, and those of like nodes: "none" can be the true answer."""
+        present = self.graph.hops(members)
+        offered = {**present, **dict.fromkeys(self._absent(present, arrival), 0)}
+        found: dict[Hop, int] = {}
+        for variants, count in zip(map(self._variants, offered), offered.values(), strict=True):
+            for variant in variants:
+                found[variant] = found.get(variant, 0) + count
+        hops = found.copy()
+        for (hop, count), equivalent in zip(found.items(), map(self._twin, found), strict=True):
+            if equivalent in found and found[equivalent] >= count and self._redundant(hop, found):
+                del hops[hop]
+        return AvailableHops(hops, self._valued(hops) if self._has_values else [])
+
+    def _redundant(self, hop: Hop, hops: Mapping[Hop, int]) -> bool:
+        """Of two twins, the one that finds more is offered; on a tie, the one that reads best."""
+        equivalent = self._twin(hop)
+        if equivalent is None or equivalent not in hops:
+            return False
+        lead = hops[equivalent] - hops[hop]
+        return (
+            lead > 0
+            if lead
+            else (hop.direction, hop.relation) < (equivalent.direction, equivalent.relation)
+        )
+
+    def _absent(self, present: Mapping[Hop, int], arrival: Hop | None) -> Iterator[Hop]:
+        likely = self._likely_beside(present) if arrival is None else self._likely(arrival)
+        return islice(filterfalse(present.__contains__, likely), _ABSENT_HOPS)
+
+    def _likely_after(self, arrival: Hop) -> list[Hop]:
+        """What the ends of a hop most often have."""
+        back = Hop(arrival.relation, arrival.reverse().direction)
+        shares = {**self.graph.cooccurring(back), back: arrival.direction != "both"}
+        ranked = sorted(shares, key=shares.__getitem__, reverse=True)
+        return [h for h in ranked if shares[h] >= _KIN_SHARE and h.relation in self._relations]
+
+    def _likely_beside(self, present: Mapping[Hop, int]) -> list[Hop]:
+        """What the nodes with some hops most often have. Of equals, the first met comes first."""
+        typing = self.graph.schema.type_relations
+        own = [hop for hop in present if hop.relation not in typing]
+        if not own:
+            return []
+        rows = map(self._kin, own[:: len(own) // _KIN_SAMPLE + 1])
+        hops, numbers, shares = map(np.concatenate, zip(*rows, strict=True))
+        _, first, places = np.unique(numbers, return_index=True, return_inverse=True)
+        totals = np.bincount(places, shares)
+        ranked = np.lexsort((first, -totals))[: np.count_nonzero(totals >= _KIN_SHARE)]
+        return list(hops[first[ranked]].tolist())
+
+    def _kin_of(self, hop: Hop) -> tuple[NDArray[Any], ...]:
+        """`Graph.kin` as columns: the hops, a number for each, and their shares."""
+        cooccurring = self.graph.cooccurring(hop)
+        numbers = np.fromiter(map(self._numbers.__getitem__, cooccurring), np.int64)
+        return (
+            np.fromiter(cooccurring, object),
+            numbers,
+            np.fromiter(cooccurring.values(), np.float64),
+        )
+
+    def _category(self, hop: Hop, value: Term) -> Keep | None:
+        """A test for a type, one of few values, or a common one.
+
+        Any other value would only single members out by chance.
+        """
+        if hop.relation in self.graph.schema.type_relations:
+            return Keep((), "is a", (value,))
+        relation = self._relations[hop.relation]
+        if relation.targets > _FEW_VALUES:
+            holders = self.graph.follow(self.graph.select([value]), hop.reverse()).size
+            if holders < min(_MANY_HOLDERS, relation.triples / _FEW_VALUES * 2):
+                return None
+        return Keep((hop,), "=", (value,))
+
+    def _valued(self, hops: Iterable[Hop]) -> list[tuple[Path, ValueKind]]:
+        near: list[tuple[Path, ValueKind]] = []
+        far: list[tuple[Path, ValueKind]] = []
+        for hop in hops:
+            if kind := self._kind(hop):
+                near.append(((hop,), kind))
+            elif not hop.repeat and hop.relation not in self.graph.schema.type_relations:
+                for onward, share in self.graph.cooccurring(hop.reverse()).items():
+                    if share >= 0.2 and (kind := self._kind(onward)):
+                        far.append(((hop, onward), kind))
+        return near + far[: max(0, _VALUED_PATHS - len(near))]
+
+    def _kind(self, hop: Hop) -> ValueKind | None:
+        return self._relations[hop.relation].kind if hop.direction == "forward" else None
+
+    def _ends(self, terms: tuple[Term, ...]) -> PathsToTerms:
+        """A path has two hops where the node between is a mediator, or the owner of a value."""
+        graph, by_first = self.graph, defaultdict[Hop, dict[Path, None]](dict)
+        ends = graph.select(terms)
+        outwards, valued = graph.hops(ends), isinstance(terms[0], Literal)
+        for outward in outwards:
+            lasts, _, mediated = self._inward(outward)
+            for last in lasts:
+                by_first[last][last,] = None
+            if lasts and (valued or mediated) and not self._redundant(outward, outwards):
+                last = lasts[0]
+                for further in graph.hops(graph.follow(ends, outward)):
+                    for first in self._inward(further)[1] if further != last else ():
+                        by_first[first][first, last] = None
+        paths = {hop: tuple(listed) for hop, listed in by_first.items()}
+        for equivalent, listed in list(zip(map(self._twin, paths), paths.values(), strict=True)):
+            if equivalent:
+                paths.setdefault(equivalent, listed)
+        return PathsToTerms(ends, paths)
+
+    def _inward_of(self, outward: Hop) -> tuple[list[Hop], list[Hop], bool]:
+        """The ways back, those that may begin a longer path, and whether it meets mediators."""
+        lasts = [hop.reverse() for hop in self._variants(outward)]
+        literal = self._relations[outward.relation].literal
+        firsts = [hop for hop in lasts if not (hop.repeat or literal)]
+        return lasts, firsts, self.unnamed(outward) > 0.5

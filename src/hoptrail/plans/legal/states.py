@@ -1,0 +1,68 @@
+"""A plan in the making, and a step that could come next."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hoptrail.graph.protocol import Handle
+from hoptrail.graph.terms import Hop
+from hoptrail.plans.execution import Result
+from hoptrail.plans.steps import Plan, Step
+
+
+class LegalStep(NamedTuple):
+    """A legal next step.
+
+    Attributes:
+        mention: The position of the mention that it uses, or -1.
+        amount: For a Follow, the triples that it would use. For an implied condition, the share of
+            the members that meet it.
+    """
+
+    step: Step
+    mention: int = -1
+    amount: float = 0.0
+
+
+@dataclass(slots=True, eq=False)
+class State:
+    """A plan's first steps and the sets that they made. States compare by identity.
+
+    Attributes:
+        choice: The position of `option` among the parent's legal steps.
+        spent: A bit for each mention that is used, or that overlaps a used one.
+        topics: The given topics that the plan has used.
+        arrival: The last hop followed.
+        result: Set once the plan has ended.
+        respelled: It reads a name that the graph holds as a misspelling of another.
+    """
+
+    parent: State | None = None
+    choice: int = -1
+    legal_step: LegalStep | None = None
+    plan: Plan = ()
+    sets: tuple[Handle, ...] = ()
+    spent: int = 0
+    topics: frozenset[int] = frozenset()
+    arrival: Hop | None = None
+    result: Result | None = None
+    respelled: bool = False
+
+    @property
+    def finished(self) -> bool:
+        """The plan has ended."""
+        return self.result is not None
+
+    @property
+    def is_empty(self) -> bool:
+        """The plan leads nowhere. A "no" does not count, since it is as likely as a "yes"."""
+        if self.result is not None and isinstance(self.result.value, bool):
+            return False
+        return bool(self.sets) and not self.sets[-1].size
+
+    def steps_taken(self) -> list[LegalStep]:
+        """The options that led here, in order."""
+        if self.parent is None or self.legal_step is None:
+            return []
+        return [*self.parent.steps_taken(), self.legal_step]

@@ -1,0 +1,188 @@
+"""FILTER expressions as the conditions of a pattern."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Callable
+from typing import Any
+
+from hoptrail.graph.iris import node_id
+from hoptrail.graph.protocol import Graph
+from hoptrail.graph.terms import Literal, Node, Quantity, Term, ValueKind
+from hoptrail.plans.queries.sparql.errors import NotConvertible
+from hoptrail.plans.queries.sparql.reading.pattern import (
+    MIRROR,
+    Absent,
+    Among,
+    Bound,
+    Compare,
+    Item,
+    Link,
+    OfKind,
+    Versus,
+)
+from hoptrail.plans.queries.sparql.reading.quantities import DAY, datatype_kind, read_quantity
+from hoptrail.plans.queries.sparql.reading.syntax import Syntax, bare, form, operands
+
+_WHOLE_DAY = re.compile(r"-?\d{4,}-\d\d-\d\d")
+
+
+class Filters:
+    """Reads the expressions of one query. `group` reads the patterns inside EXISTS."""
+
+    def __init__(self, graph: Graph, syntax: Syntax, group: Callable[[Any], list[Item]]) -> None:
+        self._graph, self._syntax, self._group = graph, syntax, group
+        self.aliases: dict[str, str] = {}  # from a variable for a parsed value to its literal's
+
+    def term(self, tree: Any) -> Term | None:
+        """The constant that a part of the tree stands for, as the graph calls it."""
+        term = self._syntax.constant(tree)
+        return Node(node_id(self._graph.schema, term.id)) if isinstance(term, Node) else term
+
+    def variable(self, tree: Any) -> str:
+        """A variable's name, or "" for any other expression."""
+        name = f"?{tree}" if form(tree) == "Variable" else ""
+        return self.aliases.get(name, name)
+
+    def uncast(self, tree: Any) -> tuple[Any, ValueKind | None]:
+        """An expression without its cast to a number, date or time, and the kind of that."""
+        tree = bare(tree)
+        is_call = form(tree) == "Function" and len(tree.expr or ()) == 1
+        if is_call and (kind := datatype_kind(self._syntax.iri(tree.iri))):
+            inner = bare(tree.expr[0])
+            return bare(inner.arg) if form(inner) == "Builtin_STR" else inner, kind
+        return tree, None
+
+    def read(self, tree: Any) -> list[Item]:
+        """The conditions that all hold where the expression does."""
+        parts = operands(tree, "ConditionalAndExpression")
+        return [item for part in parts for item in self._either(part)]
+
+    def _either(self, tree: Any) -> list[Item]:
+        options = operands(tree, "ConditionalOrExpression")
+        if len(options) == 1:
+            return self._test(options[0])
+        if _is_language_guard(options):
+            return []
+        read = [self.read(option) for option in options]
+        if len(read) == 2 and (bound := _bound(*read) or _bound(*read[::-1])):
+            return [bound]
+        sets = [item for item, *_ in filter(None, read) if isinstance(item, Among)]
+        if [[Among(sets[0].variable, item.terms)] for item in sets] == read:
+            return [Among(sets[0].variable, tuple(term for item in sets for term in item.terms))]
+        raise NotConvertible("it accepts either of two different conditions")
+
+    def _test(self, tree: Any) -> list[Item]:
+        match form(tree):
+            case "Builtin_EXISTS":
+                return self._group(tree.graph)
+            case "Builtin_NOTEXISTS":
+                return [Absent(tuple(self._group(tree.graph)))]
+            case "UnaryNot":
+                inner = self.read(tree.expr)
+                if len(inner) == 1 and isinstance(inner[0], Among):
+                    return [dataclasses.replace(inner[0], negated=not inner[0].negated)]
+                return [Absent(tuple(inner))]
+            case "Builtin_isNUMERIC" if name := self.variable(bare(tree.arg)):
+                return [OfKind(name, "number")]
+            case "Builtin_sameTerm":
+                pair = bare(tree.arg1), bare(tree.arg2)
+                for left, right in (pair, pair[::-1]):
+                    if (name := self.variable(left)) and (term := self.term(right)):
+                        return [Among(name, (term,))]
+            case "RelationalExpression" if tree.op in ("IN", "NOT IN"):
+                return [self._membership(tree)]
+            case "RelationalExpression":
+                return [self._comparison(tree.expr, tree.op, tree.other)]
+        raise _unreadable(tree)
+
+    def _membership(self, tree: Any) -> Item:
+        listed = [] if form(tree.other) == "URIRef" else [bare(part) for part in tree.other]
+        terms = tuple(term for part in listed if (term := self.term(part)))
+        if not (name := self.variable(bare(tree.expr))) or len(terms) < len(listed):
+            raise NotConvertible("its IN does not test a variable against constants")
+        equals = tuple(equal for term in terms for equal in self._equals(term))
+        return Among(name, equals, negated=tree.op == "NOT IN")
+
+    def _comparison(self, first: Any, operator: str, second: Any) -> Item:
+        (left, left_cast), (right, right_cast) = self.uncast(first), self.uncast(second)
+        negated = operator == "!="
+        test = MIRROR[MIRROR["=" if negated else operator]]
+        if self.term(left):
+            left, test, right = right, MIRROR[test], left
+        name, term, cast = self.variable(left), self.term(right), left_cast or right_cast
+        if name and (other := self.variable(right)):
+            return Versus(name, test, other, negated)
+        if name and term:
+            valued = isinstance(term, Literal) and (cast or datatype_kind(term.datatype))
+            if test == "=" and not valued:
+                return Among(name, (term,), negated)
+            if isinstance(term, Literal) and (quantity := read_quantity(term, cast)):
+                return Compare(name, test, quantity, negated)
+            raise NotConvertible("it compares with something that is not a number, date or time")
+        called = form(left) in ("Builtin_STR", "Builtin_DATATYPE")
+        if called and term and test == "=" and (name := self.variable(bare(left.arg))):
+            if form(left) == "Builtin_STR" and isinstance(term, Literal):
+                return Among(name, self._spelled(term.text), negated)
+            if not negated and (kind := datatype_kind(self._syntax.iri(right))):
+                return OfKind(name, kind)
+        raise _unreadable(right if name else left)
+
+    def _spelled(self, text: str) -> tuple[Term, ...]:
+        """The graph's literals with this text, whatever their language or datatype."""
+        found = self._graph.names.exact(text)
+        literals = [term for term in found if isinstance(term, Literal) and term.text == text]
+        guesses = [Literal(text), Literal(text, language="en")]
+        literals += [guess for guess in guesses if self._graph.degree(guess)]
+        return tuple(dict.fromkeys(literals)) or (Literal(text),)
+
+    def _equals(self, term: Term) -> list[Term]:
+        """The graph's terms that are `=` to a constant."""
+        typed = isinstance(term, Literal) and datatype_kind(term.datatype)
+        if typed and isinstance(term, Literal) and (quantity := read_quantity(term)):
+            equal = self._graph.compare(None, "=", quantity)
+            return self._graph.members(equal, equal.size).items or [term]
+        return [term]
+
+
+def _is_language_guard(options: Any) -> bool:
+    """Whether it is `!isLiteral(?x) || lang(?x) = ...`, which only picks among translations."""
+    first, *others = options
+    tests = [bare(o.expr) if form(o) == "RelationalExpression" else o for o in others]
+    return (
+        form(first) == "UnaryNot"
+        and form(bare(first.expr)) == "Builtin_isLITERAL"
+        and all(form(test) in ("Builtin_LANG", "Builtin_LANGMATCHES") for test in tests)
+    )
+
+
+def _bound(missing: list[Item], present: list[Item]) -> Bound | None:
+    """`NOT EXISTS { ?x p ?a } || EXISTS { ?x p ?b FILTER(?b <= date) }`."""
+    match missing, present:
+        case [Absent((Link() as lacked,))], [Link() as link, Compare(value, test, when, False)]:
+            pass
+        case _:
+            return None
+    forward = value == link.object
+    member = link.subject if forward else link.object
+    if member != (lacked.subject if forward else lacked.object) or value != link.beyond(member):
+        return None
+    hop = lacked.hop
+    # Values lie at the end of a forward hop, so the typed side of a two-way hop has only that.
+    two_way = link.hop._replace(direction="both") if link.hop and link.parsed else None
+    if hop is None or hop not in (link.hop, two_way):
+        return None
+    if test == "<=" and when.kind == "date" and _WHOLE_DAY.fullmatch(when.text):
+        test, when = "<", Quantity("date", when.low + DAY, when.low + DAY, when.text)
+    bound = Bound(member, hop if forward else hop.reverse(), test, when)
+    return bound if test in ("<", "<=", ">=") else None
+
+
+def _unreadable(tree: Any) -> NotConvertible:
+    name = form(tree)
+    if name.startswith("Builtin_"):
+        return NotConvertible(f"it filters with {name.removeprefix('Builtin_').upper()}")
+    if name in ("AdditiveExpression", "MultiplicativeExpression"):
+        return NotConvertible("it does arithmetic")
+    return NotConvertible("it has a filter that is not a comparison with a variable or constant")

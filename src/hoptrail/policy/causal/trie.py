@@ -1,0 +1,146 @@
+"""One question and the steps offered for it, as a prefix tree of tokens.
+
+The model writes a step token by token, and may only choose among the branches of this tree. So π is
+normalised over all of a state's legal steps, at the price of reading only the steps of interest.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hoptrail.plans.legal.space import PlanSpace
+from hoptrail.plans.legal.states import LegalStep, State
+from hoptrail.policy.causal.tokenizer import PlanTokenizer
+
+Ints = NDArray[np.int32]
+
+
+@dataclass(slots=True, eq=False)
+class Token:
+    """A place in the tree.
+
+    Attributes:
+        steps: How many of its state's legal steps pass through it.
+        branches: By their ids. A step's line break is its own, under a negative key, so that steps
+            with the same words remain different states.
+    """
+
+    id: int
+    parent: Token | None = None
+    steps: int = 0
+    branches: dict[int, Token] = field(default_factory=dict)
+
+    def path(self) -> list[Token]:
+        """From the prompt's first token to here."""
+        tokens = [self]
+        while parent := tokens[-1].parent:
+            tokens.append(parent)
+        return tokens[::-1]
+
+    def subtree(self) -> Iterator[Token]:
+        """It and all below it, parents first."""
+        yield self
+        for branch in self.branches.values():
+            yield from branch.subtree()
+
+    def extend(self, key: int, token_id: int) -> Token:
+        """The branch under a key, which one more step now passes through."""
+        if key not in self.branches:
+            self.branches[key] = Token(token_id, self)
+        self.branches[key].steps += 1
+        return self.branches[key]
+
+
+class TokenTree(NamedTuple):
+    """Tokens in a row, each after its parent: [tokens]. The first one's parent is -1."""
+
+    ids: Ints
+    parents: Ints
+
+
+def flatten(tokens: Sequence[Token]) -> TokenTree:
+    """Number some tokens, whose parents must be among them."""
+    places: dict[Token | None, int] = {None: -1} | {token: i for i, token in enumerate(tokens)}
+    return TokenTree(_ints([t.id for t in tokens]), _ints([places[t.parent] for t in tokens]))
+
+
+class Record(NamedTuple):
+    """The tokens of some states, and the choices that were made along them.
+
+    Attributes:
+        forks: The places of the tokens that had rivals, [forks].
+        rivals: For each, its own id and then theirs, [forks, most]; padded with -1.
+        ends: The place of each state's last token, [states].
+        beginnings: The same for its parent; the empty plan is its own parent.
+    """
+
+    tree: TokenTree
+    forks: Ints
+    rivals: Ints
+    ends: Ints
+    beginnings: Ints
+
+    @property
+    def length(self) -> int:
+        return len(self.tree.ids)
+
+
+class TokenTrie:
+    """Grows as states are offered their steps. It needs the tokenizer, but not the model."""
+
+    def __init__(self, space: PlanSpace, plan_tokenizer: PlanTokenizer) -> None:
+        self._grammar, self._plan_tokenizer = space.grammar, plan_tokenizer
+        first, *rest = plan_tokenizer.question(space.text)
+        self._prompt = Token(first)
+        for token_id in rest:
+            self._prompt = self._prompt.extend(token_id, token_id)
+        self._options: dict[State, Sequence[LegalStep]] = {}
+        self._ends: dict[State, list[Token]] = {}
+
+    def offer(self, state: State, legal_steps: Sequence[LegalStep]) -> None:
+        """Note a state's legal steps. They are spelled only when needed."""
+        self._options[state] = legal_steps
+
+    def end(self, state: State) -> Token:
+        """The last token of a state's plan."""
+        return self.step_ends(state.parent)[state.choice] if state.parent else self._prompt
+
+    def step_ends(self, state: State) -> list[Token]:
+        """The last token of each step that a state was offered."""
+        if state not in self._ends:
+            origin, ends = self.end(state), self._ends.setdefault(state, [])
+            for choice, legal_step in enumerate(self._options[state]):
+                token = origin
+                for token_id in self._plan_tokenizer.step(self._grammar, legal_step.step):
+                    token = token.extend(token_id, token_id)
+                ends.append(token.extend(~choice, self._plan_tokenizer.line_break))
+        return self._ends[state]
+
+    def record(self, states: Sequence[State]) -> Record:
+        """What `replay` needs to score some states."""
+        tokens = list({token: None for state in states for token in self.end(state).path()})
+        places = {token: place for place, token in enumerate(tokens)}
+        choices = {
+            place: [token.id, *(t.id for t in token.parent.branches.values() if t is not token)]
+            for token, place in places.items()
+            if token.parent and len(token.parent.branches) > 1
+        }
+        rivals = np.full((len(choices), max(map(len, choices.values()), default=1)), -1, np.int32)
+        for row, ids in zip(rivals, choices.values(), strict=True):
+            row[: len(ids)] = ids
+        return Record(
+            flatten(tokens),
+            _ints(list(choices)),
+            rivals,
+            _ints([places[self.end(state)] for state in states]),
+            _ints([places[self.end(state.parent or state)] for state in states]),
+        )
+
+
+def _ints(values: Sequence[int]) -> Ints:
+    return np.array(values, np.int32)

@@ -1,0 +1,140 @@
+"""The fixed vectors and word pieces of the phrases that describe steps."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hoptrail.policy.encoder.outputs import ScorerWeights
+from hoptrail.store.adjacency import distinct
+
+Floats = NDArray[np.float32]
+
+BUCKETS = 1 << 14
+PIECES = 16
+OVERLAPS = 3
+
+_BLOCK = 4096  # embeddings centred at a time
+
+
+class Phrase(NamedTuple):
+    """A phrase, ready to score.
+
+    Attributes:
+        pieces: Its last `PIECES` word pieces, padded in front with the first.
+        weights: [2, PIECES], which average over all of its pieces and over those after a colon.
+        vector: [2 * width], a unit vector for each of those two.
+        bucket: Its row in the table of learned corrections.
+    """
+
+    pieces: NDArray[np.int64]
+    weights: Floats
+    vector: Floats
+    bucket: int
+
+
+class PhraseBatch(NamedTuple):
+    """Some phrases, one to a row. `queries` are what the head makes of their vectors."""
+
+    pieces: NDArray[np.int64]
+    weights: Floats
+    vectors: Floats
+    queries: Floats
+
+
+class EmbeddingStats(NamedTuple):
+    """The mean of the input embeddings, and the inverse of each one's distance from it."""
+
+    mean: Floats
+    scales: Floats
+
+    @classmethod
+    def of(cls, embeddings: Floats) -> EmbeddingStats:
+        mean = embeddings.mean(0)
+        blocks = (embeddings[i : i + _BLOCK] - mean for i in range(0, len(embeddings), _BLOCK))
+        lengths = np.concatenate([np.linalg.norm(block, axis=1) for block in blocks])
+        return cls(mean, 1 / (lengths + np.float32(1e-8)))
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scaled to length 1 along the last axis."""
+    scaled: Floats = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + np.float32(1e-8))
+    return scaled
+
+
+class Phrases:
+    """Phrases in `encoded` have the pretrained encoder's vectors. Any other averages its pieces'.
+
+    Args:
+        tokenizer: A `tokenizers.Tokenizer`.
+        embeddings: The pretrained input embeddings, [vocabulary, width]. They are not copied.
+    """
+
+    _CACHED = 1 << 15
+
+    def __init__(
+        self, tokenizer: Any, embeddings: Floats, spread: EmbeddingStats | None = None
+    ) -> None:
+        self._tokenizer, self._embeddings = tokenizer, embeddings
+        self._spread = spread or EmbeddingStats.of(embeddings)
+        self.encoded: dict[str, Floats] = {}
+        self.get = lru_cache(self._CACHED)(self._phrase)
+
+    def add(self, vectors: Mapping[str, Floats]) -> None:
+        """Take the encoder's vectors for some phrases."""
+        self.encoded |= vectors
+        self.get.cache_clear()
+
+    def gather(self, texts: Sequence[str], tables: ScorerWeights[Floats]) -> PhraseBatch:
+        """Some phrases, ready to match against a question."""
+        pieces, weights, vectors, buckets = map(np.array, zip(*map(self.get, texts), strict=True))
+        queries = vectors @ tables.projection + tables.corrections[buckets]
+        return PhraseBatch(pieces, weights, vectors, queries)
+
+    def directions(self, pieces: Sequence[int] | NDArray[np.int64]) -> Floats:
+        """Of word pieces, out of context: unit vectors from the mean of all."""
+        mean, scales = self._spread
+        centred: Floats = (self._embeddings.take(pieces, 0) - mean) * scales.take(pieces)[:, None]
+        return centred
+
+    def _phrase(self, text: str) -> Phrase:
+        encoding = self._tokenizer.encode(text, add_special_tokens=False)
+        colon = text.rfind(":")
+        found = [
+            (piece, start > colon)
+            for piece, (start, end) in zip(encoding.ids, encoding.offsets, strict=True)
+            if any(map(str.isalnum, text[start:end]))
+        ][-PIECES:] or [(0, True)]
+        pieces = np.array([found[0][0]] * (PIECES - len(found)) + [piece for piece, _ in found])
+        padding, lates = [0.0] * (PIECES - len(found)), sum(late for _, late in found) or 1
+        rows = [1 / len(found)] * len(found), [late / lates for _, late in found]
+        weights = np.array([padding + row for row in rows], np.float32)
+        vector = self.encoded.get(text)
+        if vector is None:
+            vector = unit(weights @ self.directions(pieces)).ravel()
+        return Phrase(pieces, weights, vector, zlib.crc32(text.encode()) % BUCKETS)
+
+    def overlap(self, sheaf: PhraseBatch, tokens: Floats) -> tuple[Floats, Floats]:
+        """How alike the phrases' word pieces are to a question's, given as their `directions`.
+
+        Returns:
+            Each token's best match in each phrase, [phrases, tokens]; and how well the question
+            covers each phrase, its last words and its best word, [phrases, OVERLAPS].
+        """
+        mean, scales = self._spread
+        pieces = distinct(sheaf.pieces.ravel())
+        alike = self._embeddings.take(pieces, 0) @ tokens.T - tokens @ mean
+        alike = np.maximum(alike * scales.take(pieces)[:, None], 0)
+        rows = np.empty(len(scales), np.int32)
+        rows[pieces] = np.arange(len(pieces))
+        places = rows.take(sheaf.pieces.T)  # numpy reduces fastest along the first axis
+        best = alike.max(1).take(places)
+        overlaps = np.empty((len(sheaf.pieces), OVERLAPS), np.float32)
+        overlaps[:, :2] = (sheaf.weights @ best.T[..., None])[..., 0]
+        overlaps[:, 2] = best.max(0)
+        return alike.take(places, 0).max(0), overlaps

@@ -1,0 +1,136 @@
+"""The default policy: a pretrained encoder that reads each question once, under `head`."""
+
+from __future__ import annotations
+
+import copy
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from hoptrail.plans.legal.space import PlanSpace
+from hoptrail.policy.backbone import load_backbone
+from hoptrail.policy.encoder.base import (
+    BACKBONE,
+    PHRASES,
+    WEIGHTS,
+    EncoderBase,
+    by_length,
+    configure_tokenizer,
+)
+from hoptrail.policy.encoder.head import Head
+from hoptrail.policy.encoder.outputs import QuestionEncoding, ScorerWeights
+from hoptrail.policy.encoder.phrases import Floats, Phrases
+from hoptrail.policy.encoder.replay import padded, replay
+from hoptrail.policy.encoder.scorer import EncoderScorer, Record
+from hoptrail.policy.encoder.tokens import Tokens, tokenize
+from hoptrail.policy.tensors import read_tensors, write_tensors
+from hoptrail.policy.trainable import StateScores
+
+DEFAULT_BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class EncoderPolicy(EncoderBase):
+    """The TrainablePolicy protocol on any Hugging Face encoder.
+
+    The last `tuned_layers` layers train on questions. Phrases always go through the pretrained
+    weights, so a relation's vector never changes and an unseen relation's is comparable.
+    """
+
+    def __init__(self, backbone: Any, tokenizer: Any, tuned_layers: int, device: torch.device):
+        self.backbone, self.tokenizer, self._device = backbone, tokenizer, device
+        backbone.requires_grad_(False)
+        stacks = [module for module in backbone.modules() if isinstance(module, nn.ModuleList)]
+        if stacks and tuned_layers:
+            max(stacks, key=len)[-tuned_layers:].requires_grad_(True)
+        for module in backbone.modules():  # dropout is dear on a CPU: keep it where weights train
+            own = [weight.requires_grad for weight in module.parameters()]
+            for child in module.children() if own and not any(own) else ():
+                if isinstance(child, nn.Dropout):
+                    child.p = 0.0
+        self.head = Head(backbone.config.hidden_size)
+        embeddings = backbone.get_input_embeddings().weight.detach().numpy()
+        splitter = configure_tokenizer(copy.deepcopy(tokenizer.backend_tokenizer))
+        super().__init__(splitter, Phrases(splitter, embeddings))
+        self.network = nn.ModuleDict({"backbone": backbone, "head": self.head}).to(device).eval()
+        self.pretrained = {
+            name: weight.detach().clone()
+            for name, weight in backbone.named_parameters()
+            if weight.requires_grad
+        }
+
+    @classmethod
+    def untrained(cls, name: str, tuned_layers: int, device: torch.device) -> EncoderPolicy:
+        """A pretrained encoder under a new head, drawn from torch's random state."""
+        return cls(*load_backbone(name), tuned_layers, device)
+
+    @classmethod
+    def load(cls, folder: Path, tuned_layers: int, device: torch.device) -> EncoderPolicy:
+        """Open what `save` wrote."""
+        policy = cls.untrained(str(folder / BACKBONE), tuned_layers, device)
+        tensors = read_tensors(folder / WEIGHTS)
+        texts = json.loads((folder / PHRASES).read_bytes())
+        policy.phrases.add(dict(zip(texts, tensors.pop("phrases").float().numpy(), strict=True)))
+        for name, weight in policy.network.named_parameters():
+            if weight.requires_grad:
+                weight.data.copy_(tensors[name])
+        return policy
+
+    def save(self, folder: Path) -> None:
+        """Write the pretrained encoder, the trained weights and the phrases' vectors."""
+        trained = {n: w.data for n, w in self.network.named_parameters() if w.requires_grad}
+        vectors = np.array(list(self.phrases.encoded.values()), np.float16)
+        write_tensors(folder / WEIGHTS, trained | {"phrases": torch.from_numpy(vectors)})
+        (folder / PHRASES).write_text(json.dumps(list(self.phrases.encoded)), encoding="utf-8")
+        self.backbone.config.save_pretrained(folder / BACKBONE)
+        self.tokenizer.save_pretrained(folder / BACKBONE)
+        pretrained = self.backbone.state_dict() | self.pretrained
+        write_tensors(folder / BACKBONE / "model.safetensors", pretrained)
+
+    def backbone_parameters(self) -> list[nn.Parameter]:
+        return [weight for weight in self.backbone.parameters() if weight.requires_grad]
+
+    @torch.no_grad()
+    def read(self, spaces: Sequence[PlanSpace]) -> list[EncoderScorer]:
+        if not spaces:
+            return []
+        featurizer = self.prepare(spaces[0].grammar)
+        tables = ScorerWeights(*(table.detach().cpu().numpy() for table in self.head.tables()))
+        tokens = [tokenize(self._splitter, space.text, space.mentions) for space in spaces]
+        scorers: dict[int, EncoderScorer] = {}
+        for batch in by_length([len(question.ids) for question in tokens]):
+            words, _ = self._words([tokens[i] for i in batch])
+            for i, *arrays in zip(batch, *(tensor.cpu().numpy() for tensor in words), strict=True):
+                scorers[i] = EncoderScorer(
+                    spaces[i],
+                    tokens[i],
+                    QuestionEncoding(*arrays),
+                    tables,
+                    featurizer,
+                    self.phrases,
+                )
+        return [scorers[i] for i in range(len(spaces))]
+
+    def replay(self, records: Sequence[Record]) -> StateScores:
+        words, present = self._words([record.tokens for record in records])
+        return replay(records, words, self.head.tables(), self.phrases, present)
+
+    @torch.no_grad()
+    def _hidden(self, texts: Sequence[Sequence[int]], pretrained: bool) -> list[Floats]:
+        found: dict[int, Floats] = {}
+        weights = self.pretrained if pretrained else {}
+        for batch in by_length([len(ids) for ids in texts]):
+            ids = torch.tensor([texts[i] for i in batch], device=self._device)
+            output = torch.func.functional_call(self.backbone, weights, (ids,))
+            found |= dict(zip(batch, output.last_hidden_state.cpu().numpy(), strict=True))
+        return [found[i] for i in range(len(texts))]
+
+    def _words(self, batch: Sequence[Tokens]) -> tuple[QuestionEncoding[Tensor], Tensor]:
+        ids, marks, spans, mentions = (padded(c, self._device) for c in zip(*batch, strict=True))
+        present = padded([np.ones(len(tokens.ids), bool) for tokens in batch], self._device)
+        hidden = self.backbone(input_ids=ids, attention_mask=present.long()).last_hidden_state
+        return self.head(hidden, present, marks, spans, mentions), present

@@ -1,0 +1,58 @@
+"""A question as the encoder takes it: its tokens, with its mentions marked."""
+
+from __future__ import annotations
+
+import typing
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hoptrail.plans.mentions import Mention, MentionKind
+from hoptrail.policy.encoder.outputs import MARKS, MENTION_FEATURES
+from hoptrail.policy.encoder.phrases import Floats
+
+_KINDS: tuple[MentionKind, ...] = typing.get_args(MentionKind)
+
+
+class Tokens(NamedTuple):
+    """The last mention is a blank, which the steps that use none refer to as number -1."""
+
+    ids: list[int]
+    marks: Floats  # [tokens, MARKS]
+    spans: Floats  # [mentions + 1, tokens]
+    mentions: Floats  # [mentions + 1, MENTION_FEATURES]
+
+
+def tokenize(tokenizer: Any, text: str, mentions: Sequence[Mention]) -> Tokens:
+    """Split a question with a `tokenizers.Tokenizer`, and find its mentions among the tokens."""
+    encoding = tokenizer.encode(text)
+    ids, (starts, ends) = np.array(encoding.ids), np.array(encoding.offsets).T
+    kept = np.ones(len(ids), bool)
+    for span in {mention.span for mention in mentions if len(mention.topics) == 1}:
+        if span is not None:  # the middle of a topic's name says nothing about the plan
+            kept[((starts < span[1]) & (ends > span[0])).nonzero()[0][2:-1]] = False
+    starts, ends = starts[kept], ends[kept]
+    marks = np.zeros((len(starts), MARKS), np.float32)
+    spans = np.zeros((len(mentions) + 1, len(starts)), np.float32)
+    features = np.zeros((len(mentions) + 1, MENTION_FEATURES), np.float32)
+    for number, mention in enumerate(mentions):
+        kind, given = _KINDS.index(mention.kind), bool(mention.topics)
+        dated = mention.quantity is not None and mention.quantity.kind != "number"
+        features[number] = (
+            *mention.match,
+            *(kind == other for other in range(len(_KINDS))),
+            given,
+            dated,
+        )
+        if mention.span is None:
+            continue
+        inside = (starts < mention.span[1]) & (ends > mention.span[0]) & (ends > starts)
+        spans[number] = inside
+        strength = 1.0 if given else mention.match[0]
+        own = np.zeros_like(marks)
+        own[inside, kind] = strength
+        own[inside, 5:8] = given, dated, number == 0
+        own[inside.nonzero()[0][:1], 8] = own[inside.nonzero()[0][-1:], 9] = strength
+        marks = np.maximum(marks, own)
+    return Tokens(ids[kept].tolist(), marks, spans, features)

@@ -1,0 +1,157 @@
+"""Vectorised walks over the arrays of an imported graph. See `layout` for the terms used."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hoptrail.store.layout import Arrays
+
+Indices = NDArray[np.integer[Any]]
+
+NOTHING: Indices = np.empty(0, np.int32)
+
+_TERMS_AT_ONCE = 1 << 16
+
+
+def ranges(starts: Indices, lengths: Indices) -> Indices:
+    """`range(start, start + length)` for each pair, joined."""
+    if len(starts) == 1:
+        return np.arange(starts[0], starts[0] + lengths[0])
+    ends = lengths.cumsum()
+    if not len(ends):
+        return NOTHING
+    joined: Indices = (starts - ends + lengths).repeat(lengths) + np.arange(ends[-1])
+    return joined
+
+
+def distinct(items: Indices) -> Indices:
+    """Sorted and without repeats. Several times quicker than `np.unique` on small arrays."""
+    if len(items) < 2:
+        return items
+    items = np.sort(items)
+    first = np.empty(len(items), bool)
+    first[0] = True
+    np.not_equal(items[1:], items[:-1], out=first[1:])
+    return items[first]
+
+
+def among(items: Indices, ascending: Indices) -> NDArray[np.bool_]:
+    """Which items the sorted array holds."""
+    if not len(ascending):
+        return np.zeros(len(items), bool)
+    found: NDArray[np.bool_] = ascending.take(ascending.searchsorted(items), mode="clip") == items
+    return found
+
+
+def spread(items: Indices, limit: int) -> Indices:
+    """At most `limit` items, evenly spaced."""
+    return items[:: -(-len(items) // limit)] if len(items) > limit else items
+
+
+class Adjacency:
+    """Groups and their targets, by term index and slot."""
+
+    def __init__(self, arrays: Arrays, slots: int) -> None:
+        self.slots = slots
+        self._term_groups = np.asarray(arrays.term_groups)
+        self._keys = np.asarray(arrays.group_keys)
+        self._offsets = np.asarray(arrays.group_offsets)
+        self._targets = np.asarray(arrays.targets)
+        self._views = [
+            a.data for a in (self._term_groups, self._keys, self._offsets, self._targets)
+        ]
+
+    @property
+    def terms(self) -> int:
+        """How many terms the graph has."""
+        return len(self._term_groups) - 1
+
+    def groups(self, terms: Indices) -> Indices:
+        """Every group of the terms."""
+        starts = self._term_groups[terms]
+        return ranges(starts, self._term_groups[terms + 1] - starts)
+
+    def slot_of(self, groups: Indices) -> Indices:
+        """Each group's slot."""
+        return self._keys[groups] % self.slots
+
+    def sizes(self, groups: Indices) -> Indices:
+        """How many targets each group has."""
+        return self._offsets[groups + 1] - self._offsets[groups]
+
+    def targets(self, groups: Indices, sizes: Indices) -> Indices:
+        """The first `sizes` targets of each group, joined."""
+        return self._targets[ranges(self._offsets[groups], sizes)]
+
+    def profile(self, terms: Indices) -> tuple[Indices, Indices]:
+        """The slots that some terms have, ascending, and how many triples each holds of theirs."""
+        if len(terms) == 1:
+            first, end = self._term_groups[terms[0] : terms[0] + 2].tolist()
+            offsets = self._offsets[first : end + 1]
+            return self._keys[first:end] % self.slots, offsets[1:] - offsets[:-1]
+        counts = np.zeros(self.slots)
+        for start in range(0, len(terms), _TERMS_AT_ONCE):
+            groups = self.groups(terms[start : start + _TERMS_AT_ONCE])
+            counts += np.bincount(self.slot_of(groups), self.sizes(groups), self.slots)
+        (slots,) = (counts > 0).nonzero()
+        return slots, counts[slots].astype(np.int64)
+
+    def find(self, terms: Indices, slots: Indices | int) -> tuple[Indices, Indices]:
+        """The positions of the terms that have the slot, and their groups."""
+        keys = terms.astype(np.int64) * self.slots + slots
+        groups = self._keys.searchsorted(keys)
+        (found,) = (self._keys.take(groups, mode="clip") == keys).nonzero()
+        return found, groups[found]
+
+    def holders(self, slot: int) -> Indices:
+        """Every term that has the slot."""
+        order, starts = self._by_slot
+        return self._keys[order[starts[slot] : starts[slot + 1]]] // self.slots
+
+    @cached_property
+    def _by_slot(self) -> tuple[Indices, Indices]:
+        """The groups in the order of their slots, and where each slot's begin."""
+        slots = (self._keys % self.slots).astype(np.min_scalar_type(self.slots))
+        counts = np.bincount(slots, minlength=self.slots)
+        return slots.argsort(kind="stable"), np.concatenate([[0], counts.cumsum()])
+
+    def neighbours(self, terms: Indices, slot: int) -> Indices:
+        """The targets of the terms in one slot, with repeats."""
+        _, groups = self.find(terms, slot)
+        return self.targets(groups, self.sizes(groups))
+
+    def targets_of(self, terms: Iterable[int], slot: int) -> list[memoryview]:
+        """Each term's, ascending. For a few terms, Python's numbers are quicker than arrays."""
+        (term_groups, keys, offsets, targets), slots, runs = self._views, self.slots, []
+        for term in terms:
+            key, end = term * slots + slot, term_groups[term + 1]
+            group = bisect_left(keys, key, term_groups[term], end)
+            held = group < end and keys[group] == key
+            runs.append(targets[offsets[group] : offsets[group + held]])
+        return runs
+
+    def degree(self, term: int) -> int:
+        """How many triples hold it."""
+        term_groups, _, offsets, _ = self._views
+        return offsets[term_groups[term + 1]] - offsets[term_groups[term]]
+
+    def by_degree(self, ascending: Sequence[int]) -> list[int]:
+        """A few terms, the best connected first."""
+        groups, _, offsets, _ = self._views
+        return sorted(ascending, key=lambda term: offsets[groups[term]] - offsets[groups[term + 1]])
+
+    def pairs(self, terms: Indices, slot: int) -> tuple[Indices, Indices]:
+        """For each edge in one slot, its source's position in `terms`, and its target."""
+        found, groups = self.find(terms, slot)
+        sizes = self.sizes(groups)
+        return found.repeat(sizes), self.targets(groups, sizes)
+
+    def degrees(self, terms: Indices) -> Indices:
+        """How many triples hold each term."""
+        return self._offsets[self._term_groups[terms + 1]] - self._offsets[self._term_groups[terms]]

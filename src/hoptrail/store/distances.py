@@ -1,0 +1,67 @@
+"""Distances to a set of goals in the embedded store.
+
+They only steer a search, so the walk is cut short at hubs: a distance may be too large, but
+never too small.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from hoptrail.graph.protocol import Handle
+from hoptrail.graph.terms import Hop
+from hoptrail.store.adjacency import Adjacency, Indices, distinct, spread
+
+_EDGES_PER_HOP = (300_000, 40_000, 20_000)
+_FRONTIER = 1_500
+_NEAREST_MEMBERS = 100
+_TARGETS_PER_GROUP = 1_000
+
+FAR = len(_EDGES_PER_HOP) + 1
+
+
+class EmbeddedDistances:
+    """One breadth-first walk from the goals, kept as a distance for every term."""
+
+    def __init__(
+        self,
+        adjacency: Adjacency,
+        hops: Sequence[Hop],
+        indices: Callable[[Handle], Indices],
+        goals: Handle,
+    ) -> None:
+        self._adjacency, self._hops, self._indices = adjacency, hops, indices
+        self._distances = np.full(adjacency.terms, FAR, np.int8)
+        frontier = indices(goals)
+        self._distances[frontier] = 0
+        for distance, budget in enumerate(_EDGES_PER_HOP, 1):
+            groups = adjacency.groups(distinct(frontier[:_FRONTIER]))
+            sizes = adjacency.sizes(groups)
+            smallest = sizes.argsort(kind="stable")
+            smallest = smallest[sizes[smallest].cumsum() <= budget]
+            reached = adjacency.targets(groups[smallest], sizes[smallest])
+            frontier = reached[self._distances[reached] == FAR]
+            self._distances[frontier] = distance
+
+    def distance(self, handle: Handle) -> int:
+        """The fewest hops from a member to a goal, or `FAR`."""
+        return int(self._distances[self._indices(handle)].min(initial=FAR))
+
+    def hop_distances(self, handle: Handle) -> Mapping[Hop, int]:
+        """The distance of the set that each single hop leads to."""
+        members = self._indices(handle)
+        if len(members) > _NEAREST_MEMBERS:
+            distances = self._distances[members]
+            members = spread(members[distances == distances.min()], _NEAREST_MEMBERS)
+        groups = self._adjacency.groups(members)
+        if not len(groups):
+            return {}
+        sizes = np.minimum(self._adjacency.sizes(groups), _TARGETS_PER_GROUP)
+        reached = self._distances[self._adjacency.targets(groups, sizes)]
+        nearest = np.minimum.reduceat(reached, sizes.cumsum() - sizes)
+        best_last = np.argsort(-nearest, kind="stable")
+        slots = self._adjacency.slot_of(groups[best_last]).tolist()
+        by_slot = dict(zip(slots, nearest[best_last].tolist(), strict=True))
+        return {self._hops[slot]: distance for slot, distance in by_slot.items()}

@@ -1,0 +1,342 @@
+"""The Graph protocol on memory-mapped arrays. Its methods are documented in `protocol`."""
+
+from __future__ import annotations
+
+import math
+import pathlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hoptrail.graph.protocol import DistanceHeuristic, Handle, Listing, Order
+from hoptrail.graph.schema import Schema
+from hoptrail.graph.terms import (
+    Comparison,
+    Hop,
+    Literal,
+    Node,
+    Path,
+    Quantity,
+    Term,
+    Triple,
+    ValueKind,
+)
+from hoptrail.store import handles
+from hoptrail.store.adjacency import NOTHING, Adjacency, Indices, among, distinct, spread
+from hoptrail.store.dictionary import TermDictionary
+from hoptrail.store.distances import EmbeddedDistances
+from hoptrail.store.handles import contains, handle_from_ints, handle_of, indices_of, ints_of
+from hoptrail.store.layout import VALUE_KINDS, Arrays
+from hoptrail.store.lru import LruCache
+from hoptrail.store.names import NameIndex
+
+if TYPE_CHECKING:
+    from hoptrail.description.tables import Description
+
+_LEAST_MEMO, _MOST_MEMO = 4_000_000, 200_000_000  # bytes; between them, as many as the triples take
+_FEW_MEMBERS = 200  # walking out from these is cheaper than walking back from a hub
+_WALKED_SINGLY, _UNREMEMBERED = 24, 1000  # members, and their targets
+_CATEGORY_SAMPLE = 100
+_CATEGORY_MEMBERS = 3  # a value is category-like when this many terms have it
+_CATEGORIES_PER_MEMBER = 8
+_KINDS = {code: kind for kind, code in VALUE_KINDS.items()}
+
+
+class EmbeddedGraph:
+    """An imported graph. Open one with `hoptrail.open_graph`.
+
+    Attributes:
+        warnings: What its import had to say.
+        description: What has been laid over its measured schema.
+    """
+
+    def __init__(
+        self,
+        arrays: Arrays,
+        schema: Schema,
+        names_path: pathlib.Path,
+        warnings: Sequence[str] = (),
+        description: Description | None = None,
+    ) -> None:
+        self._measured, self._names_path = schema, names_path
+        schema = description.apply(schema) if description else schema
+        self.arrays, self.schema = arrays, schema
+        self.warnings, self.description = warnings, description
+        self._dictionary = TermDictionary(arrays)
+        self.names = NameIndex(names_path, self.term)
+        self._hops = [Hop(id_, way) for id_ in schema.relations for way in ("forward", "backward")]
+        self._slots = {hop: slot for slot, hop in enumerate(self._hops)}
+        self._adjacency = Adjacency(arrays, len(self._hops))
+        self._values = np.asarray(arrays.values)
+        self._kinds = np.asarray(arrays.value_kinds)
+        self._categorical = np.zeros(len(self._hops), bool)
+        self._categorical[::2] = [
+            not (r.label or r.kind) and r.triples >= 2 * r.targets and r.unnamed_targets < 0.5
+            for r in schema.relations.values()
+        ]
+        self._shown = np.repeat([not r.hidden for r in schema.relations.values()], 2)
+        self._categorical &= self._shown
+        self._cache = LruCache(min(max(arrays.targets.nbytes, _LEAST_MEMO), _MOST_MEMO))
+
+    def described(self, description: Description | None) -> EmbeddedGraph:
+        """The same facts under another description."""
+        if description is self.description:
+            return self
+        return EmbeddedGraph(
+            self.arrays, self._measured, self._names_path, self.warnings, description
+        )
+
+    def clear_cache(self) -> None:
+        """Drop the results that it remembers."""
+        self._cache.clear()
+
+    def term(self, index: int) -> Term:
+        return self._dictionary.term(index)
+
+    def name(self, term: Term) -> str | None:
+        if isinstance(term, Literal):
+            return term.text
+        if words := self.schema.type_words.get(term.id):
+            return words
+        index = self._dictionary.index(term)
+        return None if index is None else self._dictionary.name(index)
+
+    def degree(self, term: Term) -> int:
+        index = self._dictionary.index(term)
+        return 0 if index is None else self._adjacency.degree(index)
+
+    def value(self, term: Term) -> Quantity | None:
+        index = self._dictionary.index(term)
+        return self._point(index) if index is not None and self._kinds[index] else None
+
+    def prefetch(self, handles: Iterable[Handle], moves: Iterable[tuple[Handle, Hop]] = ()) -> None:
+        pass
+
+    def select(self, terms: Iterable[Term]) -> Handle:
+        found = set(map(self._dictionary.index, terms))
+        return handle_from_ints(sorted([index for index in found if index is not None]))
+
+    def members(self, handle: Handle, limit: int, order: Order | None = None) -> Listing[Term]:
+        if (size := handle.size) <= _WALKED_SINGLY and order is None:
+            first = self._adjacency.by_degree(ints_of(handle))[:limit]
+        else:
+            indices = indices_of(handle)
+            indices = indices[np.argsort(-self._adjacency.degrees(indices), kind="stable")]
+            if order is not None and len(indices) > 1:
+                indices = indices[self._keys(indices, order).argsort(kind="stable")]
+            first = indices[:limit].tolist()
+        return Listing(self._dictionary.terms(first), size <= limit)
+
+    def holders(self, hop: Hop, limit: int) -> list[Term]:
+        slot = self._slots.get(hop)
+        terms = NOTHING if slot is None else spread(self._adjacency.holders(slot), limit)
+        return [self.term(i) for i in terms.tolist()]
+
+    def follow(self, handle: Handle, hop: Hop) -> Handle:
+        size, slot = handle.size, self._slots.get(hop)
+        if slot is not None and size <= _WALKED_SINGLY:
+            parts = self._adjacency.targets_of(ints_of(handle), slot)
+            if sum(map(len, parts)) <= _UNREMEMBERED:
+                return handles.joined(parts)
+        known: Handle | None = self._cache.get((handle, hop))
+        if known is None:
+            known = handle_of(self._reach(indices_of(handle), hop))
+            self._cache.put((handle, hop), known, 4 * (size + known.size))
+        return known
+
+    def having(self, handle: Handle, hop: Hop, ends: Handle) -> Handle:
+        if hop.repeat or handle.size > max(_FEW_MEMBERS, ends.size):
+            return self.intersect(handle, self.follow(ends, hop.reverse()))
+        slot = self._slots.get(hop)
+        if slot is not None and handle.size <= _WALKED_SINGLY and ends.size == 1:
+            (end,), own = ints_of(ends), ints_of(handle)
+            runs = zip(own, self._adjacency.targets_of(own, slot), strict=True)
+            return handle_from_ints([one for one, run in runs if contains(run, end)])
+        members = indices_of(handle)
+        owners, reached = self._pairs(members, hop)
+        return handle_of(members[distinct(owners[among(reached, indices_of(ends))])])
+
+    def union(self, first: Handle, second: Handle) -> Handle:
+        return handles.joined([ints_of(first), ints_of(second)])
+
+    intersect = staticmethod(handles.intersect)
+    subtract = staticmethod(handles.subtract)
+
+    def compare(self, handle: Handle | None, test: Comparison, quantity: Quantity) -> Handle:
+        indices = self._of_kind(handle, quantity.kind)
+        values, low, high = self._values[indices], quantity.low, quantity.high
+        before, after = values < low, (values > high if high == low else values >= high)
+        passes = {"<": before, ">": after, "<=": ~after, ">=": ~before, "=": ~(before | after)}
+        return handle_of(indices[passes[test]])
+
+    def extreme(self, handle: Handle, kind: ValueKind, largest: bool) -> Quantity | None:
+        indices = self._of_kind(handle, kind)
+        if not len(indices):
+            return None
+        values = self._values[indices]
+        return self._point(int(indices[values.argmax() if largest else values.argmin()]))
+
+    def top(self, handle: Handle, order: Order, first: int, last: int) -> Handle:
+        indices = indices_of(handle)
+        keys = self._keys(indices, order)
+        ranked = np.sort(keys[np.isfinite(keys)])
+        if len(ranked) < first:
+            return handle_of(NOTHING)
+        worst = ranked[min(last, len(ranked)) - 1]
+        return handle_of(indices[(keys >= ranked[first - 1]) & (keys <= worst)])
+
+    def total(self, handle: Handle, path: Path) -> tuple[float, int]:
+        for hop in path[:-1]:
+            handle = self.follow(handle, hop)
+        _, ends = self._pairs(indices_of(handle), path[-1])
+        values = self._values[ends[self._kinds[ends] == VALUE_KINDS["number"]]]
+        return math.fsum(values), len(values)
+
+    def edges(self, sources: Handle, hop: Hop, targets: Handle, limit: int) -> Listing[Triple]:
+        starts, ends = indices_of(sources), indices_of(targets)
+        found: dict[tuple[int, int], None] = {}
+        for slot in self._slots_of(hop):
+            owners, reached = self._adjacency.pairs(starts, slot)
+            (kept,) = among(reached, ends).nonzero()
+            near, far = starts[owners[kept[: limit + 1]]], reached[kept[: limit + 1]]
+            subjects, objects = (far, near) if slot % 2 else (near, far)
+            found |= dict.fromkeys(zip(subjects.tolist(), objects.tolist(), strict=True))
+        triples = [(cast("Node", self.term(s)), hop.relation, self.term(o)) for s, o in found]
+        return Listing(triples[:limit], len(triples) <= limit)
+
+    def hops(self, handle: Handle) -> Mapping[Hop, int]:
+        known: dict[Hop, int] | None = self._cache.get((handle, "hops"))
+        if known is None:
+            slots, counts = self._adjacency.profile(indices_of(handle))
+            shown = self._shown[slots]
+            hops = map(self._hops.__getitem__, slots[shown].tolist())
+            known = dict(zip(hops, counts[shown].tolist(), strict=True))
+            self._cache.put((handle, "hops"), known, 4 * handle.size + 60 * len(known))
+        return known
+
+    def cooccurring(self, hop: Hop) -> Mapping[Hop, float]:
+        known: dict[Hop, float] | None = self._cache.get(hop)
+        if known is None:
+            known = {}
+            for slot in self._slots_of(hop):
+                row = self.arrays.kin_slots[slot].tolist(), self.arrays.kin_shares[slot].tolist()
+                for other, share in zip(*row, strict=True):
+                    if self._shown[other] and share > known.get(self._hops[other], 0):
+                        known[self._hops[other]] = share
+            self._cache.put(hop, known, 80 * len(known))
+        return known
+
+    def common_values(self, handle: Handle, limit: int) -> Sequence[tuple[Hop, Term, float]]:
+        if handle.size < 2:
+            return []
+        adjacency = self._adjacency
+        sample = spread(indices_of(handle), _CATEGORY_SAMPLE)
+        groups = adjacency.groups(sample)
+        slots, sizes = adjacency.slot_of(groups), adjacency.sizes(groups)
+        usable = self._categorical[slots] & (sizes <= _CATEGORIES_PER_MEMBER)
+        groups, slots, sizes = groups[usable], slots[usable], sizes[usable]
+        keys = adjacency.targets(groups, sizes).astype(np.int64) * adjacency.slots
+        keys, counts = np.unique(keys + slots.repeat(sizes), return_counts=True)
+        values, slots = np.divmod(keys, adjacency.slots)
+        partial = counts < len(sample)
+        values, slots, counts = values[partial], slots[partial], counts[partial]
+        holders = adjacency.sizes(adjacency.find(values, slots + 1)[1])
+        weights = holders * np.sqrt(counts) * (holders >= _CATEGORY_MEMBERS)
+        best = np.argsort(-weights, kind="stable")[: min(limit, np.count_nonzero(weights))]
+        columns = (column[best].tolist() for column in (slots, values, counts / len(sample)))
+        return [
+            (self._hops[slot], self.term(value), share)
+            for slot, value, share in zip(*columns, strict=True)
+        ]
+
+    def distance_heuristic(self, goals: Handle) -> DistanceHeuristic:
+        return EmbeddedDistances(self._adjacency, self._hops, indices_of, goals)
+
+    def describe(self, node: Node) -> str:
+        if name := self.name(node):
+            return name
+        handle = self.select([node])
+        types, facts = [], []
+        for hop in (hop for hop in self.hops(handle) if hop.direction == "forward"):
+            end = self.members(self.follow(handle, hop), 1).items[0]
+            if name := self.name(end):
+                if hop.relation in self.schema.type_relations:
+                    types.append(name)
+                else:
+                    fact = f"{self.schema.relations[hop.relation].words}: {name}"
+                    facts.append((isinstance(end, Node), len(name) > 30, fact))
+        shown = "; ".join(fact for *_, fact in sorted(facts)[:3])
+        head = types[0] if types else node.id
+        return f"{head} ({shown})" if shown else head
+
+    def _point(self, index: int) -> Quantity:
+        value, text = float(self._values[index]), cast("Literal", self.term(index)).text
+        return Quantity(_KINDS[int(self._kinds[index])], value, value, text)
+
+    def _of_kind(self, handle: Handle | None, kind: ValueKind) -> Indices:
+        if handle is None:
+            nodes = self._dictionary.nodes
+            return np.flatnonzero(self._kinds[nodes:] == VALUE_KINDS[kind]) + nodes
+        indices = indices_of(handle)
+        return indices.compress(self._kinds[indices] == VALUE_KINDS[kind])
+
+    def _slots_of(self, hop: Hop) -> tuple[int, ...]:
+        slot = self._slots.get(Hop(hop.relation))
+        if slot is None:
+            return ()
+        return {"forward": (slot,), "backward": (slot + 1,), "both": (slot, slot + 1)}[
+            hop.direction
+        ]
+
+    def _reach(self, indices: Indices, hop: Hop) -> Indices:
+        if (slot := self._slots.get(hop)) is not None:
+            reached = self._adjacency.neighbours(indices, slot)
+            return reached if len(indices) == 1 else distinct(reached)
+        slots = self._slots_of(hop)
+
+        def once(sources: Indices) -> Indices:
+            found = [self._adjacency.neighbours(sources, slot) for slot in slots]
+            return distinct(found[0] if len(found) == 1 else np.concatenate([NOTHING, *found]))
+
+        reached = frontier = once(indices)
+        while hop.repeat and len(frontier):
+            frontier = once(frontier)
+            frontier = frontier[~among(frontier, reached)]
+            reached = distinct(np.concatenate([reached, frontier]))
+        return reached
+
+    def _pairs(self, indices: Indices, hop: Hop) -> tuple[Indices, Indices]:
+        """Each distinct pair of a position in `indices` and a term that the hop leads it to."""
+        if hop in self._slots:
+            return self._adjacency.pairs(indices, self._slots[hop])
+        if not hop.repeat:
+            terms = self._adjacency.terms
+            ways = (self._adjacency.pairs(indices, slot) for slot in self._slots_of(hop))
+            keys = np.concatenate([NOTHING, *(owners * terms + ends for owners, ends in ways)])
+            return np.divmod(distinct(keys), terms)
+        reached = [self._reach(indices[i : i + 1], hop) for i in range(len(indices))]
+        owners = np.arange(len(indices)).repeat([len(ends) for ends in reached])
+        return owners, np.concatenate([NOTHING, *reached])
+
+    def _keys(self, indices: Indices, order: Order) -> NDArray[np.float64]:
+        """A key for each term that sorts the best first; infinite where it has none."""
+        owners: Indices = np.arange(len(indices))
+        ends, terms = indices, self._adjacency.terms
+        for number, hop in enumerate(order.path, 1):
+            positions, ends = self._pairs(ends, hop)
+            owners = owners[positions]
+            if number > 1 and (order.by != "sum" or number < len(order.path)):
+                owners, ends = np.divmod(distinct(owners.astype(np.int64) * terms + ends), terms)
+        sign = -1.0 if order.descending else 1.0
+        if order.by == "count":
+            return np.asarray(sign * np.bincount(owners, minlength=len(indices)), np.float64)
+        valued = self._kinds[ends] == VALUE_KINDS[order.kind]
+        owners, values = owners[valued], sign * self._values[ends[valued]]
+        keys = np.full(len(indices), np.inf)
+        if order.by == "sum":
+            keys[owners] = np.bincount(owners, values)[owners]
+        else:
+            np.minimum.at(keys, owners, values)
+        return keys

@@ -1,0 +1,169 @@
+"""What one question's search tree teaches."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hoptrail.answering.ranking import reading_scores
+from hoptrail.evaluation.target import EXACT
+from hoptrail.policy.similarity import SimilarityScorer
+from hoptrail.policy.trainable import Recorded, RecordingScorer
+from hoptrail.search.guided import log_posterior
+from hoptrail.search.mcts import Statistics
+from hoptrail.search.tree import Branch, Tree, with_ancestors
+from hoptrail.training.objectives.losses import NEVER
+from hoptrail.training.settings import Settings
+
+Q_FLOOR = 0.01
+
+_NEARLY = 0.85  # of the favourite's F1, where that is not exact
+_LEAST_WEIGHT = 0.03  # of the favourite's
+_PREFERRED_BY = 0.2
+
+
+class PlanQuality(NamedTuple):
+    """A finished plan's F1, and its weight as the question's meaning."""
+
+    f1: float
+    weight: float
+
+
+@dataclass(frozen=True, slots=True)
+class TrainingExample:
+    """Numbers refer to the record's states.
+
+    Attributes:
+        importance: The F1 of its favourite plan.
+        paths: The states along some right and wrong plans, [paths, steps + 1], padded with -1.
+        path_weights: Each one's log weight; `NEVER` for a wrong one.
+        pairs: A preferred and a dispreferred sibling, [pairs, 2].
+        ranked: The finished plans to rank as wholes, with `ranked_weights` and `ranked_hints`.
+    """
+
+    record: Recorded
+    importance: float
+    log_q: NDArray[np.float32]
+    paths: NDArray[np.int64]
+    path_weights: NDArray[np.float32]
+    pairs: NDArray[np.int64]
+    ranked: NDArray[np.int64]
+    ranked_weights: NDArray[np.float32]
+    ranked_hints: NDArray[np.float32]
+
+
+def split(
+    tree: Tree, verdicts: Mapping[Branch, PlanQuality], settings: Settings
+) -> tuple[list[Branch], list[Branch]]:
+    """The right plans, the likeliest meaning first; and the wrong ones, the most tempting first."""
+    plans = list(verdicts)
+    scores = dict(zip(plans, reading_scores(tree, plans, settings.search).tolist(), strict=True))
+    favourite = max(plans, key=lambda plan: log_posterior(plan, verdicts[plan].weight))
+    best = verdicts[favourite]
+
+    def is_right(plan: Branch) -> bool:
+        f1, weight = verdicts[plan]
+        fits = f1 >= (EXACT if best.f1 >= EXACT else _NEARLY * best.f1)
+        return fits and weight > _LEAST_WEIGHT * best.weight
+
+    right = [plan for plan in plans if is_right(plan)]
+    wrong = [plan for plan in plans if not is_right(plan)]
+    right.sort(key=lambda p: (p is not favourite, -scores[p] - math.log(verdicts[p].weight)))
+    wrong.sort(key=lambda plan: settings.search.result_hint * plan.state.is_empty - scores[plan])
+    return right, wrong
+
+
+def make_example(
+    tree: Tree,
+    verdicts: Mapping[Branch, PlanQuality],
+    statistics: Statistics,
+    settings: Settings,
+    rng: random.Random,
+) -> TrainingExample:
+    """Take a few right and wrong paths, their sibling preferences, and many plans to rank."""
+    right, wrong = split(tree, verdicts, settings)
+    best = verdicts[right[0]].weight
+    walked = right[: settings.paths] + wrong[: settings.paths]
+    for plan in walked:
+        if not statistics.visits[plan]:
+            statistics.back_up(plan, reward(verdicts[plan], best))
+    ranked = walked
+    if settings.search.ranking == "whole":
+        ranked = right[: -(-settings.ranked_plans // 3)] + wrong[: settings.ranked_plans]
+    weights = {plan: min(math.log(verdicts[plan].weight / best), 0.0) for plan in right}
+    pairs = _preferences(right[: settings.paths], statistics)
+    example = _example(tree, walked, ranked, weights, pairs, statistics.q, rng)
+    # Some questions are asked as if their facts had been removed from the graph. The right plan
+    # then leads nowhere, and must still beat the wrong plans that have results.
+    emptied = rng.random() < settings.emptied_share
+    is_empty = [plan.state.is_empty or (emptied and plan in weights) for plan in ranked]
+    hints = -settings.search.result_hint * _floats(is_empty)
+    if isinstance(tree.scorer, SimilarityScorer):  # the model must learn to outweigh it
+        hints += _floats(tree.scorer.offsets([plan.state for plan in ranked]))
+    return replace(example, importance=verdicts[right[0]].f1, ranked_hints=hints)
+
+
+def preference_example(
+    tree: Tree, right: Branch, wrong: Sequence[Branch], rng: random.Random
+) -> TrainingExample:
+    """One plan above some others, for DPO. It has no rivals to be ranked against."""
+    return _example(tree, [right, *wrong], [right], {right: 0.0}, [], {}, rng)
+
+
+def _example(
+    tree: Tree,
+    walked: Sequence[Branch],
+    ranked: Sequence[Branch],
+    weights: Mapping[Branch, float],
+    pairs: Sequence[tuple[Branch, Branch]],
+    q: Mapping[Branch, float],
+    rng: random.Random,
+) -> TrainingExample:
+    states = list(with_ancestors([*walked, *ranked, *(worse for _, worse in pairs)]))
+    numbers = {branch: number for number, branch in enumerate(states)}
+    normalised = {branch.state for branch in with_ancestors(walked)}
+    paths = np.full((len(walked), max(len(plan.path()) for plan in walked)), -1)
+    for row, plan in zip(paths, walked, strict=True):
+        row[: len(plan.path())] = [numbers[branch] for branch in plan.path()]
+    inner = tree.scorer.inner if isinstance(tree.scorer, SimilarityScorer) else tree.scorer
+    scorer = cast("RecordingScorer", inner)
+    return TrainingExample(
+        scorer.record([branch.state for branch in states], normalised, rng),
+        1.0,
+        np.log(_floats([max(q.get(branch, 0.0), Q_FLOOR) for branch in states])),
+        paths,
+        _floats([weights.get(plan, NEVER) for plan in walked]),
+        np.array([(numbers[a], numbers[b]) for a, b in pairs], np.int64).reshape(-1, 2),
+        np.array([numbers[plan] for plan in ranked]),
+        _floats([weights.get(plan, NEVER) for plan in ranked]),
+        _floats([0.0] * len(ranked)),
+    )
+
+
+def reward(verdict: PlanQuality, best: float) -> float:
+    """A plan's return in tree search, relative to the best weight known."""
+    return min(verdict.weight / best, 1.0) ** 2
+
+
+def _preferences(right: Sequence[Branch], statistics: Statistics) -> list[tuple[Branch, Branch]]:
+    """From the top down, each right step with the worse siblings that search visited."""
+    good = dict.fromkeys(with_ancestors(right))
+    return [
+        (branch, sibling)
+        for branch in good
+        if branch.parent is not None
+        for sibling in branch.parent.children.values()
+        if sibling not in good
+        and statistics.visits[sibling]
+        and statistics.q[branch] - statistics.q[sibling] >= _PREFERRED_BY
+    ]
+
+
+def _floats(values: Sequence[float]) -> NDArray[np.float32]:
+    return np.array(values, np.float32)

@@ -1,0 +1,186 @@
+"""The update half of a round: from examples to new weights."""
+
+from __future__ import annotations
+
+import random
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from statistics import fmean
+
+import torch
+from torch import Tensor
+
+from hoptrail.policy.trainable import TrainablePolicy
+from hoptrail.processes.group import process_group
+from hoptrail.search.workers import batches
+from hoptrail.training.objectives.batch import batch_loss
+from hoptrail.training.objectives.examples import TrainingExample
+from hoptrail.training.settings import Objective, Settings
+
+_WARM_UP = 20
+_HALF_RATE_AFTER = 1500
+_MEMORY = 0.99  # of the running average of the weights, for each update
+_AVERAGE_EVERY = 2
+_SORTED_BATCHES = 12
+
+
+def trained_weights(policy: TrainablePolicy) -> dict[str, torch.nn.Parameter]:
+    """The weights that training changes."""
+    return {name: w for name, w in policy.network.named_parameters() if w.requires_grad}
+
+
+def shuffled_batches(
+    examples: Sequence[TrainingExample], size: int, rng: random.Random
+) -> list[Sequence[TrainingExample]]:
+    """One epoch, with questions of like length together so that little is padding."""
+    pools = batches(rng.sample(examples, len(examples)), size * _SORTED_BATCHES)
+    found = [
+        b for pool in pools for b in batches(sorted(pool, key=lambda e: e.record.length), size)
+    ]
+    return rng.sample(found, len(found))
+
+
+class Learner:
+    """Updates a policy, and keeps a running average of its weights.
+
+    A run may end after any round, so the learning rate cannot be timed to fall to zero. The average
+    does that job: it is what searches, is scored and is saved.
+    """
+
+    def __init__(self, policy: TrainablePolicy, settings: Settings) -> None:
+        self._policy, self._settings = policy, settings
+        self.weights = trained_weights(policy)
+        self._resting = {name: weight.detach().clone() for name, weight in self.weights.items()}
+        backbone = policy.backbone_parameters()
+        head = [w for w in self.weights.values() if all(w is not other for other in backbone)]
+        self._rates = settings.backbone_rate, settings.head_rate
+        self._optimizer = torch.optim.AdamW([{"params": backbone}, {"params": head}], fused=True)
+        self.steps = 0
+
+    def take(self, weights: Mapping[str, Tensor]) -> None:
+        """Put other weights into the policy, and go on from those."""
+        for name, weight in self.weights.items():
+            weight.data.copy_(weights[name])
+            self._resting[name].copy_(weights[name])
+
+    def fit(
+        self,
+        examples: Sequence[TrainingExample],
+        *,
+        epochs: int,
+        objective: Objective,
+        seed: str,
+        deadline: float,
+        tell: Callable[[int, int], None],
+    ) -> float:
+        """Update until the epochs or the time run out. Returns the mean loss."""
+        rng = random.Random(seed)
+        torch.manual_seed(rng.getrandbits(63) + process_group().rank)
+        size = self._settings.batch_size
+        work = [batch for _ in range(epochs) for batch in shuffled_batches(examples, size, rng)]
+        references: dict[int, Tensor] = {}
+        if objective == "dpo":
+            # A reference costs about a quarter as much as its updates.
+            first = work[: len(work) // epochs]
+            references = self._references(first, (deadline + 3 * time.monotonic()) / 4)
+            work = [kept for b in work if (kept := [e for e in b if id(e) in references])]
+        losses = []
+        with self._updating():
+            for batch in work:
+                loss, late = self._step(batch, objective, references, deadline)
+                losses.append(loss)
+                tell(len(losses), len(work))
+                if late:
+                    break
+        return fmean(losses)
+
+    @torch.no_grad()
+    def _references(
+        self, work: Sequence[Sequence[TrainingExample]], deadline: float
+    ) -> dict[int, Tensor]:
+        """Each example's log π under the present weights, by its identity. Takes one epoch."""
+
+        def score(batch: Sequence[TrainingExample]) -> Sequence[Tensor]:
+            if batch is not work[0] and time.monotonic() > deadline:
+                return ()
+            scores = self._policy.replay([example.record for example in batch]).log_probs.cpu()
+            return [
+                p.clone() for p in torch.split(scores, [len(example.log_q) for example in batch])
+            ]
+
+        scored = zip(work, process_group().share(lambda own: map(score, own), work), strict=True)
+        return {id(e): s for batch, scores in scored for e, s in zip(batch, scores, strict=False)}
+
+    @contextmanager
+    def _updating(self) -> Iterator[None]:
+        """Within this the policy holds the raw weights, and outside it their average."""
+        self._swap()
+        self._policy.network.train()
+        try:
+            yield
+        finally:
+            self._policy.network.eval()
+            self._swap()
+
+    def _step(
+        self,
+        batch: Sequence[TrainingExample],
+        objective: Objective,
+        references: Mapping[int, Tensor],
+        deadline: float,
+    ) -> tuple[float, bool]:
+        """Each process takes its part of the batch. Gives the loss, and whether time is up."""
+        self.steps += 1
+        pace = min(self.steps / _WARM_UP, 1) / (1 + self.steps / _HALF_RATE_AFTER)
+        for group, rate in zip(self._optimizer.param_groups, self._rates, strict=True):
+            group["lr"] = rate * pace
+        self._optimizer.zero_grad()
+        loss = 0.0
+        if examples := batch[process_group().rank :: process_group().size]:
+            scores = self._policy.replay([example.record for example in examples])
+            known = None
+            if references:
+                known = torch.cat([references[id(e)] for e in examples]).to(scores.values.device)
+            mean = batch_loss(scores, examples, self._settings, objective, known)
+            torch.autograd.backward(mean * (len(examples) / len(batch)))
+            loss = mean.item() * len(examples) / len(batch)
+        numbers = loss, float(time.monotonic() > deadline)
+        loss, late = process_group().add_gradients([*self.weights.values()], numbers)
+        if torch.nn.utils.clip_grad_norm_(self.weights.values(), 2.0, foreach=True).isfinite():
+            self._optimizer.step()
+        if self.steps % _AVERAGE_EVERY == 0:
+            memory = min(_MEMORY, self.steps / (self.steps + 10)) ** _AVERAGE_EVERY
+            for name, weight in self.weights.items():
+                self._resting[name].lerp_(weight.detach(), 1 - memory)
+        return loss, bool(late)
+
+    def average(self) -> dict[str, Tensor]:
+        """A copy of the averaged weights."""
+        return {name: weight.detach().clone() for name, weight in self.weights.items()}
+
+    def state(self) -> dict[str, Tensor]:
+        """All that `restore` needs, apart from `steps`."""
+        tensors = {f"average/{name}": weight for name, weight in self.average().items()}
+        tensors |= {f"raw/{name}": weight for name, weight in self._resting.items()}
+        for number, moments in self._optimizer.state_dict()["state"].items():
+            tensors |= {f"optimizer/{number}/{name}": value for name, value in moments.items()}
+        return tensors
+
+    def restore(self, tensors: dict[str, Tensor], steps: int) -> None:
+        """Go on from an earlier `state`."""
+        self.steps = steps
+        optimizer = self._optimizer.state_dict()
+        for key, tensor in tensors.items():
+            match key.split("/"):
+                case ["average", name]:
+                    self.weights[name].data.copy_(tensor)
+                case ["raw", name]:
+                    self._resting[name].copy_(tensor)
+                case ["optimizer", number, name]:
+                    optimizer["state"].setdefault(int(number), {})[name] = tensor.clone()
+        self._optimizer.load_state_dict(optimizer)
+
+    def _swap(self) -> None:
+        for name, weight in self.weights.items():
+            weight.data, self._resting[name] = self._resting[name], weight.data
