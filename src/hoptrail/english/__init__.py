@@ -1,0 +1,1 @@
+"""Every English word list and inflection. Only `morphology` is slow to import."""

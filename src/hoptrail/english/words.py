@@ -1,104 +1,66 @@
-"""What linking knows of English: its function words, and how a name changes inside a sentence."""
+"""Lists of English words, by the part that they play in a question or a name.
+
+Trained models depend on `STOP_WORDS`, `GENERIC_WORDS` and `GRAMMAR_WORDS`, and imported graphs on
+`ACRONYM_MINOR_WORDS`: to change one of those is to change answers.
+"""
 
 from __future__ import annotations
 
-from functools import lru_cache
+import re
 
-from rapidfuzz.distance import OSA, Prefix
 
-_STOP_WORDS = """
-a about above after again against all also am among an and another any anybody anyone anything are
-as at be because been before being below between both but by can could d did do does doing done
-down during each either else ever every few for from get gets give got had has have having he her
-here hers him his how i if in into is it its just ll m many may me might more most much must my
-neither no nor not now of off on once only onto or other others our out over own per please re s
-same shall she should show since so some somebody someone something such t tell than that the their
-them then there these they this those through to too under until up upon us ve very was we were
-what whats when where whether which while who whom whose why will with within without would you
-your
-"""
-STOP_WORDS = frozenset(_STOP_WORDS.split())
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
 
-SAME, INFLECTED, MISSPELLED, DERIVED, SHORTENED = 1.0, 0.95, 0.85, 0.8, 0.7
 
-_PLURALS = (
-    ("s", ""),
-    ("ses", "s"),
-    ("xes", "x"),
-    ("zes", "z"),
-    ("hes", "h"),
-    ("oes", "o"),
-    ("ies", "y"),
-    ("ves", "f"),
-    ("ves", "fe"),
-    ("ses", "sis"),
-    ("ices", "ex"),
-    ("ices", "ix"),
-    ("ae", "a"),
-    ("men", "man"),
-    ("people", "person"),
-    ("children", "child"),
-    ("feet", "foot"),
-    ("teeth", "tooth"),
-    ("mice", "mouse"),
-    ("geese", "goose"),
+BE = _words("is are was were")
+HAVE = _words("has have had")
+QUESTION_WORDS = _words("what which who whom whose where when how")
+PREPOSITIONS = _words(
+    """about after against as at before between by for from in into of on over through to under via
+    with within"""
 )
-_ADJECTIVE_ENDINGS = ("ian", "ean", "an", "ese", "ish", "ic", "i")
-_NOUN_ENDINGS = ("", "a", "e", "o", "y", "ia", "en", "ey", "ium", "land", "and")
-_CACHED = 1 << 11
+# Words of nearly every question. A few examples may tie one to a relation, but only by chance.
+GRAMMAR_WORDS = BE | HAVE | _words("what which a an the of s do does did")
+# Function words that change what a question asks, and so cannot be left out of it.
+ESSENTIAL_WORDS = _words("no not most more how many same before after above below over under by")
+_OTHER_STOP_WORDS = _words(
+    """again all also am among and another any anybody anyone anything be because been being both
+    but can could d doing done down during each either else ever every few get gets give got having
+    he her here hers him his i if it its just ll m may me might much must my neither nor now off
+    once only onto or other others our out own per please re shall she should show since so some
+    somebody someone something such t tell than that their them then there these they this those
+    too until up upon us ve very we whats whether while why will without would you your"""
+)
+STOP_WORDS = _OTHER_STOP_WORDS.union(
+    GRAMMAR_WORDS, ESSENTIAL_WORDS, QUESTION_WORDS, PREPOSITIONS - {"via"}
+)
+# Content words that ask for no relation in particular.
+GENERIC_WORDS = _words(
+    """list name named called find identify know want need like look kind type sort thing ones item
+    entry exactly currently actually now right graph data together various different belong make
+    take go come provide whatever"""
+)
+# Words of a name that give no letter to its acronym.
+ACRONYM_MINOR_WORDS = _words("of the and for in on at de s")
+# Two letters that are a word, and not an abbreviation.
+TWO_LETTER_WORDS = _words("as at by id in is no of on to up")
+
+TYPE_NOUNS = ("kind", "type", "sort", "category", "class")
+TRUTH_WORDS = {"true": True, "yes": True, "false": False, "no": False}
+
+# What a relation's words say of it: that it holds both ways, or begins or ends a period.
+SYMMETRIC_RELATION = re.compile(
+    r"\bwith\b|\b(know|friend|sibling|spouse|marri|partner|border|adjacent|neighbo|resembl"
+    r"|similar|related|connect|linked|interact|near|colleague|equivalent|family)"
+)
+START_RELATION = re.compile(r"\b(start|begin|began|from|since|open)")
+END_RELATION = re.compile(r"\b(end|to\b|until|finish|clos|expir)")
 
 
-@lru_cache(_CACHED)
-def singulars(word: str) -> tuple[str, ...]:
-    """What a word might be the plural of."""
-    if word in STOP_WORDS or word.endswith("ss") or not word.isalpha():
-        return ()
-    forms = (word.removesuffix(end) + to for end, to in _PLURALS if word.endswith(end))
-    return tuple(form for form in forms if len(form) >= 2 and form not in STOP_WORDS)
+def __getattr__(name: str) -> object:
+    if name not in ("related", "singulars"):
+        raise AttributeError(name)
+    from hoptrail.english import inflection, similarity
 
-
-@lru_cache(_CACHED)
-def nouns(word: str) -> tuple[str, ...]:
-    """What a word might be the adjective of, as "italian" and "italians" are of "italy"."""
-    word = word.removesuffix("s")
-    stems = [word.removesuffix(end) for end in _ADJECTIVE_ENDINGS if word.endswith(end)]
-    forms = [stem + end for stem in stems if len(stem) >= 3 for end in _NOUN_ENDINGS]
-    if word.endswith("an"):
-        forms.append(word + "y")
-    return tuple(form for form in dict.fromkeys(forms) if len(form) >= 4 and form != word)
-
-
-def allowed_edits(word: str) -> int:
-    """How many slips of the keyboard leave a word recognisable. A number has no near misses."""
-    if len(word) < 4 or not word.isalpha():
-        return 0
-    return 1 if len(word) < 8 else 2
-
-
-@lru_cache(_CACHED)
-def likeness(said: str, named: str) -> float:
-    """How well a word of a question stands for a word of a name: 0 if it does not."""
-    if said == named:
-        return SAME
-    if said in STOP_WORDS:
-        return 0.0
-    if named in singulars(said) or said in singulars(named):
-        return INFLECTED
-    edits = min(allowed_edits(max(said, named, key=len)), allowed_edits(said) or 1)
-    if edits and said.isalpha() and OSA.distance(said, named, score_cutoff=edits) <= edits:
-        return MISSPELLED
-    if named in nouns(said):
-        return DERIVED
-    if said.isalpha() and named.isalpha() and (named.startswith(said) or named == said[0]):
-        return SHORTENED
-    if said.isalpha() and (said == named[0] + named[-1] or named == said[0] + said[-1]):
-        return SHORTENED  # "St" and "Saint"
-    return 0.0
-
-
-def related(said: str, named: str) -> bool:
-    """Whether two words seem to have one root, as "investigated" and "investigation" do."""
-    shared = Prefix.similarity(said, named)
-    return likeness(said, named) > SHORTENED or (
-        said.isalpha() and shared >= max(4, 0.6 * min(len(said), len(named)))
-    )
+    return getattr(similarity if name == "related" else inflection, name)

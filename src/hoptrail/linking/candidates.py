@@ -5,13 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from hoptrail.english import words as english
-from hoptrail.english.words import STOP_WORDS, likeness
+from hoptrail.english.inflection import singulars
+from hoptrail.english.similarity import (
+    ACRONYM,
+    INFLECTED,
+    SAME,
+    SHORTENED,
+    word_similarity,
+)
+from hoptrail.english.words import STOP_WORDS
 from hoptrail.graph import spelling
 from hoptrail.linking.lexicon import Label, Lexicon
 from hoptrail.linking.text.sentence import Sentence
-
-ACRONYM = 0.6
 
 _TRIMMED = STOP_WORDS - {"no", "not"}
 _LONGEST_NAME = 40  # words
@@ -38,7 +43,7 @@ class Alignment(NamedTuple):
     @property
     def whole(self) -> bool:
         """The full name is there, as it is or as a plural."""
-        return self.coverage == 1 and self.likeness >= english.INFLECTED
+        return self.coverage == 1 and self.likeness >= INFLECTED
 
 
 class Candidate(NamedTuple):
@@ -65,7 +70,7 @@ def find_candidates(sentence: Sentence, lexicon: Lexicon) -> list[Candidate]:
 def align(sentence: Sentence, index: int, name: Sequence[str], place: int) -> Alignment:
     """Grow a match outwards from a word of the question that stands for the name's at `place`."""
     words = sentence.words
-    pairs = {place: (index, likeness(words[index], name[place]) or english.SHORTENED)}
+    pairs = {place: (index, word_similarity(words[index], name[place]) or SHORTENED)}
     for step in (-1, 1):
         said, named = index, place
         while (found := _next_pair(sentence, said, name, named, step)) is not None:
@@ -96,10 +101,10 @@ def _next_pair(
             break
         minor = not sentence.content[index]
         for place in range(named + step, named + (2 if minor else 4) * step, step):
-            if 0 <= place < len(name) and (like := likeness(words[index], name[place])):
+            if 0 <= place < len(name) and (like := word_similarity(words[index], name[place])):
                 # An initial in the name stands for a word only next to the match.
                 adjacent = index == said + step and place == named + step
-                if like > english.SHORTENED or adjacent or len(name[place]) > 1:
+                if like > SHORTENED or adjacent or len(name[place]) > 1:
                     return index, place, like
         if not minor and len(words[index]) > 1:
             break
@@ -115,7 +120,7 @@ def _whole_names(sentence: Sentence, lexicon: Lexicon) -> Iterator[Candidate]:
         start = ""
         for end in range(first + 1, min(len(words), first + _LONGEST_NAME) + 1):
             word = words[end - 1]
-            for form, like in ((word, english.SAME), *lexicon.variants(word)):
+            for form, like in ((word, SAME), *lexicon.variants(word)):
                 if lexicon.next_key(start + form) == start + form:
                     said = (*words[first : end - 1], form)
                     for label in lexicon.keyed(start + form):
@@ -155,7 +160,7 @@ def _loose_names(
     phrases = {
         tuple(index for index in range(at.first, at.end) if sentence.content[index])
         for _, at in whole
-        if at.likeness == english.SAME
+        if at.likeness == SAME
     }
     for phrase in sorted(phrases, key=lambda phrase: (-len(phrase), phrase))[:_ANCHORS]:
         if len(phrase) > 1 and not settled.issuperset(phrase):
@@ -184,13 +189,13 @@ def _around(
     word = sentence.words[index]
     alone = len(word) > 2 and not word.isdigit()
     corrections = lexicon.corrections(word)
-    for form in dict.fromkeys((word, *english.singulars(word), *corrections)):
+    for form in dict.fromkeys((word, *singulars(word), *corrections)):
         if not lexicon.frequency(form):
             continue
         pool = lexicon.containing((form,))
         if form in corrections:
             for label in lexicon.keyed(form):
-                yield Candidate(label, Alignment(index, index + 1, likeness(word, form)))
+                yield Candidate(label, Alignment(index, index + 1, word_similarity(word, form)))
         if alone:
             for label in pool[: _BEST_CONNECTED if form == word else 1]:
                 yield from _aligned(sentence, index, form, label, least=1)
@@ -210,7 +215,9 @@ def _resembling(pool: list[Label], form: str, neighbour: str) -> list[Label]:
         label
         for label in pool
         for word in label.words
-        if (word[0] == start or word[-2:] == ending) and word != form and likeness(neighbour, word)
+        if (word[0] == start or word[-2:] == ending)
+        and word != form
+        and word_similarity(neighbour, word)
     ][: 2 * _BEST_CONNECTED]
 
 

@@ -7,7 +7,13 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from hoptrail.english import words as english
+from hoptrail.english.inflection import base_nouns, singulars, verb_stem
+from hoptrail.english.similarity import (
+    DERIVED,
+    INFLECTED,
+    allowed_edits,
+)
+from hoptrail.english.words import STOP_WORDS
 from hoptrail.graph import spelling
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Hop, Literal, Term
@@ -120,27 +126,27 @@ class Lexicon:
 
     def _variants(self, word: str) -> list[tuple[str, float]]:
         """The words of names that this one may be a form of, with the likeness of each."""
-        forms = [(form, english.INFLECTED) for form in english.singulars(word)]
-        if word not in english.STOP_WORDS:
-            forms += [(form, english.DERIVED) for form in english.nouns(word)]
-        return [(form, like) for form, like in forms if like > english.DERIVED or self.known(form)]
+        forms = [(form, INFLECTED) for form in singulars(word)]
+        if word not in STOP_WORDS:
+            forms += [(form, DERIVED) for form in base_nouns(word)]
+        return [(form, like) for form, like in forms if like > DERIVED or self.known(form)]
 
     def _corrections(self, word: str) -> list[str]:
         """The words of names that an unknown word may be a misspelling of."""
-        edits = english.allowed_edits(word)
+        edits = allowed_edits(word)
         if not edits or self.frequency(word) > 2 or self.ordinary(word):
             return []
         return self._graph.names.near_words(word, edits)[:_CORRECTIONS]
 
     def _rarity(self, word: str) -> float:
         """From 0 for a function word or one in every name, to 1 for a word in one name."""
-        if word in english.STOP_WORDS:
+        if word in STOP_WORDS:
             return 0.0
         return max(0.0, 1 - math.log(max(1, self.frequency(word))) / self._log_size)
 
     def _ordinary(self, word: str) -> bool:
         """Whether a question may well use the word for something other than a name."""
-        return word in english.STOP_WORDS or _stem(word) in self._relation_stems
+        return word in STOP_WORDS or verb_stem(word) in self._relation_stems
 
     @cached_property
     def _log_size(self) -> float:
@@ -151,15 +157,8 @@ class Lexicon:
         relations = [r for r in self._graph.schema.relations.values() if not r.hidden]
         phrases = (phrase for r in relations for phrase in (r.words, *r.synonyms))
         words = {word for phrase in phrases for word in spelling.words(phrase)}
-        return frozenset(_stem(word) for word in words if len(word) > 2 and not word.isdigit())
+        return frozenset(verb_stem(word) for word in words if len(word) > 2 and not word.isdigit())
 
 
 def _label(name: Name, kind: MentionKind) -> Label:
     return Label(name.text, kind, name.degree, tuple(scripts.words(name.text)))
-
-
-def _stem(word: str) -> str:
-    for ending in ("ing", "ies", "ed", "es", "s", "e", "y"):
-        if word.endswith(ending) and len(word) - len(ending) >= 3:
-            return word.removesuffix(ending)
-    return word

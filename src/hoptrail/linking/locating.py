@@ -7,10 +7,18 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from hoptrail.english import words as english
-from hoptrail.english.words import STOP_WORDS, likeness
+from hoptrail.english.similarity import (
+    ACRONYM,
+    DERIVED,
+    INFLECTED,
+    SAME,
+    SHORTENED,
+    related,
+    word_similarity,
+)
+from hoptrail.english.words import STOP_WORDS
 from hoptrail.graph import spelling
-from hoptrail.linking.candidates import ACRONYM, Alignment, abbreviations, align
+from hoptrail.linking.candidates import Alignment, abbreviations, align
 from hoptrail.linking.text import scripts
 from hoptrail.linking.text.sentence import Sentence, Span, overlap
 
@@ -30,7 +38,7 @@ class Location(NamedTuple):
 
 def place(sentence: Sentence, name: str, at: Alignment) -> Location:
     """An alignment as a place. Case and quotes decide between two with the same words."""
-    whole = at.coverage == 1 and at.likeness == english.SAME
+    whole = at.coverage == 1 and at.likeness == SAME
     span = sentence.span_of_name(at.first, at.end, name) if whole else sentence.span(*at[:2])
     hints = (
         (sentence.text[span[0] : span[1]] == name)
@@ -65,7 +73,7 @@ def assign(options: Sequence[Sequence[Location]]) -> list[Location | None]:
     ranked = sorted(
         ((topic, option) for topic, offered in enumerate(options) for option in offered),
         key=lambda pair: (
-            -min(pair[1].quality, english.INFLECTED),
+            -min(pair[1].quality, INFLECTED),
             pair[1].span[0] - pair[1].span[1],
             -pair[1].quality,
         ),
@@ -86,8 +94,8 @@ def _partial(sentence: Sentence, name: list[str]) -> Iterator[Alignment]:
     for index, word in enumerate(sentence.words):
         if sentence.content[index] and len(word) > 1:
             for position, named in enumerate(name):
-                like = likeness(word, named) if named not in STOP_WORDS else 0.0
-                if like > english.SHORTENED or (like and min(len(word), len(named)) > 2):
+                like = word_similarity(word, named) if named not in STOP_WORDS else 0.0
+                if like > SHORTENED or (like and min(len(word), len(named)) > 2):
                     yield align(sentence, index, name, position)
 
 
@@ -98,7 +106,7 @@ def _reworded(sentence: Sentence, name: list[str]) -> Iterator[Alignment]:
         (index, root)
         for index, word in enumerate(sentence.words)
         if sentence.content[index]
-        for root in [root for root in roots if english.related(word, root)][:1]
+        for root in [root for root in roots if related(word, root)][:1]
     ]
     for start, (first, _) in enumerate(hits):
         seen: set[str] = set()
@@ -109,7 +117,7 @@ def _reworded(sentence: Sentence, name: list[str]) -> Iterator[Alignment]:
             seen.add(root)
             last = index
             coverage = sum(map(len, seen)) / sum(map(len, roots))
-            yield Alignment(first, last + 1, english.DERIVED, coverage, root == roots[-1])
+            yield Alignment(first, last + 1, DERIVED, coverage, root == roots[-1])
 
 
 def _misspelled(sentence: Sentence, name: list[str]) -> Iterator[Alignment]:

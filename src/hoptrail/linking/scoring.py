@@ -8,8 +8,12 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from hoptrail.english import words as english
-from hoptrail.linking.candidates import ACRONYM, Alignment, Candidate
+from hoptrail.english.similarity import (
+    ACRONYM,
+    INFLECTED,
+    MISSPELLED,
+)
+from hoptrail.linking.candidates import Alignment, Candidate
 from hoptrail.linking.lexicon import Label, Lexicon
 from hoptrail.linking.text.sentence import Sentence, Span
 from hoptrail.store.names import Name
@@ -55,7 +59,7 @@ class MatchFeatures(NamedTuple):
     @property
     def whole(self) -> bool:
         """A full name stands there by itself, as it is or as a plural."""
-        return self.coverage == 1 and self.exactness >= english.INFLECTED and not self.nested
+        return self.coverage == 1 and self.exactness >= INFLECTED and not self.nested
 
 
 class CompetingNames(NamedTuple):
@@ -179,7 +183,7 @@ def _evidence(
         (5.5, at.coverage),
         (-11.5, 1 - at.likeness),
         (0.5, at.likeness == ACRONYM and _spelled_out(sentence, at)),
-        (-0.5, one_word and at.likeness == english.MISSPELLED),
+        (-0.5, one_word and at.likeness == MISSPELLED),
         (7.0, match.length),
         (4.0, match.length == 0),
         (2.0, match.length == 0 and not one_word),

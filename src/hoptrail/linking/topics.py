@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from hoptrail.english import words as english
+from hoptrail.english.similarity import (
+    SAME,
+)
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Node, Quantity, Term
 from hoptrail.linking import locating, scoring
@@ -104,7 +106,7 @@ class TopicLocator:
         values = values or self._resolver.values(reference)
         for reading in stated:
             if not reading.ordinal and any(_states(reading.quantity, value) for value in values):
-                yield Location(english.SAME, reading.span)
+                yield Location(SAME, reading.span)
 
     def _by_alias(
         self, sentence: Sentence, terms: tuple[Term, ...], candidates: Sequence[Candidate]

@@ -1,0 +1,75 @@
+"""Recognise the words that suggest a kind of step, or a question that no plan can express.
+
+Sentence encoders barely tell "above" from "below". A cue is only a feature: training decides how
+far to trust it, and learns the wordings that are not listed.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hoptrail.english.meanings import SHARED_CUES, TOTALS, cue_patterns
+
+_CUES = cue_patterns()
+# A direction along a hierarchy is sought separately, since its words are also cues of comparisons.
+_DIRECTIONS = {way: re.compile(rf"\b(?:{_CUES.pop(way)})\b", re.I) for way in ("up", "down")}
+_MEANINGS = list(_CUES)
+_ANY_CUE = re.compile("|".join(rf"\b({cue})\b" for cue in _CUES.values()), re.I)
+
+
+def cued_meanings(text: str, names: Sequence[tuple[int, int]]) -> frozenset[str]:
+    """Return the meanings that a question's words suggest.
+
+    Args:
+        text: The question.
+        names: The character ranges of its names. A cue that begins inside one is ignored.
+
+    Returns:
+        Keys of `MEANINGS`: kinds of step, "up" and "down".
+    """
+
+    def matches(pattern: re.Pattern[str]) -> list[re.Match[str]]:
+        return [m for m in pattern.finditer(text) if not any(a <= m.start() < b for a, b in names)]
+
+    found = [_MEANINGS[(match.lastindex or 1) - 1] for match in matches(_ANY_CUE)]
+    found += [SHARED_CUES[meaning] for meaning in found if meaning in SHARED_CUES]
+    return frozenset(found + [way for way, pattern in _DIRECTIONS.items() if matches(pattern)])
+
+
+class InexpressibleKind(NamedTuple):
+    """A kind of question that no plan can express. Its patterns are to be used ignoring case.
+
+    Attributes:
+        reason: Why not, to follow the cue's words in a message.
+        cue: Finds such a question. The last group that matched holds the cue's words.
+        stored: Finds the words of a relation that holds such a thing as a fact, which can be asked.
+    """
+
+    reason: str
+    cue: str
+    stored: str
+
+
+INEXPRESSIBLE_KINDS = (
+    InexpressibleKind(
+        "asks for an explanation, and plans only find facts",
+        r"^\W*(?P<cue>why|explain|how come|summari[sz]e)\b",
+        "reason|cause|purpose|motiv|rationale|expla|descri|summar|comment|note",
+    ),
+    InexpressibleKind(
+        "needs arithmetic, which plans cannot do",
+        r"\b(?P<cue>(?<=what )(?:percent(?:age)?|fraction|proportion|share)(?= of)|ratio(?= of)"
+        r"|(?<=the )percentage(?= of)|difference(?= (?:between|in))|(?:divided|multiplied)(?= by)"
+        r"|median|standard deviation|(?<=how much )\w+er(?= (?:is|are|was|were|than))"
+        r"|(?<=how many )(?:more|fewer))\b",
+        "percent|fraction|proportion|share|ratio|rate|differen|median|deviation",
+    ),
+    InexpressibleKind(
+        "asks for a table, and an answer is one set or one value",
+        rf"\b(?:(?:{TOTALS})\b.*\b(?P<cue>(?:for|in|by|of|does|do) each|per)"
+        r"|(?P<other>(?:grouped|broken down) by|(?:and|along with) their|respectively))\b",
+        r"\bper\b",
+    ),
+)
