@@ -2,6 +2,7 @@ import errno
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -9,14 +10,23 @@ from hoptrail import storage
 from hoptrail.errors import HoptrailError, InputError
 
 
-def save(target, text, kind="model", version=2):
-    with storage.replace_folder(target, kind, version) as folder:
+def stored_format(kind="model", version=2):
+    return storage.Format(kind, (lambda folder: None,) * (version - 1))
+
+
+def save(target, text, **format):
+    with stored_format(**format).replace(target) as folder:
         (folder / "inner").mkdir()
         (folder / "inner" / "data").write_text(text)
 
 
 def load(target):
-    return (storage.open_folder(target, "model", 2) / "inner" / "data").read_text()
+    return (stored_format().open(target).path / "inner" / "data").read_text()
+
+
+def set_version(target, version):
+    manifest = json.loads((target / "hoptrail.json").read_text())
+    (target / "hoptrail.json").write_text(json.dumps(manifest | {"format": version}))
 
 
 @pytest.fixture
@@ -36,7 +46,7 @@ def test_a_folder_is_replaced_and_nothing_is_left_beside_it(target):
 def test_a_full_disk_is_explained_and_leaves_the_earlier_folder(target):
     with (
         pytest.raises(HoptrailError, match="disk is full") as caught,
-        storage.replace_folder(target, "model", 2),
+        stored_format().replace(target),
     ):
         raise OSError(errno.ENOSPC, "No space left on device")
     assert not isinstance(caught.value, InputError)
@@ -57,7 +67,7 @@ def die(*paths):
         os._exit(9)
     rename(*paths)
 pathlib.Path.rename = die
-with storage.replace_folder(pathlib.Path({str(target)!r}), "model", 2) as folder:
+with storage.Format("model").replace(pathlib.Path({str(target)!r})) as folder:
     (folder / "inner").mkdir()
     (folder / "inner" / "data").write_text("second")
 """
@@ -117,8 +127,8 @@ def test_a_link_to_a_folder_stays_a_link(target):
         (lambda out: (out / "hoptrail.json").write_text("[1"), "cannot be understood"),
         (lambda out: (out / "hoptrail.json").unlink(), "is not a hoptrail model"),
         (lambda out: out.rename(out.parent / "moved"), "does not exist"),
-        (lambda out: save(out, "x", version=3), "Upgrade hoptrail"),
-        (lambda out: save(out, "x", version=1), "Make the model again"),
+        (lambda out: save(out, "x", version=3), "format 3.*up to format 2.\nUpgrade hoptrail"),
+        (lambda out: set_version(out, 0), "Make the model again"),
     ],
 )
 def test_a_folder_that_cannot_be_used_says_why(target, damage, message):
@@ -138,3 +148,70 @@ def test_a_file_is_replaced_whole_or_not_at_all(tmp_path):
     assert list(path.parent.iterdir()) == [path]
     with pytest.raises(InputError, match="is a folder"), storage.replace_file(tmp_path):
         pass
+
+
+def test_the_next_save_removes_what_a_killed_one_left(tmp_path):
+    path = tmp_path / "report.txt"
+    program = f"""
+import os, pathlib
+from hoptrail import storage
+with storage.replace_file(pathlib.Path({str(path)!r})) as draft:
+    draft.write_text("half")
+    os._exit(9)
+"""
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 9
+    assert not path.exists() and list(tmp_path.iterdir())
+    with storage.replace_file(path) as draft, draft.open("a") as file:
+        file.write("whole")
+    assert path.read_text() == "whole"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_writers_of_one_file_do_not_disturb_each_other(tmp_path):
+    def write(letter):
+        with storage.replace_file(tmp_path / "shared") as draft:
+            draft.write_text(letter * 1000)
+            assert draft.read_text() == letter * 1000
+
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(write, "abcdefgh"))
+    assert len(set((tmp_path / "shared").read_text())) == 1
+    assert list(tmp_path.iterdir()) == [tmp_path / "shared"]
+
+
+def rename_key(folder):
+    record = folder.read_json("model.json")
+    record["size"] = record.pop("width")
+
+
+def split_record(folder):
+    folder.records["profile.json"] = {"size": folder.read_json("model.json").pop("size")}
+
+
+CURRENT = storage.Format("model", (rename_key, split_record))
+
+
+@pytest.mark.parametrize(
+    ("version", "files"),
+    [
+        (1, {"model.json": {"name": "m", "width": 3}}),
+        (2, {"model.json": {"name": "m", "size": 3}}),
+        (3, {"model.json": {"name": "m"}, "profile.json": {"size": 3}}),
+    ],
+)
+def test_every_older_version_opens_as_the_current_one_and_is_not_written(tmp_path, version, files):
+    with stored_format(version=version).replace(tmp_path / "out") as folder:
+        for name, record in files.items():
+            (folder / name).write_text(json.dumps(record))
+    before = {path: path.stat().st_mtime_ns for path in (tmp_path, *tmp_path.rglob("*"))}
+    opened = CURRENT.open(tmp_path / "out")
+    assert opened.read_json("model.json") == {"name": "m"}
+    assert opened.read_json("profile.json") == {"size": 3}
+    assert {path: path.stat().st_mtime_ns for path in (tmp_path, *tmp_path.rglob("*"))} == before
+
+
+def test_a_folder_that_cannot_be_migrated_is_reported_as_damaged(tmp_path):
+    with stored_format(version=1).replace(tmp_path / "out") as folder:
+        (folder / "model.json").write_text("{}")
+    with pytest.raises(InputError, match=r"is damaged.*\nMake the model again"):
+        CURRENT.open(tmp_path / "out")

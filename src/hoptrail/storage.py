@@ -1,4 +1,4 @@
-"""Folders and files that are replaced whole or not at all.
+"""Store folders and files atomically, and open folders that earlier releases wrote.
 
 A stored folder holds a manifest with its kind, its format version and the size of each file. While
 `NAME` is being replaced, the hidden `.NAME.hoptrail-new`, `-old` and `-lock` lie beside it.
@@ -10,19 +10,20 @@ import errno
 import json
 import logging
 import os
-import secrets
 import shutil
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hoptrail.errors import HoptrailError, InputError
 
 MANIFEST = "hoptrail.json"
 
-# File managers leave these behind, and nobody misses them.
-_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+# File managers leave these behind. They may be deleted with a folder.
+_IGNORED_FILES = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 logger = logging.getLogger("hoptrail")
 
@@ -33,53 +34,186 @@ class _Manifest(NamedTuple):
     files: dict[str, int]
 
 
-@contextmanager
-def replace_folder(target: Path, kind: str, version: int) -> Iterator[Path]:
-    """Yield an empty folder that takes the target's place if the block ends without an error."""
-    check_target(target, kind)
-    place = target.resolve()
-    new, old = _beside(place, "new"), _beside(place, "old")
-    with locked(target), _writing(target):
-        _recover(place)
-        for stale in (new, old):
-            shutil.rmtree(stale, ignore_errors=True)
-        new.mkdir()
-        try:
-            yield new
-            _seal(new, kind, version)
-            check_target(target, kind)
-            if place.exists():
-                place.rename(old)
-            new.rename(place)
-            _sync(place.parent)
-            if old.exists():
-                # A half-deleted folder must never bear the name that is recovered from.
-                old.rename(new)
-        finally:
+@dataclass
+class StoredFolder:
+    """An opened folder, as its format's current version lays it out.
+
+    Attributes:
+        path: Where it lies. Files other than JSON, such as arrays and weights, are read from here.
+        records: Parsed JSON by file name. A migration changes these, and never the files.
+    """
+
+    path: Path
+    records: dict[str, Any] = field(default_factory=dict)
+
+    def read_json(self, name: str) -> Any:
+        """Return the content of a JSON file after all migrations: the same object each time."""
+        if name not in self.records:
+            self.records[name] = json.loads((self.path / name).read_bytes())
+        return self.records[name]
+
+
+@dataclass(frozen=True)
+class Format:
+    """One kind of stored folder, in all its versions. To add a version, append a migration.
+
+    Attributes:
+        kind: Its name in the manifest and in messages, such as "graph".
+        migrations: The first takes version 1 to 2, the second 2 to 3, and so on. Each edits
+            `StoredFolder.records` in memory, so a folder is never written to by opening it.
+    """
+
+    kind: str
+    migrations: tuple[Callable[[StoredFolder], None], ...] = ()
+
+    @property
+    def version(self) -> int:
+        """The version that is written, and the newest that can be read."""
+        return len(self.migrations) + 1
+
+    def open(self, path: Path) -> StoredFolder:
+        """Check a folder against its manifest, and migrate it in memory to the current version.
+
+        Args:
+            path: A folder that `replace` wrote, in this release or an earlier one.
+
+        Raises:
+            InputError: It is absent, unreadable, damaged, of another kind or of a newer version.
+        """
+        kind, again = self.kind, f"Make the {self.kind} again, or restore it from a copy."
+        with reading(path, again):
+            if not is_stored(path):
+                cause = "is not a hoptrail" if path.exists() else "does not exist, so there is no"
+                raise InputError(
+                    f"{path} {cause} {kind}.\nGive the folder that a {kind} was saved to."
+                )
+            manifest = _read_manifest(path)
+            if manifest is None or manifest.format < 1:
+                raise InputError(f"{path} is damaged: {MANIFEST} cannot be understood.\n{again}")
+            if manifest.kind != kind:
+                raise InputError(
+                    f"{path} holds a {manifest.kind}, not a {kind}.\nGive the folder of a {kind}."
+                )
+            if manifest.format > self.version:
+                raise InputError(
+                    f"{path} is in format {manifest.format}, and this hoptrail reads a {kind} "
+                    f"up to format {self.version}.\nUpgrade hoptrail."
+                )
+            for name, size in manifest.files.items():
+                if not (path / name).is_file():
+                    raise InputError(f"{path} is damaged: {name} is missing.\n{again}")
+                if (found := (path / name).stat().st_size) != size:
+                    raise InputError(
+                        f"{path} is damaged: {name} has {found:,} bytes, not {size:,}.\n{again}"
+                    )
+            folder = StoredFolder(path)
+            for migrate in self.migrations[manifest.format - 1 :]:
+                migrate(folder)
+        return folder
+
+    @contextmanager
+    def replace(self, target: Path) -> Iterator[Path]:
+        """Yield an empty folder that takes the target's place if the block ends without an error.
+
+        Args:
+            target: A path that `check_target` accepts. It is locked until the block ends.
+
+        Raises:
+            HoptrailError: The target holds something else, or cannot be written.
+        """
+        check_target(target, self.kind)
+        place = target.resolve()
+        new, old = _beside(place, "new"), _beside(place, "old")
+        with locked(target), _writing(target):
             _recover(place)
-            shutil.rmtree(new, ignore_errors=True)
+            for stale in (new, old):
+                shutil.rmtree(stale, ignore_errors=True)
+            new.mkdir()
+            try:
+                yield new
+                manifest = _Manifest(self.kind, self.version, _sizes(new))._asdict()
+                (new / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+                for path in (*new.rglob("*"), new):
+                    _sync(path)
+                check_target(target, self.kind)
+                if place.exists():
+                    place.rename(old)
+                new.rename(place)
+                _sync(place.parent)
+                if old.exists():
+                    # A half-deleted folder must never bear the name that is recovered from.
+                    old.rename(new)
+            finally:
+                _recover(place)
+                shutil.rmtree(new, ignore_errors=True)
+
+
+def replace_folder(target: Path, kind: str, version: int) -> Any:
+    """Use `Format.replace`."""
+    return Format(kind).replace(target)
+
+
+def open_folder(path: Path, kind: str, version: int) -> Path:
+    """Use `Format.open`."""
+    return Format(kind).open(path).path
 
 
 @contextmanager
 def replace_file(path: Path) -> Iterator[Path]:
-    """Yield a path to write, which takes the file's place if the block ends without an error."""
+    """Yield a path to write, which takes the file's place if the block ends without an error.
+
+    Args:
+        path: The file, which is locked until the block ends. Missing parents are made, and what a
+            killed writer left beside it is removed. A device or a pipe is yielded as it is.
+
+    Raises:
+        HoptrailError: The path is a folder, or cannot be written.
+    """
     with _writing(path):
         if path.is_dir():
             raise InputError(f"{path} is a folder.\nGive the name of a file to write.")
         if path.exists() and not path.is_file():
-            yield path  # a device or a pipe can only be written to
+            yield path
             return
         place = path.resolve()
-        place.parent.mkdir(parents=True, exist_ok=True)
-        new = _beside(place, secrets.token_hex(4))
-        try:
-            new.touch()
-            yield new
-            _sync(new)
-            new.replace(place)
-            _sync(place.parent)
-        finally:
-            new.unlink(missing_ok=True)
+        new = _beside(place, "new")
+        with locked(path):
+            try:
+                new.unlink(missing_ok=True)
+                new.touch()
+                yield new
+                _sync(new)
+                new.replace(place)
+                _sync(place.parent)
+            finally:
+                new.unlink(missing_ok=True)
+
+
+@contextmanager
+def reading(path: Path, remedy: str) -> Iterator[None]:
+    """Report a failure to read or parse stored files as bad input.
+
+    Args:
+        path: The file or folder that the error names.
+        remedy: A sentence that says what to do if it is damaged.
+
+    Raises:
+        InputError: The block met an `OSError`, or data of an unexpected shape.
+    """
+    try:
+        yield
+    except OSError as error:
+        raise unreadable(path, error) from error
+    except (ValueError, LookupError, TypeError, EOFError) as error:
+        raise InputError(f"{path} is damaged: its files cannot be understood.\n{remedy}") from error
+
+
+def cache_folder() -> Path:
+    """Return where graphs that are opened by their files, and endpoints' surveys, are kept."""
+    if chosen := os.environ.get("HOPTRAIL_CACHE"):
+        return Path(chosen).expanduser() / "graphs"
+    usual = {"darwin": "Library/Caches", "win32": "AppData/Local"}.get(sys.platform, ".cache")
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / usual) / "hoptrail" / "graphs"
 
 
 def check_target(target: Path, kind: str) -> None:
@@ -90,7 +224,7 @@ def check_target(target: Path, kind: str) -> None:
             return
         if not target.is_dir():
             raise InputError(f"{target} is a file, and a {kind} is saved as a folder.\n{remedy}")
-        if all(entry.name in _LITTER for entry in target.iterdir()):
+        if all(entry.name in _IGNORED_FILES for entry in target.iterdir()):
             return
         manifest = _read_manifest(target)
         if manifest is None:
@@ -112,37 +246,6 @@ def is_stored(path: Path) -> bool:
         with locked(path), _writing(path):
             _recover(place)
     return (path / MANIFEST).exists()
-
-
-def open_folder(path: Path, kind: str, version: int) -> Path:
-    """Check that a folder holds a whole stored thing of this kind and format, and return it."""
-    again = f"Make the {kind} again, or restore it from a copy."
-    try:
-        if not is_stored(path):
-            cause = "is not a hoptrail" if path.exists() else "does not exist, so there is no"
-            raise InputError(f"{path} {cause} {kind}.\nGive the folder that a {kind} was saved to.")
-        manifest = _read_manifest(path)
-        if manifest is None:
-            raise InputError(f"{path} is damaged: {MANIFEST} cannot be understood.\n{again}")
-        if manifest.kind != kind:
-            raise InputError(
-                f"{path} holds a {manifest.kind}, not a {kind}.\nGive the folder of a {kind}."
-            )
-        if manifest.format != version:
-            raise InputError(
-                f"{path} is in format {manifest.format}, and this hoptrail reads {version}.\n"
-                + ("Upgrade hoptrail." if manifest.format > version else f"Make the {kind} again.")
-            )
-        for name, size in manifest.files.items():
-            if not (path / name).is_file():
-                raise InputError(f"{path} is damaged: {name} is missing.\n{again}")
-            if (found := (path / name).stat().st_size) != size:
-                raise InputError(
-                    f"{path} is damaged: {name} has {found:,} bytes, not {size:,}.\n{again}"
-                )
-    except OSError as error:
-        raise unreadable(path, error) from error
-    return path
 
 
 @contextmanager
@@ -210,15 +313,8 @@ def _sizes(folder: Path) -> dict[str, int]:
     return {
         path.relative_to(folder).as_posix(): path.stat().st_size
         for path in sorted(folder.rglob("*"))
-        if path.is_file() and path != folder / MANIFEST and path.name not in _LITTER
+        if path.is_file() and path != folder / MANIFEST and path.name not in _IGNORED_FILES
     }
-
-
-def _seal(folder: Path, kind: str, version: int) -> None:
-    manifest = _Manifest(kind, version, _sizes(folder))
-    (folder / MANIFEST).write_text(json.dumps(manifest._asdict(), indent=1), encoding="utf-8")
-    for path in (*folder.rglob("*"), folder):
-        _sync(path)
 
 
 def _read_manifest(folder: Path) -> _Manifest | None:

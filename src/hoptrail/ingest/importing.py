@@ -7,7 +7,6 @@ import logging
 import os
 import re
 import shutil
-import sys
 import tempfile
 import threading
 import weakref
@@ -20,10 +19,10 @@ from hoptrail import storage
 from hoptrail.errors import InputError
 from hoptrail.garbage import gc_paused
 from hoptrail.ingest.source_files import ReadResult, graph_files, have_changed, read_graph, stamp
+from hoptrail.storage import cache_folder as cache_folder
 from hoptrail.store.embedded import EmbeddedGraph
 from hoptrail.store.folder import (
     FORMAT,
-    KIND,
     Origin,
     load_graph,
     read_origin,
@@ -52,12 +51,12 @@ def import_graph(
     for path in paths:
         _refuse_url(path)
     files = graph_files(paths) if paths else []
-    storage.check_target(out, KIND)
+    storage.check_target(out, FORMAT.kind)
     with storage.locked(out):
         # Stamped before they are read, so that an edit during the import counts as a change.
         stamps = [stamp(path) for path in files]
         scratch = out.resolve().parent  # the system's temporary folder may itself lie in memory
-        with storage.replace_folder(out, KIND, FORMAT) as folder:
+        with FORMAT.replace(out) as folder:
             reading = read_graph(sources, description.read if description else None, scratch)
             with _noting(_warnings(reading)) as warnings, gc_paused():
                 schema = build(reading.facts, folder, description)
@@ -95,20 +94,12 @@ def open_in_memory(source: object, description: Description | None = None) -> Em
             shutil.rmtree(folder, ignore_errors=True)
 
     try:
-        graph = import_graph([source], folder / KIND, description)
+        graph = import_graph([source], folder / "graph", description)
     except BaseException:
         remove()
         raise
     weakref.finalize(graph.arrays, remove)  # which its described copies share
     return graph
-
-
-def cache_folder() -> Path:
-    """Where graphs that are opened by their files are kept."""
-    if chosen := os.environ.get("HOPTRAIL_CACHE"):
-        return Path(chosen).expanduser() / "graphs"
-    usual = {"darwin": "Library/Caches", "win32": "AppData/Local"}.get(sys.platform, ".cache")
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / usual) / "hoptrail" / "graphs"
 
 
 def _open_cached(source: Path, description: Description | None) -> EmbeddedGraph:

@@ -23,8 +23,7 @@ from hoptrail.store.layout import NAMES, Arrays
 if TYPE_CHECKING:
     from hoptrail.description.tables import Description
 
-KIND = "graph"
-FORMAT = 1
+FORMAT = storage.Format("graph")
 
 _SCHEMA = "schema.json"
 _SOURCES = "sources.json"
@@ -52,7 +51,7 @@ def write_records(
 @gc_paused()
 def load_graph(folder: Path) -> EmbeddedGraph:
     """The graph in a folder, with no description laid over it."""
-    folder = storage.open_folder(folder, KIND, FORMAT)
+    folder = FORMAT.open(folder).path
     with _reading(folder):
         # Plain views of the maps, as `np.memmap` makes every slice slower.
         arrays = {
