@@ -9,7 +9,14 @@ _MOST_WORKERS = 16
 
 
 def usable_cores(sharers: int = 1) -> int:
-    """What HOPTRAIL_WORKERS says, or else this process's part of cores that several share."""
+    """Return how many workers to run.
+
+    Args:
+        sharers: How many processes of a training run share this machine's cores.
+
+    Returns:
+        What HOPTRAIL_WORKERS says, or else this process's part of the cores, from 1 to 16.
+    """
     chosen = os.environ.get("HOPTRAIL_WORKERS", "")
     if chosen.isdecimal():
         return max(int(chosen), 1)

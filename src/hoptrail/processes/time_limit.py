@@ -1,57 +1,68 @@
-"""Put a time limit on work that cannot be interrupted, as a query in Oxigraph cannot."""
+"""Put a time limit on work that cannot be interrupted, such as a query in Oxigraph."""
 
 from __future__ import annotations
 
-import json
-import os
 import signal
-import sys
 from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
+from contextlib import closing
+from multiprocessing.connection import Connection
+from typing import TypeVar
+
+from hoptrail.processes.forking import ChildProcess, can_fork
+
+R = TypeVar("R")
 
 
-def run_with_time_limit(seconds: float | None, work: Callable[[], Any]) -> Any:
-    """What `work` returns, which must be JSON. On Linux it runs in a fork, which a timer ends.
+def run_or_die(seconds: float, work: Callable[[], R]) -> R:
+    """Run work in this process, which the kernel ends at the time limit, whatever code it is in.
 
-    Raises:
-        TimeoutError: The time ran out.
-        RuntimeError: The work failed, or its process was killed.
+    A child that keeps its own time also stops when its parent has been killed.
+
+    Args:
+        seconds: The time limit. The process then ends with SIGALRM.
+        work: Must be called in a forked child's main thread.
+
+    Returns:
+        What the work returns.
     """
-    if seconds is None or sys.platform != "linux":
-        return work()
-    reading, writing = os.pipe()
-    with os.fdopen(reading, "rb") as replies:
-        with os.fdopen(writing, "wb") as reply:
-            if not (child := os.fork()):
-                try:
-                    # The child keeps its own time, so it also ends if this process is killed.
-                    signal.signal(signal.SIGALRM, signal.SIG_DFL)
-                    signal.setitimer(signal.ITIMER_REAL, seconds)
-                    reply.write(_outcome(work))
-                    reply.flush()
-                finally:
-                    os._exit(0)
-        try:
-            content = replies.read()
-        except BaseException:
-            with suppress(ProcessLookupError):
-                os.kill(child, signal.SIGKILL)
-            raise
-        finally:
-            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    if status == -signal.SIGALRM:
-        raise TimeoutError(f"it did not end within {seconds:g} s")
-    if status or not content:
-        raise RuntimeError("its process died, most likely for lack of memory")
-    failure, result = json.loads(content)
-    if failure:
-        raise RuntimeError(failure)
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    result = work()
+    signal.setitimer(signal.ITIMER_REAL, 0)
     return result
 
 
-def _outcome(work: Callable[[], Any]) -> bytes:
-    try:
-        return json.dumps([None, work()]).encode()
-    except Exception as error:
-        return json.dumps([str(error) or type(error).__name__, None]).encode()
+def run_with_time_limit(seconds: float | None, work: Callable[[], R]) -> R:
+    """Run work in a child process that is ended at a time limit.
+
+    Args:
+        seconds: The limit. With None, or without fork, the work runs here and has no limit.
+        work: It must not use the model, and its result must be picklable.
+
+    Returns:
+        What the work returns.
+
+    Raises:
+        TimeoutError: The time ran out.
+        RuntimeError: The work failed in the child, or the child was killed.
+    """
+    if seconds is None or not can_fork(uses_model=False):
+        return work()
+
+    def reply(connection: Connection) -> None:
+        try:
+            connection.send(run_or_die(seconds, work))
+        except Exception as error:  # not every error can be pickled
+            connection.send(RuntimeError(str(error) or type(error).__name__))
+
+    with closing(ChildProcess(reply)) as child:
+        try:
+            result: R | RuntimeError = child.connection.recv()
+        except (EOFError, OSError):
+            child.process.join()
+            if child.process.exitcode == -signal.SIGALRM:
+                raise TimeoutError(f"it did not end within {seconds:g} s") from None
+            raise RuntimeError("its process died, most likely for lack of memory") from None
+    if isinstance(result, RuntimeError):
+        raise result
+    return result

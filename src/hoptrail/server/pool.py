@@ -6,19 +6,27 @@ import asyncio
 import json
 import logging
 import socket
+import struct
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from hoptrail.errors import InputError
 from hoptrail.processes.cores import usable_cores
-from hoptrail.processes.fork_server import REPLY_HEAD, ForkServer, Work, can_fork, serve_jobs
+from hoptrail.processes.fork_server import ForkServer
+from hoptrail.processes.forking import can_fork
+from hoptrail.processes.time_limit import run_or_die
 
 SECONDS, QUEUE = 30.0, 64
 
+# From a job's name and arguments to an HTTP status and a text: JSON with 200, or else a message.
+Work = Callable[[str, dict[str, Any]], tuple[int, bytes]]
+
+_REPLY_HEAD = struct.Struct("!HQ")  # the status, and the length of the text that follows
 _LONGEST_LIMIT = 86_400
 _BUSY = "The server is busy. Try again in a moment."
 
@@ -60,7 +68,8 @@ class Pool:
 
     def __init__(self, work: Work, workers: int | None, seconds: float, queue: int) -> None:
         self._work, self.seconds = work, seconds
-        self._fork_server = ForkServer(work, seconds) if can_fork() else None
+        limited = partial(_serve_jobs, lambda *job: run_or_die(seconds, lambda: work(*job)))
+        self._fork_server = ForkServer(limited) if can_fork() else None
         self.workers = (workers or usable_cores()) if self._fork_server else 1
         self.requests, self.lost, self.healthy = 0, Counter[str](), True
         self._capacity = self.workers + queue
@@ -142,7 +151,7 @@ class Pool:
         try:
             writer.write(line)
             await writer.drain()
-            status, length = REPLY_HEAD.unpack(await reader.readexactly(REPLY_HEAD.size))
+            status, length = _REPLY_HEAD.unpack(await reader.readexactly(_REPLY_HEAD.size))
             text = await reader.readexactly(length)
         except BaseException:
             writer.close()
@@ -153,10 +162,10 @@ class Pool:
     async def _start_worker(self) -> _Streams:
         ours, theirs = socket.socketpair()
         if self._fork_server is None:
-            threading.Thread(target=serve_jobs, args=(theirs, self._work), daemon=True).start()
+            threading.Thread(target=_serve_jobs, args=(self._work, theirs), daemon=True).start()
         else:
             try:
-                self._fork_server.staff(theirs)
+                self._fork_server.start_worker(theirs)
             except OSError as error:
                 self.healthy = self.healthy and not isinstance(error, ConnectionError)
                 ours.close()
@@ -168,3 +177,11 @@ class Pool:
             f"The question took longer than the time limit of {self.seconds:g} s. "
             "Ask a narrower one, or start the server with more --seconds."
         ).encode()
+
+
+def _serve_jobs(work: Work, channel: socket.socket) -> None:
+    """Reply to the job on each line, until the channel closes."""
+    with suppress(ConnectionError), channel, channel.makefile("rb") as lines:
+        while (line := lines.readline()).endswith(b"\n"):
+            status, text = work(*json.loads(line))
+            channel.sendall(_REPLY_HEAD.pack(status, len(text)) + text)

@@ -1,6 +1,7 @@
 """A large RDF file is parsed in a second process. Here every file counts as large."""
 
 import gzip
+import os
 import sys
 
 import psutil
@@ -11,6 +12,8 @@ from ingest.reading import read, zipped
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.ingest.sources.rdf import parser_process
 from hoptrail.ingest.spill import files
+from hoptrail.processes import parallel
+from hoptrail.processes.forking import ChildProcess
 
 TURTLE = '<a:a> <a:p> "Zoë", [ <a:q> 1.50 ] .\n'
 MANY = "".join(f"<a:n{n}> <a:p> <a:n{n * n}> .\n" for n in range(60_000))
@@ -18,15 +21,19 @@ MANY = "".join(f"<a:n{n}> <a:p> <a:n{n * n}> .\n" for n in range(60_000))
 
 @pytest.fixture(autouse=True)
 def parsers(monkeypatch):
-    started, start = [], parser_process._start
+    started = []
+
+    def start(target):
+        child = ChildProcess(target)
+        started.append(child.process)
+        return child
+
     monkeypatch.setenv("HOPTRAIL_WORKERS", "2")
     monkeypatch.setattr(parser_process, "_MANY_CHUNKS", 1)
     monkeypatch.setattr(files, "ROWS", 5000)
-    monkeypatch.setattr(
-        parser_process, "_start", lambda name: started.append(start(name)) or started[-1]
-    )
+    monkeypatch.setattr(parallel, "ChildProcess", start)
     yield started
-    assert not any(psutil.pid_exists(parser.pid) for parser in started if parser)
+    assert not any(psutil.pid_exists(parser.pid) for parser in started)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +49,7 @@ def parsers(monkeypatch):
 )
 def test_two_processes_read_what_one_does(tmp_path, monkeypatch, parsers, name, content):
     two = read(tmp_path, {name: content})
-    assert parsers and all(parsers)
+    assert parsers
     parsers.clear()
     monkeypatch.setenv("HOPTRAIL_WORKERS", "1")
     one = read(tmp_path, {name: content})
@@ -63,7 +70,7 @@ def test_two_processes_read_what_one_does(tmp_path, monkeypatch, parsers, name, 
 def test_a_fault_on_either_side_is_named_and_leaves_no_process(tmp_path, parsers, content, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, {"a.ttl": content})
-    assert parsers and all(parsers)
+    assert parsers
 
 
 def test_a_text_that_breaks_off_between_triples_is_not_taken_for_whole():
@@ -83,8 +90,16 @@ def test_a_parser_that_dies_fails_the_import(parsers):
         list(batches)
 
 
-@pytest.mark.parametrize("program", ["/bin/true", "no-such-python"])
-def test_one_process_does_where_python_cannot_be_started(tmp_path, monkeypatch, parsers, program):
-    monkeypatch.setattr(sys, "executable", program)
+def test_one_process_does_where_no_other_can_be_made(tmp_path, monkeypatch, parsers):
+    def refuse():
+        raise BlockingIOError
+
+    monkeypatch.setattr(os, "fork", refuse)
     assert len(read(tmp_path, {"a.ttl": TURTLE}).facts) == 3
-    assert parsers == [None]
+    assert not parsers
+
+
+def test_one_process_does_on_a_platform_without_fork(tmp_path, monkeypatch, parsers):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    assert len(read(tmp_path, {"a.ttl": TURTLE}).facts) == 3
+    assert not parsers
