@@ -1,9 +1,9 @@
-"""An answer with its trail: the same from the command line and from Python."""
+"""The answer to a question, with its plan, evidence and query."""
 
 from __future__ import annotations
 
 import typing
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from importlib import import_module
 from typing import Any
 
@@ -16,7 +16,15 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True, slots=True)
 class Alternative:
-    """Another reading of the question. `answers` holds the first few of its `count`."""
+    """Another reading of the question, less likely than the answer.
+
+    Attributes:
+        confidence: The probability that this reading is the right one.
+        answers: Its first few answers, in the form of `Answer.answers`.
+        count: How many answers it has in all.
+        plan: Its steps in words.
+        sparql: Its query. Pass this to `Engine.correct` to say that the reading is right.
+    """
 
     confidence: float
     answers: tuple[Json, ...]
@@ -25,14 +33,8 @@ class Alternative:
     sparql: str
 
     def to_json(self) -> Json:
-        """As it stands in an answer's JSON."""
-        return {
-            "confidence": self.confidence,
-            "answers": list(self.answers),
-            "count": self.count,
-            "plan": list(self.plan),
-            "sparql": self.sparql,
-        }
+        """Return the fields as they stand in an answer's JSON."""
+        return _fields_json(self)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -75,26 +77,13 @@ class Answer:
     known: tuple[str, ...] = ()
 
     def to_json(self) -> Json:
-        """What `hoptrail ask --json` prints."""
-        return {
-            "id": self.id,
-            "question": self.question,
-            "status": self.status,
-            **({"reason": self.reason} if self.reason else {}),
-            "confidence": self.confidence,
-            "calibrated": self.calibrated,
-            "answers": list(self.answers),
-            "entities": list(self.entities),
-            "plan": list(self.plan),
-            "sparql": self.sparql,
-            "evidence": [list(triple) for triple in self.evidence],
-            "complete": self.complete,
-            "evidence_complete": self.evidence_complete,
-            "alternatives": [alternative.to_json() for alternative in self.alternatives],
-            "namesakes": list(self.namesakes),
-            "near_names": list(self.near_names),
-            "known": list(self.known),
-        }
+        """Return the object that `hoptrail ask --json` prints."""
+        found = _fields_json(self)
+        found["evidence"] = [list(triple) for triple in self.evidence]
+        found["alternatives"] = [alternative.to_json() for alternative in self.alternatives]
+        if not self.reason:
+            del found["reason"]
+        return found
 
     def to_frame(self) -> Any:
         """The answers as a pandas data frame, in order, with the columns `id`, `name` and `value`.
@@ -117,8 +106,14 @@ class Answer:
         return frame
 
     def _repr_html_(self) -> str:
-        return notebook.as_html(self)
+        return notebook.as_html(self.to_json())
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        """IPython saves this beside the HTML, where `repr` would hold every answer."""
-        printer.text(notebook.as_text(self))
+        """Give IPython one line to save beside the HTML, where `repr` would hold every answer."""
+        printer.text(notebook.as_text(self.to_json()))
+
+
+def _fields_json(record: Answer | Alternative) -> Json:
+    """Return a record's fields by name, with lists in place of tuples."""
+    values = {field.name: getattr(record, field.name) for field in fields(record)}
+    return {name: list(x) if isinstance(x, tuple) else x for name, x in values.items()}

@@ -26,7 +26,15 @@ from hoptrail.search.workers import batches, parallel_map
 
 
 class Answerer:
-    """Links, searches and ranks."""
+    """Answers questions on one graph with one policy: links, searches, ranks and assesses.
+
+    Args:
+        graph: The graph to answer from.
+        policy: Scores steps and plans. It is prepared for this graph here.
+        habit: The exclusion mode: which earlier nodes a Follow step leaves out.
+        settings: How plans are proposed and ranked.
+        calibrator: Turns confidence features into a probability. By default, an unfitted one.
+    """
 
     def __init__(
         self,
@@ -43,11 +51,16 @@ class Answerer:
 
     @property
     def job(self) -> int:
-        """How many questions a process takes at a time."""
+        """How many questions a worker process takes at a time."""
         return 2 if self.policy.is_causal_lm else 32
 
     def space(self, question: Question, link: bool = False, gold: Plan = ()) -> PlanSpace:
-        """A question's plans. With `link`, its given topics are ignored.
+        """Link a question's mentions, and return the space of its plans.
+
+        Args:
+            question: Its text, and any given topics.
+            link: Ignore the given topics, and find the entities in the text.
+            gold: A plan whose steps must be among the legal ones, for training.
 
         Raises:
             InputError: The question is blank or too long, or a topic is not in the graph.
@@ -57,22 +70,45 @@ class Answerer:
         return PlanSpace(self.grammar, question.text, mentions, self.habit, gold)
 
     def read(self, spaces: Sequence[PlanSpace]) -> Sequence[QuestionScorer]:
-        """As the model reads them when it answers."""
+        """Encode questions, and return for each the scorer that answering uses.
+
+        Args:
+            spaces: One for each question. They are encoded in one batch.
+        """
         return [*map(self.blend, spaces, self.policy.read(spaces))]
 
     def blend(self, space: PlanSpace, scorer: QuestionScorer) -> QuestionScorer:
-        """With the question's gist, where the settings give that a weight."""
+        """Return a scorer that adds embedding similarity, if the settings give that a weight.
+
+        Args:
+            space: The question's plans.
+            scorer: The policy's own scorer for it, which is returned as it is otherwise.
+        """
         if self.settings.gist_weight and isinstance(self.policy, EncoderBase):
             return SimilarityScorer(scorer, space, self.policy, self.settings.gist_weight)
         return scorer
 
     def rank(self, space: PlanSpace, tree: Tree, plans: Sequence[Branch]) -> list[Candidate]:
-        """The distinct answers, the most probable first."""
+        """Return the distinct answers of some finished plans, the most probable first.
+
+        Args:
+            space: The question's plans.
+            tree: The search tree that holds `plans`, with its scorer.
+            plans: The finished plans that search proposed.
+        """
         ranked = rank(tree, plans, self.settings)
-        return self.assessor.reconsider(space, ranked, self.settings.coverage_weight)
+        return self.assessor.rerank(space, ranked, self.settings.coverage_weight)
 
     def answer(self, question: Question, link: bool = False) -> Answer:
-        """Answer one question. Raises as `space` does."""
+        """Answer one question.
+
+        Args:
+            question: Its text, and any given topics.
+            link: Ignore the given topics, and find the entities in the text.
+
+        Raises:
+            InputError: The question is blank or too long, or a topic is not in the graph.
+        """
         space = self.space(question, link)
         tree = Tree(space, self.read([space])[0])
         candidates = self.rank(space, tree, propose_plans(tree, self.settings))
@@ -84,10 +120,14 @@ class Answerer:
     def answer_all(
         self, questions: Sequence[Question | BadRecord], link: bool = False
     ) -> Iterator[Answer]:
-        """An answer for each record, in order. A bad one gets `no_answer`, with the reason.
+        """Yield an answer for each record, in order, using all the worker processes.
 
-        Each question is encoded alone: a shared matrix product would round differently with its
+        Each question is encoded alone: a batched matrix product would round differently with its
         neighbours, and an answer must not depend on them.
+
+        Args:
+            questions: A record that cannot be asked gets `no_answer`, with the reason.
+            link: Ignore the given topics, and find the entities in the text.
         """
 
         def attempt(record: Question | BadRecord) -> Answer:
@@ -105,5 +145,10 @@ class Answerer:
 
 
 def declined_answer(record: Question | BadRecord, reason: str) -> Answer:
-    """The line that stands for a record which cannot be asked."""
+    """Return the `no_answer` that stands for a record which cannot be asked.
+
+    Args:
+        record: Gives the answer its id and question.
+        reason: Why it cannot be asked.
+    """
     return Answer(id=record.id, question=record.text, status="no_answer", reason=reason)

@@ -1,4 +1,4 @@
-"""Ways forward from a doubtful answer: namesakes, near names, and what the graph does know."""
+"""Hints that go with a doubtful answer: namesakes, near names, and the relations that exist."""
 
 from __future__ import annotations
 
@@ -16,12 +16,12 @@ from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import State
 
 _NAMESAKES, _NEAR_NAMES, _KNOWN, _FACTS = 6, 5, 12, 2
-_WORDS, _SPELLINGS, _BEARERS = 4, 6, 20
-_LEAST_LIKENESS = 55
+_WORDS, _SPELLINGS, _NAMES_PER_WORD = 4, 6, 20
+_MIN_SIMILARITY = 55
 
 
 def namesakes(space: PlanSpace, state: State, cited: Container[str]) -> Iterator[Json]:
-    """The nodes that share a name which the plan uses. `cited` holds the ids in its evidence."""
+    """Yield the nodes that share a name which the plan uses. `cited` has its evidence's ids."""
     graph = space.graph
     for mention in space.used(state):
         if mention.kind != "entity":
@@ -39,11 +39,11 @@ def namesakes(space: PlanSpace, state: State, cited: Container[str]) -> Iterator
 
 
 def _descriptions(graph: Graph, nodes: Sequence[Node]) -> list[str]:
-    """A fact or two about each, to tell it from the others."""
+    """Return a fact or two about each node, to tell it from the others."""
     relations, handles = graph.schema.relations, [graph.select([node]) for node in nodes]
     graph.prefetch(handles)
 
-    def telling(handle: Handle) -> list[Hop]:
+    def distinguishing_hops(handle: Handle) -> list[Hop]:
         hops = {h: n for h, n in graph.hops(handle).items() if not relations[h.relation].label}
         return sorted(
             (hop for hop in hops if relations[hop.relation].unnamed(hop) < 0.5),
@@ -55,7 +55,7 @@ def _descriptions(graph: Graph, nodes: Sequence[Node]) -> list[str]:
         name = graph.name(end) or "something"
         return f"{words}: {name}" if hop.direction == "forward" else f"{name} —{words}→ it"
 
-    chosen = [(handle, telling(handle)) for handle in handles]
+    chosen = [(handle, distinguishing_hops(handle)) for handle in handles]
     graph.prefetch((), ((handle, hop) for handle, hops in chosen for hop in hops))
     return ["; ".join(fact(handle, hop) for hop in hops) for handle, hops in chosen]
 
@@ -65,23 +65,23 @@ def _words(graph: Graph, hop: Hop) -> str:
 
 
 def near_names(graph: Graph, words: Sequence[str]) -> Iterator[Json]:
-    """The nodes whose names are most like some words."""
+    """Yield the nodes whose names are most like some words, as `{"id", "name"}`."""
     index, text = graph.names, " ".join(words).casefold()
     found: dict[Term, float] = {}
     for word in spelling.words(text)[:_WORDS]:
         for other in (word, *index.near_words(word, max(1, min(len(word) // 2, 3)))[:_SPELLINGS]):
-            for name in index.containing([other], _BEARERS):
+            for name in index.containing([other], _NAMES_PER_WORD):
                 said = name.text.casefold()
-                likeness = max(fuzz.ratio(text, said), 0.85 * fuzz.token_set_ratio(other, said))
-                likeness *= 1 if other == word else fuzz.ratio(word, other) / 200 + 0.5
-                found[name.term] = max(found.get(name.term, 0), likeness)
-    nodes = [t for t in found if isinstance(t, Node) and found[t] >= _LEAST_LIKENESS]
+                similarity = max(fuzz.ratio(text, said), 0.85 * fuzz.token_set_ratio(other, said))
+                similarity *= 1 if other == word else fuzz.ratio(word, other) / 200 + 0.5
+                found[name.term] = max(found.get(name.term, 0), similarity)
+    nodes = [t for t in found if isinstance(t, Node) and found[t] >= _MIN_SIMILARITY]
     for node in sorted(nodes, key=lambda node: -found[node])[:_NEAR_NAMES]:
         yield {"id": node.id, "name": graph.name(node)}
 
 
 def known_relations(grammar: Grammar, state: State) -> tuple[str, ...]:
-    """In words, the relations that a plan's start does have: the best stocked first."""
+    """Return, in words, the relations that a plan's start has: those with most triples first."""
     hops = grammar.available(state.sets[0], None).hops
     held = sorted((h for h in hops if hops[h] and not h.repeat), key=lambda hop: -hops[hop])
     return tuple(dict.fromkeys(_words(grammar.graph, hop) for hop in held))[:_KNOWN]

@@ -1,14 +1,15 @@
-"""An answer as a notebook shows it: escaped, of bounded size, in the notebook's own colours."""
+"""Render an answer's JSON for a notebook: escaped, of bounded size, in the notebook's colours."""
 
 from __future__ import annotations
 
 import html
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
-if TYPE_CHECKING:
-    from hoptrail.answering.answer import Answer, Json
+from hoptrail.answering.display import items_text, list_text, shortened
+
+_Json = Mapping[str, Any]
 
 _ITEMS, _BRIEF, _TRIPLES = 20, 3, 30
 _NAME, _SENTENCE, _QUERY = 120, 500, 4000  # characters
@@ -23,73 +24,74 @@ _CELL = "text-align:left;padding-right:1.5em"
 _IRI = re.compile(r"(?:https?://|urn:).*[/#:]([^/#:]+)")
 
 
-def as_html(answer: Answer) -> str:
-    """The answers, the doubts and the plan, with the rest of the trail folded."""
-    parts = [_line(answer.question, _SOFT), *_verdict(answer), *_hints(answer), *_trail(answer)]
-    style = _CARD.format(_COLOURS[answer.status])
+def as_html(answer: _Json) -> str:
+    """Return a card with the answers, confidence and plan, and the rest of the trail folded."""
+    parts = [_line(answer["question"], _SOFT), *_verdict(answer), *_hints(answer), *_trail(answer)]
+    style = _CARD.format(_COLOURS[answer["status"]])
     # The classes keep MathJax from reading a pair of dollar signs as a formula.
     return f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">{"".join(parts)}</div>'
 
 
-def as_text(answer: Answer) -> str:
-    """One line, for where HTML cannot be shown."""
-    if answer.status == "no_answer":
-        return f"<Answer no_answer: {_cut(answer.reason or '', _SENTENCE)!r}>"
-    members = _members(answer.answers, len(answer.answers), _ITEMS)
-    return f"<Answer {answer.status}, {answer.confidence:.0%}: {members!r}>"
+def as_text(answer: _Json) -> str:
+    """Return one line, for where HTML cannot be shown."""
+    if answer["status"] == "no_answer":
+        return f"<Answer no_answer: {shortened(answer.get('reason', ''), _SENTENCE)!r}>"
+    members = _members(answer["answers"], len(answer["answers"]), _ITEMS)
+    return f"<Answer {answer['status']}, {answer['confidence']:.0%}: {members!r}>"
 
 
-def _verdict(answer: Answer) -> Iterator[str]:
+def _verdict(answer: _Json) -> Iterator[str]:
     large = "font-size:1.25em;font-weight:600"
-    if answer.status == "no_answer":
+    if answer["status"] == "no_answer":
         yield _line("No answer", large)
-        yield _line(answer.reason or "")
+        yield _line(answer.get("reason", ""))
         return
-    members = _members(answer.answers, len(answer.answers), _ITEMS)
+    members = _members(answer["answers"], len(answer["answers"]), _ITEMS)
     yield f'<div style="{large}">{html.escape(members)}</div>'
-    caveat = "" if answer.calibrated else ", not calibrated on real questions"
-    yield _line(f"Confidence {answer.confidence:.0%}{caveat}", _SOFT)
-    if answer.status == "unsure":
-        yield _line(f"Unsure: {answer.reason}", "font-weight:600")
-    if not answer.complete:
+    caveat = "" if answer["calibrated"] else ", not calibrated on real questions"
+    yield _line(f"Confidence {answer['confidence']:.0%}{caveat}", _SOFT)
+    if answer["status"] == "unsure":
+        yield _line(f"Unsure: {answer['reason']}", "font-weight:600")
+    if not answer["complete"]:
         yield _line("The list of answers is cut short.", "font-weight:600")
 
 
-def _hints(answer: Answer) -> Iterator[str]:
+def _hints(answer: _Json) -> Iterator[str]:
     hints = {
         "Nodes of the same name": [
-            f"{node['description']} [{node['id']}]" for node in answer.namesakes
+            f"{node['description']} [{node['id']}]" for node in answer["namesakes"]
         ],
-        "Names spelled alike": [_word(node) for node in answer.near_names],
-        "The graph does have": answer.known,
+        "Names spelled alike": [_name(node) for node in answer["near_names"]],
+        "The graph does have": answer["known"],
     }
     for title, words in hints.items():
         if words:
-            yield f"<div>{title}: {html.escape(_listed(words[:_ITEMS], len(words)))}</div>"
+            listed = list_text([shortened(word, _NAME) for word in words[:_ITEMS]], len(words))
+            yield f"<div>{title}: {html.escape(listed)}</div>"
 
 
-def _trail(answer: Answer) -> Iterator[str]:
-    if answer.plan:
-        yield _list("ol", answer.plan[:_ITEMS])
-    if answer.evidence:
-        shown = min(len(answer.evidence), _TRIPLES)
-        whole = f"{'' if answer.evidence_complete else 'over '}{len(answer.evidence):,}"
+def _trail(answer: _Json) -> Iterator[str]:
+    if answer["plan"]:
+        yield _list("ol", answer["plan"][:_ITEMS])
+    if answer["evidence"]:
+        shown = min(len(answer["evidence"]), _TRIPLES)
+        whole = f"{'' if answer['evidence_complete'] else 'over '}{len(answer['evidence']):,}"
         yield _folded(f"Evidence ({shown} of {whole} triples)", _triples(answer))
-    if answer.sparql:
-        query = _escaped(answer.sparql, _QUERY)
+    if answer["sparql"]:
+        query = _escaped(answer["sparql"], _QUERY)
         yield _folded("SPARQL", f'<pre style="white-space:pre-wrap">{query}</pre>')
-    if answer.alternatives:
+    if answer["alternatives"]:
         readings = (
-            f"{other.confidence:.0%}: {_members(other.answers, other.count, _BRIEF)}"
-            f" ({'; '.join(other.plan)})"
-            for other in answer.alternatives[:_ITEMS]
+            f"{other['confidence']:.0%}: {_members(other['answers'], other['count'], _BRIEF)}"
+            f" ({'; '.join(other['plan'])})"
+            for other in answer["alternatives"][:_ITEMS]
         )
         yield _folded("Other readings", _list("ul", readings))
 
 
-def _triples(answer: Answer) -> str:
-    """An answer holds no graph, so a node on the way is shown by the end of its id."""
-    named = (*answer.entities, *answer.answers)
+def _triples(answer: _Json) -> str:
+    """Return the evidence as a table. A node whose name the answer lacks shows its id's end."""
+    named = (*answer["entities"], *answer["answers"])
     names = {item["id"]: item["name"] for item in named if item.get("name") and "id" in item}
 
     def cell(term: str) -> str:
@@ -97,26 +99,20 @@ def _triples(answer: Answer) -> str:
         title = _escaped(term, _NAME)
         return f'<td style="{_CELL}" title="{title}">{_escaped(words, _NAME)}</td>'
 
-    rows = (f"<tr>{''.join(map(cell, triple))}</tr>" for triple in answer.evidence[:_TRIPLES])
+    rows = (f"<tr>{''.join(map(cell, triple))}</tr>" for triple in answer["evidence"][:_TRIPLES])
     return f"<table>{''.join(rows)}</table>"
 
 
-def _members(items: Sequence[Json], count: int, limit: int) -> str:
-    return _listed([_word(item) for item in items[:limit]], count) if items else "none"
+def _members(items: Sequence[_Json], count: int, limit: int) -> str:
+    shown = (
+        {"value": shortened(item["value"], _NAME)} if isinstance(item.get("value"), str) else item
+        for item in items[:limit]
+    )
+    return items_text(list(shown), count, lambda node: shortened(_name(node), _NAME))
 
 
-def _listed(words: Sequence[str], count: int) -> str:
-    more = f"; and {count - len(words):,} more" if count > len(words) else ""
-    return "; ".join(_cut(word, _NAME) for word in words) + more
-
-
-def _word(item: Json) -> str:
-    if "id" in item:
-        return str(item["name"] or item["id"])
-    value = item["value"]
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return str(round(value, 4) if isinstance(value, float) else value)
+def _name(node: _Json) -> str:
+    return str(node["name"] or node["id"])
 
 
 def _line(text: str, style: str = "") -> str:
@@ -133,8 +129,4 @@ def _folded(title: str, markup: str) -> str:
 
 
 def _escaped(text: str, limit: int) -> str:
-    return html.escape(_cut(text, limit))
-
-
-def _cut(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+    return html.escape(shortened(text, limit))

@@ -19,9 +19,11 @@ class Candidate(NamedTuple):
     """One set of answers, with the best plan that gives it.
 
     Attributes:
-        probability: Of all the plans that give these answers.
-        unhinted: The same, from the question's words alone: without the hint that a result gives.
-        value: The value head's, for the plan.
+        state: The finished plan, with its result.
+        probability: The sum over all the plans that give these answers.
+        unhinted: The same from the question's words alone, without the bonus for a result that is
+            not empty (`result_hint`).
+        value: The value head's estimate for the plan.
     """
 
     state: State
@@ -31,7 +33,12 @@ class Candidate(NamedTuple):
 
 
 def propose_plans(tree: Tree, settings: SearchSettings) -> list[Branch]:
-    """Finished plans, from the beam or from tree search with the value head as its reward."""
+    """Search a question's tree, and return the finished plans that were found.
+
+    Args:
+        tree: The question's search tree, which grows.
+        settings: Its `strategy` picks beam search, or tree search rewarded by the value head.
+    """
     if settings.strategy == "beam":
         return beam_search(tree, settings)
     rng = random.Random(0)
@@ -40,7 +47,13 @@ def propose_plans(tree: Tree, settings: SearchSettings) -> list[Branch]:
 
 
 def reading_scores(tree: Tree, plans: Sequence[Branch], settings: SearchSettings) -> np.ndarray:
-    """How well each plan reads the question, on a logarithmic scale."""
+    """Return how well each plan fits the question's words, as log scores of shape [plans].
+
+    Args:
+        tree: The search tree that holds the plans, with its scorer.
+        plans: Finished plans.
+        settings: Say how whole-plan scores and step scores are blended.
+    """
     by_steps = np.array([step_score(plan, settings) for plan in plans])
     if settings.ranking == "steps":
         return by_steps
@@ -53,12 +66,19 @@ def reading_scores(tree: Tree, plans: Sequence[Branch], settings: SearchSettings
 def plan_probabilities(
     tree: Tree, plans: Sequence[Branch], settings: SearchSettings, temperature: float = 1.0
 ) -> np.ndarray:
-    """The model's choice among finished plans, with the hint that a result gives."""
+    """Return the model's distribution over finished plans, of shape [plans].
+
+    Args:
+        tree: The search tree that holds the plans, with its scorer.
+        plans: At least one. Those with a result gain the settings' `result_hint`.
+        settings: Say how the plans are scored.
+        temperature: Divides the scores before the softmax.
+    """
     return _softmax(_hinted(reading_scores(tree, plans, settings), plans, settings) / temperature)
 
 
 def rank(tree: Tree, plans: Sequence[Branch], settings: SearchSettings) -> list[Candidate]:
-    """The distinct answers, the most probable first."""
+    """Pool the plans that give the same answers, and return the pools, the most probable first."""
     if not plans:
         return []
     scores = reading_scores(tree, plans, settings)

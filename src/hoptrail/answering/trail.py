@@ -1,4 +1,4 @@
-"""From ranked plans to an answer: its members, trail and alternatives."""
+"""Build an answer from ranked plans: its items, evidence, query and alternatives."""
 
 from __future__ import annotations
 
@@ -23,12 +23,18 @@ MAX_ANSWERS = 100_000
 
 _ALTERNATIVES = 3
 _ALTERNATIVE_ANSWERS = 10
-_LEAST_ALTERNATIVE = 0.01
+_MIN_ALTERNATIVE = 0.01
 _ENTITIES_PER_MENTION = 20
 
 
 def answers_of(graph: Graph, state: State, limit: int | None = None) -> Listing[Json]:
-    """A finished plan's answers, ranked."""
+    """Return a finished plan's answers as JSON items, ranked, and whether they are complete.
+
+    Args:
+        graph: The graph that the plan ran on.
+        state: The finished plan, with its result.
+        limit: The most items to list; `MAX_ANSWERS` by default.
+    """
     assert state.result is not None
     if state.result.members is None:
         whole = all(members.complete for members in state.result.sets)
@@ -46,9 +52,17 @@ def build_answer(
     assessment: Assessment,
     calibrated: bool,
 ) -> Answer:
-    """The answer that the best candidate gives, or the refusal."""
+    """Return the answer that the best candidate gives, or the reason for declining with hints.
+
+    Args:
+        question: Gives the answer its id and text.
+        space: The question's plans and mentions.
+        candidates: Ranked, the best first. Empty only where no entity was found.
+        assessment: The status and confidence of the best candidate.
+        calibrated: Whether that confidence was fitted on real questions.
+    """
     graph, cause = space.graph, assessment.cause
-    verdict = Answer(
+    answer = Answer(
         id=question.id,
         question=question.text,
         status=assessment.status,
@@ -56,20 +70,20 @@ def build_answer(
         calibrated=calibrated,
     )
     if cause == "no entity":
-        return replace(verdict, near_names=tuple(hints.near_names(graph, assessment.words)))
+        return replace(answer, near_names=tuple(hints.near_names(graph, assessment.words)))
     state = candidates[0].state
     alternatives = tuple(_alternatives(space, candidates, assessment))
-    verdict = replace(verdict, entities=tuple(_entities(space, state)), alternatives=alternatives)
+    answer = replace(answer, entities=tuple(_entities(space, state)), alternatives=alternatives)
     if cause is not None:
         known = hints.known_relations(space.grammar, state) if cause == "no relation" else ()
-        return replace(verdict, known=known, namesakes=tuple(hints.namesakes(space, state, ())))
+        return replace(answer, known=known, namesakes=tuple(hints.namesakes(space, state, ())))
     assert state.result is not None
     answers = answers_of(graph, state)
     triples = evidence(graph, state.plan, state.result)
     cited = tuple((s.id, r, o.id if isinstance(o, Node) else o.text) for s, r, o in triples.items)
     ends = {end for subject, _, object_ in cited for end in (subject, object_)}
     return replace(
-        verdict,
+        answer,
         confidence=round(assessment.confidence, 3),
         answers=tuple(answers.items),
         plan=tuple(word_plan(graph, state.plan)),
@@ -84,11 +98,11 @@ def build_answer(
 def _alternatives(
     space: PlanSpace, candidates: Sequence[Candidate], assessment: Assessment
 ) -> Iterator[Alternative]:
-    """A declined plan comes first among them, so that a user can still say that it was right."""
+    """Yield other readings. A declined plan comes first, so a user can still say it was right."""
     best, confidence = candidates[0], assessment.confidence
     # They keep their order and their place behind the best, and share what confidence is left.
     scale = min(confidence / best.probability, (1 - confidence) / (1.001 - best.probability))
-    others = [c for c in candidates[1:] if c.probability >= _LEAST_ALTERNATIVE]
+    others = [c for c in candidates[1:] if c.probability >= _MIN_ALTERNATIVE]
     declined = [best] if assessment.cause else []
     listed = dict.fromkeys([*declined, *likelier_empty_reading(space, candidates), *others])
     for other in list(listed)[:_ALTERNATIVES]:

@@ -1,5 +1,5 @@
-"""The public verbs. Each command is a thin call of one.
+"""The public functions. Each command is a thin call of one.
 
-Torch and the model's libraries are imported on first use, so the verbs that need no model start
+Torch and the model's libraries are imported on first use, so the functions that need no model start
 at once.
 """

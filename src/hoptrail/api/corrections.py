@@ -1,4 +1,4 @@
-"""From what a user says is right to a record that training reads."""
+"""Turn what a user says is right into a question record that training reads."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _SHOWN = 200  # characters of an unknown answer that a message repeats
 
 
 def picked_reading(answerer: Answerer, question: Question, sparql: str) -> dict[str, Any]:
-    """The record for the reading that has this query. The text is only compared, never run."""
+    """Return the record for the reading that has this query, which is only compared, never run."""
     state = _reading(answerer, question, sparql)
     found = answers_of(answerer.graph, state)
     if not found.complete:
@@ -43,7 +43,7 @@ def picked_reading(answerer: Answerer, question: Question, sparql: str) -> dict[
 
 
 def given_answers(answerer: Answerer, question: Question) -> dict[str, Any]:
-    """The record for a question with its answers, each of which the graph must be able to give."""
+    """Return the record for a question with its answers, each of which the graph must hold."""
     answerer.space(question)  # refuses a topic that the graph lacks
     given = question.answers or ()
     answers = [found for answer in given for found in _checked(answerer, answer, len(given) == 1)]
@@ -66,7 +66,7 @@ def _reading(answerer: Answerer, question: Question, sparql: str) -> State:
 
 
 def _checked(answerer: Answerer, answer: Reference, alone: bool) -> list[Reference]:
-    """An answer, spelled so that scoring finds it. One alone may be a count or a yes or no."""
+    """Return an answer spelled so that scoring finds it. A lone one may be a count, yes or no."""
     graph, terms = answerer.graph, answerer.linker.resolve(answer)
     if isinstance(answer, Node):
         if terms:
@@ -92,5 +92,5 @@ def _computed(answer: str | float | bool, kind: str) -> Reference:
 
 
 def _record(question: Question) -> dict[str, Any]:
-    """Without an id, so that its line number is one."""
+    """Return a question's JSON without an id, so that its line number serves as one."""
     return {field: value for field, value in question_to_json(question).items() if field != "id"}

@@ -43,7 +43,7 @@ class Diagnosis:
     ) -> None:
         self.observer, self._settings = Observer(ErrorSampler(answerer, settings), golds), settings
         self._teacher = load_teacher(teacher, answerer.policy, device)
-        self._survey = Analyser(answerer, sentence_embedder(answerer.policy, device), link)
+        self._analyser = Analyser(answerer, sentence_embedder(answerer.policy, device), link)
 
     def conclude(
         self,
@@ -58,7 +58,7 @@ class Diagnosis:
                 on_progress(Progress(stage, done, total, None))
 
         rows = list(map(ScoredQuestion, questions, outcomes))
-        return summarise_diagnosis(rows, self._survey, self._teacher, self._settings, tell)
+        return summarise_diagnosis(rows, self._analyser, self._teacher, self._settings, tell)
 
 
 def diagnose(
@@ -92,12 +92,16 @@ def diagnose(
     changes = {"strategy": "beam"} | settings.search.model_dump(exclude_unset=True)
     settings = settings.model_copy(update={"search": loaded.search.model_copy(update=changes)})
     answerer = Answerer(opened, loaded.policy, loaded.habit, settings.training_search)
-    known = _remembered(loaded.examples(), model) if given is None else gold_plans(answerer, given)
-    inquiry = Diagnosis(answerer, dict(known), settings.dr2, device, teacher=teacher)
+    known = (
+        _stored_questions(loaded.examples(), model)
+        if given is None
+        else gold_plans(answerer, given)
+    )
+    diagnosing = Diagnosis(answerer, dict(known), settings.dr2, device, teacher=teacher)
 
-    # A trial works from the shortest question up, so in this order its progress is even.
+    # The evaluator works from the shortest question up, so in this order its progress is even.
     asked, outcomes = sorted((question for question, _ in known), key=lambda q: len(q.text)), []
-    for outcome in evaluator.Evaluator(answerer, observe=inquiry.observer).run(asked):
+    for outcome in evaluator.Evaluator(answerer, observe=diagnosing.observer).run(asked):
         outcomes.append(outcome)
         if on_progress:
             on_progress(Progress("examining", len(outcomes), len(asked), None))
@@ -106,7 +110,7 @@ def diagnose(
     diagnosis = {
         "questions": len(asked),
         "training_questions": given is None,
-        **inquiry.conclude(asked, outcomes, on_progress),
+        **diagnosing.conclude(asked, outcomes, on_progress),
         "scores": evaluator.report(asked, outcomes, analysed=False),
     }
     if report is not None:
@@ -120,13 +124,13 @@ def gold_plans(
     """The labelled questions, each with the plan of its SPARQL where that converts."""
     from hoptrail.training.data.questions import labelled_questions, training_questions
 
-    lessons = training_questions(
+    labelled = training_questions(
         answerer.graph, answerer.linker, labelled_questions(questions, "given"), True
     )
-    return [(lesson.question, lesson.gold) for lesson in lessons]
+    return [(item.question, item.gold) for item in labelled]
 
 
-def _remembered(
+def _stored_questions(
     examples: Sequence[StoredExample], model: PathLike
 ) -> list[tuple[Question, Plan | None]]:
     if not examples:

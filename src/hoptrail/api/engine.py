@@ -1,4 +1,4 @@
-"""The verbs that answer and score."""
+"""The public functions that answer and score."""
 
 from __future__ import annotations
 
@@ -20,7 +20,6 @@ from hoptrail.api.inputs import Config, PathLike, Questions, read_records
 from hoptrail.api.loading import load_answerer
 from hoptrail.english.detection import question_warning
 from hoptrail.errors import InputError
-from hoptrail.evaluation import evaluator
 from hoptrail.evaluation.evaluator import Evaluator, Outcome
 from hoptrail.evaluation.scoring import score_files
 from hoptrail.questions.corrections import add_corrections, correction_line
@@ -42,10 +41,15 @@ class Engine:
     """A graph and a model, kept loaded to answer many questions.
 
     Args:
+        graph: Anything that `open_graph` takes.
         model: A model's folder. Without one, the untrained encoder guesses from names alone.
         search: `beam` or `tree`, in place of the model's own strategy.
-        config: A TOML file or a mapping, whose `search` table changes the model's own settings.
-            Its `dr2` table applies to reports.
+        config: A TOML file or a mapping, whose `search` table changes the model's own settings. Its
+            `dr2` table applies to reports.
+        device: `cpu`, `cuda`, `cuda:1` and so on, or `auto`.
+
+    Raises:
+        InputError: The graph, the model or a setting cannot be read.
     """
 
     def __init__(
@@ -63,17 +67,42 @@ class Engine:
         self._dr2, self._device, self._warned = settings.dr2, device, False
 
     def examples(self, count: int = 6) -> list[str]:
-        """Some varied questions about this graph, which the model can answer."""
+        """Return some varied questions about this graph, which the model can answer.
+
+        Args:
+            count: The most questions to return.
+        """
         return example_questions(self._loaded, count)
 
     def ask(self, question: str, *, topics: Sequence[Any] = ()) -> Answer:
-        """Answer a question. Topics are names, or `{"id": ...}`; without them, names are linked."""
+        """Answer a question.
+
+        Args:
+            question: In plain language, of at most 1,000 characters.
+            topics: The entities to start from, each a name or `{"id": ...}`. Without them, names
+                are found in the question.
+
+        Returns:
+            The answer. Check its `status`: declining is no error.
+
+        Raises:
+            InputError: The question is blank or too long, or a topic is not in the graph.
+        """
         record = question_from_json({"question": question, "topics": _listed(topics)}, "q1")
         self._check_language([record])
         return self._answerer.answer(record)
 
     def ask_all(self, questions: Questions, *, link: bool = False) -> Iterator[Answer]:
-        """An answer for each question, in order. A bad record gets `no_answer`, with the reason."""
+        """Return an iterator of answers, one for each question, in order.
+
+        Args:
+            questions: A question file, or a list of files and records. A bad record gets
+                `no_answer`, with the reason.
+            link: Ignore the given topics, and find the entities.
+
+        Raises:
+            InputError: A file cannot be read.
+        """
         records = read_records(questions)
         self._check_language(records)
         return self._answerer.answer_all(records, link)
@@ -87,15 +116,23 @@ class Engine:
         answers: Any = None,
         topics: Sequence[Any] = (),
     ) -> dict[str, Any]:
-        """Add what is right for a question to a question file, and return that record.
+        """Add what is right for a question to a question file.
 
-        It is on the disk when this returns. The model is not changed until it trains on the file.
+        The model is not changed until it trains on the file.
 
         Args:
+            question: As it was asked.
             file: A JSON Lines file, made if need be. With None, the record is only returned.
             sparql: That of the answer, or of one of its alternatives, to say that it is right.
             answers: Or else the right names, values or `{"id": ...}`. An empty list means none.
             topics: Those that the question was asked with.
+
+        Returns:
+            The question record, which is on the disk by then.
+
+        Raises:
+            InputError: Both or neither of `sparql` and `answers` are given, the query is none of
+                the question's readings, or the graph lacks an answer.
         """
         if (sparql is None) == (answers is None):
             raise InputError(
@@ -123,13 +160,22 @@ class Engine:
         analyse: bool = True,
         on_progress: Callable[[Progress], None] | None = None,
     ) -> dict[str, Any]:
-        """Every metric, where accuracy is lost, and the scores by tag and by plan length.
+        """Score the model on labelled questions.
 
         Args:
+            questions: A question file, or a list of files and records, with answers or queries.
             link: Ignore the given topics, and find the entities.
             predictions: A JSON Lines file to write the answers to.
             report: An HTML file to write. The result then has what it shows, as `diagnosis`.
             analyse: Search again for each wrong answer, to say where it was lost.
+            on_progress: Called after each question.
+
+        Returns:
+            The JSON of `hoptrail eval`: every metric, where accuracy is lost, and the scores by tag
+            and by plan length.
+
+        Raises:
+            InputError: No question has answers, or a file cannot be read or written.
         """
         if report is not None:
             check_report(Path(report))
@@ -143,10 +189,12 @@ class Engine:
                 else 'no question has answers to score against.\nAdd an "answers" list to each.'
             )
         self._check_language(asked)
-        inquiry = None if report is None else self._inquiry(asked, link)
-        observe = inquiry.observer if inquiry else None
-        trial = Evaluator(self._answerer, link, analyse, True, bool(predictions), observe=observe)
-        results = trial.run(asked)
+        diagnosing = None if report is None else self._start_diagnosis(asked, link)
+        observe = diagnosing.observer if diagnosing else None
+        evaluator = Evaluator(
+            self._answerer, link, analyse, True, bool(predictions), observe=observe
+        )
+        results = evaluator.run(asked)
         scored, outcomes = [], []
         with ExitStack() as stack:
             lines = None
@@ -173,9 +221,9 @@ class Engine:
                     on_progress(Progress("answering", len(outcomes), len(records), None))
         scores = evaluator.report(scored, outcomes, analyse)
         scores["unlabelled"] = len(records) - len(outcomes)
-        if inquiry is None or report is None:
+        if diagnosing is None or report is None:
             return scores
-        diagnosis = inquiry.conclude(scored, outcomes, on_progress)
+        diagnosis = diagnosing.conclude(scored, outcomes, on_progress)
         write_report(Path(report), "Evaluation", diagnosis | {"scores": scores})
         return scores | {"diagnosis": diagnosis}
 
@@ -185,7 +233,7 @@ class Engine:
             self._warned = True
             _log.warning("%s", warning)
 
-    def _inquiry(self, questions: Sequence[Question], link: bool) -> Diagnosis:
+    def _start_diagnosis(self, questions: Sequence[Question], link: bool) -> Diagnosis:
         from hoptrail.api.diagnosis import Diagnosis, gold_plans
 
         try:
@@ -205,7 +253,7 @@ class Engine:
 
 
 def _listed(items: object) -> object:
-    """Any collection as a list. A record takes a lone item as it is."""
+    """Return any collection as a list, and a lone item as it is."""
     if isinstance(items, Iterable) and not isinstance(items, str | bytes | Mapping):
         return list(items)
     return items
@@ -214,7 +262,17 @@ def _listed(items: object) -> object:
 def ask(
     graph: GraphLike, question: str, model: PathLike | None = None, *, topics: Sequence[Any] = ()
 ) -> Answer:
-    """Answer one question. For several, an `Engine` loads the model only once."""
+    """Answer one question. For several, an `Engine` loads the model only once.
+
+    Args:
+        graph: Anything that `open_graph` takes.
+        question: In plain language.
+        model: A model's folder. Without one, the untrained encoder guesses.
+        topics: The entities to start from, each a name or `{"id": ...}`.
+
+    Raises:
+        InputError: As `Engine` and `Engine.ask` do.
+    """
     return Engine(graph, model).ask(question, topics=topics)
 
 
@@ -227,7 +285,19 @@ def evaluate(
     predictions: PathLike | None = None,
     report: PathLike | None = None,
 ) -> dict[str, Any]:
-    """Score a model on labelled questions, as `Engine.evaluate` does."""
+    """Load a model, and return its scores on labelled questions, as `Engine.evaluate` does.
+
+    Args:
+        graph: Anything that `open_graph` takes.
+        questions: A question file, or a list of files and records, with answers or queries.
+        model: A model's folder.
+        link: Ignore the given topics, and find the entities.
+        predictions: A JSON Lines file to write the answers to.
+        report: An HTML file to write.
+
+    Raises:
+        InputError: As `Engine` and `Engine.evaluate` do.
+    """
     if report is not None:
         check_report(Path(report))
     engine = Engine(graph, model)
@@ -235,6 +305,17 @@ def evaluate(
 
 
 def score(predictions: PathLike, questions: PathLike | Iterable[PathLike]) -> dict[str, Any]:
-    """Score any system's answers against question files. Needs no graph and no model."""
+    """Score any system's answers, with no graph and no model.
+
+    Args:
+        predictions: A JSON Lines file of answers, matched to the questions by id.
+        questions: One or more question files with the gold answers.
+
+    Returns:
+        The JSON of `hoptrail score`.
+
+    Raises:
+        InputError: A file cannot be read.
+    """
     listed = [questions] if isinstance(questions, str | os.PathLike) else questions
     return score_files(Path(predictions), list(listed))

@@ -13,7 +13,7 @@ _TRIES = 5  # for each example
 
 
 def example_questions(loaded: LoadedModel, count: int) -> list[str]:
-    """Questions that are answered, each with another plan: the user's own, or else plain ones."""
+    """Return questions that are answered, each by another plan: the user's own, else plain ones."""
     found: dict[tuple[str, ...], str] = {}
     for question in _candidates(loaded, _TRIES * count):
         try:

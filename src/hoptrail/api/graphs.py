@@ -1,4 +1,4 @@
-"""The verbs that need only a graph."""
+"""The public functions that need only a graph."""
 
 from __future__ import annotations
 
@@ -29,12 +29,16 @@ _NO_SCHEME = re.compile(r"(localhost|[\w-]+(\.[\w-]+)+)(:\d+/|/(\S*/)?(sparql|qu
 def open_graph(graph: GraphLike, description: DescriptionLike = None) -> Graph:
     """Open a graph. A file or a folder of them is imported once and cached.
 
-    Pass the result to the other verbs in place of a path. Its own methods are not public.
-
     Args:
         graph: A file, a folder, an imported graph, a SPARQL endpoint's URL, a data frame, or a
             NetworkX or rdflib graph.
         description: A TOML file, or its tables as a mapping.
+
+    Returns:
+        A graph to pass to the other functions in place of a path. Its own methods are not public.
+
+    Raises:
+        InputError: The source or the description cannot be read.
     """
     described = _description(description)
     if _is_endpoint(graph):
@@ -63,11 +67,16 @@ def import_graph(
     description: DescriptionLike = None,
     **read: Any,
 ) -> Graph:
-    """Read files, folders, data frames, or NetworkX or rdflib graphs into the folder `out`.
+    """Read sources into a folder that opens at once, and return the opened graph.
 
     Args:
+        sources: One or several files, folders, data frames, or NetworkX or rdflib graphs.
+        out: The folder to write. An earlier import there is replaced whole, or not at all.
         description: A TOML file, or its tables as a mapping. It is kept with the graph.
-        read: Keys of the description's `[read]` table, which they override: `skip_broken=True`.
+        **read: Keys of the description's `[read]` table, which they override: `skip_broken=True`.
+
+    Raises:
+        InputError: A source or the description cannot be read, or `out` holds something else.
     """
     described = with_read_options(description, read)
     listed = list(sources) if isinstance(sources, list | tuple | set | Iterator) else [sources]
@@ -75,14 +84,24 @@ def import_graph(
 
 
 def info(graph: GraphLike, description: DescriptionLike = None) -> dict[str, Any]:
-    """A graph's counts of `triples`, `nodes` and `relations`, with details and `warnings`."""
+    """Return the JSON of `hoptrail info`: a graph's counts, types, relations and `warnings`.
+
+    Args:
+        graph: Anything that `open_graph` takes.
+        description: A TOML file, or its tables as a mapping.
+    """
     from hoptrail.description.summary import summarise
 
     return summarise(open_graph(graph, description))
 
 
 def describe(graph: GraphLike, description: DescriptionLike = None) -> str:
-    """The text of a description file to edit. It keeps what the graph's description says."""
+    """Return the text of a description file to edit, with an entry for each relation and type.
+
+    Args:
+        graph: Anything that `open_graph` takes.
+        description: A TOML file, or its tables as a mapping. What it says is kept.
+    """
     from hoptrail.description.draft import draft_description
 
     opened = open_graph(graph, description)
@@ -90,7 +109,16 @@ def describe(graph: GraphLike, description: DescriptionLike = None) -> str:
 
 
 def link(graph: GraphLike, text: str, description: DescriptionLike = None) -> list[dict[str, Any]]:
-    """What the words of a name or a question link to, the best first."""
+    """Return the JSON of `hoptrail search`: what a text's words link to, the best first.
+
+    Args:
+        graph: Anything that `open_graph` takes.
+        text: A name, or a whole question.
+        description: A TOML file, or its tables as a mapping.
+
+    Raises:
+        InputError: The text is blank.
+    """
     from hoptrail.linking.lookup import look_up
 
     if not text.strip():
@@ -99,9 +127,10 @@ def link(graph: GraphLike, text: str, description: DescriptionLike = None) -> li
 
 
 def cache(graph: PathLike | None = None, *, clear: bool = False) -> list[dict[str, Any]]:
-    """What the cache holds: all, or one file, folder, URL, "teacher-replies" or "compiled-models".
+    """Return the JSON of `hoptrail cache`: each cached entry's source, size, date and state.
 
     Args:
+        graph: Only this file, folder or URL, or "teacher-replies" or "compiled-models".
         clear: Delete what is listed.
     """
     from hoptrail.api.cache_entries import cache_entries, remove
@@ -113,7 +142,16 @@ def cache(graph: PathLike | None = None, *, clear: bool = False) -> list[dict[st
 
 
 def export_graph(graph: GraphLike, out: PathLike, description: DescriptionLike = None) -> None:
-    """Write the N-Triples on which every answer's SPARQL runs."""
+    """Write the N-Triples on which every answer's SPARQL runs.
+
+    Args:
+        graph: Anything that `open_graph` takes, except an endpoint.
+        out: The file to write.
+        description: A TOML file, or its tables as a mapping.
+
+    Raises:
+        InputError: The graph is an endpoint, or the file cannot be written.
+    """
     from hoptrail.store import export
 
     opened = None if _is_endpoint(graph) else open_graph(graph, description)
@@ -123,7 +161,12 @@ def export_graph(graph: GraphLike, out: PathLike, description: DescriptionLike =
 
 
 def with_read_options(description: DescriptionLike, read: Mapping[str, Any]) -> Description | None:
-    """A description whose `[read]` table has these keys too, apart from those that are None."""
+    """Return a description with some keys of its `[read]` table set, or None if it says nothing.
+
+    Args:
+        description: A TOML file, its tables as a mapping, or None.
+        read: The keys to set. Those that are None are ignored.
+    """
     described = _description(description)
     if options := {name: value for name, value in read.items() if value is not None}:
         tables = described.explicit_tables() if described else {}

@@ -1,4 +1,4 @@
-"""The forms in which the verbs take paths, questions and settings."""
+"""The forms in which the public functions take paths, questions and settings."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ Config = PathLike | Mapping[str, Any]
 
 
 def read_records(questions: Questions) -> list[Question | BadRecord]:
-    """Every record, good and bad, in order."""
+    """Return every record of some files and mappings, good and bad, in order."""
     records: list[Question | BadRecord] = []
     for item in [questions] if isinstance(questions, str | os.PathLike) else questions:
         if isinstance(item, str | os.PathLike):
@@ -32,5 +32,5 @@ def read_records(questions: Questions) -> list[Question | BadRecord]:
 
 
 def read_valid_questions(questions: Questions) -> list[Question]:
-    """Every record. A bad one raises `InputError`."""
+    """Return every record of some files and mappings. A bad one raises `InputError`."""
     return valid_questions(read_records(questions))

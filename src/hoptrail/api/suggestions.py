@@ -1,4 +1,4 @@
-"""The verb that says which questions are most worth labelling."""
+"""The public function that says which questions are most worth labelling."""
 
 from __future__ import annotations
 
@@ -24,8 +24,8 @@ from hoptrail.training.settings import Settings
 _GUESSES = 5
 
 
-class _Doubt(NamedTuple):
-    """`kind` is the same for questions that one answer would settle together."""
+class _Uncertainty(NamedTuple):
+    """How unsure the model is of a question. Those that one answer would settle share a `kind`."""
 
     amount: float
     kind: tuple[str, ...]
@@ -34,12 +34,23 @@ class _Doubt(NamedTuple):
 def suggest(
     graph: GraphLike, questions: Questions, model: PathLike, *, count: int = 10
 ) -> list[dict[str, Any]]:
-    """The unlabelled questions whose answers would teach a model most, the best first.
+    """Return the unlabelled questions whose answers would teach a model most, the best first.
 
-    Questions are grouped by what the model doubts in them, and the group with the most doubt in all
-    comes first, through its most doubtful question. Each result is a question record, so it only
-    needs `answers` added. It also has `confidence`, `reason`, `guess`, `plan`, and `alike`: the
-    size of its group.
+    Questions are grouped by what the model is unsure of in them. The group with the most
+    uncertainty in all comes first, through its most uncertain question.
+
+    Args:
+        graph: Anything that `open_graph` takes.
+        questions: A question file, or a list of files and records. Labelled ones are skipped.
+        model: A model's folder.
+        count: The most questions to return.
+
+    Returns:
+        Question records, which only need `answers` added. Each also has `confidence`, `reason`,
+        `guess`, `plan`, and `alike`: the size of its group.
+
+    Raises:
+        InputError: `count` is below 1, or no question is both unlabelled and new to the model.
     """
     if count < 1:
         raise InputError(f"cannot suggest {count} questions.\nAsk for 1 or more.")
@@ -53,9 +64,9 @@ def suggest(
             "there is no question to choose from: none was given that lacks answers and is new to "
             "the model.\nGive a file of questions that people ask, without their answers."
         )
-    trial = Evaluator(answerer, observe=lambda *seen: _doubt(answerer, *seen))
+    evaluator = Evaluator(answerer, observe=lambda *seen: _uncertainty(answerer, *seen))
     groups: dict[tuple[str, ...], list[tuple[float, Question]]] = {}
-    outcomes = trial.run([replace(question, answers=()) for question in asked])
+    outcomes = evaluator.run([replace(question, answers=()) for question in asked])
     for question, outcome in zip(asked, outcomes, strict=True):
         if doubt := outcome.observed:
             groups.setdefault(doubt.kind, []).append((doubt.amount, question))
@@ -64,15 +75,17 @@ def suggest(
     return [_record(answerer, max(group, key=lambda x: x[0])[1], len(group)) for group in best]
 
 
-def _doubt(
+def _uncertainty(
     answerer: Answerer, _: Question, space: PlanSpace, __: Tree, ranked: Sequence[Candidate]
-) -> _Doubt | None:
-    """None where no answer could help."""
+) -> _Uncertainty | None:
+    """Return how unsure the model is of a question, or None where no answer could help."""
     assessment = answerer.assessor.assess(space, ranked)
     if assessment.cause in ("no entity", "inexpressible"):
         return None
     rivals = sorted(structure(space.grammar, candidate.state.plan) for candidate in ranked[:2])
-    return _Doubt(1 - assessment.confidence, tuple(sorted(map(stem, assessment.words)) or rivals))
+    return _Uncertainty(
+        1 - assessment.confidence, tuple(sorted(map(stem, assessment.words)) or rivals)
+    )
 
 
 def _record(answerer: Answerer, question: Question, alike: int) -> dict[str, Any]:

@@ -22,9 +22,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (asking, training, diagnosis, graphs, serving):
-    for name, command in module.COMMANDS.items():
-        app.command(name)(with_reading_flags(command))
+_COMMANDS = (
+    *(asking.demo, asking.ask, training.train, training.suggest, training.eval_, training.score),
+    *(diagnosis.diagnose, graphs.import_, graphs.info, graphs.search, graphs.export, graphs.cache),
+    *(serving.serve, serving.mcp),
+)
+for command in _COMMANDS:
+    app.command(command.__name__.rstrip("_"))(with_reading_flags(command))
 
 
 def main() -> None:

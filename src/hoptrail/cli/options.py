@@ -11,6 +11,9 @@ Graph = Annotated[
     str, Argument(metavar="GRAPH", help="A graph file, a folder of them, or an imported graph.")
 ]
 QuestionFiles = Annotated[list[Path], Argument(metavar="QUESTIONS...", help="Question files.")]
+Model = Annotated[Path, Option("--model", metavar="MODEL", help="From train.")]
+OptionalModel = Annotated[Path | None, Option("--model", metavar="MODEL", help="From train.")]
+Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a report with figures.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Link = Annotated[bool, Option("--link", help="Ignore given topics, and find the entities.")]
 Config = Annotated[Path | None, Option(metavar="FILE.toml", help="Settings to change.")]

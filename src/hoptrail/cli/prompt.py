@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from hoptrail.cli import hints
+from hoptrail.cli.output.answers import ask_lines, offered_nodes
 from hoptrail.cli.terminal import print_message, print_result
 from hoptrail.errors import HoptrailError, InputError
 
@@ -33,7 +33,7 @@ _SEPARATOR = re.compile(r"(?<!\\)\|")
 
 
 class Prompt:
-    """Reads lines until they end. A bad one costs only itself.
+    """Reads questions and commands until the input ends. A bad line is reported and skipped.
 
     Attributes:
         saved: How many corrections it has saved.
@@ -50,7 +50,7 @@ class Prompt:
         self.saved = 0
 
     def run(self) -> None:
-        """Until `/quit`, or the end of the input."""
+        """Read and answer lines until `/quit`, or the end of the input."""
         print_message(f"{_HELP}\nCorrections go to {self._corrections}.")
         if self._interactive and (examples := self._engine.examples(_EXAMPLES)):
             print_message("\n  ".join(["Questions to try:", *examples]))
@@ -61,7 +61,7 @@ class Prompt:
                 if line.lower() in ("help", "?"):
                     print_message(_HELP)
                 elif line.startswith("/"):
-                    self._obey(*[*line.split(maxsplit=1), ""][:2])
+                    self._run_command(*[*line.split(maxsplit=1), ""][:2])
                 elif line:
                     self._ask(line, self._topics)
             except HoptrailError as error:
@@ -97,14 +97,14 @@ class Prompt:
         self._last = None  # a correction must never land on the question before a bad one
         answer = self._engine.ask(question, topics=topics)
         self._last, self._last_topics = answer, topics
-        print_result(hints.shown(self._graph, answer, self._as_json))
-        if self._interactive and hints.offered(answer):
+        print_result(ask_lines(self._graph, answer, self._as_json))
+        if self._interactive and offered_nodes(answer):
             print_message("Another one? /use its number.")
         if self._interactive and answer.alternatives:
             count = len(answer.alternatives)
             print_message(f"Wrong? /pick {'1' if count == 1 else f'1 to {count}'}, or /answer.")
 
-    def _obey(self, command: str, argument: str) -> None:
+    def _run_command(self, command: str, argument: str) -> None:
         if command == "/help":
             return print_message(_HELP)
         if command not in ("/right", "/pick", "/answer", "/none", "/use"):
@@ -114,16 +114,20 @@ class Prompt:
         if argument and command in ("/right", "/none"):
             raise InputError(f"{command} takes nothing after it.\nFor names, use /answer A | B.")
         if command == "/use":
-            return self._ask(self._last.question, _chosen(self._last, argument, self._last_topics))
-        said: dict[str, Any]
+            return self._ask(
+                self._last.question, _topics_with_choice(self._last, argument, self._last_topics)
+            )
+        correction: dict[str, Any]
         if command == "/answer":
-            said = {"answers": _answers(argument)}
+            correction = {"answers": _answers(argument)}
         elif command == "/none":
-            said = {"answers": []}
+            correction = {"answers": []}
         else:
-            said = {"sparql": _reading(self._last, argument if command == "/pick" else None)}
+            correction = {
+                "sparql": _picked_sparql(self._last, argument if command == "/pick" else None)
+            }
         record = self._engine.correct(
-            self._last.question, self._corrections, topics=self._last_topics, **said
+            self._last.question, self._corrections, topics=self._last_topics, **correction
         )
         self.saved += 1
         count = len(record["answers"])
@@ -137,9 +141,9 @@ def _answers(argument: str) -> list[str]:
     return list(filter(None, names))
 
 
-def _chosen(answer: Answer, number: str, topics: Sequence[Any]) -> list[Any]:
-    """The topics, with the node of this number in place of its rivals."""
-    nodes = {str(n): node for n, node in enumerate(hints.offered(answer), 1)}
+def _topics_with_choice(answer: Answer, number: str, topics: Sequence[Any]) -> list[Any]:
+    """Return the topics, with the offered node of this number in place of its namesakes."""
+    nodes = {str(n): node for n, node in enumerate(offered_nodes(answer), 1)}
     if number not in nodes:
         remedy = f"Write /use and a number up to {len(nodes)}" if nodes else "This answer has none"
         raise InputError(f"there is no such namesake or near name.\n{remedy}.")
@@ -149,7 +153,7 @@ def _chosen(answer: Answer, number: str, topics: Sequence[Any]) -> list[Any]:
     return [*(topic for topic in topics if topic not in replaced), {"id": node["id"]}]
 
 
-def _reading(answer: Answer, number: str | None) -> str:
+def _picked_sparql(answer: Answer, number: str | None) -> str:
     if number is None:
         if answer.sparql is None or answer.status == "no_answer":
             raise InputError("no answer was given.\nGive the right one with /answer, or /none.")
@@ -162,7 +166,7 @@ def _reading(answer: Answer, number: str | None) -> str:
 
 
 def default_corrections(graph: str) -> Path:
-    """A file in the current folder, named for the graph; or beside it, from inside its folder."""
+    """Return a file named for the graph, in the current folder unless that is inside the graph."""
     source = Path(graph).resolve()
     name = source.name if source.exists() else urlsplit(graph).hostname or ""
     file = Path(f"{name.partition('.')[0] or 'graph'}-corrections.jsonl")
@@ -170,7 +174,7 @@ def default_corrections(graph: str) -> Path:
 
 
 def check_outside(graph: str, corrections: Path) -> None:
-    """Refuse a file that would be read as part of the graph."""
+    """Raise `InputError` for a corrections file that would be read as part of the graph."""
     if corrections.resolve().is_relative_to(Path(graph).resolve()):
         raise InputError(
             f"{corrections} would be read as part of the graph.\n"
@@ -181,7 +185,7 @@ def check_outside(graph: str, corrections: Path) -> None:
 def training_command(
     graph: str, corrections: Path, model: Path | None, description: object = None
 ) -> str:
-    """The command that learns the corrections."""
+    """Return the shell command that learns the corrections."""
     words = ["hoptrail", "train", graph, str(corrections)]
     if model is None:
         words += ["--out", "model"]

@@ -25,14 +25,14 @@ def _flags(
         str | None, Option(metavar="NAME", help="The files' text encoding, such as cp1251.")
     ] = None,
 ) -> None:
-    """Only its signature is used."""
+    """Declare the flags. Only the signature is used."""
 
 
 _FLAGS = inspect.signature(_flags, eval_str=True).parameters
 
 
 def with_reading_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """A command whose graph files and question files are read as the flags say."""
+    """Return the command with the flags added, if it reads graph files or question files."""
     signature = inspect.signature(command, eval_str=True)
     if not {"description", "questions"} & signature.parameters.keys():
         return command

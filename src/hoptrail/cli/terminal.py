@@ -1,4 +1,4 @@
-"""Standard error: progress, warnings and errors. Users' text is never read as markup."""
+"""Write results, progress, warnings and errors. Users' text is never read as markup."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 from rich.console import Console
@@ -26,7 +26,7 @@ _errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_
 
 
 def printable(text: object) -> str:
-    """One line, with control characters spelled out so that a name cannot steer the terminal."""
+    """Return text on one line, with control characters escaped so it cannot steer a terminal."""
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), str(text))
 
 
@@ -36,7 +36,7 @@ def print_message(message: str) -> None:
 
 
 class LogHandler(logging.Handler):
-    """Shows the library's log."""
+    """Shows the library's log on standard error."""
 
     def emit(self, record: logging.LogRecord) -> None:
         print_message(
@@ -44,7 +44,7 @@ class LogHandler(logging.Handler):
         )
 
 
-def _words(progress: Progress) -> str:
+def _progress_text(progress: Progress) -> str:
     words = progress.stage + (f" {progress.done}/{progress.total}" if progress.total > 1 else "")
     if progress.seconds_left is None:
         return words
@@ -54,7 +54,7 @@ def _words(progress: Progress) -> str:
 
 @contextmanager
 def showing_progress() -> Iterator[Callable[[Progress], None]]:
-    """A bar on a terminal; elsewhere a plain line now and then."""
+    """Yield a callback that shows progress: a bar on a terminal, elsewhere a line now and then."""
     interactive, shown = sys.stderr.isatty(), 0.0
     live = Live(console=_errors, auto_refresh=False, transient=True, redirect_stdout=False)
 
@@ -65,15 +65,14 @@ def showing_progress() -> Iterator[Callable[[Progress], None]]:
         shown = time.monotonic()
         if interactive:
             line = Table.grid(padding=(0, 1))
-            line.add_row(ProgressBar(progress.total, progress.done, 24), Text(_words(progress)))
+            line.add_row(
+                ProgressBar(progress.total, progress.done, 24), Text(_progress_text(progress))
+            )
             live.update(line, refresh=True)
         else:
-            print_message(_words(progress))
+            print_message(_progress_text(progress))
 
-    if interactive:
-        with live:
-            yield show
-    else:
+    with live if interactive else nullcontext():
         yield show
 
 

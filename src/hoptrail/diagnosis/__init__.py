@@ -1,1 +1,1 @@
-"""Find the structures that a model confuses (DR², section 4.2), and write their inverses."""
+"""Find the structures that a model confuses (DR², section 4.2), and write inverse questions."""

@@ -37,11 +37,13 @@ class SampledError(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class QuestionErrors:
-    """What a model makes of a question whose gold plan is known.
+    """What sampling found for a question whose gold plan is known.
 
     Attributes:
-        probability: The model's, for the gold plan.
-        chosen: Its likeliest plan.
+        case: The question and its gold plan.
+        probability: The model's probability of the gold plan.
+        chosen: The model's likeliest plan.
+        errors: One for each wrong structure that was sampled, the most frequent first.
     """
 
     case: GoldExample
@@ -52,9 +54,12 @@ class QuestionErrors:
 
 @dataclass(frozen=True)
 class ErrorSampler:
-    """Examines one model.
+    """Samples one model's plans for questions, and keeps the wrong ones.
 
     Attributes:
+        answerer: The model on its graph.
+        settings: How many plans to sample, and at what temperature.
+        seed: For the samples.
         deadline: On the monotonic clock. Questions not reached by then are left out.
     """
 
@@ -66,10 +71,11 @@ class ErrorSampler:
     def run(
         self, items: Sequence[tuple[Question, Plan | None]]
     ) -> Iterator[tuple[int, QuestionErrors | None]]:
-        """Each question's position and finding, in no set order.
+        """Yield each question's position and errors, in no set order, using all worker processes.
 
-        Where no gold plan is given, search finds one from the answers. Failing that, the finding
-        is None.
+        Args:
+            items: Questions with their gold plans. Where the plan is None, search finds one from
+                the answers. Failing that, the errors are None.
         """
         jobs = batches_by_length(
             [question.text for question, _ in items], self.answerer.job, self.seed
@@ -102,7 +108,15 @@ class ErrorSampler:
         tree: Tree,
         rng: random.Random,
     ) -> QuestionErrors | None:
-        """One question's finding, on a tree that may have been searched already."""
+        """Sample plans for one question, and return its errors, or None if it has no gold plan.
+
+        Args:
+            question: With its answers, if they are known.
+            plan: Its gold plan, or None to search for one.
+            space: The question's plans and mentions.
+            tree: Its search tree, which may have been searched already.
+            rng: Draws the samples.
+        """
         search, settings = self.answerer.settings, self.settings
         proposed = propose_plans(tree, search)
         gold = (tree.walk(plan) if plan else None) or self._find_gold(question, space, tree)
@@ -110,24 +124,26 @@ class ErrorSampler:
             return None
         plans = list(dict.fromkeys([*proposed, gold]))
         case = GoldExample(question, structured_plan(space, gold.state))
-        meanings = [structured_plan(space, branch.state) for branch in plans]
-        same = [meaning.structure == case.gold.structure for meaning in meanings]
+        structured_plans = [structured_plan(space, branch.state) for branch in plans]
+        same = [structured.structure == case.gold.structure for structured in structured_plans]
         right = [_outcome(branch) == _outcome(gold) for branch in plans]
         probabilities = plan_probabilities(tree, plans, search)
 
         # Another structure does no harm if it gives the gold plan's answers, or better ones.
-        heated = plan_probabilities(tree, plans, search, settings.temperature).tolist()
-        drawn = rng.choices(range(len(plans)), heated, k=settings.samples)
-        errors = sorted((i for i in drawn if not same[i] and not right[i]), key=heated.__getitem__)
+        tempered = plan_probabilities(tree, plans, search, settings.temperature).tolist()
+        drawn = rng.choices(range(len(plans)), tempered, k=settings.samples)
+        errors = sorted(
+            (i for i in drawn if not same[i] and not right[i]), key=tempered.__getitem__
+        )
         if errors and question.answers is not None:
             answer_f1 = Target(space, self.answerer.linker, question).answer_f1
             errors = [i for i in errors if answer_f1(plans[i].state) <= answer_f1(gold.state)]
-        likeliest = {meanings[i].structure: meanings[i] for i in errors}
-        counts = Counter(meanings[i].structure for i in errors)
+        likeliest = {structured_plans[i].structure: structured_plans[i] for i in errors}
+        counts = Counter(structured_plans[i].structure for i in errors)
         return QuestionErrors(
             case,
             float(sum(p for p, *both in zip(probabilities, same, right, strict=True) if all(both))),
-            meanings[int(probabilities.argmax())],
+            structured_plans[int(probabilities.argmax())],
             tuple(
                 SampledError(likeliest[key], n / settings.samples)
                 for key, n in counts.most_common()

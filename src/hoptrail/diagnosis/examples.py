@@ -17,11 +17,13 @@ _MASKS = "XYZ"
 
 @dataclass(frozen=True, slots=True)
 class StructuredPlan:
-    """A plan for a question.
+    """A plan for a question, split into its structure and its names.
 
     Attributes:
+        plan: The steps.
+        structure: The plan without its entities, values and exclusions.
         names: The question's words for the entities and values that the plan uses, in its order.
-        implied: Its steps that use a value which the question does not name, as text.
+        implied: The values that its steps use and the question does not name, as text.
     """
 
     plan: Plan
@@ -39,12 +41,12 @@ class GoldExample:
 
     @property
     def masked(self) -> str:
-        """Its text without the names, which say nothing of the structure."""
+        """The question's text with X, Y and Z for its names, which say nothing of the structure."""
         return mask(self.question.text, self.gold.names)
 
 
 def structured_plan(space: PlanSpace, state: State) -> StructuredPlan:
-    """Describe a finished plan."""
+    """Return a finished plan's structure, names and implied values."""
     legal_steps = state.steps_taken()
     mentions = [
         space.mentions[legal_step.mention] for legal_step in legal_steps if legal_step.mention >= 0
@@ -60,7 +62,7 @@ def structured_plan(space: PlanSpace, state: State) -> StructuredPlan:
 
 
 def by_structure(cases: Iterable[GoldExample]) -> dict[str, list[GoldExample]]:
-    """Each structure's questions, without repeats of one text."""
+    """Group examples by the structure of their gold plans, keeping one of each question text."""
     groups: dict[str, dict[str, GoldExample]] = {}
     for case in cases:
         groups.setdefault(case.gold.structure, {}).setdefault(case.question.text.casefold(), case)
@@ -68,7 +70,7 @@ def by_structure(cases: Iterable[GoldExample]) -> dict[str, list[GoldExample]]:
 
 
 def replace_names(text: str, old: Sequence[str], new: Sequence[str]) -> str:
-    """The text with each old name, in any case, replaced by the new one in its place."""
+    """Return the text with each `old` name, in any case, replaced by its `new` one."""
     swaps = sorted(zip(old, new, strict=False), key=lambda swap: -len(swap[0]))
     # Whole words first, so that "us" is not found in "use". Some scripts have no spaces.
     patterns = [rf"(?<!\w){re.escape(name)}(?!\w)" for name, _ in swaps]
@@ -82,5 +84,5 @@ def replace_names(text: str, old: Sequence[str], new: Sequence[str]) -> str:
 
 
 def mask(text: str, names: Sequence[str]) -> str:
-    """The text with X, Y and Z for its names."""
+    """Return the text with X, Y and Z for its names."""
     return replace_names(text, names, (_MASKS * len(names))[: len(names)])

@@ -25,7 +25,13 @@ _log = logging.getLogger("hoptrail")
 
 
 class Preference(NamedTuple):
-    """For this question, one plan is better than another."""
+    """A DPO training pair.
+
+    Attributes:
+        question: The question that both plans are offered for.
+        preferred: The plan that answers it.
+        dispreferred: The plan that the model confuses with that one.
+    """
 
     question: Question
     preferred: Plan
@@ -38,10 +44,19 @@ def inverse_preferences(
     seed: int,
     deadline: float = math.inf,
 ) -> list[Preference]:
-    """For each error whose new question passes the checks, the preference the other way round.
+    """Write a question for each wrong plan, and return the preferences for those plans (eq. 4).
 
     Small models drift. A question is dropped if it loses a name, repeats the original, or is given
     to the other side by the judge.
+
+    Args:
+        judge: Its teacher writes and checks the questions.
+        errors: Each a question with its gold plan, and a wrong plan that the model gave for it.
+        seed: For the choice of few-shot examples.
+        deadline: On the monotonic clock. Errors not reached by then are left out, with a warning.
+
+    Raises:
+        TeacherError: The teacher cannot be reached, or most of its replies cannot be used.
     """
     rng, kept, tried = random.Random(seed), list[Preference](), 0
     for batch in batches(errors, _BATCH):
@@ -49,11 +64,11 @@ def inverse_preferences(
             _log.warning("Time ran out with %d inverse questions unwritten.", len(errors) - tried)
             break
         tried += len(batch)
-        texts = judge.teacher.write([_commission(judge, wrong, rng) for _, wrong in batch])
+        texts = judge.teacher.write([_write_request(judge, wrong, rng) for _, wrong in batch])
         written = [
             (text, case, wrong)
             for text, (case, wrong) in zip(texts, batch, strict=True)
-            if text and _sound(text, case, wrong)
+            if text and _is_usable(text, case, wrong)
         ]
         asked = [
             (mask(text, wrong.names), judge.side(wrong, rng, text), judge.side(case.gold, rng))
@@ -69,7 +84,7 @@ def inverse_preferences(
     return kept
 
 
-def _commission(judge: Judge, wrong: StructuredPlan, rng: random.Random) -> WriteRequest:
+def _write_request(judge: Judge, wrong: StructuredPlan, rng: random.Random) -> WriteRequest:
     def words(plan: Plan) -> str:
         return "; ".join(word_plan(judge.graph, plan))
 
@@ -90,7 +105,7 @@ def _commission(judge: Judge, wrong: StructuredPlan, rng: random.Random) -> Writ
     return WriteRequest(wrong.names, words(wrong.plan), tuple(samples))
 
 
-def _sound(text: str, case: GoldExample, wrong: StructuredPlan) -> bool:
+def _is_usable(text: str, case: GoldExample, wrong: StructuredPlan) -> bool:
     fresh = text.casefold() != case.question.text.casefold()
     return fresh and len(text) <= _LONGEST and _holds(text, wrong.names)
 

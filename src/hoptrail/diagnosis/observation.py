@@ -47,19 +47,22 @@ class Observation:
 
     @property
     def chosen(self) -> Plan:
-        """Empty where the model had no plan."""
+        """The plan that the model chose; empty where it had none."""
         return self.plans[0] if self.plans else ()
 
 
 @dataclass(frozen=True)
 class Observer:
-    """For `Trial.observe`. It runs once the answer is fixed, so no gold plan can sway a score.
+    """Records an `Observation` of each question that an `Evaluator` answers.
+
+    It runs once the answer is fixed, so no gold plan can sway a score.
 
     Attributes:
+        sampler: Samples the model's errors on the question's own tree.
         golds: The known plans. Where one is missing or does not suit the graph, search finds one.
     """
 
-    collector: ErrorSampler
+    sampler: ErrorSampler
     golds: Mapping[Question, Plan | None]
 
     def __call__(
@@ -67,8 +70,8 @@ class Observer:
     ) -> Observation:
         seen = _answered(space, candidates)
         plan, space, tree = self._with_gold(question, space, tree) or (None, space, tree)
-        rng = random.Random(f"{self.collector.seed}/{question.id}/{question.text}")
-        finding = self.collector.examine(question, plan, space, tree, rng)
+        rng = random.Random(f"{self.sampler.seed}/{question.id}/{question.text}")
+        finding = self.sampler.examine(question, plan, space, tree, rng)
         gold = tree.walk(finding.case.gold.plan) if finding else None
         if gold is None:
             return seen
@@ -87,8 +90,8 @@ class Observer:
     def _with_gold(
         self, question: Question, space: PlanSpace, tree: Tree
     ) -> tuple[Plan, PlanSpace, Tree] | None:
-        """The known plan, if it gives the answers on this graph, and a tree that holds it."""
-        answerer, plan = self.collector.answerer, self.golds.get(question)
+        """Return the known plan and a tree that holds it, if it gives the answers on this graph."""
+        answerer, plan = self.sampler.answerer, self.golds.get(question)
         relations = space.graph.schema.relations
         if not plan or any(hop.relation not in relations for hop in edges(space.grammar, plan)):
             return None

@@ -1,4 +1,4 @@
-"""Sum errors up as pairs of structures, and judge each pair (DR², eq. 2 and 3)."""
+"""Group errors into pairs of confused structures, and judge each pair (DR², eq. 2 and 3)."""
 
 from __future__ import annotations
 
@@ -35,7 +35,8 @@ class ConfusedPair:
 
     Attributes:
         sides: A plan of each. The first is the gold one of the worst error.
-        errors: The worst first.
+        errors: Each question with the wrong plan that was sampled for it, the worst first.
+        verdict: What the judge made of the pair.
         accuracy: The judge's, as the mean over the two sides (DistSc).
     """
 
@@ -47,16 +48,20 @@ class ConfusedPair:
     @property
     def weight(self) -> float:
         """How many questions the model is expected to get wrong in this way."""
-        return sum(slip.share for _, slip in self.errors)
+        return sum(error.share for _, error in self.errors)
 
 
 def confused_pairs(findings: Iterable[QuestionErrors]) -> list[ConfusedPair]:
-    """The confused pairs, the worst first."""
+    """Group errors by their gold and wrong structures, and return the pairs, the worst first.
+
+    Args:
+        findings: The sampled errors of each question.
+    """
     found: dict[frozenset[str], list[tuple[GoldExample, SampledError]]] = {}
     for finding in findings:
-        for slip in finding.errors:
-            key = frozenset((finding.case.gold.structure, slip.wrong.structure))
-            found.setdefault(key, []).append((finding.case, slip))
+        for error in finding.errors:
+            key = frozenset((finding.case.gold.structure, error.wrong.structure))
+            found.setdefault(key, []).append((finding.case, error))
     ordered = (sorted(errors, key=lambda error: -error[1].share) for errors in found.values())
     pairs = [
         ConfusedPair((errors[0][0].gold, errors[0][1].wrong), tuple(errors)) for errors in ordered
@@ -66,6 +71,12 @@ def confused_pairs(findings: Iterable[QuestionErrors]) -> list[ConfusedPair]:
 
 class Judge:
     """Asks a teacher whether questions tell two structures apart.
+
+    Args:
+        graph: Words the structures.
+        cases: All questions with known gold plans, from which examples are shown.
+        teacher: Classifies the questions.
+        settings: How many questions to classify, and the accuracy that makes a defect.
 
     Attributes:
         groups: The known questions, by structure.
@@ -85,10 +96,15 @@ class Judge:
     def run(
         self, pairs: Sequence[ConfusedPair], seed: int, deadline: float = math.inf
     ) -> Iterator[ConfusedPair]:
-        """Each pair with its verdict, in order. Past the deadline the teacher is not asked.
+        """Yield each pair with its verdict, in order.
+
+        Args:
+            pairs: The pairs to judge.
+            seed: For the choice of questions and examples.
+            deadline: On the monotonic clock. After it, pairs stay "not judged".
 
         Raises:
-            TeacherError: It cannot be reached, or most of its replies are nonsense.
+            TeacherError: The teacher cannot be reached, or most of its replies cannot be used.
         """
         late = 0
         for pair in pairs:
@@ -107,22 +123,33 @@ class Judge:
                 "%d of the teacher's %d replies named no side.", self._unusable, self._asked
             )
 
-    def side(self, meaning: StructuredPlan, rng: random.Random, unseen: str = "") -> Side:
-        """A structure as the teacher sees it, without the question whose text is `unseen`."""
+    def side(self, structured: StructuredPlan, rng: random.Random, unseen: str = "") -> Side:
+        """Return a structure as the teacher sees it: in words, with some of its questions.
+
+        Args:
+            structured: A plan of that structure.
+            rng: Picks the questions.
+            unseen: The text of a question to leave out, because it is being classified.
+        """
         others = [
             case
-            for case in self.groups.get(meaning.structure, ())
+            for case in self.groups.get(structured.structure, ())
             if case.question.text.casefold() != unseen.casefold()
         ]
         shown = rng.sample(others, min(len(others), self.teacher.shown))
-        return Side(word_structure(self.graph, meaning.plan), tuple(c.masked for c in shown))
+        return Side(word_structure(self.graph, structured.plan), tuple(c.masked for c in shown))
 
     def classify(
         self, asked: Sequence[tuple[str, Side, Side]], rng: random.Random
     ) -> list[bool | None]:
-        """Whether the teacher gives each question to the first of its sides.
+        """Return whether the teacher gives each question to its own side; None for no usable reply.
 
-        The sides are shown in random order, since language models favour one place.
+        Args:
+            asked: Each a masked question, its own side and the other side.
+            rng: Shuffles the sides, since language models favour one position.
+
+        Raises:
+            TeacherError: The teacher cannot be reached, or most of its replies cannot be used.
         """
         places = [rng.randrange(2) for _ in asked]
         replies = self.teacher.classify(

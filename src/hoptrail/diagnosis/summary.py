@@ -6,6 +6,7 @@ import logging
 from collections.abc import Callable, Sequence
 
 from hoptrail.answering.answer import Json
+from hoptrail.answering.display import value_text
 from hoptrail.diagnosis.analyses.analyser import Analyser, ScoredQuestion
 from hoptrail.diagnosis.examples import StructuredPlan
 from hoptrail.diagnosis.observation import ANSWERS_SHOWN
@@ -50,28 +51,35 @@ _log = logging.getLogger("hoptrail")
 
 def summarise_diagnosis(
     rows: Sequence[ScoredQuestion],
-    survey: Analyser,
+    analyser: Analyser,
     teacher: Teacher,
     settings: DiagnosisSettings,
-    tell: Callable[[str, int, int], None],
+    on_progress: Callable[[str, int, int], None],
 ) -> Json:
-    """Judge the pairs and run the analyses. If the teacher fails, all the rest is still given.
+    """Judge the confused pairs and run the analyses. If the teacher fails, the rest is still given.
 
     Args:
-        tell: Takes a stage's name, and how many of how many are done.
+        rows: Each question with its score and observation.
+        analyser: Runs the papers' analyses on the model.
+        teacher: Judges the pairs.
+        settings: The judge's sample size and threshold.
+        on_progress: Takes a stage's name, how many of its items are done, and their number.
+
+    Returns:
+        The `pairs`, `analyses` and `wrong` of the JSON that docs/diagnosis.md describes.
     """
-    graph = survey.answerer.graph
+    graph = analyser.answerer.graph
     findings = [row.seen.finding for row in rows if row.seen.finding]
     judge = Judge(graph, (finding.case for finding in findings), teacher, settings)
     pairs, failure = confused_pairs(findings), None
     try:
         for number, pair in enumerate(judge.run(tuple(pairs), 0)):
             pairs[number] = pair
-            tell("judging", number + 1, len(pairs))
+            on_progress("judging", number + 1, len(pairs))
     except TeacherError as error:
         failure = str(error)
         _log.warning("The teacher failed, so some pairs are not judged.")
-    tell("analysing", 0, 1)
+    on_progress("analysing", 0, 1)
     searched = sum(row.seen.searched for row in rows)
     wrong = [row for row in rows if not row.outcome.score.exact]
     return {
@@ -83,26 +91,26 @@ def summarise_diagnosis(
         "threshold": settings.threshold,
         "teacher_error": failure,
         "pairs": [_pair(judge, pair) for pair in pairs],
-        "analyses": survey.run(rows, pairs, judge.groups),
+        "analyses": analyser.run(rows, pairs, judge.groups),
         "wrong": [_wrong(graph, r) for r in sorted(wrong, key=lambda r: -r.seen.confidence)],
     }
 
 
 def _pair(judge: Judge, pair: ConfusedPair) -> Json:
-    def side(meaning: StructuredPlan) -> Json:
-        group = judge.groups.get(meaning.structure, ())
+    def side(structured: StructuredPlan) -> Json:
+        group = judge.groups.get(structured.structure, ())
         mistaken = [
-            {"id": case.question.id, "question": case.question.text, "share": slip.share}
-            for case, slip in pair.errors
-            if case.gold.structure == meaning.structure
+            {"id": case.question.id, "question": case.question.text, "share": error.share}
+            for case, error in pair.errors
+            if case.gold.structure == structured.structure
         ]
         rest = [{"id": c.question.id, "question": c.question.text, "share": 0.0} for c in group]
         examples: dict[object, Json] = {}
         for example in mistaken + rest:
             examples.setdefault(example["question"], example)
         return {
-            "plan": word_structure(judge.graph, meaning.plan),
-            "structure": meaning.structure,
+            "plan": word_structure(judge.graph, structured.plan),
+            "structure": structured.structure,
             "questions": len(group),
             "mistaken": len(mistaken),
             "examples": list(examples.values())[:_EXAMPLES],
@@ -113,7 +121,7 @@ def _pair(judge: Judge, pair: ConfusedPair) -> Json:
         "expected_errors": pair.weight,
         "judge_accuracy": pair.accuracy,
         "advice": ADVICE[pair.verdict],
-        "sides": [side(meaning) for meaning in pair.sides],
+        "sides": [side(structured) for structured in pair.sides],
     }
 
 
@@ -127,21 +135,16 @@ def _wrong(graph: Graph, row: ScoredQuestion) -> Json:
         "confidence": seen.confidence,
         "error": seen.error,
         "problem": row.outcome.problem,
-        "answers": [_spelled(graph, answer) for answer in seen.answers],
+        "answers": [_answer_text(graph, answer) for answer in seen.answers],
         "count": seen.count,
         "plan": word_plan(graph, seen.chosen),
-        "gold_answers": [_spelled(graph, answer) for answer in expected[:ANSWERS_SHOWN]],
+        "gold_answers": [_answer_text(graph, answer) for answer in expected[:ANSWERS_SHOWN]],
         "gold_count": len(expected),
         "gold_plan": word_plan(graph, seen.finding.case.gold.plan) if seen.finding else None,
     }
 
 
-def _spelled(graph: Graph, answer: Reference) -> str:
-    match answer:
-        case Node():
-            return graph.describe(answer)
-        case bool():
-            return "yes" if answer else "no"
-        case float():
-            return str(round(answer, 4)).removesuffix(".0")
-    return str(answer)
+def _answer_text(graph: Graph, answer: Reference) -> str:
+    if isinstance(answer, Node):
+        return graph.describe(answer)
+    return value_text(answer).removesuffix(".0" if isinstance(answer, float) else "")

@@ -1,4 +1,4 @@
-"""One figure for each analysis, drawn from its JSON."""
+"""Draw one figure for each analysis from its JSON. Each function returns an `<svg>` element."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _SIZE = (5.2, 2.7)  # inches
 
 
 def separability(drawn: Json) -> Markup:
-    """A pair's questions in their principal plane, before and after training."""
+    """Plot a pair's questions in their principal plane, before and after training."""
     figure, tips = Figure(_SIZE, layout="constrained"), {}
     for axes, moment in zip(figure.subplots(1, 2), ("before", "after"), strict=True):
         score = drawn[moment]["score"]
@@ -38,7 +38,7 @@ def separability(drawn: Json) -> Markup:
 
 
 def gold_probability(analysis: Json) -> Markup:
-    """The histogram, with the bin above 0.9 set off."""
+    """Plot the histogram of gold-plan probability, with the bin above 0.9 set off."""
     figure, axes = _blank("probability of the gold plan", "questions")
     counts = analysis["histogram"]
     edges = np.linspace(0, 1, len(counts) + 1)
@@ -51,7 +51,7 @@ def gold_probability(analysis: Json) -> Markup:
 
 
 def agreement(analysis: Json, measure: str) -> Markup:
-    """Edge hit rate or edit distance, by the size of the gold plan."""
+    """Plot edge hit rate or edit distance (`measure`) against the size of the gold plan."""
     rows = [row for row in analysis["by_edges"] if row[measure] is not None]
     name = measure.replace("_", " ")
     figure, axes = _blank("edges in the gold plan (questions)", name)
@@ -64,7 +64,7 @@ def agreement(analysis: Json, measure: str) -> Markup:
 
 
 def errors(counts: Mapping[str, int]) -> Markup:
-    """The wrong answers by kind."""
+    """Plot the numbers of wrong answers by kind."""
     figure, axes = _blank("wrong answers", "")
     numbers = [counts[kind] for kind in ERRORS]
     bars = axes.barh(list(ERRORS.values()), numbers, 0.6, color=[BLUE, ORANGE, GREY, GREY])
@@ -76,7 +76,7 @@ def errors(counts: Mapping[str, int]) -> Markup:
 
 
 def delta_q(rows: Sequence[Json]) -> Markup:
-    """The values of right and wrong steps at each hop, with the gap between them."""
+    """Plot the values of right and wrong steps at each hop, with the gap between them."""
     figure, axes = _blank("hop (questions)", "mean value")
     places = range(len(rows))
     low, high = ([row[key] for row in rows] for key in ("wrong", "right"))
@@ -97,7 +97,7 @@ def delta_q(rows: Sequence[Json]) -> Markup:
 
 
 def path_diversity(analysis: Json) -> Markup:
-    """The histogram of each question's diversity."""
+    """Plot the histogram of each question's path diversity."""
     figure, axes = _blank("mean cosine distance between a question's plans", "questions")
     reach = 0, max([1, *analysis["distances"]])
     axes.hist(analysis["distances"], 20, range=reach, rwidth=0.9, color=PALE)
@@ -118,7 +118,7 @@ def _columns(axes: Axes, rows: Sequence[Json], key: str) -> None:
 
 
 def _unscaled(axes: Axes) -> None:
-    """Bars that bear their numbers need no scale."""
+    """Hide the vertical axis, which bars that bear their numbers do not need."""
     axes.set_yticks([])
     axes.spines["left"].set_visible(False)
     axes.margins(y=0.12)

@@ -18,7 +18,15 @@ _log = logging.getLogger("hoptrail")
 
 
 def check_report(path: Path) -> None:
-    """Fail now, rather than after the work, if a report could not be written."""
+    """Fail now, rather than after the work, if a report could not be written.
+
+    Args:
+        path: The HTML file to write.
+
+    Raises:
+        HoptrailError: The `report` extra is not installed.
+        InputError: The path is a folder, another kind of file, or not writable.
+    """
     if missing := [name for name in _LIBRARIES if find_spec(name) is None]:
         raise HoptrailError(
             f"a report needs {' and '.join(missing)}.\n"
@@ -45,7 +53,13 @@ def check_report(path: Path) -> None:
 
 
 def write_report(path: Path, title: str, diagnosis: Mapping[str, Any]) -> None:
-    """Draw a diagnosis from its JSON alone, which must hold the `scores`."""
+    """Write a diagnosis as one self-contained HTML page.
+
+    Args:
+        path: The file, which is replaced whole or not at all.
+        title: The page's heading.
+        diagnosis: The JSON of `diagnose`, which must hold the `scores`.
+    """
     from hoptrail.reports.page import render
 
     page = render(title, diagnosis)

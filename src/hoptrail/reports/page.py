@@ -7,14 +7,15 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from hoptrail.english.inflection import counted
 from hoptrail.reports import figures, wording
 from hoptrail.reports.svg import styled
 
-MOST_ROWS = 2000  # of a list: beyond that, browsers slow down and nobody reads on
+_MAX_ROWS = 2000  # of a list: beyond that, browsers slow down and nobody reads on
 
 
 def render(title: str, diagnosis: Mapping[str, Any]) -> str:
-    """A whole HTML document, which loads nothing and runs no script."""
+    """Return a whole HTML document, which loads nothing and runs no script."""
     environment = Environment(
         loader=PackageLoader("hoptrail.reports"),
         autoescape=True,
@@ -23,10 +24,10 @@ def render(title: str, diagnosis: Mapping[str, Any]) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "counted": wording.counted,
+        "counted": counted,
         "number": "{:,}".format,
         "percent": "{:.0%}".format,
-        "fixed": _fixed,
+        "fixed": lambda value, places=1: f"{value:.{places}f}",
     }
     with styled():
         return environment.get_template("report.html").render(
@@ -36,9 +37,5 @@ def render(title: str, diagnosis: Mapping[str, Any]) -> str:
             verdicts=wording.VERDICTS,
             error_names=wording.ERRORS,
             draw=figures,
-            most_rows=MOST_ROWS,
+            most_rows=_MAX_ROWS,
         )
-
-
-def _fixed(value: float, places: int = 1) -> str:
-    return f"{value:.{places}f}"

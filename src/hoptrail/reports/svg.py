@@ -37,7 +37,7 @@ _STYLE: dict[Any, Any] = {
 
 @contextmanager
 def styled() -> Iterator[None]:
-    """Our style, whatever the user's matplotlibrc says. Theirs is restored afterwards."""
+    """Apply our style, whatever the user's matplotlibrc says, and restore theirs afterwards."""
     with matplotlib.rc_context():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)
@@ -45,9 +45,10 @@ def styled() -> Iterator[None]:
 
 
 def inline(figure: Figure, label: str, tips: Mapping[str, Sequence[str]] | None = None) -> Markup:
-    """One `<svg>` element that scales with the page.
+    """Return a figure as one `<svg>` element that scales with the page.
 
     Args:
+        figure: A finished figure.
         label: For screen readers. It must differ between figures, since it seeds their ids.
         tips: By the `gid` of a set of markers, the text to show over each.
     """

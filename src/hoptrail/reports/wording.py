@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from hoptrail.english.inflection import counted
+
 VERDICTS = {
     "defect": "The model's defect",
     "ambiguous": "The questions do not distinguish them",
@@ -19,13 +21,12 @@ ERRORS = {
 }
 
 
-def counted(count: int, noun: str) -> str:
-    """Such as "1 pair" and "1,200 pairs"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def coverage(diagnosis: Mapping[str, Any]) -> str:
-    """Which questions were examined, and where their gold plans came from."""
+    """Return a sentence on which questions were examined, and where their gold plans came from.
+
+    Args:
+        diagnosis: The JSON of `diagnose`.
+    """
     gold, trained = diagnosis["gold_plans"], diagnosis.get("training_questions")
     total = sum(gold.values())
     examined = f"Examined {counted(total, 'question')}"

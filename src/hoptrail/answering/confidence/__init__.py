@@ -1,0 +1,1 @@
+"""Decide how far to trust a plan: word coverage, confidence and declining."""

@@ -1,6 +1,7 @@
-"""Hold a plan against its question's words: which does it account for, and which ask for it?
+"""Word coverage: which of a question's words a plan accounts for, and which ask for its parts.
 
-The policy only compares plans, so it favours one even for a question that none answers.
+The policy only compares plans, so it favours one even for a question that none answers. Coverage is
+the independent check. A plan's parts are its relations and its kinds of step.
 """
 
 from __future__ import annotations
@@ -11,7 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hoptrail.english.words import STOP_WORDS, related
+from hoptrail.english.inflection import stem
+from hoptrail.english.meanings import description_of
+from hoptrail.english.similarity import related
+from hoptrail.english.words import GENERIC_WORDS, GRAMMAR_WORDS, STOP_WORDS
 from hoptrail.graph.schema import Relation
 from hoptrail.graph.terms import Hop
 from hoptrail.model import usage as uses
@@ -22,27 +26,22 @@ from hoptrail.model.usage import (
     UNSOLVED,
     WORD,
     WordUsage,
-    stem,
     stems,
 )
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import State
-from hoptrail.policy.encoder.features import KINDS
 from hoptrail.policy.encoder.phrases import Floats, Phrases, unit
 
-_COMMON = 3  # questions, from which a word's habits are believed
-_DEMANDS, _SUGGESTS = 0.85, 0.4  # shares of a word's questions that had a part
-_USUAL = 0.7  # of all questions: a part that so many have is demanded by no word
+_COMMON = 3  # questions, from which a word's counts are trusted
+_REQUIRES, _SUGGESTS = 0.85, 0.4  # shares of a word's questions that had a part
+_USUAL = 0.7  # of all questions: a part that so many have is required by no word
 _MOSTLY_UNSOLVED = 0.6
-_ALIKE, _REMOTELY_ALIKE = 0.45, 0.3
+_SIMILAR, _FAINTLY_SIMILAR = 0.45, 0.3
 
-_PLAIN = "list name named called find identify know want need like look kind type sort thing ones"
-_PLAIN += " item entry exactly currently actually now right graph data together various different"
-_PLAIN += " belong make take go come provide whatever"
-_IDLE = frozenset(stems(_PLAIN) | STOP_WORDS)
+_FILLER = frozenset(map(stem, GENERIC_WORDS)) | STOP_WORDS
 # A few examples may tie one of these to a relation, but only by chance.
-_EMPTY = frozenset(stems("what which a an the of s is are was were do does did has have had"))
+_GRAMMAR = frozenset(map(stem, GRAMMAR_WORDS))
 _KIND_WORDS = {
     "repeat": ("follow repeat",),
     "compare": ("<", "<=", ">", ">=", "during"),
@@ -53,43 +52,48 @@ _KIND_WORDS = {
 
 
 class WordCoverage(NamedTuple):
-    """How a plan and a question's words bear on each other.
+    """How well a plan and a question's words match.
 
     Attributes:
-        strange: The words that no step accounts for, as they are written.
+        unexplained: The words that no step accounts for, as they are written.
         names: Those of them that look like names.
         unmet: How many of them ask for a part that the plan lacks.
         support: The share of the plan's relations that some word asks for.
-        lost: Some word asks for a relation that the graph no longer has.
+        relation_missing: Some word asks for a relation that the graph no longer has.
         difficulty: The share of the training questions with its hardest word that went unsolved.
     """
 
-    strange: tuple[str, ...]
+    unexplained: tuple[str, ...]
     names: tuple[str, ...]
     unmet: int
     support: float
-    lost: bool
+    relation_missing: bool
     difficulty: float
 
 
 def word_vector(phrases: Phrases, text: str) -> Floats:
-    """Out of context, from the input embeddings alone."""
+    """Return a word's unit vector out of context, from the input embeddings alone: [width].
+
+    Args:
+        phrases: The encoder's word pieces and their embeddings.
+        text: A word or a short phrase.
+    """
     phrase = phrases.get(text)
     return unit(phrase.weights[0] @ phrases.directions(phrase.pieces))
 
 
 class CoverageChecker:
-    """Knows words from training, from the graph's labels and, with `phrases`, by likeness."""
+    """Matches words to parts by training counts, the graph's labels and embedding similarity."""
 
     def __init__(self, grammar: Grammar, usage: WordUsage, phrases: Phrases | None) -> None:
         self._grammar, self._graph = grammar, grammar.graph
         self._usage, self._phrases = usage, phrases
-        self._demands = lru_cache(1 << 14)(self._demands_of)
+        self._required_parts = lru_cache(1 << 14)(self._required_parts_of)
         self._words = lru_cache(1 << 14)(self._words_of)
-        self._likeness = lru_cache(1 << 12)(self._likeness_of)
+        self._similarity = lru_cache(1 << 12)(self._similarity_of)
 
-    def account(self, space: PlanSpace, state: State) -> WordCoverage:
-        """For a finished plan."""
+    def check(self, space: PlanSpace, state: State) -> WordCoverage:
+        """Return how well a finished plan covers its question's words."""
         parts = uses.plan_parts(self._grammar, state.plan)
         used = space.used(state)
         spans = [m.span for m in space.mentions if m.span and (m.quantity or m.topics)]
@@ -98,54 +102,58 @@ class CoverageChecker:
         named = stems(" ".join(self._graph.name(t) or "" for t in uses.named_terms(state.plan)))
         found = [w for w in WORD.finditer(space.text) if not _within(w.start(), spans)]
         words = {stem(word[0]) for word in found if not word[0].isdecimal()}
-        strange = [
+        unexplained = [
             word
             for word in found
             if not (_within(word.start(), typed) or (own := stem(word[0])) in named)
             and own in words
-            and not self._accounted(own, parts)
+            and not self._is_explained(own, parts)
         ]
         relations = [part for part in parts if not part.startswith(STEP_PREFIX)]
-        asked = sum(any(self._asks(word, part) for word in words - _EMPTY) for part in relations)
+        asked = sum(any(self._asks(word, part) for word in words - _GRAMMAR) for part in relations)
         cased = any(word[0].islower() for word in found)
-        demanded = (part for word in strange for part in self._demands(stem(word[0])))
+        required = (part for word in unexplained for part in self._required_parts(stem(word[0])))
         return WordCoverage(
-            tuple(dict.fromkeys(word[0] for word in strange)),
-            tuple(word[0] for word in strange if _name_like(word[0], cased and word.start() > 0)),
-            sum(bool(self._demands(word)) for word in {stem(word[0]) for word in strange}),
+            tuple(dict.fromkeys(word[0] for word in unexplained)),
+            tuple(
+                word[0] for word in unexplained if _name_like(word[0], cased and word.start() > 0)
+            ),
+            sum(
+                bool(self._required_parts(word)) for word in {stem(word[0]) for word in unexplained}
+            ),
             asked / len(relations) if relations else float(bool(typed)),
-            any(map(self._is_lost, demanded)),
-            max(map(self._difficulty, words - _IDLE), default=0.0),
+            any(map(self._is_missing, required)),
+            max(map(self._difficulty, words - _FILLER), default=0.0),
         )
 
-    def remote(self, words: Sequence[str], relations: Iterable[str]) -> bool:
-        """Whether none of the words has the slightest likeness to one of the relations."""
+    def are_unrelated(self, words: Sequence[str], relations: Iterable[str]) -> bool:
+        """Return whether none of the words is even faintly similar to one of the relations."""
         pairs = ((stem(word), uses.part_name(relation)) for relation in relations for word in words)
-        return all(self._likeness(*pair) < _REMOTELY_ALIKE for pair in pairs)
+        return all(self._similarity(*pair) < _FAINTLY_SIMILAR for pair in pairs)
 
-    def familiar(self, word: str) -> bool:
-        """Whether training solved most questions that had it, and several."""
+    def is_familiar(self, word: str) -> bool:
+        """Return whether training met a word in several questions, and solved most of them."""
         solved = self._usage.get(stem(word), {}).get(SOLVED, 0)
         return solved >= _COMMON and self._difficulty(stem(word)) < _MOSTLY_UNSOLVED / 2
 
-    def _accounted(self, word: str, parts: set[str]) -> bool:
-        if word in _IDLE or len(word) < 2:
+    def _is_explained(self, word: str, parts: set[str]) -> bool:
+        if word in _FILLER or len(word) < 2:
             return True
-        counts, demands = self._usage.get(word, {}), self._demands(word)
-        if demands:
-            return any(part in demands or word in self._words(part)[0] for part in parts)
+        counts, required = self._usage.get(word, {}), self._required_parts(word)
+        if required:
+            return any(part in required or word in self._words(part)[0] for part in parts)
         met = counts.get(SOLVED, 0) >= _COMMON or any(part in counts for part in parts)
         if met and self._difficulty(word) < _MOSTLY_UNSOLVED:
             return True
-        return any(self._likeness(word, part) >= _ALIKE for part in parts)
+        return any(self._similarity(word, part) >= _SIMILAR for part in parts)
 
     def _asks(self, word: str, relation: str) -> bool:
-        if relation in self._demands(word):
+        if relation in self._required_parts(word):
             return True
         if self._share(word, relation) >= max(_SUGGESTS, 2 * self._share(ANY_WORD, relation)):
             return True
-        free = word not in _IDLE and not self._demands(word)
-        return free and self._likeness(word, relation) >= _ALIKE
+        free = word not in _FILLER and not self._required_parts(word)
+        return free and self._similarity(word, relation) >= _SIMILAR
 
     def _share(self, word: str, part: str) -> float:
         counts = self._usage.get(word, {})
@@ -156,18 +164,21 @@ class CoverageChecker:
         unsolved = counts.get(UNSOLVED, 0)
         return unsolved / (unsolved + counts.get(SOLVED, 0) + 2)
 
-    def _demands_of(self, word: str) -> frozenset[str]:
-        """The parts that nearly all of a word's questions had."""
+    def _required_parts_of(self, word: str) -> frozenset[str]:
+        """Return the parts that nearly all training questions with this word had."""
         counts = self._usage.get(word, {})
         common = counts.get(SOLVED, 0) >= _COMMON and self._difficulty(word) < _MOSTLY_UNSOLVED
         return frozenset(
             part
             for part in (counts.keys() - {SOLVED, UNSOLVED} if common else ())
-            if self._share(word, part) >= _DEMANDS and self._share(ANY_WORD, part) < _USUAL
+            if self._share(word, part) >= _REQUIRES and self._share(ANY_WORD, part) < _USUAL
         )
 
-    def _is_lost(self, part: str) -> bool:
-        """Where most of the model's relations are gone, they have more likely been renamed."""
+    def _is_missing(self, part: str) -> bool:
+        """Return whether a part is a relation that the model learned and the graph lacks.
+
+        Where most of the model's relations are gone, they have more likely been renamed.
+        """
         if part.startswith(STEP_PREFIX) or part in self._relations:
             return False
         known = [
@@ -186,18 +197,18 @@ class CoverageChecker:
         return found
 
     @cached_property
-    def _demanders(self) -> dict[str, list[str]]:
+    def _requiring_words(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for word in self._usage:
-            for part in self._demands(word):
+            for part in self._required_parts(word):
                 found.setdefault(part, []).append(word)
         return found
 
     def _words_of(self, part: str) -> tuple[frozenset[str], Floats | None]:
-        """A part's own words, and the vectors of those and of the words that demand it."""
+        """Return a part's own words, and the vectors of those and of the words that require it."""
         texts = []
         if part.startswith(STEP_PREFIX):
-            texts += [KINDS[kind][2] for kind in _KIND_WORDS.get(part[1:], (part[1:],))]
+            texts += [description_of(kind) for kind in _KIND_WORDS.get(part[1:], (part[1:],))]
         for relation in self._relations.get(part, ()):
             hops = Hop(relation.id), Hop(relation.id, "backward")
             types = filter(None, map(self._grammar.target_type, hops))
@@ -207,12 +218,12 @@ class CoverageChecker:
                 *filter(None, map(self._graph.name, types)),
             ]
         own = stems(" ".join(texts)) - STOP_WORDS
-        words = sorted(own.union(self._demanders.get(part, ())) - STOP_WORDS)
+        words = sorted(own.union(self._requiring_words.get(part, ())) - STOP_WORDS)
         if self._phrases is None or not words:
             return frozenset(own), None
         return frozenset(own), np.array([word_vector(self._phrases, word) for word in words])
 
-    def _likeness_of(self, word: str, part: str) -> float:
+    def _similarity_of(self, word: str, part: str) -> float:
         own, vectors = self._words(part)
         if any(related(word, other) for other in own):
             return 1.0

@@ -4,29 +4,23 @@ from __future__ import annotations
 
 import json
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 import hoptrail
-from hoptrail.cli import hints, prompt
+from hoptrail.cli import options, prompt
 from hoptrail.cli.commands import serving
-from hoptrail.cli.options import (
-    AsJson,
-    Config,
-    Description,
-    Device,
-    Graph,
-    Link,
-    Strategy,
-)
-from hoptrail.cli.output import answers as display
+from hoptrail.cli.output import graphs as summaries
+from hoptrail.cli.output.answers import answer_lines, ask_lines
+from hoptrail.cli.output.training import training_lines
 from hoptrail.cli.terminal import print_message, print_result, showing_progress
 from hoptrail.errors import InputError
 
 _DEMO_SHOWN = 6
+_DEMO_QUESTION = "What is the capital of Peru?"
 
 
 def demo(
@@ -47,14 +41,14 @@ def demo(
     model = out or cache_folder().parent / "demo-model"
     graph = hoptrail.open_graph(source)
     print_message(
-        f"The countries and rivers of the Americas: {display.counts(hoptrail.info(graph))}."
+        f"The countries and rivers of the Americas: {summaries.counts(hoptrail.info(graph))}."
     )
     print_message("Learning it from model-written questions and their answers.")
     with showing_progress() as show:
         report = hoptrail.train(
             graph, data / "train.jsonl", model, minutes=minutes, on_progress=show
         )
-    print_result(display.training_lines(report))
+    print_result(training_lines(report))
     if serve:
         corrections = model.resolve().with_name(f"{model.resolve().name}-corrections.jsonl")
         print_message(f"Corrections go to {corrections}. Ctrl+C stops the server.")
@@ -63,44 +57,32 @@ def demo(
     engine = hoptrail.Engine(graph, model)
     print_result(["", "Questions that it did not train on:"])
     for line in unseen.read_text(encoding="utf-8").splitlines()[:_DEMO_SHOWN]:
-        print_result(["", *display.answer_lines(graph, engine.ask(json.loads(line)["question"]))])
+        print_result(["", *answer_lines(graph, engine.ask(json.loads(line)["question"]))])
     scores = engine.evaluate(unseen)
-    command = [
-        "hoptrail",
-        "ask",
-        str(source),
-        "What is the capital of Peru?",
-        "--model",
-        str(model),
-    ]
-    print_result(
-        [
-            "",
-            f"F1 on all {scores['questions']} unseen questions: {scores['f1']:.1f}. Ask your own:",
-            f"  {shlex.join(command)}",
-        ]
-    )
+    command = shlex.join(["hoptrail", "ask", str(source), _DEMO_QUESTION, "--model", str(model)])
+    summary = f"F1 on all {scores['questions']} unseen questions: {scores['f1']:.1f}."
+    print_result(["", f"{summary} Ask your own:", f"  {command}"])
 
 
 def ask(
-    graph: Graph,
+    graph: options.Graph,
     question: Annotated[
         str | None, Argument(help="In plain language. Without one, a prompt opens.")
     ] = None,
     questions: Annotated[Path | None, Option(metavar="FILE", help="Ask each in a file.")] = None,
-    model: Annotated[Path | None, Option("--model", metavar="MODEL", help="From train.")] = None,
+    model: options.OptionalModel = None,
     topic: Annotated[
         list[str] | None, Option(metavar="NAME", help="An entity to start from; may be repeated.")
     ] = None,
     corrections: Annotated[
         Path | None, Option(metavar="FILE", help="The question file for the prompt's corrections.")
     ] = None,
-    link: Link = False,
-    search: Strategy = None,
-    description: Description = None,
-    config: Config = None,
-    device: Device = "cpu",
-    as_json: AsJson = False,
+    link: options.Link = False,
+    search: options.Strategy = None,
+    description: options.Description = None,
+    config: options.Config = None,
+    device: options.Device = "cpu",
+    as_json: options.AsJson = False,
 ) -> None:
     """Answer a question, with its plan, triples and SPARQL."""
     from hoptrail.questions.corrections import check_corrections
@@ -139,7 +121,4 @@ def ask(
     else:
         answers = engine.ask_all(questions or (), link=link)
     for number, answer in enumerate(answers):
-        print_result([*[""] * bool(number and not as_json), *hints.shown(opened, answer, as_json)])
-
-
-COMMANDS: dict[str, Callable[..., None]] = {"demo": demo, "ask": ask}
+        print_result([*[""] * bool(number and not as_json), *ask_lines(opened, answer, as_json)])

@@ -5,36 +5,35 @@ from __future__ import annotations
 import json
 import textwrap
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
 import hoptrail
-from hoptrail.cli.options import AsJson, Config, Description, Device, Graph, Teacher
+from hoptrail.cli import options
 from hoptrail.cli.terminal import print_result, printable, showing_progress
+from hoptrail.english.inflection import counted
 from hoptrail.errors import HoptrailError
-from hoptrail.reports.wording import VERDICTS, counted, coverage
-
-Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a report with figures.")]
+from hoptrail.reports.wording import VERDICTS, coverage
 
 _PAIRS_SHOWN, _EXAMPLES_SHOWN, _WIDTH = 10, 2, 96
 
 
 def diagnose(
-    graph: Graph,
-    model: Annotated[Path, Option("--model", metavar="MODEL", help="From train.")],
+    graph: options.Graph,
+    model: options.Model,
     questions: Annotated[
         list[Path] | None,
         Argument(metavar="[QUESTIONS]...", help="By default, those that the model trained on."),
     ] = None,
-    report: Report = None,
-    description: Description = None,
-    teacher: Teacher = None,
-    config: Config = None,
-    device: Device = "cpu",
-    as_json: AsJson = False,
+    report: options.Report = None,
+    description: options.Description = None,
+    teacher: options.Teacher = None,
+    config: options.Config = None,
+    device: options.Device = "cpu",
+    as_json: options.AsJson = False,
 ) -> None:
     """List the relations that a model mixes up, and what to do about each pair."""
     with showing_progress() as show:
@@ -55,7 +54,7 @@ def diagnose(
 
 
 def diagnosis_lines(diagnosis: Mapping[str, Any]) -> Iterator[str]:
-    """The worst pairs, then the advice for each verdict, given once."""
+    """Yield the worst pairs, then the advice for each verdict, from the JSON of `diagnose`."""
     pairs = diagnosis["pairs"]
     yield from textwrap.wrap(coverage(diagnosis), _WIDTH)
     if not pairs:
@@ -90,6 +89,3 @@ def _pair_lines(number: int, pair: Mapping[str, Any]) -> Iterator[str]:
         for example in side["examples"][:_EXAMPLES_SHOWN]:
             taken = f" (taken for {other} in {example['share']:.0%} of samples)"
             yield f'        "{printable(example["question"])}"{taken if example["share"] else ""}'
-
-
-COMMANDS: dict[str, Callable[..., None]] = {"diagnose": diagnose}

@@ -6,16 +6,14 @@ import os
 import sys
 import threading
 import webbrowser
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 import hoptrail
-from hoptrail.cli.options import Config, Description, Device, Graph, Strategy
+from hoptrail.cli import options
 
-Model = Annotated[Path | None, Option("--model", metavar="MODEL", help="From train.")]
 Port = Annotated[int, Option(metavar="P", help="The port to listen on; 0 takes a free one.")]
 Workers = Annotated[
     int | None, Option(metavar="N", help="Processes that answer; by default, one for each core.")
@@ -24,8 +22,8 @@ Seconds = Annotated[float, Option(metavar="N", help="The time limit for each que
 
 
 def serve(
-    graph: Graph,
-    model: Model = None,
+    graph: options.Graph,
+    model: options.OptionalModel = None,
     host: Annotated[
         str, Option(metavar="H", help="The address. Any but loopback needs HOPTRAIL_TOKEN.")
     ] = "127.0.0.1",
@@ -42,10 +40,10 @@ def serve(
     workers: Workers = None,
     seconds: Seconds = 30.0,
     queue: Annotated[int, Option(metavar="N", help="Requests that may wait.")] = 64,
-    search: Strategy = None,
-    description: Description = None,
-    config: Config = None,
-    device: Device = "cpu",
+    search: options.Strategy = None,
+    description: options.Description = None,
+    config: options.Config = None,
+    device: options.Device = "cpu",
 ) -> None:
     """Serve an HTTP API, and a page that shows each answer's trail."""
     from hoptrail.cli.prompt import check_outside
@@ -72,14 +70,14 @@ def serve(
 
 
 def mcp(
-    graph: Graph,
-    model: Model = None,
+    graph: options.Graph,
+    model: options.OptionalModel = None,
     workers: Workers = None,
     seconds: Seconds = 30.0,
-    search: Strategy = None,
-    description: Description = None,
-    config: Config = None,
-    device: Device = "cpu",
+    search: options.Strategy = None,
+    description: options.Description = None,
+    config: options.Config = None,
+    device: options.Device = "cpu",
 ) -> None:
     """Give an agent tools for the graph: MCP on standard input and output."""
     from hoptrail.server import running
@@ -100,6 +98,3 @@ def open_page(url: str) -> None:
     """Show a page in the user's browser, if there is a desktop to show it on."""
     if sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & os.environ.keys():
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-
-
-COMMANDS: dict[str, Callable[..., None]] = {"serve": serve, "mcp": mcp}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -12,25 +11,15 @@ import typer
 from typer import Argument, Option
 
 import hoptrail
-from hoptrail.cli.commands.diagnosis import Report
-from hoptrail.cli.options import (
-    AsJson,
-    Config,
-    Description,
-    Device,
-    Graph,
-    Link,
-    QuestionFiles,
-    Strategy,
-    Teacher,
-)
-from hoptrail.cli.output import answers
+from hoptrail.cli import options
+from hoptrail.cli.output.answers import suggestion_lines
+from hoptrail.cli.output.training import score_lines, training_lines
 from hoptrail.cli.terminal import print_message, print_result, showing_progress
 from hoptrail.reports.output import check_report
 
 
 def train(
-    graph: Graph,
+    graph: options.Graph,
     out: Annotated[Path, Option(metavar="MODEL", help="The folder to save the model in.")],
     questions: Annotated[
         list[Path] | None,
@@ -47,13 +36,13 @@ def train(
     backbone: Annotated[
         str | None, Option(metavar="NAME", help="An encoder or a causal language model.")
     ] = None,
-    teacher: Teacher = None,
+    teacher: options.Teacher = None,
     preset: Annotated[
         str | None, Option(metavar="fd-port|dr2", help="A paper's own settings.")
     ] = None,
-    description: Description = None,
-    config: Config = None,
-    device: Device = "auto",
+    description: options.Description = None,
+    config: options.Config = None,
+    device: options.Device = "auto",
     from_model: Annotated[
         Path | None, Option("--from", metavar="MODEL", help="A model to go on from.")
     ] = None,
@@ -84,24 +73,24 @@ def train(
         )
         raise typer.Exit(130) from None
     if os.environ.get("RANK", "0") == "0":  # of several processes, one speaks
-        print_result(answers.training_lines(report))
+        print_result(training_lines(report))
 
 
-def evaluate(
-    graph: Graph,
-    questions: QuestionFiles,
-    model: Annotated[Path, Option("--model", metavar="MODEL", help="From train.")],
-    link: Link = False,
+def eval_(
+    graph: options.Graph,
+    questions: options.QuestionFiles,
+    model: options.Model,
+    link: options.Link = False,
     predictions: Annotated[
         Path | None, Option(metavar="OUT", help="Write the answers here.")
     ] = None,
-    report: Report = None,
+    report: options.Report = None,
     analysis: Annotated[bool, Option(help="Search again, to say where accuracy is lost.")] = True,
-    search: Strategy = None,
-    description: Description = None,
-    config: Config = None,
-    device: Device = "cpu",
-    as_json: AsJson = False,
+    search: options.Strategy = None,
+    description: options.Description = None,
+    config: options.Config = None,
+    device: options.Device = "cpu",
+    as_json: options.AsJson = False,
 ) -> None:
     """Score a model, and say where accuracy is lost."""
     if report is not None:
@@ -117,40 +106,32 @@ def evaluate(
             analyse=analysis,
             on_progress=show,
         )
-    print_result([json.dumps(scores)] if as_json else answers.score_lines(scores))
+    print_result([json.dumps(scores)] if as_json else score_lines(scores))
 
 
 def score(
     predictions: Annotated[Path, Argument(help="Answers as JSON Lines, from any system.")],
-    questions: QuestionFiles,
-    as_json: AsJson = False,
+    questions: options.QuestionFiles,
+    as_json: options.AsJson = False,
 ) -> None:
     """Score saved answers. Needs no graph and no model."""
     scores = hoptrail.score(predictions, questions)
-    print_result([json.dumps(scores)] if as_json else answers.score_lines(scores))
+    print_result([json.dumps(scores)] if as_json else score_lines(scores))
 
 
 def suggest(
-    graph: Graph,
-    model: Annotated[Path, Option("--model", metavar="MODEL", help="From train.")],
+    graph: options.Graph,
+    model: options.Model,
     questions: Annotated[
         list[Path] | None, Argument(metavar="QUESTIONS...", help="Questions without answers.")
     ] = None,
     count: Annotated[int, Option(help="How many to list.")] = 10,
-    description: Description = None,
-    as_json: AsJson = False,
+    description: options.Description = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """List the questions whose answers would teach a model most."""
     opened = hoptrail.open_graph(graph, description)
     found = hoptrail.suggest(opened, questions or (), model, count=count)
-    print_result(map(json.dumps, found) if as_json else answers.suggestion_lines(opened, found))
+    print_result(map(json.dumps, found) if as_json else suggestion_lines(opened, found))
     if not as_json:
         print_message("Correct them at the prompt of hoptrail ask, then run hoptrail train --from.")
-
-
-COMMANDS: dict[str, Callable[..., None]] = {
-    "train": train,
-    "suggest": suggest,
-    "eval": evaluate,
-    "score": score,
-}

@@ -1,22 +1,30 @@
-"""What `info`, `search` and `cache` found, in readable form."""
+"""The results of `info`, `search` and `cache` as lines for the terminal."""
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from rich.cells import cell_len
 from rich.filesize import decimal
 
-from hoptrail.cli.output.answers import counts
+from hoptrail.answering.display import shortened
+from hoptrail.cli.output.layout import table_lines
 from hoptrail.cli.terminal import printable
 
 _ROWS, _EXAMPLE = 30, 40
-_Plain = Mapping[str, Any]
+_Json = Mapping[str, Any]
 
 
-def graph_lines(summary: _Plain) -> Iterator[str]:
-    """A graph's size, kinds of node, relations and warnings."""
+def counts(summary: _Json) -> str:
+    """Return a graph's size in one line, from the JSON of `info`."""
+    return (
+        f"{summary['triples']:,} triples, {summary['nodes']:,} nodes "
+        f"({summary['named_nodes']:,} named), {summary['relations']:,} relations"
+    )
+
+
+def graph_lines(summary: _Json) -> Iterator[str]:
+    """Yield a graph's size, types, relations and warnings, from the JSON of `info`."""
     yield counts(summary)
     relations = [r for r in summary["relation_details"] if not r["hidden"]]
     if summary["ontology_triples"]:
@@ -31,7 +39,7 @@ def graph_lines(summary: _Plain) -> Iterator[str]:
     ]
     yield from _section(("type", "nodes", "examples"), types, summary["types"])
     facts = [
-        (_reading(r), f"{r['triples']:,}", " → ".join(map(_brief, r["example"] or ())))
+        (_relation_text(r), f"{r['triples']:,}", " → ".join(map(_brief, r["example"] or ())))
         for r in relations
         if not r["gives"]
     ]
@@ -49,8 +57,8 @@ def graph_lines(summary: _Plain) -> Iterator[str]:
         yield from ("", f"warning: {cause}", *(f"  {line}" for line in rest))
 
 
-def link_lines(text: str, links: Sequence[_Plain]) -> Iterator[str]:
-    """What some words link to."""
+def link_lines(text: str, links: Sequence[_Json]) -> Iterator[str]:
+    """Yield a table of what the words of `text` link to, from the JSON of `search`."""
     if not links:
         yield f"Nothing in the graph matches {printable(text)}."
         yield "Try part of the name. `hoptrail info` shows names of each type."
@@ -62,11 +70,11 @@ def link_lines(text: str, links: Sequence[_Plain]) -> Iterator[str]:
             targets.append(f"and {more:,} more")
         rows.append((link["mention"], link["kind"], f"{link['score']:.2f}", targets[0]))
         rows += (("", "", "", target) for target in targets[1:])
-    yield from _columns(rows, right={2})
+    yield from table_lines(rows, right={2})
 
 
-def cache_lines(folder: object, entries: Sequence[_Plain], cleared: bool) -> Iterator[str]:
-    """What the cache holds, or held."""
+def cache_lines(folder: object, entries: Sequence[_Json], cleared: bool) -> Iterator[str]:
+    """Yield a table of what the cache holds, or held if it was `cleared`."""
     if not entries:
         yield f"Nothing to {'clear' if cleared else 'show'} in {printable(folder)}."
         return
@@ -75,10 +83,10 @@ def cache_lines(folder: object, entries: Sequence[_Plain], cleared: bool) -> Ite
         f"Removed {size} from {printable(folder)}" if cleared else f"{size} in {printable(folder)}"
     )
     rows = [(e["source"], decimal(e["bytes"]), e["written"][:10], e["state"]) for e in entries]
-    yield from _columns([("source", "size", "written", "state"), *rows], right={1})
+    yield from table_lines([("source", "size", "written", "state"), *rows], right={1})
 
 
-def _reading(relation: _Plain) -> str:
+def _relation_text(relation: _Json) -> str:
     marks = [mark for mark in ("symmetric", "hierarchy") if relation[mark]]
     shown = ", ".join(
         [relation["kind"]] if relation["example_parsed"] and relation["kind"] else marks
@@ -86,7 +94,7 @@ def _reading(relation: _Plain) -> str:
     return f"{relation['words']} ({shown})" if shown else str(relation["words"])
 
 
-def _target(match: _Plain) -> str:
+def _target(match: _Json) -> str:
     if "value" in match:
         return f"{match['value']} ({_examples(match['relations'])})"
     about = [", ".join(match["types"]), f"{match['triples']:,} triples"]
@@ -96,7 +104,7 @@ def _target(match: _Plain) -> str:
 
 
 def _examples(texts: Sequence[str]) -> str:
-    """As many as fit, and at least one."""
+    """Return as many of the texts as fit in a cell, and at least one."""
     shown = list(map(_brief, texts))
     while len(shown) > 1 and len("; ".join(shown)) > 2 * _EXAMPLE:
         shown.pop()
@@ -104,22 +112,12 @@ def _examples(texts: Sequence[str]) -> str:
 
 
 def _brief(text: str) -> str:
-    return text if len(text) <= _EXAMPLE else text[: _EXAMPLE - 1] + "…"
+    return shortened(text, _EXAMPLE)
 
 
 def _section(header: Sequence[str], rows: Sequence[Sequence[str]], total: int) -> Iterator[str]:
     if shown := rows[:_ROWS]:
         yield ""
-        yield from _columns([header, *shown], right={1})
+        yield from table_lines([header, *shown], right={1})
         if total > len(shown):
             yield f"  and {total - len(shown):,} more; see --json"
-
-
-def _columns(rows: Sequence[Sequence[str]], right: Container[int]) -> Iterator[str]:
-    """Aligned by the cells that they fill on a terminal, two for a Chinese character."""
-    cells = [list(map(printable, row)) for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
-        padded = (gap + row[i] if i in right else row[i] + gap for i, gap in enumerate(gaps))
-        yield "  " + "  ".join(padded).rstrip()

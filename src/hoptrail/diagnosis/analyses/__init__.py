@@ -1,1 +1,1 @@
-"""The two papers' analyses, free of any model. docs/diagnosis.md states each definition."""
+"""The two papers' analyses. docs/diagnosis.md states each definition."""

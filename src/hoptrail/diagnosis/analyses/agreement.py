@@ -17,18 +17,18 @@ ErrorKind = typing.Literal["main_path", "filter", "inexact_gold", "no_gold"]
 
 
 def edges(grammar: Grammar, plan: Plan) -> set[Hop]:
-    """The directed relations that a plan uses anywhere. One that is stored both ways is one."""
+    """Return the directed relations that a plan uses. One that is stored both ways counts once."""
     return {grammar.canonical(hop._replace(repeat=False)) for step in plan for hop in _hops(step)}
 
 
 def edge_hit_rate(grammar: Grammar, chosen: Plan, gold: Plan) -> float | None:
-    """The share of the gold plan's edges that the chosen plan has (eq. 6); None if it has none."""
+    """Return the share of the gold plan's edges that the chosen plan has (eq. 6), if it has any."""
     wanted = edges(grammar, gold)
     return len(wanted & edges(grammar, chosen)) / len(wanted) if wanted else None
 
 
 def edit_distance(grammar: Grammar, chosen: Plan, gold: Plan) -> int:
-    """The fewest steps to insert, delete or replace to turn one structure into the other (eq. 7).
+    """Return the fewest step edits that turn one plan's structure into the other's (eq. 7).
 
     Conditions in a row may come in any order, so they are sorted first.
     """
@@ -43,9 +43,9 @@ def edit_distance(grammar: Grammar, chosen: Plan, gold: Plan) -> int:
 
 
 def error_kind(grammar: Grammar, chosen: Plan, gold: Plan) -> ErrorKind:
-    """Where a plan with other answers than the gold one's went wrong.
+    """Return whether a wrong plan differs from the gold one in its main path, or only in filters.
 
-    The main path is the start, the relations followed and the ending. The rest are filters.
+    The main path is the start, the relations followed and the ending.
     """
 
     def main_path(plan: Plan) -> Iterator[object]:

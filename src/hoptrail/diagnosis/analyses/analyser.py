@@ -35,22 +35,23 @@ _DIVERSITY_QUESTIONS = 60
 
 
 class ScoredQuestion(NamedTuple):
-    """A question, how it scored, and what was seen of it."""
+    """A question with its score, and the observation that was made while it was answered."""
 
     question: Question
     outcome: Outcome
 
     @property
     def seen(self) -> Observation:
-        """Blank for a question that could not be asked."""
+        """The observation; blank for a question that could not be asked."""
         return self.outcome.observed or Observation()
 
 
 @dataclass(frozen=True)
 class Analyser:
-    """The analyses of one model.
+    """Runs the analyses of one model.
 
     Attributes:
+        answerer: The model on its graph.
         embed: Sentence embeddings, from an encoder that has not been trained on the graph.
         link: The questions were asked without their topics.
     """
@@ -65,9 +66,11 @@ class Analyser:
         pairs: Sequence[ConfusedPair],
         groups: Mapping[str, Sequence[GoldExample]],
     ) -> Json:
-        """The `analyses` of the JSON. One that has nothing to measure is None or empty.
+        """Return the `analyses` of the JSON. One that has nothing to measure is None or empty.
 
         Args:
+            rows: Each question with its score and observation.
+            pairs: The judged pairs, the worst first.
             groups: The questions by gold structure.
         """
         known = [(row, row.seen.finding) for row in rows if row.seen.finding]
@@ -154,7 +157,7 @@ class Analyser:
 
 
 def _confusable(known: Sequence[tuple[ScoredQuestion, QuestionErrors]]) -> Json | None:
-    """The questions whose gold structure has an error anywhere (DR², appendix M)."""
+    """Score the questions whose gold structure has an error anywhere (DR², appendix M)."""
     confused = {finding.case.gold.structure for _, finding in known if finding.errors}
     subset = [(row, finding) for row, finding in known if finding.case.gold.structure in confused]
     if not subset:

@@ -18,7 +18,7 @@ _BINS = 10
 
 
 class HopValues(NamedTuple):
-    """The value head's verdict at one hop of a gold plan.
+    """The value head's estimates at one hop of a gold plan.
 
     Attributes:
         hop: Counted from 1, over the plan's Follow steps.
@@ -34,7 +34,7 @@ class HopValues(NamedTuple):
 
 
 def gold_probability(probabilities: Sequence[float]) -> dict[str, Any]:
-    """The share above 0.9, and counts for [0, 0.1], (0.1, 0.2] and so on. Takes at least one."""
+    """Summarise one or more probabilities: mean, share above 0.9, and counts in ten bins."""
     bins = np.searchsorted(np.arange(1, _BINS) / _BINS, probabilities)
     return {
         "mean": fmean(probabilities),
@@ -44,9 +44,11 @@ def gold_probability(probabilities: Sequence[float]) -> dict[str, Any]:
 
 
 def hop_values(tree: Tree, gold: Branch, equals: Sequence[Branch] = ()) -> list[HopValues]:
-    """Each hop of a gold plan at which a wrong relation was on offer.
+    """Return the values at each hop of a gold plan at which a wrong relation was legal.
 
     Args:
+        tree: The question's search tree.
+        gold: The gold plan in it.
         equals: Other plans that give the gold answers. Their steps are not wrong.
     """
     good = set(with_ancestors([gold, *equals]))
@@ -65,18 +67,18 @@ def hop_values(tree: Tree, gold: Branch, equals: Sequence[Branch] = ()) -> list[
 
 
 def delta_q_by_hop(found: Iterable[HopValues]) -> list[dict[str, Any]]:
-    """For each hop, the mean values of right and wrong steps, and their gap ΔQ."""
+    """Return, for each hop, the mean values of right and wrong steps, and their gap ΔQ."""
     by_hop: dict[int, list[HopValues]] = {}
-    for fork in found:
-        by_hop.setdefault(fork.hop, []).append(fork)
+    for values_at_hop in found:
+        by_hop.setdefault(values_at_hop.hop, []).append(values_at_hop)
     return [
         {
             "hop": hop,
             "questions": len(group),
-            "right": fmean(fork.right for fork in group),
-            "wrong": fmean(fork.wrong for fork in group),
-            "best_wrong": fmean(fork.rival for fork in group),
-            "delta_q": fmean(fork.right - fork.wrong for fork in group),
+            "right": fmean(values_at_hop.right for values_at_hop in group),
+            "wrong": fmean(values_at_hop.wrong for values_at_hop in group),
+            "best_wrong": fmean(values_at_hop.rival for values_at_hop in group),
+            "delta_q": fmean(values_at_hop.right - values_at_hop.wrong for values_at_hop in group),
         }
         for hop, group in sorted(by_hop.items())
     ]

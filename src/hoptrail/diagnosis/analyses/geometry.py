@@ -12,9 +12,14 @@ _NO_SPREAD = 1e-6  # of the vectors' length: the rounding of float32
 
 
 def separability(first: Vectors, second: Vectors) -> float | None:
-    """The mean Euclidean distance between two groups, over the mean of those within each (eq. 5).
+    """Return the mean distance between two groups over the mean distance within them (eq. 5).
 
-    None where a group has a single vector, or neither has any spread.
+    Args:
+        first: One group's vectors, [questions, width].
+        second: The other's, [questions, width].
+
+    Returns:
+        The ratio; None where a group has a single vector, or neither has any spread.
     """
     if min(len(first), len(second)) < 2:
         return None
@@ -25,7 +30,7 @@ def separability(first: Vectors, second: Vectors) -> float | None:
 
 
 def principal_plane(vectors: Vectors) -> NDArray[np.float64]:
-    """Each vector's place along the first two principal components, [vectors, 2]."""
+    """Project [vectors, width] on the first two principal components, giving [vectors, 2]."""
     centred = (vectors - vectors.mean(0)).astype(np.float64)
     left, sizes, _ = np.linalg.svd(centred, full_matrices=False)
     places = np.zeros((len(vectors), 2))
@@ -34,5 +39,5 @@ def principal_plane(vectors: Vectors) -> NDArray[np.float64]:
 
 
 def diversity(vectors: Vectors) -> float:
-    """The mean cosine distance over all pairs of at least two vectors."""
+    """Return the mean cosine distance over all pairs of [vectors, width], at least two."""
     return float(pdist(vectors, "cosine").mean())

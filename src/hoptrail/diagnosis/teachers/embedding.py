@@ -35,7 +35,7 @@ class EmbeddingTeacher:
         }
         self._vectors |= dict(zip(texts, self._embed(list(texts)), strict=True))
         return [
-            int(self._nearness(question, second) > self._nearness(question, first))
+            int(self._similarity(question, second) > self._similarity(question, first))
             for question, (first, second) in requests
         ]
 
@@ -47,8 +47,8 @@ class EmbeddingTeacher:
             for names, plan, samples in requests
         ]
 
-    def _nearness(self, question: str, side: Side) -> float:
-        """A structure is worded in several ways, so the nearest counts as much as the mean."""
+    def _similarity(self, question: str, side: Side) -> float:
+        """Add the highest and the mean cosine, since one structure is worded in several ways."""
         cosines = np.array([self._vectors[t] for t in _texts(side)]) @ self._vectors[question]
         return float(cosines.max() + cosines.mean())
 

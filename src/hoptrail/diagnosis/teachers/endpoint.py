@@ -44,14 +44,14 @@ class EndpointChat:
         self._client = Client(str(url), headers, _seconds(), _RETRIES)
 
     def reply(self, prompt: Sequence[Message], tokens: int) -> str:
-        wishes = {"temperature": 0, "max_tokens": tokens}
-        wishes = {name: value for name, value in wishes.items() if name not in self._refused}
-        response = self._post({**self._fields, **wishes, "messages": prompt})
-        if response.status_code == 400 and (named := {n for n in wishes if n in response.text}):
+        optional = {"temperature": 0, "max_tokens": tokens}
+        optional = {name: value for name, value in optional.items() if name not in self._refused}
+        response = self._post({**self._fields, **optional, "messages": prompt})
+        if response.status_code == 400 and (named := {n for n in optional if n in response.text}):
             self._refused |= named  # reasoning models take neither
             return self.reply(prompt, tokens)
         if not response.is_success:
-            raise self._refusal(response.status_code)
+            raise self._status_error(response.status_code)
         try:
             text = response.json()["choices"][0]["message"].get("content")
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -63,8 +63,8 @@ class EndpointChat:
         return text
 
     def _post(self, body: dict[str, Any]) -> httpx.Response:
-        def discreet(record: logging.LogRecord) -> bool:
-            """httpx logs each request's whole URL."""
+        def redact(record: logging.LogRecord) -> bool:
+            """Replace the whole URL, which httpx logs for each request, by the server's name."""
             if isinstance(record.args, tuple):
                 record.args = tuple(
                     self._server if isinstance(part, httpx.URL) else part for part in record.args
@@ -72,7 +72,7 @@ class EndpointChat:
             return True
 
         log = logging.getLogger("httpx")
-        log.addFilter(discreet)
+        log.addFilter(redact)
         try:
             return self._client.post(json=body)
         except UnreachableError as error:
@@ -81,16 +81,16 @@ class EndpointChat:
                 f"Check that it is running. If it is slow, raise {SECONDS}."
             ) from None
         finally:
-            log.removeFilter(discreet)
+            log.removeFilter(redact)
 
-    def _refusal(self, status: int) -> TeacherError:
+    def _status_error(self, status: int) -> TeacherError:
         remedy = f"Put a valid key in {KEY}." if status in (401, 403) else _ADDRESS
         answer = f"{status} {httpx.codes.get_reason_phrase(status)}".strip()
         return TeacherError(f"the teacher at {self._server} answered {answer}.\n{remedy}")
 
 
 def _route(location: str) -> httpx.URL:
-    """The URL of chat completions, from that of a server or of its API."""
+    """Return the URL of chat completions, from that of a server or of its API."""
     try:
         url = httpx.URL(location)
     except httpx.InvalidURL:  # its text quotes a part of the URL

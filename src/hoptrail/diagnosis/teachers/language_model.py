@@ -16,7 +16,10 @@ from hoptrail.diagnosis.teachers.reply_cache import ReplyCache
 T = TypeVar("T")
 
 _SIDE_TOKENS, _QUESTION_TOKENS = 16, 96
-_OPENING, _LOPSIDED = 16, 12  # of the first replies, so many that name one place are suspect
+_FIRST_REPLIES, _SUSPECT_MAJORITY = (
+    16,
+    12,
+)  # so many that name one side are suspect
 _REMEDY = "Give a larger model with --teacher, or leave that option out."
 
 _COST = Side("start at X; follow price", ("What does X cost?", "How expensive is X?"))
@@ -35,10 +38,10 @@ class Chat(Protocol):
 
     @property
     def identity(self) -> str:
-        """Differs between models whose replies may differ. It holds no secret."""
+        """A cache key that differs between models whose replies may differ. It holds no secret."""
 
     def reply(self, prompt: Sequence[Message], tokens: int) -> str:
-        """Its likeliest reply of at most so many tokens; empty where it gave none."""
+        """Return the likeliest reply of at most `tokens` tokens; empty where there is none."""
 
 
 class LanguageModelTeacher:
@@ -48,7 +51,7 @@ class LanguageModelTeacher:
 
     def __init__(self, chat: Chat) -> None:
         self._chat, self._replies = chat, ReplyCache(chat.identity)
-        self._opening: dict[ClassifyRequest, int] = {}
+        self._first_replies: dict[ClassifyRequest, int] = {}
 
     def classify(self, requests: Sequence[ClassifyRequest]) -> list[int | None]:
         return [self._classify(request) for request in requests]
@@ -64,32 +67,32 @@ class LanguageModelTeacher:
         ]
 
     def _classify(self, request: ClassifyRequest) -> int | None:
-        side = self._sort(request)
-        if side is not None and len(self._opening) < _OPENING:
-            self._opening[request] = side
-            favoured = Counter(self._opening.values()).most_common(1)[0][1]
-            if len(self._opening) == _OPENING and favoured >= _LOPSIDED:
-                self._check_judgement()
+        side = self._ask_side(request)
+        if side is not None and len(self._first_replies) < _FIRST_REPLIES:
+            self._first_replies[request] = side
+            favoured = Counter(self._first_replies.values()).most_common(1)[0][1]
+            if len(self._first_replies) == _FIRST_REPLIES and favoured >= _SUSPECT_MAJORITY:
+                self._check_easy_questions()
         return side
 
-    def _check_judgement(self) -> None:
-        """A model that cannot judge makes every pair look ambiguous.
+    def _check_easy_questions(self) -> None:
+        """Test the teacher on easy questions, after its first replies favoured one position.
 
-        It favours one place, although the sides are shuffled. But so does a good judge of a pair
-        that is ambiguous, so some easy riddles decide.
+        A model that cannot classify favours one position, and makes every pair look ambiguous. But
+        so does a good judge of a pair that is ambiguous, so the easy questions decide.
         """
-        replies = {request: self._sort(request) for request in _EASY}
+        replies = {request: self._ask_side(request) for request in _EASY}
         if replies == _EASY:
             return
-        if len({*replies.values(), *self._opening.values()}) > 1:
+        if len({*replies.values(), *self._first_replies.values()}) > 1:
             _log.warning("The teacher fails on easy questions, so doubt its verdicts. %s", _REMEDY)
             return
-        for request in (*replies, *self._opening):
+        for request in (*replies, *self._first_replies):
             self._replies.forget(prompts.classify_prompt(request))
-        self._opening.clear()
+        self._first_replies.clear()
         raise TeacherError(f"the teacher gives every question the same reply.\n{_REMEDY}")
 
-    def _sort(self, request: ClassifyRequest) -> int | None:
+    def _ask_side(self, request: ClassifyRequest) -> int | None:
         return self._ask(prompts.classify_prompt(request), _SIDE_TOKENS, prompts.read_side)
 
     def _ask(

@@ -1,4 +1,4 @@
-"""The teacher that `--teacher` names."""
+"""Load the teacher that `--teacher` names."""
 
 from __future__ import annotations
 
@@ -16,7 +16,18 @@ _HUB_NAME = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
 
 
 def load_teacher(name: str | None, policy: Policy, device: str) -> Teacher:
-    """An endpoint for a URL, a local model for any other name, and without one the default."""
+    """Return the teacher for a value of `--teacher`.
+
+    Args:
+        name: The URL of an OpenAI-compatible endpoint, a language model's name or folder, or None
+            for the default teacher, which uses sentence embeddings.
+        policy: Lends its pretrained encoder to the default teacher.
+        device: Where a local model runs.
+
+    Raises:
+        InputError: The name is none of those, or the model cannot chat.
+        TeacherError: The model cannot be downloaded.
+    """
     if name is None:
         return EmbeddingTeacher(sentence_embedder(policy, device))
     if re.match(r"https?://", name, re.IGNORECASE):
@@ -35,7 +46,12 @@ def load_teacher(name: str | None, policy: Policy, device: str) -> Teacher:
 
 
 def sentence_embedder(policy: Policy, device: str) -> Callable[[Sequence[str]], Sequence[Vectors]]:
-    """Unit vectors from the policy's own pretrained encoder, or else from the default one."""
+    """Return a function that gives a unit vector, [width], for each of some texts.
+
+    Args:
+        policy: Its pretrained encoder is used if it has one, and otherwise the default encoder.
+        device: Where the default encoder runs.
+    """
     from hoptrail.policy.backbone import choose_device
     from hoptrail.policy.encoder.policy import DEFAULT_BACKBONE, EncoderPolicy
 

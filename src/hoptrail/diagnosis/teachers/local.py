@@ -48,7 +48,9 @@ class LocalChat:
         self.identity = f"{name} {_version(name)}"
 
     def reply(self, prompt: Sequence[Message], tokens: int) -> str:
-        turns = [turn | {"content": self._defused(turn["content"])} for turn in prompt]
+        turns = [
+            turn | {"content": self._escape_control_tokens(turn["content"])} for turn in prompt
+        ]
         inputs = self._tokenizer.apply_chat_template(
             turns,
             add_generation_prompt=True,
@@ -68,13 +70,13 @@ class LocalChat:
             ) from error
         return str(self._tokenizer.decode(output[0, length:], skip_special_tokens=True))
 
-    def _defused(self, text: str) -> str:
-        """With this model's own control tokens spelled so that they are only text."""
+    def _escape_control_tokens(self, text: str) -> str:
+        """Return the text with this model's control tokens escaped, so that they are only text."""
         return self._controls.sub(lambda found: escaped(found[0]), text)
 
 
 def _version(name: str) -> object:
-    """A folder's model may be replaced under the same name, and so may the hub's."""
+    """Return the model's files with sizes and times, since it may be replaced under its name."""
     folder = Path(cached_file(name, "config.json", local_files_only=True) or name).parent
     files = sorted(path for path in folder.resolve().iterdir() if path.is_file())
     return [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files]

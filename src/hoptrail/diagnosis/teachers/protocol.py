@@ -9,7 +9,7 @@ from hoptrail.errors import HoptrailError
 
 
 class TeacherError(HoptrailError):
-    """The teacher is down, too slow, or talks nonsense."""
+    """The teacher is down or too slow, or its replies cannot be used."""
 
 
 class Side(NamedTuple):
@@ -20,7 +20,7 @@ class Side(NamedTuple):
 
 
 class ClassifyRequest(NamedTuple):
-    """A question that belongs to one of two sides. Names are masked throughout."""
+    """A question to assign to one of two sides. Names are masked throughout."""
 
     question: str
     sides: tuple[Side, Side]
@@ -40,7 +40,7 @@ class FewShotExample(NamedTuple):
 
 
 class WriteRequest(NamedTuple):
-    """A plan that needs a question, and up to three samples, the alike ones first."""
+    """A plan in words that needs a question, with up to three examples, the alike ones first."""
 
     names: tuple[str, ...]
     plan: str
@@ -48,17 +48,34 @@ class WriteRequest(NamedTuple):
 
 
 class Teacher(Protocol):
-    """Judges and writes questions. A reply that cannot be used is None.
-
-    Both methods raise `TeacherError` when the teacher cannot be reached.
-    """
+    """Classifies and writes questions, for DR²."""
 
     @property
     def shown(self) -> int:
         """How many questions of each side it wants to see."""
 
     def classify(self, requests: Sequence[ClassifyRequest]) -> list[int | None]:
-        """For each riddle, 0 or 1 (DR², eq. 3)."""
+        """Say which of two structures each question asks for (DR², eq. 3).
+
+        Args:
+            requests: The questions, each with its two sides.
+
+        Returns:
+            For each, 0 or 1; None where the reply cannot be used.
+
+        Raises:
+            TeacherError: The teacher cannot be reached.
+        """
 
     def write(self, requests: Sequence[WriteRequest]) -> list[str | None]:
-        """For each plan, a question to which it is the right one (DR², eq. 4)."""
+        """Write a question that each plan answers (DR², eq. 4).
+
+        Args:
+            requests: The plans, each with the names to use and some examples.
+
+        Returns:
+            For each, the question; None where the reply cannot be used.
+
+        Raises:
+            TeacherError: The teacher cannot be reached.
+        """

@@ -20,14 +20,14 @@ _log = logging.getLogger("hoptrail")
 
 
 class ReplyCache:
-    """A file for each, written whole or not at all, and named by a hash of teacher and prompt."""
+    """Keeps each reply in a file of its own, named by a hash of the teacher and the prompt."""
 
     def __init__(self, identity: str) -> None:
         self._identity, self._folder = identity, cache_folder() / "teacher-replies"
         self._writable = True
 
     def get(self, prompt: Sequence[Message]) -> str | None:
-        """None where there is no reply, or its file is damaged."""
+        """Return the kept reply to a prompt; None where there is none, or its file is damaged."""
         try:
             return str(json.loads(self._path(prompt).read_bytes())["reply"])
         except (OSError, ValueError, KeyError, TypeError):
