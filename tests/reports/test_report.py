@@ -8,7 +8,7 @@ from hoptrail.diagnosis.summary import ADVICE
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.evaluation.metrics import QuestionScore, summarise
 from hoptrail.reports import output
-from hoptrail.reports.page import MOST_ROWS
+from hoptrail.reports.page import MAX_ROWS
 
 AWKWARD = '</title></svg><script>x</script><img src="a"> $\\frac{$ {{ 7 * 7 }} &amp; 東京'
 SCORES = summarise([QuestionScore(f1=0.5)])
@@ -122,9 +122,9 @@ def test_with_no_gold_plans_it_claims_nothing(tmp_path):
 
 
 def test_thousands_of_wrong_answers_are_folded_and_counted(tmp_path):
-    many = [wrong_answer(f"question {n} \ud800") for n in range(MOST_ROWS + 3000)]
+    many = [wrong_answer(f"question {n} \ud800") for n in range(MAX_ROWS + 3000)]
     page = Page(tmp_path, blank() | {"wrong": many})
-    assert page.tags["bdi"] == 3 * MOST_ROWS and page.tags["details"] > 10
+    assert page.tags["bdi"] == 3 * MAX_ROWS and page.tags["details"] > 10
     assert "And 3,000 more" in page.source and len(page.source) < 2_000_000
 
 

@@ -11,7 +11,7 @@ from hoptrail.english.inflection import counted
 from hoptrail.reports import figures, wording
 from hoptrail.reports.svg import styled
 
-_MAX_ROWS = 2000  # of a list: beyond that, browsers slow down and nobody reads on
+MAX_ROWS = 2000  # of a list: beyond that, browsers slow down and nobody reads on
 
 
 def render(title: str, diagnosis: Mapping[str, Any]) -> str:
@@ -37,5 +37,5 @@ def render(title: str, diagnosis: Mapping[str, Any]) -> str:
             verdicts=wording.VERDICTS,
             error_names=wording.ERRORS,
             draw=figures,
-            most_rows=_MAX_ROWS,
+            most_rows=MAX_ROWS,
         )
