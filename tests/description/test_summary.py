@@ -2,11 +2,10 @@ import pytest
 from graph.imported import import_files
 
 from hoptrail.description.summary import summarise
-from hoptrail.english.detection import MULTILINGUAL, question_warning
+from hoptrail.english.detection import MULTILINGUAL
 
 PREFIXES = "@prefix : <http://e.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .\n"
 CLEAN = ':ann a :Person ; :worksFor :acme ; :born "1990-03-04" . :acme a :Company .'
-ENGLISH_ONLY = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 class ProtocolOnly:
@@ -16,7 +15,7 @@ class ProtocolOnly:
         self._graph = graph
 
     def __getattr__(self, name):
-        if name in ("arrays", "term", "warnings"):
+        if name in ("arrays", "term", "warnings", "term_counts", "example_triples"):
             raise AttributeError(name)
         return getattr(self._graph, name)
 
@@ -26,7 +25,7 @@ def summary_of(folder, text):
     return summarise(import_files(folder, files))
 
 
-def test_kinds_and_relations_come_with_examples(tmp_path):
+def test_types_and_relations_come_with_examples(tmp_path):
     summary = summary_of(tmp_path, CLEAN)
     assert {t["name"]: t["examples"] for t in summary["type_details"]} == {
         "Company": ["acme"],
@@ -55,25 +54,9 @@ def test_the_protocol_is_enough(tmp_path):
         (':ann :born "03/04/2020" .', ["03/04/2020"]),
         ("东京|位于|日本\n", [MULTILINGUAL]),
         ("Москва|capital of|Россия\n", [MULTILINGUAL]),
-        ("Ann|arbeitet_bei|Acme\nAnn|wohnt_in|Köln\nAnn|Vorgesetzter|Bob\n", ["German"]),
         (':k rdfs:label "Köln"@de ; :river :r . :r rdfs:label "Rhein"@de .', ["'de'"]),
     ],
 )
 def test_a_warning_says_what_to_change(tmp_path, text, parts):
     (warning,) = summary_of(tmp_path, text)["warnings"]
     assert all(part in warning for part in parts)
-
-
-@pytest.mark.parametrize(
-    ("questions", "backbone", "warned"),
-    [
-        (["Wer führte Regie bei Heat?"], ENGLISH_ONLY, True),
-        (["日本の首都はどこですか"], ENGLISH_ONLY, True),
-        (["Wer führte Regie bei Heat?"], MULTILINGUAL, False),
-        (["who directed Fanny och Alexander och sedan Höstsonaten?"], ENGLISH_ONLY, False),
-        (["Heat director", "\0\ud800"], ENGLISH_ONLY, False),
-        ([], ENGLISH_ONLY, False),
-    ],
-)
-def test_questions_in_another_language_need_another_backbone(questions, backbone, warned):
-    assert (MULTILINGUAL in (question_warning(questions, backbone) or "")) == warned

@@ -4,13 +4,13 @@ from hoptrail.graph.terms import Hop, Node
 from hoptrail.store.lru import LruCache
 
 
-def test_a_memo_keeps_to_its_size_and_holds_what_is_in_use():
-    memo = LruCache(most_bytes=100_000)
-    memo.put("in use", 0, 1000)
+def test_the_cache_keeps_to_its_size_and_holds_what_is_in_use():
+    cache = LruCache(most_bytes=100_000)
+    cache.put("in use", 0, 1000)
     for number in range(1000):
-        memo.put(number, number, 1000)
-        assert memo.get("in use") == 0
-    kept = [number for number in range(1000) if memo.get(number) is not None]
+        cache.put(number, number, 1000)
+        assert cache.get("in use") == 0
+    kept = [number for number in range(1000) if cache.get(number) is not None]
     assert 999 in kept and len(kept) <= 100
 
 

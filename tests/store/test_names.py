@@ -8,7 +8,7 @@ import pytest
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.graph.terms import Literal, Node
 from hoptrail.ingest.build.name_index import write_index
-from hoptrail.store.names import NameEntry, NameIndex
+from hoptrail.store.names import NameEntry, SqliteNameIndex
 
 ROWS = [
     ("Paris", Node("paris-texas"), 3, "name"),
@@ -36,7 +36,7 @@ def path(tmp_path):
 
 @pytest.fixture
 def index(path):
-    return NameIndex(path, lambda number: ROWS[number][1])
+    return SqliteNameIndex(path, lambda number: ROWS[number][1])
 
 
 def texts(names):
@@ -98,7 +98,7 @@ def test_search_operators_and_sql_are_only_text(index):
 
 def test_an_empty_index_finds_nothing(tmp_path):
     write_index(tmp_path / "names", [])
-    index = NameIndex(tmp_path / "names", Node)
+    index = SqliteNameIndex(tmp_path / "names", Node)
     assert (index.size(), index.exact("a"), index.next_key("a")) == (0, [], "")
 
 
@@ -128,7 +128,7 @@ def test_an_unreadable_file_is_reported_at_first_use(path, harm):
     else:
         with closing(sqlite3.connect(path)) as database:
             database.execute("PRAGMA user_version = 99")
-    index = NameIndex(path, Node)
+    index = SqliteNameIndex(path, Node)
     with pytest.raises(InputError, match="Import the graph again"):
         index.exact("Paris")
 

@@ -13,10 +13,9 @@ from urllib.parse import unquote
 from hoptrail import storage
 from hoptrail.endpoint.survey.stored import RECORD
 from hoptrail.errors import InputError
-from hoptrail.ingest.importing import cache_folder
 from hoptrail.ingest.source_files import have_changed
 from hoptrail.store import array_cache
-from hoptrail.store.folder import read_origin
+from hoptrail.store.folder import FORMAT, read_origin
 
 REPLIES, COMPILED = "teacher-replies", "compiled-models"
 
@@ -42,11 +41,12 @@ class CacheEntry(NamedTuple):
 def cache_entries(source: str | None = None) -> list[CacheEntry]:
     """All that the cache holds, or what it holds of one source. Other files are left alone."""
     try:
-        found = [_entry(path) for path in sorted(cache_folder().glob("*")) if _is_ours(path)]
+        folders = filter(_is_ours, sorted(storage.cache_folder().glob("*")))
+        found = [_measured(path, [path], *_source(path)) for path in folders]
         if compiled := array_cache.entries():
             found.append(_measured(array_cache.array_cache_folder(), compiled, COMPILED, "kept"))
     except OSError as error:
-        raise storage.unreadable(cache_folder(), error) from error
+        raise storage.unreadable(storage.cache_folder(), error) from error
     if source is None:
         return found
     if chosen := [entry for entry in found if _is_of(entry, source)]:
@@ -79,10 +79,6 @@ def _is_ours(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink() and _OURS.fullmatch(path.name) is not None
 
 
-def _entry(folder: Path) -> CacheEntry:
-    return _measured(folder, [folder], *_source(folder))
-
-
 def _measured(folder: Path, parts: list[Path], source: str, state: str) -> CacheEntry:
     paths = (path for part in parts for path in (part, *part.rglob("*")))
     size = sum(path.stat().st_size for path in paths if path.is_file())
@@ -96,11 +92,11 @@ def _source(folder: Path) -> tuple[str, str]:
     try:
         if (folder / RECORD).exists():
             return json.loads((folder / RECORD).read_bytes())["source"], "surveyed"
-        sources, stamps, _ = read_origin(folder)
+        origin = read_origin(FORMAT.open(folder))
     except (InputError, ValueError, KeyError, TypeError):
         return folder.name, "damaged"
     try:
-        state = "changed" if have_changed(sources, stamps) else "current"
+        state = "changed" if have_changed(origin) else "current"
     except InputError:
         state = "gone"
-    return ", ".join(map(str, sources)), state
+    return ", ".join(map(str, origin.sources)), state

@@ -9,7 +9,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from hoptrail.description.samples import TypeSample
-from hoptrail.english.detection import backbone_advice, foreign_language
+from hoptrail.english.detection import backbone_advice, mostly_non_latin
+from hoptrail.english.words import TWO_LETTER_WORDS, TYPE_NOUNS
 from hoptrail.graph import vocabulary
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.schema import Relation
@@ -17,24 +18,22 @@ from hoptrail.graph.terms import Hop, Literal, Term
 
 _LISTED = 6
 _TAGGED = 24  # nodes whose labels' language tags are looked at
-_SHORT_WORDS = {"as", "at", "by", "id", "in", "is", "no", "of", "on", "to", "up"}
-_KIND = re.compile(r"(\w+ )?(kind|category|class|type)")
+_TYPE_RELATION = re.compile(rf"(\w+ )?({'|'.join(TYPE_NOUNS)})")
 _NO_VOWEL = re.compile("[b-df-hj-np-tv-xz]{2,}")
-_LAST_LATIN = "\u024f"
 
 
 def find_warnings(
-    graph: Graph, kinds: Sequence[TypeSample], named: Mapping[Term, str], named_nodes: int
+    graph: Graph, types: Sequence[TypeSample], named: Mapping[Term, str], named_nodes: int
 ) -> list[str]:
     """The warnings of a graph's import, then those that its samples give."""
     relations = [r for r in graph.schema.relations.values() if not (r.hidden or r.label)]
     return [
         *getattr(graph, "warnings", ()),
         *_opaque_relations(relations),
-        *_unnamed_nodes(graph, kinds, named_nodes),
+        *_unnamed_nodes(graph, types, named_nodes),
         *_coded_names(named),
         *_missing_types(graph, relations),
-        *islice(_foreign_text(graph, relations, kinds, named), 1),
+        *islice(_foreign_text(graph, relations, types, named), 1),
     ]
 
 
@@ -45,7 +44,7 @@ def is_opaque(relation: Relation) -> bool:
     words = re.findall("[a-z]+", relation.words)
     if len(words) <= 2 and any(map(_NO_VOWEL.fullmatch, words)):
         return True
-    everyday = bool(words) and _SHORT_WORDS.issuperset(relation.words.split())
+    everyday = bool(words) and TWO_LETTER_WORDS.issuperset(relation.words.split())
     return not everyday and relation.words != "is a" and all(len(word) <= 2 for word in words)
 
 
@@ -56,36 +55,31 @@ def _opaque_relations(relations: Sequence[Relation]) -> Iterator[str]:
         if len(names) > 1:
             subject = f"{len(names):,} relations have opaque names"
         yield (
-            f"{subject}, which questions are unlikely to use: {_some(names)}.\n"
+            f"{subject}, which questions are unlikely to use: {_listed(names)}.\n"
             "Give them words in a description file. `hoptrail info GRAPH --describe` writes one."
         )
 
 
-def _unnamed_nodes(graph: Graph, kinds: Sequence[TypeSample], named_nodes: int) -> Iterator[str]:
-    unnamed = [k for k in kinds if 2 * sum(not graph.name(m) for m in k.members) > len(k.members)]
+def _unnamed_nodes(graph: Graph, types: Sequence[TypeSample], named_nodes: int) -> Iterator[str]:
+    unnamed = [t for t in types if 2 * sum(not graph.name(m) for m in t.members) > len(t.members)]
     missing = graph.schema.nodes - named_nodes
     if unnamed:
-        types = _some([graph.name(kind.node) or kind.node.id for kind in unnamed])
-        cause = f"Nodes of these types have no names: {types}."
+        names = _listed([graph.name(sample.node) or sample.node.id for sample in unnamed])
+        cause = f"Nodes of these types have no names: {names}."
     elif 2 * missing > graph.schema.nodes and not graph.schema.ontology_triples:
         cause = f"{missing:,} of {graph.schema.nodes:,} nodes have no name."
     else:
         return
-    relations = [graph.schema.relations[h.relation] for k in unnamed for h in _own_hops(graph, k)]
+    hops = (hop for t in unnamed for hop in graph.hops(graph.select(t.members)))
+    relations = [graph.schema.relations[h.relation] for h in hops if h.direction == "forward"]
     likely = [r for r in relations or graph.schema.relations.values() if _could_name(r)]
     best = max(likely, key=lambda r: ("name" in r.words, r.targets), default=None)
-    example = json.dumps(
-        vocabulary.local_name(best.id) if best else "full_name", ensure_ascii=False
-    )
+    example = _toml_name(best.id if best else "full_name")
     yield (
         f"{cause} They are found only by their values and links.\n"
         "That suits events and records. If a relation holds their names, put it under [names] in "
         f"a description file, as in: labels = [{example}]"
     )
-
-
-def _own_hops(graph: Graph, kind: TypeSample) -> list[Hop]:
-    return [hop for hop in graph.hops(graph.select(kind.members)) if hop.direction == "forward"]
 
 
 def _could_name(relation: Relation) -> bool:
@@ -105,9 +99,9 @@ def _coded_names(named: Mapping[Term, str]) -> Iterator[str]:
 
 
 def _missing_types(graph: Graph, relations: Sequence[Relation]) -> Iterator[str]:
-    likely = [r for r in relations if r.literal < 0.5 and _KIND.fullmatch(r.words)]
+    likely = [r for r in relations if r.literal < 0.5 and _TYPE_RELATION.fullmatch(r.words)]
     if likely and not graph.schema.type_relations:
-        name = json.dumps(vocabulary.local_name(likely[0].id), ensure_ascii=False)
+        name = _toml_name(likely[0].id)
         yield (
             "No node has a type, so a question cannot start from all the things of a kind.\n"
             f"If {name} gives types, say so under [kinds] in a description file: types = [{name}]"
@@ -117,29 +111,21 @@ def _missing_types(graph: Graph, relations: Sequence[Relation]) -> Iterator[str]
 def _foreign_text(
     graph: Graph,
     relations: Sequence[Relation],
-    kinds: Sequence[TypeSample],
+    types: Sequence[TypeSample],
     named: Mapping[Term, str],
 ) -> Iterator[str]:
     """Names in Latin letters say little of a language, so they count only by their tags."""
     typing = (*graph.schema.type_relations, *graph.schema.subclass_relations)
     words = [r.words for r in relations if r.id not in typing and not is_opaque(r)]
-    words += filter(None, (graph.name(kind.node) for kind in kinds))
-    if _mostly_other_script(words):
+    words += filter(None, (graph.name(sample.node) for sample in types))
+    if mostly_non_latin(words):
         yield backbone_advice("The relations' and types' words are not in English")
-    if language := foreign_language(", ".join(words)):
-        yield backbone_advice(f"The relations' and types' words seem to be in {language}")
-    if _mostly_other_script(list(named.values())):
+    if mostly_non_latin(list(named.values())):
         yield backbone_advice("Most names are not in English")
     tags = _name_tags(graph, dict(islice(named.items(), _TAGGED)))
     if 2 * (tags["en"] + tags[""]) < tags.total():
         tag = next(tag for tag, _ in tags.most_common() if tag not in ("en", ""))
         yield backbone_advice(f"Most names are in the language {tag!r}")
-
-
-def _mostly_other_script(texts: Sequence[str]) -> bool:
-    letters = ([letter for letter in text if letter.isalpha()] for text in texts)
-    other = sum(2 * sum(c > _LAST_LATIN for c in text) > len(text) for text in letters)
-    return 2 * other > len(texts)
 
 
 def _name_tags(graph: Graph, named: Mapping[Term, str]) -> Counter[str]:
@@ -155,6 +141,10 @@ def _name_tags(graph: Graph, named: Mapping[Term, str]) -> Counter[str]:
     return Counter(tags.values())
 
 
-def _some(names: Sequence[str]) -> str:
+def _toml_name(id: str) -> str:
+    return json.dumps(vocabulary.local_name(id), ensure_ascii=False)
+
+
+def _listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
     return ", ".join(names[:_LISTED]) + more

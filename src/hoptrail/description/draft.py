@@ -25,21 +25,22 @@ _HEAD = """\
 #   symmetric = true             it holds both ways, like "married to"
 #   hierarchy = true             it may be followed repeatedly, like "part of"
 """
+# An explanation stays a comment when its line is uncommented.
 _HINTS = {
     "read": (
-        'subject = "from"        the columns of an edge list; also relation and object',
-        'id = "code"             the columns of a table of things; also name and type',
-        'dates = "day-first"     or "month-first"',
+        'subject = "from"        # the columns of an edge list; also relation and object',
+        'id = "code"             # the columns of a table of things; also name and type',
+        'dates = "day-first"     # or "month-first"',
     ),
     "names": (
-        'language = "en"         of the preferred names',
-        'labels = ["full_name"]  relations that give names, the best first',
-        'aliases = ["nickname"]  relations that give other names',
+        'language = "en"         # of the preferred names',
+        'labels = ["full_name"]  # relations that give names, the best first',
+        'aliases = ["nickname"]  # relations that give other names',
     ),
     "kinds": (
-        'types = ["category"]    relations from a node to its type',
-        'subclasses = ["within"] relations from a type to a broader one',
-        "keep_ontology = true    ask about an embedded ontology too",
+        'types = ["category"]    # relations from a node to its type',
+        'subclasses = ["within"] # relations from a type to a broader one',
+        "keep_ontology = true    # ask about an embedded ontology too",
     ),
     "endpoint": (),
 }
@@ -50,21 +51,21 @@ _Entries = dict[str, tuple[str, dict[str, Any]]]  # a comment and a table, by ke
 
 def draft_description(graph: Graph, description: Description | None) -> str:
     """TOML that changes nothing until it is edited. It keeps what `description` says."""
-    explicit_tables = description.explicit_tables() if description else {}
+    tables = description.explicit_tables() if description else {}
     summary = summarise(graph)
     lines = [_HEAD.rstrip()]
     for table, hints in _HINTS.items():
-        keys = explicit_tables.get(table, {})
+        keys = tables.get(table, {})
         if keys or hints:
             lines += ["", f"[{table}]", *_assignments(keys)]
-            lines += (f"# {_commented(h)}" for h in hints if h.partition(" ")[0] not in keys)
+            lines += (f"# {hint}" for hint in hints if hint.partition(" ")[0] not in keys)
     for table, entries in (
         ("relations", _relations(graph, summary["relation_details"])),
         ("types", _types(graph, summary["type_details"])),
     ):
-        for key, said in explicit_tables.get(table, {}).items():
+        for key, given in tables.get(table, {}).items():
             comment, found = entries.get(key, ("", {}))
-            entries[key] = comment, found | said
+            entries[key] = comment, found | given
         for key, (comment, keys) in entries.items():
             lines += ["", f"[{table}.{_key(key)}]", *([f"# {comment}"] if comment else [])]
             lines += _assignments(keys)
@@ -100,11 +101,6 @@ def _shortest_keys(ids: Collection[str]) -> dict[str, str]:
     parts = {id: vocabulary.local_name(id) for id in ids}
     uses = Counter(parts.values())
     return {id: p if p and uses[p] == 1 and "*" not in p else id for id, p in parts.items()}
-
-
-def _commented(hint: str) -> str:
-    """A hint whose explanation stays a comment when the line is put to use."""
-    return f"{hint[:23]} # {hint[24:]}"
 
 
 def _brief(text: str) -> str:

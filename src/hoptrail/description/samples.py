@@ -5,15 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
-
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Hop, Node, Term
-from hoptrail.store.embedded import EmbeddedGraph
 
 _MEMBERS = 12
 _NAMES = 200
-_GROUPS = 1 << 20  # read at a time
 _SOUGHT = 100  # relations, as each example may cost a server two queries
 
 
@@ -50,20 +46,4 @@ def sample_triples(graph: Graph, groups: Iterable[Iterable[Term]]) -> dict[str, 
                 found |= {relation: (subject, end) for subject, relation, end in edges}
         if len(found) == wanted:
             break
-    return _first_triples(graph) | found if isinstance(graph, EmbeddedGraph) else found
-
-
-def _first_triples(graph: EmbeddedGraph) -> dict[str, tuple[Term, Term]]:
-    """The arrays have an example of every relation at hand."""
-    arrays, slots = graph.arrays, 2 * len(graph.schema.relations)
-    first = np.full(slots, len(arrays.group_keys))
-    for start in range(0, len(arrays.group_keys), _GROUPS):
-        keys = arrays.group_keys[start : start + _GROUPS]
-        np.minimum.at(first, keys % slots, np.arange(start, start + len(keys)))
-    return {
-        id: (
-            graph.term(int(arrays.group_keys[group]) // slots),
-            graph.term(int(arrays.targets[arrays.group_offsets[group]])),
-        )
-        for id, group in zip(graph.schema.relations, first[::2], strict=True)
-    }
+    return found

@@ -2,32 +2,38 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-import numpy as np
+from typing import Any, Protocol, runtime_checkable
 
 from hoptrail.description.advice import find_warnings
 from hoptrail.description.samples import TypeSample, sample_named, sample_triples, sample_type
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.schema import Relation, Schema
 from hoptrail.graph.terms import Node, Term
-from hoptrail.store.embedded import EmbeddedGraph
 
 _LISTED_TYPES = 100
 _EXAMPLES = 3
 
 
+@runtime_checkable
+class _LocalGraph(Protocol):
+    """A graph that can scan all of its triples cheaply, as the embedded store can."""
+
+    def term_counts(self) -> dict[str, int]: ...
+
+    def example_triples(self) -> dict[str, tuple[Term, Term]]: ...
+
+
 def summarise(graph: Graph) -> dict[str, Any]:
     """A graph's counts, its commonest types, its relations, the most used first, and warnings."""
     schema = graph.schema
-    kinds = [sample_type(graph, node) for node in schema.types[:_LISTED_TYPES]]
+    types = [sample_type(graph, node) for node in schema.types[:_LISTED_TYPES]]
     named = sample_named(graph)
-    examples = sample_triples(graph, [*(kind.members for kind in kinds), list(named)])
+    examples = sample_triples(graph, [*(sample.members for sample in types), list(named)])
     relations = sorted(schema.relations.values(), key=lambda r: (r.hidden, -r.triples))
     counts = {"triples": schema.triples, "nodes": schema.nodes, "relations": len(relations)}
-    if isinstance(graph, EmbeddedGraph):
-        counts["named_nodes"] = int(np.count_nonzero(np.diff(graph.arrays.name_offsets)))
-        counts["literals"] = len(graph.arrays.values) - schema.nodes
+    if isinstance(graph, _LocalGraph):
+        counts |= graph.term_counts()
+        examples = graph.example_triples() | examples
     else:
         counts["named_nodes"] = graph.names.named()
     return {
@@ -35,19 +41,19 @@ def summarise(graph: Graph) -> dict[str, Any]:
         "types": len(schema.types),
         "unused_types": len(schema.unused_types),
         "ontology_triples": schema.ontology_triples,
-        "type_details": [_type(graph, kind) for kind in kinds],
+        "type_details": [_type(graph, sample) for sample in types],
         "relation_details": [_relation(graph, r, examples.get(r.id)) for r in relations],
-        "warnings": find_warnings(graph, kinds, named, counts["named_nodes"]),
+        "warnings": find_warnings(graph, types, named, counts["named_nodes"]),
     }
 
 
-def _type(graph: Graph, kind: TypeSample) -> dict[str, Any]:
+def _type(graph: Graph, sample: TypeSample) -> dict[str, Any]:
     return {
-        "id": kind.node.id,
-        "name": graph.name(kind.node),
-        "synonyms": list(graph.schema.type_synonyms.get(kind.node.id, ())),
-        "instances": kind.instances,
-        "examples": [_show(graph, member) for member in kind.members[:_EXAMPLES]],
+        "id": sample.node.id,
+        "name": graph.name(sample.node),
+        "synonyms": list(graph.schema.type_synonyms.get(sample.node.id, ())),
+        "instances": sample.instances,
+        "examples": [_show(graph, member) for member in sample.members[:_EXAMPLES]],
     }
 
 

@@ -30,7 +30,7 @@ from hoptrail.storage import unreadable
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _Texts = Annotated[tuple[_Text, ...], BeforeValidator(lambda v: (v,) if isinstance(v, str) else v)]
 
-_SHAPING = ("read", "names", "kinds")
+_IMPORT_TABLES = ("read", "names", "kinds")
 _MOST_BYTES = 16 << 20
 _GUIDE = "`hoptrail info GRAPH --describe` writes a description to start from."
 _EXPECTED = {
@@ -95,7 +95,7 @@ class Description(_Table):
     """The tables of a description file. With none of them, everything is worked out.
 
     `read`, `names` and `kinds` shape an import. `relations` and `types` are laid over a graph each
-    time that it is opened. `vocabulary.matching` says how a key stands for ids.
+    time that it is opened. `overlay.find_ids` says how a key stands for ids.
     """
 
     read: ReadOptions = Field(default_factory=lambda: ReadOptions.model_validate({}))
@@ -107,7 +107,8 @@ class Description(_Table):
 
     def apply(self, schema: Schema) -> Schema:
         """The schema with these words, synonyms, marks, and hidden relations and types."""
-        return apply_entries(schema, self.relations, self.types)
+        tables = self.model_dump(include={"relations", "types"}, exclude_defaults=True)
+        return apply_entries(schema, tables.get("relations", {}), tables.get("types", {}))
 
     def explicit_tables(self) -> dict[str, Any]:
         """What differs from the defaults, as plain data."""
@@ -115,15 +116,13 @@ class Description(_Table):
 
     def import_key(self) -> str:
         """Equal for descriptions that give the same import; "" for those that leave it alone."""
-        shaping = {
-            table: keys for table, keys in self.explicit_tables().items() if table in _SHAPING
-        }
-        return json.dumps(shaping) if shaping else ""
+        tables = self.model_dump(mode="json", include=set(_IMPORT_TABLES), exclude_defaults=True)
+        return json.dumps(tables) if tables else ""
 
     def after(self, imported: Description | None, graph: str) -> Description:
         """This description for a graph that another has shaped already, if they agree."""
         imported = imported or Description()
-        for table in _SHAPING:
+        for table in _IMPORT_TABLES:
             mine, theirs = getattr(self, table), getattr(imported, table)
             for key in sorted(mine.model_fields_set):
                 if getattr(mine, key) != getattr(theirs, key):
@@ -132,7 +131,7 @@ class Description(_Table):
                         "which takes effect only at import.\n"
                         "Run `hoptrail import` on its sources again, with this description."
                     )
-        return self.model_copy(update={table: getattr(imported, table) for table in _SHAPING})
+        return self.model_copy(update={table: getattr(imported, table) for table in _IMPORT_TABLES})
 
 
 def read_description(path: str | os.PathLike[str]) -> Description:

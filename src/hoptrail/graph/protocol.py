@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
+from hoptrail.graph.names import NameIndex
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import (
     Comparison,
@@ -17,7 +18,6 @@ from hoptrail.graph.terms import (
     Triple,
     ValueKind,
 )
-from hoptrail.store.names import NameIndex
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from hoptrail.graph.terms import Hop, Node, ValueKind
 
-_CHAINED = 0.1
+_LEAST_CHAINED = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +61,13 @@ class Relation:
     @property
     def links_similar_nodes(self) -> bool:
         """Whether one node may well stand at either end of it."""
-        return self.same_type or self.chained >= _CHAINED
+        return self.same_type or self.chained >= _LEAST_CHAINED
+
+    @property
+    def is_categorical(self) -> bool:
+        """Whether many terms share each of its objects, as they share a gender or a genre."""
+        shared = self.triples >= 2 * self.targets and self.unnamed_targets < 0.5
+        return shared and not (self.label or self.kind)
 
     def unnamed(self, hop: Hop) -> float:
         """The share of a hop's targets that are nodes without a name, such as mediators."""

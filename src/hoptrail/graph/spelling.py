@@ -6,12 +6,13 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from hoptrail.english.words import ACRONYM_MINOR_WORDS
+
 # Scripts written without spaces give one word for each character.
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
 WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}][\u0300-\u036f]*)+|&")
 ASCII_FOLDED = bytes(b if b > 127 or chr(b).isalnum() else ord(" ") for b in range(256)).lower()
 ACRONYM_SIZES = range(2, 7)
-MINOR_WORDS = frozenset({"of", "the", "and", "for", "in", "on", "at", "de", "s"})
 _UNDECOMPOSED = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "ħ": "h"}
 )
@@ -44,5 +45,5 @@ def key(text: str) -> str:
 
 def initials(folded: Sequence[str]) -> str:
     """The first letters of a name's main words, or "" where they make no likely acronym."""
-    letters = "".join([word[0] for word in folded if word not in MINOR_WORDS])
+    letters = "".join([word[0] for word in folded if word not in ACRONYM_MINOR_WORDS])
     return letters if len(letters) in ACRONYM_SIZES and letters.isalpha() else ""

@@ -5,11 +5,13 @@ from __future__ import annotations
 import logging
 import math
 import re
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from datetime import date, time
-from itertools import islice
+from functools import partial
 from typing import NamedTuple
 
+from hoptrail.english.numbers import MONTH_NUMBERS, ORDINAL_SUFFIX, WEEKDAY
 from hoptrail.graph.iris import CYCLE_SECONDS, CYCLE_YEARS, XSD
 from hoptrail.graph.notations import DAY_FIRST, MONTH_FIRST, NOTATION, TO_ASCII, usual_spelling
 from hoptrail.graph.terms import Literal, ValueKind
@@ -39,25 +41,11 @@ _NEVER_PARSED = {XSD + name for name in ("boolean", "hexBinary", "base64Binary",
 
 # A double holds 15 digits exactly. A longer run of digits is an id.
 _EXACT_DIGITS = 15
-_BATCH = 1 << 16
 _DAY = 86_400
 _EPOCH = date(1970, 1, 1)
-_MONTHS = {
-    spelling: number
-    for number, name in enumerate(
-        (
-            *("january", "february", "march", "april", "may", "june", "july"),
-            *("august", "september", "october", "november", "december"),
-        ),
-        start=1,
-    )
-    for spelling in (name, name[:3], name[:4])
-}
 
 
-def _pattern(source: str) -> re.Pattern[str]:
-    return re.compile(source, re.ASCII | re.IGNORECASE)
-
+_pattern = partial(re.compile, flags=re.ASCII | re.IGNORECASE)
 
 _DIGIT = _pattern(r"\d")
 _NUMBER = _pattern(
@@ -69,9 +57,9 @@ _HOURS_ONLY = r"(?:(?<=:\d\d:\d\d)|(?<=\.\d{3})|(?<=\.\d{6}))[+-]\d\d"
 _ZONE = rf"(?: ?(?P<zone>Z|UTC|GMT|[+-]\d\d:?\d\d|{_HOURS_ONLY})(?:\[[\w/+-]+\])?)?"
 _CLOCK = r"(?P<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?)(?: ?(?P<half>[ap])\.?m\.?)?"
 _THEN = rf"(?:(?:T|,? ){_CLOCK})?{_ZONE}"
-_NAMED_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_NAMED_DAY = rf"(?P<day>\d\d?){ORDINAL_SUFFIX}?"
 _NAMED_MONTH = r"(?P<month>[a-z]{3,9})\.?"
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_WEEKDAY = rf"(?:{WEEKDAY},? )?"
 
 _TIME = _pattern(_CLOCK + _ZONE)
 _XSD_DATE = _pattern(rf"(?P<year>-?\d{{1,9}})(?:-(?P<month>\d\d)(?:-(?P<day>\d\d))?)?{_THEN}")
@@ -138,43 +126,42 @@ def infer_day_first(texts: Iterable[str], known: bool | None = None) -> bool | N
     """
     if known is not None:
         return known
-    # Only the first of each sort is kept, as a graph's dates need not fit in memory.
-    day_first, month_first, doubtful, found = orders = DateOrders([], [], [], False)
-    lead, rest = 0, iter(texts)
-    while batch := list(islice(rest, _BATCH)):
-        more = date_orders(batch)
-        lead, found = lead + len(more.day_first) - len(more.month_first), found or more.found
-        for kept, new in zip(orders[:3], more[:3], strict=True):
-            kept[:] = (kept or new)[:1]
-    verdict = lead >= 0
-    if doubtful and bool(day_first) == bool(month_first):
+    # Only one example of each order is kept, as a graph's dates need not fit in memory.
+    counts, examples = Counter[str](), dict[str, str]()
+    for order, text in _orders(texts):
+        counts[order] += 1
+        examples.setdefault(order, text)
+    day_first = counts["day"] >= counts["month"]
+    if counts["doubtful"] and bool(counts["day"]) == bool(counts["month"]):
         logger.warning(
             "The date %s is read with the %s first, which may be wrong: %s. "
             "Settle it with --dates day-first or --dates month-first.",
-            doubtful[0],
-            "day" if verdict else "month",
-            f"the graph has both {day_first[0]} and {month_first[0]}"
-            if day_first
+            examples["doubtful"],
+            "day" if day_first else "month",
+            f"the graph has both {examples['day']} and {examples['month']}"
+            if counts["day"]
             else "no date in the graph shows the order",
         )
-    return verdict if found else None
+    return day_first if examples else None
 
 
 def date_orders(texts: Iterable[str]) -> DateOrders:
     """Sort the dates that end in their year by what they show of the order of day and month."""
-    day_first: list[str] = []
-    month_first: list[str] = []
-    doubtful: list[str] = []
-    found = False
+    dates = defaultdict[str, list[str]](list)
+    for order, text in _orders(texts):
+        dates[order].append(text)
+    found = bool(dates)
+    return DateOrders(dates["day"], dates["month"], dates["doubtful"], found)
+
+
+def _orders(texts: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Yield each year-last date with what comes first: "day", "month", "doubtful" or "either"."""
     for text in texts:
         match = _YEAR_LAST.fullmatch((text if text.isascii() else text.translate(TO_ASCII)).strip())
-        if match is None or parse_value(Literal(text)) is None:
-            continue
-        found = True
-        first, second = int(match["day"]), int(match["month"])
-        if first != second:
-            (day_first if first > 12 else month_first if second > 12 else doubtful).append(text)
-    return DateOrders(day_first, month_first, doubtful, found)
+        if match and parse_value(Literal(text)) is not None:
+            first, second = int(match["day"]), int(match["month"])
+            unproven = "either" if first == second else "doubtful"
+            yield "day" if first > 12 else "month" if second > 12 else unproven, text
 
 
 def is_native(literal: Literal, value: Value | None) -> bool:
@@ -189,7 +176,7 @@ def is_native(literal: Literal, value: Value | None) -> bool:
 
 def _date(parts: dict[str, str]) -> Value | None:
     month = parts.get("month") or "1"
-    number = int(month) if month.isdigit() else _MONTHS.get(month.lower(), 0)
+    number = int(month) if month.isdigit() else MONTH_NUMBERS.get(month.lower(), 0)
     cycles, year = divmod(int(parts["year"]) - _EPOCH.year, CYCLE_YEARS)
     try:
         day = date(_EPOCH.year + year, number, int(parts.get("day") or 1))

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
-from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
 from hoptrail.graph.iris import RDFS_LABEL, SKOS_LABEL
@@ -91,12 +89,12 @@ def label_rank(relation: str) -> int | None:
 
 def gives_type(relation: str) -> bool:
     """Whether a relation between nodes is called as the type relation is."""
-    return relation == _WIKIDATA + "P31" or _squeezed(relation) in ("type", "instanceof", "isa")
+    return relation == _WIKIDATA + "P31" or _joined_words(relation) in ("type", "instanceof", "isa")
 
 
 def gives_superclass(relation: str) -> bool:
     """Whether a relation between nodes is called as the subclass relation is."""
-    return relation == _WIKIDATA + "P279" or _squeezed(relation) == "subclassof"
+    return relation == _WIKIDATA + "P279" or _joined_words(relation) == "subclassof"
 
 
 def local_name(id: str) -> str:
@@ -104,15 +102,5 @@ def local_name(id: str) -> str:
     return split_iri(id)[1] if _IRI.fullmatch(id) else id
 
 
-def matching(key: str, ids: Collection[str]) -> list[str]:
-    """The ids that a description's key stands for: by id, else by last part or `*` pattern."""
-    if key in ids:
-        return [key]
-    if "*" not in key:
-        return [id for id in ids if local_name(id) == key]
-    pattern = re.sub(r"[\[?]", r"[\g<0>]", key)
-    return [id for id in ids if fnmatchcase(id, pattern) or fnmatchcase(local_name(id), pattern)]
-
-
-def _squeezed(relation: str) -> str:
+def _joined_words(relation: str) -> str:
     return relation_words(relation).replace(" ", "")

@@ -89,10 +89,10 @@ class Facts:
         self.nodes, self.literals, self.triples = Numbering(), Numbering(), array("i")
         relations = sorted(self.relations)
         places = np.argsort([self.relations[id] for id in relations]).astype(np.int32)
-        numbered = self.spill.number(terms, places)
-        named, names = numbered.last_nodes[list(self.names)], list(self.names.values())
+        numbered, iris, own_nodes = self.spill.renumber(terms, places)
+        named, names = own_nodes[list(self.names)], list(self.names.values())
         names = [names[place] for place in named.argsort().tolist()]
-        return SortedFacts(numbered.triples, relations, numbered.iris, np.sort(named), names)
+        return SortedFacts(numbered, relations, iris, np.sort(named), names)
 
     def _extend(self, subjects: Sequence[str], relation: str, ends: Iterable[int]) -> None:
         if subjects:

@@ -11,14 +11,14 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hoptrail import storage
 from hoptrail.errors import InputError
 from hoptrail.garbage import gc_paused
-from hoptrail.ingest.source_files import ReadResult, graph_files, have_changed, read_graph, stamp
+from hoptrail.ingest.source_files import graph_files, have_changed, read_graph, stamp
 from hoptrail.storage import cache_folder as cache_folder
 from hoptrail.store.embedded import EmbeddedGraph
 from hoptrail.store.folder import (
@@ -58,11 +58,11 @@ def import_graph(
         scratch = out.resolve().parent  # the system's temporary folder may itself lie in memory
         with FORMAT.replace(out) as folder:
             reading = read_graph(sources, description.read if description else None, scratch)
-            with _noting(_warnings(reading)) as warnings, gc_paused():
+            with _collecting_warnings(reading.stored_warnings()) as warnings, gc_paused():
                 schema = build(reading.facts, folder, description)
             origin = Origin([path.resolve() for path in paths], stamps, warnings)
             write_records(folder, schema, origin, description)
-        return load_graph(out).described(description)
+        return load_graph(FORMAT.open(out)).described(description)
 
 
 def open_graph(source: Path | str, description: Description | None = None) -> EmbeddedGraph:
@@ -74,14 +74,19 @@ def open_graph(source: Path | str, description: Description | None = None) -> Em
     if not str(source).strip():
         raise InputError("The graph's path is empty.\nGive a graph file, or a folder of them.")
     path = Path(source).expanduser()
-    try:
+    with storage.reading(path, "Import the graph again."):
         imported = storage.is_stored(path)
-    except OSError as error:
-        raise storage.unreadable(path, error) from error
     if not imported:
         return _open_cached(path, description)
-    graph, kept = load_graph(path), stored_description(path)
-    _warn_if_changed(path)
+    folder = FORMAT.open(path)
+    graph, kept, origin = load_graph(folder), stored_description(folder), read_origin(folder)
+    with suppress(InputError):  # an imported graph does not need its sources
+        if have_changed(origin):
+            logger.warning(
+                "%s has changed since it was imported into %s. Run `hoptrail import` again.",
+                ", ".join(map(str, origin.sources)),
+                path,
+            )
     return graph.described(description.after(kept, str(path)) if description else kept)
 
 
@@ -133,51 +138,29 @@ def _open_cached(source: Path, description: Description | None) -> EmbeddedGraph
             ) from error
 
 
-def _load_if_current(folder: Path) -> EmbeddedGraph | None:
+def _load_if_current(path: Path) -> EmbeddedGraph | None:
     try:
-        graph, origin = load_graph(folder), read_origin(folder)
-        return None if have_changed(origin.sources, origin.stamps) else graph
+        folder = FORMAT.open(path)
+        return None if have_changed(read_origin(folder)) else load_graph(folder)
     except InputError:
         return None
 
 
-def _warn_if_changed(folder: Path) -> None:
-    origin = read_origin(folder)
-    try:
-        if origin.sources and have_changed(origin.sources, origin.stamps):
-            logger.warning(
-                "%s has changed since it was imported into %s. Run `hoptrail import` again.",
-                ", ".join(map(str, origin.sources)),
-                folder,
-            )
-    except InputError as error:
-        logger.debug("An imported graph does not need its sources: %s", error)
-
-
-def _warnings(reading: ReadResult) -> list[str]:
-    if not reading.skipped:
-        return list(reading.warnings)
-    lines = "line was" if reading.skipped == 1 else "lines were"
-    shown = "".join(f"\n{line}" for line in reading.skipped_lines)
-    skipped = f"{reading.skipped:,} broken {lines} skipped. Correct the source and import it again."
-    return [*reading.warnings, skipped + shown]
-
-
 @contextmanager
-def _noting(warnings: list[str]) -> Iterator[list[str]]:
+def _collecting_warnings(warnings: list[str]) -> Iterator[list[str]]:
     """Add the warnings that this thread logs to a list, so that `info` can repeat them."""
     thread = threading.get_ident()
 
-    def note(record: logging.LogRecord) -> bool:
+    def collect(record: logging.LogRecord) -> bool:
         if record.levelno >= logging.WARNING and record.thread == thread:
             warnings.append(record.getMessage())
         return True
 
-    logger.addFilter(note)
+    logger.addFilter(collect)
     try:
         yield warnings
     finally:
-        logger.removeFilter(note)
+        logger.removeFilter(collect)
 
 
 def _refuse_url(source: Path | str) -> None:

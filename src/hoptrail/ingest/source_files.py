@@ -19,6 +19,7 @@ from hoptrail.ingest.files.formats import (
     is_readme_or_lock,
 )
 from hoptrail.storage import MANIFEST, unreadable
+from hoptrail.store.folder import FileStamp, Origin
 
 if TYPE_CHECKING:
     from hoptrail.description.read_options import ReadOptions
@@ -27,15 +28,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger("hoptrail")
 
 _SHOWN_LINES = 20
-
-
-class FileStamp(NamedTuple):
-    """A file as it was when it was read."""
-
-    path: str
-    size: int
-    times: str
-    digest: str
 
 
 class ReadResult(NamedTuple):
@@ -51,6 +43,12 @@ class ReadResult(NamedTuple):
     warnings: tuple[str, ...] = ()
     skipped: int = 0
     skipped_lines: tuple[str, ...] = ()
+
+    def stored_warnings(self) -> list[str]:
+        """Return the warnings to store with the graph, with one more for any skipped lines."""
+        summary = f"{_skipped_phrase(self.skipped)}. Correct the source and import it again."
+        skipped = ["\n".join([summary, *self.skipped_lines])] if self.skipped else []
+        return [*self.warnings, *skipped]
 
 
 def read_graph(
@@ -102,8 +100,12 @@ def log_skipped(lines: Sequence[str]) -> None:
     """Say how many broken lines were left out, and show the first of them."""
     if lines:
         more = [f"and {len(lines) - _SHOWN_LINES:,} more"] if lines[_SHOWN_LINES:] else []
-        count = "1 broken line was" if len(lines) == 1 else f"{len(lines):,} broken lines were"
-        logger.warning("%s skipped:\n  %s", count, "\n  ".join([*lines[:_SHOWN_LINES], *more]))
+        shown = "\n  ".join([*lines[:_SHOWN_LINES], *more])
+        logger.warning("%s:\n  %s", _skipped_phrase(len(lines)), shown)
+
+
+def _skipped_phrase(count: int) -> str:
+    return "1 broken line was skipped" if count == 1 else f"{count:,} broken lines were skipped"
 
 
 def graph_files(sources: Sequence[Path]) -> list[Path]:
@@ -131,15 +133,15 @@ def stamp(path: Path) -> FileStamp:
         raise unreadable(path, error) from error
 
 
-def have_changed(sources: Sequence[Path], stamps: Sequence[FileStamp]) -> bool:
+def have_changed(origin: Origin) -> bool:
     """Whether the sources' files differ from their stamps. Only touched files are read."""
-    files = [path.resolve() for path in graph_files(sources)]
-    if [str(path) for path in files] != [old.path for old in stamps]:
+    files = [path.resolve() for path in graph_files(origin.sources)]
+    if [str(path) for path in files] != [old.path for old in origin.stamps]:
         return True
     return any(
         path.stat().st_size != old.size
         or (_times(path) != old.times and stamp(path).digest != old.digest)
-        for path, old in zip(files, stamps, strict=True)
+        for path, old in zip(files, origin.stamps, strict=True)
     )
 
 

@@ -35,10 +35,15 @@ def distinct(items: Indices) -> Indices:
     if len(items) < 2:
         return items
     items = np.sort(items)
+    return items[run_starts(items)]
+
+
+def run_starts(items: Indices) -> NDArray[np.bool_]:
+    """Return which items differ from the one before them."""
     first = np.empty(len(items), bool)
-    first[0] = True
+    first[:1] = True
     np.not_equal(items[1:], items[:-1], out=first[1:])
-    return items[first]
+    return first
 
 
 def among(items: Indices, ascending: Indices) -> NDArray[np.bool_]:
@@ -59,18 +64,12 @@ class Adjacency:
 
     def __init__(self, arrays: Arrays, slots: int) -> None:
         self.slots = slots
-        self._term_groups = np.asarray(arrays.term_groups)
-        self._keys = np.asarray(arrays.group_keys)
-        self._offsets = np.asarray(arrays.group_offsets)
-        self._targets = np.asarray(arrays.targets)
+        self.terms = len(arrays.term_groups) - 1
+        self._term_groups, self._keys = arrays.term_groups, arrays.group_keys
+        self._offsets, self._targets = arrays.group_offsets, arrays.targets
         self._views = [
             a.data for a in (self._term_groups, self._keys, self._offsets, self._targets)
         ]
-
-    @property
-    def terms(self) -> int:
-        """How many terms the graph has."""
-        return len(self._term_groups) - 1
 
     def groups(self, terms: Indices) -> Indices:
         """Every group of the terms."""
@@ -89,7 +88,7 @@ class Adjacency:
         """The first `sizes` targets of each group, joined."""
         return self._targets[ranges(self._offsets[groups], sizes)]
 
-    def profile(self, terms: Indices) -> tuple[Indices, Indices]:
+    def slot_counts(self, terms: Indices) -> tuple[Indices, Indices]:
         """The slots that some terms have, ascending, and how many triples each holds of theirs."""
         if len(terms) == 1:
             first, end = self._term_groups[terms[0] : terms[0] + 2].tolist()

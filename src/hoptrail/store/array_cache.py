@@ -22,7 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hoptrail.errors import HoptrailError
-from hoptrail.storage import replace_file
+from hoptrail.storage import cache_folder, replace_file
 
 NamedArrays = dict[str, NDArray[Any]]
 
@@ -37,8 +37,6 @@ logger = logging.getLogger("hoptrail")
 
 def array_cache_folder() -> Path:
     """Where the entries are kept."""
-    from hoptrail.ingest.importing import cache_folder
-
     return cache_folder().parent / "derived"
 
 

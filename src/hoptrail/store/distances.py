@@ -6,13 +6,14 @@ never too small.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from hoptrail.graph.protocol import Handle
 from hoptrail.graph.terms import Hop
-from hoptrail.store.adjacency import Adjacency, Indices, distinct, spread
+from hoptrail.store.adjacency import Adjacency, distinct, spread
+from hoptrail.store.handles import indices_of
 
 _EDGES_PER_HOP = (300_000, 40_000, 20_000)
 _FRONTIER = 1_500
@@ -25,16 +26,10 @@ FAR = len(_EDGES_PER_HOP) + 1
 class EmbeddedDistances:
     """One breadth-first walk from the goals, kept as a distance for every term."""
 
-    def __init__(
-        self,
-        adjacency: Adjacency,
-        hops: Sequence[Hop],
-        indices: Callable[[Handle], Indices],
-        goals: Handle,
-    ) -> None:
-        self._adjacency, self._hops, self._indices = adjacency, hops, indices
+    def __init__(self, adjacency: Adjacency, hops: Sequence[Hop], goals: Handle) -> None:
+        self._adjacency, self._hops = adjacency, hops
         self._distances = np.full(adjacency.terms, FAR, np.int8)
-        frontier = indices(goals)
+        frontier = indices_of(goals)
         self._distances[frontier] = 0
         for distance, budget in enumerate(_EDGES_PER_HOP, 1):
             groups = adjacency.groups(distinct(frontier[:_FRONTIER]))
@@ -46,12 +41,10 @@ class EmbeddedDistances:
             self._distances[frontier] = distance
 
     def distance(self, handle: Handle) -> int:
-        """The fewest hops from a member to a goal, or `FAR`."""
-        return int(self._distances[self._indices(handle)].min(initial=FAR))
+        return int(self._distances[indices_of(handle)].min(initial=FAR))
 
     def hop_distances(self, handle: Handle) -> Mapping[Hop, int]:
-        """The distance of the set that each single hop leads to."""
-        members = self._indices(handle)
+        members = indices_of(handle)
         if len(members) > _NEAREST_MEMBERS:
             distances = self._distances[members]
             members = spread(members[distances == distances.min()], _NEAREST_MEMBERS)

@@ -28,20 +28,21 @@ from hoptrail.store.adjacency import NOTHING, Adjacency, Indices, among, distinc
 from hoptrail.store.dictionary import TermDictionary
 from hoptrail.store.distances import EmbeddedDistances
 from hoptrail.store.handles import contains, handle_from_ints, handle_of, indices_of, ints_of
-from hoptrail.store.layout import VALUE_KINDS, Arrays
+from hoptrail.store.layout import KINDS_BY_CODE, VALUE_KINDS, Arrays, passes
 from hoptrail.store.lru import LruCache
-from hoptrail.store.names import NameIndex
+from hoptrail.store.names import SqliteNameIndex
 
 if TYPE_CHECKING:
     from hoptrail.description.tables import Description
 
-_LEAST_MEMO, _MOST_MEMO = 4_000_000, 200_000_000  # bytes; between them, as many as the triples take
+_LEAST_CACHE, _MOST_CACHE = 4_000_000, 200_000_000  # bytes; between them, what the triples take
 _FEW_MEMBERS = 200  # walking out from these is cheaper than walking back from a hub
-_WALKED_SINGLY, _UNREMEMBERED = 24, 1000  # members, and their targets
+_WITHOUT_NUMPY = 24  # members, up to which a Python loop is faster
+_UNCACHED = 1000  # targets, up to which such a loop's result is not worth caching
+_GROUPS_AT_ONCE = 1 << 20
 _CATEGORY_SAMPLE = 100
 _CATEGORY_MEMBERS = 3  # a value is category-like when this many terms have it
 _CATEGORIES_PER_MEMBER = 8
-_KINDS = {code: kind for kind, code in VALUE_KINDS.items()}
 
 
 class EmbeddedGraph:
@@ -65,20 +66,16 @@ class EmbeddedGraph:
         self.arrays, self.schema = arrays, schema
         self.warnings, self.description = warnings, description
         self._dictionary = TermDictionary(arrays)
-        self.names = NameIndex(names_path, self.term)
+        self.names = SqliteNameIndex(names_path, self.term)
         self._hops = [Hop(id_, way) for id_ in schema.relations for way in ("forward", "backward")]
         self._slots = {hop: slot for slot, hop in enumerate(self._hops)}
         self._adjacency = Adjacency(arrays, len(self._hops))
-        self._values = np.asarray(arrays.values)
-        self._kinds = np.asarray(arrays.value_kinds)
-        self._categorical = np.zeros(len(self._hops), bool)
-        self._categorical[::2] = [
-            not (r.label or r.kind) and r.triples >= 2 * r.targets and r.unnamed_targets < 0.5
-            for r in schema.relations.values()
-        ]
+        self._values, self._kinds = arrays.values, arrays.value_kinds
         self._shown = np.repeat([not r.hidden for r in schema.relations.values()], 2)
+        self._categorical = np.zeros(len(self._hops), bool)
+        self._categorical[::2] = [r.is_categorical for r in schema.relations.values()]
         self._categorical &= self._shown
-        self._cache = LruCache(min(max(arrays.targets.nbytes, _LEAST_MEMO), _MOST_MEMO))
+        self._cache = LruCache(min(max(arrays.targets.nbytes, _LEAST_CACHE), _MOST_CACHE))
 
     def described(self, description: Description | None) -> EmbeddedGraph:
         """The same facts under another description."""
@@ -119,13 +116,13 @@ class EmbeddedGraph:
         return handle_from_ints(sorted([index for index in found if index is not None]))
 
     def members(self, handle: Handle, limit: int, order: Order | None = None) -> Listing[Term]:
-        if (size := handle.size) <= _WALKED_SINGLY and order is None:
+        if (size := handle.size) <= _WITHOUT_NUMPY and order is None:
             first = self._adjacency.by_degree(ints_of(handle))[:limit]
         else:
             indices = indices_of(handle)
             indices = indices[np.argsort(-self._adjacency.degrees(indices), kind="stable")]
             if order is not None and len(indices) > 1:
-                indices = indices[self._keys(indices, order).argsort(kind="stable")]
+                indices = indices[self._sort_keys(indices, order).argsort(kind="stable")]
             first = indices[:limit].tolist()
         return Listing(self._dictionary.terms(first), size <= limit)
 
@@ -136,9 +133,9 @@ class EmbeddedGraph:
 
     def follow(self, handle: Handle, hop: Hop) -> Handle:
         size, slot = handle.size, self._slots.get(hop)
-        if slot is not None and size <= _WALKED_SINGLY:
+        if slot is not None and size <= _WITHOUT_NUMPY:
             parts = self._adjacency.targets_of(ints_of(handle), slot)
-            if sum(map(len, parts)) <= _UNREMEMBERED:
+            if sum(map(len, parts)) <= _UNCACHED:
                 return handles.joined(parts)
         known: Handle | None = self._cache.get((handle, hop))
         if known is None:
@@ -150,7 +147,7 @@ class EmbeddedGraph:
         if hop.repeat or handle.size > max(_FEW_MEMBERS, ends.size):
             return self.intersect(handle, self.follow(ends, hop.reverse()))
         slot = self._slots.get(hop)
-        if slot is not None and handle.size <= _WALKED_SINGLY and ends.size == 1:
+        if slot is not None and handle.size <= _WITHOUT_NUMPY and ends.size == 1:
             (end,), own = ints_of(ends), ints_of(handle)
             runs = zip(own, self._adjacency.targets_of(own, slot), strict=True)
             return handle_from_ints([one for one, run in runs if contains(run, end)])
@@ -166,10 +163,7 @@ class EmbeddedGraph:
 
     def compare(self, handle: Handle | None, test: Comparison, quantity: Quantity) -> Handle:
         indices = self._of_kind(handle, quantity.kind)
-        values, low, high = self._values[indices], quantity.low, quantity.high
-        before, after = values < low, (values > high if high == low else values >= high)
-        passes = {"<": before, ">": after, "<=": ~after, ">=": ~before, "=": ~(before | after)}
-        return handle_of(indices[passes[test]])
+        return handle_of(indices[passes(self._values[indices], test, quantity)])
 
     def extreme(self, handle: Handle, kind: ValueKind, largest: bool) -> Quantity | None:
         indices = self._of_kind(handle, kind)
@@ -180,7 +174,7 @@ class EmbeddedGraph:
 
     def top(self, handle: Handle, order: Order, first: int, last: int) -> Handle:
         indices = indices_of(handle)
-        keys = self._keys(indices, order)
+        keys = self._sort_keys(indices, order)
         ranked = np.sort(keys[np.isfinite(keys)])
         if len(ranked) < first:
             return handle_of(NOTHING)
@@ -209,7 +203,7 @@ class EmbeddedGraph:
     def hops(self, handle: Handle) -> Mapping[Hop, int]:
         known: dict[Hop, int] | None = self._cache.get((handle, "hops"))
         if known is None:
-            slots, counts = self._adjacency.profile(indices_of(handle))
+            slots, counts = self._adjacency.slot_counts(indices_of(handle))
             shown = self._shown[slots]
             hops = map(self._hops.__getitem__, slots[shown].tolist())
             known = dict(zip(hops, counts[shown].tolist(), strict=True))
@@ -252,7 +246,7 @@ class EmbeddedGraph:
         ]
 
     def distance_heuristic(self, goals: Handle) -> DistanceHeuristic:
-        return EmbeddedDistances(self._adjacency, self._hops, indices_of, goals)
+        return EmbeddedDistances(self._adjacency, self._hops, goals)
 
     def describe(self, node: Node) -> str:
         if name := self.name(node):
@@ -271,9 +265,27 @@ class EmbeddedGraph:
         head = types[0] if types else node.id
         return f"{head} ({shown})" if shown else head
 
+    def term_counts(self) -> dict[str, int]:
+        """Return the numbers of `named_nodes` and of `literals`."""
+        named = int(np.count_nonzero(np.diff(self.arrays.name_offsets)))
+        return {"named_nodes": named, "literals": self._adjacency.terms - self.schema.nodes}
+
+    def example_triples(self) -> dict[str, tuple[Term, Term]]:
+        """Return the subject and object of each relation's first triple, by the relation's id."""
+        keys, slots = self.arrays.group_keys, len(self._hops)
+        first = np.full(slots, len(keys))
+        for start in range(0, len(keys), _GROUPS_AT_ONCE):
+            part = keys[start : start + _GROUPS_AT_ONCE]
+            np.minimum.at(first, part % slots, np.arange(start, start + len(part)))
+        subjects = map(self.term, (keys[first[::2]] // slots).tolist())
+        objects = map(
+            self.term, self.arrays.targets[self.arrays.group_offsets[first[::2]]].tolist()
+        )
+        return dict(zip(self.schema.relations, zip(subjects, objects, strict=True), strict=True))
+
     def _point(self, index: int) -> Quantity:
         value, text = float(self._values[index]), cast("Literal", self.term(index)).text
-        return Quantity(_KINDS[int(self._kinds[index])], value, value, text)
+        return Quantity(KINDS_BY_CODE[int(self._kinds[index])], value, value, text)
 
     def _of_kind(self, handle: Handle | None, kind: ValueKind) -> Indices:
         if handle is None:
@@ -286,9 +298,8 @@ class EmbeddedGraph:
         slot = self._slots.get(Hop(hop.relation))
         if slot is None:
             return ()
-        return {"forward": (slot,), "backward": (slot + 1,), "both": (slot, slot + 1)}[
-            hop.direction
-        ]
+        by_direction = {"forward": (slot,), "backward": (slot + 1,), "both": (slot, slot + 1)}
+        return by_direction[hop.direction]
 
     def _reach(self, indices: Indices, hop: Hop) -> Indices:
         if (slot := self._slots.get(hop)) is not None:
@@ -320,7 +331,7 @@ class EmbeddedGraph:
         owners = np.arange(len(indices)).repeat([len(ends) for ends in reached])
         return owners, np.concatenate([NOTHING, *reached])
 
-    def _keys(self, indices: Indices, order: Order) -> NDArray[np.float64]:
+    def _sort_keys(self, indices: Indices, order: Order) -> NDArray[np.float64]:
         """A key for each term that sorts the best first; infinite where it has none."""
         owners: Indices = np.arange(len(indices))
         ends, terms = indices, self._adjacency.terms

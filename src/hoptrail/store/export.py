@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import gzip
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -16,8 +17,9 @@ from hoptrail.graph import iris
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Hop, Node, Term
 from hoptrail.storage import replace_file
+from hoptrail.store.adjacency import Indices
 from hoptrail.store.embedded import EmbeddedGraph
-from hoptrail.store.layout import VALUE_KINDS
+from hoptrail.store.layout import KINDS_BY_CODE
 
 _BATCH = 1 << 16
 
@@ -36,9 +38,21 @@ def export_graph(graph: EmbeddedGraph, out: Path) -> None:
                 stream.write(batch.encode())
 
 
+def relation_triples(graph: EmbeddedGraph, relation: str) -> Iterator[str]:
+    """Yield the lines that the export holds for one relation, its typed copies included.
+
+    Args:
+        graph: An imported graph.
+        relation: The id of one of its relations.
+    """
+    ids = list(graph.schema.relations)
+    (groups,) = (graph.arrays.group_keys % (2 * len(ids)) == 2 * ids.index(relation)).nonzero()
+    return _triples(graph, groups, cache(lambda index: _spell(graph.schema, graph.term(index))))
+
+
 def _lines(graph: EmbeddedGraph) -> Iterator[str]:
     terms = [_spell(graph.schema, graph.term(at)) for at in range(len(graph.arrays.values))]
-    yield from _triples(graph, terms)
+    yield from _triples(graph, np.flatnonzero(graph.arrays.group_keys % 2 == 0), terms.__getitem__)
     yield from _names(graph, terms)
 
 
@@ -49,25 +63,28 @@ def _spell(schema: Schema, term: Term) -> str:
     return str(pyoxigraph.Literal(term.text, datatype=datatype, language=term.language or None))
 
 
-def _triples(graph: EmbeddedGraph, terms: Sequence[str]) -> Iterator[str]:
-    schema, arrays = graph.schema, graph.arrays
-    relations = [f"<{iris.relation_iri(schema, id)}>" for id in schema.relations]
-    companions = [
-        None if relation.native else f"<{iris.parsed_iri(schema, id)}>"
-        for id, relation in schema.relations.items()
-    ]
-    kinds = {code: kind for kind, code in VALUE_KINDS.items()}
-    typed = {
-        term: str(iris.typed_literal(kinds[int(arrays.value_kinds[term])], arrays.values[term]))
-        for term in np.flatnonzero(arrays.value_kinds).tolist()
-    }
+def _triples(graph: EmbeddedGraph, groups: Indices, spell: Callable[[int], str]) -> Iterator[str]:
+    """Yield the triples of some forward groups, and the typed copies of their parsed values."""
+    schema, arrays, ids = graph.schema, graph.arrays, list(graph.schema.relations)
+
+    @cache
+    def predicates(id: str) -> tuple[str, str | None]:
+        parsed = None if schema.relations[id].native else iris.parsed_iri(schema, id)
+        return iris.relation_iri(schema, id), parsed
+
+    @cache
+    def typed(term: int) -> str:
+        return str(iris.typed_literal(KINDS_BY_CODE[kinds[term]], arrays.values[term]))
+
     keys, offsets, targets = arrays.group_keys.data, arrays.group_offsets.data, arrays.targets.data
-    for group in np.flatnonzero(arrays.group_keys % 2 == 0).data:
-        subject, relation = divmod(keys[group] // 2, len(relations))
+    kinds = arrays.value_kinds.data
+    for group in groups.data:
+        term, relation = divmod(keys[group] // 2, len(ids))
+        subject, (predicate, parsed) = spell(term), predicates(ids[relation])
         for target in targets[offsets[group] : offsets[group + 1]]:
-            yield f"{terms[subject]} {relations[relation]} {terms[target]} .\n"
-            if companions[relation] and target in typed:
-                yield f"{terms[subject]} {companions[relation]} {typed[target]} .\n"
+            yield f"{subject} <{predicate}> {spell(target)} .\n"
+            if parsed and kinds[target]:
+                yield f"{subject} <{parsed}> {typed(target)} .\n"
 
 
 def _names(graph: EmbeddedGraph, terms: Sequence[str]) -> Iterator[str]:
@@ -76,15 +93,10 @@ def _names(graph: EmbeddedGraph, terms: Sequence[str]) -> Iterator[str]:
     predicate = next((id for id in (iris.RDFS_LABEL, iris.SKOS_LABEL) if id not in relations), None)
     if predicate is None:
         return
+    hop = Hop(iris.RDFS_LABEL)
     for index in range(graph.schema.nodes):
         if terms[index].startswith("<" + iris.NODE_PREFIX):
             node = graph.term(index)
-            if (name := graph.name(node)) and not _is_labelled(graph, node):
+            labelled = hop.relation in relations and graph.follow(graph.select([node]), hop).size
+            if (name := graph.name(node)) and not labelled:
                 yield f"{terms[index]} <{predicate}> {pyoxigraph.Literal(name)} .\n"
-
-
-def _is_labelled(graph: EmbeddedGraph, node: Term) -> bool:
-    return (
-        iris.RDFS_LABEL in graph.schema.relations
-        and graph.follow(graph.select([node]), Hop(iris.RDFS_LABEL)).size > 0
-    )

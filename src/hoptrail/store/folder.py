@@ -1,37 +1,58 @@
-"""The files of an imported graph."""
+"""Write and open the folder of an imported graph. docs/graphs.md lists its files."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import fields, is_dataclass
+from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from hoptrail import storage
-from hoptrail.errors import InputError
 from hoptrail.garbage import gc_paused
 from hoptrail.graph.schema import Relation, Schema
 from hoptrail.graph.terms import Node
-from hoptrail.ingest.source_files import FileStamp
 from hoptrail.store.embedded import EmbeddedGraph
 from hoptrail.store.layout import NAMES, Arrays
 
 if TYPE_CHECKING:
     from hoptrail.description.tables import Description
 
+T = TypeVar("T")
+
 FORMAT = storage.Format("graph")
 
 _SCHEMA = "schema.json"
 _SOURCES = "sources.json"
 _DESCRIPTION = "description.json"
+_REMEDY = "Import the graph again."
+
+
+class FileStamp(NamedTuple):
+    """A source file as it was when it was read.
+
+    Attributes:
+        path: Absolute, with links resolved.
+        size: In bytes.
+        times: When it was modified and changed. While these stay, its content is not read again.
+        digest: The SHA-256 of its content.
+    """
+
+    path: str
+    size: int
+    times: str
+    digest: str
 
 
 class Origin(NamedTuple):
-    """The files and folders that a graph came from, and what reading them had to say."""
+    """Where an imported graph came from.
+
+    Attributes:
+        sources: The files and folders that were given. Objects in memory leave no entry.
+        stamps: One for each file that those stood for.
+        warnings: What the import logged, for `hoptrail info` to repeat.
+    """
 
     sources: list[Path]
     stamps: list[FileStamp]
@@ -41,48 +62,85 @@ class Origin(NamedTuple):
 def write_records(
     folder: Path, schema: Schema, origin: Origin, description: Description | None
 ) -> None:
-    """Write what lies beside the arrays. The schema is as measured, and is described on opening."""
-    _write_json(folder / _SCHEMA, schema)
-    _write_json(folder / _SOURCES, origin._asdict(), indent=1)
-    if description is not None and (explicit_tables := description.explicit_tables()):
-        _write_json(folder / _DESCRIPTION, explicit_tables, indent=1)
+    """Write the JSON files that lie beside a graph's arrays.
+
+    Args:
+        folder: What `FORMAT.replace` yielded.
+        schema: As measured. A description is applied each time that the graph is opened.
+        origin: The sources and warnings of the import.
+        description: Stored only if it sets a key.
+    """
+    (folder / _SCHEMA).write_text(json.dumps(schema, default=_fields), "utf-8")
+    (folder / _SOURCES).write_text(json.dumps(origin._asdict(), indent=1, default=str), "utf-8")
+    if description is not None and (tables := description.explicit_tables()):
+        (folder / _DESCRIPTION).write_text(json.dumps(tables, indent=1), "utf-8")
 
 
 @gc_paused()
-def load_graph(folder: Path) -> EmbeddedGraph:
-    """The graph in a folder, with no description laid over it."""
-    folder = FORMAT.open(folder).path
-    with _reading(folder):
-        # Plain views of the maps, as `np.memmap` makes every slice slower.
-        arrays = {
-            field.name: np.asarray(np.load(folder / f"{field.name}.npy", mmap_mode="r"))
-            for field in fields(Arrays)
-        }
-        schema = _schema(json.loads((folder / _SCHEMA).read_bytes()))
-    warnings = read_origin(folder).warnings
-    return EmbeddedGraph(Arrays(**arrays), schema, folder.resolve() / NAMES, warnings)
+def load_graph(folder: storage.StoredFolder) -> EmbeddedGraph:
+    """Return the graph in a folder, with no description applied.
+
+    Args:
+        folder: From `FORMAT.open`.
+
+    Raises:
+        InputError: Its files are damaged.
+    """
+    with storage.reading(folder.path, _REMEDY):
+        arrays, schema = load_arrays(Arrays, folder.path), _schema(folder.read_json(_SCHEMA))
+    return EmbeddedGraph(
+        arrays, schema, folder.path.resolve() / NAMES, read_origin(folder).warnings
+    )
 
 
-def read_origin(folder: Path) -> Origin:
-    """Where the graph in a folder came from."""
-    with _reading(folder):
-        stored = json.loads((folder / _SOURCES).read_bytes())
+def load_arrays(layout: type[T], folder: Path) -> T:
+    """Memory-map a dataclass of arrays.
+
+    Args:
+        layout: The dataclass, such as `Arrays`.
+        folder: Holds a `.npy` file named after each field.
+
+    Returns:
+        An instance with plain read-only views, as `np.memmap` makes every slice slower.
+    """
+    names = [field.name for field in fields(layout)]  # type: ignore[arg-type]
+    return layout(*(np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in names))
+
+
+def read_origin(folder: storage.StoredFolder) -> Origin:
+    """Return where a graph came from.
+
+    Args:
+        folder: From `FORMAT.open`.
+
+    Raises:
+        InputError: The record is damaged.
+    """
+    with storage.reading(folder.path, _REMEDY):
+        stored = folder.read_json(_SOURCES)
         stamps = [FileStamp(*entry) for entry in stored["stamps"]]
         return Origin(list(map(Path, stored["sources"])), stamps, stored.get("warnings", []))
 
 
-def stored_description(folder: Path) -> Description | None:
-    """The description that the graph in a folder was imported with."""
-    if not (folder / _DESCRIPTION).exists():
+def stored_description(folder: storage.StoredFolder) -> Description | None:
+    """Return the description that a graph was imported with, if there was one.
+
+    Args:
+        folder: From `FORMAT.open`.
+
+    Raises:
+        InputError: The record is damaged.
+    """
+    if not (path := folder.path / _DESCRIPTION).exists():
         return None
     from hoptrail.description.tables import check_description
 
-    with _reading(folder):
-        tables = json.loads((folder / _DESCRIPTION).read_bytes())
-    return check_description(tables, str(folder / _DESCRIPTION))
+    with storage.reading(folder.path, _REMEDY):
+        return check_description(folder.read_json(_DESCRIPTION), str(path))
 
 
-def _schema(stored: dict[str, Any]) -> Schema:
+def _schema(record: dict[str, Any]) -> Schema:
+    stored = dict(record)
     stored["relations"] = {
         id: Relation(**entry | {"synonyms": ()}) for id, entry in stored["relations"].items()
     }
@@ -93,22 +151,6 @@ def _schema(stored: dict[str, Any]) -> Schema:
     return Schema(**stored)
 
 
-def _write_json(path: Path, data: object, indent: int | None = None) -> None:
-    def plain(value: object) -> object:
-        if not is_dataclass(value):
-            return str(value)
-        return {field.name: getattr(value, field.name) for field in fields(value)}
-
-    path.write_text(json.dumps(data, indent=indent, default=plain), encoding="utf-8")
-
-
-@contextmanager
-def _reading(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise storage.unreadable(folder, error) from error
-    except (ValueError, KeyError, TypeError, EOFError) as error:
-        raise InputError(
-            f"{folder} is damaged: its files cannot be understood.\nImport the graph again."
-        ) from error
+def _fields(record: Any) -> dict[str, Any]:
+    """Return a dataclass's fields, without the deep copy that makes `asdict` slow."""
+    return {field.name: getattr(record, field.name) for field in fields(record)}

@@ -13,9 +13,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hoptrail.graph.terms import Literal, ValueKind
+from hoptrail.graph.terms import Comparison, Literal, Quantity, ValueKind
 
 VALUE_KINDS: dict[ValueKind, int] = {"number": 1, "date": 2, "time": 3}
+KINDS_BY_CODE = {code: kind for kind, code in VALUE_KINDS.items()}
 COOCCURRING_PER_SLOT = 48
 NAMES = "names"  # the file of the name index, which lies beside the arrays
 
@@ -34,8 +35,15 @@ class Arrays:
     group_keys: NDArray[np.int64]  # [groups], term * slots + slot, ascending
     group_offsets: NDArray[np.int64]  # [groups + 1], each group's range of targets
     targets: NDArray[np.int32]  # [2 * triples], ascending within a group
-    kin_slots: NDArray[np.int32]  # [slots, KIN_PER_SLOT], what terms with a slot most often have
+    kin_slots: NDArray[np.int32]  # [slots, 48], the slots that co-occur most with each
     kin_shares: NDArray[np.float32]  # the share of them that do, descending; 0 pads a short row
+
+
+def passes(values: NDArray[np.float64], test: Comparison, quantity: Quantity) -> NDArray[np.bool_]:
+    """Return which values pass a comparison."""
+    before = values < quantity.low
+    after = values > quantity.high if quantity.high == quantity.low else values >= quantity.high
+    return np.where(before, "<" in test, np.where(after, ">" in test, "=" in test))
 
 
 def literal_key(literal: Literal) -> str:

@@ -17,11 +17,11 @@ from rapidfuzz.distance import OSA
 
 from hoptrail.errors import InputError
 from hoptrail.graph import spelling
+from hoptrail.graph.names import Name as Name
+from hoptrail.graph.names import Role
 from hoptrail.graph.terms import Term
 
-# An "unused" name is that of a class with no instances. It is found only whole.
-Role = typing.Literal["name", "alias", "value", "type", "unused"]
-
+# An entry stores its role as a position in this tuple.
 ROLES: tuple[Role, ...] = typing.get_args(Role)
 FORMAT = 1
 
@@ -39,16 +39,7 @@ class NameEntry(NamedTuple):
     role: Role
 
 
-class Name(NamedTuple):
-    """One way to call a term, as the index returns it."""
-
-    text: str
-    term: Term
-    degree: int
-    role: Role
-
-
-class NameIndex:
+class SqliteNameIndex:
     """Lookups by name. Each thread of each process opens the file when it first needs it.
 
     A *key* is a result of `spelling.key`, and a *word* is one of `spelling.words`. Names come back
@@ -63,34 +54,28 @@ class NameIndex:
         self._exact = lru_cache(_CACHED)(self._find_exact)
 
     def exact(self, text: str) -> list[Term]:
-        """Every node with this name or alias and every literal so spelled, whatever the case.
-
-        Underscores count as spaces. Punctuation and accents count as written.
-        """
         return list(self._exact(text))
 
     def keyed(self, key: str, limit: int = -1) -> list[Name]:
-        """The names with a key."""
         query = f"SELECT {_COLUMNS} FROM entries WHERE key = ? ORDER BY id LIMIT ?"
         return self._names(self._rows(query, key, limit))
 
     def next_key(self, key: str) -> str:
-        """The first key that does not sort before this one, or "" if there is none."""
         rows = self._rows("SELECT key FROM entries WHERE key >= ? ORDER BY key LIMIT 1", key)
         return str(rows[0][0]) if rows else ""
 
     def containing(self, words: Sequence[str], limit: int) -> list[Name]:
-        """Names with all of some words. The best connected stands for its namesakes."""
         if not words:
             return []
         query = (
             f"SELECT {_COLUMNS} FROM entries WHERE id IN "
             "(SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid LIMIT ?) ORDER BY id"
         )
-        return self._names(self._rows(query, " ".join(map(_quoted, words)), limit))
+        # Within an FTS5 string, nothing is an operator.
+        quoted = ('"' + "".join(filter(str.isalnum, word)) + '"' for word in words)
+        return self._names(self._rows(query, " ".join(quoted), limit))
 
     def abbreviated(self, initials: str, limit: int, longer: bool = False) -> list[Name]:
-        """Names with these initials, or with `longer` names whose initials begin so."""
         query = (
             f"SELECT {_COLUMNS} FROM entries WHERE id IN "
             "(SELECT id FROM entries WHERE initials BETWEEN ? AND ? ORDER BY +id LIMIT ?) "
@@ -99,15 +84,10 @@ class NameIndex:
         return self._names(self._rows(query, initials, initials + _LAST * longer, limit))
 
     def frequency(self, word: str) -> int:
-        """How many different names hold a word."""
         rows = self._rows("SELECT names FROM words WHERE size = ? AND word = ?", len(word), word)
         return int(rows[0][0]) if rows else 0
 
     def near_words(self, word: str, edits: int) -> list[str]:
-        """Other words within some edits: the nearest first, then the most frequent.
-
-        Only words that share its start or its end are tried, which misses none at one edit.
-        """
         part = max(1, min(3, (len(word) - 1) // 2))
         sizes = range(len(word) - edits, len(word) + edits + 1)
         marks = ", ".join("?" * len(sizes))
@@ -120,16 +100,13 @@ class NameIndex:
         return sorted(found, key=lambda other: (found[other], -self.frequency(other), other))
 
     def size(self) -> int:
-        """How many entries it holds."""
         return int(self._rows("SELECT coalesce(max(id) + 1, 0) FROM entries")[0][0])
 
     def named(self) -> int:
-        """How many nodes have a name in it."""
         query = "SELECT count(DISTINCT term) FROM entries WHERE role != ?"
         return int(self._rows(query, ROLES.index("value"))[0][0])
 
     def sample(self, limit: int) -> list[Name]:
-        """Names of nodes, evenly spread from the best connected to the least."""
         query = f"SELECT id, {_COLUMNS} FROM entries WHERE id >= ? AND role = 0 ORDER BY id LIMIT 1"
         size, rows, last = self.size(), list[Any](), -1
         for start in range(0, size, size // limit + 1):
@@ -173,6 +150,9 @@ class NameIndex:
         return opened
 
 
+NameIndex = SqliteNameIndex
+
+
 class _Connection(sqlite3.Connection):
     """A connection that knows its process, and closes when its thread or its index ends."""
 
@@ -181,8 +161,3 @@ class _Connection(sqlite3.Connection):
     def __del__(self) -> None:
         with suppress(sqlite3.ProgrammingError):  # it never opened
             self.close()
-
-
-def _quoted(word: str) -> str:
-    """A word as an FTS5 string, in which nothing is an operator."""
-    return '"' + "".join(filter(str.isalnum, word)) + '"'

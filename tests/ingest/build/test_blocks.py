@@ -139,7 +139,7 @@ def test_too_many_terms_and_a_full_disk_are_named(tmp_path, monkeypatch):
     assert [path.name for path in tmp_path.iterdir()] == ["source"]
 
 
-def test_a_spool_becomes_the_file_that_numpy_would_write(tmp_path):
+def test_a_spill_file_becomes_the_file_that_numpy_would_write(tmp_path):
     with SpillFile(tmp_path / "ours.npy", np.int32) as spool:
         spool.append([1, 2])
         spool.append([3])

@@ -6,10 +6,10 @@ Triples and texts stay on disk, and pass through memory a block of terms at a ti
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from itertools import compress
+from itertools import chain, compress
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +17,11 @@ from numpy.typing import DTypeLike
 
 from hoptrail.description.tables import Description
 from hoptrail.graph import spelling, vocabulary
+from hoptrail.graph.names import Role
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Literal, Node
 from hoptrail.graph.values import infer_day_first, is_native, parse_value
-from hoptrail.ingest.build.groups import Blocks, Counts, Groups, Integers
+from hoptrail.ingest.build.groups import Blocks, Counts, Groups
 from hoptrail.ingest.build.name_index import NameIndexWriter
 from hoptrail.ingest.build.node_names import name_nodes
 from hoptrail.ingest.build.ontology import Ontology, find_ontology
@@ -28,8 +29,8 @@ from hoptrail.ingest.build.roles import find_roles
 from hoptrail.ingest.build.statistics import Statistics
 from hoptrail.ingest.facts import Facts
 from hoptrail.ingest.spill.files import SpilledTexts, SpillFile
+from hoptrail.store.adjacency import Indices
 from hoptrail.store.layout import NAMES, VALUE_KINDS, literal_from_key
-from hoptrail.store.names import Role
 
 
 def build(facts: Facts, folder: Path, description: Description | None = None) -> Schema:
@@ -55,7 +56,7 @@ class _Builder:
         if not description.kinds.keep_ontology:
             found = find_ontology(blocks, self._terms, relations, self._types, roles, self._scratch)
             self._ontology = found or self._ontology
-        self._statistics, self._entries = (
+        self._statistics, self._name_index = (
             Statistics(blocks, roles.types),
             NameIndexWriter(self._scratch),
         )
@@ -64,12 +65,12 @@ class _Builder:
     def build(self) -> Schema:
         facts, ontology, roles = self._facts, self._ontology, self._roles
         self._add_nodes()
-        texts = (one.text for part in self._blocks.of_literals() for one in self._stated(part)[1])
-        day_first = infer_day_first(texts, facts.day_first)
+        literals = chain.from_iterable(self._literals(g)[1] for g in self._blocks.of_literals())
+        day_first = infer_day_first((literal.text for literal in literals), facts.day_first)
         for groups in self._blocks.of_literals():
             self._add_literals(groups, day_first)
         self._add_classes()
-        self._entries.write(self._folder / NAMES)
+        self._name_index.write(self._folder / NAMES)
         kin_slots, kin_shares = self._statistics.cooccurring(roles.labels | ontology.relations)
         np.save(self._folder / "kin_slots.npy", kin_slots)
         np.save(self._folder / "kin_shares.npy", kin_shares)
@@ -96,14 +97,9 @@ class _Builder:
     def _add_nodes(self) -> None:
         ontology, types = self._ontology, set(self._ontology.types)
         classes = np.unique([*self._types, *ontology.unused, *ontology.equivalents])
-        for groups, names, aliases in name_nodes(
-            self._sorted,
-            self._blocks,
-            self._terms,
-            self._roles.ranks,
-            classes,
-            self._description.names.language,
-        ):
+        ranks, language = self._roles.ranks, self._description.names.language
+        blocks = name_nodes(self._sorted, self._blocks, self._terms, ranks, classes, language)
+        for groups, names, aliases in blocks:
             self._names.append(names)
             self._kinds.append(np.zeros(len(names), np.uint8))
             self._values.append(np.zeros(len(names)))
@@ -111,17 +107,17 @@ class _Builder:
             self._statistics.add_nodes(groups, named)
             nodes = np.flatnonzero(named) + groups.span.start
             roles: list[Role] = ["type" if node in types else "name" for node in nodes.tolist()]
-            self._enter(list(filter(None, names)), nodes, roles)
+            self._index_names(list(filter(None, names)), nodes, roles)
             others = np.array([node for node, _ in aliases], np.int64) + groups.span.start
-            self._enter([text for _, text in aliases], others, ["alias"] * len(aliases))
+            self._index_names([text for _, text in aliases], others, ["alias"] * len(aliases))
 
-    def _stated(self, groups: Groups) -> tuple[Integers, list[Literal]]:
+    def _literals(self, groups: Groups) -> tuple[Indices, list[Literal]]:
         """A block's literals that are values, and not only labels."""
         terms = np.unique(groups.term[~self._roles.labels[groups.slot // 2]])
         return terms, list(map(literal_from_key, self._terms.take(terms)))
 
     def _add_literals(self, groups: Groups, day_first: bool | None) -> None:
-        size, (terms, literals) = len(groups.span), self._stated(groups)
+        size, (terms, literals) = len(groups.span), self._literals(groups)
         kinds, values, native = np.zeros(size, np.uint8), np.zeros(size), np.ones(size, np.bool_)
         for place, literal in zip((terms - groups.span.start).tolist(), literals, strict=True):
             value = parse_value(literal, day_first)
@@ -131,7 +127,7 @@ class _Builder:
         self._kinds.append(kinds)
         self._values.append(values)
         self._statistics.add_literals(groups, kinds, values, native)
-        self._enter([literal.text for literal in literals], terms, ["value"] * len(terms))
+        self._index_names([literal.text for literal in literals], terms, ["value"] * len(terms))
 
     def _add_classes(self) -> None:
         """The names of an ontology's classes that are not in use."""
@@ -139,31 +135,30 @@ class _Builder:
         same = dict.fromkeys((names[other], node) for other, node in ontology.equivalents.items())
         nodes = np.array([node for name, node in same if name], np.int64)
         texts = [name for name, _ in same if name]
-        self._entries.add(texts, nodes, self._blocks.degrees(nodes), ["alias"] * len(nodes))
+        self._name_index.add(texts, nodes, self._blocks.degrees(nodes), ["alias"] * len(nodes))
         taken = {"", *map(spelling.plain, names.take([*ontology.types, *ontology.equivalents]))}
         unused = [node for node in ontology.unused if spelling.plain(names[node]) not in taken]
-        self._entries.add(names.take(unused), unused, [0] * len(unused), ["unused"] * len(unused))
+        self._name_index.add(
+            names.take(unused), unused, [0] * len(unused), ["unused"] * len(unused)
+        )
 
-    def _enter(self, texts: Sequence[str], terms: Integers, roles: Sequence[Role]) -> None:
+    def _index_names(self, texts: Sequence[str], terms: Indices, roles: Sequence[Role]) -> None:
         shown = ~self._ontology.terms[terms]
         kept, degrees = shown.tolist(), self._blocks.degrees(terms[shown])
-        self._entries.add(list(compress(texts, kept)), terms[shown], degrees, compress(roles, kept))
+        self._name_index.add(
+            list(compress(texts, kept)), terms[shown], degrees, compress(roles, kept)
+        )
 
     def _relation_labels(self) -> dict[str, str]:
         """The words of the relations that are also nodes with a label."""
-        words, nodes = {}, self._blocks.counts.nodes
-        for id, node in zip(self._sorted.relations, self._places(), strict=True):
+        words, node, nodes = {}, 0, self._blocks.counts.nodes
+        for id in self._sorted.relations:
+            # Both are sorted, and each probe reads the disk: search only where the ids have passed.
+            if node < nodes and self._terms[node] < id:
+                node = bisect_left(self._terms, id, node, nodes)
             if node < nodes and self._terms[node] == id and self._names[node] not in ("", id):
                 words[id] = vocabulary.split_words(self._names[node]).lower()
         return words
-
-    def _places(self) -> Iterator[int]:
-        """Where each relation's id would stand among those of the nodes."""
-        place, nodes = 0, self._blocks.counts.nodes
-        for id in self._sorted.relations:
-            if place < nodes and self._terms[place] < id:
-                place = bisect_left(self._terms, id, place, nodes)
-            yield place
 
     def _array(self, name: str, dtype: DTypeLike) -> SpillFile:
         return self._files.enter_context(SpillFile(self._folder / f"{name}.npy", dtype))

@@ -7,14 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from hoptrail.ingest.build.groups import Blocks, Counts, Integers, Mask
+from hoptrail.ingest.build.groups import Blocks, Counts, Mask
 from hoptrail.ingest.spill.files import SpillFile
+from hoptrail.store.adjacency import Indices
 
 
 class Edges:
     """Some triples. Each method reads them through once."""
 
-    def __init__(self, parts: Iterable[Integers], counts: Counts, scratch: Path | None) -> None:
+    def __init__(self, parts: Iterable[Indices], counts: Counts, scratch: Path | None) -> None:
         self._counts, self._scratch, self._triples = counts, scratch, SpillFile(scratch, np.int32)
         for part in parts:
             self._triples.append(part)
@@ -29,12 +30,12 @@ class Edges:
     def __len__(self) -> int:
         return len(self._triples) // 3
 
-    def among(
+    def filtered(
         self, starts: Mask | None = None, relations: Mask | None = None, ends: Mask | None = None
     ) -> Edges:
         """Those that pass every mask that is given."""
 
-        def passing(part: Integers) -> Integers:
+        def passing(part: Indices) -> Indices:
             for column, mask in enumerate((starts, relations, ends)):
                 part = part if mask is None else part[mask[part[:, column]]]
             return part
@@ -45,26 +46,26 @@ class Edges:
         """Each one's start and end."""
         return ((start, end) for part in self._triples.parts(3) for start, _, end in part.tolist())
 
-    def step(self, terms: Mask) -> Mask:
+    def successors(self, terms: Mask) -> Mask:
         """Where they lead from some terms."""
         return self._reached(terms, 0, 2)
 
-    def back(self, terms: Mask) -> Mask:
+    def predecessors(self, terms: Mask) -> Mask:
         """From where they lead to some terms."""
         return self._reached(terms, 2, 0)
 
-    def uses(self, starts: Mask) -> Integers:
+    def relation_counts(self, starts: Mask) -> Indices:
         """[relations], how many of each begin at some terms."""
-        return self._tally(starts, 1, self._counts.slots // 2)
+        return self._counts_by(starts, 1, self._counts.slots // 2)
 
-    def arrivals(self, starts: Mask) -> Integers:
+    def in_degrees(self, starts: Mask) -> Indices:
         """[terms], how many lead to each from some terms."""
-        return self._tally(starts, 2, self._counts.terms)
+        return self._counts_by(starts, 2, self._counts.terms)
 
     def closure(self, terms: Mask) -> Mask:
         """Some terms, and all that edges lead to from them. Edges from other terms are loaded."""
-        reached = terms | self.step(terms)
-        rest = self.among(starts=~terms)._triples.read().reshape(-1, 3)
+        reached = terms | self.successors(terms)
+        rest = self.filtered(starts=~terms)._triples.read().reshape(-1, 3)
         nodes, places = np.unique(rest[:, ::2].ravel(), return_inverse=True)
         # Walked by a library, as an RDF list is as deep as it is long.
         from scipy.sparse import csgraph, csr_array
@@ -83,7 +84,7 @@ class Edges:
             reached[part[terms[part[:, near]], far]] = True
         return reached
 
-    def _tally(self, starts: Mask, column: int, size: int) -> Integers:
+    def _counts_by(self, starts: Mask, column: int, size: int) -> Indices:
         tally = np.zeros(size, np.int64)
         for part in self._triples.parts(3):
             np.add.at(tally, part[starts[part[:, 0]], column], 1)

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from hoptrail.ingest.spill import files
 from hoptrail.ingest.spill.files import SpillFile
+from hoptrail.store.adjacency import Indices, ranges, run_starts
 
-Integers = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
+NewArray = Callable[[str, DTypeLike], SpillFile]
 
 _TERM_WEIGHT = 4  # a term's text takes as much room as so many of its triples
 
@@ -36,7 +37,7 @@ class Groups:
     """
 
     def __init__(
-        self, counts: Counts, span: range, keys: Integers, offsets: Integers, targets: Integers
+        self, counts: Counts, span: range, keys: Indices, offsets: Indices, targets: Indices
     ) -> None:
         self.nodes, self.terms, self.slots = counts
         self.span, self.keys, self.offsets, self.targets = span, keys, offsets, targets
@@ -48,17 +49,16 @@ class Groups:
         """How many of some groups each slot has."""
         return np.bincount(self.slot[among], minlength=self.slots).astype(np.float64)
 
-    def weigh(self, among: Mask | slice = slice(None)) -> Floats:
+    def triple_counts(self, among: Mask | slice = slice(None)) -> Floats:
         """How many triples some groups hold in each slot."""
         return np.bincount(self.slot[among], self.size[among], self.slots).astype(np.float64)
 
-    def expand(self, groups: Integers) -> tuple[Integers, Integers]:
+    def expand(self, groups: Indices) -> tuple[Indices, Indices]:
         """The group and the target of each triple in some groups."""
         sizes = self.size[groups]
-        shifts = np.repeat(self.offsets[groups] - (np.cumsum(sizes) - sizes), sizes)
-        return np.repeat(groups, sizes), self.targets[shifts + np.arange(len(shifts))]
+        return groups.repeat(sizes), self.targets[ranges(self.offsets[groups], sizes)]
 
-    def forward(self, relations: Sequence[int]) -> tuple[Integers, Integers, Integers]:
+    def forward(self, relations: Sequence[int]) -> tuple[Indices, Indices, Indices]:
         """The subjects, relations and objects of some relations' triples."""
         wanted = np.zeros(self.slots, np.bool_)
         wanted[::2][list(relations)] = True
@@ -77,13 +77,9 @@ class Blocks:
     """
 
     def __init__(
-        self,
-        triples: SpillFile,
-        counts: Counts,
-        array: Callable[[str, DTypeLike], SpillFile],
-        scratch: Path | None,
+        self, triples: SpillFile, counts: Counts, array: NewArray, scratch: Path | None
     ) -> None:
-        """`array` begins one of `Arrays`, by its name. `triples` is used up."""
+        """`array` creates one of `Arrays`, by its name. `triples` is used up."""
         self.counts = counts
         self._term_groups, self._keys = array("term_groups", "i8"), array("group_keys", "i8")
         self._offsets, self._targets = array("group_offsets", "i8"), array("targets", "i4")
@@ -91,9 +87,11 @@ class Blocks:
         self._offsets.append([0])
         self.spans = _spans(triples, counts)
         weights = np.zeros((2, counts.slots))
-        for span, halves in zip(self.spans, _dealt(triples, self.spans, scratch), strict=True):
-            groups = _grouped(halves, span, counts)
-            weights[int(span.start >= counts.nodes)] += groups.weigh()
+        for span, entries in zip(
+            self.spans, _partitioned(triples, self.spans, scratch), strict=True
+        ):
+            groups = _grouped(entries, span, counts)
+            weights[int(span.start >= counts.nodes)] += groups.triple_counts()
             ends = np.bincount(groups.place, minlength=len(span)).cumsum()
             self._term_groups.append(ends + len(self._keys))
             self._offsets.append(groups.offsets[1:] + len(self._targets))
@@ -114,7 +112,7 @@ class Blocks:
         targets = self._targets.read(int(offsets[0]), int(offsets[-1]))
         return Groups(self.counts, span, self._keys.read(first, end), offsets - offsets[0], targets)
 
-    def degrees(self, terms: Integers) -> Integers:
+    def degrees(self, terms: Indices) -> Indices:
         """How many triples hold each of some terms."""
         groups, offsets = self._term_groups.mapped(), self._offsets.mapped()
         return np.asarray(offsets[groups[terms + 1]] - offsets[groups[terms]])
@@ -129,41 +127,37 @@ def _spans(triples: SpillFile, counts: Counts) -> list[range]:
     return [range(*pair) for pair in pairwise(sorted({*cuts, counts.nodes, counts.terms}))]
 
 
-def _dealt(triples: SpillFile, spans: Sequence[range], scratch: Path | None) -> Iterator[Integers]:
+def _partitioned(
+    triples: SpillFile, spans: Sequence[range], scratch: Path | None
+) -> Iterator[Indices]:
     """For each span, the term, slot and target of every triple that a term of it is an end of."""
     numbers = np.arange(len(spans), dtype=np.min_scalar_type(len(spans)))
-    span_of, dealt, bounds = numbers.repeat(list(map(len, spans))), SpillFile(scratch, np.int32), []
+    span_of, spill, bounds = numbers.repeat(list(map(len, spans))), SpillFile(scratch, np.int32), []
     for part in triples.parts(3):
         part[:, 1] *= 2
-        for halves in (part, part[:, ::-1] + np.array([0, 1, 0], np.int32)):
-            owners = span_of[halves[:, 0]]
+        for entries in (part, part[:, ::-1] + np.array([0, 1, 0], np.int32)):
+            owners = span_of[entries[:, 0]]
             sizes = np.bincount(owners, minlength=len(spans))
-            bounds.append(len(dealt) + 3 * np.concatenate([[0], sizes.cumsum()]))
-            dealt.append(halves.take(owners.argsort(kind="stable"), 0))
+            bounds.append(len(spill) + 3 * np.concatenate([[0], sizes.cumsum()]))
+            spill.append(entries.take(owners.argsort(kind="stable"), 0))
     triples.close()
     for number in range(len(spans)):
-        pieces = [dealt.read(*own[number : number + 2].tolist()) for own in bounds]
+        pieces = [spill.read(*own[number : number + 2].tolist()) for own in bounds]
         yield np.concatenate(pieces).reshape(-1, 3)
 
 
-def _grouped(halves: Integers, span: range, counts: Counts) -> Groups:
-    keys = (halves[:, 0] - span.start).astype(np.int64) * counts.slots + halves[:, 1]
+def _grouped(entries: Indices, span: range, counts: Counts) -> Groups:
+    keys = (entries[:, 0] - span.start).astype(np.int64) * counts.slots + entries[:, 1]
     bits = counts.terms.bit_length()
     if len(span) * counts.slots << bits < 2**63:
         # Packed into one number, the pairs sort several times faster.
-        packed = np.sort(keys << bits | halves[:, 2])
+        packed = np.sort(keys << bits | entries[:, 2])
         keys, targets = packed >> bits, (packed & (1 << bits) - 1).astype(np.int32)
     else:
-        order = np.lexsort((halves[:, 2], keys))
-        keys, targets = keys[order], halves[order, 2]
-    distinct = _starts(keys) | _starts(targets)
+        order = np.lexsort((entries[:, 2], keys))
+        keys, targets = keys[order], entries[order, 2]
+    distinct = run_starts(keys) | run_starts(targets)
     keys, targets = keys[distinct], targets[distinct]
-    first = np.flatnonzero(_starts(keys))
+    first = np.flatnonzero(run_starts(keys))
     keys, offsets = keys[first] + span.start * counts.slots, np.append(first, len(targets))
     return Groups(counts, span, keys, offsets, targets)
-
-
-def _starts(values: Integers) -> Mask:
-    starts = np.ones(len(values), np.bool_)
-    np.not_equal(values[1:], values[:-1], out=starts[1:])
-    return starts

@@ -13,12 +13,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
+from hoptrail.english.words import ACRONYM_MINOR_WORDS
 from hoptrail.errors import HoptrailError
 from hoptrail.graph import spelling
+from hoptrail.graph.names import Role
 from hoptrail.ingest.spill import files
 from hoptrail.ingest.spill.files import SpilledTexts, SpillFile, as_arrow
 from hoptrail.store.adjacency import among
-from hoptrail.store.names import FORMAT, ROLES, NameEntry, Role
+from hoptrail.store.names import FORMAT, ROLES, NameEntry
 
 _SEARCHED_WORDS = 12  # a longer text is prose, and is found only whole
 _ROWS_PER_ENTRY = 8
@@ -138,7 +140,7 @@ def _words(texts: Sequence[str]) -> pa.Array:
 
 def _initials(words: pa.Array, wanted: NDArray[np.bool_]) -> list[str]:
     """`spelling.initials` of each list of words that is wanted, and "" for the others."""
-    minor = pc.is_in(words.values, as_arrow(list(spelling.MINOR_WORDS)))
+    minor = pc.is_in(words.values, as_arrow(list(ACRONYM_MINOR_WORDS)))
     main = ~minor.to_numpy(zero_copy_only=False)
     letters = _keeping(words, pc.utf8_slice_codeunits(words.values, 0, 1), main)
     sizes, texts = pc.list_value_length(letters).to_numpy(), _joined(letters, "").to_pylist()

@@ -48,21 +48,17 @@ def apply_labels(
     return sorted({(node, text) for node, text in aliases if text != names[node]})
 
 
-class Namespaces:
+class NamespaceCounts:
     """In each, how many IRIs there are, how many have labels, and how many go by their words."""
 
     def __init__(self) -> None:
         self._total, self._labelled, self._worded = Counter[str](), Counter[str](), Counter[str]()
 
     def count(
-        self,
-        names: Sequence[str],
-        ids: Sequence[str],
-        iri_nodes: Iterable[int],
-        types: Container[int],
-    ) -> Namespaces:
+        self, names: Sequence[str], ids: Sequence[str], nodes: Iterable[int], types: Container[int]
+    ) -> NamespaceCounts:
         """Add some nodes, with the names that their labels gave them."""
-        for node in iri_nodes:
+        for node in nodes:
             namespace, part = split_iri(ids[node])
             self._total[namespace] += 1
             if names[node]:
@@ -71,7 +67,7 @@ class Namespaces:
                 self._worded[namespace] += 1
         return self
 
-    def goes_by_labels(self, namespace: str) -> bool:
+    def uses_labels(self, namespace: str) -> bool:
         total = self._total[namespace]
         mixed = self._worded[namespace] >= max(_WORDED_NODES, _WORDED_SHARE * total)
         return self._labelled[namespace] >= _LABELLED_SHARE * total and not mixed
@@ -82,7 +78,7 @@ def apply_iris(
     ids: Sequence[str],
     iri_nodes: Sequence[int],
     types: Container[int],
-    whole: Callable[[], Namespaces] | None = None,
+    whole: Callable[[], NamespaceCounts] | None = None,
 ) -> None:
     """Name the IRIs that have no label by their last parts, where those are words.
 
@@ -95,9 +91,9 @@ def apply_iris(
         if not names[node] and not is_opaque(part := split_iri(ids[node])[1])
     }
     if serials := [node for node, part in parts.items() if node not in types and is_serial(part)]:
-        namespaces = whole() if whole else Namespaces().count(names, ids, iri_nodes, types)
+        namespaces = whole() if whole else NamespaceCounts().count(names, ids, iri_nodes, types)
         for node in serials:
-            if namespaces.goes_by_labels(split_iri(ids[node])[0]):
+            if namespaces.uses_labels(split_iri(ids[node])[0]):
                 del parts[node]
     for node, part in parts.items():
         names[node] = split_words(part) if node in types else part.replace("_", " ").strip()

@@ -11,10 +11,11 @@ import pyarrow.compute as pc
 
 from hoptrail.graph.terms import Literal
 from hoptrail.graph.vocabulary import ALIAS_RANK, ENDS_IN_CODE
-from hoptrail.ingest.build.groups import Blocks, Groups, Integers, Mask
-from hoptrail.ingest.build.naming import Namespaces, apply_iris, apply_labels
+from hoptrail.ingest.build.groups import Blocks, Groups, Mask
+from hoptrail.ingest.build.naming import NamespaceCounts, apply_iris, apply_labels
 from hoptrail.ingest.facts import SortedFacts
 from hoptrail.ingest.spill.files import SpilledTexts
+from hoptrail.store.adjacency import Indices
 from hoptrail.store.layout import literal_key
 
 
@@ -31,7 +32,7 @@ def name_nodes(
     blocks: Blocks,
     terms: SpilledTexts,
     ranks: Mapping[int, int],
-    classes: Integers,
+    classes: Indices,
     language: str,
 ) -> Iterator[NamedBlock]:
     """`ranks` are those of the label relations. `classes` are ascending."""
@@ -52,8 +53,8 @@ def name_nodes(
         return terms.read(span.start, span.stop) if places else [], places, set(own.tolist())
 
     @cache
-    def namespaces() -> Namespaces:
-        counted = Namespaces()
+    def namespaces() -> NamespaceCounts:
+        counted = NamespaceCounts()
         for groups, names, _ in labelled():
             counted.count(names, *iris(groups.span, np.ones(len(names), np.bool_)))
         return counted

@@ -79,38 +79,42 @@ def find_ontology(
         return None
     edges, numbers = Edges.of(blocks, scratch), np.arange(len(relations))
     typing, subclassing = np.isin(numbers, roles.types), np.isin(numbers, roles.subclasses)
-    typed, broader = edges.among(relations=typing), edges.among(relations=subclassing)
-    links = edges.among(relations=~(typing | subclassing), ends=_mask(counts, range(counts.nodes)))
+    typed, broader = edges.filtered(relations=typing), edges.filtered(relations=subclassing)
+    links = edges.filtered(
+        relations=~(typing | subclassing), ends=_mask(counts, range(counts.nodes))
+    )
     blank = _mask(counts, range(*(bisect_left(ids, id, 0, counts.nodes) for id in ("_:", "_;"))))
-    defining = edges.among(relations=np.array([id in _DEFINING for id in relations]))
+    defining = edges.filtered(relations=np.array([id in _DEFINING for id in relations]))
     everything = np.ones_like(meta)
-    defined = typed.back(meta) | _mask(counts, types) | defining.back(everything)
+    defined = typed.predecessors(meta) | _mask(counts, types) | defining.predecessors(everything)
 
-    to_blanks = links.among(ends=blank)
+    to_blanks = links.filtered(ends=blank)
     inside = _with_vocabulary(to_blanks.closure(defined), typed, links)
     inside = to_blanks.closure(_with_namespaces(inside, ids, blocks))
-    data = ~inside & edges.back(everything)
-    if edges.uses(data).sum() < max(_LEAST_DATA, _LEAST_DATA_SHARE * len(edges)):
+    data = ~inside & edges.predecessors(everything)
+    if edges.relation_counts(data).sum() < max(_LEAST_DATA, _LEAST_DATA_SHARE * len(edges)):
         return None
     # What the data is linked with is data too: a unit, or a class that it is annotated with.
-    data |= links.back(data) & ~defined & ~blank
-    data = broader.closure(links.among(starts=~defined).closure(data))
-    uses = edges.uses(data)
+    data |= links.predecessors(data) & ~defined & ~blank
+    data = broader.closure(links.filtered(starts=~defined).closure(data))
+    uses = edges.relation_counts(data)
     own = len(edges) - int(uses.sum())
     if own < max(_LEAST_TRIPLES, _LEAST_SHARE * len(edges)):
         return None
 
-    in_use = broader.closure(typed.step(data) & ~meta) & ~blank & ~meta
+    in_use = broader.closure(typed.successors(data) & ~meta) & ~blank & ~meta
     in_use[counts.nodes :] = False
-    instances = typed.arrivals(data)
-    classes = typed.back(_mask(counts, [node for node, id in type_ids.items() if id in _CLASSES]))
+    instances = typed.in_degrees(data)
+    classes = typed.predecessors(
+        _mask(counts, [node for node, id in type_ids.items() if id in _CLASSES])
+    )
     unused = (classes | _mask(counts, types)) & ~(in_use | blank | meta | data)
-    unused &= ~typed.step(everything)
-    same = edges.among(relations=np.array([id == _OWL + "equivalentClass" for id in relations]))
-    equivalents = dict(same.among(starts=unused, ends=in_use).pairs())
-    equivalents |= {end: start for start, end in same.among(starts=in_use, ends=unused).pairs()}
+    unused &= ~typed.successors(everything)
+    same = edges.filtered(relations=np.array([id == _OWL + "equivalentClass" for id in relations]))
+    equivalents = dict(same.filtered(starts=unused, ends=in_use).pairs())
+    equivalents |= {end: start for start, end in same.filtered(starts=in_use, ends=unused).pairs()}
     return Ontology(
-        terms=~(data | in_use | (edges.step(data) & ~meta)),
+        terms=~(data | in_use | (edges.successors(data) & ~meta)),
         relations=~((uses > 0) | typing | subclassing | roles.labels),
         types=sorted(np.flatnonzero(in_use).tolist(), key=lambda node: -instances[node]),
         unused=[node for node in np.flatnonzero(unused).tolist() if node not in equivalents],
@@ -124,8 +128,10 @@ def _with_vocabulary(defined: Mask, typed: Edges, links: Edges) -> Mask:
 
     Where the definitions use at least half of a type's instances, the others go with them.
     """
-    inside = defined | links.step(defined)
-    return inside | typed.back(2 * typed.arrivals(inside) >= typed.arrivals(np.ones_like(inside)))
+    inside = defined | links.successors(defined)
+    return inside | typed.predecessors(
+        2 * typed.in_degrees(inside) >= typed.in_degrees(np.ones_like(inside))
+    )
 
 
 def _with_namespaces(inside: Mask, ids: SpilledTexts, blocks: Blocks) -> Mask:

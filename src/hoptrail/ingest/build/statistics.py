@@ -10,8 +10,9 @@ from scipy import sparse
 
 from hoptrail.graph.schema import Relation
 from hoptrail.graph.terms import ValueKind
-from hoptrail.ingest.build.groups import Blocks, Floats, Groups, Integers, Mask
-from hoptrail.store.layout import COOCCURRING_PER_SLOT, VALUE_KINDS
+from hoptrail.ingest.build.groups import Blocks, Floats, Groups, Mask
+from hoptrail.store.adjacency import Indices
+from hoptrail.store.layout import COOCCURRING_PER_SLOT, KINDS_BY_CODE
 
 _INVERSE_SHARE = 0.7
 _VALUE = np.dtype([("slot", "i4"), ("kind", "u1"), ("value", "f8"), ("triples", "i4")])
@@ -23,10 +24,10 @@ class Statistics:
     def __init__(self, blocks: Blocks, type_relations: Sequence[int]) -> None:
         self._blocks, self._type_relations = blocks, type_relations
         _, terms, slots = blocks.counts
-        self._count, self._unnamed, self._foreign = np.zeros((3, slots))
+        self._count, self._unnamed, self._not_native = np.zeros((3, slots))
         self._chained, self._mutual = np.zeros((2, slots))
-        self._together = sparse.csr_array((slots, slots), dtype=np.int32)
-        self._opposed = sparse.csr_array((slots // 2, slots // 2), dtype=np.int32)
+        self._cooccurrences = sparse.csr_array((slots, slots), dtype=np.int32)
+        self._reversed_pairs = sparse.csr_array((slots // 2, slots // 2), dtype=np.int32)
         self._types = sparse.csr_array((slots, terms), dtype=np.int32)
         self._values = [np.empty(0, _VALUE)]
 
@@ -38,7 +39,7 @@ class Statistics:
         both = np.flatnonzero((np.diff(groups.keys) == 1) & (groups.slot[:-1] % 2 == 0))
         self._chained += np.bincount(groups.slot[both], minlength=groups.slots)
         self._mutual += _mirrored(groups, both)
-        self._opposed = self._opposed + _opposed(groups)
+        self._reversed_pairs = self._reversed_pairs + _reversed_pairs(groups)
         if self._type_relations:
             members, _, types = groups.forward(self._type_relations)
             shape = len(groups.span), groups.terms
@@ -49,7 +50,7 @@ class Statistics:
     ) -> None:
         """`kinds` and `values` are as in `Arrays`. `native`: SPARQL compares it as we do."""
         self._add(groups)
-        self._foreign += groups.count(~native[groups.place])
+        self._not_native += groups.count(~native[groups.place])
         parsed = np.flatnonzero(kinds[groups.place])
         places = groups.place[parsed]
         columns = groups.slot[parsed], kinds[places], values[places], groups.size[parsed]
@@ -82,41 +83,44 @@ class Statistics:
                 same_type=bool(main_type[forward] == main_type[backward] != -1),
                 kind=kind,
                 median=median,
-                native=not self._foreign[backward],
+                native=not self._not_native[backward],
                 label=bool(labels[r]),
                 inverse=ids[inverses[r]] if r in inverses else None,
             )
 
-    def cooccurring(self, unasked: Mask) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+    def cooccurring(self, excluded: Mask) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
         """For each slot, the other slots that its terms most often have, and the share that do."""
-        together, wanted = self._together, ~np.repeat(unasked, 2)
-        cooccurring = np.zeros((len(wanted), COOCCURRING_PER_SLOT), np.int32)
+        counts, wanted = self._cooccurrences, ~np.repeat(excluded, 2)
+        slots = np.zeros((len(wanted), COOCCURRING_PER_SLOT), np.int32)
         shares = np.zeros((len(wanted), COOCCURRING_PER_SLOT), np.float32)
         for slot in np.flatnonzero(wanted).tolist():
-            row = slice(together.indptr[slot], together.indptr[slot + 1])
-            others, shared = together.indices[row], together.data[row].astype(np.int64)
+            row = slice(counts.indptr[slot], counts.indptr[slot + 1])
+            others, shared = counts.indices[row], counts.data[row].astype(np.int64)
             ranked = np.sort((others - (shared << 32))[wanted[others] & (others != slot)])
             best = ranked[:COOCCURRING_PER_SLOT]
-            cooccurring[slot, : len(best)] = best & 0xFFFFFFFF
+            slots[slot, : len(best)] = best & 0xFFFFFFFF
             shares[slot, : len(best)] = -(best >> 32) / self._count[slot]
-        return cooccurring, shares
+        return slots, shares
 
     def _add(self, groups: Groups) -> sparse.csr_array[np.int32]:
         """Returns [slots, span], with 1 where the term has the slot."""
         self._count += groups.count()
         incidence = _ones(groups.place, groups.slot, (len(groups.span), groups.slots))
         has = incidence.T.tocsr()
-        self._together = self._together + has @ incidence
+        self._cooccurrences = self._cooccurrences + has @ incidence
         return has
 
-    def _main_types(self) -> Integers:
+    def _main_types(self) -> Indices:
         """The most common type among each slot's terms, or -1."""
         self._types.sort_indices()
         return np.where(np.diff(self._types.indptr) > 0, self._types.argmax(axis=1), -1)
 
     def _inverses(self) -> dict[int, int]:
         """The pairs of relations of which each holds most of the other's triples, mirrored."""
-        mirrored, triples = sparse.coo_array(self._opposed + self._opposed.T), self._blocks.triples
+        mirrored, triples = (
+            sparse.coo_array(self._reversed_pairs + self._reversed_pairs.T),
+            self._blocks.triples,
+        )
         firsts, seconds = mirrored.coords
         shares = mirrored.data / np.maximum(triples[firsts], triples[seconds])
         inverses: dict[int, int] = {}
@@ -128,11 +132,11 @@ class Statistics:
         return inverses
 
 
-def _ones(rows: Integers, columns: Integers, shape: tuple[int, int]) -> sparse.csr_array[np.int32]:
+def _ones(rows: Indices, columns: Indices, shape: tuple[int, int]) -> sparse.csr_array[np.int32]:
     return sparse.csr_array((np.ones(len(rows), np.int32), (rows, columns)), shape=shape)
 
 
-def _mirrored(groups: Groups, both: Integers) -> Integers:
+def _mirrored(groups: Groups, both: Indices) -> Indices:
     """For each forward slot, how many triples have their mirror image stored too."""
     outgoing, targets = groups.expand(both)
     incoming, sources = groups.expand(both + 1)
@@ -144,7 +148,7 @@ def _mirrored(groups: Groups, both: Integers) -> Integers:
     return np.bincount(groups.slot[shared // groups.terms], minlength=groups.slots)
 
 
-def _opposed(groups: Groups) -> sparse.csr_array[np.int32]:
+def _reversed_pairs(groups: Groups) -> sparse.csr_array[np.int32]:
     """[relations, relations]: the pairs of nodes that one joins upwards, and the other back."""
     sources, slots = groups.term.repeat(groups.size), groups.slot.repeat(groups.size)
     once = (sources < groups.targets) & (groups.targets < groups.nodes)
@@ -161,11 +165,13 @@ def _opposed(groups: Groups) -> sparse.csr_array[np.int32]:
 def _typical_values(values: NDArray[np.void]) -> Iterator[tuple[int, tuple[ValueKind, float]]]:
     """The most common kind of value of each relation that has any, and the median of that kind."""
     values = values[np.lexsort((values["value"], values["slot"]))]
-    kind_of = {code: kind for kind, code in VALUE_KINDS.items()}
     for run in filter(len, np.split(values, np.flatnonzero(np.diff(values["slot"])) + 1)):
         code = int(np.bincount(run["kind"], run["triples"]).argmax())
         alike = run[run["kind"] == code]
         ends = alike["triples"].cumsum()
         middle = ends.searchsorted([(ends[-1] - 1) // 2, ends[-1] // 2], "right")
         # Halved first, so that the mean of two huge values stays finite.
-        yield int(run["slot"][0]) // 2, (kind_of[code], float((alike["value"][middle] / 2).sum()))
+        yield (
+            int(run["slot"][0]) // 2,
+            (KINDS_BY_CODE[code], float((alike["value"][middle] / 2).sum())),
+        )

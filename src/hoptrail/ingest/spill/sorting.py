@@ -21,7 +21,7 @@ from hoptrail.ingest.spill.files import SpilledTexts, SpillFile
 MOST_TERMS = 2**31 - 1
 
 _BYTES_PER_ROW = 64
-_LONG_START = 8
+_LONG_PREFIX = 8
 _SAMPLES = 128  # of each run, from which the merge's parts are chosen
 
 
@@ -59,7 +59,7 @@ class ExternalSorter:
         bounds = [[run.start for run in self._runs], *cuts, [run.end for run in self._runs]]
         for starts, ends in pairwise(bounds if self._runs else []):
             parts = list(map(self._sorted.array, starts, ends))
-            distinct, places = _merged(pa.concat_arrays(parts))
+            distinct, places = _sorted_distinct(pa.concat_arrays(parts))
             if len(out) + len(distinct) > MOST_TERMS:
                 raise InputError(
                     f"The graph has more than the limit of {MOST_TERMS:,} nodes and values.\n"
@@ -92,13 +92,8 @@ class ExternalSorter:
             return
         sizes, texts = list(map(len, self._waiting)), pa.concat_arrays(self._waiting)
         self._waiting, self._waiting_bytes = [], 0
-        encoded = _unshared(texts).dictionary_encode()
-        numbers = encoded.indices.to_numpy()
-        order = pc.sort_indices(encoded.dictionary).to_numpy()
-        places, examples = np.empty((2, len(order)), np.int32)
-        places[order], examples[numbers] = np.arange(len(order)), np.arange(len(numbers))
-        distinct = texts.take(examples[order])
-        self._places.append(places[numbers])
+        distinct, places = _sorted_distinct(texts)
+        self._places.append(places)
         self._runs.append(_Run(len(self._sorted), len(self._sorted) + len(distinct), sizes))
         self._sorted.append(distinct)
         weights = np.cumsum(pc.binary_length(distinct).to_numpy() + 8)
@@ -107,19 +102,15 @@ class ExternalSorter:
         self._samples += distinct.take(marks).to_pylist()
 
 
-def _unshared(texts: pa.Array) -> pa.Array:
-    """Their bytes, without the start that all have, as IRIs often do. They sort alike."""
-    raw = texts.view(pa.large_binary())
-    least, greatest = (end or b"" for end in pc.min_max(raw).as_py().values())
-    shared = Prefix.similarity(least, greatest)
-    return pc.binary_replace_slice(raw, 0, shared, b"") if shared >= _LONG_START else raw
-
-
-def _merged(texts: pa.Array) -> tuple[pa.Array, NDArray[np.int32]]:
-    """The distinct texts in order, and each text's place among them."""
-    order = pc.sort_indices(texts)
-    ordered, places = texts.take(order), np.empty(len(texts), np.int32)
-    first = np.ones(len(texts), np.bool_)
-    first[1:] = pc.not_equal(ordered[1:], ordered[:-1]).to_numpy(zero_copy_only=False)
-    places[order.to_numpy()] = first.cumsum() - 1
-    return ordered if first.all() else ordered.filter(first), places
+def _sorted_distinct(texts: pa.Array) -> tuple[pa.Array, NDArray[np.int32]]:
+    """Return the distinct texts in order, and each text's position among them."""
+    keys = texts.view(pa.large_binary())
+    least, greatest = (end or b"" for end in pc.min_max(keys).as_py().values())
+    # IRIs often share a long prefix, without which they sort alike, and faster.
+    if (shared := Prefix.similarity(least, greatest)) >= _LONG_PREFIX:
+        keys = pc.binary_replace_slice(keys, 0, shared, b"")
+    encoded = keys.dictionary_encode()
+    numbers, order = encoded.indices.to_numpy(), pc.sort_indices(encoded.dictionary).to_numpy()
+    places, examples = np.empty((2, len(order)), np.int32)
+    places[order], examples[numbers] = np.arange(len(order)), np.arange(len(numbers))
+    return texts.take(examples[order]), places[numbers]

@@ -29,19 +29,6 @@ class TripleBatch(NamedTuple):
     iris: NDArray[np.bool_]
 
 
-class NumberedTriples(NamedTuple):
-    """All triples in the numbers of `layout`, some perhaps twice.
-
-    Attributes:
-        iris: [nodes], as in `TripleBatch`.
-        last_nodes: The numbers that the last batch's nodes got.
-    """
-
-    triples: SpillFile
-    iris: NDArray[np.bool_]
-    last_nodes: NDArray[np.int32]
-
-
 class SpilledTriples:
     """Its files lie in a folder, or with None in the system's temporary one."""
 
@@ -59,8 +46,10 @@ class SpilledTriples:
         self._sizes.append(batch.triples.size)
         self.count += len(batch.triples)
 
-    def number(self, terms: SpilledTexts, relations: NDArray[np.int32]) -> NumberedTriples:
-        """Write the terms, once. `relations` holds each relation's final number."""
+    def renumber(
+        self, terms: SpilledTexts, relations: NDArray[np.int32]
+    ) -> tuple[SpillFile, NDArray[np.bool_], NDArray[np.int32]]:
+        """Sort the terms, and give the triples their final numbers. This uses the object up."""
         node_numbers = self._nodes.finish(terms)
         iris = np.zeros(len(terms), np.bool_)
         batches = zip(self._sizes, node_numbers, self._literals.finish(terms), strict=True)
@@ -74,4 +63,4 @@ class SpilledTriples:
             iris[nodes[self._iris.read(first_node, first_node + len(nodes))]] = True
             start, first_node = start + size, first_node + len(nodes)
         del self._nodes, self._literals, self._triples, self._iris
-        return NumberedTriples(numbered, iris, nodes)
+        return numbered, iris, nodes
