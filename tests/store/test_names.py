@@ -84,6 +84,12 @@ def test_names_are_found_by_key_by_word_and_by_initials(index):
     assert (index.frequency("obama"), index.frequency("nobody")) == (2, 0)
 
 
+def test_an_unfinished_text_is_completed_by_its_start_or_its_words(index):
+    assert texts(index.completions("spiderm", 5)) == ["Spider-Man"]
+    assert texts(index.completions("states of ameri", 5)) == ["United States of America"]
+    assert index.completions("ameri states", 5) == []
+
+
 @pytest.mark.parametrize("typo", ["pbama", "obamq", "obmaa", "oabma", "obma", "obaama", "bama"])
 def test_one_edit_anywhere_in_a_word_is_found(index, typo):
     assert index.near_words(typo, 1) == ["obama"]

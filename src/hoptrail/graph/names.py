@@ -49,6 +49,12 @@ class NameIndex(Protocol):
     def containing(self, words: Sequence[str], limit: int) -> list[Name]:
         """Return names that hold all of the words: of equal names, that of the highest degree."""
 
+    def completions(self, text: str, limit: int) -> list[Name]:
+        """Return names for a text that may be unfinished, up to `limit` of each kind.
+
+        First come those that begin with it, then those with its words, the last one as a prefix.
+        """
+
     def abbreviated(self, initials: str, limit: int, longer: bool = False) -> list[Name]:
         """Return names with these initials, or with `longer` names whose initials begin so."""
 

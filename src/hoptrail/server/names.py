@@ -7,18 +7,14 @@ from itertools import islice
 from typing import Any
 
 from hoptrail.graph import spelling
+from hoptrail.graph.names import Name, NameIndex
 from hoptrail.graph.protocol import Graph
-from hoptrail.graph.terms import Node, Term
-from hoptrail.store.names import Name, NameIndex
+from hoptrail.graph.terms import Hop, Node, Term
 
 _WORDS = 12
 _CANDIDATES = 200  # from each kind of match
 _NEAR_WORDS, _SHORTEST_MISSPELLED = 3, 4
 _FACTS, _LONGEST_FACT, _BUSY_HOP = 2, 60, 2000
-
-_COLUMNS = "SELECT text, term, degree, role FROM entries WHERE id IN"
-_BY_START = f"{_COLUMNS} (SELECT id FROM entries WHERE key BETWEEN ? AND ? ORDER BY +id LIMIT ?)"
-_BY_WORDS = f"{_COLUMNS} (SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid LIMIT ?)"
 
 
 def search_names(graph: Graph, text: str, limit: int) -> dict[str, Any]:
@@ -54,19 +50,11 @@ def _matches(graph: Graph, text: str) -> Iterator[tuple[Term, str | None]]:
     by_id = graph.select([Node(text)]).size > 0
     if by_id:
         yield Node(text), None
-    found = [*index.keyed(spelling.key(text), _CANDIDATES), *_completions(index, text, words)]
+    found = [*index.keyed(spelling.key(text), _CANDIDATES), *index.completions(text, _CANDIDATES)]
     for name in found or (() if by_id else _respelled(index, words)):
         yield name.term, name.text
-        # In the index of words, the best connected stands for its namesakes.
+        # In the index of words, one entry stands for all equal names.
         yield from ((n.term, n.text) for n in index.keyed(spelling.key(name.text), _CANDIDATES))
-
-
-def _completions(index: NameIndex, text: str, words: list[str]) -> Iterator[Name]:
-    key = spelling.key(text)
-    yield from index._names(index._rows(_BY_START, key, key + "\U0010ffff", _CANDIDATES))
-    if words:  # they are letters and digits alone, so none is an operator
-        query = " ".join(f'"{word}"' for word in words) + "*"
-        yield from index._names(index._rows(_BY_WORDS, query, _CANDIDATES))
 
 
 def _respelled(index: NameIndex, words: list[str]) -> Iterator[Name]:
@@ -74,16 +62,16 @@ def _respelled(index: NameIndex, words: list[str]) -> Iterator[Name]:
         if len(word) >= _SHORTEST_MISSPELLED:
             for near in index.near_words(word, 1 + (len(word) > 7))[:_NEAR_WORDS]:
                 tried = [*words[:place], near, *words[place + 1 :]]
-                yield from _completions(index, " ".join(tried), tried)
+                yield from index.completions(" ".join(tried), _CANDIDATES)
 
 
 def _describe(graph: Graph, node: Node) -> str:
     """What tells a node from its namesakes: its type, and a few of its facts."""
     handle, schema = graph.select([node]), graph.schema
 
-    def rank(hop: Any) -> tuple[bool, bool, int, str]:
-        typing = hop.relation in schema.type_relations and hop.direction == "forward"
-        return not typing, hop.direction != "forward", hops[hop], hop.relation
+    def rank(hop: Hop) -> tuple[bool, bool, int, str]:
+        gives_type = hop.relation in schema.type_relations and hop.direction == "forward"
+        return not gives_type, hop.direction != "forward", hops[hop], hop.relation
 
     def facts() -> Iterator[str]:
         for hop in sorted(hops, key=rank):

@@ -24,10 +24,10 @@ from hoptrail.graph.terms import Term
 # An entry stores its role as a position in this tuple.
 ROLES: tuple[Role, ...] = typing.get_args(Role)
 FORMAT = 1
+SEARCHED_WORDS = 12  # a longer text is prose, and is found only whole
 
 _CACHED = 1 << 10
 _LAST = "\U0010ffff"
-_COLUMNS = "text, term, degree, role"
 
 
 class NameEntry(NamedTuple):
@@ -57,31 +57,22 @@ class SqliteNameIndex:
         return list(self._exact(text))
 
     def keyed(self, key: str, limit: int = -1) -> list[Name]:
-        query = f"SELECT {_COLUMNS} FROM entries WHERE key = ? ORDER BY id LIMIT ?"
-        return self._names(self._rows(query, key, limit))
+        return self._names("key = ? ORDER BY id LIMIT ?", key, limit)
 
     def next_key(self, key: str) -> str:
         rows = self._rows("SELECT key FROM entries WHERE key >= ? ORDER BY key LIMIT 1", key)
         return str(rows[0][0]) if rows else ""
 
     def containing(self, words: Sequence[str], limit: int) -> list[Name]:
-        if not words:
-            return []
-        query = (
-            f"SELECT {_COLUMNS} FROM entries WHERE id IN "
-            "(SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid LIMIT ?) ORDER BY id"
-        )
-        # Within an FTS5 string, nothing is an operator.
-        quoted = ('"' + "".join(filter(str.isalnum, word)) + '"' for word in words)
-        return self._names(self._rows(query, " ".join(quoted), limit))
+        return self._with_words(words, limit)
+
+    def completions(self, text: str, limit: int) -> list[Name]:
+        key, words = spelling.key(text), spelling.words(text)[:SEARCHED_WORDS]
+        by_words = self._with_words(words, limit, suffix="*")
+        return self._between("key", key, key + _LAST, limit) + by_words
 
     def abbreviated(self, initials: str, limit: int, longer: bool = False) -> list[Name]:
-        query = (
-            f"SELECT {_COLUMNS} FROM entries WHERE id IN "
-            "(SELECT id FROM entries WHERE initials BETWEEN ? AND ? ORDER BY +id LIMIT ?) "
-            "ORDER BY id"
-        )
-        return self._names(self._rows(query, initials, initials + _LAST * longer, limit))
+        return self._between("initials", initials, initials + _LAST * longer, limit)
 
     def frequency(self, word: str) -> int:
         rows = self._rows("SELECT names FROM words WHERE size = ? AND word = ?", len(word), word)
@@ -107,21 +98,32 @@ class SqliteNameIndex:
         return int(self._rows(query, ROLES.index("value"))[0][0])
 
     def sample(self, limit: int) -> list[Name]:
-        query = f"SELECT id, {_COLUMNS} FROM entries WHERE id >= ? AND role = 0 ORDER BY id LIMIT 1"
-        size, rows, last = self.size(), list[Any](), -1
+        query = "SELECT id FROM entries WHERE id >= ? AND role = 0 ORDER BY id LIMIT 1"
+        size, names, last = self.size(), list[Name](), -1
         for start in range(0, size, size // limit + 1):
             if not (found := self._rows(query, max(start, last + 1))):
                 break
-            last, *row = found[0]
-            rows.append(row)
-        return self._names(rows)
+            names += self._names("id = ?", last := found[0][0])
+        return names
+
+    def _between(self, column: str, low: str, high: str, limit: int) -> list[Name]:
+        ids = f"SELECT id FROM entries WHERE {column} BETWEEN ? AND ? ORDER BY +id LIMIT ?"
+        return self._names(f"id IN ({ids}) ORDER BY id", low, high, limit)
+
+    def _with_words(self, words: Sequence[str], limit: int, suffix: str = "") -> list[Name]:
+        # Within an FTS5 string, nothing is an operator.
+        query = " ".join('"' + "".join(filter(str.isalnum, word)) + '"' for word in words)
+        ids = "SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid LIMIT ?"
+        return self._names(f"id IN ({ids}) ORDER BY id", query + suffix, limit) if words else []
 
     def _find_exact(self, text: str) -> tuple[Term, ...]:
         wanted = spelling.plain(text)
         names = self.keyed(spelling.key(text))
         return tuple(dict.fromkeys(n.term for n in names if spelling.plain(n.text) == wanted))
 
-    def _names(self, rows: list[Any]) -> list[Name]:
+    def _names(self, condition: str, *arguments: str | int) -> list[Name]:
+        query = f"SELECT text, term, degree, role FROM entries WHERE {condition}"
+        rows = self._rows(query, *arguments)
         return [
             Name(text, self._term(term), degree, ROLES[role]) for text, term, degree, role in rows
         ]

@@ -47,7 +47,7 @@ def test_the_types_and_relations_are_the_datas(site):
 
 
 def test_no_step_leads_into_the_ontology(site):
-    hops = Grammar(site).reach(site.select([Node(O + "Pump")]), None).hops
+    hops = Grammar(site).available(site.select([Node(O + "Pump")]), None).hops
     assert {site.schema.relations[hop.relation].words for hop in hops} <= {
         *("type", "sub class of", "feeds", "unit")
     }

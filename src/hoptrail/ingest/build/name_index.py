@@ -20,9 +20,8 @@ from hoptrail.graph.names import Role
 from hoptrail.ingest.spill import files
 from hoptrail.ingest.spill.files import SpilledTexts, SpillFile, as_arrow
 from hoptrail.store.adjacency import among
-from hoptrail.store.names import FORMAT, ROLES, NameEntry
+from hoptrail.store.names import FORMAT, ROLES, SEARCHED_WORDS, NameEntry
 
-_SEARCHED_WORDS = 12  # a longer text is prose, and is found only whole
 _ROWS_PER_ENTRY = 8
 _PER_STATEMENT = 128  # rows; old builds of SQLite take 999 values at most
 _ENTRY = "(?, ?, nullif(?, ''), ?, ?, ?, ?)"
@@ -109,7 +108,7 @@ class NameIndexWriter:
         for place in np.flatnonzero(sizes == 0).tolist():
             keys[place] = spelling.key(texts[place])
         numeric = np.fromiter(map(str.isdigit, keys), np.bool_) & (roles == _VALUE)
-        searched = (sizes > 0) & (sizes <= _SEARCHED_WORDS) & (roles != _UNUSED) & ~numeric
+        searched = (sizes > 0) & (sizes <= SEARCHED_WORDS) & (roles != _UNUSED) & ~numeric
         hashes = np.fromiter(map(hash, phrases), np.int64) ^ np.where(roles == _ALIAS, _NAME, roles)
         searched[searched] = self._unseen(hashes[searched])
         initials = _initials(words, searched)
