@@ -10,7 +10,7 @@ from graph.imported import import_files
 from hoptrail.graph.iris import RDF_TYPE, XSD
 from hoptrail.graph.protocol import Order
 from hoptrail.graph.terms import Hop, Literal, Node, Quantity
-from hoptrail.plans.execution import apply, path_kind, walk
+from hoptrail.plans.parts.paths import path_kind, walk
 from hoptrail.plans.steps import During, Follow, Keep, Reduce, Start, Stop, Top, ValueOf
 
 AWKWARD = [
@@ -113,12 +113,12 @@ class Planner:
 
     def plan(self):
         steps, sets = [self._start()], []
-        sets.append(apply(self.graph, sets, steps[0]))
+        sets.append(steps[0].apply(self.graph, sets))
         for _ in range(self.rng.randint(0, 4)):
             makers = [self._follow, self._follow, self._keep, self._keep, self._during, self._top]
             make = self.rng.choice(makers)
             for _ in range(4):
-                reached = apply(self.graph, sets, step := make(sets))
+                reached = (step := make(sets)).apply(self.graph, sets)
                 if reached.size:
                     break
             steps.append(step)

@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 
 from hoptrail.graph.terms import Hop
-from hoptrail.plans.execution import Result
 from hoptrail.plans.legal.states import LegalStep, State
-from hoptrail.plans.steps import Follow, Stop
+from hoptrail.plans.steps import Follow, Result, Stop
 from hoptrail.policy.protocol import StepScores
 from hoptrail.search.beam import beam_search
 from hoptrail.search.mcts import Statistics, selection_probabilities, tree_search

@@ -72,7 +72,7 @@ def test_a_relation_stored_both_ways_is_offered_once(films):
 
 
 @pytest.mark.parametrize(
-    ("habit", "two_hops", "three_hops"),
+    ("exclusion_mode", "two_hops", "three_hops"),
     [
         ("never", {"Heat", "Serpico"}, {"Mann"}),
         ("back", {"Serpico"}, set()),
@@ -80,7 +80,7 @@ def test_a_relation_stored_both_ways_is_offered_once(films):
         ("answer", {"Serpico"}, {"Mann"}),
     ],
 )
-def test_a_habit_is_written_into_the_plan(films, exclusion_mode, two_hops, three_hops):
+def test_an_exclusion_mode_is_written_into_the_plan(films, exclusion_mode, two_hops, three_hops):
     space = space_of(films, "films that share actors with Heat", exclusion_mode)
     out = Start((Node("Heat"),)), Follow(Hop("starring")), Follow(Hop("starring", "backward"))
     for steps, expected in ((out, two_hops), ((*out, Follow(Hop("directed_by"))), three_hops)):

@@ -8,10 +8,10 @@ from itertools import chain, permutations
 
 from hoptrail.graph.protocol import Handle, Order
 from hoptrail.graph.terms import Hop, Measure, Path, Quantity, ValueKind
-from hoptrail.plans.execution import instances_of, reverse, walk
 from hoptrail.plans.legal.grammar import AvailableHops, Grammar, PathsToTerms
 from hoptrail.plans.legal.states import LegalStep
 from hoptrail.plans.mentions import Mention
+from hoptrail.plans.parts.paths import instances_of, reverse, walk
 from hoptrail.plans.steps import During, Keep, Step, Test, Top, ValueOf
 
 _PATHS_PER_MENTION = 24
@@ -29,7 +29,7 @@ class Conditions:
     def __init__(self, grammar: Grammar, members: Handle, arrival: Hop | None) -> None:
         self._grammar, self._graph = grammar, grammar.graph
         self._members, self._arrival = members, arrival
-        self._reach: AvailableHops = grammar.available(members, arrival)
+        self._available: AvailableHops = grammar.available(members, arrival)
 
     def mentioned(self, mention: Mention) -> Iterator[Step]:
         """The conditions that use a mention."""
@@ -75,7 +75,7 @@ class Conditions:
                 return
             last = int(place.low)
             first = last if mention.kind == "ordinal" else 1
-        for path, kind in self._reach.valued:
+        for path, kind in self._available.valued:
             yield from _tops(path, "value", kind, first, last, position)
             if kind == "number" and self._fans_out(path[0]):
                 yield from _tops(path, "sum", kind, first, last, position)
@@ -85,7 +85,7 @@ class Conditions:
     @cached_property
     def _tested_hops(self) -> list[Hop]:
         """All of the set's hops; or, in a graph of very many relations, the busiest few."""
-        hops, typing = self._reach.hops, self._graph.schema.type_relations
+        hops, typing = self._available.hops, self._graph.schema.type_relations
         plain = [hop for hop in hops if not hop.repeat and hop.relation not in typing]
         if len(self._graph.schema.relations) <= _FEW_RELATIONS:
             return plain
@@ -103,7 +103,7 @@ class Conditions:
             once = Hop(self._arrival.relation, self._arrival.direction)
             return any(hop in theirs for hop in self._grammar.reverse_hops(once))
         typing = self._graph.schema.type_relations
-        return any(hop in self._reach.hops and hop.relation not in typing for hop in theirs)
+        return any(hop in self._available.hops and hop.relation not in typing for hop in theirs)
 
     def _types(self, mention: Mention) -> Iterator[Step]:
         instances = instances_of(self._graph, self._graph.select(mention.terms))
@@ -123,14 +123,14 @@ class Conditions:
             yield Keep(path, "=", terms)
             if len(path) < 2:
                 yield Keep(path, "!=", terms)
-        for path, _ in self._reach.valued:
+        for path, _ in self._available.valued:
             if len(path) == 1 and path[0] in self._graph.hops(ends.members):
                 yield Keep(path, "<", ValueOf(terms))
                 yield Keep(path, ">", ValueOf(terms))
 
     def _paths_to(self, ends: PathsToTerms) -> list[Path]:
         """Where there are too many, those that some member has come first, and then the short."""
-        paths = list(chain.from_iterable(filter(None, map(ends.paths.get, self._reach.hops))))
+        paths = list(chain.from_iterable(filter(None, map(ends.paths.get, self._available.hops))))
         if len(paths) > _PATHS_PER_MENTION:
             paths.sort(key=lambda path: (not self._joins(path, ends.members), len(path)))
         return paths[:_PATHS_PER_MENTION]
@@ -147,7 +147,7 @@ class Conditions:
         return self._graph.hops(self._members)
 
     def _comparisons(self, mention: Mention, quantity: Quantity) -> Iterator[Step]:
-        paths = [path for path, kind in self._reach.valued if kind == quantity.kind]
+        paths = [path for path, kind in self._available.valued if kind == quantity.kind]
         for path in paths:
             for test in _COMPARISONS:
                 yield Keep(path, test, quantity)
@@ -162,7 +162,7 @@ class Conditions:
             median = self._graph.schema.relations[hop.relation].median or 0
             return all(_YEARS[0] <= year <= _YEARS[1] for year in (median, when.low))
 
-        valued = self._reach.valued
+        valued = self._available.valued
         bounds = [p[0] for p, kind in valued if len(p) == 1 and kind == when.kind and fits(p[0])]
         yield from (During(*pair, when) for pair in permutations(bounds[:_DATED_HOPS], 2))
 

@@ -6,14 +6,15 @@ import typing
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
+from hoptrail.graph.protocol import Handle
 from hoptrail.graph.terms import Literal, Path, Term
-from hoptrail.plans.execution import apply, execute, finish
+from hoptrail.plans import steps
+from hoptrail.plans.execution import run_steps
 from hoptrail.plans.legal.conditions import Conditions
 from hoptrail.plans.legal.grammar import Grammar
-from hoptrail.plans.legal.prefetch import first_moves, sets_to_expand
 from hoptrail.plans.legal.states import LegalStep, State
 from hoptrail.plans.mentions import Mention
-from hoptrail.plans.steps import Follow, Keep, Plan, Reduce, Reduction, Start, Step, Stop, Top
+from hoptrail.plans.steps import EndStep, FilterStep, Follow, Keep, Plan, Reduce, Start, Step, Top
 
 # What a model's Follow steps exclude: nothing; the set that a hop came from, when it goes back
 # along the same relation; the start, after every hop but the first; or the start, from the answer.
@@ -23,8 +24,8 @@ MAX_STEPS = 8
 _MAX_CONDITIONS_IN_A_ROW = 3
 _IMPLIED_TYPES = 24
 _CLEAR_MATCH = 0.5
-_ENDINGS = (LegalStep(Stop()), LegalStep(Reduce("count")), LegalStep(Reduce("exists")))
-_AGGREGATES: tuple[Reduction, ...] = ("minimum", "maximum", "sum", "average")
+_ENDINGS = (LegalStep(steps.Stop()), LegalStep(Reduce("count")), LegalStep(Reduce("exists")))
+_AGGREGATES: tuple[steps.Reduction, ...] = ("minimum", "maximum", "sum", "average")
 
 
 class PlanSpace:
@@ -47,8 +48,8 @@ class PlanSpace:
         self.topics = frozenset[int]().union(*(mention.topics for mention in mentions))
         self.root = State()
         self._gold = gold
-        self._rivals = [
-            sum(1 << i for i, other in enumerate(mentions) if _clash(mention, other))
+        self._overlapping = [
+            sum(1 << i for i, other in enumerate(mentions) if _overlap(mention, other))
             for mention in mentions
         ]
         named = {mention.span for mention in mentions if mention.exact}
@@ -64,65 +65,79 @@ class PlanSpace:
         ]
 
     def legal_steps(self, state: State) -> list[LegalStep]:
-        """The legal next steps of an unfinished state."""
-        legal_steps = self._continuations(state) if state.plan else list(self._starts())
-        depth = len(state.plan)
-        if self._gold and [*map(self._gist, self._gold[:depth])] == [*map(self._gist, state.plan)]:
-            step = self._gold[depth]
-            if self.position(legal_steps, step) is None:
-                legal_step = LegalStep(step, self._mention_of(state, step))
-                legal_steps.insert(
-                    0 if isinstance(step, Stop | Reduce) else len(legal_steps), legal_step
-                )
-        return legal_steps
-
-    def prefetch(self, states: Sequence[State], steps: Iterable[tuple[State, Step]]) -> None:
-        """Hint that some states' options will be listed, and that some steps will be taken."""
-        self.graph.prefetch(sets_to_expand(self.grammar, self.mentions, states), first_moves(steps))
+        """Return the legal next steps of an unfinished state. The endings come first."""
+        legal = self._continuations(state) if state.plan else list(self._starts())
+        if self._gold and self._canonical(self._gold[: len(state.plan)]) == self._canonical(
+            state.plan
+        ):
+            step = self._gold[len(state.plan)]
+            if self.position(legal, step) is None:
+                place = 0 if isinstance(step, EndStep) else len(legal)
+                legal.insert(place, LegalStep(step, self._mention_of(state, step)))
+        return legal
 
     def position(self, legal_steps: Sequence[LegalStep], step: Step) -> int | None:
-        """Where a step, or one that means the same, stands among the options."""
-        gist, kind = self._gist(step), type(step)
-        alike = (i for i, legal_step in enumerate(legal_steps) if type(legal_step.step) is kind)
-        return next((i for i in alike if self._gist(legal_steps[i].step) == gist), None)
+        """Return where a step, or one with the same canonical form, is among some legal steps."""
+        canonical, kind = self.grammar.canonical, type(step)
+        wanted = step.canonical(canonical)
+        alike = ((i, x.step) for i, x in enumerate(legal_steps) if type(x.step) is kind)
+        return next((i for i, other in alike if other.canonical(canonical) == wanted), None)
 
-    def _gist(self, step: Step) -> Step:
-        """A step without its exclusion, which is the model's habit, and with twin hops made one."""
-        if isinstance(step, Follow):
-            return Follow(self.grammar.canonical(step.hop))
-        if isinstance(step, Keep):
-            return Keep(tuple(map(self.grammar.canonical, step.path)), step.test, step.operand)
-        return step
+    def _canonical(self, plan: Plan) -> Plan:
+        return tuple(step.canonical(self.grammar.canonical) for step in plan)
 
     def _mention_of(self, state: State, step: Step) -> int:
-        named = step.terms if isinstance(step, Start) else getattr(step, "operand", None)
+        """Return the position of an unspent mention of a step's terms, or -1."""
+        named = set(step.named_terms)
+        return next((i for i, m in self._unspent(state) if named.intersection(m.terms)), -1)
+
+    def _unspent(self, state: State) -> list[tuple[int, Mention]]:
+        return [(i, m) for i, m in enumerate(self.mentions) if not state.spent >> i & 1]
+
+    def prefetch(self, states: Sequence[State], taken: Iterable[tuple[State, Step]]) -> None:
+        """Tell the graph what a search is about to ask, so that a server is asked it all at once.
+
+        The hints are generators, which cost nothing where the graph does not read them.
+
+        Args:
+            states: Their legal steps will be listed.
+            taken: Each of these steps will be taken from its state.
+        """
+        hops = ((state.sets[-1], hop) for state, step in taken if (hop := step.prefetch_hop))
+        self.graph.prefetch(self._sets_to_expand(states), hops)
+
+    def _sets_to_expand(self, states: Sequence[State]) -> Iterator[Handle]:
+        """Yield the sets whose hops `Grammar.available` and `Grammar.ends` will ask for."""
+        yield from (state.sets[-1] for state in states if state.sets)
         for position, mention in enumerate(self.mentions):
-            shared = isinstance(named, tuple) and not set(named).isdisjoint(mention.terms)
-            if shared and not state.spent >> position & 1:
-                return position
-        return -1
+            unspent = [state for state in states if not state.spent >> position & 1]
+            if unspent and mention.terms and mention.kind != "type":
+                yield (ends := self.graph.select(mention.terms))
+                for hop in self.graph.hops(ends) if any(state.sets for state in unspent) else ():
+                    if isinstance(mention.terms[0], Literal) or self.grammar.unnamed(hop) > 0.5:
+                        yield self.graph.follow(ends, hop)
 
     def advance(self, state: State, legal_step: LegalStep, choice: int) -> State:
-        """Take a legal step, the `choice`th of its state."""
-        step = legal_step.step
-        child = State(
-            state,
-            choice,
-            legal_step,
-            state.plan,
-            state.sets,
-            state.spent,
-            state.topics,
-            state.arrival,
-        )
-        child.respelled = state.respelled or legal_step.mention in self._respellings
-        if legal_step.mention >= 0:
-            child.spent |= self._rivals[legal_step.mention]
-            child.topics |= self.mentions[legal_step.mention].topics
-        if isinstance(step, Stop | Reduce):
-            self._end(child, step)
+        """Take a step, add the exclusion that the mode asks for, and return the new state.
+
+        Args:
+            state: An unfinished state.
+            legal_step: One of its legal steps.
+            choice: That step's position among them.
+        """
+        step, mention, _ = legal_step
+        child = State(state, choice, legal_step, state.plan, state.sets, state.spent, state.topics)
+        child.arrival = state.arrival
+        child.respelled = state.respelled or mention in self._respellings
+        if mention >= 0:
+            child.spent |= self._overlapping[mention]
+            child.topics |= self.mentions[mention].topics
+        if isinstance(step, EndStep):
+            self._exclude_start_from_answer(child)
+            child.plan += (step,)
+            child.result = step.finish(self.graph, child.sets)
             return child
-        members = apply(self.graph, state.sets, step)
+        members = step.apply(self.graph, state.sets)
         if isinstance(step, Follow):
             child.arrival = step.hop
             exclude = self._exclusion(state, step)
@@ -144,10 +159,10 @@ class PlanSpace:
         for position, mention in self._clear:
             if not spent >> position & 1:
                 found.append(mention)
-                spent |= self._rivals[position]
+                spent |= self._overlapping[position]
         return found
 
-    def _end(self, state: State, step: Step) -> None:
+    def _exclude_start_from_answer(self, state: State) -> None:
         plan, sets = state.plan, state.sets
         if (
             self.exclusion_mode == "answer"
@@ -156,9 +171,8 @@ class PlanSpace:
             and self.graph.intersect(sets[0], sets[-1]).size
         ):
             last = max(i for i, earlier in enumerate(plan) if isinstance(earlier, Follow))
-            plan = (*plan[:last], Follow(state.arrival, exclude=0), *plan[last + 1 :])
-            sets = execute(self.graph, (*plan, Stop())).sets
-        state.plan, state.sets, state.result = (*plan, step), sets, finish(self.graph, sets, step)
+            state.plan = (*plan[:last], Follow(state.arrival, exclude=0), *plan[last + 1 :])
+            state.sets = run_steps(self.graph, state.plan[last:], sets[:last])
 
     def _exclusion(self, state: State, step: Follow) -> int | None:
         if state.arrival is None:
@@ -184,22 +198,18 @@ class PlanSpace:
             yield from (LegalStep(Start((t,), instances=True)) for t in implied if t not in types)
 
     def _continuations(self, state: State) -> list[LegalStep]:
-        available, legal_steps = (
-            self.grammar.available(state.sets[-1], state.arrival),
-            list(_ENDINGS),
-        )
+        legal = list(_ENDINGS)
         if self.topics and not state.topics:  # a start at a type must turn to a topic at once
-            used = (legal_step for legal_step in self._conditions(state) if legal_step.mention >= 0)
-            return legal_steps + [
-                legal_step for legal_step in used if self.mentions[legal_step.mention].topics
-            ]
+            mentioned = (x for x in self._conditions(state) if x.mention >= 0)
+            return legal + [x for x in mentioned if self.mentions[x.mention].topics]
+        available = self.grammar.available(state.sets[-1], state.arrival)
         for path, kind in available.valued:
             if len(path) == 1:
-                legal_steps += _aggregates(path, kind == "number")
+                legal += _aggregates(path, kind == "number")
         if len(state.plan) < MAX_STEPS:
-            legal_steps += self.grammar.follows(available)
-            legal_steps += self._conditions(state)
-        return legal_steps
+            legal += self.grammar.follows(available)
+            legal += self._conditions(state)
+        return legal
 
     def _could_start(self, legal_step: LegalStep) -> bool:
         """The films whose director is X are also a plan that starts at X: one form is enough."""
@@ -215,33 +225,32 @@ class PlanSpace:
         return relation is not None and hop.direction == "forward" and relation.literal > 0.9
 
     def _conditions(self, state: State) -> list[LegalStep]:
-        since = max(i for i, step in enumerate(state.plan) if isinstance(step, Start | Follow))
+        since = max(i for i, step in enumerate(state.plan) if not isinstance(step, FilterStep))
         earlier = state.plan[since + 1 :]
         if len(earlier) >= _MAX_CONDITIONS_IN_A_ROW:
             return []
         conditions = Conditions(self.grammar, state.sets[-1], state.arrival)
-        unspent = [(i, m) for i, m in enumerate(self.mentions) if not state.spent >> i & 1]
+        unspent = self._unspent(state)
         if self._holds_values(state):  # a value has no facts of its own to test
-            return [LegalStep(s, i) for i, m in unspent for s in conditions.on_values(m)]
-        legal_steps = [LegalStep(step, i) for i, m in unspent for step in conditions.mentioned(m)]
+            return [LegalStep(step, i) for i, m in unspent for step in conditions.on_values(m)]
+        legal = [LegalStep(step, i) for i, m in unspent for step in conditions.mentioned(m)]
         unnarrowed = state.arrival is None or all(isinstance(s, Follow) for s in state.plan[1:])
         if unnarrowed and not _starts_at_terms(state.plan):
-            legal_steps = [
-                legal_step for legal_step in legal_steps if not self._could_start(legal_step)
-            ]
-        legal_steps += conditions.presence()
+            legal = [x for x in legal if not self._could_start(x)]
+        legal += conditions.presence()
         if state.arrival is not None or state.sets[0].size > 1:
             implied = list(conditions.implied(self.mentions))
-            offered = {o.step for o in legal_steps if o.mention >= 0} if implied else set()
-            legal_steps += [legal_step for legal_step in implied if legal_step.step not in offered]
+            offered = {x.step for x in legal if x.mention >= 0} if implied else set()
+            legal += [x for x in implied if x.step not in offered]
             if not any(isinstance(step, Top) for step in earlier):
-                legal_steps += conditions.superlatives()
-                places = ((i, m) for i, m in unspent if m.quantity)
-                legal_steps += (o for i, m in places for o in conditions.superlatives(m, i))
+                legal += conditions.superlatives()
+                legal += (
+                    x for i, m in unspent if m.quantity for x in conditions.superlatives(m, i)
+                )
         if not earlier:
-            return legal_steps
-        kinds = set(map(type, earlier))
-        return [o for o in legal_steps if type(o.step) not in kinds or o.step not in earlier]
+            return legal
+        kinds = set(map(type, earlier))  # spares most steps the slower comparison
+        return [x for x in legal if type(x.step) not in kinds or x.step not in earlier]
 
 
 @lru_cache(1 << 12)
@@ -254,7 +263,7 @@ def _starts_at_terms(plan: Plan) -> bool:
     return isinstance(plan[0], Start) and not plan[0].instances
 
 
-def _clash(first: Mention, second: Mention) -> bool:
+def _overlap(first: Mention, second: Mention) -> bool:
     if first is second or first.topics & second.topics:
         return True
     if first.span is None or second.span is None:

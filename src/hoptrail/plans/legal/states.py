@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from hoptrail.graph.protocol import Handle
 from hoptrail.graph.terms import Hop
-from hoptrail.plans.execution import Result
-from hoptrail.plans.steps import Plan, Step
+from hoptrail.plans.steps import Plan, Result, Step
 
 
 class LegalStep(NamedTuple):

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from hoptrail.graph.protocol import Graph, Order
 from hoptrail.graph.terms import Path, Term, ValueKind
-from hoptrail.plans.execution import execute, path_kind
+from hoptrail.plans.execution import run_steps
+from hoptrail.plans.parts.paths import path_kind
 from hoptrail.plans.queries.sparql.errors import NoStart, NotConvertible
 from hoptrail.plans.queries.sparql.reading.keys import Key, addend, counted, order_key, value_key
 from hoptrail.plans.queries.sparql.reading.pattern import (
@@ -240,10 +241,12 @@ class _Reader:
             or step.test not in tests
         ]
         plan, shorter = (*steps, top), (*kept, top)
-        if shorter != plan:
-            outcomes = [execute(self._graph, (*p, Stop())).outcome for p in (plan, shorter)]
-            return shorter if outcomes[0] == outcomes[1] else plan
-        return plan
+        if (
+            shorter == plan
+            or run_steps(self._graph, plan)[-1] != run_steps(self._graph, shorter)[-1]
+        ):
+            return plan
+        return shorter
 
     def _traversals(
         self, items: Sequence[Item], target: str, detours: bool = True

@@ -6,7 +6,7 @@ import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 
 from hoptrail.graph.terms import Term
-from hoptrail.plans.execution import apply, execute
+from hoptrail.plans.execution import run_steps
 from hoptrail.plans.queries.sparql.errors import NoStart, NotConvertible
 from hoptrail.plans.queries.sparql.reading.pattern import (
     Absent,
@@ -18,7 +18,7 @@ from hoptrail.plans.queries.sparql.reading.pattern import (
     Versus,
 )
 from hoptrail.plans.queries.sparql.reading.tree import Forked, Tree, during
-from hoptrail.plans.steps import Follow, Plan, Start, Step, Stop
+from hoptrail.plans.steps import Follow, Plan, Start, Step
 
 # The readings of a negated pattern, for one of its variables.
 Readings = Callable[[Sequence[Item], str], list[Plan]]
@@ -174,16 +174,15 @@ class Traversal:
     def _survivors(self, earlier: int) -> list[bool]:
         """For each member that an earlier set has too: whether another of that set leads to it."""
         graph = self.tree.graph
-        sets = execute(graph, (*self.steps, Stop())).sets
+        sets = run_steps(graph, self.steps)
         shared = graph.members(graph.intersect(sets[earlier], sets[-1]), _CHECKED_MEMBERS)
         if not shared.complete:
             raise NotConvertible("it compares two variables that share too many members")
         found = []
         for member in shared.items:
             alone = graph.select([member])
-            without = [*sets[:earlier], graph.subtract(sets[earlier], alone)]
-            for step in self.steps[earlier + 1 :]:
-                without.append(apply(graph, without, step))
+            without = (*sets[:earlier], graph.subtract(sets[earlier], alone))
+            without = run_steps(graph, self.steps[earlier + 1 :], without)
             found.append(graph.intersect(without[-1], alone).size > 0)
         return found
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Hop, Path, Quantity
-from hoptrail.plans.execution import path_kind, reverse
+from hoptrail.plans.parts.paths import path_kind, reverse
 from hoptrail.plans.queries.sparql.errors import NotConvertible
 from hoptrail.plans.queries.sparql.reading.pattern import (
     MIRROR,
@@ -127,7 +127,7 @@ class Tree:
         keeps = [keep for item in items for keep in self.keeps(variable, item)]
         if any(isinstance(keep.operand, ValueOf) for keep in keeps):
             raise Forked
-        present = [Keep(path, "has")] * all(keep.test in ("!=", "has not") for keep in keeps)
+        present = [Keep(path, "has")] * all(keep.negated for keep in keeps)
         return present + [dataclasses.replace(keep, path=path + keep.path) for keep in keeps]
 
     def _negation(self, variable: str, item: Absent) -> Keep:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import collections
-from typing import cast
+from typing import assert_never
 
 from hoptrail.errors import InputError
 from hoptrail.graph.protocol import Graph, Handle, Order
 from hoptrail.graph.terms import Comparison, Hop, Path, Quantity, Term, ValueKind
-from hoptrail.plans.execution import execute, path_kind, walk
+from hoptrail.plans.execution import run_steps
+from hoptrail.plans.parts.paths import path_kind, walk
 from hoptrail.plans.queries.sparql.writing.layout import Lines, block, inline, subquery
 from hoptrail.plans.queries.sparql.writing.notation import Notation
 from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Start, Stop, Top, ValueOf
@@ -17,7 +18,7 @@ from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Start, Stop
 def to_sparql(graph: Graph, plan: Plan) -> str:
     """A SELECT query with one column, or an ASK query for a yes or no."""
     writer = _Writer(graph, plan)
-    lines = writer.query()
+    lines = writer.step(len(plan) - 1, "?answer")
     return "\n".join(writer.notation.prologue() + lines)
 
 
@@ -32,38 +33,47 @@ class _Writer:
         # Where a variable came from, while both are in scope: its subject and its hop.
         self._arrivals: dict[str, tuple[str, Hop]] = {}
 
-    def query(self) -> Lines:
-        last, number = self._plan[-1], len(self._plan) - 2
-        if not isinstance(last, Reduce):
-            return block("SELECT DISTINCT ?answer WHERE", self._set(number, "?answer"))
-        if last.reduction in ("minimum", "maximum"):
-            return self._extreme(number, last)
-        member = self._fresh("x")
-        body = self._set(number, member)
-        if last.reduction == "exists":
-            return block("ASK", body)
-        if last.reduction == "count":
-            return block(f"SELECT (COUNT(DISTINCT {member}) AS ?count) WHERE", body)
-        rows, value = self._addends(number, member, body, Order(last.path), by_member=False)
-        if last.reduction == "sum":
-            return block(f"SELECT (SUM({value}) AS ?sum) WHERE", rows)
-        return block(f"SELECT (AVG({value}) AS ?average) WHERE", rows, "HAVING (COUNT(*) > 0)")
-
-    def _set(self, number: int, member: str) -> Lines:
+    def step(self, number: int, member: str) -> Lines:
+        """Return the pattern that binds `member` to a step's set; for the last step, the query."""
         match step := self._plan[number]:
             case Start():
                 return self._start(step, member)
             case Follow():
                 return self._follow(number, step, member)
+            case Keep():
+                return self._set_before(number, member) + self._keep(number - 1, step, member)
+            case During():
+                return self._set_before(number, member) + self._during(step, member)
             case Top():
                 return self._top(number, step, member)
-        body = self._set(number - 1, member)
+            case Reduce():
+                return self._reduce(number - 1, step)
+            case Stop():
+                return block(f"SELECT DISTINCT {member} WHERE", self.step(number - 1, member))
+            case _:
+                assert_never(step)
+
+    def _set_before(self, number: int, member: str) -> Lines:
+        body = self.step(number - 1, member)
         if number - 1 in self._excluded and number > 1:  # keep the excluded set recognisable
             body = subquery(f"DISTINCT {member}", body)
             self._arrivals.pop(member, None)
-        if isinstance(step, During):
-            return body + self._during(step, member)
-        return body + self._keep(number - 1, cast("Keep", step), member)
+        return body
+
+    def _reduce(self, number: int, step: Reduce) -> Lines:
+        if step.reduction in ("minimum", "maximum"):
+            return self._extreme(number, step)
+        body = self.step(number, member := self._fresh("x"))
+        if step.reduction == "exists":
+            return block("ASK", body)
+        if step.reduction == "count":
+            return block(f"SELECT (COUNT(DISTINCT {member}) AS ?count) WHERE", body)
+        rows, value = self._addends(number, member, body, Order(step.path), by_member=False)
+        if step.reduction == "sum":
+            return block(f"SELECT (SUM({value}) AS ?sum) WHERE", rows)
+        if step.reduction == "average":
+            return block(f"SELECT (AVG({value}) AS ?average) WHERE", rows, "HAVING (COUNT(*) > 0)")
+        assert_never(step.reduction)
 
     def _start(self, step: Start, member: str) -> Lines:
         if step.instances:
@@ -79,7 +89,7 @@ class _Writer:
             subject, body = self._constant(before.terms, "x")
         else:
             subject = self._fresh("x")
-            body = self._set(number - 1, subject)
+            body = self.step(number - 1, subject)
         body.append(self._triple(subject, step.hop, member))
         self._arrivals[member] = subject, step.hop
         if step.exclude is None:
@@ -87,7 +97,7 @@ class _Writer:
         earlier = self._plan[step.exclude]
         if isinstance(earlier, Start) and not earlier.instances:
             return [*body, f"FILTER({self.notation.among(member, earlier.terms, negated=True)})"]
-        body += block("MINUS", self._set(step.exclude, member))
+        body += block("MINUS", self.step(step.exclude, member))
         self._arrivals[member] = subject, step.hop
         return body
 
@@ -103,17 +113,15 @@ class _Writer:
         return False
 
     def _keep(self, number: int, step: Keep, member: str) -> Lines:
-        path, operand, negated = step.path, step.operand, step.test in ("!=", "has not")
-        test = cast("Comparison", "=" if negated else step.test)
+        path, operand, negated, test = step.path, step.operand, step.negated, step.comparison
         if not path and isinstance(operand, ValueOf):
-            others, largest = self._graph.select(operand.terms), test in ("<", "<=")
-            bound = self._graph.extreme(others, "number", largest)
+            bound = step.bound(self._graph, self._graph.select(operand.terms))
             operand = operand.terms if test == "=" else bound or ()
         if not path and operand is None:
             return [f"FILTER({self.notation.among(member, ())})"] if negated else []
         if step.test == "is a":
             lines, end = self._chain(member, path)
-            return lines + self._typed(end, cast("tuple[Term, ...]", operand))
+            return lines + self._typed(end, step.named_terms)
         if not path and isinstance(operand, tuple):
             return [f"FILTER({self.notation.among(member, operand, negated)})"]
         if isinstance(operand, Quantity):
@@ -144,14 +152,12 @@ class _Writer:
 
     def _during(self, step: During, member: str) -> Lines:
         lines = []
-        bounds: list[tuple[Hop | None, Comparison]] = [(step.begin, "<="), (step.end, ">=")]
-        for hop, test in bounds:
-            if hop:
-                value = self._fresh("value")
-                present = self._triple(member, hop, value)
-                passing = self._triple(member, hop, value, values=True)
-                passing += f" FILTER({self.notation.comparison(value, test, step.when)})"
-                lines += [f"FILTER(NOT EXISTS {{ {present} }} ||", f"  EXISTS {{ {passing} }})"]
+        for bound in step.bounds():
+            value = self._fresh("value")
+            present = self._triple(member, bound.path[0], value)
+            passing = self._triple(member, bound.path[0], value, values=True)
+            passing += f" FILTER({self.notation.comparison(value, bound.comparison, step.when)})"
+            lines += [f"FILTER(NOT EXISTS {{ {present} }} ||", f"  EXISTS {{ {passing} }})"]
         return lines
 
     def _top(self, number: int, step: Top, member: str) -> Lines:
@@ -172,7 +178,7 @@ class _Writer:
 
     def _keyed(self, number: int, order: Order, member: str) -> tuple[Lines, str]:
         """A subquery with a row for each member that has a key."""
-        body = self._set(number, member)
+        body = self.step(number, member)
         if order.by == "count":
             lines, end = self._chain(member, order.path)
             body += [f"OPTIONAL {inline(lines)}"] if lines else []
@@ -223,12 +229,12 @@ class _Writer:
         if last.direction == "both" and not last.repeat:
             last = Hop(last.relation)  # only a forward hop arrives at a literal
         member, rival, path = self._fresh("x"), self._fresh("rival"), (*before, last)
-        body = self._set(number, member)
+        body = self.step(number, member)
         lines, subject = self._chain(member, path[:-1])
         body += [*lines, self._triple(subject, last, "?answer")]
         self._arrivals["?answer"] = subject, last
         lines, value = self._own_value(number, path, "?answer")
-        rivals = self._set(number, rival)
+        rivals = self.step(number, rival)
         ends, end = self._to_values(number, rival, path)
         rivals += ends + self._of_kind(end, path_kind(self._graph, path))
         best, function = self._fresh("best"), "MAX" if step.reduction == "maximum" else "MIN"
@@ -272,7 +278,7 @@ class _Writer:
         return {term: value for term in terms if (value := self._graph.value(term))}
 
     def _members(self, number: int) -> Handle:
-        return execute(self._graph, (*self._plan[: number + 1], Stop())).sets[-1]
+        return run_steps(self._graph, self._plan[: number + 1])[-1]
 
     def _chain(self, start: str, path: Path, end: str = "") -> tuple[Lines, str]:
         lines = []

@@ -1,0 +1,60 @@
+"""The JSON form of hops, terms and quantities within a step's record. Saved models hold it."""
+
+import typing
+from typing import Any
+
+from hoptrail.graph.terms import Direction, Hop, Literal, Node, Path, Quantity, Term, ValueKind
+
+Record = dict[str, Any]
+
+
+def write_hop(hop: Hop) -> Record:
+    record: Record = {"relation": hop.relation, "direction": hop.direction}
+    return record | {"repeat": True} if hop.repeat else record
+
+
+def read_hop(record: Record) -> Hop:
+    direction = one_of(Direction, record["direction"])
+    return Hop(record["relation"], direction, bool(record.get("repeat")))
+
+
+def write_path(path: Path) -> list[Record]:
+    return [write_hop(hop) for hop in path]
+
+
+def read_path(record: Record) -> Path:
+    """Read the `path` field of a step's record, which may be left out if it is empty."""
+    return tuple(read_hop(hop) for hop in record.get("path", ()))
+
+
+def write_quantity(quantity: Quantity) -> Record:
+    return {name: getattr(quantity, name) for name in ("kind", "low", "high", "text")}
+
+
+def read_quantity(record: Record) -> Quantity:
+    kind = one_of(ValueKind, record["kind"])
+    return Quantity(kind, float(record["low"]), float(record["high"]), record["text"])
+
+
+def write_terms(terms: tuple[Term, ...]) -> list[Record]:
+    return [{"id": term.id} if isinstance(term, Node) else _write_literal(term) for term in terms]
+
+
+def _write_literal(literal: Literal) -> Record:
+    tags = {"datatype": literal.datatype, "language": literal.language}
+    return {"value": literal.text} | {key: tag for key, tag in tags.items() if tag}
+
+
+def read_terms(records: list[Record]) -> tuple[Term, ...]:
+    return tuple(Node(term["id"]) if "id" in term else _read_literal(term) for term in records)
+
+
+def _read_literal(record: Record) -> Literal:
+    return Literal(record["value"], record.get("datatype", ""), record.get("language", ""))
+
+
+def one_of(choices: object, value: Any) -> Any:
+    """Return a value if a `typing.Literal` lists it, and otherwise raise ValueError."""
+    if value not in typing.get_args(choices):
+        raise ValueError(f"expected one of {typing.get_args(choices)}, found {value!r}")
+    return value
