@@ -9,7 +9,10 @@ from contextlib import contextmanager
 
 @contextmanager
 def gc_paused() -> Iterator[None]:
-    """Looking for cycles among objects that are all in use only costs time."""
+    """Turn the cycle collector off for a block, and then restore its state.
+
+    Looking for cycles among objects that are all in use only costs time.
+    """
     enabled = gc.isenabled()
     gc.disable()
     try:

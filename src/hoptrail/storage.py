@@ -217,7 +217,15 @@ def cache_folder() -> Path:
 
 
 def check_target(target: Path, kind: str) -> None:
-    """Refuse a target unless it is absent, empty, or holds only a stored thing of this kind."""
+    """Refuse a target unless it is absent, empty, or holds only a stored folder of this kind.
+
+    Args:
+        target: Where a folder is about to be saved.
+        kind: Its `Format.kind`.
+
+    Raises:
+        InputError: Replacing the target would delete something of the user's.
+    """
     remedy = "Choose a new or empty folder."
     with _writing(target):
         if not target.exists():
@@ -240,7 +248,11 @@ def check_target(target: Path, kind: str) -> None:
 
 
 def is_stored(path: Path) -> bool:
-    """Whether a path is a folder that hoptrail wrote. One whose swap was cut short is restored."""
+    """Return whether hoptrail wrote a folder. One whose replacement was cut short is restored.
+
+    Args:
+        path: It need not exist.
+    """
     place = path.resolve()
     if not place.exists() and _beside(place, "old").exists():
         with locked(path), _writing(path):
@@ -250,7 +262,14 @@ def is_stored(path: Path) -> bool:
 
 @contextmanager
 def locked(target: Path) -> Iterator[None]:
-    """Keep other processes from replacing a folder. A thread that holds the lock may nest it."""
+    """Keep other processes and threads from replacing a folder or file, waiting for any that is.
+
+    Args:
+        target: The path to lock, whose missing parents are made. The holder may lock it again.
+
+    Raises:
+        HoptrailError: The lock file cannot be written beside it.
+    """
     from filelock import FileLock, Timeout
 
     place = target.resolve()
@@ -273,7 +292,12 @@ def locked(target: Path) -> Iterator[None]:
 
 
 def unreadable(path: Path, error: OSError) -> InputError:
-    """The error to raise when the system refuses to read a path."""
+    """Return the error to raise when the system refuses to read a path.
+
+    Args:
+        path: As the user gave it.
+        error: The system's refusal, whose reason the message repeats.
+    """
     return InputError(
         f"{path} cannot be read: {error.strerror or error}.\nCheck the path and its permissions."
     )
@@ -281,6 +305,7 @@ def unreadable(path: Path, error: OSError) -> InputError:
 
 @contextmanager
 def _writing(target: Path) -> Iterator[None]:
+    """Report a failure to write by its cause and remedy."""
     try:
         yield
     except OSError as error:
@@ -304,6 +329,7 @@ def _beside(place: Path, role: str) -> Path:
 
 
 def _recover(place: Path) -> None:
+    """Put back the earlier folder, if a writer was killed between its two renames."""
     old = _beside(place, "old")
     if old.exists() and not place.exists():
         old.rename(place)

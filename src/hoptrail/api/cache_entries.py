@@ -1,4 +1,4 @@
-"""List and clear what is kept of opened graphs, of compiled models and of teachers' replies."""
+"""List and clear the cache: imported graphs, surveys, compiled models and teachers' replies."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ class CacheEntry(NamedTuple):
 
 
 def cache_entries(source: str | None = None) -> list[CacheEntry]:
-    """All that the cache holds, or what it holds of one source. Other files are left alone."""
+    """Return all that the cache holds, or what it holds of one source. Other files are left out."""
     try:
         folders = filter(_is_ours, sorted(storage.cache_folder().glob("*")))
         found = [_measured(path, [path], *_source(path)) for path in folders]
@@ -69,7 +69,7 @@ def remove(entry: CacheEntry) -> None:
 
 
 def _is_of(entry: CacheEntry, source: str) -> bool:
-    """An endpoint's URL alone stands for all of its named graphs."""
+    """Return whether an entry came from a source. An endpoint's URL stands for all its graphs."""
     if entry.state == "surveyed":
         return unquote(source) in (entry.source, entry.source.partition("?")[0])
     return entry.source in (source, str(Path(source).expanduser().resolve()))

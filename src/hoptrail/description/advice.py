@@ -1,4 +1,4 @@
-"""What would make a graph hard to ask about. Each warning gives its cause, then its remedy."""
+"""Warn of what makes a graph hard to ask about. Each warning gives its cause, then its remedy."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _NO_VOWEL = re.compile("[b-df-hj-np-tv-xz]{2,}")
 def find_warnings(
     graph: Graph, types: Sequence[TypeSample], named: Mapping[Term, str], named_nodes: int
 ) -> list[str]:
-    """The warnings of a graph's import, then those that its samples give."""
+    """Return the warnings of a graph's import, then those that its samples give."""
     relations = [r for r in graph.schema.relations.values() if not (r.hidden or r.label)]
     return [
         *getattr(graph, "warnings", ()),
@@ -38,7 +38,7 @@ def find_warnings(
 
 
 def is_opaque(relation: Relation) -> bool:
-    """Whether a relation reads as a code or an abbreviation, for want of words of its own."""
+    """Return whether a relation has no words but its id, and that is a code or an abbreviation."""
     if relation.words != vocabulary.relation_words(relation.id) or not relation.words.isascii():
         return False
     words = re.findall("[a-z]+", relation.words)
@@ -83,7 +83,7 @@ def _unnamed_nodes(graph: Graph, types: Sequence[TypeSample], named_nodes: int) 
 
 
 def _could_name(relation: Relation) -> bool:
-    """It leads to texts, and mostly to another for each subject."""
+    """Return whether a relation leads to texts, and mostly to a different one for each subject."""
     plain = relation.literal > 0.9 and not (relation.kind or relation.label or relation.hidden)
     return plain and 2 * relation.targets > relation.sources and "id" not in relation.words.split()
 
@@ -114,7 +114,7 @@ def _foreign_text(
     types: Sequence[TypeSample],
     named: Mapping[Term, str],
 ) -> Iterator[str]:
-    """Names in Latin letters say little of a language, so they count only by their tags."""
+    """Warn of text that is not English. Names in Latin letters count only by their tags."""
     typing = (*graph.schema.type_relations, *graph.schema.subclass_relations)
     words = [r.words for r in relations if r.id not in typing and not is_opaque(r)]
     words += filter(None, (graph.name(sample.node) for sample in types))
@@ -129,7 +129,7 @@ def _foreign_text(
 
 
 def _name_tags(graph: Graph, named: Mapping[Term, str]) -> Counter[str]:
-    """The languages of some nodes' preferred names. A name that is English too counts as that."""
+    """Count the language tags of some nodes' names. A name that is English too counts as that."""
     nodes, names = graph.select(named), set(named.values())
     tags: dict[str, str] = {}
     for relation in graph.schema.relations.values():

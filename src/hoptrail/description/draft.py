@@ -50,7 +50,12 @@ _Entries = dict[str, tuple[str, dict[str, Any]]]  # a comment and a table, by ke
 
 
 def draft_description(graph: Graph, description: Description | None) -> str:
-    """TOML that changes nothing until it is edited. It keeps what `description` says."""
+    """Return the TOML of a description that changes nothing until it is edited.
+
+    Args:
+        graph: Each of its relations and types gets an entry, with an example in a comment.
+        description: The keys that it sets are kept.
+    """
     tables = description.explicit_tables() if description else {}
     summary = summarise(graph)
     lines = [_HEAD.rstrip()]
@@ -97,7 +102,7 @@ def _types(graph: Graph, details: list[dict[str, Any]]) -> _Entries:
 
 
 def _shortest_keys(ids: Collection[str]) -> dict[str, str]:
-    """An IRI's last part where no other id shares it, or else the whole id."""
+    """Return each id's key: an IRI's last part where no other id shares it, or else the whole."""
     parts = {id: vocabulary.local_name(id) for id in ids}
     uses = Counter(parts.values())
     return {id: p if p and uses[p] == 1 and "*" not in p else id for id, p in parts.items()}

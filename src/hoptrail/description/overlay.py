@@ -1,4 +1,4 @@
-"""Lay a description's entries for relations and types over a schema."""
+"""Apply a description's entries for relations and types to a schema."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ logger = logging.getLogger("hoptrail")
 
 
 def apply_entries(schema: Schema, relations: Entries, types: Entries) -> Schema:
-    """The schema as described. An entry for something that the graph lacks gets a warning."""
+    """Return the schema as described. An entry for something that the graph lacks is warned of."""
     described = dict(schema.relations)
     for id, settings in _by_id(relations, described, "relation").items():
         if "hide" in settings:
@@ -45,7 +45,13 @@ def apply_entries(schema: Schema, relations: Entries, types: Entries) -> Schema:
 
 
 def find_ids(key: str, ids: Collection[str], what: str) -> list[str]:
-    """The ids that a description's key stands for, with a warning if there are none."""
+    """Return the ids that a description's key stands for, with a warning if there are none.
+
+    Args:
+        key: An id; or else an IRI's last part, or a pattern with `*`.
+        ids: Those that the graph has.
+        what: "relation" or "type", for the warning.
+    """
     if key in ids:
         return [key]
     if "*" in key:
@@ -65,7 +71,7 @@ def find_ids(key: str, ids: Collection[str], what: str) -> list[str]:
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the likeliest of some words for a mistaken one, or ""."""
+    """Return a sentence that offers the closest known word for a mistaken one, or ""."""
     best = process.extractOne(
         word, list(known), scorer=fuzz.ratio, processor=utils.default_process, score_cutoff=65
     )

@@ -1,4 +1,4 @@
-"""A few nodes of each type and a triple of each relation, to show what a graph is like."""
+"""Sample a few nodes of each type and a triple of each relation, to show what a graph is like."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from hoptrail.graph.terms import Hop, Node, Term
 
 _MEMBERS = 12
 _NAMES = 200
-_SOUGHT = 100  # relations, as each example may cost a server two queries
+_MOST_EXAMPLES = 100  # relations, as each example may cost a server two queries
 
 
 class TypeSample(NamedTuple):
-    """A type, how many nodes have it directly, and the best connected of them."""
+    """A type, how many nodes have it directly, and those of them with the highest degrees."""
 
     node: Node
     instances: int
@@ -31,14 +31,14 @@ def sample_type(graph: Graph, node: Node) -> TypeSample:
 
 
 def sample_named(graph: Graph) -> dict[Term, str]:
-    """Nodes from all over the graph, with their names."""
+    """Return nodes from all over the graph, with their names."""
     return {name.term: name.text for name in graph.names.sample(_NAMES) if name.role == "name"}
 
 
 def sample_triples(graph: Graph, groups: Iterable[Iterable[Term]]) -> dict[str, tuple[Term, Term]]:
-    """A subject and an object of each relation that is found around some groups of nodes."""
+    """Return a subject and an object of each relation that is found around some groups of nodes."""
     found: dict[str, tuple[Term, Term]] = {}
-    wanted = min(_SOUGHT, sum(not r.hidden for r in graph.schema.relations.values()))
+    wanted = min(_MOST_EXAMPLES, sum(not r.hidden for r in graph.schema.relations.values()))
     for handle in map(graph.select, filter(None, groups)):
         for hop in graph.hops(handle):
             if len(found) < wanted and hop.relation not in found:

@@ -1,4 +1,4 @@
-"""What hoptrail understood of a graph, as plain data. docs/graphs.md lists the fields."""
+"""Summarise what hoptrail understood of a graph. docs/graphs.md lists the fields."""
 
 from __future__ import annotations
 
@@ -24,7 +24,11 @@ class _LocalGraph(Protocol):
 
 
 def summarise(graph: Graph) -> dict[str, Any]:
-    """A graph's counts, its commonest types, its relations, the most used first, and warnings."""
+    """Return a graph's counts, its commonest types, its relations and its warnings, as JSON data.
+
+    Args:
+        graph: Only an imported one has a count of `literals`, and an example of every relation.
+    """
     schema = graph.schema
     types = [sample_type(graph, node) for node in schema.types[:_LISTED_TYPES]]
     named = sample_named(graph)

@@ -1,4 +1,4 @@
-"""What a user says about a graph, in a TOML file. docs/description.md lists its keys."""
+"""Read and check a description file, in TOML. docs/description.md lists its keys."""
 
 from __future__ import annotations
 
@@ -77,7 +77,7 @@ class Kinds(_Table):
 
 
 class TypeEntry(_Table):
-    """What is said of a type. None leaves a thing as it was found."""
+    """One table under `[types]`. None leaves a setting as it was found."""
 
     words: _Text | None = None
     synonyms: _Texts = ()
@@ -85,17 +85,22 @@ class TypeEntry(_Table):
 
 
 class RelationEntry(TypeEntry):
-    """What is said of a relation. See `Relation` for the marks."""
+    """One table under `[relations]`. `Relation` explains `symmetric` and `hierarchy`."""
 
     symmetric: StrictBool | None = None
     hierarchy: StrictBool | None = None
 
 
 class Description(_Table):
-    """The tables of a description file. With none of them, everything is worked out.
+    """What a user says about a graph. Whatever is left out is worked out from the data.
 
-    `read`, `names` and `kinds` shape an import. `relations` and `types` are laid over a graph each
-    time that it is opened. `overlay.find_ids` says how a key stands for ids.
+    Attributes:
+        read: How files are read. Like `names` and `kinds`, it takes effect at import.
+        endpoint: The named graph and the limits of a SPARQL endpoint.
+        names: Where nodes get their names.
+        kinds: Where nodes get their types.
+        relations: By id, local name or `*` pattern. Applied each time that the graph is opened.
+        types: Likewise.
     """
 
     read: ReadOptions = Field(default_factory=lambda: ReadOptions.model_validate({}))
@@ -106,21 +111,34 @@ class Description(_Table):
     types: dict[str, TypeEntry] = Field(default_factory=dict)
 
     def apply(self, schema: Schema) -> Schema:
-        """The schema with these words, synonyms, marks, and hidden relations and types."""
+        """Return a schema with this description's `relations` and `types` applied.
+
+        Args:
+            schema: As it was measured. An entry for something that it lacks is warned of.
+        """
         tables = self.model_dump(include={"relations", "types"}, exclude_defaults=True)
         return apply_entries(schema, tables.get("relations", {}), tables.get("types", {}))
 
     def explicit_tables(self) -> dict[str, Any]:
-        """What differs from the defaults, as plain data."""
+        """Return the keys that differ from their defaults, as JSON data."""
         return self.model_dump(mode="json", exclude_defaults=True)
 
     def import_key(self) -> str:
-        """Equal for descriptions that give the same import; "" for those that leave it alone."""
+        """Return a text that is equal for descriptions that give the same import; "" by default."""
         tables = self.model_dump(mode="json", include=set(_IMPORT_TABLES), exclude_defaults=True)
         return json.dumps(tables) if tables else ""
 
     def after(self, imported: Description | None, graph: str) -> Description:
-        """This description for a graph that another has shaped already, if they agree."""
+        """Return this description for a graph that is imported already.
+
+        Args:
+            imported: The description of that import, whose `read`, `names` and `kinds` are taken
+                over.
+            graph: What an error calls the graph.
+
+        Raises:
+            InputError: This one sets a key of those three tables to something else.
+        """
         imported = imported or Description()
         for table in _IMPORT_TABLES:
             mine, theirs = getattr(self, table), getattr(imported, table)
@@ -135,7 +153,14 @@ class Description(_Table):
 
 
 def read_description(path: str | os.PathLike[str]) -> Description:
-    """Read and check a description file."""
+    """Read and check a description file.
+
+    Args:
+        path: TOML in UTF-8, or in UTF-16 with a byte order mark.
+
+    Raises:
+        InputError: It is unreadable, too large or mistaken. The message names the line.
+    """
     file = Path(path).expanduser()
     try:
         with file.open("rb") as stream:
@@ -160,7 +185,16 @@ def read_description(path: str | os.PathLike[str]) -> Description:
 
 
 def check_description(tables: Mapping[str, Any], origin: str, text: str = "") -> Description:
-    """A description from its tables. `origin` and its `text` say where a mistake is."""
+    """Return the description that some tables make.
+
+    Args:
+        tables: Parsed TOML or JSON, or a caller's mapping.
+        origin: What an error calls their source.
+        text: The TOML that they came from, in which an error finds its line.
+
+    Raises:
+        InputError: A key is unknown, or a value is of the wrong type.
+    """
     try:
         return Description.model_validate(tables)
     except ValidationError as error:
@@ -182,7 +216,7 @@ def check_description(tables: Mapping[str, Any], origin: str, text: str = "") ->
 
 
 def _keys_of(path: Sequence[str]) -> list[str]:
-    """The keys that the table at some path may have."""
+    """Return the keys that the table at some path may have."""
     table: Any = Description
     for key in path:
         named = get_origin(table) is dict
@@ -191,7 +225,7 @@ def _keys_of(path: Sequence[str]) -> list[str]:
 
 
 def _line_of(keys: Sequence[str], text: str) -> int:
-    """The line of the last of some nested keys, each sought after the one before; 0 if unknown."""
+    """Return the line of the last of some nested keys, or 0 if there is no text to search."""
     at = 0
     for key in keys:
         pattern = rf"""^[^#\n]*?(?<![\w-])["']?({re.escape(key)})["']?[ \t]*[.=\]]"""

@@ -1,1 +1,1 @@
-"""Graphs: their protocol, the embedded store and the file readers."""
+"""What the rest of hoptrail sees of a graph: its protocol, terms, values, names and schema."""

@@ -37,42 +37,81 @@ _UNSAFE = re.compile(r'[\\"\x00-\x1f\x7f\x85\u2028\u2029]|(?<=\\)[uU]')
 
 
 def quote_text(text: str) -> str:
-    """Any text as a SPARQL string."""
+    """Return a SPARQL string literal.
+
+    Args:
+        text: Any text. Nothing in it can end the string.
+    """
     return '"' + _UNSAFE.sub(lambda m: _ESCAPES.get(m[0]) or f"\\U{ord(m[0]):08X}", text) + '"'
 
 
 def node_iri(schema: Schema, id: str) -> str:
-    """The IRI by which SPARQL names a node."""
+    """Return the IRI by which SPARQL names a node.
+
+    Args:
+        schema: Says whether the graph came from RDF.
+        id: A `Node.id`.
+    """
     return id if _is_iri(schema, id) else NODE_PREFIX + quote(id, safe="")
 
 
 def relation_iri(schema: Schema, id: str) -> str:
-    """The IRI by which SPARQL names a relation."""
+    """Return the IRI by which SPARQL names a relation.
+
+    Args:
+        schema: Says whether the graph came from RDF.
+        id: A `Relation.id`.
+    """
     return id if _is_iri(schema, id) else RELATION_PREFIX + quote(id, safe="")
 
 
 def node_id(schema: Schema, iri: str) -> str:
-    """The inverse of `node_iri`."""
+    """Return the id of a node: the inverse of `node_iri`.
+
+    Args:
+        schema: The graph's. The result is the same for any.
+        iri: From a query or its result.
+    """
     return decode(iri, NODE_PREFIX)
 
 
 def relation_id(schema: Schema, iri: str) -> str:
-    """The inverse of `relation_iri`."""
+    """Return the id of a relation: the inverse of `relation_iri`.
+
+    Args:
+        schema: The graph's. The result is the same for any.
+        iri: From a query or its result.
+    """
     return decode(iri, RELATION_PREFIX)
 
 
 def parsed_iri(schema: Schema, relation_id: str) -> str:
-    """The IRI under which the export holds the typed values of a relation that is not native."""
+    """Return the IRI under which an export holds the typed copies of a relation's values.
+
+    Args:
+        schema: The graph's. The result is the same for any.
+        relation_id: Of a relation that is not `Relation.native`.
+    """
     return PARSED_PREFIX + quote(relation_id, safe="")
 
 
 def decode(iri: str, prefix: str) -> str:
-    """The id that an IRI under one of our prefixes stands for. Any other IRI is its own id."""
+    """Return the id that an IRI stands for.
+
+    Args:
+        iri: Without the prefix, it is its own id.
+        prefix: `NODE_PREFIX`, `RELATION_PREFIX` or `PARSED_PREFIX`.
+    """
     return unquote(iri[len(prefix) :]) if iri.startswith(prefix) else iri
 
 
 def typed_literal(kind: ValueKind, value: float) -> pyoxigraph.Literal:
-    """A parsed value as an `xsd:double`, an `xsd:dateTime` in UTC, or an `xsd:time`."""
+    """Return a parsed value as an `xsd:double`, an `xsd:dateTime` in UTC, or an `xsd:time`.
+
+    Args:
+        kind: Chooses the datatype.
+        value: In the units of `Quantity`.
+    """
     import pyoxigraph
 
     if kind == "number":
@@ -91,7 +130,11 @@ def typed_literal(kind: ValueKind, value: float) -> pyoxigraph.Literal:
 
 
 def is_valid(iri: str) -> bool:
-    """Whether a text is an absolute IRI, which can stand between angle brackets as it is."""
+    """Return whether a text is an absolute IRI, which can stand between angle brackets as it is.
+
+    Args:
+        iri: Without the brackets.
+    """
     import pyoxigraph
 
     try:

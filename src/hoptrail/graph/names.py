@@ -35,36 +35,66 @@ class NameIndex(Protocol):
     """
 
     def exact(self, text: str) -> list[Term]:
-        """Return every node with this name or alias and every literal so spelled, in any case.
+        """Return every node with a name or alias, and every literal so spelled.
 
-        Underscores count as spaces. Punctuation and accents count as written.
+        Args:
+            text: Case is ignored, and underscores count as spaces. Punctuation and accents count.
         """
 
     def keyed(self, key: str, limit: int = -1) -> list[Name]:
-        """Return up to `limit` names that have this key, or with -1 all of them."""
+        """Return the names that have a key.
+
+        Args:
+            key: It must match whole.
+            limit: The most names to return, or -1 for all.
+        """
 
     def next_key(self, key: str) -> str:
-        """Return the first key that does not sort before this one, or "" if there is none."""
+        """Return the first key that does not sort before a text, or "" if there is none.
+
+        Args:
+            key: It need not be in the index, so this tells whether any key begins with it.
+        """
 
     def containing(self, words: Sequence[str], limit: int) -> list[Name]:
-        """Return names that hold all of the words: of equal names, that of the highest degree."""
+        """Return the names that hold all of some words.
+
+        Args:
+            words: In any order. With none, nothing is found.
+            limit: The most names to return. Of equal names, only that of the highest degree counts.
+        """
 
     def completions(self, text: str, limit: int) -> list[Name]:
-        """Return names for a text that may be unfinished, up to `limit` of each kind.
+        """Return the names that begin with a text, and then those that hold its words.
 
-        First come those that begin with it, then those with its words, the last one as a prefix.
+        Args:
+            text: Its last word may be unfinished.
+            limit: The most names to return of each of the two kinds.
         """
 
     def abbreviated(self, initials: str, limit: int, longer: bool = False) -> list[Name]:
-        """Return names with these initials, or with `longer` names whose initials begin so."""
+        """Return the names that have some initials.
+
+        Args:
+            initials: As `spelling.initials` gives them.
+            limit: The most names to return.
+            longer: Names whose initials only begin so are found too.
+        """
 
     def frequency(self, word: str) -> int:
-        """Return how many different names hold a word."""
+        """Return how many different names hold a word.
+
+        Args:
+            word: One that no name holds gives 0.
+        """
 
     def near_words(self, word: str, edits: int) -> list[str]:
-        """Return other words within some edits: the nearest first, then the most frequent.
+        """Return the words that are spelled like a word: the nearest, then the most frequent first.
 
-        Only words that share its start or its end are tried, which misses none at one edit.
+        Args:
+            word: Only others that share its start or its end are tried, which misses none at one
+                edit.
+            edits: The most insertions, deletions, substitutions and swaps of neighbours.
         """
 
     def size(self) -> int:
@@ -74,4 +104,8 @@ class NameIndex(Protocol):
         """Return how many nodes have an entry."""
 
     def sample(self, limit: int) -> list[Name]:
-        """Return preferred names of nodes, evenly spread from the highest degree to the lowest."""
+        """Return preferred names of nodes, evenly spread from the highest degree to the lowest.
+
+        Args:
+            limit: The most names to return.
+        """

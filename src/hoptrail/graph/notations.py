@@ -38,7 +38,13 @@ _DAY_ZERO = datetime(1899, 12, 30)
 
 
 class Amount(NamedTuple):
-    """A number in the usual notation under each decimal mark, or None where that cannot be its."""
+    """A number rewritten in the usual notation, under each possible decimal mark.
+
+    Attributes:
+        with_point: If its decimal mark is a point; None where it cannot be.
+        with_comma: If it is a comma; None where it cannot be.
+        unit: The currency or unit beside it, or "".
+    """
 
     with_point: str | None
     with_comma: str | None
@@ -46,7 +52,14 @@ class Amount(NamedTuple):
 
 
 def read_amount(text: str) -> Amount | None:
-    """A number as people write one: "1 234,5", "$1,200", "(12)", "12 kg" or "5%"."""
+    """Read a number as people write one.
+
+    Args:
+        text: Such as "1 234,5", "$1,200", "(12)", "12 kg" or "5%".
+
+    Returns:
+        None for anything else, and for years such as "(1995)" and "1990s".
+    """
     text = text if text.isascii() else text.translate(TO_ASCII)
     match = _AMOUNT.fullmatch(text)
     if match is None or _YEAR.fullmatch(text):
@@ -61,7 +74,15 @@ def read_amount(text: str) -> Amount | None:
 
 
 def usual_spelling(text: str, datatype: str) -> str:
-    """A text in one of these notations as `parse_value` reads it with no datatype, or else ""."""
+    """Rewrite a value so that `parse_value` reads it with no datatype.
+
+    Args:
+        text: As its source spells it.
+        datatype: One of this module's notations. With any other the text is returned as it is.
+
+    Returns:
+        "" where the text does not fit the notation.
+    """
     if datatype == SERIAL_DATE:
         if not _SERIAL.fullmatch(text):
             return ""

@@ -1,4 +1,4 @@
-"""What a graph's relations are like, measured once at import."""
+"""A graph's relations and types, with the statistics that were measured at import."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class Relation:
         symmetric: It holds both ways, whichever way a triple is stored.
         hierarchy: It may be followed repeatedly.
         hidden: It is noise, or belongs to an embedded ontology. No step may be offered for it,
-            and `Graph.hops`, `kin` and `common` leave it out. It can still be followed.
+            and `Graph.hops`, `cooccurring` and `common_values` leave it out. It can be followed.
     """
 
     id: str
@@ -60,7 +60,7 @@ class Relation:
 
     @property
     def links_similar_nodes(self) -> bool:
-        """Whether one node may well stand at either end of it."""
+        """Whether the same node may well be its subject and its object, as with "parent of"."""
         return self.same_type or self.chained >= _LEAST_CHAINED
 
     @property
@@ -70,7 +70,7 @@ class Relation:
         return shared and not (self.label or self.kind)
 
     def unnamed(self, hop: Hop) -> float:
-        """The share of a hop's targets that are nodes without a name, such as mediators."""
+        """Return the share of a hop's targets that are nodes without a name, such as mediators."""
         return self.unnamed_sources if hop.direction == "backward" else self.unnamed_targets
 
 
@@ -85,6 +85,8 @@ class Schema:
         types: The nodes that are types, those with the most instances first.
         day_first: The graph's dates read 03/04 as the 3rd of April; None where it has no such date.
         iris: Ids are IRIs already, as in RDF sources. Otherwise `graph.iris` maps them.
+        triples: How many distinct triples it has.
+        nodes: How many of its terms are nodes.
         unused_types: The classes of an embedded ontology that nothing in the graph belongs to.
         hidden_types: The types that a description hides. Neither these nor those are in `types`.
         type_words: The names that a description gives types, by id. `Graph.name` prefers them.

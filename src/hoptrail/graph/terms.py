@@ -1,4 +1,4 @@
-"""The vocabulary that graphs and plans share: terms, hops and parsed values."""
+"""The data that graphs and plans share: terms, hops and parsed values."""
 
 from __future__ import annotations
 
@@ -22,13 +22,21 @@ _OPPOSITE: dict[Direction, Direction] = {
 
 @dataclass(frozen=True, slots=True)
 class Node:
-    """A node, by the id or full IRI that its source used."""
+    """A node of a graph.
+
+    Attributes:
+        id: The id or full IRI that its source used. Its name is `Graph.name`.
+    """
 
     id: str
 
 
 def nodes_of(ids: Sequence[str]) -> list[Term]:
-    """`map(Node, ids)` without the constructor, which is slow in a frozen class."""
+    """Return `list(map(Node, ids))`, faster: a frozen dataclass has a slow constructor.
+
+    Args:
+        ids: One for each node.
+    """
     nodes: list[Term] = list(map(object.__new__, repeat(Node, len(ids))))
     deque(map(vars(Node)["id"].__set__, nodes, ids), maxlen=0)
     return nodes
@@ -36,7 +44,13 @@ def nodes_of(ids: Sequence[str]) -> list[Term]:
 
 @dataclass(frozen=True, slots=True)
 class Literal:
-    """A value, spelled as in its source. A plain string has no datatype."""
+    """A value at the end of a triple.
+
+    Attributes:
+        text: Spelled as in its source. `values.parse_value` says what it means.
+        datatype: An IRI, or "" for a plain string.
+        language: A language tag, or "".
+    """
 
     text: str
     datatype: str = ""
@@ -48,14 +62,20 @@ Triple = tuple[Node, str, Term]
 
 
 class Hop(typing.NamedTuple):
-    """One relation, taken in a direction: once, or with `repeat` one or more times."""
+    """A relation with a direction.
+
+    Attributes:
+        relation: Its id in `Schema.relations`.
+        direction: "forward" goes from subject to object, and "both" is the union of the two ways.
+        repeat: It is taken one or more times, instead of once.
+    """
 
     relation: str
     direction: Direction = "forward"
     repeat: bool = False
 
     def reverse(self) -> Hop:
-        """The hop that leads back."""
+        """Return the hop that leads back."""
         return Hop(self.relation, _OPPOSITE[self.direction], self.repeat)
 
 
@@ -67,9 +87,14 @@ class Quantity:
     """A number, date or time to compare with: a point, or the period `low <= v < high`.
 
     Dates are seconds since 1970-01-01 UTC, and times are seconds since midnight. A stored date
-    counts as its first instant. With `high == low` the quantity is a point, and comparisons
-    are the usual ones. Against a period, `=` is inside it, `<` before it, `>` after it, and
-    `<=` and `>=` include it: so "after 2009" begins with 2010.
+    counts as its first instant. Against a period, `=` is inside it, `<` before it, `>` after it,
+    and `<=` and `>=` include it: so "after 2009" begins with 2010.
+
+    Attributes:
+        kind: It compares only with values of this kind.
+        low: The point, or the start of the period.
+        high: The end of the period. For a point it equals `low`.
+        text: How the question or the graph spells it.
     """
 
     kind: ValueKind

@@ -1,4 +1,4 @@
-"""Read literals as numbers, dates and times, in the units of `Quantity`."""
+"""Read literals as numbers, dates and times. Every date in a graph is parsed here."""
 
 from __future__ import annotations
 
@@ -78,7 +78,14 @@ _CLEAR_DATES = [
 
 
 class DateOrders(NamedTuple):
-    """Dates such as 24/08/2017, 08/24/2017 and 03/04/2017. `found` counts 04/04/2017 too."""
+    """Dates that end in their year, by what they show of the order of day and month.
+
+    Attributes:
+        day_first: Such as 24/08/2017.
+        month_first: Such as 08/24/2017.
+        doubtful: Such as 03/04/2017.
+        found: There was any such date, if only one like 04/04/2017, which is in none of the lists.
+    """
 
     day_first: list[str]
     month_first: list[str]
@@ -87,7 +94,16 @@ class DateOrders(NamedTuple):
 
 
 def parse_value(literal: Literal, day_first: bool | None = None) -> Value | None:
-    """What a literal means, or None for text. 03/04/2020 is in March if `day_first` is False."""
+    """Read a literal as a number, a date or a time.
+
+    Args:
+        literal: Its datatype may be XSD's or one of `notations`. With none, its spelling decides.
+        day_first: 03/04/2020 is in March if this is False, and otherwise in April.
+
+    Returns:
+        The kind, and the value in the units of `Quantity`; None for text, codes and impossible
+        dates.
+    """
     text = literal.text.strip()
     if len(text) > 64 or literal.datatype in _NEVER_PARSED:
         return None
@@ -119,10 +135,16 @@ def parse_value(literal: Literal, day_first: bool | None = None) -> Value | None
 
 
 def infer_day_first(texts: Iterable[str], known: bool | None = None) -> bool | None:
-    """Whether dates such as 03/04/2020 put the day first, judged by those that leave no doubt.
+    """Return whether dates such as 03/04/2020 put the day first, judged by the unambiguous ones.
 
-    Returns None where there is no date of that form, and warns where the data does not settle it.
-    An order that is already `known` is returned as it is.
+    A warning is logged where the data does not settle it.
+
+    Args:
+        texts: A graph's values. They are streamed, and those that are no such dates are ignored.
+        known: An order that is already settled, which is returned without reading the texts.
+
+    Returns:
+        None where there is no date of that form.
     """
     if known is not None:
         return known
@@ -146,7 +168,11 @@ def infer_day_first(texts: Iterable[str], known: bool | None = None) -> bool | N
 
 
 def date_orders(texts: Iterable[str]) -> DateOrders:
-    """Sort the dates that end in their year by what they show of the order of day and month."""
+    """Sort the dates that end in their year by what they show of the order of day and month.
+
+    Args:
+        texts: A column's values. Those that are no such dates are ignored.
+    """
     dates = defaultdict[str, list[str]](list)
     for order, text in _orders(texts):
         dates[order].append(text)
@@ -165,7 +191,12 @@ def _orders(texts: Iterable[str]) -> Iterator[tuple[str, str]]:
 
 
 def is_native(literal: Literal, value: Value | None) -> bool:
-    """Whether SPARQL, comparing this literal with typed constants, agrees with our reading."""
+    """Return whether SPARQL, comparing a literal with typed constants, agrees with `parse_value`.
+
+    Args:
+        literal: As it is stored.
+        value: What `parse_value` made of it.
+    """
     numeral = _NUMERALS.get(literal.datatype)
     if value is None:
         return not (numeral or literal.datatype in _DATES or literal.datatype == XSD + "time")
@@ -190,7 +221,7 @@ def _date(parts: dict[str, str]) -> Value | None:
 
 
 def _seconds(parts: dict[str, str]) -> float | None:
-    """Seconds from midnight UTC, which a zone may take below 0 or past a day."""
+    """Return the seconds from midnight UTC, which a zone may take below 0 or past a day."""
     hours, rest = parts["clock"].split(":", 1)
     hour = int(hours)
     if parts["half"]:

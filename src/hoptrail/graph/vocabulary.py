@@ -1,4 +1,4 @@
-"""What ids say: their words, and which relations give names, types and subclasses."""
+"""Read ids: their words, and which relations usually give names, types and subclasses."""
 
 from __future__ import annotations
 
@@ -40,7 +40,11 @@ _SERIAL = re.compile(r"[^\W\d]+[.:-]?\d+")
 
 
 def split_iri(iri: str) -> tuple[str, str]:
-    """An IRI's namespace and its last part."""
+    """Return an IRI's namespace and its last part, percent-decoded.
+
+    Args:
+        iri: It is cut after its last "#", or else "/", or else ":".
+    """
     iri = iri.rstrip("/#")
     cut = iri.rfind("#" if "#" in iri else "/")
     if cut < 0:
@@ -50,7 +54,11 @@ def split_iri(iri: str) -> tuple[str, str]:
 
 
 def split_words(text: str) -> str:
-    """Text with spaces for its punctuation and at its changes of case: "HTTP Server"."""
+    """Return a text with spaces for its punctuation and at its changes of case.
+
+    Args:
+        text: An identifier. "HTTPServer" becomes "HTTP Server".
+    """
     words = []
     for run in _RUN.findall(text):
         start = 0
@@ -65,40 +73,68 @@ def split_words(text: str) -> str:
 
 
 def relation_words(relation: str) -> str:
-    """How a relation reads when nothing but its id is known."""
+    """Return how a relation reads when nothing but its id is known.
+
+    Args:
+        relation: Its id. One that ends in "hasPart" reads "has part".
+    """
     return split_words(local_name(relation)).lower() or relation
 
 
 def is_opaque(part: str) -> bool:
-    """Whether an IRI's last part is a code, a number or a hash, and so no name."""
+    """Return whether a text is a code, a number or a hash, and so no name.
+
+    Args:
+        part: An IRI's last part, such as "Q42".
+    """
     return _OPAQUE.fullmatch(part) is not None
 
 
 def is_serial(part: str) -> bool:
-    """Whether an IRI's last part is a word and a number: a name only where labels are rare."""
+    """Return whether a text is a word and a number, which is a name only where labels are rare.
+
+    Args:
+        part: An IRI's last part, such as "marriage12".
+    """
     # Capitals make a tag, such as AHU01, which is what people call the thing.
     return _SERIAL.fullmatch(part) is not None and not part.isupper()
 
 
 def label_rank(relation: str) -> int | None:
-    """An RDF predicate's rank as a source of names, or None if it is not one."""
+    """Return a predicate's rank as a source of names (the lowest wins), or None if it is not one.
+
+    Args:
+        relation: Its IRI.
+    """
     if relation in _LABEL_RANKS:
         return _LABEL_RANKS[relation]
     return _LOCAL_LABEL_RANKS.get(local_name(relation).rpartition(".")[2])
 
 
 def gives_type(relation: str) -> bool:
-    """Whether a relation between nodes is called as the type relation is."""
+    """Return whether a relation is called "type", "instance of" or the like.
+
+    Args:
+        relation: The id of a relation between nodes.
+    """
     return relation == _WIKIDATA + "P31" or _joined_words(relation) in ("type", "instanceof", "isa")
 
 
 def gives_superclass(relation: str) -> bool:
-    """Whether a relation between nodes is called as the subclass relation is."""
+    """Return whether a relation is called "subclass of" or the like.
+
+    Args:
+        relation: The id of a relation between nodes.
+    """
     return relation == _WIKIDATA + "P279" or _joined_words(relation) == "subclassof"
 
 
 def local_name(id: str) -> str:
-    """An IRI's last part, or any other id whole."""
+    """Return an IRI's last part.
+
+    Args:
+        id: One that is no IRI is returned whole.
+    """
     return split_iri(id)[1] if _IRI.fullmatch(id) else id
 
 

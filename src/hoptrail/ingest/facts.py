@@ -16,7 +16,7 @@ from hoptrail.ingest.spill.triples import SpilledTriples, TripleBatch
 
 
 class Numbering(dict[str, int]):
-    """Gives each new key the next number."""
+    """A dictionary that gives each new key the next number."""
 
     def __missing__(self, key: str) -> int:
         number = self[key] = len(self)
@@ -24,12 +24,14 @@ class Numbering(dict[str, int]):
 
 
 class SortedFacts(NamedTuple):
-    """Facts in the numbers of `layout`.
+    """Facts in the final term numbers of `store.layout`.
 
     Attributes:
         triples: Subject, relation and object in turn. A triple may come twice.
+        relations: Their ids, sorted.
         iris: [nodes], those that came as IRIs, whose last part may serve as a name.
-        named: The nodes that a format names outright, ascending, which are called `names`.
+        named: The nodes that a format names outright, ascending.
+        names: The names of those.
     """
 
     triples: SpillFile
@@ -44,7 +46,9 @@ class Facts:
     """Triples by number, in the order read, with what their formats say about names.
 
     Attributes:
-        ledger: Takes RDF to disk as it is read. Tables are judged whole, and so held here.
+        spill: Takes RDF to disk as it is read. Tables are judged whole, and so held here.
+        nodes: Their numbers, by id.
+        relations: Likewise.
         literals: By `literal_key`.
         triples: Subject, relation and object in turn. Literal number `n` is written `~n`.
         names: The names that a format gives outright, by node.

@@ -41,9 +41,15 @@ logger = logging.getLogger("hoptrail")
 def import_graph(
     sources: Sequence[object], out: Path, description: Description | None = None
 ) -> EmbeddedGraph:
-    """Read graph files, folders and objects in memory into the folder `out`, and open it.
+    """Read a graph into a folder, and open it.
 
-    The description is kept with the graph.
+    Args:
+        sources: Files, folders and objects in memory, as for `read_graph`.
+        out: A new or empty folder, or an earlier import, which is replaced atomically.
+        description: It is stored with the graph.
+
+    Raises:
+        HoptrailError: A source is broken, or the folder cannot be written.
     """
     from hoptrail.ingest.build.builder import build
 
@@ -66,9 +72,14 @@ def import_graph(
 
 
 def open_graph(source: Path | str, description: Description | None = None) -> EmbeddedGraph:
-    """Open an imported graph, or a graph file or folder, which is imported once into the cache.
+    """Open an imported graph, or graph files, which are imported once into the cache.
 
-    A description takes the place of the one that an imported graph keeps.
+    Args:
+        source: A file or a folder.
+        description: It takes the place of the one that an imported graph has stored.
+
+    Raises:
+        InputError: The source is missing or broken, or was imported with other options.
     """
     _refuse_url(source)
     if not str(source).strip():
@@ -91,7 +102,15 @@ def open_graph(source: Path | str, description: Description | None = None) -> Em
 
 
 def open_in_memory(source: object, description: Description | None = None) -> EmbeddedGraph:
-    """Import a data frame, a NetworkX graph or an rdflib graph for as long as it is in use."""
+    """Import an object into a temporary folder, which lasts for as long as the graph is in use.
+
+    Args:
+        source: A data frame, a NetworkX graph or an rdflib graph.
+        description: As for `import_graph`.
+
+    Raises:
+        InputError: The object cannot be read as a graph.
+    """
     folder, owner = Path(tempfile.mkdtemp(prefix="hoptrail-")), os.getpid()
 
     def remove() -> None:

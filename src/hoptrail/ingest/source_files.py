@@ -34,6 +34,7 @@ class ReadResult(NamedTuple):
     """What some sources hold, and what the user should know about how they were read.
 
     Attributes:
+        facts: Their triples, unsorted.
         warnings: Whole sentences, each with its file and its remedy.
         skipped: How many broken lines `skip_broken` left out.
         skipped_lines: The first of them, each as "FILE, line N: cause".
@@ -57,17 +58,13 @@ def read_graph(
     """Read files, folders and objects in memory as one graph.
 
     Warnings and skipped lines are logged here, once. They are also returned, to be stored with the
-    graph; a caller need not log them again.
-
-    Values are parsed later, by `parse_value(literal, settle_day_first(texts, facts.day_first))`.
-    `facts.day_first` holds the date order that an option or a table settled. The decimal mark needs
-    no argument: a literal that is not in the usual notation, such as "1.234,5", carries its
-    notation as its datatype.
+    graph. Values are parsed later: `Facts.day_first` holds a date order that an option or a table
+    settled, and a literal such as "1.234,5" carries its notation as its datatype.
 
     Args:
         sources: Paths (`str` or `os.PathLike`), data frames, NetworkX graphs and rdflib graphs.
-            Only paths can be stamped: give those to `graph_files`.
-        scratch: The folder for temporary files, if not the system's.
+        options: The description's `[read]` table.
+        scratch: The folder for spill files, if not the system's temporary one.
 
     Raises:
         InputError: A source is broken, ambiguous or over a limit, or there are no triples.
@@ -97,7 +94,11 @@ def read_graph(
 
 
 def log_skipped(lines: Sequence[str]) -> None:
-    """Say how many broken lines were left out, and show the first of them."""
+    """Log how many broken lines were left out, and show the first of them.
+
+    Args:
+        lines: Each as "FILE, line N: cause". With none, nothing is logged.
+    """
     if lines:
         more = [f"and {len(lines) - _SHOWN_LINES:,} more"] if lines[_SHOWN_LINES:] else []
         shown = "\n  ".join([*lines[:_SHOWN_LINES], *more])
@@ -109,7 +110,7 @@ def _skipped_phrase(count: int) -> str:
 
 
 def graph_files(sources: Sequence[Path]) -> list[Path]:
-    """The files that some files and folders stand for, each once, in a repeatable order."""
+    """Return the files that some files and folders stand for, each once, in a repeatable order."""
     if not sources:
         raise InputError(f"No graph file was given.\n{FORMATS}")
     files: dict[Path, Path] = {}
@@ -123,7 +124,7 @@ def graph_files(sources: Sequence[Path]) -> list[Path]:
 
 
 def stamp(path: Path) -> FileStamp:
-    """Record a file's present state."""
+    """Return a record of a file's present state."""
     try:
         times = _times(path)
         with path.open("rb") as stream:
@@ -134,7 +135,14 @@ def stamp(path: Path) -> FileStamp:
 
 
 def have_changed(origin: Origin) -> bool:
-    """Whether the sources' files differ from their stamps. Only touched files are read."""
+    """Return whether a graph's source files differ from those that were imported.
+
+    Args:
+        origin: From the imported graph. Only files whose times have changed are read.
+
+    Raises:
+        InputError: A source is gone, or cannot be read.
+    """
     files = [path.resolve() for path in graph_files(origin.sources)]
     if [str(path) for path in files] != [old.path for old in origin.stamps]:
         return True

@@ -18,10 +18,15 @@ _FACTS, _LONGEST_FACT, _BUSY_HOP = 2, 60, 2000
 
 
 def search_names(graph: Graph, text: str, limit: int) -> dict[str, Any]:
-    """The nodes, and apart from them the values, whose names fit a text that may be unfinished.
+    """Return the nodes, and apart from them the values, whose names fit a text.
 
     Whole names come first, then those that begin with the text, then those that hold its words;
-    among each, the best connected. Misspellings are tried only where nothing else fits.
+    among each, the highest degree. Misspellings are tried only where nothing else fits.
+
+    Args:
+        graph: Its name index is searched.
+        text: A name, which may be unfinished, or a node's id.
+        limit: The most nodes to return, and the most values.
     """
     nodes: dict[Node, str | None] = {}
     values: dict[str, None] = {}
@@ -66,7 +71,7 @@ def _respelled(index: NameIndex, words: list[str]) -> Iterator[Name]:
 
 
 def _describe(graph: Graph, node: Node) -> str:
-    """What tells a node from its namesakes: its type, and a few of its facts."""
+    """Return what tells a node from others of its name: its type, and a few of its facts."""
     handle, schema = graph.select([node]), graph.schema
 
     def rank(hop: Hop) -> tuple[bool, bool, int, str]:

@@ -1,9 +1,9 @@
-"""Vectorised walks over the arrays of an imported graph. See `layout` for the terms used."""
+"""Follow edges in the arrays of an imported graph. `layout` defines terms, slots and groups."""
 
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -20,7 +20,12 @@ _TERMS_AT_ONCE = 1 << 16
 
 
 def ranges(starts: Indices, lengths: Indices) -> Indices:
-    """`range(start, start + length)` for each pair, joined."""
+    """Return `range(start, start + length)` for each pair, concatenated.
+
+    Args:
+        starts: [ranges].
+        lengths: [ranges], which may be 0.
+    """
     if len(starts) == 1:
         return np.arange(starts[0], starts[0] + lengths[0])
     ends = lengths.cumsum()
@@ -31,7 +36,11 @@ def ranges(starts: Indices, lengths: Indices) -> Indices:
 
 
 def distinct(items: Indices) -> Indices:
-    """Sorted and without repeats. Several times quicker than `np.unique` on small arrays."""
+    """Return `np.unique(items)`, several times faster on small arrays.
+
+    Args:
+        items: [n], in any order.
+    """
     if len(items) < 2:
         return items
     items = np.sort(items)
@@ -39,7 +48,11 @@ def distinct(items: Indices) -> Indices:
 
 
 def run_starts(items: Indices) -> NDArray[np.bool_]:
-    """Return which items differ from the one before them."""
+    """Return a mask of the items that differ from the one before them.
+
+    Args:
+        items: [n]. The first always starts a run.
+    """
     first = np.empty(len(items), bool)
     first[:1] = True
     np.not_equal(items[1:], items[:-1], out=first[1:])
@@ -47,7 +60,12 @@ def run_starts(items: Indices) -> NDArray[np.bool_]:
 
 
 def among(items: Indices, ascending: Indices) -> NDArray[np.bool_]:
-    """Which items the sorted array holds."""
+    """Return a mask of the items that a sorted array holds.
+
+    Args:
+        items: [n], in any order.
+        ascending: [m], searched by bisection.
+    """
     if not len(ascending):
         return np.zeros(len(items), bool)
     found: NDArray[np.bool_] = ascending.take(ascending.searchsorted(items), mode="clip") == items
@@ -55,12 +73,12 @@ def among(items: Indices, ascending: Indices) -> NDArray[np.bool_]:
 
 
 def spread(items: Indices, limit: int) -> Indices:
-    """At most `limit` items, evenly spaced."""
+    """Return at most `limit` items, evenly spaced."""
     return items[:: -(-len(items) // limit)] if len(items) > limit else items
 
 
 class Adjacency:
-    """Groups and their targets, by term index and slot."""
+    """The edges of a graph in compressed sparse rows, by term index and slot."""
 
     def __init__(self, arrays: Arrays, slots: int) -> None:
         self.slots = slots
@@ -72,24 +90,24 @@ class Adjacency:
         ]
 
     def groups(self, terms: Indices) -> Indices:
-        """Every group of the terms."""
+        """Return every group of the terms."""
         starts = self._term_groups[terms]
         return ranges(starts, self._term_groups[terms + 1] - starts)
 
     def slot_of(self, groups: Indices) -> Indices:
-        """Each group's slot."""
+        """Return each group's slot."""
         return self._keys[groups] % self.slots
 
     def sizes(self, groups: Indices) -> Indices:
-        """How many targets each group has."""
+        """Return how many targets each group has."""
         return self._offsets[groups + 1] - self._offsets[groups]
 
     def targets(self, groups: Indices, sizes: Indices) -> Indices:
-        """The first `sizes` targets of each group, joined."""
+        """Return the first `sizes` targets of each group, concatenated."""
         return self._targets[ranges(self._offsets[groups], sizes)]
 
     def slot_counts(self, terms: Indices) -> tuple[Indices, Indices]:
-        """The slots that some terms have, ascending, and how many triples each holds of theirs."""
+        """Return the slots that some terms have, ascending, and the number of triples in each."""
         if len(terms) == 1:
             first, end = self._term_groups[terms[0] : terms[0] + 2].tolist()
             offsets = self._offsets[first : end + 1]
@@ -102,14 +120,14 @@ class Adjacency:
         return slots, counts[slots].astype(np.int64)
 
     def find(self, terms: Indices, slots: Indices | int) -> tuple[Indices, Indices]:
-        """The positions of the terms that have the slot, and their groups."""
+        """Return the positions of the terms that have the slot, and their groups."""
         keys = terms.astype(np.int64) * self.slots + slots
         groups = self._keys.searchsorted(keys)
         (found,) = (self._keys.take(groups, mode="clip") == keys).nonzero()
         return found, groups[found]
 
     def holders(self, slot: int) -> Indices:
-        """Every term that has the slot."""
+        """Return every term that has the slot."""
         order, starts = self._by_slot
         return self._keys[order[starts[slot] : starts[slot + 1]]] // self.slots
 
@@ -121,12 +139,12 @@ class Adjacency:
         return slots.argsort(kind="stable"), np.concatenate([[0], counts.cumsum()])
 
     def neighbours(self, terms: Indices, slot: int) -> Indices:
-        """The targets of the terms in one slot, with repeats."""
+        """Return the targets of the terms in one slot, with repeats."""
         _, groups = self.find(terms, slot)
         return self.targets(groups, self.sizes(groups))
 
     def targets_of(self, terms: Iterable[int], slot: int) -> list[memoryview]:
-        """Each term's, ascending. For a few terms, Python's numbers are quicker than arrays."""
+        """Return each term's targets in a slot, ascending. For a few terms this beats numpy."""
         (term_groups, keys, offsets, targets), slots, runs = self._views, self.slots, []
         for term in terms:
             key, end = term * slots + slot, term_groups[term + 1]
@@ -136,21 +154,16 @@ class Adjacency:
         return runs
 
     def degree(self, term: int) -> int:
-        """How many triples hold it."""
+        """Return how many triples hold a term."""
         term_groups, _, offsets, _ = self._views
         return offsets[term_groups[term + 1]] - offsets[term_groups[term]]
 
-    def by_degree(self, ascending: Sequence[int]) -> list[int]:
-        """A few terms, the best connected first."""
-        groups, _, offsets, _ = self._views
-        return sorted(ascending, key=lambda term: offsets[groups[term]] - offsets[groups[term + 1]])
-
     def pairs(self, terms: Indices, slot: int) -> tuple[Indices, Indices]:
-        """For each edge in one slot, its source's position in `terms`, and its target."""
+        """Return, for each edge in one slot, its source's position in `terms`, and its target."""
         found, groups = self.find(terms, slot)
         sizes = self.sizes(groups)
         return found.repeat(sizes), self.targets(groups, sizes)
 
     def degrees(self, terms: Indices) -> Indices:
-        """How many triples hold each term."""
+        """Return how many triples hold each term."""
         return self._offsets[self._term_groups[terms + 1]] - self._offsets[self._term_groups[terms]]

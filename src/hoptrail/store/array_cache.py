@@ -36,18 +36,29 @@ logger = logging.getLogger("hoptrail")
 
 
 def array_cache_folder() -> Path:
-    """Where the entries are kept."""
+    """Return the folder that holds the entries."""
     return cache_folder().parent / "derived"
 
 
 def entry(kind: str, key: object) -> Path:
-    """Where a thing is kept. The key is JSON data that holds all that the thing depends on."""
+    """Return the path of an entry, which need not exist.
+
+    Args:
+        kind: The start of its name.
+        key: JSON data that holds all that the entry depends on.
+    """
     digest = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
     return array_cache_folder() / f"{kind}-{digest[:_DIGITS]}"
 
 
 def cached_arrays(kind: str, key: object, make: Callable[[], NamedArrays]) -> NamedArrays:
-    """What `make` returns, from the cache if it has been made before under this key."""
+    """Return some arrays from the cache, computing and storing them if they are absent or damaged.
+
+    Args:
+        kind: The start of the entry's name.
+        key: JSON data that holds all that the arrays depend on.
+        make: Computes them.
+    """
     path = entry(kind, key)
     with suppress(OSError, ValueError, KeyError):
         arrays = map_arrays(path)
@@ -68,7 +79,10 @@ def cached_arrays(kind: str, key: object, make: Callable[[], NamedArrays]) -> Na
 
 
 def map_arrays(path: Path) -> NamedArrays:
-    """Read-only views of a safetensors file, which its own library would copy.
+    """Return read-only views of a safetensors file, which its own library would copy.
+
+    Args:
+        path: It stays mapped while any of the arrays is in use.
 
     Raises:
         ValueError: The file is damaged.
@@ -89,28 +103,44 @@ def map_arrays(path: Path) -> NamedArrays:
 
 
 def pack(data: object) -> NDArray[np.uint8]:
-    """JSON data as an array."""
+    """Return data as an array of bytes, to be cached beside other arrays.
+
+    Args:
+        data: Anything that JSON can hold.
+    """
     return np.frombuffer(json.dumps(data).encode(), np.uint8)
 
 
 def unpack(array: NDArray[np.uint8]) -> Any:
-    """What `pack` was given."""
+    """Return the data that an array holds.
+
+    Args:
+        array: [bytes], a result of `pack`.
+    """
     return json.loads(array.tobytes())
 
 
 def mark_used(path: Path) -> None:
-    """Put an entry last in line to be dropped."""
+    """Make an entry the last to be dropped.
+
+    Args:
+        path: From `entry`. A cache that cannot be written is left as it is.
+    """
     with suppress(OSError):
         os.utime(path)
 
 
 def entries() -> list[Path]:
-    """All that are kept. Other files in their folder are not ours."""
+    """Return the paths of all entries. Other files in their folder are left out."""
     return list(array_cache_folder().glob("[!.]*-" + "[0-9a-f]" * _DIGITS))
 
 
 def drop_unused(kept: int) -> None:
-    """Delete all but so many that were used last."""
+    """Delete the least recently used entries.
+
+    Args:
+        kept: How many stay.
+    """
     with suppress(OSError):  # another process may be doing the same
         for path in sorted(entries(), key=lambda path: -path.stat().st_mtime)[kept:]:
             if path.is_dir():
@@ -120,7 +150,11 @@ def drop_unused(kept: int) -> None:
 
 
 def warn_not_cached(error: HoptrailError) -> None:
-    """Say that the cache could not take an entry."""
+    """Warn that an entry could not be written.
+
+    Args:
+        error: Its first line is shown as the cause.
+    """
     logger.warning(
         "%s\nEach start will be slower until HOPTRAIL_CACHE names a folder that can be written.",
         str(error).splitlines()[0],

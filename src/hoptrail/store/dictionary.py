@@ -1,4 +1,4 @@
-"""Between terms and their indices in an imported graph."""
+"""Convert between terms and their indices in an imported graph."""
 
 from __future__ import annotations
 
@@ -13,7 +13,15 @@ _CACHED, _FENCES = 1 << 12, 1 << 11
 
 
 class TermDictionary:
-    """Binary search over the sorted, memory-mapped text of the terms."""
+    """Binary search over the sorted, memory-mapped text of the terms.
+
+    Args:
+        arrays: Only those of the terms' and the names' text are read.
+
+    Attributes:
+        nodes: How many terms are nodes. They come first.
+        term: Returns the term at an index.
+    """
 
     def __init__(self, arrays: Arrays) -> None:
         self._text, self._offsets = arrays.term_text.data, arrays.term_offsets.data
@@ -37,7 +45,7 @@ class TermDictionary:
         return Node(text)
 
     def terms(self, indices: Sequence[int]) -> list[Term]:
-        """Several at once, which is quicker."""
+        """Return the terms at some indices, faster than one at a time."""
         if len(indices) < 2 or max(indices) >= self.nodes:
             return list(map(self.term, indices))
         text, offsets = self._text, self._offsets
@@ -46,7 +54,7 @@ class TermDictionary:
         return nodes_of(ids)
 
     def index(self, term: Term) -> int | None:
-        """None where the graph lacks the term."""
+        """Return a term's index, or None where the graph lacks it."""
         if not isinstance(term, Node):
             return self._literal_index(term)
         index = self._node_indices.get(term.id, -1)
@@ -56,7 +64,10 @@ class TermDictionary:
         return index
 
     def _cache_indices(self, indices: Iterable[tuple[str, int | None]]) -> None:
-        """A node that is handed out soon comes back, so even a long list is kept whole for now."""
+        """Cache the indices of nodes, since one that is handed out is soon looked up again.
+
+        Unlike `LruCache`, this takes a whole list in one call, and never splits it.
+        """
         if len(self._node_indices) >= _CACHED:
             self._older_indices, self._node_indices = self._node_indices, {}
         self._node_indices.update(indices)
@@ -72,7 +83,7 @@ class TermDictionary:
 
     @cached_property
     def _fence_keys(self) -> list[bytes]:
-        """Evenly spaced ids, among which most of a search runs without a call of Python."""
+        """Evenly spaced ids, among which most of a search runs without calling back into Python."""
         return list(map(self._bytes, range(0, self.nodes, self._stride)))
 
     def _search(self, key: bytes, candidates: range) -> int | None:
@@ -82,6 +93,6 @@ class TermDictionary:
         return None
 
     def name(self, index: int) -> str | None:
-        """A node's preferred name."""
+        """Return a node's preferred name, if it has one."""
         start, end = self._name_offsets[index], self._name_offsets[index + 1]
         return bytes(self._names[start:end]).decode() or None

@@ -1,7 +1,6 @@
-"""Distances to a set of goals in the embedded store.
+"""The embedded store's distance heuristic.
 
-They only steer a search, so the walk is cut short at hubs: a distance may be too large, but
-never too small.
+It only steers a search, so hubs are not expanded: a distance may be too large, but never too small.
 """
 
 from __future__ import annotations
@@ -24,7 +23,7 @@ FAR = len(_EDGES_PER_HOP) + 1
 
 
 class EmbeddedDistances:
-    """One breadth-first walk from the goals, kept as a distance for every term."""
+    """One breadth-first search from the goals, kept as a distance for every term."""
 
     def __init__(self, adjacency: Adjacency, hops: Sequence[Hop], goals: Handle) -> None:
         self._adjacency, self._hops = adjacency, hops

@@ -1,4 +1,4 @@
-"""The Graph protocol on memory-mapped arrays. Its methods are documented in `protocol`."""
+"""The `Graph` protocol on memory-mapped arrays. Its methods are documented in `graph.protocol`."""
 
 from __future__ import annotations
 
@@ -49,8 +49,9 @@ class EmbeddedGraph:
     """An imported graph. Open one with `hoptrail.open_graph`.
 
     Attributes:
-        warnings: What its import had to say.
-        description: What has been laid over its measured schema.
+        arrays: Its terms and triples, as `layout` defines them.
+        warnings: What its import logged.
+        description: What has been applied to its measured schema.
     """
 
     def __init__(
@@ -78,7 +79,11 @@ class EmbeddedGraph:
         self._cache = LruCache(min(max(arrays.targets.nbytes, _LEAST_CACHE), _MOST_CACHE))
 
     def described(self, description: Description | None) -> EmbeddedGraph:
-        """The same facts under another description."""
+        """Return a graph that shares these arrays, under another description.
+
+        Args:
+            description: It replaces the present one. None gives the schema as it was measured.
+        """
         if description is self.description:
             return self
         return EmbeddedGraph(
@@ -86,10 +91,11 @@ class EmbeddedGraph:
         )
 
     def clear_cache(self) -> None:
-        """Drop the results that it remembers."""
+        """Drop the cached results of `follow`, `hops` and `cooccurring`."""
         self._cache.clear()
 
     def term(self, index: int) -> Term:
+        """Return the term at an index of `arrays`."""
         return self._dictionary.term(index)
 
     def name(self, term: Term) -> str | None:
@@ -117,7 +123,7 @@ class EmbeddedGraph:
 
     def members(self, handle: Handle, limit: int, order: Order | None = None) -> Listing[Term]:
         if (size := handle.size) <= _WITHOUT_NUMPY and order is None:
-            first = self._adjacency.by_degree(ints_of(handle))[:limit]
+            first = sorted(ints_of(handle), key=self._adjacency.degree, reverse=True)[:limit]
         else:
             indices = indices_of(handle)
             indices = indices[np.argsort(-self._adjacency.degrees(indices), kind="stable")]
@@ -319,7 +325,7 @@ class EmbeddedGraph:
         return reached
 
     def _pairs(self, indices: Indices, hop: Hop) -> tuple[Indices, Indices]:
-        """Each distinct pair of a position in `indices` and a term that the hop leads it to."""
+        """Return each distinct pair of a position in `indices` and a term that the hop leads to."""
         if hop in self._slots:
             return self._adjacency.pairs(indices, self._slots[hop])
         if not hop.repeat:
@@ -332,7 +338,7 @@ class EmbeddedGraph:
         return owners, np.concatenate([NOTHING, *reached])
 
     def _sort_keys(self, indices: Indices, order: Order) -> NDArray[np.float64]:
-        """A key for each term that sorts the best first; infinite where it has none."""
+        """Return a key for each term that sorts the best first; infinite where it has none."""
         owners: Indices = np.arange(len(indices))
         ends, terms = indices, self._adjacency.terms
         for number, hop in enumerate(order.path, 1):

@@ -25,7 +25,15 @@ _BATCH = 1 << 16
 
 
 def export_graph(graph: EmbeddedGraph, out: Path) -> None:
-    """Write every triple as spelled, the typed values that SPARQL needs, and the names."""
+    """Write every triple as spelled, the typed values that SPARQL needs, and the names.
+
+    Args:
+        graph: The same graph always gives the same bytes.
+        out: A file whose name ends in .nt or .nt.gz. It is replaced atomically.
+
+    Raises:
+        HoptrailError: It has another name, or cannot be written.
+    """
     name = out.name.lower()
     if not name.endswith((".nt", ".nt.gz")):
         raise InputError(f"{out}: an export is N-Triples.\nEnd its name with .nt or .nt.gz.")
@@ -88,7 +96,7 @@ def _triples(graph: EmbeddedGraph, groups: Indices, spell: Callable[[int], str])
 
 
 def _names(graph: EmbeddedGraph, terms: Sequence[str]) -> Iterator[str]:
-    """Labels for the nodes that had no IRI. They never add to a relation of the graph's own."""
+    """Yield labels for the nodes that had no IRI, under a predicate that the graph does not use."""
     relations = graph.schema.relations
     predicate = next((id for id in (iris.RDFS_LABEL, iris.SKOS_LABEL) if id not in relations), None)
     if predicate is None:

@@ -31,19 +31,22 @@ class _Set(bytes):
 
 
 def handle_of(indices: Indices) -> Handle:
-    """From ascending indices."""
+    """Return the set of some ascending indices."""
     return _Set(indices.astype(np.int32, copy=False).tobytes())
 
 
 def indices_of(handle: Handle) -> Indices:
+    """Return a set's indices as an array, without a copy."""
     return np.frombuffer(cast("_Set", handle), np.int32)
 
 
 def handle_from_ints(ascending: Iterable[int]) -> Handle:
+    """Return the set of some ascending indices, without calling numpy."""
     return _Set(array("i", ascending))
 
 
 def ints_of(handle: Handle) -> memoryview:
+    """Return a set's indices as Python integers, without a copy."""
     return memoryview(cast("_Set", handle)).cast("i")
 
 
@@ -53,7 +56,7 @@ def contains(ascending: memoryview, index: int) -> bool:
 
 
 def joined(parts: Sequence[memoryview]) -> Handle:
-    """The union of some ascending runs of indices."""
+    """Return the union of some ascending runs of indices."""
     if len(parts) == 1:
         return _Set(parts[0])
     whole = b"".join(parts)

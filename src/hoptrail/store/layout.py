@@ -23,35 +23,65 @@ NAMES = "names"  # the file of the name index, which lies beside the arrays
 
 @dataclass(frozen=True)
 class Arrays:
-    """See the module's description for terms, slots and groups."""
+    """The arrays of an imported graph. Each field's name is that of its file, and must not change.
 
-    term_text: NDArray[np.uint8]  # node ids, then literal keys
-    term_offsets: NDArray[np.int64]  # [terms + 1]
-    name_text: NDArray[np.uint8]  # each node's preferred name; empty where it has none
-    name_offsets: NDArray[np.int64]  # [nodes + 1]
-    value_kinds: NDArray[np.uint8]  # [terms], from VALUE_KINDS; 0 where nothing was parsed
-    values: NDArray[np.float64]  # [terms], in the units of `Quantity`; always finite
-    term_groups: NDArray[np.int64]  # [terms + 1], each term's range of groups
-    group_keys: NDArray[np.int64]  # [groups], term * slots + slot, ascending
-    group_offsets: NDArray[np.int64]  # [groups + 1], each group's range of targets
-    targets: NDArray[np.int32]  # [2 * triples], ascending within a group
-    kin_slots: NDArray[np.int32]  # [slots, 48], the slots that co-occur most with each
-    kin_shares: NDArray[np.float32]  # the share of them that do, descending; 0 pads a short row
+    Attributes:
+        term_text: Node ids, then literal keys, in UTF-8.
+        term_offsets: [terms + 1], each term's range of that text.
+        name_text: Each node's preferred name; empty where it has none.
+        name_offsets: [nodes + 1].
+        value_kinds: [terms], from `VALUE_KINDS`; 0 where nothing was parsed.
+        values: [terms], in the units of `Quantity`; always finite.
+        term_groups: [terms + 1], each term's range of groups.
+        group_keys: [groups], `term * slots + slot`, ascending.
+        group_offsets: [groups + 1], each group's range of targets.
+        targets: [2 * triples], ascending within a group.
+        kin_slots: [slots, COOCCURRING_PER_SLOT], the other slots that a slot's terms most often
+            have.
+        kin_shares: The share of those terms that do, descending; 0 pads a short row.
+    """
+
+    term_text: NDArray[np.uint8]
+    term_offsets: NDArray[np.int64]
+    name_text: NDArray[np.uint8]
+    name_offsets: NDArray[np.int64]
+    value_kinds: NDArray[np.uint8]
+    values: NDArray[np.float64]
+    term_groups: NDArray[np.int64]
+    group_keys: NDArray[np.int64]
+    group_offsets: NDArray[np.int64]
+    targets: NDArray[np.int32]
+    kin_slots: NDArray[np.int32]
+    kin_shares: NDArray[np.float32]
 
 
 def passes(values: NDArray[np.float64], test: Comparison, quantity: Quantity) -> NDArray[np.bool_]:
-    """Return which values pass a comparison."""
+    """Return a mask of the values that pass a comparison.
+
+    Args:
+        values: [n], all of the quantity's kind.
+        test: With the value on its left.
+        quantity: A point or a period.
+    """
     before = values < quantity.low
     after = values > quantity.high if quantity.high == quantity.low else values >= quantity.high
     return np.where(before, "<" in test, np.where(after, ">" in test, "=" in test))
 
 
 def literal_key(literal: Literal) -> str:
-    """The string under which a literal is stored."""
+    """Return the string under which a literal is stored and sorted.
+
+    Args:
+        literal: Only its text may hold a NUL.
+    """
     return f"{literal.datatype}\0{literal.language}\0{literal.text}"
 
 
 def literal_from_key(key: str) -> Literal:
-    """The inverse of `literal_key`."""
+    """Return the literal that is stored under a string.
+
+    Args:
+        key: A result of `literal_key`.
+    """
     datatype, language, text = key.split("\0", 2)
     return Literal(text, datatype, language)

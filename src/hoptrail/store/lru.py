@@ -1,4 +1,4 @@
-"""Recent results, within a number of bytes."""
+"""An LRU cache that is bounded in bytes."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ _ENTRY_BYTES = 400
 
 
 class LruCache:
-    """Two generations: when the young one is full, what was not used since the last time goes.
+    """Two generations: when the young one is full, the old one is dropped. A hit makes one young.
 
-    Threads may share it. A race can only lose an entry.
+    Threads may share it without a lock. A race can only lose an entry.
     """
 
     def __init__(self, most_bytes: int) -> None:
@@ -23,7 +23,7 @@ class LruCache:
         self._bytes = 0
 
     def get(self, key: object) -> Any:
-        """None for what it does not hold."""
+        """Return a key's value, or None."""
         entry = self._young.get(key)
         if entry is None:
             if (entry := self._old.get(key)) is None:
@@ -32,7 +32,7 @@ class LruCache:
         return entry[0]
 
     def put(self, key: object, value: object, size: int) -> None:
-        """`size` is what the key and the value take, in bytes."""
+        """Add an entry. `size` is what the key and the value take, in bytes."""
         self._bytes += size + _ENTRY_BYTES
         if self._bytes > self._generation_bytes:
             self._old, self._young, self._bytes = self._young, {}, size + _ENTRY_BYTES

@@ -1,4 +1,4 @@
-"""The index of a graph's names and values: one SQLite file, which `indexing` writes once."""
+"""Read the index of a graph's names: one SQLite file, which `ingest.build.name_index` writes."""
 
 from __future__ import annotations
 
@@ -31,7 +31,14 @@ _LAST = "\U0010ffff"
 
 
 class NameEntry(NamedTuple):
-    """One way to call a term, which is given by its number in the store."""
+    """One text by which a term can be found, as it is written to the index.
+
+    Attributes:
+        text: As the source spells it.
+        term: The term's index in the store.
+        degree: How many triples hold the term.
+        role: As in `Name`.
+    """
 
     text: str
     term: int
@@ -40,10 +47,11 @@ class NameEntry(NamedTuple):
 
 
 class SqliteNameIndex:
-    """Lookups by name. Each thread of each process opens the file when it first needs it.
+    """The `NameIndex` protocol on a file, which each thread of each process opens on first use.
 
-    A *key* is a result of `spelling.key`, and a *word* is one of `spelling.words`. Names come back
-    with the best connected first.
+    Args:
+        path: The file. If it is damaged, the first lookup raises `InputError`.
+        term: Returns the term at an index.
     """
 
     def __init__(self, path: Path, term: Callable[[int], Term]) -> None:

@@ -1,0 +1,1 @@
+"""Turn the facts that were read into the embedded store's arrays, schema and name index."""

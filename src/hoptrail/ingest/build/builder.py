@@ -112,7 +112,7 @@ class _Builder:
             self._index_names([text for _, text in aliases], others, ["alias"] * len(aliases))
 
     def _literals(self, groups: Groups) -> tuple[Indices, list[Literal]]:
-        """A block's literals that are values, and not only labels."""
+        """Return a block's literals that are values, and not only labels, with their indices."""
         terms = np.unique(groups.term[~self._roles.labels[groups.slot // 2]])
         return terms, list(map(literal_from_key, self._terms.take(terms)))
 
@@ -130,7 +130,7 @@ class _Builder:
         self._index_names([literal.text for literal in literals], terms, ["value"] * len(terms))
 
     def _add_classes(self) -> None:
-        """The names of an ontology's classes that are not in use."""
+        """Index the names of an ontology's classes that are not in use."""
         names, ontology = self._names, self._ontology
         same = dict.fromkeys((names[other], node) for other, node in ontology.equivalents.items())
         nodes = np.array([node for name, node in same if name], np.int64)
@@ -143,6 +143,7 @@ class _Builder:
         )
 
     def _index_names(self, texts: Sequence[str], terms: Indices, roles: Sequence[Role]) -> None:
+        """Add entries to the name index, apart from those of terms that only an ontology holds."""
         shown = ~self._ontology.terms[terms]
         kept, degrees = shown.tolist(), self._blocks.degrees(terms[shown])
         self._name_index.add(
@@ -150,7 +151,7 @@ class _Builder:
         )
 
     def _relation_labels(self) -> dict[str, str]:
-        """The words of the relations that are also nodes with a label."""
+        """Return the words of the relations that are also nodes with a label."""
         words, node, nodes = {}, 0, self._blocks.counts.nodes
         for id in self._sorted.relations:
             # Both are sorted, and each probe reads the disk: search only where the ids have passed.
@@ -168,7 +169,7 @@ class _Builder:
 
 
 def _types(blocks: Blocks, typing: Sequence[int], subclassing: Sequence[int]) -> list[int]:
-    """The nodes that are types, those with the most instances first."""
+    """Return the nodes that are types, those with the most instances first."""
     typed, involved = np.zeros((2, blocks.counts.slots), np.bool_)
     typed[1::2][list(typing)] = involved[1::2][list(typing)] = True
     involved.reshape(-1, 2)[list(subclassing)] = True

@@ -1,4 +1,4 @@
-"""Walk a graph's triples on disk, from one mask over its terms to another."""
+"""Follow a graph's triples on disk, from one mask over its terms to another."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from hoptrail.store.adjacency import Indices
 
 
 class Edges:
-    """Some triples. Each method reads them through once."""
+    """A set of triples in a spill file. Each method scans it once."""
 
     def __init__(self, parts: Iterable[Indices], counts: Counts, scratch: Path | None) -> None:
         self._counts, self._scratch, self._triples = counts, scratch, SpillFile(scratch, np.int32)
@@ -22,7 +22,7 @@ class Edges:
 
     @classmethod
     def of(cls, blocks: Blocks, scratch: Path | None) -> Edges:
-        """All of a graph's."""
+        """Return all of a graph's triples."""
         relations = range(blocks.counts.slots // 2)
         parts = (np.column_stack(groups.forward(relations)) for groups in blocks.of_nodes())
         return cls(parts, blocks.counts, scratch)
@@ -33,7 +33,7 @@ class Edges:
     def filtered(
         self, starts: Mask | None = None, relations: Mask | None = None, ends: Mask | None = None
     ) -> Edges:
-        """Those that pass every mask that is given."""
+        """Return the triples that pass every mask that is given."""
 
         def passing(part: Indices) -> Indices:
             for column, mask in enumerate((starts, relations, ends)):
@@ -43,27 +43,27 @@ class Edges:
         return Edges(map(passing, self._triples.parts(3)), self._counts, self._scratch)
 
     def pairs(self) -> Iterator[tuple[int, int]]:
-        """Each one's start and end."""
+        """Yield each triple's subject and object."""
         return ((start, end) for part in self._triples.parts(3) for start, _, end in part.tolist())
 
     def successors(self, terms: Mask) -> Mask:
-        """Where they lead from some terms."""
+        """Return the objects of the triples whose subjects are among some terms."""
         return self._reached(terms, 0, 2)
 
     def predecessors(self, terms: Mask) -> Mask:
-        """From where they lead to some terms."""
+        """Return the subjects of the triples whose objects are among some terms."""
         return self._reached(terms, 2, 0)
 
     def relation_counts(self, starts: Mask) -> Indices:
-        """[relations], how many of each begin at some terms."""
+        """Return [relations], how many triples of each begin at some terms."""
         return self._counts_by(starts, 1, self._counts.slots // 2)
 
     def in_degrees(self, starts: Mask) -> Indices:
-        """[terms], how many lead to each from some terms."""
+        """Return [terms], how many triples lead to each from some terms."""
         return self._counts_by(starts, 2, self._counts.terms)
 
     def closure(self, terms: Mask) -> Mask:
-        """Some terms, and all that edges lead to from them. Edges from other terms are loaded."""
+        """Return some terms and all that they reach. Edges from other terms go into memory."""
         reached = terms | self.successors(terms)
         rest = self.filtered(starts=~terms)._triples.read().reshape(-1, 3)
         nodes, places = np.unique(rest[:, ::2].ravel(), return_inverse=True)

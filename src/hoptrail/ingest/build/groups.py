@@ -1,4 +1,4 @@
-"""Sort triples into the groups of `layout`, a block of terms at a time."""
+"""Sort triples into the groups of `store.layout`, a block of terms at a time."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _TERM_WEIGHT = 4  # a term's text takes as much room as so many of its triples
 
 
 class Counts(NamedTuple):
-    """Of a whole graph."""
+    """The sizes of a whole graph."""
 
     nodes: int
     terms: int
@@ -46,20 +46,20 @@ class Groups:
         self.place, self.size = self.term - span.start, np.diff(offsets)
 
     def count(self, among: Mask | slice = slice(None)) -> Floats:
-        """How many of some groups each slot has."""
+        """Return [slots], how many of some groups each has."""
         return np.bincount(self.slot[among], minlength=self.slots).astype(np.float64)
 
     def triple_counts(self, among: Mask | slice = slice(None)) -> Floats:
-        """How many triples some groups hold in each slot."""
+        """Return [slots], how many triples some groups hold in each."""
         return np.bincount(self.slot[among], self.size[among], self.slots).astype(np.float64)
 
     def expand(self, groups: Indices) -> tuple[Indices, Indices]:
-        """The group and the target of each triple in some groups."""
+        """Return the group and the target of each triple in some groups."""
         sizes = self.size[groups]
         return groups.repeat(sizes), self.targets[ranges(self.offsets[groups], sizes)]
 
     def forward(self, relations: Sequence[int]) -> tuple[Indices, Indices, Indices]:
-        """The subjects, relations and objects of some relations' triples."""
+        """Return the subjects, relations and objects of some relations' triples."""
         wanted = np.zeros(self.slots, np.bool_)
         wanted[::2][list(relations)] = True
         groups, targets = self.expand(np.flatnonzero(wanted[self.slot]))
@@ -113,12 +113,13 @@ class Blocks:
         return Groups(self.counts, span, self._keys.read(first, end), offsets - offsets[0], targets)
 
     def degrees(self, terms: Indices) -> Indices:
-        """How many triples hold each of some terms."""
+        """Return how many triples hold each of some terms."""
         groups, offsets = self._term_groups.mapped(), self._offsets.mapped()
         return np.asarray(offsets[groups[terms + 1]] - offsets[groups[terms]])
 
 
 def _spans(triples: SpillFile, counts: Counts) -> list[range]:
+    """Cut the terms into blocks of about `ROWS` triples each."""
     weights = np.full(counts.terms, _TERM_WEIGHT, np.int64)
     for part in triples.parts(3):
         np.add.at(weights, part[:, ::2].ravel(), 1)
@@ -130,7 +131,7 @@ def _spans(triples: SpillFile, counts: Counts) -> list[range]:
 def _partitioned(
     triples: SpillFile, spans: Sequence[range], scratch: Path | None
 ) -> Iterator[Indices]:
-    """For each span, the term, slot and target of every triple that a term of it is an end of."""
+    """Yield for each span the [entries, 3] terms, slots and targets, in both directions."""
     numbers = np.arange(len(spans), dtype=np.min_scalar_type(len(spans)))
     span_of, spill, bounds = numbers.repeat(list(map(len, spans))), SpillFile(scratch, np.int32), []
     for part in triples.parts(3):

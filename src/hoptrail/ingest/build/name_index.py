@@ -1,33 +1,28 @@
-"""Write the name index that `names` reads, with only some of its entries in memory at a time."""
+"""Write the index that `store.names` reads, with only some of its entries in memory at a time."""
 
 from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from itertools import chain, compress, islice
+from itertools import compress, islice
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
-from hoptrail.english.words import ACRONYM_MINOR_WORDS
 from hoptrail.errors import HoptrailError
 from hoptrail.graph import spelling
 from hoptrail.graph.names import Role
 from hoptrail.ingest.spill import files
-from hoptrail.ingest.spill.files import SpilledTexts, SpillFile, as_arrow
+from hoptrail.ingest.spill.files import SpilledTexts, SpillFile
 from hoptrail.store.adjacency import among
 from hoptrail.store.names import FORMAT, ROLES, SEARCHED_WORDS, NameEntry
 
 _ROWS_PER_ENTRY = 8
-_PER_STATEMENT = 128  # rows; old builds of SQLite take 999 values at most
-_ENTRY = "(?, ?, nullif(?, ''), ?, ?, ?, ?)"
 _NAME, _ALIAS, _VALUE, _UNUSED = map(ROLES.index, ("name", "alias", "value", "unused"))
 
-# Entries are numbered from the best connected down, so every LIMIT keeps the likeliest ones.
+# Entries are numbered from the highest degree down, so every LIMIT keeps the likeliest ones.
 _TABLES = f"""
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
@@ -54,7 +49,15 @@ CREATE INDEX by_ending ON words (size, mirrored);
 
 
 def write_index(path: Path, entries: Iterable[NameEntry]) -> None:
-    """Write the index, replacing any file at the path."""
+    """Write a name index.
+
+    Args:
+        path: Any file there is replaced.
+        entries: In any order. Repeats are dropped.
+
+    Raises:
+        HoptrailError: The file cannot be written.
+    """
     collected, distinct = NameIndexWriter(None), iter(dict.fromkeys(entries))
     while batch := list(islice(distinct, files.ROWS)):
         texts, terms, degrees, roles = zip(*batch, strict=True)
@@ -63,7 +66,7 @@ def write_index(path: Path, entries: Iterable[NameEntry]) -> None:
 
 
 class NameIndexWriter:
-    """Collects entries in a folder, or with None in the system's temporary one."""
+    """Collects entries in spill files in a folder, or with None in the system's temporary one."""
 
     def __init__(self, scratch: Path | None) -> None:
         self._texts = SpilledTexts.temporary(scratch)
@@ -102,64 +105,30 @@ class NameIndexWriter:
         terms, degrees, roles = (
             column.mapped()[chosen] for column in (self._terms, self._degrees, self._roles)
         )
-        words = _words(texts)
-        sizes = pc.list_value_length(words).to_numpy()
-        keys, phrases = (_joined(words, between).to_pylist() for between in ("", " "))
-        for place in np.flatnonzero(sizes == 0).tolist():
-            keys[place] = spelling.key(texts[place])
+        words = list(map(spelling.words, texts))
+        sizes, phrases = np.fromiter(map(len, words), np.int64), list(map(" ".join, words))
+        keys = ["".join(own) or spelling.key(text) for own, text in zip(words, texts, strict=True)]
         numeric = np.fromiter(map(str.isdigit, keys), np.bool_) & (roles == _VALUE)
         searched = (sizes > 0) & (sizes <= SEARCHED_WORDS) & (roles != _UNUSED) & ~numeric
         hashes = np.fromiter(map(hash, phrases), np.int64) ^ np.where(roles == _ALIAS, _NAME, roles)
         searched[searched] = self._unseen(hashes[searched])
-        initials = _initials(words, searched)
+        wanted = searched.tolist()
+        initials = (spelling.initials(w) if s else "" for w, s in zip(words, wanted, strict=True))
         numbers = (column.tolist() for column in (terms, degrees, roles))
-        _insert_entries(database, ids.tolist(), keys, initials, texts, *numbers)
+        database.executemany(
+            "INSERT INTO entries VALUES (?, ?, nullif(?, ''), ?, ?, ?, ?)",
+            zip(ids.tolist(), keys, initials, texts, *numbers, strict=True),
+        )
         database.executemany(
             "INSERT INTO search (rowid, words) VALUES (?, ?)",
-            zip(ids[searched].tolist(), compress(phrases, searched.tolist()), strict=True),
+            zip(ids[searched].tolist(), compress(phrases, wanted), strict=True),
         )
 
     def _unseen(self, hashes: NDArray[np.int64]) -> NDArray[np.bool_]:
-        """Which are the first of their kind. The best connected stands for its namesakes."""
+        """Return which hashes occur for the first time, so that equal names are searched as one."""
         distinct, places = np.unique(hashes, return_index=True)
         new = ~among(distinct, self._seen)
         self._seen = np.insert(self._seen, self._seen.searchsorted(distinct[new]), distinct[new])
         first = np.zeros(len(hashes), np.bool_)
         first[places[new]] = True
         return first
-
-
-def _words(texts: Sequence[str]) -> pa.Array:
-    """`spelling.words` of each text."""
-    spaced = (text if text.isascii() else " ".join(spelling.words(text)) for text in texts)
-    whole = "\xa0".join(spaced).replace("&", " and ").encode().translate(spelling.ASCII_FOLDED)
-    lists = pc.ascii_split_whitespace(as_arrow(whole.decode().split("\xa0")))
-    return _keeping(lists, lists.values, pc.binary_length(lists.values).to_numpy() > 0)
-
-
-def _initials(words: pa.Array, wanted: NDArray[np.bool_]) -> list[str]:
-    """`spelling.initials` of each list of words that is wanted, and "" for the others."""
-    minor = pc.is_in(words.values, as_arrow(list(ACRONYM_MINOR_WORDS)))
-    main = ~minor.to_numpy(zero_copy_only=False)
-    letters = _keeping(words, pc.utf8_slice_codeunits(words.values, 0, 1), main)
-    sizes, texts = pc.list_value_length(letters).to_numpy(), _joined(letters, "").to_pylist()
-    likely = (wanted & np.isin(sizes, spelling.ACRONYM_SIZES)).tolist()
-    return [text * (fits and text.isalpha()) for text, fits in zip(texts, likely, strict=True)]
-
-
-def _keeping(lists: pa.Array, items: pa.Array, kept: NDArray[np.bool_]) -> pa.Array:
-    """Lists of some items, which stand in place of the lists' own."""
-    offsets = np.concatenate([[0], kept.cumsum()])[lists.offsets.to_numpy()]
-    return pa.LargeListArray.from_arrays(offsets, items.filter(kept))
-
-
-def _joined(lists: pa.Array, between: str) -> pa.Array:
-    return pc.binary_join(lists, pa.scalar(between, pa.large_string()))
-
-
-def _insert_entries(database: sqlite3.Connection, *columns: Iterable[object]) -> None:
-    """Many to a statement, which is faster than one."""
-    values = chain.from_iterable(zip(*columns, strict=True))
-    while part := list(islice(values, _PER_STATEMENT * len(columns))):
-        rows = ", ".join([_ENTRY] * (len(part) // len(columns)))
-        database.execute(f"INSERT INTO entries VALUES {rows}", part)

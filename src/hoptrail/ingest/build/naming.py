@@ -23,6 +23,7 @@ def apply_labels(
     Args:
         names: Each node's name so far, or "". Filled in place.
         labels: A node, the rank of a label relation, and the `literal_key` that it leads to.
+        language: The tag of the preferred names.
 
     Returns:
         The other labels, as nodes and their aliases.
@@ -49,7 +50,7 @@ def apply_labels(
 
 
 class NamespaceCounts:
-    """In each, how many IRIs there are, how many have labels, and how many go by their words."""
+    """For each namespace, how many IRIs it has, how many have labels, and how many are words."""
 
     def __init__(self) -> None:
         self._total, self._labelled, self._worded = Counter[str](), Counter[str](), Counter[str]()
@@ -83,6 +84,10 @@ def apply_iris(
     """Name the IRIs that have no label by their last parts, where those are words.
 
     Args:
+        names: Each node's name so far, or "". Filled in place.
+        ids: Each node's id.
+        iri_nodes: The positions of those that are IRIs.
+        types: The positions of the types, whose names are also split at changes of case.
         whole: Counts all of a graph, where these nodes are only a part of it.
     """
     parts = {

@@ -35,7 +35,7 @@ def name_nodes(
     classes: Indices,
     language: str,
 ) -> Iterator[NamedBlock]:
-    """`ranks` are those of the label relations. `classes` are ascending."""
+    """Yield each block's names. `ranks` are the label relations', and `classes` are ascending."""
 
     def labelled() -> Iterator[NamedBlock]:
         for groups in blocks.of_nodes():

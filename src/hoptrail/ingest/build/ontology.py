@@ -60,7 +60,7 @@ class Ontology(NamedTuple):
 
     @classmethod
     def none(cls, counts: Counts, types: list[int]) -> Ontology:
-        """That of a graph that is data throughout."""
+        """Return the empty ontology of a graph that is data throughout."""
         return cls(_mask(counts, []), np.zeros(counts.slots // 2, np.bool_), types, [], {}, 0)
 
 
@@ -72,7 +72,7 @@ def find_ontology(
     roles: Roles,
     scratch: Path | None,
 ) -> Ontology | None:
-    """A graph's embedded ontology, if it has data too and the ontology is large beside it."""
+    """Return a graph's embedded ontology, if it has data too and the ontology is large enough."""
     counts, type_ids = blocks.counts, dict(zip(types, ids.take(types), strict=True))
     meta = _mask(counts, [node for node, id in type_ids.items() if _defines_schema(id)])
     if not meta.any():
@@ -124,7 +124,7 @@ def find_ontology(
 
 
 def _with_vocabulary(defined: Mask, typed: Edges, links: Edges) -> Mask:
-    """Classes, properties and their blank nodes, with the tags, units and such that they use.
+    """Add to classes, properties and their blank nodes the tags, units and such that they use.
 
     Where the definitions use at least half of a type's instances, the others go with them.
     """
@@ -135,7 +135,7 @@ def _with_vocabulary(defined: Mask, typed: Edges, links: Edges) -> Mask:
 
 
 def _with_namespaces(inside: Mask, ids: SpilledTexts, blocks: Blocks) -> Mask:
-    """Some nodes, and the few others in the namespaces that they fill."""
+    """Add to some nodes the few others in the namespaces that they fill."""
     nodes = blocks.counts.nodes
     filling = Counter(map(_namespace, ids.take(np.flatnonzero(inside[:nodes]))))
     del filling[None]

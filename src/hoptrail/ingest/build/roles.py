@@ -1,4 +1,4 @@
-"""Which relations give names, types and subclasses: the usual ones, and a description's."""
+"""Find the relations that give names, types and subclasses: the usual, and a description's."""
 
 from __future__ import annotations
 
@@ -17,12 +17,14 @@ logger = logging.getLogger("hoptrail")
 
 
 class Roles(NamedTuple):
-    """Relations by their numbers.
+    """The relations with a special meaning, by their numbers.
 
     Attributes:
         labels: [relations], those that do nothing but give names. One that a description chooses,
             such as an address, can still be asked about.
-        ranks: Of all that give names. A description's rank below 0.
+        ranks: Of all that give names; the lowest wins. Those of a description rank below 0.
+        types: Those from a node to its type.
+        subclasses: Those from a type to a broader one.
     """
 
     labels: Mask
@@ -37,11 +39,13 @@ def find_roles(
     usual: Mapping[str, int],
     description: Description,
 ) -> Roles:
-    """The roles of a graph's relations.
+    """Return the relations that give names, types and subclasses.
 
     Args:
-        literal_share: Of each relation's triples, those that end at a literal.
-        usual: Ranks the label relations that readers found.
+        literal_share: [relations], the share of each one's triples that end at a literal.
+        relations: Their ids, in the order of their numbers.
+        usual: The ranks of the label relations that readers found, by id.
+        description: Its `[names]` and `[kinds]` add to the usual ones. A bad entry is warned of.
     """
     numbers = {id: number for number, id in enumerate(relations)}
     links = np.flatnonzero(literal_share < 0.5).tolist()

@@ -1,4 +1,4 @@
-"""Measure a graph's relations from its sorted groups. `layout` explains terms, slots and groups."""
+"""Measure a graph's relations. `store.layout` defines terms, slots and groups."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _VALUE = np.dtype([("slot", "i4"), ("kind", "u1"), ("value", "f8"), ("triples", 
 
 
 class Statistics:
-    """Every measure is a sum over terms, so each block adds its own."""
+    """The relations' statistics. Each is a sum over terms, so each block adds its own."""
 
     def __init__(self, blocks: Blocks, type_relations: Sequence[int]) -> None:
         self._blocks, self._type_relations = blocks, type_relations
@@ -32,7 +32,7 @@ class Statistics:
         self._values = [np.empty(0, _VALUE)]
 
     def add_nodes(self, groups: Groups, named: Mask) -> None:
-        """`named`: [span], those with a name."""
+        """Add a block of nodes. `named` is [span], those with a name."""
         has = self._add(groups)
         self._unnamed += groups.count(~named[groups.place])
         # A term that is both subject and object of a relation has those two groups side by side.
@@ -48,7 +48,7 @@ class Statistics:
     def add_literals(
         self, groups: Groups, kinds: NDArray[np.uint8], values: Floats, native: Mask
     ) -> None:
-        """`kinds` and `values` are as in `Arrays`. `native`: SPARQL compares it as we do."""
+        """Add a block of literals: [span] each, as in `Arrays`, and as `is_native` says."""
         self._add(groups)
         self._not_native += groups.count(~native[groups.place])
         parsed = np.flatnonzero(kinds[groups.place])
@@ -57,7 +57,7 @@ class Statistics:
         self._values.append(np.rec.fromarrays(columns, dtype=_VALUE))
 
     def relations(self, words: Mapping[str, str], labels: Mask) -> Iterator[Relation]:
-        """Each relation's statistics.
+        """Yield each relation with its statistics.
 
         Args:
             words: Each relation's words by its id, in the order of their numbers.
@@ -89,7 +89,7 @@ class Statistics:
             )
 
     def cooccurring(self, excluded: Mask) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
-        """For each slot, the other slots that its terms most often have, and the share that do."""
+        """Return `Arrays.kin_slots` and `kin_shares`, without the [relations] that are excluded."""
         counts, wanted = self._cooccurrences, ~np.repeat(excluded, 2)
         slots = np.zeros((len(wanted), COOCCURRING_PER_SLOT), np.int32)
         shares = np.zeros((len(wanted), COOCCURRING_PER_SLOT), np.float32)
@@ -103,7 +103,7 @@ class Statistics:
         return slots, shares
 
     def _add(self, groups: Groups) -> sparse.csr_array[np.int32]:
-        """Returns [slots, span], with 1 where the term has the slot."""
+        """Count a block's slots, and return [slots, span], with 1 where the term has the slot."""
         self._count += groups.count()
         incidence = _ones(groups.place, groups.slot, (len(groups.span), groups.slots))
         has = incidence.T.tocsr()
@@ -111,12 +111,12 @@ class Statistics:
         return has
 
     def _main_types(self) -> Indices:
-        """The most common type among each slot's terms, or -1."""
+        """Return the most common type among each slot's terms, or -1."""
         self._types.sort_indices()
         return np.where(np.diff(self._types.indptr) > 0, self._types.argmax(axis=1), -1)
 
     def _inverses(self) -> dict[int, int]:
-        """The pairs of relations of which each holds most of the other's triples, mirrored."""
+        """Pair the relations of which each holds most of the other's triples, reversed."""
         mirrored, triples = (
             sparse.coo_array(self._reversed_pairs + self._reversed_pairs.T),
             self._blocks.triples,
@@ -137,7 +137,7 @@ def _ones(rows: Indices, columns: Indices, shape: tuple[int, int]) -> sparse.csr
 
 
 def _mirrored(groups: Groups, both: Indices) -> Indices:
-    """For each forward slot, how many triples have their mirror image stored too."""
+    """Return for each forward slot how many triples have their mirror image stored too."""
     outgoing, targets = groups.expand(both)
     incoming, sources = groups.expand(both + 1)
     shared = np.intersect1d(
@@ -149,7 +149,7 @@ def _mirrored(groups: Groups, both: Indices) -> Indices:
 
 
 def _reversed_pairs(groups: Groups) -> sparse.csr_array[np.int32]:
-    """[relations, relations]: the pairs of nodes that one joins upwards, and the other back."""
+    """Return [relations, relations]: how many a < b have the first a to b, and the second back."""
     sources, slots = groups.term.repeat(groups.size), groups.slot.repeat(groups.size)
     once = (sources < groups.targets) & (groups.targets < groups.nodes)
     keys = sources[once].astype(np.int64) * groups.terms + groups.targets[once]
@@ -163,7 +163,7 @@ def _reversed_pairs(groups: Groups) -> sparse.csr_array[np.int32]:
 
 
 def _typical_values(values: NDArray[np.void]) -> Iterator[tuple[int, tuple[ValueKind, float]]]:
-    """The most common kind of value of each relation that has any, and the median of that kind."""
+    """Yield each relation that has values, with their commonest kind and that kind's median."""
     values = values[np.lexsort((values["value"], values["slot"]))]
     for run in filter(len, np.split(values, np.flatnonzero(np.diff(values["slot"])) + 1)):
         code = int(np.bincount(run["kind"], run["triples"]).argmax())

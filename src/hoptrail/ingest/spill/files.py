@@ -13,17 +13,19 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-ROWS = 1 << 20  # that any stage of an import takes at a time
+ROWS = 1 << 20  # the most rows that any stage of an import holds at a time
 
 _HEADER = 128  # the bytes of a one-dimensional `.npy` file before its data
 
 
 class SpillFile:
-    """An array that is appended to, and read in parts.
+    """An array on disk that is appended to, and read in parts.
 
     Args:
-        place: The `.npy` file that it is once its `with` block ends. Or a folder (None for the
-            system's temporary one), where it has no name and goes with this object or its process.
+        place: A `.npy` file, which is complete once the `with` block ends. Or a folder (None for
+            the system's temporary one), where the file has no name and goes with this object or its
+            process.
+        dtype: Whatever is appended is converted to it.
     """
 
     def __init__(self, place: Path | None, dtype: DTypeLike) -> None:
@@ -42,7 +44,7 @@ class SpillFile:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """Close it, as a whole `.npy` file."""
+        """Write the `.npy` header, and close the file."""
         with self._file as file:
             file.seek(0)
             header = {"descr": self.dtype.str, "fortran_order": False, "shape": (self._length,)}
@@ -55,7 +57,7 @@ class SpillFile:
         self._length += len(array)
 
     def read(self, start: int = 0, end: int | None = None) -> NDArray[Any]:
-        """A copy of a slice."""
+        """Return a copy of a slice."""
         end = self._length if end is None else min(end, self._length)
         array = np.empty(end - start, self.dtype)
         self._file.seek(_HEADER + start * self.dtype.itemsize)
@@ -63,12 +65,12 @@ class SpillFile:
         return array
 
     def parts(self, width: int = 1) -> Iterator[NDArray[Any]]:
-        """All of it, as tables of at most `ROWS` rows."""
+        """Yield the whole array, in parts of shape [at most `ROWS`, width]."""
         for start in range(0, self._length, ROWS * width):
             yield self.read(start, start + ROWS * width).reshape(-1, width)
 
     def mapped(self) -> NDArray[Any]:
-        """A view for scattered reading, whose pages leave the process when it is dropped."""
+        """Return a view for scattered reading, whose pages leave the process when it is dropped."""
         data = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
         return np.frombuffer(data, self.dtype, self._length, _HEADER)
 
@@ -103,7 +105,7 @@ class SpilledTexts:
             self.data.append(np.frombuffer(data, np.uint8)[ends[0] : ends[-1]])
 
     def array(self, start: int, end: int) -> pa.Array:
-        """A copy of a slice."""
+        """Return a copy of a slice, as an Arrow array."""
         offsets = self.offsets.read(start, end + 1)
         return split_at(offsets - offsets[0], self.data.read(int(offsets[0]), int(offsets[-1])))
 
@@ -111,17 +113,26 @@ class SpilledTexts:
         return list(self.array(start, end).to_pylist())
 
     def take(self, indices: ArrayLike) -> list[str]:
-        """Those at some positions."""
+        """Return the strings at some positions."""
         whole = split_at(self.offsets.mapped(), self.data.mapped())
         return list(whole.take(np.asarray(indices, np.int64)).to_pylist())
 
 
 def as_arrow(texts: Sequence[str] | pa.Array) -> pa.Array:
-    """Strings as an Arrow array with 64-bit offsets."""
+    """Return strings as an Arrow array with 64-bit offsets.
+
+    Args:
+        texts: An Arrow array is returned as it is.
+    """
     return texts if isinstance(texts, pa.Array) else pa.array(texts, pa.large_string())
 
 
 def split_at(offsets: NDArray[np.int64], data: NDArray[np.uint8] | bytes) -> pa.Array:
-    """UTF-8 text as an Arrow array of its pieces, without a copy."""
+    """Return UTF-8 text as an Arrow array of its pieces, without a copy.
+
+    Args:
+        offsets: [pieces + 1], in bytes.
+        data: It is not checked.
+    """
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)

@@ -34,7 +34,7 @@ class _Run(NamedTuple):
 
 
 class ExternalSorter:
-    """Takes batches of texts, and then gives each batch's numbers. Equal texts share a number."""
+    """Sorts batches of texts, and gives each text its rank. Equal texts share one."""
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
@@ -51,7 +51,7 @@ class ExternalSorter:
             self._sort_waiting()
 
     def finish(self, out: SpilledTexts) -> Iterator[NDArray[np.int32]]:
-        """Append the distinct texts at once. The result gives each batch's positions in `out`."""
+        """Append the sorted, distinct texts to `out`, and return each batch's positions there."""
         self._sort_waiting()
         numbers = SpillFile(self._folder, np.int32)
         pieces: list[list[tuple[int, int]]] = [[] for _ in self._runs]
@@ -84,7 +84,7 @@ class ExternalSorter:
                 start += size
 
     def _cuts(self, text: str) -> list[int]:
-        """Where a text would stand in each run."""
+        """Return where a text would stand in each run."""
         return [bisect_left(self._sorted, text, run.start, run.end) for run in self._runs]
 
     def _sort_waiting(self) -> None:

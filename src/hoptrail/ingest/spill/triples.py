@@ -18,6 +18,7 @@ class TripleBatch(NamedTuple):
     """Some triples, with their terms. A term may be listed twice.
 
     Attributes:
+        nodes: Their ids.
         literals: By `literal_key`.
         triples: [count, 3]. Relations have their numbers in `Facts`. Literal `n` is written `~n`.
         iris: [nodes], those that came as IRIs, whose last part may serve as a name.
@@ -30,7 +31,12 @@ class TripleBatch(NamedTuple):
 
 
 class SpilledTriples:
-    """Its files lie in a folder, or with None in the system's temporary one."""
+    """Batches of triples in spill files.
+
+    Attributes:
+        folder: Where the files lie, or None for the system's temporary folder.
+        count: How many triples have been added.
+    """
 
     def __init__(self, folder: Path | None) -> None:
         self.folder, self.count = folder, 0
@@ -49,7 +55,16 @@ class SpilledTriples:
     def renumber(
         self, terms: SpilledTexts, relations: NDArray[np.int32]
     ) -> tuple[SpillFile, NDArray[np.bool_], NDArray[np.int32]]:
-        """Sort the terms, and give the triples their final numbers. This uses the object up."""
+        """Sort the terms, and give the triples their final numbers. This uses the object up.
+
+        Args:
+            terms: Receives the nodes' ids, and then the literals' keys.
+            relations: [relations], each one's final number.
+
+        Returns:
+            The triples, some perhaps twice; [nodes], those that came as IRIs; and the final numbers
+            of the last batch's nodes.
+        """
         node_numbers = self._nodes.finish(terms)
         iris = np.zeros(len(terms), np.bool_)
         batches = zip(self._sizes, node_numbers, self._literals.finish(terms), strict=True)
