@@ -75,7 +75,7 @@ def test_states_are_judged_together_as_they_are_alone(encoder, questions):
 
 
 def test_training_replays_the_scores_that_search_saw(answerer, questions, monkeypatch):
-    monkeypatch.setattr("hoptrail.policy.encoder.scorer._LIKELIEST_RIVALS", 10_000)
+    monkeypatch.setattr("hoptrail.policy.encoder.scoring.search._HARD_NEGATIVES", 10_000)
     monkeypatch.setattr("hoptrail.policy.causal.scorer.LEAST_LOG_PROB", -np.inf)
     monkeypatch.setattr("hoptrail.policy.causal.scorer.TOKENS_PER_STATE", 10_000)
     records, log_probs, values, scores = [], [], [], []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,13 @@ from numpy.typing import NDArray
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import LegalStep, State
+
+VALUE_FLOOR = 0.02
+
+
+def value_from_tanh(tanh: Any) -> Any:
+    """Map a value head's tanh (an array or a tensor) into (0, 1], so that flow has a logarithm."""
+    return VALUE_FLOOR + (1 - VALUE_FLOOR) * (tanh + 1) / 2
 
 
 class StepScores(NamedTuple):

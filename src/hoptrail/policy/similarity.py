@@ -18,7 +18,7 @@ from hoptrail.plans.legal.states import LegalStep, State
 from hoptrail.plans.steps import Follow, Plan
 from hoptrail.policy.encoder.base import EncoderBase
 from hoptrail.policy.encoder.features import relation_phrase
-from hoptrail.policy.encoder.scorer import log_sum_exp
+from hoptrail.policy.encoder.scoring.formulas import logsumexp
 from hoptrail.policy.protocol import QuestionScorer, StepScores
 
 # In units of the cosine: for the logarithm of how many nodes have the first relation, against a
@@ -67,7 +67,7 @@ class SimilarityScorer:
             self._best.setdefault(state.plan[:1], max(gains.values()))
         before, changed = self._standing(state.plan), log_probs.copy()
         changed[list(gains)] += self._weight * (np.array([*gains.values()]) - before)
-        return StepScores(changed - log_sum_exp(changed), values)
+        return StepScores(changed - logsumexp(changed), values)
 
     def plan_scores(self, states: Sequence[State]) -> list[float]:
         own = zip(self.inner.plan_scores(states), self.offsets(states), strict=True)

@@ -50,6 +50,7 @@ class RecordingScorer(QuestionScorer, Protocol):
         Args:
             states: The empty plan first, and every other state after its parent.
             normalised: The states among whose steps log π is wanted.
+            rng: Draws the steps not taken that log π is normalised over.
         """
 
 

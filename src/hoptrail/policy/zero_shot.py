@@ -1,4 +1,4 @@
-"""The untrained policy that answers when no model is given. It is made once, and kept."""
+"""The untrained policy that answers when no model is given. It is made once, and cached."""
 
 from __future__ import annotations
 
@@ -15,21 +15,26 @@ from hoptrail.policy.encoder.compiled.policy import CompiledPolicy
 from hoptrail.policy.protocol import Policy
 from hoptrail.store import array_cache
 
-_KIND, _FORMAT = "guess", 1
-_SOURCES = (
-    "encoder/head.py",
-    "encoder/features.py",
-    "encoder/outputs.py",
-)  # which hold the head's first weights
+_FORMAT = storage.Format("guess")
+_PRIORS = ("head.py", "features.py", "outputs.py")  # the sources that set the head's first weights
 
 
 def zero_shot_policy(settings: Mapping[str, Any], device: str) -> Policy:
-    """The pretrained backbone under a head that goes by words alone. Takes a run's settings."""
+    """Return the pretrained backbone under a head that goes by words alone.
+
+    Args:
+        settings: A run's, as a dictionary. The backbone and the seed decide the weights.
+        device: A torch device's name, or "auto".
+
+    Raises:
+        HoptrailError: The backbone cannot be had, or does not fit on the device.
+    """
     backbone, seed = settings["backbone"], settings["seed"]
-    folder = array_cache.entry(_KIND, [_identity(backbone), seed, _code()])
+    priors = [zlib.crc32((Path(__file__).parent / "encoder" / n).read_bytes()) for n in _PRIORS]
+    folder = array_cache.entry(_FORMAT.kind, [_identity(backbone), seed, priors])
     if may_compile(device):
         with suppress(InputError, OSError, ValueError, KeyError):
-            storage.open_folder(folder, _KIND, _FORMAT)
+            _FORMAT.open(folder)
             array_cache.mark_used(folder)
             return CompiledPolicy(folder, file_checksums(folder))
 
@@ -39,11 +44,11 @@ def zero_shot_policy(settings: Mapping[str, Any], device: str) -> Policy:
     policy = untrained_policy(settings, device)
     if not isinstance(policy, EncoderPolicy):
         return policy
-    policy.head.prepare_to_guess()
+    policy.head.prepare_for_zero_shot()
     if not (may_compile(device) and is_compilable(policy.backbone.config.to_dict())):
         return policy
     try:
-        with storage.replace_folder(folder, _KIND, _FORMAT) as new:
+        with _FORMAT.replace(folder) as new:
             policy.save(new)
     except HoptrailError as error:
         array_cache.warn_not_cached(error)
@@ -52,12 +57,8 @@ def zero_shot_policy(settings: Mapping[str, Any], device: str) -> Policy:
 
 
 def _identity(backbone: str) -> object:
-    """A name stands for itself, and a folder for its files as they are now."""
+    """Return the cache's key for a backbone: its name, or its folder's files as they are now."""
     with suppress(OSError):
         files = sorted(Path(backbone).resolve().iterdir())
         return [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     return backbone
-
-
-def _code() -> list[int]:
-    return [zlib.crc32((Path(__file__).parent / name).read_bytes()) for name in _SOURCES]

@@ -75,10 +75,10 @@ class Tree:
     def expand_all(self, branches: Sequence[Branch]) -> None:
         """`expand` some branches together, if the model is quicker that way."""
         waiting = [branch for branch in branches if branch.judgement is None]
-        if len(waiting) > 1 and (judge_all := getattr(self.scorer, "judge_all", None)):
+        if len(waiting) > 1 and (score_steps_batch := getattr(self.scorer, "score_steps_batch", None)):
             states = [branch.state for branch in waiting]
             offers = list(map(self._moves.legal_steps, states))
-            judgements = judge_all(states, offers)
+            judgements = score_steps_batch(states, offers)
             for branch, legal_steps, judgement in zip(waiting, offers, judgements, strict=True):
                 branch.legal_steps, branch.judgement = legal_steps, judgement
 

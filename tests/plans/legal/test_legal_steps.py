@@ -11,7 +11,7 @@ from hoptrail.plans.execution import execute
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.steps import Follow, Keep, Start, Stop
-from hoptrail.policy.encoder.cues import cued_kinds
+from hoptrail.policy.encoder.featurizer import cued_kinds
 
 FILMS = """\
 Heat|directed_by|Mann

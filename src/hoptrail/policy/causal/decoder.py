@@ -14,7 +14,7 @@ from torch import Tensor
 from transformers import DynamicCache
 
 from hoptrail.policy.causal.trie import TokenTree
-from hoptrail.policy.encoder.replay import padded
+from hoptrail.policy.tensors import padded
 
 Cache = list[tuple[Tensor, Tensor]]  # each layer's keys and values, [1, heads, tokens, width]
 

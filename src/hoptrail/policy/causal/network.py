@@ -15,7 +15,7 @@ from transformers.pytorch_utils import Conv1D
 from hoptrail.errors import InputError
 from hoptrail.policy.backbone import first_line
 from hoptrail.policy.causal.decoder import Decoder
-from hoptrail.policy.encoder.head import squash
+from hoptrail.policy.protocol import value_from_tanh
 
 _HEAD_INPUT_NORM = 4.0  # hidden states differ in size from model to model, so they are rescaled
 _SHARD = "4GB"
@@ -68,7 +68,7 @@ class Network(nn.Module):
     def appraise(self, hidden: Tensor) -> tuple[Tensor, Tensor]:
         """At the ends of steps: V, and what each adds to its log π in the whole plan's score."""
         scaled = _HEAD_INPUT_NORM * nn.functional.normalize(hidden, dim=1)
-        return squash(self.value(scaled)[:, 0]), self.evidence(scaled)[:, 0]
+        return value_from_tanh(self.value(scaled)[:, 0].tanh()), self.evidence(scaled)[:, 0]
 
     def save_pretrained(self, folder: Path) -> None:
         """Write the language model as it came, in 16 bits where that loses nothing."""

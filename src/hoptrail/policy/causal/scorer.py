@@ -20,8 +20,7 @@ from hoptrail.plans.legal.states import LegalStep, State
 from hoptrail.policy.causal.decoder import Cache, select
 from hoptrail.policy.causal.network import Network
 from hoptrail.policy.causal.trie import Record, Token, TokenTrie, flatten
-from hoptrail.policy.encoder.outputs import VALUE_FLOOR
-from hoptrail.policy.protocol import StepScores
+from hoptrail.policy.protocol import VALUE_FLOOR, StepScores
 
 LEAST_LOG_PROB = math.log(1e-3)  # of a branch that is read
 TOKENS_PER_STATE = 128  # no further branch is begun after so many

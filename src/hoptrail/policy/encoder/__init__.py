@@ -1,0 +1,1 @@
+"""The default policy: a pretrained text encoder under a small head that scores steps."""

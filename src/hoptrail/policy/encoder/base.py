@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
+import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 
 from hoptrail.plans.legal.grammar import Grammar
-from hoptrail.plans.legal.space import PlanSpace
+from hoptrail.policy.encoder.features import Floats
 from hoptrail.policy.encoder.featurizer import Featurizer
-from hoptrail.policy.encoder.phrases import Floats, Phrases, unit
-from hoptrail.policy.encoder.tokens import tokenize
+from hoptrail.policy.encoder.layout import align
+from hoptrail.policy.encoder.phrases import Phrases, unit
+from hoptrail.store.array_cache import NamedArrays, map_arrays
+
+T, R = TypeVar("T"), TypeVar("R")
 
 MAX_TOKENS = 128
-BACKBONE, WEIGHTS, PHRASES = "backbone", "weights.safetensors", "phrases.json"
+
+# The files of a saved policy.
+BACKBONE, WEIGHTS = "backbone", "weights.safetensors"
+PRETRAINED, PHRASES, LAYOUT = f"{BACKBONE}/model.safetensors", "phrases.json", "layout.json"
 
 _BATCH = 64
 
@@ -28,59 +36,70 @@ def configure_tokenizer(tokenizer: Any) -> Any:
     return tokenizer
 
 
+def read_trained(folder: Path) -> NamedArrays:
+    """Read a saved policy's trained weights in the current layout, and its phrases' vectors."""
+    saved = json.loads((folder / LAYOUT).read_bytes()) if (folder / LAYOUT).exists() else None
+    return {name: align(name, array, saved) for name, array in map_arrays(folder / WEIGHTS).items()}
+
+
 class EncoderBase(ABC):
-    """Vectors for phrases and texts, from whatever runs the encoder."""
+    """Gives vectors for phrases and texts, from whatever runs the encoder.
+
+    Attributes:
+        phrases: Those of the steps on every graph that the policy has been prepared for.
+    """
 
     is_causal_lm = False
 
-    def __init__(self, splitter: Any, phrases: Phrases) -> None:
-        self._splitter, self.phrases = splitter, phrases
+    def __init__(self, tokenizer: Any, phrases: Phrases) -> None:
+        self._tokenizer, self.phrases = tokenizer, phrases
         self._featurizer: Featurizer | None = None
 
     def prepare(self, grammar: Grammar) -> Featurizer:
         """Encode those of a graph's relations and types that the model has not met."""
         if self._featurizer is None or self._featurizer.grammar is not grammar:
             featurizer = Featurizer(grammar)
-            new = [t for t in dict.fromkeys(featurizer.phrases()) if t not in self.phrases.encoded]
-            if new:
-                self._meet(new)
+            texts = dict.fromkeys(featurizer.phrases())
+            if new := [text for text in texts if text not in self.phrases.encoded]:
+                self._add_phrases(new)
             self._featurizer = featurizer
         return self._featurizer
 
-    def represent(self, spaces: Sequence[PlanSpace], pretrained: bool) -> Floats:
-        ids = [tokenize(self._splitter, space.text, space.mentions).ids for space in spaces]
-        return np.array([hidden.mean(0) for hidden in self._hidden(ids, pretrained)])
-
     def embed(self, texts: Sequence[str]) -> list[Floats]:
-        """The pretrained encoder's unit vector for each text."""
-        ids = [self._splitter.encode(text).ids for text in texts]
-        return [unit(hidden.mean(0)) for hidden in self._hidden(ids, pretrained=True)]
+        """Return the pretrained encoder's unit vector, [width], for each text."""
+        ids = [self._tokenizer.encode(text).ids for text in texts]
+        return [unit(hidden.mean(0)) for hidden in self._pretrained_states(ids)]
 
-    def _meet(self, texts: Sequence[str]) -> None:
-        self.phrases.add(self._encode(texts))
+    def _add_phrases(self, texts: Sequence[str]) -> None:
+        self.phrases.add(self._encode_phrases(texts))
 
-    def _encode(self, texts: Sequence[str]) -> dict[str, Floats]:
-        encodings = [self._splitter.encode(text) for text in texts]
-        states = self._hidden([encoding.ids for encoding in encodings], pretrained=True)
+    def _encode_phrases(self, texts: Sequence[str]) -> dict[str, Floats]:
+        encodings = [self._tokenizer.encode(text) for text in texts]
+        states = self._pretrained_states([encoding.ids for encoding in encodings])
         vectors = {}
         for text, encoding, hidden in zip(texts, encodings, states, strict=True):
             starts, ends = np.array(encoding.offsets).T
-            late = (starts > text.rfind(":")) & (ends > starts)
-            halves = unit(np.stack([hidden.mean(0), hidden[late].sum(0)]))
+            after_colon = (starts > text.rfind(":")) & (ends > starts)
+            halves = unit(np.stack([hidden.mean(0), hidden[after_colon].sum(0)]))
             # Rounded as they are stored, so that a saved model scores exactly the same.
             vectors[text] = halves.ravel().astype(np.float16).astype(np.float32)
         return vectors
 
     @abstractmethod
-    def _hidden(self, texts: Sequence[Sequence[int]], pretrained: bool) -> list[Floats]:
-        """The encoder's output for each text's token ids, [tokens, width]."""
+    def _pretrained_states(self, texts: Sequence[Sequence[int]]) -> list[Floats]:
+        """Return the pretrained encoder's output for each text's token ids, [tokens, width]."""
 
 
-def by_length(lengths: Sequence[int]) -> list[list[int]]:
-    """Batches of positions that share a length, and so need no padding."""
+def by_length(
+    items: Sequence[T], length: Callable[[T], int], run: Callable[[list[T]], Iterable[R]]
+) -> list[R]:
+    """Return each item's result, from batches that share a length and so need no padding."""
     groups: dict[int, list[int]] = {}
-    for position, length in enumerate(lengths):
-        groups.setdefault(length, []).append(position)
-    return [
-        group[i : i + _BATCH] for group in groups.values() for i in range(0, len(group), _BATCH)
-    ]
+    for position, item in enumerate(items):
+        groups.setdefault(length(item), []).append(position)
+    results: dict[int, R] = {}
+    for group in groups.values():
+        for start in range(0, len(group), _BATCH):
+            batch = group[start : start + _BATCH]
+            results |= zip(batch, run([items[i] for i in batch]), strict=True)
+    return [results[position] for position in range(len(items))]

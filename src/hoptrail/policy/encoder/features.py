@@ -1,76 +1,115 @@
-"""A step as the encoder sees it: a kind, a few phrases in their roles, and some numbers.
+"""What the encoder policy knows of a step: a kind, a few phrases in their roles, and some numbers.
 
-Saved models depend on the order and meaning of these tables.
+Weights are saved under the names in these tables (see `layout`). Add a name anywhere, but never
+change one, or what it means.
 """
 
 from __future__ import annotations
 
 import re
+import typing
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hoptrail.graph.schema import Relation
+from hoptrail.linking.scoring import MatchFeatures
+from hoptrail.plans.mentions import MentionKind
 
-# How a step attaches to the word that the plan has reached. Only MOVE steps leave that word.
-MOVE, SIDE, END = range(3)
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float32]
 
-# Each kind of step: how it attaches, its score before training, and plain words that suggest it.
-KINDS: dict[str, tuple[int, float, str]] = {
-    "start": (MOVE, 0, ""),
-    "start type": (MOVE, -2, ""),
-    "follow": (MOVE, -1, ""),
-    "follow both": (MOVE, -1.5, ""),
-    "follow repeat": (MOVE, -3, "all any anywhere indirectly ultimately level depth"),
-    "=": (SIDE, -1, ""),
-    "implied": (SIDE, -4, ""),
-    "is a": (SIDE, -2, ""),
-    "!=": (SIDE, -7, "not except other outside excluding besides"),
-    "<": (SIDE, -4, "less fewer smaller lower below under before earlier"),
-    "<=": (SIDE, -4, "at most, no more than, up to, or less, until"),
-    ">": (SIDE, -4, "more greater larger higher above over exceeding after later"),
-    ">=": (SIDE, -4, "at least, no less than, or more, since"),
-    "has": (SIDE, -4, "with has have any some"),
-    "has not": (SIDE, -8, "without no not never lacking missing"),
-    "during": (SIDE, -3, "during in at while"),
-    "largest": (SIDE, -4, "largest biggest highest greatest most latest last newest top"),
-    "smallest": (SIDE, -4, "smallest lowest least fewest earliest first oldest bottom"),
-    "count": (END, -2, "how many number count"),
-    "exists": (END, -3, "is does did are was whether"),
-    "sum": (END, -4, "total sum combined altogether"),
-    "average": (END, -4, "average mean typical"),
-    "minimum": (END, -4, "minimum lowest smallest earliest"),
-    "maximum": (END, -4, "maximum highest largest latest"),
-    "stop": (END, 0, ""),
+# How a step attaches to the token that the plan has reached. Only MOVE steps leave that token.
+ATTACHMENTS = 3
+MOVE, SIDE, END = range(ATTACHMENTS)
+
+
+class Kind(NamedTuple):
+    """A kind of step, as the policy tells them apart.
+
+    Attributes:
+        attachment: MOVE, SIDE or END.
+        prior: Its evidence before training.
+    """
+
+    attachment: int
+    prior: float
+
+
+KINDS = {
+    "start": Kind(MOVE, 0),
+    "start type": Kind(MOVE, -2),
+    "follow": Kind(MOVE, -1),
+    "follow both": Kind(MOVE, -1.5),
+    "follow repeat": Kind(MOVE, -3),
+    "=": Kind(SIDE, -1),
+    "implied": Kind(SIDE, -4),
+    "is a": Kind(SIDE, -2),
+    "!=": Kind(SIDE, -7),
+    "<": Kind(SIDE, -4),
+    "<=": Kind(SIDE, -4),
+    ">": Kind(SIDE, -4),
+    ">=": Kind(SIDE, -4),
+    "has": Kind(SIDE, -4),
+    "has not": Kind(SIDE, -8),
+    "during": Kind(SIDE, -3),
+    "largest": Kind(SIDE, -4),
+    "smallest": Kind(SIDE, -4),
+    "count": Kind(END, -2),
+    "exists": Kind(END, -3),
+    "sum": Kind(END, -4),
+    "average": Kind(END, -4),
+    "minimum": Kind(END, -4),
+    "maximum": Kind(END, -4),
+    "stop": Kind(END, 0),
 }
+
+# A part of a step is a phrase in a role, such as a relation's words as "follow backward".
+Part = tuple[int, str]
+PARTS = 4  # at most, in one step
 ROLES = (
     *("follow forward", "follow backward", "follow both"),
     *("side forward", "side backward", "side both"),
     *("end forward", "end backward", "end both"),
     *("cue", "value", "target type", "end type"),
 )
-MEASURE_CUES = {"count": "most fewest number of", "sum": "total combined sum"}
-WAY_CUES = {"up": "above, up, higher, containing", "down": "below, under, inside, contained in"}
-PARTS = 4
-STEP_FEATURES, OPTION_FEATURES, STATE_FEATURES = 10, 7, 9
-FEATURES = STEP_FEATURES + OPTION_FEATURES + STATE_FEATURES
 
-Ints = NDArray[np.int64]
-Part = tuple[int, str]  # a role and a phrase
+# Of a step wherever it stands; of a step in one state and question; and of the state it leaves.
+STEP_FEATURES = (
+    *("to mediators", "to literals", "triples", "fan-out", "fan-in", "backward", "any depth"),
+    *("long path", "indirect operand", "by aggregate"),
+)
+CONTEXT_FEATURES = ("amount", "several", "goes back", "same hop", "share", "given topic", "cued")
+STATE_FEATURES = (
+    *("unused topics", "unused mentions", "members", "several members", "at mediators"),
+    *("plan length", "after start", "after condition", "after top"),
+)
+FEATURES = (*STEP_FEATURES, *CONTEXT_FEATURES, *STATE_FEATURES)
+
+# Of each token of the question, and of each mention.
+MENTION_KINDS: tuple[MentionKind, ...] = typing.get_args(MentionKind)
+MARKS = (*MENTION_KINDS, "given", "date", "first mention", "first token", "last token")
+MENTION_FEATURES = (*MatchFeatures._fields, *MENTION_KINDS, "given", "date")
 
 
 class StepFeatures(NamedTuple):
     """Some steps, one to a row."""
 
-    kinds: Ints
+    kinds: Ints  # positions in KINDS
+    attachments: Ints
     parts: Ints  # [steps, PARTS], counted from 1; 0 for none
-    mentions: Ints
-    features: NDArray[np.float32]
+    mentions: Ints  # -1 for none
+    features: Floats  # [steps, FEATURES]
+
+
+def kind_attachments() -> Ints:
+    """Return the attachment of each kind, [kinds]."""
+    return np.array([kind.attachment for kind in KINDS.values()], np.int64)
 
 
 def relation_phrase(relation: Relation) -> str:
-    """A relation's words and synonyms, with a colon before what a dotted name puts last."""
+    """Return a relation's words and synonyms, with a colon before what a dotted name puts last."""
     *prefix, last = re.split(r"[/#]", relation.id)[-1].split(".")
     words, own = relation.words.split(), len(last.split("_"))
     phrase = relation.words

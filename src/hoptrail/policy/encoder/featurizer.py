@@ -1,7 +1,4 @@
-"""Fill the tables of `features` for one graph's steps.
-
-Saved models depend on the order and meaning of the numbers.
-"""
+"""Turn one graph's legal steps into the arrays of `StepFeatures`."""
 
 from __future__ import annotations
 
@@ -12,51 +9,69 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain, count
 from operator import attrgetter
+from typing import assert_never
 
 import numpy as np
 
+from hoptrail.english.cues import cued_meanings
+from hoptrail.english.meanings import description_of
 from hoptrail.graph.terms import Hop, Path, Term
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import LegalStep, State
+from hoptrail.plans.mentions import Mention
 from hoptrail.plans.steps import During, Follow, Keep, Reduce, Start, Step, Stop, Top, ValueOf
 from hoptrail.policy.encoder.features import (
     FEATURES,
     KINDS,
-    MEASURE_CUES,
     PARTS,
     ROLES,
     STATE_FEATURES,
     STEP_FEATURES,
-    WAY_CUES,
     Part,
     StepFeatures,
+    kind_attachments,
     relation_phrase,
 )
 
 _KIND_INDEX = {kind: i for i, kind in enumerate(KINDS)}
 _ROLE_INDEX = {role: i for i, role in enumerate(ROLES)}
+_ATTACHMENT_OF = kind_attachments()
 _KNOWN_TYPES = 2000
-_SHAPES, _NAMED_SHAPES = 1 << 17, 1 << 9
+_NAME_SCORE = 0.5  # the least score of a mention whose words are no cue
+_CACHED_ROWS, _CACHED_NAMED_ROWS = 1 << 17, 1 << 9
 _ANY_VALUE = ValueOf(())
 
-# What is true of a step wherever it stands. Parts and hops go by the describer's numbers, and 0 is
-# none. `hop` is the first of a Follow or a Keep, and `way` is 1 up a hierarchy and -1 down.
-_SHAPE = np.dtype(
+# A step's row: what is true of it wherever it stands. Parts and hops go by the featurizer's
+# numbers, and 0 is none. `hop` is the first of a Follow or a Keep, and `way` is 1 up
+# a hierarchy and -1 down.
+_ROW = np.dtype(
     [
         ("kind", "i4"),
         ("parts", "i4", PARTS),
         ("hop", "i4"),
         ("way", "f4"),
-        ("numbers", "f4", STEP_FEATURES),
+        ("numbers", "f4", len(STEP_FEATURES)),
     ]
 )
-_PACKING = struct.Struct(f"={PARTS + 2}i{STEP_FEATURES + 1}f")  # as bytes, shapes join quickly
+_PACKING = struct.Struct(f"={PARTS + 2}i{len(STEP_FEATURES) + 1}f")  # as bytes, rows join quickly
 _FOLLOWS = np.array([kind.startswith("follow") for kind in KINDS])
 
 
+def cued_kinds(text: str, mentions: Sequence[Mention]) -> frozenset[str]:
+    """Return the kinds of step, and "up" or "down", that a question suggests outside its names.
+
+    Sentence encoders barely tell "above" from "below". A cue is only a feature: training decides
+    how far to trust it, and learns the wordings that are not listed.
+    """
+    names = [
+        m.span for m in mentions if m.span and m.quantity is None and m.match[0] >= _NAME_SCORE
+    ]
+    return cued_meanings(text, names)
+
+
 class Featurizer:
-    """Turns one graph's steps into shapes and numbers.
+    """Turns one graph's steps into rows and numbers.
 
     Attributes:
         parts: Those of all steps so far, by number. The numbers depend on what was asked before.
@@ -67,27 +82,29 @@ class Featurizer:
         self._relations = self._graph.schema.relations
         self.parts: dict[int, Part] = {}
         self._numbers = defaultdict[Part | Hop, int](count(1).__next__)
-        self._shapes = lru_cache(_SHAPES)(self._shape)
-        self._named = lru_cache(_NAMED_SHAPES)(self._shape)  # these seldom outlast a question
-        self._condition = lru_cache(_SHAPES)(lambda *how: self._shape(Keep(*how), True, None))
-        # The grammar offers the same objects again and again. Each is held, to keep its id.
+        self._cached_row = lru_cache(_CACHED_ROWS)(self._row)
+        self._named_row = lru_cache(_CACHED_NAMED_ROWS)(
+            self._row
+        )  # these seldom outlast a question
+        self._condition_row = lru_cache(_CACHED_ROWS)(
+            lambda *how: self._row(Keep(*how), True, None)
+        )
+        # The grammar steps_by_state the same objects again and again. Each is held, to keep its id.
         self._by_id: dict[int, tuple[bytes, Step]] = {}
         self._hop_parts = lru_cache(None)(self._parts_of)
 
     def phrases(self) -> list[str]:
         """The phrases that deserve a pass through the encoder: all but the values."""
         return [
-            *(cue for *_, cue in KINDS.values() if cue),
-            *MEASURE_CUES.values(),
-            *WAY_CUES.values(),
+            *filter(None, map(description_of, (*KINDS, "by count", "by sum", "up", "down"))),
             *map(relation_phrase, self._relations.values()),
             *(self._name([type_]) for type_ in self._graph.schema.types[:_KNOWN_TYPES]),
         ]
 
-    def describe(
+    def featurize(
         self,
         states: Sequence[State],
-        offers: Sequence[Sequence[LegalStep]],
+        steps_by_state: Sequence[Sequence[LegalStep]],
         space: PlanSpace,
         cues: frozenset[str],
     ) -> StepFeatures:
@@ -96,57 +113,61 @@ class Featurizer:
         An empty set counts as one member throughout, so the model cannot see that a step leads
         nowhere: its scores are a reading of the question alone.
         """
-        sizes = list(map(len, offers))
-        packed = (self._packed(*pair, space) for pair in zip(states, offers, strict=True))
-        shapes = np.frombuffer(b"".join(chain.from_iterable(packed)), _SHAPE)
-        legal_steps, kinds = list(chain.from_iterable(offers)), shapes["kind"].astype(np.int64)
+        sizes = list(map(len, steps_by_state))
+        packed = (self._rows(*pair, space) for pair in zip(states, steps_by_state, strict=True))
+        rows = np.frombuffer(b"".join(chain.from_iterable(packed)), _ROW)
+        legal_steps, kinds = (
+            list(chain.from_iterable(steps_by_state)),
+            rows["kind"].astype(np.int64),
+        )
         mentions = np.fromiter(map(attrgetter("mention"), legal_steps), np.int64, len(legal_steps))
         amount = np.fromiter(map(attrgetter("amount"), legal_steps), np.float64, len(legal_steps))
         kinds[(mentions >= 0) & (kinds == _KIND_INDEX["implied"])] = _KIND_INDEX["="]
         follows = _FOLLOWS[kinds]
-        same = np.array([*map(self._landmarks, states)]).T.repeat(sizes, 1) == shapes["hop"]
+        same = np.array([*map(self._recent_hops, states)]).T.repeat(sizes, 1) == rows["hop"]
 
-        features = np.empty((len(kinds), FEATURES), np.float32)
-        features[:, :STEP_FEATURES] = shapes["numbers"]
-        own = features[:, STEP_FEATURES:-STATE_FEATURES]
-        size, several, returns, repeats, share, given, cued = own.T
+        features = np.empty((len(kinds), len(FEATURES)), np.float32)
+        features[:, : len(STEP_FEATURES)] = rows["numbers"]
+        own = features[:, len(STEP_FEATURES) : -len(STATE_FEATURES)]
+        size, several, goes_back, same_hop, share, given, cued = own.T
         size[:] = np.log(np.maximum(amount * follows, 1)) / 5
         several[:] = size > 0
-        returns[:] = same[1:].any(0)
-        repeats[:] = same[0] & follows
+        goes_back[:] = same[1:].any(0)
+        same_hop[:] = same[0] & follows
         share[:] = amount * (~follows & (mentions < 0))
         given[:] = np.array([*(bool(mention.topics) for mention in space.mentions), 0])[mentions]
         cued[:] = np.array([kind in cues for kind in KINDS])[kinds]
-        if len(ways := cues & WAY_CUES.keys()) == 1:
-            cued += shapes["way"] * (0.5 if "up" in ways else -0.5)
-        situations = np.array([self._situation(state, space) for state in states], np.float32)
-        features[:, -STATE_FEATURES:] = situations.repeat(sizes, 0)
-        return StepFeatures(kinds, shapes["parts"].astype(np.int64), mentions, features)
+        if len(ways := cues & {"up", "down"}) == 1:
+            cued += rows["way"] * (0.5 if "up" in ways else -0.5)
+        by_state = np.array([self._state_features(state, space) for state in states], np.float32)
+        features[:, -len(STATE_FEATURES) :] = by_state.repeat(sizes, 0)
+        parts = rows["parts"].astype(np.int64)
+        return StepFeatures(kinds, _ATTACHMENT_OF[kinds], parts, mentions, features)
 
-    def _packed(
+    def _rows(
         self, state: State, legal_steps: Sequence[LegalStep], space: PlanSpace
     ) -> list[bytes]:
-        if len(self._by_id) > _SHAPES:
+        if len(self._by_id) > _CACHED_ROWS:
             self._by_id = {}
-        shapes, by_id = [], self._by_id
+        rows, by_id = [], self._by_id
         for step, mention, _ in legal_steps:
             if mention >= 0:
                 located = space.mentions[mention].span is not None
                 if located and type(step) is Keep and step.test != "is a":
                     operand = _ANY_VALUE if type(step.operand) is ValueOf else None
-                    shapes.append(self._condition(step.path, step.test, operand))
+                    rows.append(self._condition_row(step.path, step.test, operand))
                 else:
-                    shapes.append(self._named(step, located, None))
+                    rows.append(self._named_row(step, located, None))
             elif known := by_id.get(id(step)):
-                shapes.append(known[0])
+                rows.append(known[0])
             elif type(step) is Stop or type(step) is Reduce:
-                shapes.append(self._shapes(step, False, state.arrival))
+                rows.append(self._cached_row(step, False, state.arrival))
             else:
-                shapes.append(self._shapes(step, False, None))
-                by_id[id(step)] = shapes[-1], step
-        return shapes
+                rows.append(self._cached_row(step, False, None))
+                by_id[id(step)] = rows[-1], step
+        return rows
 
-    def _landmarks(self, state: State) -> list[int]:
+    def _recent_hops(self, state: State) -> list[int]:
         """The hop that a state arrived by, and the three at most that lead back. -1 is none."""
         arrival, last = state.arrival, state.plan[-1] if state.plan else None
         back = self.grammar.reverse_hops(arrival) if arrival else ()
@@ -155,7 +176,7 @@ class Featurizer:
         hops = arrival, *back, None, None, None
         return [self._numbers[hop] if hop else -1 for hop in hops[:4]]
 
-    def _situation(self, state: State, space: PlanSpace) -> tuple[float, ...]:
+    def _state_features(self, state: State, space: PlanSpace) -> tuple[float, ...]:
         size = max(state.sets[-1].size, 1) if state.sets else 1
         last = state.plan[-1] if state.plan else None
         return (
@@ -170,7 +191,7 @@ class Featurizer:
             isinstance(last, Top),
         )
 
-    def _shape(self, step: Step, located: bool, arrival: Hop | None) -> bytes:
+    def _row(self, step: Step, located: bool, arrival: Hop | None) -> bytes:
         """`located`: the step's value stands in the question, which then speaks for it."""
         path: Path = ()
         parts: list[Part] = []
@@ -185,7 +206,7 @@ class Featurizer:
                 both = "follow both" if hop.direction == "both" else "follow"
                 kind, path = "follow repeat" if hop.repeat else both, (hop,)
                 if hop.repeat:
-                    parts = [self._part("cue", WAY_CUES[self._way(hop)])]
+                    parts = [self._part("cue", description_of(self._way(hop)))]
             case Keep(path, kind, operand):
                 flags = (isinstance(operand, ValueOf), False)
                 if isinstance(operand, tuple) and (kind == "is a" or not located):
@@ -199,18 +220,20 @@ class Featurizer:
                 kind, path = "largest" if order.descending else "smallest", order.path
                 flags = (first > 1, order.by != "value")
                 if order.by != "value":
-                    parts = [self._part("cue", MEASURE_CUES[order.by])]
+                    parts = [self._part("cue", description_of(f"by {order.by}"))]
             case Reduce(kind, path):
                 pass
             case Stop():
                 kind = "stop"
-        if KINDS[kind][2]:
-            parts.append(self._part("cue", KINDS[kind][2]))
-        described = [self._hop_parts("follow" if type(step) is Follow else "side", h) for h in path]
+            case _:
+                assert_never(step)
+        if cue := description_of(kind):
+            parts.append(self._part("cue", cue))
+        by_hop = [self._hop_parts("follow" if type(step) is Follow else "side", h) for h in path]
         if arrival is not None and not path:
-            described = [self._hop_parts("end", arrival)]
-        parts += [hop_parts[0] for hop_parts in described if hop_parts]
-        parts += described[0][1:] if described else []
+            by_hop = [self._hop_parts("end", arrival)]
+        parts += [hop_parts[0] for hop_parts in by_hop if hop_parts]
+        parts += by_hop[0][1:] if by_hop else []
         numbers = (*self._statistics(path), len(path) > 1, *flags)
         self.parts.update((self._numbers[part], part) for part in parts)
         slots = [*map(self._numbers.__getitem__, parts), *[0] * PARTS][:PARTS]

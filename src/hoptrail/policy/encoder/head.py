@@ -1,79 +1,84 @@
-"""The weights that sit on the encoder, and what they make of a question's words.
+"""The layers on top of the encoder, which turn a question's tokens into a `QuestionEncoding`.
 
-A plan is scored like a hidden Markov chain over the question's tokens. Each step rests on a token:
-its phrases match that token, and a link leads there from the token of the step before. So
-"A's mother's spouse" differs from "A's spouse's mother", and steps score alike in new combinations.
-`reading` applies this in numpy for search, and `replay` in torch for training.
-`compiled.network` restates `Head.forward` for answering, and a test holds the two equal.
+After changing `Head.forward`, export it again: see `compiled.export`.
 """
 
 from __future__ import annotations
+
+import math
 
 import torch
 from torch import Tensor, nn
 
 from hoptrail.policy.encoder.features import (
+    ATTACHMENTS,
     END,
     FEATURES,
     KINDS,
-    OPTION_FEATURES,
+    MARKS,
+    MENTION_FEATURES,
     ROLES,
-    STEP_FEATURES,
+    kind_attachments,
 )
 from hoptrail.policy.encoder.outputs import (
-    ATTACHMENTS,
     EVIDENCE,
     GAIN,
-    LINK_BOUND,
-    LINK_RANK,
-    MARKS,
-    MAX_DISTANCE,
-    MENTION_FEATURES,
+    MIXER_HEADS,
     RANK,
-    VALUE_FLOOR,
+    STEP_OUTPUTS,
     QuestionEncoding,
     ScorerWeights,
-    mixer_heads,
-    scorer_weights,
 )
 from hoptrail.policy.encoder.phrases import BUCKETS, OVERLAPS
+from hoptrail.policy.protocol import value_from_tanh
+
+_LINK_RANK = 48
+_LINK_BOUND = 8.0  # of a transition's logarithm
+_MAX_DISTANCE = 12  # tokens further apart than this share a weight
 
 
 class Head(nn.Module):
-    """Holds the policy head, the value head and the score for whole plans."""
+    """Holds the policy head, the value head and the score for whole plans.
+
+    Its attributes' names are the keys of saved weights, and their order is that of saved optimizer
+    states. Several are stored divided by `GAIN`.
+    """
+
+    attachments: Tensor
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        roles, kinds = len(ROLES), len(KINDS)
-        self.marks = nn.Linear(MARKS, width, bias=False)
+        roles, kinds, features = len(ROLES), len(KINDS), len(FEATURES)
+        self.marks = nn.Linear(len(MARKS), width, bias=False)
+        heads = math.gcd(width, MIXER_HEADS)
         self.mixer = nn.TransformerEncoderLayer(
-            width, mixer_heads(width), width, 0.1, "gelu", batch_first=True, norm_first=True
+            width, heads, width, 0.1, "gelu", batch_first=True, norm_first=True
         )
         self.norm = nn.LayerNorm(width)
         self.dropout = nn.Dropout(0.1)
-        self.keys = nn.Linear(width, (roles + 1) * RANK)
-        self.outputs = nn.Linear(width, kinds * 3 + 1)
-        self.links = nn.Linear(width, (ATTACHMENTS + 1) * LINK_RANK)
-        self.question = nn.Linear(width, ATTACHMENTS * FEATURES + 1)
+        self.keys = nn.Linear(width, (1 + roles) * RANK)
+        self.outputs = nn.Linear(width, 1 + kinds * STEP_OUTPUTS)
+        self.links = nn.Linear(width, (1 + ATTACHMENTS) * _LINK_RANK)
+        self.question = nn.Linear(width, 1 + ATTACHMENTS * features)
         self.mention = nn.Sequential(
-            nn.Linear(width + MENTION_FEATURES, 64), nn.GELU(), nn.Linear(64, ATTACHMENTS)
+            nn.Linear(width + len(MENTION_FEATURES), 64), nn.GELU(), nn.Linear(64, ATTACHMENTS)
         )
         self.projection = nn.Parameter(torch.randn(2 * width, RANK) * 0.02)
-        self.corrections = nn.Parameter(torch.zeros(BUCKETS, RANK))
-        # Adam moves every weight at about the same pace, which is too slow for a lone number that
-        # must travel far. These are multiplied by a gain where they are used.
-        self.distances = nn.Parameter(torch.zeros(2 * MAX_DISTANCE + 1, ATTACHMENTS))
-        self.match = nn.Parameter(torch.zeros(MENTION_FEATURES, ATTACHMENTS))
-        self.scales = nn.Parameter(torch.zeros(roles, 4 + OVERLAPS))
-        self.feature_weights = nn.Parameter(torch.zeros(kinds + ATTACHMENTS, FEATURES, 3))
-        self.kind_scores = nn.Parameter(torch.zeros(kinds, 3))
-        self.reuse = nn.Parameter(torch.zeros(kinds))
+        self.corrections = _zeros(BUCKETS, RANK)
+        self.distances = _zeros(2 * _MAX_DISTANCE + 1, ATTACHMENTS)
+        self.match = _zeros(len(MENTION_FEATURES), ATTACHMENTS)
+        self.scales = _zeros(roles, 4 + OVERLAPS)
+        # A row for each kind, and then one for each attachment, which all of its kinds add.
+        self.feature_weights = _zeros(kinds + ATTACHMENTS, features, STEP_OUTPUTS)
+        self.kind_scores = _zeros(kinds, STEP_OUTPUTS)
+        self.reuse = _zeros(kinds)
         self.value_slope = nn.Parameter(torch.tensor([0.05, 0.1]))
+        self.register_buffer("attachments", torch.from_numpy(kind_attachments()), persistent=False)
         self._start_from_priors()
 
     @torch.no_grad()
     def _start_from_priors(self) -> None:
-        """Untrained, the head prefers short plans that use the topics and echo the question."""
+        """Make the untrained head prefer short plans that use the topics and echo the question."""
         for layer in (self.mixer.self_attn.out_proj, self.mixer.linear2):
             nn.init.zeros_(layer.weight)
             nn.init.zeros_(layer.bias)
@@ -82,42 +87,43 @@ class Head(nn.Module):
             layer.bias.zero_()
         self.keys.weight[RANK:] *= 0.3
         self.marks.weight.normal_(0, 0.1)
-        self.kind_scores[:, EVIDENCE] = torch.tensor([score for _, score, _ in KINDS.values()])
-        self.scales[:] = torch.tensor([3.0, 2.0, 2.0, 1.0, 1.0, 0.0, 0.3])
-        self.scales[ROLES.index("end forward") : ROLES.index("cue")] *= 0.3
-        self.match[0] = 4.0
-        unused_topics = STEP_FEATURES + OPTION_FEATURES
-        self.feature_weights[len(KINDS) + END, unused_topics, EVIDENCE] = -6.0
-        self.feature_weights[len(KINDS) + END, unused_topics + 1, EVIDENCE] = -2.0
-        self.feature_weights[list(KINDS).index("start type"), unused_topics, EVIDENCE] = -2.0
-        self.feature_weights[len(KINDS) :, unused_topics - 1, EVIDENCE] = 4.0  # a cue
+        self.kind_scores[:, EVIDENCE] = torch.tensor([kind.prior for kind in KINDS.values()]) / GAIN
+        self.scales[:] = torch.tensor([3.0, 2.0, 2.0, 1.0, 1.0, 0.0, 0.3]) / GAIN
+        self.scales[[ROLES.index(f"end {way}") for way in ("forward", "backward", "both")]] *= 0.3
+        self.match[MENTION_FEATURES.index("score")] = 4.0 / GAIN
+        self.reuse.fill_(1.0 / GAIN)
+        self._set_evidence(END, "unused topics", -6.0)
+        self._set_evidence(END, "unused mentions", -2.0)
+        self._set_evidence("start type", "unused topics", -2.0)
+        for attachment in range(ATTACHMENTS):
+            self._set_evidence(attachment, "cued", 4.0)
         # Negating a condition that nothing meets always gives a result, so it needs a cue the more.
         for kind in ("!=", "has not"):
-            self.feature_weights[list(KINDS).index(kind), unused_topics - 1, EVIDENCE] = 3.0
-        self.reuse.fill_(1.0)
-        for slow in self._slow():
-            slow.div_(GAIN)
+            self._set_evidence(kind, "cued", 3.0)
 
     @torch.no_grad()
-    def prepare_to_guess(self) -> None:
-        """For answering untrained: take at least one step, and only those that words ask for."""
-        after_start = FEATURES - 3
-        self.feature_weights[len(KINDS) + END, after_start, EVIDENCE] = -12.0 / GAIN
-        self.kind_scores[: list(KINDS).index("stop"), EVIDENCE] -= 4.0 / GAIN
+    def prepare_for_zero_shot(self) -> None:
+        """Make the untrained head take at least one step, and only those that words ask for."""
+        self._set_evidence(END, "after start", -12.0)
+        self.kind_scores[torch.tensor([kind != "stop" for kind in KINDS]), EVIDENCE] -= 4.0 / GAIN
         self.reuse.fill_(8.0 / GAIN)
         self.projection.zero_()  # it is only noise until trained
 
-    def _slow(self) -> tuple[Tensor, ...]:
-        return self.match, self.scales, self.feature_weights, self.kind_scores, self.reuse
+    def _set_evidence(self, kind_or_attachment: str | int, feature: str, weight: float) -> None:
+        row = [*KINDS, *range(ATTACHMENTS)].index(kind_or_attachment)
+        self.feature_weights[row, FEATURES.index(feature), EVIDENCE] = weight / GAIN
 
-    def tables(self) -> ScorerWeights[Tensor]:
-        """The weights that do not depend on the question."""
-        return scorer_weights(self)
+    def scorer_weights(self) -> ScorerWeights[Tensor]:
+        """Return the parameters that the step scorer uses directly."""
+        return ScorerWeights(*map(self.get_parameter, ScorerWeights._fields))
 
     def forward(
         self, hidden: Tensor, present: Tensor, marks: Tensor, spans: Tensor, mentions: Tensor
     ) -> QuestionEncoding[Tensor]:
         """Make a batch of encoded questions ready for scoring steps.
+
+        One export serves every width and layout, so no shape here may name those sizes: use `view`
+        with -1.
 
         Args:
             hidden: The encoder's output, [questions, tokens, width].
@@ -126,37 +132,43 @@ class Head(nn.Module):
             spans: 1 at each mention's tokens, [questions, mentions, tokens].
             mentions: [questions, mentions, MENTION_FEATURES].
         """
-        questions, tokens, _ = hidden.shape
+        questions, tokens = present.shape
         mixed = self.mixer(hidden + self.marks(marks), src_key_padding_mask=~present)
         words = self.dropout(self.norm(mixed)) * present[..., None]
         keys = self.keys(words).view(questions, tokens, -1, RANK).transpose(1, 2)
         outputs = self.outputs(words)
-        by_kind = outputs[..., 1:].view(questions, tokens, -1, 3).transpose(1, 2)
         whole = self.question(words.sum(1) / present.sum(1, keepdim=True))
         inside = spans @ words / spans.sum(2, keepdim=True).clamp(min=1)
         mention_scores = self.mention(torch.cat([inside * 0.5, mentions * 3], 2))
         return QuestionEncoding(
-            nn.functional.normalize(mixed, dim=2),
-            (keys[:, :1] + keys[:, 1:]) * 0.5,
-            by_kind + self.kind_scores[:, None] * GAIN,
-            self._links(words, present),
+            mixed / mixed.norm(dim=2, keepdim=True).clamp(min=1e-12),
+            ((keys[:, :1] + keys[:, 1:]) * 0.5).contiguous().view(questions, -1, RANK),
+            outputs[..., 1:] + self.kind_scores.view(-1) * GAIN,
+            self._transitions(words, present),
             nn.functional.softplus(outputs[..., 0] - 2) * present,
-            whole[:, 1:].view(questions, ATTACHMENTS, FEATURES) * 0.3,
-            mention_scores + mentions @ self.match * GAIN,
-            squash(whole[:, 0]),
+            self._feature_weights(whole[:, 1:].view(questions, ATTACHMENTS, -1) * 0.3),
+            (mention_scores + mentions @ self.match * GAIN).view(questions, -1),
+            value_from_tanh(whole[:, 0].tanh()),
         )
 
-    def _links(self, words: Tensor, present: Tensor) -> Tensor:
-        questions, tokens, _ = words.shape
-        ends = self.links(words).view(questions, tokens, -1, LINK_RANK).transpose(1, 2)
+    def _transitions(self, words: Tensor, present: Tensor) -> Tensor:
+        questions, tokens = present.shape
+        ends = self.links(words).view(questions, tokens, -1, _LINK_RANK).transpose(1, 2)
         places = torch.arange(tokens, device=words.device)
-        apart = (places[None] - places[:, None]).clamp(-MAX_DISTANCE, MAX_DISTANCE) + MAX_DISTANCE
-        scores = ends[:, 1:] @ ends[:, :1].transpose(2, 3) / LINK_RANK**0.5
+        apart = (places - places[:, None]).clamp(-_MAX_DISTANCE, _MAX_DISTANCE) + _MAX_DISTANCE
+        scores = ends[:, 1:] @ ends[:, :1].transpose(2, 3) / _LINK_RANK**0.5
         scores = scores + self.distances[apart].permute(2, 0, 1) * GAIN
-        weights = (LINK_BOUND * torch.tanh(scores / LINK_BOUND)).exp()
+        weights = (_LINK_BOUND * torch.tanh(scores / _LINK_BOUND)).exp()
         return weights / present.sum(1)[:, None, None, None]
 
+    def _feature_weights(self, by_question: Tensor) -> Tensor:
+        """Add each question's own weights of evidence, [questions, attachments, features]."""
+        by_kind, shared = self.feature_weights[:-ATTACHMENTS], self.feature_weights[-ATTACHMENTS:]
+        weights = (by_kind + shared.index_select(0, self.attachments)) * GAIN
+        is_evidence = torch.arange(STEP_OUTPUTS, device=weights.device) == EVIDENCE
+        own = by_question.index_select(1, self.attachments)[..., None] * is_evidence
+        return (weights + own).transpose(1, 2)
 
-def squash(raw: Tensor) -> Tensor:
-    """The value head's tanh, mapped into (0, 1] so that the flow has a logarithm."""
-    return VALUE_FLOOR + (1 - VALUE_FLOOR) * (torch.tanh(raw) + 1) / 2
+
+def _zeros(*shape: int) -> nn.Parameter:
+    return nn.Parameter(torch.zeros(shape))

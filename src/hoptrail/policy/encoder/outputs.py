@@ -1,68 +1,60 @@
-"""What `head` makes of a question, and its sizes. Free of torch, like all that scores steps."""
+"""The arrays that the head hands to the step scorer, and their sizes. Free of torch."""
 
 from __future__ import annotations
 
-from typing import Any, Generic, NamedTuple, TypeVar
-
-from hoptrail.plans.mentions import MATCH_FEATURES
-from hoptrail.policy.encoder.features import KINDS
+from typing import Generic, NamedTuple, TypeVar
 
 A = TypeVar("A")
 
-EVIDENCE, POLICY, VALUE = range(3)  # the outputs of a step
-ATTACHMENTS = 3
-RANK = 96
-MARKS = 10
-MENTION_FEATURES = MATCH_FEATURES + 7
-VALUE_FLOOR = 0.02
-MASKED = -1e4  # the score of a token that a step cannot rest on
+STEP_OUTPUTS = 3
+EVIDENCE, POLICY, VALUE = range(STEP_OUTPUTS)
+RANK = 96  # the width in which phrases are matched against tokens
+MIXER_HEADS = 8  # of the head's own attention layer, or as many of them as divide the width
 
-LINK_RANK = 48
-LINK_BOUND = 8.0
-MAX_DISTANCE = 12
+# Adam moves every weight at about the same pace, which is too slow for a lone number that must
+# travel far. Such weights are stored divided by this, and multiplied by it where they are used.
 GAIN = 8.0
 
 
 class QuestionEncoding(NamedTuple, Generic[A]):
-    """What is computed once for a question. In a batch, each has a leading question axis."""
+    """What the network computes once for a question. In a batch, each has a leading question axis.
 
-    units: A  # [tokens, width], the tokens' directions
-    keys: A  # [roles, tokens, RANK], what phrases are matched against
-    outputs: A  # [kinds, tokens, 3], for a step of a kind that rests on a token
-    links: A  # [attachments, tokens, tokens], positive weights from one step's token to the next's
-    needs: A  # [tokens], the cost of ending with a token unexplained
-    feature_weights: A  # [attachments, FEATURES], the question's own
-    mention_scores: A  # [mentions, attachments]
-    value: A  # [], of the empty plan
+    Attributes:
+        directions: Each token's unit vector, [tokens, width].
+        keys: What phrases are matched against, [roles * tokens, RANK].
+        outputs: For a step of each kind that aligns with a token, [tokens, kinds * STEP_OUTPUTS].
+        transitions: Positive weights from the token that a plan has reached to its next step's,
+            [attachments, tokens, tokens].
+        coverage_costs: The cost of ending a plan with a token not covered, [tokens].
+        feature_weights: From a step's features to its outputs, [features, kinds, STEP_OUTPUTS].
+        mention_scores: The evidence for a step that uses a mention, [mentions * attachments].
+        value: The value of the empty plan, [].
+    """
+
+    directions: A
+    keys: A
+    outputs: A
+    transitions: A
+    coverage_costs: A
+    feature_weights: A
+    mention_scores: A
+    value: A
 
 
 class ScorerWeights(NamedTuple, Generic[A]):
-    """The weights that do not depend on the question."""
+    """The head's parameters that the step scorer uses directly, under the same names.
 
-    projection: A  # [2 * width, RANK], of a phrase's vector
-    corrections: A  # [BUCKETS, RANK], learned for single phrases
-    scales: (
-        A  # [roles, 3 + OVERLAPS + 1]: two cosines, the word match, the overlaps, a phrase's peak
-    )
-    feature_weights: A  # [kinds, FEATURES, 3]
-    reuse: A  # [kinds], the cost of resting on an explained token
-    value_slope: A  # [2], how a step's evidence and its plan's raise its value
+    Attributes:
+        projection: Of a phrase's vector, [2 * width, RANK].
+        corrections: Learned for single phrases, [BUCKETS, RANK].
+        scales: Of two cosines, the word match, the overlaps and a phrase's peak, over `GAIN`:
+            [roles, 3 + OVERLAPS + 1].
+        reuse: The cost of aligning with a covered token, over `GAIN`: [kinds].
+        value_slope: How a step's evidence, and its plan's before it, raise its value: [2].
+    """
 
-
-def mixer_heads(width: int) -> int:
-    """How many attention heads the head's own layer has."""
-    return next(count for count in (8, 4, 2, 1) if width % count == 0)
-
-
-def scorer_weights(head: Any) -> ScorerWeights[Any]:
-    """From anything that has the head's weights as attributes: tensors, or arrays."""
-    own, shared = head.feature_weights[: len(KINDS)], head.feature_weights[len(KINDS) :]
-    weights = own + shared[[attachment for attachment, *_ in KINDS.values()]]
-    return ScorerWeights(
-        head.projection,
-        head.corrections,
-        head.scales * GAIN,
-        weights * GAIN,
-        head.reuse * GAIN,
-        head.value_slope,
-    )
+    projection: A
+    corrections: A
+    scales: A
+    reuse: A
+    value_slope: A

@@ -8,12 +8,11 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from hoptrail.policy.encoder.features import Floats, Ints
 from hoptrail.policy.encoder.outputs import ScorerWeights
+from hoptrail.policy.encoder.scoring.formulas import NUMPY, phrase_queries
 from hoptrail.store.adjacency import distinct
-
-Floats = NDArray[np.float32]
 
 BUCKETS = 1 << 14
 PIECES = 16
@@ -32,7 +31,7 @@ class Phrase(NamedTuple):
         bucket: Its row in the table of learned corrections.
     """
 
-    pieces: NDArray[np.int64]
+    pieces: Ints
     weights: Floats
     vector: Floats
     bucket: int
@@ -41,7 +40,7 @@ class Phrase(NamedTuple):
 class PhraseBatch(NamedTuple):
     """Some phrases, one to a row. `queries` are what the head makes of their vectors."""
 
-    pieces: NDArray[np.int64]
+    pieces: Ints
     weights: Floats
     vectors: Floats
     queries: Floats
@@ -78,10 +77,10 @@ class Phrases:
     _CACHED = 1 << 15
 
     def __init__(
-        self, tokenizer: Any, embeddings: Floats, spread: EmbeddingStats | None = None
+        self, tokenizer: Any, embeddings: Floats, stats: EmbeddingStats | None = None
     ) -> None:
         self._tokenizer, self._embeddings = tokenizer, embeddings
-        self._spread = spread or EmbeddingStats.of(embeddings)
+        self._stats = stats or EmbeddingStats.of(embeddings)
         self.encoded: dict[str, Floats] = {}
         self.get = lru_cache(self._CACHED)(self._phrase)
 
@@ -90,15 +89,15 @@ class Phrases:
         self.encoded |= vectors
         self.get.cache_clear()
 
-    def gather(self, texts: Sequence[str], tables: ScorerWeights[Floats]) -> PhraseBatch:
+    def gather(self, texts: Sequence[str], weights: ScorerWeights[Floats]) -> PhraseBatch:
         """Some phrases, ready to match against a question."""
-        pieces, weights, vectors, buckets = map(np.array, zip(*map(self.get, texts), strict=True))
-        queries = vectors @ tables.projection + tables.corrections[buckets]
-        return PhraseBatch(pieces, weights, vectors, queries)
+        pieces, averages, vectors, buckets = map(np.array, zip(*map(self.get, texts), strict=True))
+        queries = phrase_queries(NUMPY, weights, vectors, buckets)
+        return PhraseBatch(pieces, averages, vectors, queries)
 
-    def directions(self, pieces: Sequence[int] | NDArray[np.int64]) -> Floats:
+    def directions(self, pieces: Sequence[int] | Ints) -> Floats:
         """Of word pieces, out of context: unit vectors from the mean of all."""
-        mean, scales = self._spread
+        mean, scales = self._stats
         centred: Floats = (self._embeddings.take(pieces, 0) - mean) * scales.take(pieces)[:, None]
         return centred
 
@@ -111,30 +110,30 @@ class Phrases:
             if any(map(str.isalnum, text[start:end]))
         ][-PIECES:] or [(0, True)]
         pieces = np.array([found[0][0]] * (PIECES - len(found)) + [piece for piece, _ in found])
-        padding, lates = [0.0] * (PIECES - len(found)), sum(late for _, late in found) or 1
-        rows = [1 / len(found)] * len(found), [late / lates for _, late in found]
+        padding, late_count = [0.0] * (PIECES - len(found)), sum(late for _, late in found) or 1
+        rows = [1 / len(found)] * len(found), [late / late_count for _, late in found]
         weights = np.array([padding + row for row in rows], np.float32)
         vector = self.encoded.get(text)
         if vector is None:
             vector = unit(weights @ self.directions(pieces)).ravel()
         return Phrase(pieces, weights, vector, zlib.crc32(text.encode()) % BUCKETS)
 
-    def overlap(self, sheaf: PhraseBatch, tokens: Floats) -> tuple[Floats, Floats]:
-        """How alike the phrases' word pieces are to a question's, given as their `directions`.
+    def overlap(self, batch: PhraseBatch, tokens: Floats) -> tuple[Floats, Floats]:
+        """How cosines the phrases' word pieces are to a question's, given as their `directions`.
 
         Returns:
             Each token's best match in each phrase, [phrases, tokens]; and how well the question
             covers each phrase, its last words and its best word, [phrases, OVERLAPS].
         """
-        mean, scales = self._spread
-        pieces = distinct(sheaf.pieces.ravel())
-        alike = self._embeddings.take(pieces, 0) @ tokens.T - tokens @ mean
-        alike = np.maximum(alike * scales.take(pieces)[:, None], 0)
+        mean, scales = self._stats
+        pieces = distinct(batch.pieces.ravel())
+        cosines = self._embeddings.take(pieces, 0) @ tokens.T - tokens @ mean
+        cosines = np.maximum(cosines * scales.take(pieces)[:, None], 0)
         rows = np.empty(len(scales), np.int32)
         rows[pieces] = np.arange(len(pieces))
-        places = rows.take(sheaf.pieces.T)  # numpy reduces fastest along the first axis
-        best = alike.max(1).take(places)
-        overlaps = np.empty((len(sheaf.pieces), OVERLAPS), np.float32)
-        overlaps[:, :2] = (sheaf.weights @ best.T[..., None])[..., 0]
+        places = rows.take(batch.pieces.T)  # numpy reduces fastest along the first axis
+        best = cosines.max(1).take(places)
+        overlaps = np.empty((len(batch.pieces), OVERLAPS), np.float32)
+        overlaps[:, :2] = (batch.weights @ best.T[..., None])[..., 0]
         overlaps[:, 2] = best.max(0)
-        return alike.take(places, 0).max(0), overlaps
+        return cosines.take(places, 0).max(0), overlaps

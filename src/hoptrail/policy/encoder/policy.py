@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +16,24 @@ from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.policy.backbone import load_backbone
 from hoptrail.policy.encoder.base import (
     BACKBONE,
+    LAYOUT,
     PHRASES,
+    PRETRAINED,
     WEIGHTS,
     EncoderBase,
     by_length,
     configure_tokenizer,
+    read_trained,
 )
+from hoptrail.policy.encoder.features import Floats
 from hoptrail.policy.encoder.head import Head
+from hoptrail.policy.encoder.layout import current_layout
 from hoptrail.policy.encoder.outputs import QuestionEncoding, ScorerWeights
-from hoptrail.policy.encoder.phrases import Floats, Phrases
-from hoptrail.policy.encoder.replay import padded, replay
-from hoptrail.policy.encoder.scorer import EncoderScorer, Record
+from hoptrail.policy.encoder.phrases import Phrases
+from hoptrail.policy.encoder.scoring.replay import replay
+from hoptrail.policy.encoder.scoring.search import EncoderScorer, Record
 from hoptrail.policy.encoder.tokens import Tokens, tokenize
-from hoptrail.policy.tensors import read_tensors, write_tensors
+from hoptrail.policy.tensors import padded, write_tensors
 from hoptrail.policy.trainable import StateScores
 
 DEFAULT_BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
@@ -54,8 +59,8 @@ class EncoderPolicy(EncoderBase):
                     child.p = 0.0
         self.head = Head(backbone.config.hidden_size)
         embeddings = backbone.get_input_embeddings().weight.detach().numpy()
-        splitter = configure_tokenizer(copy.deepcopy(tokenizer.backend_tokenizer))
-        super().__init__(splitter, Phrases(splitter, embeddings))
+        fast_tokenizer = configure_tokenizer(copy.deepcopy(tokenizer.backend_tokenizer))
+        super().__init__(fast_tokenizer, Phrases(fast_tokenizer, embeddings))
         self.network = nn.ModuleDict({"backbone": backbone, "head": self.head}).to(device).eval()
         self.pretrained = {
             name: weight.detach().clone()
@@ -72,12 +77,12 @@ class EncoderPolicy(EncoderBase):
     def load(cls, folder: Path, tuned_layers: int, device: torch.device) -> EncoderPolicy:
         """Open what `save` wrote."""
         policy = cls.untrained(str(folder / BACKBONE), tuned_layers, device)
-        tensors = read_tensors(folder / WEIGHTS)
+        arrays = read_trained(folder)
         texts = json.loads((folder / PHRASES).read_bytes())
-        policy.phrases.add(dict(zip(texts, tensors.pop("phrases").float().numpy(), strict=True)))
+        policy.phrases.add(dict(zip(texts, arrays["phrases"].astype(np.float32), strict=True)))
         for name, weight in policy.network.named_parameters():
             if weight.requires_grad:
-                weight.data.copy_(tensors[name])
+                weight.data.copy_(torch.tensor(arrays[name]))
         return policy
 
     def save(self, folder: Path) -> None:
@@ -86,10 +91,10 @@ class EncoderPolicy(EncoderBase):
         vectors = np.array(list(self.phrases.encoded.values()), np.float16)
         write_tensors(folder / WEIGHTS, trained | {"phrases": torch.from_numpy(vectors)})
         (folder / PHRASES).write_text(json.dumps(list(self.phrases.encoded)), encoding="utf-8")
+        (folder / LAYOUT).write_text(json.dumps(current_layout()), encoding="utf-8")
         self.backbone.config.save_pretrained(folder / BACKBONE)
         self.tokenizer.save_pretrained(folder / BACKBONE)
-        pretrained = self.backbone.state_dict() | self.pretrained
-        write_tensors(folder / BACKBONE / "model.safetensors", pretrained)
+        write_tensors(folder / PRETRAINED, self.backbone.state_dict() | self.pretrained)
 
     def backbone_parameters(self) -> list[nn.Parameter]:
         return [weight for weight in self.backbone.parameters() if weight.requires_grad]
@@ -99,37 +104,43 @@ class EncoderPolicy(EncoderBase):
         if not spaces:
             return []
         featurizer = self.prepare(spaces[0].grammar)
-        tables = ScorerWeights(*(table.detach().cpu().numpy() for table in self.head.tables()))
-        tokens = [tokenize(self._splitter, space.text, space.mentions) for space in spaces]
-        scorers: dict[int, EncoderScorer] = {}
-        for batch in by_length([len(question.ids) for question in tokens]):
-            words, _ = self._words([tokens[i] for i in batch])
-            for i, *arrays in zip(batch, *(tensor.cpu().numpy() for tensor in words), strict=True):
-                scorers[i] = EncoderScorer(
-                    spaces[i],
-                    tokens[i],
-                    QuestionEncoding(*arrays),
-                    tables,
-                    featurizer,
-                    self.phrases,
-                )
-        return [scorers[i] for i in range(len(spaces))]
+        weights = ScorerWeights(*(w.detach().cpu().numpy() for w in self.head.scorer_weights()))
+        tokens = [tokenize(self._tokenizer, space.text, space.mentions) for space in spaces]
+
+        def encode(batch: list[Tokens]) -> Iterator[QuestionEncoding[Floats]]:
+            encoding, _ = self._encode_questions(batch)
+            return map(QuestionEncoding, *(tensor.cpu().numpy() for tensor in encoding))
+
+        encodings = by_length(tokens, lambda question: len(question.ids), encode)
+        return [
+            EncoderScorer(*question, weights, featurizer, self.phrases)
+            for question in zip(spaces, tokens, encodings, strict=True)
+        ]
 
     def replay(self, records: Sequence[Record]) -> StateScores:
-        words, present = self._words([record.tokens for record in records])
-        return replay(records, words, self.head.tables(), self.phrases, present)
+        encoding, present = self._encode_questions([record.tokens for record in records])
+        return replay(records, encoding, self.head.scorer_weights(), self.phrases, present)
+
+    def represent(self, spaces: Sequence[PlanSpace], pretrained: bool) -> Floats:
+        ids = [tokenize(self._tokenizer, space.text, space.mentions).ids for space in spaces]
+        states = self._states(ids, self.pretrained if pretrained else {})
+        return np.array([hidden.mean(0) for hidden in states])
+
+    def _pretrained_states(self, texts: Sequence[Sequence[int]]) -> list[Floats]:
+        return self._states(texts, self.pretrained)
 
     @torch.no_grad()
-    def _hidden(self, texts: Sequence[Sequence[int]], pretrained: bool) -> list[Floats]:
-        found: dict[int, Floats] = {}
-        weights = self.pretrained if pretrained else {}
-        for batch in by_length([len(ids) for ids in texts]):
-            ids = torch.tensor([texts[i] for i in batch], device=self._device)
-            output = torch.func.functional_call(self.backbone, weights, (ids,))
-            found |= dict(zip(batch, output.last_hidden_state.cpu().numpy(), strict=True))
-        return [found[i] for i in range(len(texts))]
+    def _states(self, texts: Sequence[Sequence[int]], weights: dict[str, Tensor]) -> list[Floats]:
+        """Run the backbone with some of its weights replaced."""
 
-    def _words(self, batch: Sequence[Tokens]) -> tuple[QuestionEncoding[Tensor], Tensor]:
+        def run(batch: list[Sequence[int]]) -> Any:
+            ids = torch.tensor(batch, device=self._device)
+            output = torch.func.functional_call(self.backbone, weights, (ids,))
+            return output.last_hidden_state.cpu().numpy()
+
+        return by_length(texts, len, run)
+
+    def _encode_questions(self, batch: Sequence[Tokens]) -> tuple[QuestionEncoding[Tensor], Tensor]:
         ids, marks, spans, mentions = (padded(c, self._device) for c in zip(*batch, strict=True))
         present = padded([np.ones(len(tokens.ids), bool) for tokens in batch], self._device)
         hidden = self.backbone(input_ids=ids, attention_mask=present.long()).last_hidden_state

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import typing
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from hoptrail.plans.mentions import Mention, MentionKind
-from hoptrail.policy.encoder.outputs import MARKS, MENTION_FEATURES
-from hoptrail.policy.encoder.phrases import Floats
-
-_KINDS: tuple[MentionKind, ...] = typing.get_args(MentionKind)
+from hoptrail.plans.mentions import Mention
+from hoptrail.policy.encoder.features import MARKS, MENTION_FEATURES, MENTION_KINDS, Floats
 
 
 class Tokens(NamedTuple):
@@ -33,26 +29,20 @@ def tokenize(tokenizer: Any, text: str, mentions: Sequence[Mention]) -> Tokens:
         if span is not None:  # the middle of a topic's name says nothing about the plan
             kept[((starts < span[1]) & (ends > span[0])).nonzero()[0][2:-1]] = False
     starts, ends = starts[kept], ends[kept]
-    marks = np.zeros((len(starts), MARKS), np.float32)
+    marks = np.zeros((len(starts), len(MARKS)), np.float32)
     spans = np.zeros((len(mentions) + 1, len(starts)), np.float32)
-    features = np.zeros((len(mentions) + 1, MENTION_FEATURES), np.float32)
+    features = np.zeros((len(mentions) + 1, len(MENTION_FEATURES)), np.float32)
     for number, mention in enumerate(mentions):
-        kind, given = _KINDS.index(mention.kind), bool(mention.topics)
+        kinds, given = [mention.kind == kind for kind in MENTION_KINDS], bool(mention.topics)
         dated = mention.quantity is not None and mention.quantity.kind != "number"
-        features[number] = (
-            *mention.match,
-            *(kind == other for other in range(len(_KINDS))),
-            given,
-            dated,
-        )
+        features[number] = *mention.match, *kinds, given, dated
         if mention.span is None:
             continue
         inside = (starts < mention.span[1]) & (ends > mention.span[0]) & (ends > starts)
         spans[number] = inside
         strength = 1.0 if given else mention.match[0]
         own = np.zeros_like(marks)
-        own[inside, kind] = strength
-        own[inside, 5:8] = given, dated, number == 0
-        own[inside.nonzero()[0][:1], 8] = own[inside.nonzero()[0][-1:], 9] = strength
+        own[inside, :-2] = *(strength * kind for kind in kinds), given, dated, number == 0
+        own[inside.nonzero()[0][:1], -2] = own[inside.nonzero()[0][-1:], -1] = strength
         marks = np.maximum(marks, own)
     return Tokens(ids[kept].tolist(), marks, spans, features)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hoptrail.policy.encoder.replay import padded
+from hoptrail.policy.tensors import padded
 from hoptrail.policy.trainable import StateScores
 from hoptrail.training.objectives import losses
 from hoptrail.training.objectives.examples import TrainingExample

@@ -13,6 +13,7 @@ from hoptrail.policy.encoder.base import BACKBONE
 from hoptrail.storage import MANIFEST
 
 CONFIG = "config.json"
+GRAPHS = tuple(Path(__file__).with_name(f"{part}.onnx") for part in ("embeddings", "layer", "head"))
 
 
 def may_compile(device: str) -> bool:

@@ -1,12 +1,13 @@
-"""A saved encoder policy, compiled on first use and then kept in the cache."""
+"""A saved encoder policy on ONNX Runtime. It is compiled on first use, and kept in the cache."""
 
 from __future__ import annotations
 
 import json
 import logging
+import os
+import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -16,121 +17,131 @@ from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.policy.encoder.base import (
     BACKBONE,
     PHRASES,
+    PRETRAINED,
     WEIGHTS,
     EncoderBase,
     by_length,
     configure_tokenizer,
+    read_trained,
 )
-from hoptrail.policy.encoder.compiled.choice import CONFIG, saved_config
+from hoptrail.policy.encoder.compiled.choice import CONFIG, GRAPHS, saved_config
 from hoptrail.policy.encoder.compiled.phrases import PrecomputedPhrases
-from hoptrail.policy.encoder.compiled.runtime import open_session
-from hoptrail.policy.encoder.outputs import QuestionEncoding, scorer_weights
-from hoptrail.policy.encoder.phrases import EmbeddingStats, Floats
-from hoptrail.policy.encoder.scorer import EncoderScorer
-from hoptrail.policy.encoder.tokens import Tokens, tokenize
+from hoptrail.policy.encoder.features import Floats, kind_attachments
+from hoptrail.policy.encoder.layout import current_layout
+from hoptrail.policy.encoder.outputs import QuestionEncoding, ScorerWeights
+from hoptrail.policy.encoder.phrases import EmbeddingStats
+from hoptrail.policy.encoder.scoring.search import EncoderScorer
+from hoptrail.policy.encoder.tokens import tokenize
 from hoptrail.store.array_cache import NamedArrays, cached_arrays, map_arrays
 
-_FORMAT = 1  # of what the cache keeps: raise it with any change to the arrays or the network
-_TOKENIZER, _PRETRAINED = "tokenizer.json", "model.safetensors"
+_FORMAT = 2  # of what the cache keeps: raise it with any change to the arrays or to `network`
+_TOKENIZER = f"{BACKBONE}/tokenizer.json"
 _MANY_PHRASES = 500
 
 logger = logging.getLogger("hoptrail")
 
 
 class CompiledPolicy(EncoderBase):
-    """The Policy protocol, from what `EncoderPolicy.save` wrote. The folder is only read.
+    """The Policy protocol without torch, for a backbone that `is_compilable`.
 
     Args:
+        folder: What `EncoderPolicy.save` wrote. It is only read.
         checksums: Of the folder's files, by their paths within it. They are the cache's key.
         quantised: Questions go through the encoder in 8 bits. Phrases never do.
+
+    Raises:
+        OSError, ValueError, KeyError: The folder is damaged.
     """
 
     def __init__(self, folder: Path, checksums: Mapping[str, int], quantised: bool = True) -> None:
-        self._config = saved_config(folder)
-        self._pretrained = map_arrays(folder / BACKBONE / _PRETRAINED)
-        trained = map_arrays(folder / WEIGHTS)
-        self._tuned = self._pretrained | _within(trained, "backbone.")
-        head = _within(trained, "head.")
-        self._tables = scorer_weights(SimpleNamespace(**head))
-        self._encoders: dict[bool, Any] = {}
-        splitter = configure_tokenizer(Tokenizer.from_str(_text(folder / BACKBONE / _TOKENIZER)))
-        embeddings = self._pretrained["embeddings.word_embeddings.weight"]
+        self._config, self._pretrained = saved_config(folder), map_arrays(folder / PRETRAINED)
+        trained = read_trained(folder)
+        self._weights = ScorerWeights(*(trained[f"head.{name}"] for name in ScorerWeights._fields))
+        self._phrase_session: Any = None
+        text = (folder / _TOKENIZER).read_text(encoding="utf-8")
+        tokenizer = configure_tokenizer(Tokenizer.from_str(text))
+        # Looked up outside the network, so that the largest weights stay mapped and mostly unread.
+        self._embeddings = embeddings = self._pretrained["embeddings.word_embeddings.weight"]
 
         def make() -> NamedArrays:
-            from hoptrail.policy.encoder.compiled.network import question_network
-
-            network = question_network(self._config, self._tuned, head, quantised)
-            texts, spread = json.loads(_text(folder / PHRASES)), EmbeddingStats.of(embeddings)
+            weights = {name.removeprefix("backbone."): w for name, w in trained.items()}
+            weights["head.attachments"] = kind_attachments()
+            network = self._compile(self._pretrained | weights, True, quantised)
+            texts, stats = (
+                json.loads((folder / PHRASES).read_bytes()),
+                EmbeddingStats.of(embeddings),
+            )
             vectors = dict(zip(texts, trained["phrases"].astype(np.float32), strict=True))
-            laid = PrecomputedPhrases(splitter, embeddings, spread, self._tables).lay_out(vectors)
-            return {"network": np.frombuffer(network, np.uint8), **spread._asdict(), **laid}
+            phrases = PrecomputedPhrases(tokenizer, embeddings, stats, self._weights)
+            return network | stats._asdict() | phrases.precompute(vectors)
 
-        backbone = [f"{BACKBONE}/{name}" for name in (CONFIG, _TOKENIZER, _PRETRAINED)]
-        self._backbone_key = [_FORMAT, *(checksums[name] for name in backbone)]
+        backbone = [checksums[name] for name in (f"{BACKBONE}/{CONFIG}", _TOKENIZER, PRETRAINED)]
+        graphs = [zlib.crc32(path.read_bytes()) for path in GRAPHS]
+        self._backbone_key = [_FORMAT, *graphs, *backbone]
         self._key = [*self._backbone_key, checksums[WEIGHTS], checksums[PHRASES]]
-        arrays = cached_arrays("policy", [*self._key, quantised], make)
-        self._session = open_session(arrays["network"].tobytes())
-        spread = EmbeddingStats(arrays["mean"], arrays["scales"])
-        self._stocked = PrecomputedPhrases(splitter, embeddings, spread, self._tables)
-        self._stocked.stock(arrays)
-        super().__init__(splitter, self._stocked)
+        arrays = cached_arrays("policy", [*self._key, current_layout(), quantised], make)
+        self._session = _open_session(arrays)
+        stats = EmbeddingStats(arrays["mean"], arrays["scales"])
+        self._precomputed = PrecomputedPhrases(tokenizer, embeddings, stats, self._weights)
+        self._precomputed.extend(arrays)
+        super().__init__(tokenizer, self._precomputed)
 
     def read(self, spaces: Sequence[PlanSpace]) -> list[EncoderScorer]:
-        """Each question goes through the network alone, so none depends on its batch."""
-        scorers = []
-        for space in spaces:
-            featurizer = self.prepare(space.grammar)
-            tokens = tokenize(self._splitter, space.text, space.mentions)
-            words = self.words(tokens)
-            scorers.append(
-                EncoderScorer(space, tokens, words, self._tables, featurizer, self.phrases)
-            )
-        return scorers
+        """Encode each question alone, so that none depends on its batch."""
+        return list(map(self._read_one, spaces))
 
-    def words(self, tokens: Tokens) -> QuestionEncoding[Floats]:
-        """`Head.forward` of the encoder's output."""
-        inputs = tokens._asdict()
-        inputs["embedded"] = self._embedded([inputs.pop("ids")])
-        return QuestionEncoding(*self._session.run(QuestionEncoding._fields, inputs))
+    def _read_one(self, space: PlanSpace) -> EncoderScorer:
+        featurizer = self.prepare(space.grammar)
+        tokens = tokenize(self._tokenizer, space.text, space.mentions)
+        inputs = {
+            "embeddings.hidden": self._embeddings.take([tokens.ids], 0),
+            "head.marks": tokens.marks[None],
+            "head.spans": tokens.spans[None],
+            "head.mentions": tokens.mentions[None],
+        }
+        encoding = QuestionEncoding(*(batch[0] for batch in self._session.run(None, inputs)))
+        return EncoderScorer(space, tokens, encoding, self._weights, featurizer, self.phrases)
 
-    def _embedded(self, ids: Sequence[Sequence[int]]) -> Floats:
-        """Looked up here, so that the largest weights stay mapped and mostly unread."""
-        words, types, places = (
-            self._pretrained[f"embeddings.{name}_embeddings.weight"]
-            for name in ("word", "token_type", "position")
-        )
-        return np.asarray(words.take(ids, 0) + types[0] + places[: len(ids[0])])
-
-    def _meet(self, texts: Sequence[str]) -> None:
+    def _add_phrases(self, texts: Sequence[str]) -> None:
         def make() -> NamedArrays:
             if len(texts) >= _MANY_PHRASES:
                 logger.info("Reading the graph's %d relations and types, once.", len(texts))
-            vectors = self._encode(texts)
-            self._encoders.clear()
-            return self._stocked.lay_out(vectors)
+            vectors = self._encode_phrases(texts)
+            self._phrase_session = None  # it is large, and seldom needed again
+            return self._precomputed.precompute(vectors)
 
-        self._stocked.stock(cached_arrays("phrases", [*self._key, texts], make))
+        self._precomputed.extend(cached_arrays("phrases", [*self._key, texts], make))
 
-    def _hidden(self, texts: Sequence[Sequence[int]], pretrained: bool) -> list[Floats]:
+    def _pretrained_states(self, texts: Sequence[Sequence[int]]) -> list[Floats]:
         def make() -> NamedArrays:
-            from hoptrail.policy.encoder.compiled.network import encoder_network
+            return self._compile(self._pretrained, with_head=False, quantised=False)
 
-            network = encoder_network(self._config, self._pretrained if pretrained else self._tuned)
-            return {"network": np.frombuffer(network, np.uint8)}
+        if self._phrase_session is None:
+            self._phrase_session = _open_session(cached_arrays("encoder", self._backbone_key, make))
 
-        if pretrained not in self._encoders:
-            arrays = cached_arrays("encoder", self._backbone_key if pretrained else self._key, make)
-            self._encoders[pretrained] = open_session(arrays["network"].tobytes())
-        found: dict[int, Floats] = {}
-        for batch in by_length([len(ids) for ids in texts]):
-            inputs = {"embedded": self._embedded([texts[i] for i in batch])}
-            found |= dict(zip(batch, self._encoders[pretrained].run(None, inputs)[0], strict=True))
-        return [found[i] for i in range(len(texts))]
+        def run(batch: list[Sequence[int]]) -> Any:
+            words = self._embeddings.take(batch, 0)
+            return self._phrase_session.run(None, {"embeddings.hidden": words})[0]
+
+        return by_length(texts, len, run)
+
+    def _compile(self, weights: NamedArrays, with_head: bool, quantised: bool) -> NamedArrays:
+        from hoptrail.policy.encoder.compiled.network import build_network
+
+        network = build_network(self._config, weights, with_head, quantised)
+        return {"network": np.frombuffer(network, np.uint8)}
 
 
-def _within(weights: NamedArrays, prefix: str) -> NamedArrays:
-    return {name.removeprefix(prefix): w for name, w in weights.items() if name.startswith(prefix)}
+def _open_session(arrays: NamedArrays) -> Any:
+    """Open a network in a session that starts no thread, so a forked process may go on using it."""
+    # Or the import starts a thread that reports to the library's maker.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
 
-
-def _text(path: Path) -> str:
-    return path.read_text(encoding="utf-8")
+    onnxruntime.disable_telemetry_events()  # on Windows, which ignores the variable
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.log_severity_level = 3
+    network = arrays["network"].tobytes()
+    return onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
