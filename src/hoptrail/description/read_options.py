@@ -19,54 +19,27 @@ class ReadOptions(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    encoding: str | None = Field(default=None, description="The text encoding, such as cp1251.")
-    delimiter: str | None = Field(
-        default=None, description='The character between columns, or "tab".'
-    )
-    quoted: bool | None = Field(
-        default=None, description="Whether quotes enclose cells, or are text."
-    )
-    decimal: Literal["point", "comma"] | None = Field(
-        default=None, description="The decimal mark: 1,234.5 has a point, and 1.234,5 a comma."
-    )
-    dates: Literal["day-first", "month-first"] | None = Field(
-        default=None, description="Whether 03/04/2020 is in April or in March."
-    )
-    serials: Literal["dates", "numbers"] | None = Field(
-        default=None,
-        description="What a spreadsheet's day numbers, such as 45292, are in a date column.",
-    )
-    header: bool | None = Field(default=None, description="Whether a table has a row of headings.")
-    totals: bool | None = Field(
-        default=None, description="Whether a table's last row holds totals, and is to be left out."
-    )
-    sheet: str | None = Field(default=None, description="The one sheet to read from a workbook.")
-    subject: ColumnRef | None = Field(default=None, description="The column where an edge starts.")
-    relation: ColumnRef | None = Field(
-        default=None, description="The column of an edge's relation."
-    )
-    object: ColumnRef | None = Field(default=None, description="The column where an edge ends.")
-    id: ColumnRef | None = Field(
-        default=None, description="The column that identifies a row's thing."
-    )
-    name: ColumnRef | None = Field(default=None, description="The column that names a row's thing.")
-    type: ColumnRef | None = Field(default=None, description="The column of a row's kind of thing.")
-    links: tuple[str, ...] = Field(default=(), description="The columns that hold other rows' ids.")
-    separator: str | None = Field(
-        default=None,
-        min_length=1,
-        description='What separates several values in one cell, such as ";".',
-    )
-    skip_broken: bool = Field(default=False, description="Skip, count and show broken lines.")
-    exclude: tuple[str, ...] = Field(
-        default=(), description='Files of a folder or archive to leave out, such as "old/*.csv".'
-    )
-    max_unpacked_mb: PositiveInt | None = Field(
-        default=None, description="How many megabytes one compressed file may unpack to."
-    )
-    files: dict[str, ReadOptions] = Field(
-        default_factory=dict, description="Options for just the files that match a pattern."
-    )
+    encoding: str | None = None
+    delimiter: str | None = None
+    quoted: bool | None = None
+    decimal: Literal["point", "comma"] | None = None
+    dates: Literal["day-first", "month-first"] | None = None
+    serials: Literal["dates", "numbers"] | None = None
+    header: bool | None = None
+    totals: bool | None = None
+    sheet: str | None = None
+    subject: ColumnRef | None = None
+    relation: ColumnRef | None = None
+    object: ColumnRef | None = None
+    id: ColumnRef | None = None
+    name: ColumnRef | None = None
+    type: ColumnRef | None = None
+    links: tuple[str, ...] = ()
+    separator: str | None = Field(default=None, min_length=1)
+    skip_broken: bool = False
+    exclude: tuple[str, ...] = ()
+    max_unpacked_mb: PositiveInt | None = None
+    files: dict[str, ReadOptions] = Field(default_factory=dict)
 
     @field_validator("encoding")
     @classmethod

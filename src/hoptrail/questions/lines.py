@@ -40,7 +40,7 @@ def open_records(path: Path, options: ReadOptions | None = None) -> Iterator[Fil
             ]
             if len(inside) != 1:
                 cause = f"the archive holds {len(inside)} files"
-                raise origin.error(None, cause, "Unpack it, and give the files of questions.")
+                raise origin.error(cause, "Unpack it, and give the files of questions.")
             (file,) = inside
         yield file
     for warning in origin.log.warnings:
@@ -60,7 +60,7 @@ def whole_text(file: File) -> str:
     """
     text = b"".join(utf8_chunks(file)).decode(errors="surrogateescape")
     if not text.strip():
-        raise file.origin.error(None, "the file is empty", "Write one record a line.")
+        raise file.origin.error("the file is empty", "Write one record a line.")
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
 
 

@@ -26,20 +26,20 @@ def plain_lines(lines: list[tuple[int, str]], origin: Origin) -> list[tuple[int,
     number, first = lines[0]
     if all("\t" not in line and _OTHER_DELIMITER.search(line) for _, line in lines):
         raise origin.error(
-            number,
             "this looks like a table with no header",
             "Add a first line that names the columns, such as question,answers.",
+            number,
         )
     columns = [line.strip().partition("\t") for _, line in lines]
     if all(_is_asked(right) and not _is_asked(left) for left, _, right in columns):
         raise origin.error(
-            number,
             "the answers seem to come before the question",
             "Swap the columns, or add a first line that names them: answers, a tab, question.",
+            number,
         )
     answered = sum(bool(right) for _, _, right in columns)
     if 2 * answered >= len(lines) and not columns[0][2] and not _is_asked(first):
-        origin.warn(number, f"{quote(first)} is read as a question. If it is a title, remove it.")
+        origin.warn(f"{quote(first)} is read as a question. If it is a title, remove it.", number)
     return lines
 
 

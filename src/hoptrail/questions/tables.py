@@ -58,7 +58,6 @@ class QuestionTable:
         header = _header(grid)
         if header is None:
             raise grid.origin.error(
-                None,
                 'no row has the heading "question"',
                 'Add a first row that names the columns, such as "question" and "answers".',
             )
@@ -66,7 +65,7 @@ class QuestionTable:
         self._fields = [_FIELDS.get(heading_key(name), name.lower()) for name in self._header]
         self.rows = [row for row in grid.rows() if row[0] > start and row[1] != self._header]
         if self.rows and self._field(self.rows[-1][1], "question") in TOTALS:
-            grid.origin.warn(self.rows.pop()[0], "this row is left out as totals.")
+            grid.origin.warn("this row is left out as totals.", self.rows.pop()[0])
         self._warn_of_serials(grid.origin)
         self._usual = _usual_spellings(grid, dict(self._answers()))
 
@@ -164,7 +163,7 @@ def _usual_dates(origin: Origin, answers: dict[str, int]) -> dict[str, str]:
 
 def _warn(origin: Origin, line: int, text: str, readings: str) -> None:
     origin.warn(
-        line,
         f"the answer {quote(text)} may be {readings}, but matches only that spelling. "
         "Write it as the graph does.",
+        line,
     )

@@ -11,6 +11,7 @@ MAX_COLUMNS = 16_384
 MAX_LINES_IN_ROW = 10_000
 MAX_NESTING = 100
 MAX_ENTITY_LENGTH = 1_000
+BYTES_PER_CELL = 8  # the least that a cell of xlsx or Parquet counts towards the unpacked size
 
 _FREE_BYTES = 16 * MB
 _RATIO = 200
@@ -28,35 +29,34 @@ def too_large(origin: Origin) -> InputError:
     chosen = origin.options.max_unpacked_mb
     limit = f"{chosen} MB" if chosen else f"{_FREE_BYTES // MB} MB and {_RATIO} times its own size"
     return origin.error(
-        None,
         f"it unpacks to more than the limit of {limit}",
         f"If you trust the file, unpack it yourself, or {how_to_set('a larger max_unpacked_mb')}.",
     )
 
 
-def too_long(origin: Origin, line: int | None, what: str) -> InputError:
+def too_long(origin: Origin, what: str, line: int | None = None) -> InputError:
     """The error for a line or a term that is over `MAX_TEXT_BYTES`."""
     return origin.error(
-        line,
         f"{what} is longer than the limit of {MAX_TEXT_BYTES // MB} MB",
         "Look for an unclosed quote or missing line breaks.",
+        line,
     )
 
 
 def too_deep(origin: Origin, line: int) -> InputError:
     """The error for brackets or elements that are over `MAX_NESTING`."""
     return origin.error(
-        line,
         f"the nesting is deeper than the limit of {MAX_NESTING} levels",
         "Give the inner nodes ids, and describe them at the top level.",
+        line,
     )
 
 
-def check_width(origin: Origin, line: int | None, columns: int) -> None:
+def check_width(origin: Origin, columns: int, line: int | None = None) -> None:
     """Refuse a row of more than `MAX_COLUMNS`."""
     if columns > MAX_COLUMNS:
         raise origin.error(
-            line,
             f"there are {columns:,} columns, and the limit is {MAX_COLUMNS:,}",
             "Look for missing line breaks, or write one triple a line.",
+            line,
         )

@@ -38,17 +38,17 @@ class Origin:
         """The place, or one of its lines, in words."""
         return self.label if line is None else f"{self.label}, {self.unit} {line}"
 
-    def error(self, line: int | None, cause: str, remedy: str) -> InputError:
+    def error(self, cause: str, remedy: str, line: int | None = None) -> InputError:
         """The error to raise for a problem that skipping a line would not solve."""
         return InputError(f"{self.at(line)}: {cause}.\n{remedy}")
 
     def reject_line(self, line: int, cause: str, remedy: str) -> None:
         """Stop at a broken line, or with `skip_broken` note it for the caller to pass over."""
         if not self.options.skip_broken:
-            raise self.error(line, cause, f"{remedy} --skip-broken leaves such {self.unit}s out.")
+            raise self.error(cause, f"{remedy} --skip-broken leaves such {self.unit}s out.", line)
         self.log.skipped[self, line] = cause, remedy
 
-    def warn(self, line: int | None, message: str) -> None:
+    def warn(self, message: str, line: int | None = None) -> None:
         """Note something that was decided for the user."""
         self.log.warnings[f"{self.at(line)}: {message}"] = None
 

@@ -27,7 +27,15 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], io.BufferedIOBase]] = {
     b"\xfd7zXZ\0": lzma.LZMAFile,
 }
 # What the standard library raises for damaged data, unknown methods and passwords.
-_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, BadZipFile, zlib.error, lzma.LZMAError)
+_UNPACK_ERRORS = (
+    OSError,
+    EOFError,
+    ValueError,
+    RuntimeError,
+    BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +52,7 @@ class File:
     path: PurePath
     open: Callable[[], AbstractContextManager[IO[bytes]]]
     limit: int
-    listed: bool = False
+    discovered: bool = False
 
     @cached_property
     def head(self) -> bytes:
@@ -67,7 +75,8 @@ class File:
             unpack = next((call for key, call in _UNPACKERS.items() if magic.startswith(key)), None)
             stream = raw if unpack is None else unpack(raw)
             total = 0
-            while chunk := stream.read(CHUNK):
+            # Up to a line break, so that a word is not cut in two for the detection of its encoding.
+            while chunk := stream.read(CHUNK) + stream.readline(CHUNK):
                 total += len(chunk)
                 if unpack and total > min(self.limit, unpacked_limit(self.origin, raw.tell())):
                     raise too_large(self.origin)
@@ -84,11 +93,11 @@ class File:
         return io.BytesIO(b"".join(self.chunks()))
 
 
-def disk_file(path: Path, origin: Origin, listed: bool = False) -> File:
+def disk_file(path: Path, origin: Origin, discovered: bool = False) -> File:
     """A file on disk."""
     with unpacking(origin):
         limit = unpacked_limit(origin, path.stat().st_size)
-    return File(origin, path, lambda: path.open("rb"), limit, listed)
+    return File(origin, path, lambda: path.open("rb"), limit, discovered)
 
 
 def memory_file(content: bytes, name: str, origin: Origin) -> File:
@@ -109,7 +118,7 @@ def open_zip(file: File, stack: ExitStack) -> ZipFile:
     if sum(member.file_size for member in archive.infolist()) > file.limit:
         raise too_large(file.origin)
     if any(member.flag_bits & 1 for member in archive.infolist()):
-        raise file.origin.error(None, "it needs a password", "Unpack it, and give the folder.")
+        raise file.origin.error("it needs a password", "Unpack it, and give the folder.")
     return archive
 
 
@@ -125,7 +134,7 @@ def members(file: File, archive: ZipFile) -> Iterator[File]:
             file.origin, label=str(path), options=file.origin.options.for_file(str(path))
         )
         limit = file.limit * member.compress_size // packed
-        yield File(origin, path, partial(archive.open, member), limit, listed=True)
+        yield File(origin, path, partial(archive.open, member), limit, discovered=True)
 
 
 @contextmanager
@@ -133,11 +142,10 @@ def unpacking(origin: Origin) -> Iterator[None]:
     """Turn the failures of opening and unpacking into errors that name the file."""
     try:
         yield
-    except _DAMAGE as error:
+    except _UNPACK_ERRORS as error:
         if isinstance(error, OSError) and error.errno not in (None, 22):  # 22: a seek to nowhere
             raise unreadable(Path(origin.label), error) from error
         raise origin.error(
-            None,
             f"the compressed data is cut short or damaged ({str(error)[:100]})",
             "Copy or download the file again.",
         ) from error

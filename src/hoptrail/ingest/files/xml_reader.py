@@ -53,13 +53,13 @@ class XmlReader:
                 parser.Parse(chunk)
                 given += len(chunk)
                 if given - self._last_tag > MAX_TEXT_BYTES:
-                    raise too_long(self.file.origin, self.line, "a tag or a text")
+                    raise too_long(self.file.origin, "a tag or a text", self.line)
             parser.Parse(b"", True)
         except expat.ExpatError as error:
             raise self.file.origin.error(
-                error.lineno,
                 f"this is not valid XML ({expat.ErrorString(error.code)})",
                 "Correct the line, or export the file again.",
+                error.lineno,
             ) from error
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
@@ -78,7 +78,7 @@ class XmlReader:
         remedy = "Write out its text where it is used, and remove its declaration."
         if value is None:
             cause = f"the entity {name!r} lies outside the file, and hoptrail fetches nothing"
-            raise self.file.origin.error(self.line, cause, remedy)
+            raise self.file.origin.error(cause, remedy, self.line)
         inner = (
             self._entities.get(other, MAX_ENTITY_LENGTH) for other in _REFERENCE.findall(value)
         )
@@ -87,5 +87,5 @@ class XmlReader:
             cause = (
                 f"the entity {name!r} is longer than the limit of {MAX_ENTITY_LENGTH:,} characters"
             )
-            raise self.file.origin.error(self.line, cause, remedy)
+            raise self.file.origin.error(cause, remedy, self.line)
         self._entities[name] = length

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import csv
 import re
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from hoptrail.ingest.files.formats import bare_name, format_suffix
+from hoptrail.ingest.files.formats import bare_name
 from hoptrail.ingest.files.limits import MAX_COLUMNS, MAX_LINES_IN_ROW, MAX_TEXT_BYTES, check_width
 from hoptrail.ingest.files.text import NOT_TEXT, is_text, read_lines
 from hoptrail.ingest.files.unpacking import File
 from hoptrail.ingest.tables.grid import Grid, Row
 
-_DELIMITERS = "\t|,;"
-_USUAL = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)  # as Excel reads and writes
+_DELIMITERS = ("\t", "|", ";", ",")
+# Only double quotes enclose a cell and nothing escapes one, so the sniffer is shown no rivals.
+_OTHER_QUOTES = str.maketrans("'~\\\0", "xxxx")
+_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n\0])"?[,;\t]*\s*', re.IGNORECASE)  # Excel's
+_ALWAYS_QUOTED = ",; "  # between other delimiters, a quote may be text
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 20_000
 _UNCLOSED = (
@@ -40,25 +42,25 @@ class TextGrid(Grid):
 
     def rows(self) -> Iterator[Row]:
         csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_TEXT_BYTES))
-        delimiter, quotes = self.delimiter, _Quotes(self.delimiter)
+        delimiter, quotes = self.delimiter, _QuotedRows(self.delimiter)
         splitter = None if delimiter == " " else delimiter
-        lines = enumerate(read_lines(self.file), 1)
-        again: deque[tuple[int, str]] = deque()
-        while entry := (again.popleft() if again else next(lines, None)):
+        lines = read_lines(self.file)
+        pending: deque[tuple[int, str]] = deque()
+        while entry := (pending.popleft() if pending else next(lines, None)):
             number, line = entry
             if number == 1 and _SEPARATOR_LINE.fullmatch(line):
                 continue
             if len(line) > MAX_COLUMNS and '"' not in line:
-                check_width(self.origin, number, line.count(delimiter) + 1)
+                check_width(self.origin, line.count(delimiter) + 1, number)
             if line[0] == "\ufeff":  # files joined end to end have marks in the middle
                 line = line[1:]
             if '"' in line and (self.quoted or (self.quoted is None and quotes.needed(line))):
-                line = quotes.whole_row(line, lines, again)
+                line = quotes.whole_row(line, lines, pending)
                 if not line:
                     self.origin.reject_line(number, *_UNCLOSED)
                     continue
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-                check_width(self.origin, number, len(cells))
+                check_width(self.origin, len(cells), number)
             else:
                 cells = line.split(splitter)
             if ("\0" in line or not line.isascii()) and not is_text(line):
@@ -68,27 +70,49 @@ class TextGrid(Grid):
 
 
 def text_grid(file: File, delimiter: str | None = None, quoted: bool | None = None) -> TextGrid:
-    """A text table. What neither the caller nor an option gives is judged from the first lines."""
+    """Open a delimited text file as a grid.
+
+    Args:
+        file: Its `delimiter` and `quoted` options override the other arguments.
+        delimiter: None takes it from a `sep=` line, or else sniffs it from the first lines.
+        quoted: Whether quotes enclose cells. None decides by the delimiter and the first lines.
+
+    Returns:
+        A grid that reads the file again each time that its rows are asked for.
+    """
     options = file.origin.options
-    first = islice((line for line in read_lines(file) if line.strip()), _SAMPLE_LINES)
-    lines = [line[:_SAMPLE_CHARACTERS] for line in first]
-    stated = _SEPARATOR_LINE.fullmatch(lines[0]) if lines else None
-    lines = lines[1:] if stated else lines
-    delimiter = options.delimiter or delimiter or (stated[1] if stated else None)
-    if delimiter is None or delimiter in '"\r\0':
-        usual = _USUAL.get(format_suffix(file.path))
-        delimiter = max(_DELIMITERS, key=lambda mark: (_best_fit(lines, mark), mark == usual))
-    if options.quoted is not None:
-        quoted = options.quoted
-    elif quoted is None and (delimiter in ",; " or _needs_quotes(lines, delimiter)):
+    filled = (line[:_SAMPLE_CHARACTERS] for _, line in read_lines(file) if line.strip())
+    lines = list(islice(filled, _SAMPLE_LINES))
+    delimiter = options.delimiter or delimiter
+    if lines and (stated := _SEPARATOR_LINE.fullmatch(lines[0])):
+        delimiter, lines = delimiter or stated[1], lines[1:]
+    quoted = quoted if options.quoted is None else options.quoted
+    if delimiter is None or (quoted is None and delimiter not in _ALWAYS_QUOTED):
+        delimiter, enclosing = _sniff(lines, delimiter)
+        quoted = (enclosing or None) if quoted is None else quoted
+    if quoted is None and delimiter in _ALWAYS_QUOTED:
         quoted = True
     name = bare_name(file.path)
     return TextGrid(
-        file.origin, file.path, name, (), file.listed, None, delimiter, file=file, quoted=quoted
+        file.origin, file.path, name, (), file.discovered, None, delimiter, file=file, quoted=quoted
     )
 
 
-class _Quotes:
+def _sniff(lines: Sequence[str], delimiter: str | None) -> tuple[str, bool]:
+    """Ask CleverCSV for the delimiter, and whether quotes enclose cells throughout the file."""
+    from clevercsv import Detector
+
+    # A tab or bar on every line is no chance. Commas often are: `Lee, Ann|knows|Wu, Bo`.
+    everywhere = [mark for mark in "\t|" if all(mark in line for line in lines)]
+    candidates = [delimiter] if delimiter else everywhere or _DELIMITERS
+    dialect = Detector().detect("".join(lines).translate(_OTHER_QUOTES), delimiters=candidates)
+    # Quotes round a title here and there are text. A program quotes every row, or line breaks.
+    throughout = all(line[0] == '"' for line in lines) or any(line.count('"') % 2 for line in lines)
+    enclosing = bool(dialect and dialect.quotechar and throughout)
+    return (dialect and dialect.delimiter) or candidates[0], enclosing
+
+
+class _QuotedRows:
     """Where a quoted row ends. `csv` alone refuses padding after a quote, or else never objects."""
 
     def __init__(self, delimiter: str) -> None:
@@ -104,14 +128,14 @@ class _Quotes:
         return bool(row and not row["open"] and self._needed.search(line))
 
     def whole_row(
-        self, line: str, lines: Iterator[tuple[int, str]], again: deque[tuple[int, str]]
+        self, line: str, lines: Iterator[tuple[int, str]], pending: deque[tuple[int, str]]
     ) -> str:
-        """The row that starts with a line. If it is broken: "", and its other lines go `again`."""
+        """The row that starts with a line. If it is broken: "", and its other lines go `pending`."""
         taken: list[tuple[int, str]] = []
         length = len(line)
         row = self._row.fullmatch(line)
         while row and row["open"] and length <= MAX_TEXT_BYTES and len(taken) < MAX_LINES_IN_ROW:
-            entry = again.popleft() if again else next(lines, None)
+            entry = pending.popleft() if pending else next(lines, None)
             if entry is None:
                 break
             taken.append(entry)
@@ -119,42 +143,5 @@ class _Quotes:
             row = self._row.fullmatch('"' + entry[1])
         if row and not row["open"]:
             return line + "".join(text for _, text in taken) if taken else line
-        again.extendleft(reversed(taken))
+        pending.extendleft(reversed(taken))
         return ""
-
-
-def _widths(lines: Sequence[str], delimiter: str, quoted: bool) -> list[int]:
-    if not quoted:
-        return [line.count(delimiter) + 1 for line in lines]
-    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    try:
-        return [len(row) for row in rows]
-    except csv.Error:
-        return []
-
-
-def _fit(widths: Sequence[int]) -> tuple[float, bool]:
-    """The share of rows that agree on a number of columns, and whether that is three."""
-    counts = Counter(width for width in widths if width > 1)
-    # Two columns are often one comma in a text.
-    shares = [
-        (n / len(widths) * (0.7 if width == 2 else 1), width == 3) for width, n in counts.items()
-    ]
-    return max(shares, default=(0.0, False))
-
-
-def _best_fit(lines: Sequence[str], delimiter: str) -> tuple[float, bool]:
-    quoted = delimiter in ",;" or _needs_quotes(lines, delimiter)
-    if not quoted:
-        # Bars inside the quoted cells of a comma file separate nothing.
-        lines = [re.sub(r'(?<![^,;])"[^"]*"(?![^,;\r\n])', "", line) for line in lines]
-    return _fit(_widths(lines, delimiter, quoted))
-
-
-def _needs_quotes(lines: Sequence[str], delimiter: str) -> bool:
-    """Whether a program has put quotes round every text, or round cells of several lines."""
-    if all(line.startswith('"') for line in lines) and any(
-        f'"{delimiter}' in line for line in lines
-    ):
-        return True
-    return _fit(_widths(lines, delimiter, True))[0] == 1 > _fit(_widths(lines, delimiter, False))[0]

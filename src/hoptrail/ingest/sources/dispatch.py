@@ -24,19 +24,29 @@ from hoptrail.ingest.sources.neo4j.header import find_headers
 from hoptrail.ingest.sources.neo4j.reader import read_property_graph
 from hoptrail.ingest.sources.networks import read_graphml, read_networkx
 from hoptrail.ingest.sources.rdf.reader import read_rdf
+from hoptrail.ingest.sources.rdf.triple_tables import holds_rdf_triples, read_triple_tables
 from hoptrail.ingest.sources.workbook import is_workbook, read_sheets
 from hoptrail.ingest.spill.triples import SpilledTriples
 from hoptrail.ingest.tables.columns import Columns
 from hoptrail.ingest.tables.grid import Grid
 from hoptrail.ingest.tables.literals import add_literals
-from hoptrail.ingest.tables.mapping import read_tables
+from hoptrail.ingest.tables.mapping import find_tables, read_tables
 
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
-_HEAD = 2**16
+# The first bytes of files that are often given by mistake, each with its cause and remedy.
+_NOT_READ = {
+    b"\xd0\xcf\x11\xe0": (
+        "this is an old .xls workbook, or one with a password",
+        "Save it as .xlsx or .csv, with no password.",
+    ),
+    b"version https://git-lfs.": (
+        "this is a Git LFS pointer, and not the data that it stands for",
+        "Run `git lfs pull` in its repository.",
+    ),
+    b"SQLite format 3\0": ("this is an SQLite database", "Save its tables as .csv files."),
+}
+_HEAD_BYTES = 2**16
 _XML = re.compile(rb"\s*<(\?xml|!--|!DOCTYPE|graphml[\s>]|(\w+:)?(?i:RDF)[\s/>])")
 _WEB_PAGE = re.compile(rb"\s*<(!doctype html|html[\s>])", re.IGNORECASE)
-_LFS_POINTER = b"version https://git-lfs."
-_DATABASE = b"SQLite format 3\0"
 _OTHER_OWL = re.compile(rb"\s*(Prefix\(|Ontology\(|Prefix: |(<\?xml[^>]*>\s*)?<Ontology\s)")
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
 _TURTLE = re.compile(
@@ -46,7 +56,7 @@ _TURTLE = re.compile(
 
 
 @dataclass
-class _Sorted:
+class _Opened:
     rdf: list[tuple[File, str]] = field(default_factory=list)
     grids: list[Grid] = field(default_factory=list)
 
@@ -64,27 +74,27 @@ def read_sources(
         paths: Each file, and whether it was found in a folder rather than given.
         scratch: The folder for temporary files, or None for the system's.
     """
-    facts, values, found = Facts(SpilledTriples(scratch)), Columns(), _Sorted()
+    facts, values, opened = Facts(SpilledTriples(scratch)), Columns(), _Opened()
     labels = []
-    with ExitStack() as stack:
-        stack.enter_context(gc_paused())
-        for path, listed in paths.items():
+    with ExitStack() as stack, gc_paused():
+        for path, discovered in paths.items():
             labels.append(str(path))
-            file = disk_file(path, Origin(str(path), options.for_file(str(path)), log), listed)
+            file = disk_file(path, Origin(str(path), options.for_file(str(path)), log), discovered)
             if not _is_excluded(file):
-                _sort_file(file, found, stack)
+                _open_file(file, opened, stack)
         for number, source in enumerate(objects, 1):
-            labels.append(
-                f"the {type(source).__name__}"
-                if len(objects) == 1
-                else f"{type(source).__name__} {number}"
-            )
-            _sort_object(source, Origin(labels[-1], options, log), found)
-        headers, grids = find_headers(as_neo4j(found.grids))
-        read_rdf(found.rdf, facts)
+            name = type(source).__name__
+            labels.append(f"the {name}" if len(objects) == 1 else f"{name} {number}")
+            _open_object(source, Origin(labels[-1], options, log), opened)
+        headers, grids = find_headers(as_neo4j(opened.grids))
+        read_rdf(opened.rdf, facts)
         read_property_graph(headers, facts, values)
-        read_tables(grids, facts, values)
-        add_literals(list(values.filled()), facts)
+        tables = find_tables(grids)
+        if all(map(holds_rdf_triples, tables)):
+            read_triple_tables(tables, facts)
+        else:
+            read_tables(tables, facts, values)
+        add_literals([column for column in values.values() if column.texts], facts)
     if facts.day_first is None and options.dates:
         facts.day_first = options.dates == "day-first"
     if not (facts.triples or facts.spill.count):
@@ -98,54 +108,44 @@ def read_sources(
 def _is_excluded(file: File) -> bool:
     patterns = filter(None, file.origin.options.exclude)
     within = (file.path, *file.path.parents)
-    return file.listed and any(path.match(pattern) for pattern in patterns for path in within)
+    return file.discovered and any(path.match(pattern) for pattern in patterns for path in within)
 
 
-def _sort_file(file: File, found: _Sorted, stack: ExitStack, in_archive: bool = False) -> None:
+def _open_file(file: File, opened: _Opened, stack: ExitStack, in_archive: bool = False) -> None:
     if is_zip(file):
         archive = open_zip(file, stack)
         if is_workbook(archive):
-            found.grids += read_sheets(file, archive)
+            opened.grids += read_sheets(file, archive)
             archive.close()
         elif in_archive:
-            raise file.origin.error(
-                None, "this is an archive in an archive", "Unpack the outer one."
-            )
+            raise file.origin.error("this is an archive in an archive", "Unpack the outer one.")
         else:
             for member in _graph_members(file, members(file, archive)):
-                _sort_file(member, found, stack, in_archive=True)
+                _open_file(member, opened, stack, in_archive=True)
     elif file.head.startswith(b"PAR1") and not file.head[4:8].isalnum():
-        found.grids.append(read_parquet(file))
-    elif file.head.startswith(_OLD_OFFICE):
-        cause = "this is an old .xls workbook, or one with a password"
-        raise file.origin.error(None, cause, "Save it as .xlsx or .csv, with no password.")
-    elif file.head.startswith(_LFS_POINTER):
-        cause = "this is a Git LFS pointer, and not the data that it stands for"
-        raise file.origin.error(None, cause, "Run `git lfs pull` in its repository.")
-    elif _WEB_PAGE.match(file.head) and not file.listed:
+        opened.grids.append(read_parquet(file))
+    elif magic := next(filter(file.head.startswith, _NOT_READ), None):
+        raise file.origin.error(*_NOT_READ[magic])
+    elif _WEB_PAGE.match(file.head) and not file.discovered:
         remedy = "If you downloaded it, use the link to the raw file, and sign in if need be."
-        raise file.origin.error(None, "this is a web page", remedy)
-    elif file.head.startswith(_DATABASE):
-        raise file.origin.error(
-            None, "this is an SQLite database", "Save its tables as .csv files."
-        )
+        raise file.origin.error("this is a web page", remedy)
     elif formats.format_suffix(file.path) == ".owl" and _OTHER_OWL.match(file.head):
-        if not file.listed:
-            raise file.origin.error(None, "this is OWL in a syntax that is not RDF", formats.AS_RDF)
+        if not file.discovered:
+            raise file.origin.error("this is OWL in a syntax that is not RDF", formats.AS_RDF)
         file.origin.leave_out(f"it is OWL in a syntax that is not RDF. {formats.AS_RDF[:-1]}")
     elif formats.format_suffix(file.path) in (".xlsx", ".xlsm", ".zip", ".parquet", ".pq"):
         cause = "its content is not what its suffix says"
-        raise file.origin.error(None, cause, "Copy it again, or give it its real format's suffix.")
+        raise file.origin.error(cause, "Copy it again, or give it its real format's suffix.")
     elif (syntax := _text_format(file)) == "table":
-        found.grids.append(text_grid(file))
+        opened.grids.append(text_grid(file))
     elif syntax == "GraphML":
-        found.grids += read_graphml(file)
+        opened.grids += read_graphml(file)
     elif syntax:
-        found.rdf.append((file, syntax))
-    elif file.listed:
+        opened.rdf.append((file, syntax))
+    elif file.discovered:
         file.origin.leave_out("it is not RDF/XML, GraphML or JSON-LD")
     else:
-        raise file.origin.error(None, "this is not RDF/XML, GraphML or JSON-LD", formats.FORMATS)
+        raise file.origin.error("this is not RDF/XML, GraphML or JSON-LD", formats.FORMATS)
 
 
 def _graph_members(archive: File, files: Iterator[File]) -> list[File]:
@@ -158,9 +158,9 @@ def _graph_members(archive: File, files: Iterator[File]) -> list[File]:
             formats.is_readme_or_lock(file.path) or _is_excluded(file)
         ):
             kept.append(file)
-    if not kept and not archive.listed:
-        raise archive.origin.error(None, "it holds no graph files", formats.FORMATS)
-    return [replace(kept[0], listed=archive.listed)] if len(kept) == 1 else kept
+    if not kept and not archive.discovered:
+        raise archive.origin.error("it holds no graph files", formats.FORMATS)
+    return [replace(kept[0], discovered=archive.discovered)] if len(kept) == 1 else kept
 
 
 def _text_format(file: File) -> str | None:
@@ -169,7 +169,7 @@ def _text_format(file: File) -> str | None:
     if suffix in formats.RDF_SUFFIXES:
         return formats.RDF_SUFFIXES[suffix]
     with closing(utf8_chunks(file)) as chunks:
-        head = next(chunks)[:_HEAD]
+        head = next(chunks)[:_HEAD_BYTES]
     if _XML.match(head) or suffix in (".graphml", ".xml"):
         if b"<graphml" in head or suffix == ".graphml":
             return "GraphML"
@@ -179,14 +179,16 @@ def _text_format(file: File) -> str | None:
     return "TriG" if _TURTLE.match(head) or suffix in formats.DOCUMENT_SUFFIXES else "table"
 
 
-def _sort_object(source: Any, origin: Origin, found: _Sorted) -> None:
+def _open_object(source: Any, origin: Origin, opened: _Opened) -> None:
     # By what it can do, so that none of these libraries has to be installed.
     if hasattr(source, "namespace_manager") and hasattr(source, "serialize"):
-        found.rdf.append((memory_file(_serialized(source, origin), "graph.nq", origin), "N-Quads"))
+        opened.rdf.append(
+            (memory_file(_rdflib_bytes(source, origin), "graph.nq", origin), "N-Quads")
+        )
     elif hasattr(source, "is_multigraph"):
-        found.grids += read_networkx(source, origin)
+        opened.grids += read_networkx(source, origin)
     elif hasattr(source, "itertuples") or hasattr(source, "__arrow_c_stream__"):
-        found.grids.append(read_frame(source, origin))
+        opened.grids.append(read_frame(source, origin))
     else:
         raise InputError(
             f"A graph cannot be read from a value of type {type(source).__name__}.\n"
@@ -194,11 +196,11 @@ def _sort_object(source: Any, origin: Origin, found: _Sorted) -> None:
         )
 
 
-def _serialized(graph: Any, origin: Origin) -> bytes:
+def _rdflib_bytes(graph: Any, origin: Origin) -> bytes:
     try:
         content = graph.serialize(
             format="nquads" if graph.context_aware else "nt", encoding="utf-8"
         )
     except Exception as error:  # rdflib raises a bare one for an IRI that it cannot write
-        raise origin.error(None, f"it is not valid RDF ({error})", "Correct that term.") from error
+        raise origin.error(f"it is not valid RDF ({error})", "Correct that term.") from error
     return b"\n".join(sorted(content.split(b"\n")))

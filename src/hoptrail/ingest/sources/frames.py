@@ -10,12 +10,11 @@ from typing import Any
 import pyarrow as pa
 
 from hoptrail.ingest.files.formats import bare_name
-from hoptrail.ingest.files.limits import check_width, too_large
+from hoptrail.ingest.files.limits import BYTES_PER_CELL, check_width, too_large
 from hoptrail.ingest.files.messages import Origin
 from hoptrail.ingest.files.unpacking import File
 from hoptrail.ingest.tables.grid import Grid, cell_text, headed_grid
 
-_BYTES_A_CELL = 8
 _PANDAS_INDEX = "__index_level_0__"
 # Arrow's own errors, and Python's for a value that it cannot hold, such as the year 50,000.
 _FAILURES = (pa.ArrowException, OSError, ValueError, OverflowError, KeyError)
@@ -29,7 +28,7 @@ def read_parquet(file: File) -> Grid:
         with ExitStack() as stack:
             stream = file.seekable(stack)
             metadata = parquet.read_metadata(stream)
-            check_width(file.origin, None, metadata.num_columns)
+            check_width(file.origin, metadata.num_columns)
             if _unpacked_size(metadata) > file.limit:
                 raise too_large(file.origin)
             # As dictionaries, a text that fills many cells is held once.
@@ -38,11 +37,10 @@ def read_parquet(file: File) -> Grid:
             grid = _arrow_grid(table, file.origin, file.path, bare_name(file.path))
     except _FAILURES as error:
         raise file.origin.error(
-            None,
             f"the Parquet data is cut short or damaged ({str(error).strip()[:100]})",
             "Copy or write the file again.",
         ) from error
-    grid.listed = file.listed
+    grid.discovered = file.discovered
     return grid
 
 
@@ -54,7 +52,7 @@ def read_frame(frame: Any, origin: Origin) -> Grid:
         return _arrow_grid(pa.table(frame), origin, PurePath(), "")
     except (*_FAILURES, TypeError) as error:
         raise origin.error(
-            None, f"it cannot be read as a table ({error})", "Give a frame of plain columns."
+            f"it cannot be read as a table ({error})", "Give a frame of plain columns."
         ) from error
 
 
@@ -63,7 +61,7 @@ def _unpacked_size(metadata: Any) -> int:
     for group in map(metadata.row_group, range(metadata.num_row_groups)):
         for column in map(group.column, range(group.num_columns)):
             cells = max(column.num_values, group.num_rows)
-            size += max(column.total_uncompressed_size, cells * _BYTES_A_CELL)
+            size += max(column.total_uncompressed_size, cells * BYTES_PER_CELL)
     return size
 
 

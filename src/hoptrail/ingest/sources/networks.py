@@ -62,27 +62,26 @@ def _grids(origin: Origin, path: PurePath, nodes: list[_Item], edges: list[_Item
     names = _attribute_names(nodes)
     rows = [(node.line, [*node.ids, *_cells(node, names)]) for node in nodes]
     node_grid = headed_grid(origin, path, "", ["node", *names], rows)
-    node_grid.holds = "nodes"
+    node_grid.row_type = "nodes"
 
     names = _attribute_names(edges)
-    at = find_column(names, origin.options.relation)
-    at = relation_column(names) if at is None else at
-    naming = "" if at is None else names.pop(at)
+    col = find_column(names, origin.options.relation)
+    col = relation_column(names) if col is None else col
+    naming = "" if col is None else names.pop(col)
     edge_rows: list[Row] = []
     for edge in edges:
         start, end = edge.ids
         if not (relation := edge.attributes.get(naming)):
             relation = UNNAMED_RELATION
             origin.warn(
-                None,
                 f"edges with no relation are called {relation!r}. If an attribute names them, "
-                f"""{how_to_set('relation = "ATTRIBUTE"')}.""",
+                f"""{how_to_set('relation = "ATTRIBUTE"')}."""
             )
         edge_rows.append((edge.line, [start, relation, end, *_cells(edge, names)]))
         if not edge.directed and start != end:
             edge_rows.append((edge.line, [end, relation, start, *_cells(edge, names)]))
     edge_grid = headed_grid(origin, path, "", ["source", "relation", "target", *names], edge_rows)
-    edge_grid.holds = "edges"
+    edge_grid.row_type = "edges"
     return [grid for grid in (node_grid, edge_grid) if len(grid.stored) > 1]
 
 

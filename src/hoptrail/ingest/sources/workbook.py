@@ -13,13 +13,12 @@ from zipfile import ZipFile
 
 from hoptrail.errors import InputError
 from hoptrail.ingest.files.formats import bare_name
-from hoptrail.ingest.files.limits import too_large
+from hoptrail.ingest.files.limits import BYTES_PER_CELL, too_large
 from hoptrail.ingest.files.messages import Origin, how_to_set
 from hoptrail.ingest.files.unpacking import CHUNK, File, unpacking
 from hoptrail.ingest.tables.grid import Grid, Row, cell_text
 
-_LAST_ROW = 2**20
-_BYTES_A_CELL = 8
+_MAX_ROWS = 2**20
 _UNNAMED = re.compile(r"(sheet|tabelle|feuil|hoja|blad|foglio|planilha|лист|data|table) ?\d*", re.I)
 _ZERO_PADDED = re.compile("00+")
 _NEVER_COMPUTED = re.compile(rb"</f>\s*(<v\s*/>|<v></v>|</c>)")
@@ -42,32 +41,31 @@ def read_sheets(file: File, archive: ZipFile) -> list[Grid]:
                 file.seekable(stack), read_only=True, data_only=True, keep_links=False
             )
             stack.enter_context(closing(book))
-            grids = [_grid(file, sheet) for sheet in _chosen(file.origin, book.worksheets)]
+            grids = [_grid(file, sheet) for sheet in _sheets_to_read(file.origin, book.worksheets)]
     except InputError:
         raise
     except Exception as error:  # openpyxl has no one kind of error for a damaged workbook
         raise file.origin.error(
-            None,
             f"the workbook is damaged ({str(error)[:100]})",
             "Open it in a spreadsheet and save it again, as .xlsx or .csv.",
         ) from error
     grids = [grid for grid in grids if grid.stored]
     if not grids:
-        raise file.origin.error(None, "the workbook is empty", "Check that it was saved.")
+        raise file.origin.error("the workbook is empty", "Check that it was saved.")
     for grid in grids:
-        grid.listed = file.listed or len(grids) > 1
+        grid.discovered = file.discovered or len(grids) > 1
     return grids
 
 
-def _chosen(origin: Origin, sheets: list[Any]) -> Iterator[Any]:
+def _sheets_to_read(origin: Origin, sheets: list[Any]) -> Iterator[Any]:
     wanted = origin.options.sheet
     if wanted is not None and wanted.casefold() not in (sheet.title.casefold() for sheet in sheets):
         titles = ", ".join(repr(sheet.title) for sheet in sheets)
-        raise origin.error(None, f"there is no sheet {wanted!r}", f"Choose one of {titles}.")
+        raise origin.error(f"there is no sheet {wanted!r}", f"Choose one of {titles}.")
     for sheet in sheets:
         if wanted is None and sheet.sheet_state != "visible":
             remedy = how_to_set(f'sheet = "{sheet.title}"')
-            origin.warn(None, f"a hidden sheet is left out. To read it, unhide it or {remedy}.")
+            origin.warn(f"a hidden sheet is left out. To read it, unhide it or {remedy}.")
         elif wanted is None or wanted.casefold() == sheet.title.casefold():
             yield sheet
 
@@ -78,14 +76,14 @@ def _grid(file: File, sheet: Any) -> Grid:
     rows: list[Row] = []
     seen = width = 0
     for number, row in enumerate(sheet.iter_rows(), 1):
-        cells = ["" if cell.value is None else _spell(cell) for cell in row]
+        cells = ["" if cell.value is None else _excel_text(cell) for cell in row]
         seen += len(cells)
         while cells and not cells[-1]:
             cells.pop()
         if cells:
             rows.append((number, cells))
             width = max(width, len(cells))
-        if number > _LAST_ROW or max(seen, width * len(rows)) * _BYTES_A_CELL > file.limit:
+        if number > _MAX_ROWS or max(seen, width * len(rows)) * BYTES_PER_CELL > file.limit:
             raise too_large(origin)
     for _, cells in rows:
         cells += [""] * (width - len(cells))
@@ -93,7 +91,7 @@ def _grid(file: File, sheet: Any) -> Grid:
     return Grid(origin, file.path, name, rows)
 
 
-def _spell(cell: Any) -> str:
+def _excel_text(cell: Any) -> str:
     value = cell.value
     if isinstance(value, float):
         value = float(f"{value:.15g}")  # as a spreadsheet shows it: 0.1 + 0.2 is 0.3
@@ -112,8 +110,7 @@ def _check_formulas(origin: Origin, archive: ZipFile) -> None:
                 while chunk := stream.read(CHUNK):
                     if _NEVER_COMPUTED.search(chunk):
                         origin.warn(
-                            None,
                             "some formulas have no saved result, and are read as empty cells. "
-                            "Open the workbook in a spreadsheet and save it again.",
+                            "Open the workbook in a spreadsheet and save it again."
                         )
                         return

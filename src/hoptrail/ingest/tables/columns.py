@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from operator import itemgetter
-from typing import TYPE_CHECKING
 
 from hoptrail.graph.terms import ValueKind
+from hoptrail.ingest.facts import Facts
 from hoptrail.ingest.tables.grid import Grid, Row, cell_items
-
-if TYPE_CHECKING:
-    from hoptrail.ingest.facts import Facts
 
 
 @dataclass(eq=False)
@@ -48,10 +45,10 @@ class Column:
         self.lines += other.lines
 
     def add_rows(
-        self, subjects: Sequence[str], rows: Sequence[Row], at: int, separator: str | None = None
+        self, subjects: Sequence[str], rows: Sequence[Row], col: int, separator: str | None = None
     ) -> Column:
         """Add the values at one position of some rows, which have a subject each."""
-        cells = [row[at] for _, row in rows]
+        cells = [row[col] for _, row in rows]
         if separator or self.grid.stored:  # only a stored cell can be a list
             for subject, (line, _), cell in zip(subjects, rows, cells, strict=True):
                 for text in cell_items(cell, separator):
@@ -73,10 +70,6 @@ class Columns(dict[tuple[Grid, str], Column]):
     def __missing__(self, key: tuple[Grid, str]) -> Column:
         column = self[key] = Column(*key)
         return column
-
-    def filled(self) -> Iterator[Column]:
-        """Those with cells."""
-        return (column for column in self.values() if column.texts)
 
 
 def add_mediator(facts: Facts, start: str, relation: str, end: str) -> str:

@@ -50,9 +50,9 @@ def mark_serials(column: Column, texts: Sequence[str]) -> None:
     choice = how_to_set('serials = "dates" or serials = "numbers"')
     if plainly:
         raise origin.error(
-            line, cause, f"Format the column as dates and save it again, or {choice}."
+            cause, f"Format the column as dates and save it again, or {choice}.", line
         )
-    origin.warn(line, f"{cause}, but is read as a number. To settle it, {choice}.")
+    origin.warn(f"{cause}, but is read as a number. To settle it, {choice}.", line)
 
 
 def infer_day_first(valued: Mapping[Column, Sequence[str]]) -> bool | None:
@@ -83,8 +83,8 @@ def _order(column: Column, found: Mapping[Column, DateOrders]) -> bool | None:
         day_first = origin.options.dates == "day-first"
         if contrary := (own.month_first if day_first else own.day_first):
             origin.warn(
-                column.line_of(contrary[0]),
                 f"{contrary[0]} cannot be {origin.options.dates}, and is read the other way.",
+                column.line_of(contrary[0]),
             )
         return day_first
     shown = _shown([own])
@@ -97,9 +97,9 @@ def _order(column: Column, found: Mapping[Column, DateOrders]) -> bool | None:
     example = own.doubtful[0]
     if not shown and re.match(r"\d+\.", example):
         origin.warn(
-            column.line_of(example),
             f"{example} is read with the day first, as dates with points nearly always are. "
             "If that is wrong, give --dates month-first.",
+            column.line_of(example),
         )
         return True
     raise _ambiguous(column, example, shown)
@@ -120,7 +120,7 @@ def _ambiguous(column: Column, example: str, shown: Mapping[bool, str]) -> Input
         f"there are both {shown[True]} and {shown[False]}" if shown else "no other date shows which"
     )
     return column.grid.origin.error(
-        column.line_of(example),
         f"the date {example} may have the day or the month first, and {why}",
         "Give --dates day-first or --dates month-first, or write dates as 2024-03-31.",
+        column.line_of(example),
     )

@@ -28,11 +28,11 @@ _END_TYPE = ("type", "kind", "class")
 _END_NAME = ("name", "label", "title")
 
 
-class _Detail(NamedTuple):
+class _EdgeProperties(NamedTuple):
     """The properties of the edge at one index of a column."""
 
     column: Column
-    at: int
+    row: int
     properties: list[tuple[str, str]]
 
 
@@ -41,7 +41,7 @@ class EdgeLists:
 
     def __init__(self, tables: Iterable[Table]) -> None:
         self._columns: list[Column] = []
-        self._details: list[_Detail] = []
+        self._details: list[_EdgeProperties] = []
         self._between_nodes: set[Grid] = set()
         self._types: dict[tuple[str, str], None] = {}
         self._names: dict[str, str] = {}
@@ -63,7 +63,7 @@ class EdgeLists:
         nodes = index.resolve_ends(self._columns, linking)
         roles = [[(column, column.subjects) for column in self._columns]]
         for cells in roles + [[(column, column.texts)] for column in linking]:
-            if _warn_of_twins(cells, nodes):
+            if _warn_of_near_duplicates(cells, nodes):
                 break
         for column in self._columns:
             column.subjects = list(map(nodes.__getitem__, column.subjects))
@@ -74,9 +74,9 @@ class EdgeLists:
         for column in self._columns:
             if column not in links:
                 values[column.grid, column.relation].extend(column)
-        for column, at, properties in self._details:
-            relation, target, line = column.relation, column.texts[at], column.lines[at]
-            mediator = add_mediator(facts, column.subjects[at], relation, target)
+        for column, row, properties in self._details:
+            relation, target, line = column.relation, column.texts[row], column.lines[row]
+            mediator = add_mediator(facts, column.subjects[row], relation, target)
             if column in links:
                 facts.add_edge(mediator, f"{relation}.target", target)
             else:
@@ -92,13 +92,13 @@ class EdgeLists:
     def _read(self, table: Table) -> None:
         assert table.ends is not None
         subject, relation, target = table.ends
-        fixed = "" if relation is not None else _only_relation(table)
-        if fixed or table.grid.holds:
+        fixed = "" if relation is not None else _default_relation(table)
+        if fixed or table.grid.row_type:
             self._between_nodes.add(table.grid)
         others = [
-            at
-            for at, heading in enumerate(table.header)
-            if at not in table.ends and heading and heading_key(heading) not in ("id", "unnamed0")
+            col
+            for col, heading in enumerate(table.header)
+            if col not in table.ends and heading and heading_key(heading) not in ("id", "unnamed0")
         ]
         if (direction := _direction_column(table, others)) is not None:
             others.remove(direction)
@@ -120,8 +120,8 @@ class EdgeLists:
             if both_ways and triple[0] != triple[2]:
                 column.add(triple[2], triple[0], line)
                 self._read_others(table, column, cells, others)
-        if not columns and not table.grid.listed and not table.origin.log.skipped:
-            raise table.origin.error(None, "it holds no triples", "Add rows below the header.")
+        if not columns and not table.grid.discovered and not table.origin.log.skipped:
+            raise table.origin.error("it holds no triples", "Add rows below the header.")
         self._columns += columns.values()
 
     def _read_others(
@@ -130,22 +130,22 @@ class EdgeLists:
         """Columns such as `head_type` and `target_name` describe an end, and the rest the edge."""
         assert table.ends is not None
         properties = []
-        for at in others:
-            heading = heading_key(table.header[at])
+        for col in others:
+            heading = heading_key(table.header[col])
             for end in (table.ends.subject, table.ends.object):
                 base = heading_key(table.header[end]).removesuffix("id").removesuffix("name")
                 aspect = heading[len(base) :] if heading.startswith(base) else ""
-                if cells[at] and aspect in _END_TYPE:
-                    self._types[cells[end], cells[at]] = None
+                if cells[col] and aspect in _END_TYPE:
+                    self._types[cells[end], cells[col]] = None
                     break
-                if cells[at] and aspect in _END_NAME:
-                    self._names[cells[end]] = cells[at]
+                if cells[col] and aspect in _END_NAME:
+                    self._names[cells[end]] = cells[col]
                     break
             else:
-                items = cell_items(cells[at], table.origin.options.separator)
-                properties += [(table.header[at], text) for text in items]
+                items = cell_items(cells[col], table.origin.options.separator)
+                properties += [(table.header[col], text) for text in items]
         if properties:
-            self._details.append(_Detail(column, len(column.texts) - 1, properties))
+            self._details.append(_EdgeProperties(column, len(column.texts) - 1, properties))
 
     def _valued_relations(self, index: NodeIndex) -> set[str]:
         targets: defaultdict[str, set[str]] = defaultdict(set)
@@ -161,20 +161,19 @@ class EdgeLists:
 
 def _direction_column(table: Table, others: Sequence[int]) -> int | None:
     """Gephi's column, which says of each edge whether it is directed."""
-    for at in others:
-        if heading_key(table.header[at]) == "type" and not table.grid.holds:
+    for col in others:
+        if heading_key(table.header[col]) == "type" and not table.grid.row_type:
             rows = (cells for line, cells in table.grid.sample if line >= table.start)
-            found = {cells[at].lower() for cells in rows if at < len(cells)}
-            return at if any(found) and found <= DIRECTIONS else None
+            found = {cells[col].lower() for cells in rows if col < len(cells)}
+            return col if any(found) and found <= DIRECTIONS else None
     return None
 
 
-def _only_relation(table: Table) -> str:
+def _default_relation(table: Table) -> str:
     relation = table_noun(table.grid.name) or UNNAMED_RELATION
     table.origin.warn(
-        None,
         f"no column gives the relation, so every edge is called {quote(relation)}. "
-        f"""Add a column headed relation, or {how_to_set('relation = "COLUMN"')}.""",
+        f"""Add a column headed relation, or {how_to_set('relation = "COLUMN"')}."""
     )
     return relation
 
@@ -189,14 +188,16 @@ def _unify_case(columns: Sequence[Column]) -> None:
     for column in columns:
         if len(column.relation) >= _SHORTEST_WORD and column.relation != usual[column.relation]:
             column.grid.origin.warn(
-                column.lines[0],
                 f"the relation {quote(column.relation)} is read as "
                 f"{quote(usual[column.relation])}. If they are two relations, rename one.",
+                column.lines[0],
             )
             column.relation = usual[column.relation]
 
 
-def _warn_of_twins(cells: Sequence[tuple[Column, list[str]]], nodes: Mapping[str, str]) -> bool:
+def _warn_of_near_duplicates(
+    cells: Sequence[tuple[Column, list[str]]], nodes: Mapping[str, str]
+) -> bool:
     """Warn of two nodes in one role whose ids differ by a slip in typing, if there are any."""
     spellings: dict[str, str] = {}
     seen: set[str] = set()
@@ -205,9 +206,9 @@ def _warn_of_twins(cells: Sequence[tuple[Column, list[str]]], nodes: Mapping[str
             other = spellings.setdefault(folded(text).rstrip("."), text)
             if nodes[other] != nodes[text]:
                 column.grid.origin.warn(
-                    column.lines[texts.index(text)],
                     f"{quote(text)} and {quote(other)} are read as two nodes, as are any others "
                     "that differ so little. If they are one, spell them alike.",
+                    column.lines[texts.index(text)],
                 )
                 return True
         seen.update(texts)

@@ -50,8 +50,8 @@ class Grid:
     path: PurePath
     name: str
     stored: Sequence[Row] = field(default=(), repr=False)
-    listed: bool = False
-    holds: Literal["edges", "nodes", None] = None
+    discovered: bool = False
+    row_type: Literal["edges", "nodes", None] = None
     delimiter: str = ""
 
     def rows(self) -> Iterator[Row]:
@@ -100,10 +100,20 @@ def cell_text(value: object) -> str:
         )
     if isinstance(value, list | tuple | set | frozenset):
         items = [text for text in map(cell_text, value) if text]
-        several = ListCell("|".join(items if isinstance(value, list | tuple) else sorted(items)))
-        several.items = items
-        return several
+        cell = ListCell("|".join(items if isinstance(value, list | tuple) else sorted(items)))
+        cell.items = items
+        return cell
     return cell_text(value.tolist() if hasattr(value, "tolist") else str(value))
+
+
+def used_width(cells: Sequence[str]) -> int:
+    """Return the number of columns up to the last filled cell of a row that is not blank."""
+    return max(width for width, cell in enumerate(cells, 1) if cell)
+
+
+def column_cells(rows: Iterable[Sequence[str]], col: int) -> list[str]:
+    """Return the filled cells of one column. Rows may be too short to have it."""
+    return [cells[col] for cells in rows if col < len(cells) and cells[col]]
 
 
 def cell_items(cell: str, separator: str | None) -> Sequence[str]:

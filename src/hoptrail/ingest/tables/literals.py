@@ -112,15 +112,15 @@ def _decimal_mark(column: Column, amounts: _Amounts, shown: set[str]) -> str:
     if shown or column.grid.delimiter == ";":
         point, comma, _ = amounts[doubtful[0]]
         raise origin.error(
-            column.line_of(doubtful[0]),
             f"{quote(doubtful[0])} may be {point} or {comma}",
             f"Say which mark comes before the decimals: {remedy}.",
+            column.line_of(doubtful[0]),
         )
     grouped = next((text for text in doubtful if "," in text), None)
     if grouped and column.grid.delimiter != ",":
         origin.warn(
-            column.line_of(grouped),
             f"{quote(grouped)} is read as {amounts[grouped].with_point}. Settle it with {remedy}.",
+            column.line_of(grouped),
         )
     return "point"
 
@@ -135,7 +135,6 @@ def _warn_of_texts(column: Column, texts: Sequence[str]) -> None:
     if unread:
         others = f", like {len(unread) - 1:,} more," if len(unread) > 1 else ""
         column.grid.origin.warn(
-            column.line_of(unread[0]),
             f"{quote(unread[0])}{others} stays text, so it is not compared with other values of "
             f"{quote(column.relation)}. "
             + (
@@ -143,4 +142,5 @@ def _warn_of_texts(column: Column, texts: Sequence[str]) -> None:
                 if SHORT_YEAR.fullmatch(unread[0])
                 else "If it is a number or a date, write it as the others are."
             ),
+            column.line_of(unread[0]),
         )

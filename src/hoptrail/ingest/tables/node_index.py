@@ -6,15 +6,11 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
+from hoptrail.english.inflection import heading_stem
 from hoptrail.ingest.files.messages import quote
 from hoptrail.ingest.tables.cells import composed, folded, is_missing, mostly_values
 from hoptrail.ingest.tables.columns import Column
-from hoptrail.ingest.tables.layout.headings import (
-    find_column,
-    heading_key,
-    heading_words,
-    word_stem,
-)
+from hoptrail.ingest.tables.layout.headings import find_column, heading_key, heading_words
 from hoptrail.ingest.tables.node_tables import NodeTable
 from hoptrail.ingest.tables.node_types import unique_id
 
@@ -23,7 +19,7 @@ _LINK_WORDS = {
     *("id", "ids", "key", "ref", "to", "by", "of"),
     *("parent", "manager", "supervisor", "owner"),
 }
-_WHOLE = re.compile(r"\d+\.0", re.ASCII)
+_WHOLE_FLOAT = re.compile(r"\d+\.0", re.ASCII)
 
 # From what a cell may hold to the nodes that it could mean.
 _Index = dict[str, dict[str, None]]
@@ -33,11 +29,9 @@ class NodeIndex:
     """Gives every row its node, and finds it again by its id or its name."""
 
     def __init__(self, tables: Sequence[NodeTable]) -> None:
-        self.ids = {id for node_table in tables for id in node_table.ids}
+        self.ids = {id for table in tables for id in table.ids}
         _assign_nodes(tables, set(self.ids))
-        self._by_id = {
-            node_table: _index(node_table.ids, node_table.nodes) for node_table in tables
-        }
+        self._by_id = {table: _index(table.ids, table.nodes) for table in tables}
         self._by_name: dict[NodeTable, _Index] = {}
 
     def resolve_ends(self, columns: Sequence[Column], linking: Sequence[Column]) -> dict[str, str]:
@@ -53,48 +47,42 @@ class NodeIndex:
                 found = self._find(text, self._by_id) if self._by_id else ()
                 if len(found) > 1:
                     raise column.grid.origin.error(
-                        column.lines[texts.index(text)],
                         f"{quote(text)} may be any of {', '.join(map(quote, list(found)[:3]))}",
-                        "Give each thing an id that no other has, and use those here.",
+                        "Give each node an id that no other has, and use those here.",
+                        column.lines[texts.index(text)],
                     )
                 nodes[text] = min(found) if found else spellings.setdefault(composed(text), text)
         return nodes
 
-    def resolve_column(
-        self, node_table: NodeTable, at: int, texts: Collection[str]
-    ) -> dict[str, str]:
+    def resolve_column(self, table: NodeTable, col: int, texts: Collection[str]) -> dict[str, str]:
         """The nodes that a column's cells mean, or nothing if it holds values."""
-        words = heading_words(node_table.header[at]) or ("",)
-        stem = word_stem("".join(words[:-1] if words[1:] and words[-1] in _LINK_WORDS else words))
-        named = [
-            other for other in self._by_id if stem and word_stem(heading_key(other.noun)) == stem
-        ]
-        chosen = any(
-            find_column(node_table.header, name) == at
-            for name in node_table.table.origin.options.links
+        words = heading_words(table.header[col]) or ("",)
+        stem = heading_stem(
+            "".join(words[:-1] if words[1:] and words[-1] in _LINK_WORDS else words)
         )
+        named = [
+            other for other in self._by_id if stem and heading_stem(heading_key(other.noun)) == stem
+        ]
+        chosen = any(find_column(table.header, name) == col for name in table.origin.options.links)
         texts = [text for text in texts if text in self.ids or not is_missing(text)]
         numeric = mostly_values(texts[:200], 0.5)
         if numeric and not (chosen or named or words[-1] in _LINK_WORDS):
             return {}
         best: dict[str, str] = {}
         # Of tables that fit equally, a column means its own: `manager_id` beside `id`.
-        for other in named or [node_table, *self._by_id]:
+        for other in named or [table, *self._by_id]:
             found = {text: self._find(text, [other], by_name=not numeric) for text in texts}
             nodes = {text: next(iter(own)) for text, own in found.items() if len(own) == 1}
-            if len(nodes) > len(best) and not (
-                other is node_table and _repeats_rows(node_table, at, nodes)
-            ):
+            if len(nodes) > len(best) and not (other is table and _repeats_rows(table, col, nodes)):
                 best = nodes
         if not chosen and 2 * len(best) < max(len(texts), 1):
             return {}
         if numeric and not (chosen or named) and len(best) < len(texts):
             return {}
         if unknown := [text for text in texts if text not in best]:
-            node_table.table.origin.warn(
-                None,
-                f"the column {quote(node_table.header[at])} links rows, but {quote(unknown[0])} "
-                f"matches no single row. Such cells, {len(unknown):,} in all, become new nodes.",
+            table.origin.warn(
+                f"the column {quote(table.header[col])} links rows, but {quote(unknown[0])} "
+                f"matches no single row. Such cells, {len(unknown):,} in all, become new nodes."
             )
         taken = self.ids if numeric else ()
         return {text: f"{stem}:{text}" if text in taken else text for text in unknown} | best
@@ -103,19 +91,17 @@ class NodeIndex:
         self, text: str, tables: Collection[NodeTable], by_name: bool = True
     ) -> Collection[str]:
         # pandas saves a column of whole numbers as 1.0, 2.0 and so on if it has an empty cell.
-        for id in (text, text[:-2]) if _WHOLE.fullmatch(text) else (text,):
+        for id in (text, text[:-2]) if _WHOLE_FLOAT.fullmatch(text) else (text,):
             if found := {node: None for t in tables for node in self._by_id[t].get(id, ())}:
                 return found
         if not by_name:
             return ()
-        for node_table in tables:
-            if node_table not in self._by_name:
-                spellings = [folded(text) for text in (*node_table.ids, *node_table.names)]
-                self._by_name[node_table] = _index(spellings, node_table.nodes * 2)
+        for table in tables:
+            if table not in self._by_name:
+                spellings = [folded(text) for text in (*table.ids, *table.names)]
+                self._by_name[table] = _index(spellings, table.nodes * 2)
         return {
-            node: None
-            for node_table in tables
-            for node in self._by_name[node_table].get(folded(text), ())
+            node: None for table in tables for node in self._by_name[table].get(folded(text), ())
         }
 
 
@@ -126,32 +112,32 @@ def _index(texts: Sequence[str], nodes: Sequence[str]) -> _Index:
     return index
 
 
-def _repeats_rows(node_table: NodeTable, at: int, nodes: dict[str, str]) -> bool:
+def _repeats_rows(table: NodeTable, col: int, nodes: dict[str, str]) -> bool:
     """Whether most cells mean their own row, as an original title beside a title does."""
-    pairs = zip(node_table.rows, node_table.nodes, strict=True)
-    own = [nodes[cells[at]] == node for (_, cells), node in pairs if cells[at] in nodes]
+    pairs = zip(table.rows, table.nodes, strict=True)
+    own = [nodes[cells[col]] == node for (_, cells), node in pairs if cells[col] in nodes]
     return 2 * sum(own) > len(own)
 
 
 def _assign_nodes(tables: Sequence[NodeTable], taken: set[str]) -> None:
     """An id is its node, unless tables of different things use it as a number, or name it apart."""
     uses: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    prefixes = {t: t.noun or t.table.grid.name or t.table.origin.label for t in tables}
-    spaces = {node_table: word_stem(heading_key(prefix)) for node_table, prefix in prefixes.items()}
-    for node_table in tables if len(tables) > 1 else ():
-        for id, name in zip(node_table.ids, node_table.names, strict=True):
-            uses[id][spaces[node_table]] = name
+    prefixes = {t: t.noun or t.grid.name or t.origin.label for t in tables}
+    id_spaces = {table: heading_stem(heading_key(prefix)) for table, prefix in prefixes.items()}
+    for table in tables if len(tables) > 1 else ():
+        for id, name in zip(table.ids, table.names, strict=True):
+            uses[id][id_spaces[table]] = name
     clashing = {
         id
         for id, names in uses.items()
         if len(names) > 1 and _are_different(id, list(names.values()))
     }
     prefixed: dict[tuple[str, str], str] = {}
-    for node_table in tables:
-        for id in node_table.ids:
-            if id in clashing and (spaces[node_table], id) not in prefixed:
-                prefixed[spaces[node_table], id] = unique_id(f"{prefixes[node_table]}:{id}", taken)
-            node_table.nodes.append(prefixed.get((spaces[node_table], id), id))
+    for table in tables:
+        for id in table.ids:
+            if id in clashing and (id_spaces[table], id) not in prefixed:
+                prefixed[id_spaces[table], id] = unique_id(f"{prefixes[table]}:{id}", taken)
+            table.nodes.append(prefixed.get((id_spaces[table], id), id))
 
 
 def _are_different(id: str, names: Sequence[str]) -> bool:

@@ -19,7 +19,9 @@ _BOOL = re.compile(r":bool\b", re.IGNORECASE)
 
 def as_neo4j(grids: Sequence[Grid]) -> list[Grid]:
     """The same grids, with those of either dialect rewritten."""
-    headers = {grid: grid.sample[0][1] if grid.sample and not grid.holds else [] for grid in grids}
+    headers = {
+        grid: grid.sample[0][1] if grid.sample and not grid.row_type else [] for grid in grids
+    }
     # Without their vertices, Gremlin's edges are a plain edge list.
     vertices = any("~id" in header and "~from" not in header for header in headers.values())
     found = []
@@ -79,4 +81,4 @@ def _rewritten(grid: Grid, header: list[str], rows: Iterable[Row]) -> list[Grid]
     stored = [(grid.sample[0][0], header), *rows]
     if len(stored) == 1:
         return []
-    return [Grid(grid.origin, grid.path, grid.name, stored, grid.listed, None, grid.delimiter)]
+    return [Grid(grid.origin, grid.path, grid.name, stored, grid.discovered, None, grid.delimiter)]

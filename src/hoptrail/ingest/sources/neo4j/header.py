@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from hoptrail.ingest.files.messages import Origin, quote
 from hoptrail.ingest.sources.delimited import TextGrid, text_grid
-from hoptrail.ingest.tables.grid import Grid, Row
+from hoptrail.ingest.tables.grid import Grid, Row, used_width
 from hoptrail.ingest.tables.layout.detection import MAX_TITLE_ROWS
 from hoptrail.ingest.tables.layout.table import Table
 
@@ -22,7 +22,7 @@ _TYPES = {
     *DATE_TYPES,
     *("STRING", "CHAR", "BOOLEAN", "TIME", "LOCALTIME", "POINT", "DURATION", "VECTOR"),
 }
-_LONGEST_FIELD = 500
+_MAX_FIELD_LENGTH = 500
 _FIELD = re.compile(
     r"(?P<name>.*?):(?P<type>\w+)(?P<array>\[\])?(\((?P<space>[^)]*)\))?(?P<options>\{.*\})?"
 )
@@ -49,7 +49,7 @@ class Header:
     """A header, with its own table and those without a header that continue it."""
 
     fields: list[Field]
-    tables: list[Table] = field(default_factory=list)
+    tables: list[Table]
 
     @property
     def grid(self) -> Grid:
@@ -58,9 +58,9 @@ class Header:
 
     def find(self, role: str) -> list[int]:
         """The positions of the fields with a role, such as `LABEL`."""
-        return [at for at, own in enumerate(self.fields) if own.type == role]
+        return [col for col, field in enumerate(self.fields) if field.type == role]
 
-    def adopt(self, grid: Grid) -> None:
+    def add_data(self, grid: Grid) -> None:
         """Take a file of data."""
         if isinstance(grid, TextGrid):
             grid = text_grid(grid.file, self.grid.delimiter or None, quoted=True)
@@ -74,7 +74,7 @@ def find_headers(grids: Sequence[Grid]) -> tuple[list[Header], list[Grid]]:
     `people-part1.csv`), or failing those by the files that directly follow it.
     """
     headers = {grid: header for grid in grids if (header := _read_header(grid))}
-    alone = {
+    header_only = {
         grid: header
         for grid, header in headers.items()
         if grid.sample[-1][0] < header.tables[0].start
@@ -82,21 +82,20 @@ def find_headers(grids: Sequence[Grid]) -> tuple[list[Header], list[Grid]]:
     rest = []
     for grid in grids:
         if grid not in headers:
-            if owners := [owner for owner in alone if _continues(grid, owner)]:
-                alone[max(owners, key=lambda owner: _closeness(grid, owner))].adopt(grid)
+            if owners := [owner for owner in header_only if _continues(grid, owner)]:
+                header_only[max(owners, key=lambda owner: _closeness(grid, owner))].add_data(grid)
             else:
                 rest.append(grid)
-    for owner, header in alone.items():
+    for owner, header in header_only.items():
         if len(header.tables) > 1 or "header" not in owner.name.lower():
             continue
         for grid in grids[grids.index(owner) + 1 :]:
             if grid not in rest:
                 break
             rest.remove(grid)
-            header.adopt(grid)
+            header.add_data(grid)
         if len(header.tables) == 1:
             raise owner.origin.error(
-                None,
                 "this is a header with no data file",
                 "Give its data too, named alike: people_header.csv and people.csv.",
             )
@@ -105,7 +104,7 @@ def find_headers(grids: Sequence[Grid]) -> tuple[list[Header], list[Grid]]:
 
 def _header_row(grid: Grid) -> Row | None:
     for line, cells in grid.sample[:MAX_TITLE_ROWS]:
-        if any(_KEY_FIELD.search(cell[:_LONGEST_FIELD].strip('"')) for cell in cells):
+        if any(_KEY_FIELD.search(cell[:_MAX_FIELD_LENGTH].strip('"')) for cell in cells):
             return line, cells
         if len(cells) - cells.count("") > 2:  # no title is that wide
             break
@@ -113,51 +112,49 @@ def _header_row(grid: Grid) -> Row | None:
 
 
 def _read_header(grid: Grid) -> Header | None:
-    if grid.holds or (row := _header_row(grid)) is None:
+    if grid.row_type or (row := _header_row(grid)) is None:
         return None
     line, cells = row
     if isinstance(grid, TextGrid) and not grid.quoted:
         grid = text_grid(grid.file, grid.delimiter, quoted=True)
         cells = dict(grid.sample).get(line, cells)
-    cells = cells[: max(at for at, cell in enumerate(cells, 1) if cell)]
+    cells = cells[: used_width(cells)]
     fields = [_field(grid.origin, line, cell) for cell in cells]
     header = Header(fields, [Table(grid, cells, line + 1)])
     keys = tuple(len(header.find(role)) for role in ("ID", "START_ID", "END_ID"))
     if keys not in ((1, 0, 0), (0, 1, 1)):
         raise grid.origin.error(
-            line,
             "expected one :ID column, or else one :START_ID and one :END_ID",
             "Give a file of nodes the first, and a file of relationships the other two.",
+            line,
         )
     return header
 
 
 def _field(origin: Origin, line: int, cell: str) -> Field:
-    match = _FIELD.fullmatch(cell[:_LONGEST_FIELD])
+    match = _FIELD.fullmatch(cell[:_MAX_FIELD_LENGTH])
     if match is None:
         return Field(cell, "STRING" if cell else "IGNORE")
     name, kind = match["name"].strip(), match["type"].upper()
     if kind not in _TYPES or not (name or kind in ROLES):
         raise origin.error(
-            line,
             f"the column {quote(cell)} is not a name with a known type",
             "Write it as in name, born:int, height:double or tags:string[].",
+            line,
         )
     label = re.search(r"label\s*:\s*['\"]?(\w+)", match["options"] or "")
     separator = ARRAY_DELIMITER if match["array"] else None
     return Field(name, kind, separator, match["space"] or "", label[1] if label else "")
 
 
-def _family(header: Grid) -> str:
+def _name_stem(header: Grid) -> str:
     return re.sub(r"[\W_]*headers?", "", header.name.lower()).strip("_-. ")
 
 
 def _continues(grid: Grid, header: Grid) -> bool:
-    family = _family(header)
-    return (
-        grid.name.lower().startswith(family) if family else grid.path.parent == header.path.parent
-    )
+    stem = _name_stem(header)
+    return grid.name.lower().startswith(stem) if stem else grid.path.parent == header.path.parent
 
 
 def _closeness(grid: Grid, header: Grid) -> tuple[int, bool]:
-    return len(_family(header)), grid.path.parent == header.path.parent
+    return len(_name_stem(header)), grid.path.parent == header.path.parent

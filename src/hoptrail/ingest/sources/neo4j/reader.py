@@ -33,9 +33,9 @@ from hoptrail.ingest.tables.layout.headings import UNNAMED_RELATION
 from hoptrail.ingest.tables.layout.table import Table
 from hoptrail.ingest.tables.node_types import NodeTypes, unique_id
 
-_NAMING = ("name", "title", "label")
+_NAME_PROPERTIES = ("name", "title", "label")
 _NOT_FINITE = {"nan", "inf", "infinity"}
-_KINDS: dict[str, ValueKind] = {
+_VALUE_KINDS: dict[str, ValueKind] = {
     **dict.fromkeys(NUMBER_TYPES, "number"),
     **dict.fromkeys(DATE_TYPES, "date"),
 }
@@ -71,19 +71,19 @@ def read_property_graph(headers: Sequence[Header], facts: Facts, values: Columns
 
 
 def _node_rows(header: Header, table: Table, ids: _Ids) -> Iterator[Row]:
-    (at,) = header.find("ID")
-    space = header.fields[at].space
-    for line, cells in _sound_rows(header, table):
-        if not cells[at]:
+    (col,) = header.find("ID")
+    space = header.fields[col].space
+    for line, cells in _valid_rows(header, table):
+        if not cells[col]:
             table.origin.reject_line(line, "the :ID is empty", "Give every node an id.")
-        elif (space, cells[at]) in ids:
+        elif (space, cells[col]) in ids:
             table.origin.reject_line(
                 line,
-                f"another node already has the id {quote(cells[at])}",
-                "Remove the repeat, or give each kind of node an ID space: :ID(Person).",
+                f"another node already has the id {quote(cells[col])}",
+                "Remove the repeat, or give each type of node an ID space: :ID(Person).",
             )
         else:
-            ids[space, cells[at]] = cells[at]
+            ids[space, cells[col]] = cells[col]
             yield line, cells
 
 
@@ -92,9 +92,9 @@ def _add_nodes(tables: Sequence[_Nodes], ids: _Ids, facts: Facts, values: Column
     naming: set[str] = set()
     describing: set[str] = set()
     for header, grid, rows in tables:
-        (at,) = header.find("ID")
-        key = header.fields[at]
-        nodes = [ids[key.space, cells[at]] for _, cells in rows]
+        (col,) = header.find("ID")
+        key = header.fields[col]
+        nodes = [ids[key.space, cells[col]] for _, cells in rows]
         numbers = dict(zip(nodes, map(facts.nodes.__getitem__, nodes), strict=True))
         if key.label:
             node_types.add(nodes, [key.label] * len(nodes))
@@ -102,15 +102,19 @@ def _add_nodes(tables: Sequence[_Nodes], ids: _Ids, facts: Facts, values: Column
             labels = Column(grid, "").add_rows(nodes, rows, position, ARRAY_DELIMITER)
             node_types.add(labels.subjects, labels.texts)
         properties = _add_properties(header, grid, nodes, rows, values)
-        names = [column for column in properties if column.relation.lower() in _NAMING]
+        names = [column for column in properties if column.relation.lower() in _NAME_PROPERTIES]
         chosen: dict[str, str] = {}
-        for column in sorted(names, key=lambda column: _NAMING.index(column.relation.lower())):
+        for column in sorted(
+            names, key=lambda column: _NAME_PROPERTIES.index(column.relation.lower())
+        ):
             for node, text in zip(column.subjects, column.texts, strict=True):
                 if node not in chosen:
                     chosen[node], facts.names[numbers[node]] = column.relation, text
                 (naming if chosen[node] == column.relation else describing).add(column.relation)
     # A `title` that names films but gives people's jobs stays an ordinary relation.
-    facts.labels.update({name: _NAMING.index(name.lower()) for name in naming - describing})
+    facts.labels.update(
+        {name: _NAME_PROPERTIES.index(name.lower()) for name in naming - describing}
+    )
 
 
 def _add_relationships(
@@ -122,27 +126,26 @@ def _add_relationships(
     default = header.tables[:2][-1].grid.name or UNNAMED_RELATION
     if not type_fields:
         header.grid.origin.warn(
-            None,
             f"there is no :TYPE column, so its relationships are called {default!r}. "
-            "Add one to rename them.",
+            "Add one to rename them."
         )
     detailed: defaultdict[str, dict[str, Row]] = defaultdict(dict)
-    for line, cells in _sound_rows(header, table):
+    for line, cells in _valid_rows(header, table):
         start, end = ids.get((start_space, cells[first])), ids.get((end_space, cells[last]))
         relation = cells[type_fields[0]] if type_fields else default
         if start is None or end is None:
-            at = first if start is None else last
-            space = header.fields[at].space and f" in the ID space {header.fields[at].space}"
+            col = first if start is None else last
+            space = header.fields[col].space and f" in the ID space {header.fields[col].space}"
             table.origin.reject_line(
                 line,
-                f"the :{header.fields[at].type} {quote(cells[at])} is the id of no node{space}",
+                f"the :{header.fields[col].type} {quote(cells[col])} is the id of no node{space}",
                 "Import the file that holds that node too, and check that the ID spaces agree.",
             )
         elif not relation:
             table.origin.reject_line(line, "the :TYPE is empty", "Give every relationship a type.")
         else:
             facts.add_edge(start, relation, end)
-            if fields and any(cells[at] for at, _ in fields):
+            if fields and any(cells[col] for col, _ in fields):
                 mediator = add_mediator(facts, start, relation, end)
                 facts.add_edge(mediator, f"{relation}.target", end)
                 detailed[relation][mediator] = line, cells
@@ -155,10 +158,10 @@ def _add_properties(
 ) -> list[Column]:
     """Add the properties of nodes, or of the mediators `of` a relation."""
     columns = []
-    for at, field in _value_fields(header):
+    for col, field in _value_fields(header):
         column = values[grid, detail_relation(of, field.name) if of else field.name]
-        columns.append(column.add_rows(subjects, rows, at, field.separator))
-        if kind := _KINDS.get(field.type):
+        columns.append(column.add_rows(subjects, rows, col, field.separator))
+        if kind := _VALUE_KINDS.get(field.type):
             column.declared = kind
             odd = filterfalse(PLAIN_DECIMAL.fullmatch, column.texts)
             column.datatypes |= {text: own for text in odd if (own := _datatype(kind, text))}
@@ -167,26 +170,26 @@ def _add_properties(
 
 def _value_fields(header: Header) -> list[tuple[int, Field]]:
     return [
-        (at, field)
-        for at, field in enumerate(header.fields)
+        (col, field)
+        for col, field in enumerate(header.fields)
         if field.type not in ROLES or (field.type == "ID" and field.name)
     ]
 
 
-def _sound_rows(header: Header, table: Table) -> Iterator[Row]:
+def _valid_rows(header: Header, table: Table) -> Iterator[Row]:
     """The rows whose numbers and dates are what the header declares."""
-    typed = [(at, field) for at, field in enumerate(header.fields) if field.type in _KINDS]
+    typed = [(col, field) for col, field in enumerate(header.fields) if field.type in _VALUE_KINDS]
     if not typed:
         return table.rows()
     return (
         (line, cells)
         for line, cells in table.rows()
-        if all(_is_sound(table.origin, line, field, cells[at]) for at, field in typed)
+        if all(_is_valid(table.origin, line, field, cells[col]) for col, field in typed)
     )
 
 
-def _is_sound(origin: Origin, line: int, field: Field, cell: str) -> bool:
-    kind = _KINDS[field.type]
+def _is_valid(origin: Origin, line: int, field: Field, cell: str) -> bool:
+    kind = _VALUE_KINDS[field.type]
     if kind == "number" and PLAIN_DECIMAL.fullmatch(cell):
         return True
     for text in cell_items(cell, field.separator):

@@ -6,17 +6,21 @@ The parser writes them out again as N-Triples, which Arrow splits into terms and
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyoxigraph import Quad
 
 from hoptrail.graph import iris
 from hoptrail.graph.terms import Literal
 from hoptrail.graph.vocabulary import label_rank
 from hoptrail.ingest.facts import Facts
 from hoptrail.ingest.files.messages import Origin
+from hoptrail.ingest.sources.rdf.ntriples import ntriples_batches
+from hoptrail.ingest.spill import files
 from hoptrail.ingest.spill.files import as_arrow, split_at
 from hoptrail.ingest.spill.triples import TripleBatch
 from hoptrail.store.layout import literal_key
@@ -27,14 +31,25 @@ _SKIPPED = -1
 class BatchEncoder:
     """One source's. Its blank nodes are its own, and their ids begin with `scope`."""
 
-    def __init__(self, origin: Origin, scope: str, facts: Facts) -> None:
+    def __init__(self, origin: Origin, scope: str, scopes: set[str], facts: Facts) -> None:
+        while scope in scopes:
+            scope += "+"
+        scopes.add(scope)
         self._place, self._scope, self._facts = origin, scope, facts
         self._blanks: dict[str, int] = {}
         self._relation = lru_cache(None)(self._number_relation)
 
-    def add(self, text: bytes) -> None:
-        """Take one batch of `rewriting.written`."""
-        encoded = _pieces(text).dictionary_encode()
+    def add_quads(self, quads: Iterable[Quad]) -> None:
+        """Add parsed triples, which belong to no named graph."""
+        self.add_batches(ntriples_batches(quads, files.ROWS))
+
+    def add_batches(self, batches: Iterable[bytes]) -> None:
+        """Add N-Triples in batches of whole lines, as `ntriples_batches` writes them."""
+        for text in batches:
+            self._add(text)
+
+    def _add(self, text: bytes) -> None:
+        encoded = _split_terms(text).dictionary_encode()
         terms, triples = encoded.dictionary, encoded.indices.to_numpy().reshape(-1, 4)[:, :3].copy()
         numbers = np.zeros(len(terms), np.int32)
         predicates = np.flatnonzero(np.bincount(triples[:, 1]))
@@ -45,8 +60,8 @@ class BatchEncoder:
         used[triples[:, ::2]] = True
 
         ends = np.frombuffer(terms.buffers()[1], np.int64, len(terms))
-        letters = np.frombuffer(terms.buffers()[2], np.uint8)
-        first, second = letters[ends] * used, letters[ends + 1]
+        chars = np.frombuffer(terms.buffers()[2], np.uint8)
+        first, second = chars[ends] * used, chars[ends + 1]
         if (quoted := (first == ord("<")) & (second == ord("<"))).any():
             shown = terms.filter(quoted)[0].as_py().removeprefix("<<( ").removesuffix(" )>> ")
             raise self._place.error(
@@ -54,8 +69,8 @@ class BatchEncoder:
                 f"it makes a statement about the triple {shown[:200]}, which hoptrail cannot hold",
                 "Give the statement a node of its own, and hang its details on that.",
             )
-        ours = pc.starts_with(terms, f"<{iris.NODE_PREFIX}").to_numpy(zero_copy_only=False)
-        literal, plain = first == ord('"'), (first == ord("<")) & ~ours
+        exported = pc.starts_with(terms, f"<{iris.NODE_PREFIX}").to_numpy(zero_copy_only=False)
+        literal, plain = first == ord('"'), (first == ord("<")) & ~exported
         other = used & ~literal & ~plain
         bracketed = terms.filter(plain).view(pa.large_binary())
         plain_ids = pc.binary_slice(bracketed, 1, -2).view(pa.large_string())
@@ -88,11 +103,11 @@ class BatchEncoder:
         return f"_:{self._scope}.{self._blanks.setdefault(term, len(self._blanks) + 1)}"
 
 
-def _pieces(text: bytes) -> pa.Array:
+def _split_terms(text: bytes) -> pa.Array:
     """Each line's three terms, each with the space after it, and then its full stop."""
-    letters = np.frombuffer(text, np.uint8)
-    ends = np.flatnonzero(letters <= ord(" ")) + 1
-    last = np.flatnonzero(letters[ends - 1] == ord("\n"))
+    chars = np.frombuffer(text, np.uint8)
+    ends = np.flatnonzero(chars <= ord(" ")) + 1
+    last = np.flatnonzero(chars[ends - 1] == ord("\n"))
     first = np.concatenate([[0], last[:-1] + 1])
     cuts = ends[np.column_stack([first, first + 1, last - 1, last])]  # only an object holds spaces
     return split_at(np.concatenate([[0], cuts.ravel()]), text)

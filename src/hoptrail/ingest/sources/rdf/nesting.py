@@ -38,7 +38,7 @@ def check_nesting(file: File) -> None:
                 rest = token[0]
         line += text.count(b"\n", 0, len(text) - len(rest))
         if len(rest) > MAX_TEXT_BYTES:
-            raise too_long(file.origin, line, "a term")
+            raise too_long(file.origin, "a term", line)
 
 
 def shallow_chunks(file: File) -> Iterator[bytes]:

@@ -13,7 +13,6 @@ from hoptrail.errors import InputError
 from hoptrail.ingest.facts import Facts
 from hoptrail.ingest.files.formats import bare_name
 from hoptrail.ingest.files.limits import too_long
-from hoptrail.ingest.files.messages import Origin
 from hoptrail.ingest.files.text import NOT_TEXT, is_text, read_lines, utf8_chunks
 from hoptrail.ingest.files.unpacking import File
 from hoptrail.ingest.files.xml_reader import XmlReader
@@ -21,7 +20,6 @@ from hoptrail.ingest.sources.rdf import ntriples
 from hoptrail.ingest.sources.rdf.batches import BatchEncoder
 from hoptrail.ingest.sources.rdf.nesting import check_nesting, shallow_chunks
 from hoptrail.ingest.sources.rdf.parser_process import n_triples
-from hoptrail.ingest.spill import files as spools
 
 _BY_LINE = ("N-Triples", "N-Quads")
 _BATCH_LINES = 200
@@ -32,39 +30,25 @@ def read_rdf(files: Sequence[tuple[File, str]], facts: Facts) -> None:
     """Add the triples of some files, each in a named syntax and with blank nodes of its own."""
     scopes: set[str] = set()
     for file, syntax in files:
-        scope = bare_name(file.path)
-        while scope in scopes:
-            scope += "+"
-        scopes.add(scope)
+        encoder = BatchEncoder(file.origin, bare_name(file.path), scopes, facts)
         before = facts.spill.count
         try:
             if syntax in _BY_LINE and file.origin.options.skip_broken:
-                add_quads(_sound_quads(file, syntax), file.origin, scope, facts)
+                encoder.add_quads(_valid_quads(file, syntax))
             else:
                 with closing(n_triples(_checked_chunks(file, syntax), syntax)) as lines:
-                    _add_lines(lines, file.origin, scope, facts)
+                    encoder.add_batches(lines)
         except SyntaxError as error:
             raise _syntax_error(file, syntax, error) from error
         except MemoryError as error:  # the parser's word for a term that overflows its buffer
             if type(error) is not MemoryError or not error.args:
                 raise
-            raise too_long(file.origin, None, "a term") from error
+            raise too_long(file.origin, "a term") from error
         if facts.spill.count == before:
             remedy = "Check that it was written in full."
             if syntax == "JSON-LD":
                 remedy = 'Give it an "@context" that maps its keys to IRIs.'
-            raise file.origin.error(None, "it holds no triples", remedy)
-
-
-def add_quads(quads: Iterable[Quad], origin: Origin, scope: str, facts: Facts) -> None:
-    """Add one source's triples, of no named graph. Its blank nodes are named after `scope`."""
-    _add_lines(ntriples.ntriples_batches(quads, spools.ROWS), origin, scope, facts)
-
-
-def _add_lines(lines: Iterable[bytes], origin: Origin, scope: str, facts: Facts) -> None:
-    batches = BatchEncoder(origin, scope, facts)
-    for batch in lines:
-        batches.add(batch)
+            raise file.origin.error("it holds no triples", remedy)
 
 
 def _checked_chunks(file: File, syntax: str) -> Iterable[bytes]:
@@ -77,7 +61,7 @@ def _checked_chunks(file: File, syntax: str) -> Iterable[bytes]:
     return utf8_chunks(file)
 
 
-def _sound_quads(file: File, syntax: str) -> Iterator[Quad]:
+def _valid_quads(file: File, syntax: str) -> Iterator[Quad]:
     """The quads of the lines that parse. A batch with a broken one is parsed line by line."""
 
     def parse(lines: Iterable[tuple[int, str]]) -> list[Quad]:
@@ -86,7 +70,7 @@ def _sound_quads(file: File, syntax: str) -> Iterator[Quad]:
 
     for _ in shallow_chunks(file):
         pass
-    lines = enumerate(read_lines(file), 1)
+    lines = read_lines(file)
     while batch := list(islice(lines, _BATCH_LINES)):
         try:
             yield from parse(batch)
@@ -107,17 +91,17 @@ def _syntax_error(file: File, syntax: str, error: SyntaxError) -> InputError:
     origin = file.origin
     if syntax == "JSON-LD" and re.search("remote context|LoadDocumentCallback", error.msg, re.I):
         return origin.error(
-            error.lineno,
             "its @context lies outside the file, and hoptrail fetches nothing",
             'Put the context itself in place of its address. Often {"@vocab": "ADDRESS/"} will do.',
+            error.lineno,
         )
-    # A wrong encoding is the truer cause.
-    for number, line in enumerate(islice(read_lines(file), error.lineno or 0), 1):
+    # A wrong encoding is the likelier cause.
+    for number, line in islice(read_lines(file), error.lineno or 0):
         if not is_text(line):
-            return origin.error(number, *NOT_TEXT)
+            return origin.error(*NOT_TEXT, number)
     remedy = _CORRECT
     if syntax in _BY_LINE:
         remedy += " --skip-broken leaves such lines out."
     elif origin.options.skip_broken:
         remedy += f" In {syntax} one line depends on another, so none can be skipped."
-    return origin.error(error.lineno, _cause(syntax, error), remedy)
+    return origin.error(_cause(syntax, error), remedy, error.lineno)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 
 from hoptrail.ingest.facts import Facts
-from hoptrail.ingest.sources.rdf.reader import add_quads
+from hoptrail.ingest.sources.rdf.batches import BatchEncoder
 from hoptrail.ingest.tables.layout.table import Table
 
 _IRI = r"(?:https?://|urn:)[^\s<>\"]+"
@@ -21,11 +21,16 @@ _QUOTED = re.compile(r'(".*")(?:@([a-zA-Z][\w-]*)|\^\^<([^\s<>]+)>)?', re.DOTALL
 def holds_rdf_triples(table: Table) -> bool:
     """Whether an edge list has three columns, and IRIs for its first subjects and relations."""
     ends = table.ends
-    if table.grid.holds or not ends or ends.relation is None or sum(map(bool, table.header)) != 3:
+    if (
+        table.grid.row_type
+        or not ends
+        or ends.relation is None
+        or sum(map(bool, table.header)) != 3
+    ):
         return False
     width = len(table.header)
     rows = [cells for line, cells in table.grid.sample if line >= table.start]
-    cells = [row[at] for row in rows if len(row) == width for at in (ends.subject, ends.relation)]
+    cells = [row[col] for row in rows if len(row) == width for col in (ends.subject, ends.relation)]
     return any(cells) and all(map(_NODE.fullmatch, filter(None, cells)))
 
 
@@ -33,17 +38,13 @@ def read_triple_tables(tables: Sequence[Table], facts: Facts) -> None:
     """Add the triples of such tables. An object that is no IRI or blank node is a literal."""
     scopes: set[str] = set()
     for table in tables:
-        scope = table.grid.path.name
-        while scope in scopes:
-            scope += "+"
-        scopes.add(scope)
-        add_quads(_quads(table), table.origin, scope, facts)
+        BatchEncoder(table.origin, table.grid.path.name, scopes, facts).add_quads(_quads(table))
 
 
 def _quads(table: Table) -> Iterator[Quad]:
     assert table.ends is not None
     for line, cells in table.rows():
-        subject, relation, target = (cells[at or 0] for at in table.ends)
+        subject, relation, target = (cells[col or 0] for col in table.ends)
         start, predicate = _node(subject), _node(relation)
         if start is None or not isinstance(predicate, NamedNode):
             cause = "the subject or the relation is no valid IRI, as those of the first rows are"

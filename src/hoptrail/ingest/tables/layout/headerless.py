@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from hoptrail.ingest.files.messages import how_to_set, quote
 from hoptrail.ingest.tables.cells import looks_like_value, mostly_values, relation_share
-from hoptrail.ingest.tables.grid import Grid, Row
+from hoptrail.ingest.tables.grid import Grid, Row, column_cells, used_width
 from hoptrail.ingest.tables.layout import headings
 from hoptrail.ingest.tables.layout.table import EdgeColumns, Table
 
@@ -16,6 +16,7 @@ _ROLES = ("subject", "relation", "object")
 _WORDS = re.compile(r"[^\W\d]{2}[^\d]*")
 _ADD_HEADER = "Add a first line that names the columns, such as subject,relation,object"
 _DIGIT = re.compile(r"\d")
+_YEAR = re.compile(r"(19|20)\d\d(-\d\d)*")
 _ENOUGH_ROWS = 4
 _MANY_NODES = 50
 
@@ -27,16 +28,17 @@ def is_header(grid: Grid, rows: Sequence[Row]) -> bool:
         InputError: It could as well be a header as a triple.
     """
     (line, first), *rest = rows
-    used = [at for at, cell in enumerate(first) if cell]
-    names = [first[at] for at in used]
+    used = [col for col, cell in enumerate(first) if cell]
+    names = [first[col] for col in used]
     below = [cells for _, cells in rest if len(cells) > used[-1] and cells != first]
-    columns = [[cells[at] for cells in below if cells[at]] for at in used]
+    columns = [column_cells(below, col) for col in used]
     keyed = _has_key_heading(names) or names[1:2] == [f"{names[0]}Label"]
     if len(used) < 2 or any(name in column for name, column in zip(names, columns, strict=True)):
         return keyed and (len(used) != 3 or names[1] not in columns[1])
     # Years head columns, but only beside other headings.
     if keyed or (len(used) > 3 and not looks_like_value(names[0])):
-        return keyed or sum(map(looks_like_value, names)) in (0, *_year_counts(names))
+        years = len(list(filter(_YEAR.fullmatch, names)))
+        return keyed or sum(map(looks_like_value, names)) in (0, years if years > 1 else 0)
     if any(map(looks_like_value, names)) or not below:
         return False
     numeric = [mostly_values(set(column), 0.8) for column in columns]
@@ -45,15 +47,17 @@ def is_header(grid: Grid, rows: Sequence[Row]) -> bool:
             return False
         if not any(numeric):
             remedy = f"If it is an edge, {how_to_set('header = false')}."
-            grid.origin.warn(line, f"{quote(', '.join(names))} is read as a header. {remedy}")
+            grid.origin.warn(f"{quote(', '.join(names))} is read as a header. {remedy}", line)
         return True
     subjects, _, targets = columns
     if {names[0], names[2]} & {*subjects, *targets}:
         return False
-    return numeric[0] or numeric[1] or _heads_three(grid, line, names, columns, numeric[2])
+    return (
+        numeric[0] or numeric[1] or _is_three_column_header(grid, line, names, columns, numeric[2])
+    )
 
 
-def _heads_three(
+def _is_three_column_header(
     grid: Grid, line: int, names: list[str], columns: list[list[str]], ends_in_values: bool
 ) -> bool:
     """Whether three words that occur on no other line are a header, and not a triple."""
@@ -62,24 +66,24 @@ def _heads_three(
         return False
     one_each = len(set(subjects)) == len(subjects)
     alike = len({name[0].islower() for name in names}) == 1
-    worded = relation_share(relations) > 0.5
-    if one_each and alike and (ends_in_values or (names[1].islower() and not worded)):
+    relation_like = relation_share(relations) > 0.5
+    if one_each and alike and (ends_in_values or (names[1].islower() and not relation_like)):
         return True
-    if worded and not (alike and (len(relations) >= _ENOUGH_ROWS or names[1].istitle())):
+    if relation_like and not (alike and (len(relations) >= _ENOUGH_ROWS or names[1].istitle())):
         return False
-    if worded and not (one_each and 2 * len(set(relations)) <= len(relations)):
+    if relation_like and not (one_each and 2 * len(set(relations)) <= len(relations)):
         grid.origin.warn(
-            line,
             f"this is read as a triple, though {quote(names[1])} is on no other line. "
             "If it is a header, rename the columns subject, relation and object.",
+            line,
         )
         return False
     raise grid.origin.error(
-        line,
         f"{quote(', '.join(names))} may be a header or a triple",
         f"If it is a triple, {how_to_set('header = false')}. If it heads a table with one row for "
-        "each thing, set header = true. If it heads triples, rename the columns subject, relation "
+        "each node, set header = true. If it heads triples, rename the columns subject, relation "
         "and object.",
+        line,
     )
 
 
@@ -95,25 +99,25 @@ def table_without_header(grid: Grid) -> Table:
     subject, relation, target = (
         column - 1 if isinstance(column, int) and column <= width else None for column in given
     )
-    spare = [at for at in range(left, width) if at not in (subject, relation, target)]
+    spare = [col for col in range(left, width) if col not in (subject, relation, target)]
     if width - left < 2:
         raise origin.error(
-            line,
             "expected columns separated by commas, semicolons, tabs or bars",
             f"""If spaces separate them, {how_to_set('delimiter = " "')}. If this is RDF, end the """
             "file's name with .nt or .ttl.",
+            line,
         )
     if (subject is None or target is None) and width - left > 3:
         raise origin.error(
-            line,
             f"expected 3 columns (subject, relation, object) or a header, found {width - left}",
             f"{_ADD_HEADER}, or {how_to_set('subject, relation and object to column numbers')}.",
+            line,
         )
     subject = spare.pop(0) if subject is None and spare else subject
     target = spare.pop() if target is None and spare else target
     if subject is None or target is None or len({subject, relation, target}) < 3:
         raise origin.error(
-            None, "the options give one column two roles", "Give each a column of its own."
+            "the options give one column two roles", "Give each a column of its own."
         )
     ends = EdgeColumns(
         subject, spare[0] if relation is None and len(spare) == 1 else relation, target
@@ -121,7 +125,7 @@ def table_without_header(grid: Grid) -> Table:
     if not any(isinstance(column, int) for column in given) and ends.relation is not None:
         ends = _check_order(grid, line, [row for row in rows if _span(row) == (left, width)], ends)
     roles = dict(zip(ends, _ROLES, strict=True))
-    header = [roles.get(at, f"column {at + 1}" if at >= left else "") for at in range(width)]
+    header = [roles.get(col, f"column {col + 1}" if col >= left else "") for col in range(width)]
     return Table(grid, header, 0, headed=False, ends=ends)
 
 
@@ -134,14 +138,8 @@ def _has_key_heading(names: Sequence[str]) -> bool:
     )
 
 
-def _year_counts(names: Sequence[str]) -> list[int]:
-    years = sum(re.fullmatch(r"(19|20)\d\d(-\d\d)*", name) is not None for name in names)
-    return [years] if years > 1 else []
-
-
 def _span(cells: Sequence[str]) -> tuple[int, int]:
-    used = [at for at, cell in enumerate(cells) if cell]
-    return used[0], used[-1] + 1
+    return next(col for col, cell in enumerate(cells) if cell), used_width(cells)
 
 
 def _check_order(
@@ -150,39 +148,41 @@ def _check_order(
     """Refuse columns that do not look like subject, relation and object, in that order."""
     assert ends.relation is not None
     first, middle, last = (
-        {cells[at] for cells in rows} for at in range(ends.subject, ends.object + 1)
+        {cells[col] for cells in rows} for col in range(ends.subject, ends.object + 1)
     )
     if mostly_values(last, 1) and mostly_values(middle, 1) and any("." in cell for cell in last):
         return ends._replace(relation=None, object=ends.relation)  # a weight after two numbers
-    for at, own, other in ((ends.object, last, first), (ends.subject, first, last)):
-        if len(own) < len(rows) and _is_more_like_relations(own, middle, other, at == ends.object):
+    for col, texts, other in ((ends.object, last, first), (ends.subject, first, last)):
+        if len(texts) < len(rows) and _is_more_like_relations(
+            texts, middle, other, col == ends.object
+        ):
             subject, target = (
-                other + 1 for other in range(ends.subject, ends.object + 1) if other != at
+                other + 1 for other in range(ends.subject, ends.object + 1) if other != col
             )
-            choice = f"subject = {subject}, relation = {at + 1} and object = {target}"
+            choice = f"subject = {subject}, relation = {col + 1} and object = {target}"
             raise grid.origin.error(
-                line,
-                f"there is no header, and column {at + 1} ({quote(rows[0][at])}) looks more like "
+                f"there is no header, and column {col + 1} ({quote(rows[0][col])}) looks more like "
                 f"the relation than column {ends.relation + 1} ({quote(rows[0][ends.relation])})",
                 f"{_ADD_HEADER}, in their order, or {how_to_set(choice)}.",
+                line,
             )
     _check_direction(grid, rows, ends)
     return ends
 
 
-def _is_more_like_relations(own: set[str], middle: set[str], other: set[str], last: bool) -> bool:
+def _is_more_like_relations(texts: set[str], middle: set[str], other: set[str], last: bool) -> bool:
     """Whether the distinct cells of an outer column make better relations than the middle one's."""
-    if len(own) > len(middle) or mostly_values(own, 0.5):
+    if len(texts) > len(middle) or mostly_values(texts, 0.5):
         return False
-    worded, usual = relation_share(own), relation_share(middle)
-    if worded >= 0.9 and usual <= 0.5:
+    relation_like, usual = relation_share(texts), relation_share(middle)
+    if relation_like >= 0.9 and usual <= 0.5:
         return True
-    if worded < usual or own & other or len(own) == len(middle):
+    if relation_like < usual or texts & other or len(texts) == len(middle):
         return False
     # Nodes turn up at both ends of edges, have ids of one sort, and far outnumber relations.
     shared = 5 * len(middle & other) >= len(middle)
-    numbered = all(map(_DIGIT.search, middle | other)) and not all(map(_DIGIT.search, own))
-    return shared or numbered or (last and len(middle) >= max(_MANY_NODES, 5 * len(own)))
+    numbered = all(map(_DIGIT.search, middle | other)) and not all(map(_DIGIT.search, texts))
+    return shared or numbered or (last and len(middle) >= max(_MANY_NODES, 5 * len(texts)))
 
 
 def _check_direction(grid: Grid, rows: Sequence[list[str]], ends: EdgeColumns) -> None:
@@ -192,12 +192,13 @@ def _check_direction(grid: Grid, rows: Sequence[list[str]], ends: EdgeColumns) -
     subjects = defaultdict(set)
     for cells in rows:
         subjects[cells[ends.relation]].add(cells[ends.subject])
-    numeric = [relation for relation, own in subjects.items() if mostly_values(own, 1)]
-    others = {cell for relation, own in subjects.items() if relation not in numeric for cell in own}
+    numeric = [relation for relation, texts in subjects.items() if mostly_values(texts, 1)]
+    others = {
+        cell for relation, texts in subjects.items() if relation not in numeric for cell in own
+    }
     if numeric and others and not any(subjects[relation] & others for relation in numeric):
         choice = f"subject = {ends.object + 1} and object = {ends.subject + 1}"
         grid.origin.warn(
-            None,
             f"the subjects of {quote(numeric[0])} are all numbers or dates, and no object is. "
-            f"If the columns are the other way round, {how_to_set(choice)}.",
+            f"If the columns are the other way round, {how_to_set(choice)}."
         )

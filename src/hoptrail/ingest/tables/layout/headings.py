@@ -61,17 +61,22 @@ def find_heading(
     return next((headings.index(heading) for heading in wanted if heading in headings), None)
 
 
+def without(header: Sequence[str], *cols: int | None) -> list[str]:
+    """Return a header with some columns' headings blanked, so that no search finds them."""
+    return ["" if col in cols else heading for col, heading in enumerate(header)]
+
+
 def end_column(header: Sequence[str], known: Sequence[str]) -> int | None:
     """The column for one end of an edge: `source`, `source_id`, `Source Node` and the like."""
     # One letter and a suffix spell other words.
-    at = find_heading(header, [base for base in known if len(base) > 1], _END_SUFFIXES)
-    return find_heading(header, known) if at is None else at
+    col = find_heading(header, [base for base in known if len(base) > 1], _END_SUFFIXES)
+    return find_heading(header, known) if col is None else col
 
 
 def relation_column(header: Sequence[str]) -> int | None:
     """The column that names an edge's relation."""
-    at = find_heading(header, RELATIONS[:-2], _RELATION_SUFFIXES)
-    return find_heading(header, RELATIONS) if at is None else at
+    col = find_heading(header, RELATIONS[:-2], _RELATION_SUFFIXES)
+    return find_heading(header, RELATIONS) if col is None else col
 
 
 def find_column(header: Sequence[str], column: ColumnRef | None) -> int | None:
@@ -87,8 +92,3 @@ def table_noun(name: str) -> str:
     """What a file's or a sheet's name says that it lists, without numbers. "" if nothing."""
     words = [word for word in heading_words(name) if word.isalpha()]
     return " ".join(word for word in words if not _GENERIC.fullmatch(word) or not word.isascii())
-
-
-def word_stem(word: str) -> str:
-    """A rough stem, under which "companies" and "company" agree."""
-    return re.sub(r"(ies|y|ie)$|(?<=[sxh])es$|(?<!s)s$", "", word).removesuffix("e")

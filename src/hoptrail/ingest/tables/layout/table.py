@@ -10,7 +10,7 @@ from typing import NamedTuple
 from hoptrail.graph.notations import read_amount
 from hoptrail.ingest.files.messages import Origin, how_to_set, quote
 from hoptrail.ingest.tables.cells import TOTALS, looks_like_value
-from hoptrail.ingest.tables.grid import Grid, Row
+from hoptrail.ingest.tables.grid import Grid, Row, used_width
 
 _TOO_MANY = {
     ",": 'A value that contains a comma needs quotes: "Paris, Texas".',
@@ -62,7 +62,7 @@ class Table:
                 if usual or self._is_data(*last):
                     yield last
             last = row
-        if last and not self._is_foot(*last) and self._is_data(*last):
+        if last and not self._is_footer(*last) and self._is_data(*last):
             yield last
 
     def _is_data(self, line: int, cells: list[str]) -> bool:
@@ -75,9 +75,7 @@ class Table:
         if cells[0].startswith(("#", "```")) and not any(cells[1:]) and len(cells) < width:
             return False
         if len(cells) < width or any(cells[width:]):
-            found = (
-                len(cells) if len(cells) < width else max(at for at, c in enumerate(cells, 1) if c)
-            )
+            found = len(cells) if len(cells) < width else used_width(cells)
             shown = ", ".join(heading for heading in self.header[:6] if heading)
             self.origin.reject_line(
                 line,
@@ -89,7 +87,7 @@ class Table:
             return False
         return True
 
-    def _is_foot(self, line: int, cells: list[str]) -> bool:
+    def _is_footer(self, line: int, cells: list[str]) -> bool:
         totals = self.origin.options.totals
         if totals or (self._is_labelled_total(cells) and self._adds_up(line, cells)):
             self._leave_out(line, "totals")
@@ -113,22 +111,22 @@ class Table:
         if "" in cells[: len(self.header)]:
             return True
         above = [row for number, row in self.grid.rows() if self.start <= number < line]
-        for at, cell in enumerate(cells):
+        for col, cell in enumerate(cells):
             for mark in (0, 1):
                 total = _number(cell, mark)
-                parts = sum(_number(row[at], mark) for row in above if at < len(row))
+                parts = sum(_number(row[col], mark) for row in above if col < len(row))
                 if total and math.isclose(total, parts, rel_tol=1e-3):
                     return True
         self.origin.warn(
-            line,
             "this row is read as data, since it is not the sum of the others. "
             f"To leave it out, {how_to_set('totals = true')}.",
+            line,
         )
         return False
 
     def _leave_out(self, line: int, what: str) -> None:
         self.origin.warn(
-            line, f"this row is left out as {what}. To keep it, {how_to_set('totals = false')}."
+            f"this row is left out as {what}. To keep it, {how_to_set('totals = false')}.", line
         )
 
 
