@@ -1,4 +1,4 @@
-"""What a user can say about how graph files are read: the `[read]` table of a description file."""
+"""The options for reading graph files: the `[read]` table of a description file."""
 
 from __future__ import annotations
 
@@ -15,7 +15,31 @@ _MARKS = {".": "point", ",": "comma"}
 
 
 class ReadOptions(BaseModel):
-    """How to read a graph's files. Whatever is left out is worked out from the files."""
+    """How to read a graph's files. Whatever is left out is worked out from the files.
+
+    Attributes:
+        encoding: The text encoding, such as cp1251.
+        delimiter: The character between columns, or "tab".
+        quoted: Whether quotes enclose cells, or are text.
+        decimal: The decimal mark: 1,234.5 has a point, and 1.234,5 a comma.
+        dates: Whether 03/04/2020 is in April or in March.
+        serials: What a spreadsheet's day numbers, such as 45292, are in a date column.
+        header: Whether a table has a row of headings.
+        totals: Whether a table's last row holds totals, and is to be left out.
+        sheet: The one sheet to read from a workbook.
+        subject: The column where an edge starts.
+        relation: The column of an edge's relation.
+        object: The column where an edge ends.
+        id: The column that identifies a row's node.
+        name: The column that names a row's node.
+        type: The column that gives a row's type.
+        links: The columns that hold other rows' ids.
+        separator: What separates several values in one cell, such as ";".
+        skip_broken: Skip, count and show broken lines, instead of stopping at the first.
+        exclude: Files of a folder or archive to leave out, such as "old/*.csv".
+        max_unpacked_mb: How many megabytes one compressed file may unpack to.
+        files: Options for just the files that match a glob pattern.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -67,7 +91,11 @@ class ReadOptions(BaseModel):
         return _MARKS.get(mark, mark) if isinstance(mark, str) else mark
 
     def for_file(self, name: str) -> ReadOptions:
-        """These options, overridden by each entry of `files` whose pattern the name matches."""
+        """Return the options that apply to one file.
+
+        Args:
+            name: The file's path. Each entry of `files` that matches it overrides those before.
+        """
         options = self
         for pattern, own in self.files.items():
             if pattern and PurePath(name).match(pattern):

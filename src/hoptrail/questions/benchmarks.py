@@ -17,7 +17,10 @@ _QUOTED = re.compile(r'"([^"]|"")*"')
 
 
 def from_metaqa(line: str) -> dict[str, Any]:
-    """`who directed [Heat]<tab>Michael Mann|Dick Richards`. Brackets and answers are optional."""
+    """Return the record for a line such as `who directed [Heat]<tab>Michael Mann|Dick Richards`.
+
+    Brackets and answers are optional.
+    """
     marked, *columns = map(_unquoted, line.rstrip().split("\t"))
     if len(columns) > 1:
         raise InputError(
@@ -33,17 +36,17 @@ def from_metaqa(line: str) -> dict[str, Any]:
 
 
 def _unquoted(column: str) -> str:
-    """A column without the quotes that a spreadsheet puts around it."""
+    """Return a column without the quotes that a spreadsheet puts around it."""
     return column[1:-1].replace('""', '"') if _QUOTED.fullmatch(column) else column
 
 
 def split_items(text: str) -> list[str]:
-    """The items of `a|b|c`."""
+    """Return the items of `a|b|c`."""
     return [item.strip() for item in text.split("|") if item.strip()]
 
 
 def unbracket(marked: str) -> tuple[str, list[str]]:
-    """A question without its outermost pairs of brackets, and what stood inside them."""
+    """Return a question without its outermost pairs of brackets, and what stood inside them."""
     pieces, topics = [], []
     depth = opened = copied = 0
     for position, character in enumerate(marked):
@@ -60,7 +63,7 @@ def unbracket(marked: str) -> tuple[str, list[str]]:
 
 
 def from_benchmark(record: object) -> object:
-    """A WebQSP or ComplexWebQuestions record in our fields. Any other is returned as it is."""
+    """Return a WebQSP or ComplexWebQuestions record in our fields, and any other as it is."""
     if not isinstance(record, Mapping):
         return record
     if "RawQuestion" in record:

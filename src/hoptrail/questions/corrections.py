@@ -6,7 +6,6 @@ cut off by a kill, and training would stop at the half line.
 
 from __future__ import annotations
 
-import glob
 import json
 import logging
 import os
@@ -26,14 +25,21 @@ from hoptrail.storage import MANIFEST, locked, replace_file, unreadable
 FORMAT_FIELD, FORMAT = "correction_format", 1
 
 _VERSIONS = re.compile(rb'[{,] *"%b": *(\d{1,9})' % FORMAT_FIELD.encode())
-_ANOTHER = "Name a new file for corrections. Training reads several files at once."
+_USE_NEW_FILE = "Name a new file for corrections. Training reads several files at once."
 
 _log = logging.getLogger("hoptrail")
-_turn = threading.Lock()  # threads queue here, where the file's lock would have them poll
+_thread_lock = threading.Lock()  # threads queue here, where the file's lock would have them poll
 
 
 def correction_line(record: Mapping[str, Any]) -> bytes:
-    """A record as the file holds it. Raises `InputError` for one too long to be read back."""
+    """Return a record as a line of a corrections file.
+
+    Args:
+        record: A question's JSON fields, to which the format's version is added.
+
+    Raises:
+        InputError: The line would be too long to be read back.
+    """
     line = json.dumps({**record, FORMAT_FIELD: FORMAT}, ensure_ascii=False).encode()
     if len(line) > MAX_TEXT_BYTES:
         raise InputError(
@@ -44,7 +50,14 @@ def correction_line(record: Mapping[str, Any]) -> bytes:
 
 
 def check_corrections(path: Path) -> None:
-    """Raise `InputError` now, if corrections could not be added later. Nothing is changed."""
+    """Check that corrections could be added to a file later. Nothing is changed.
+
+    Args:
+        path: It need not exist yet.
+
+    Raises:
+        InputError: It cannot be written, holds something else, or is in a newer format.
+    """
     _contents(path)
     try:
         tempfile.TemporaryFile(dir=next(p for p in path.resolve().parents if p.exists())).close()
@@ -55,27 +68,32 @@ def check_corrections(path: Path) -> None:
 
 
 def add_corrections(path: Path, lines: bytes) -> None:
-    """Add whole lines. They are on the disk when this returns, whoever else is adding some."""
-    _check_place(path)
-    with _turn, locked(path):
-        kept, torn = _contents(path)
-        place = path.resolve()
-        for stale in place.parent.glob(glob.escape(f".{place.name}.hoptrail-") + "[0-9a-f]" * 8):
-            stale.unlink(missing_ok=True)  # from a writer that was killed
-        if torn:
-            _set_aside(path, torn)
+    """Append corrections. They are on the disk when this returns, whoever else is adding some.
+
+    Args:
+        path: It is made if it is missing. A last line that breaks off is moved to `NAME.torn`.
+        lines: One or more results of `correction_line`, joined.
+
+    Raises:
+        InputError: As for `check_corrections`.
+    """
+    _check_path(path)
+    with _thread_lock, locked(path):
+        kept, partial = _contents(path)
+        if partial:
+            _set_aside(path, partial)
         with replace_file(path) as new:
             if path.exists():
                 shutil.copymode(path, new)
             new.write_bytes(kept + lines)
 
 
-def _check_place(path: Path) -> None:
+def _check_path(path: Path) -> None:
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a file.\nGive a name such as corrections.jsonl.")
         if path.exists() and not os.access(path, os.W_OK):
-            raise InputError(f"{path} is read-only.\n{_ANOTHER}")
+            raise InputError(f"{path} is read-only.\n{_USE_NEW_FILE}")
         if (path.resolve().parent / MANIFEST).exists():
             raise InputError(
                 f"{path} lies in the folder of a model or graph, which is replaced as a whole.\n"
@@ -86,38 +104,42 @@ def _check_place(path: Path) -> None:
 
 
 def _contents(path: Path) -> tuple[bytes, bytes]:
-    """The file's whole lines, and a last one that breaks off, as another program may leave it."""
-    _check_place(path)
+    """Return the file's whole lines, and a last one that another program left unfinished."""
+    _check_path(path)
     try:
         content = path.read_bytes() if path.exists() else b""
     except OSError as error:
         raise unreadable(path, error) from error
     last = content[max(content.rfind(b"\n"), content.rfind(b"\r")) + 1 :]
-    torn = last if last.startswith(b"{") and _parsed(last.decode(errors="replace")) is None else b""
-    kept = content[: len(content) - len(torn)]
+    partial = (
+        last
+        if last.startswith(b"{") and _json_or_none(last.decode(errors="replace")) is None
+        else b""
+    )
+    kept = content[: len(content) - len(partial)]
     try:
         first = kept.decode("utf-8-sig").lstrip().partition("\n")[0].partition("\r")[0]
     except UnicodeDecodeError:
-        raise InputError(f"{path} is compressed, or is not UTF-8 text.\n{_ANOTHER}") from None
-    if first and not (isinstance(record := _parsed(first), dict) and "question" in record):
-        raise InputError(f"{path} is not a question file in JSON Lines.\n{_ANOTHER}")
+        raise InputError(f"{path} is compressed, or is not UTF-8 text.\n{_USE_NEW_FILE}") from None
+    if first and not (isinstance(record := _json_or_none(first), dict) and "question" in record):
+        raise InputError(f"{path} is not a question file in JSON Lines.\n{_USE_NEW_FILE}")
     if (newest := max(map(int, _VERSIONS.findall(kept)), default=0)) > FORMAT:
         raise InputError(
             f"{path} holds corrections in format {newest}, and this hoptrail writes {FORMAT}.\n"
             "Upgrade hoptrail."
         )
-    return (kept if not kept or kept.endswith(b"\n") else kept + b"\n"), torn
+    return (kept if not kept or kept.endswith(b"\n") else kept + b"\n"), partial
 
 
-def _parsed(line: str) -> object:
+def _json_or_none(line: str) -> object:
     try:
         return json.loads(line)
     except (ValueError, RecursionError):
         return None
 
 
-def _set_aside(path: Path, torn: bytes) -> None:
+def _set_aside(path: Path, partial: bytes) -> None:
     aside = path.with_name(f"{path.name}.torn")
     with replace_file(aside) as new:
-        new.write_bytes((aside.read_bytes() if aside.exists() else b"") + torn + b"\n")
+        new.write_bytes((aside.read_bytes() if aside.exists() else b"") + partial + b"\n")
     _log.warning("The last line of %s broke off, so it was moved to %s.", path, aside)

@@ -1,4 +1,4 @@
-"""A question as a JSON object, in both directions."""
+"""Convert a question to and from a JSON object."""
 
 from __future__ import annotations
 
@@ -20,7 +20,14 @@ _LARGEST_EXACT_FLOAT = 2**53
 
 
 def check_text(text: str) -> None:
-    """Raise `InputError` for a question that is blank, huge or not text."""
+    """Check that a text can be asked as a question.
+
+    Args:
+        text: As typed, with any padding.
+
+    Raises:
+        InputError: It is blank, is over `MAX_CHARACTERS`, or is not valid Unicode.
+    """
     if not text.strip():
         raise InputError('the question is blank.\nAsk one, such as "who directed Heat?".')
     if len(text) > MAX_CHARACTERS:
@@ -41,6 +48,9 @@ def question_from_json(
         default_id: The id to use where the record has none.
         origin: Its file and line. The caller adds them to the message of an `InputError`.
         need_text: False accepts a record without `question`, which is enough to score against.
+
+    Raises:
+        InputError: It is no object, lacks its question, or has a field of the wrong type.
     """
     if not isinstance(record, Mapping):
         raise InputError(f"expected a JSON object, found {quote_json(record)}.\nWrite {_EXAMPLE}.")
@@ -74,13 +84,17 @@ def question_from_json(
 
 
 def question_to_json(question: Question) -> dict[str, Any]:
-    """The record that `question_from_json` reads back. Empty fields and `origin` are left out."""
+    """Return the record that `question_from_json` reads back.
+
+    Args:
+        question: Its `origin` and its empty optional fields are left out.
+    """
     record: dict[str, Any] = {"id": question.id, "question": question.text}
     if question.answers is not None:
-        record["answers"] = _written(question.answers)
+        record["answers"] = list(map(_reference_to_json, question.answers))
     optional = {
-        "alt_answers": [_written(answers) for answers in question.alt_answers],
-        "topics": _written(question.topics),
+        "alt_answers": [list(map(_reference_to_json, answers)) for answers in question.alt_answers],
+        "topics": list(map(_reference_to_json, question.topics)),
         "sparql": question.sparql,
         "tags": list(question.tags),
     }
@@ -88,7 +102,14 @@ def question_to_json(question: Question) -> dict[str, Any]:
 
 
 def identifier(value: object) -> str | None:
-    """An id as a string, or None where there is none."""
+    """Return a JSON id as a string.
+
+    Args:
+        value: A string or a number, where 7.0 is "7". None and "" give None.
+
+    Raises:
+        InputError: It is of another type.
+    """
     if value is None or value == "":
         return None
     if isinstance(value, bool) or not isinstance(value, str | int | float):
@@ -99,7 +120,15 @@ def identifier(value: object) -> str | None:
 
 
 def scalar(value: object, field: str) -> str | float | bool:
-    """A name, value, number, or yes or no. An integer that no float holds stays as its digits."""
+    """Return a JSON name, value, number or boolean as an answer.
+
+    Args:
+        value: An integer that no float holds exactly is returned as its digits.
+        field: The field that it came from, for the message.
+
+    Raises:
+        InputError: It is null, a list, an object, or a number that is not finite.
+    """
     if isinstance(value, str):
         return _string(value, field)
     if isinstance(value, bool):
@@ -115,7 +144,11 @@ def scalar(value: object, field: str) -> str | float | bool:
 
 
 def quote_json(value: object) -> str:
-    """A value as a message quotes it."""
+    """Return a value as JSON, for a message.
+
+    Args:
+        value: Its JSON is cut to 80 characters.
+    """
     text = json.dumps(value, default=repr)
     return text if len(text) <= 80 else text[:79] + "…"
 
@@ -128,7 +161,7 @@ def _string(value: object, field: str) -> str:
 
 
 def _items(value: object) -> list[object]:
-    """A list field's items. A lone item may stand without its brackets."""
+    """Return a list field's items. A lone item may stand without its brackets."""
     if value is None:
         return []
     return value if isinstance(value, list) else [value]
@@ -146,12 +179,9 @@ def _reference(item: object, field: str) -> Reference:
     return scalar(item, field)
 
 
-def _written(references: tuple[Reference, ...]) -> list[object]:
-    def write(reference: Reference) -> object:
-        if isinstance(reference, Node):
-            return {"id": reference.id}
-        if isinstance(reference, float) and abs(reference) <= _LARGEST_EXACT_FLOAT:
-            return int(reference) if reference.is_integer() else reference
-        return reference
-
-    return [write(reference) for reference in references]
+def _reference_to_json(reference: Reference) -> object:
+    if isinstance(reference, Node):
+        return {"id": reference.id}
+    if isinstance(reference, float) and abs(reference) <= _LARGEST_EXACT_FLOAT:
+        return int(reference) if reference.is_integer() else reference
+    return reference

@@ -5,21 +5,20 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hoptrail.description.read_options import ReadOptions
 from hoptrail.description.tables import check_description
 from hoptrail.errors import InputError
+from hoptrail.ingest.files.messages import Origin
 from hoptrail.ingest.files.unpacking import File, is_zip, open_zip
 from hoptrail.ingest.source_files import log_skipped
 from hoptrail.ingest.sources.delimited import text_grid
 from hoptrail.ingest.sources.workbook import read_sheets
-from hoptrail.ingest.tables.grid import Grid
 from hoptrail.ingest.tables.layout.detection import MAX_TITLE_ROWS
 from hoptrail.questions.benchmarks import from_benchmark, from_metaqa
 from hoptrail.questions.fields import (
@@ -32,7 +31,7 @@ from hoptrail.questions.fields import (
 from hoptrail.questions.lines import numbered_lines, open_records, parse_json_line, whole_text
 from hoptrail.questions.plain import plain_lines
 from hoptrail.questions.record import Question
-from hoptrail.questions.tables import QuestionTable, choose_sheet, is_header
+from hoptrail.questions.tables import choose_sheet, is_header, table_records
 
 __all__ = [
     "BadRecord",
@@ -70,7 +69,11 @@ class QuestionFile(os.PathLike[str]):
     """A question file with how to read it, to pass in place of its path.
 
     Args:
+        path: The file, in any of the question formats.
         read: `skip_broken`, `encoding`, `delimiter`, `quoted`, `decimal`, `dates` or `sheet`.
+
+    Raises:
+        InputError: An option is unknown, or has a wrong value.
     """
 
     def __init__(self, path: str | os.PathLike[str], **read: Any) -> None:
@@ -81,18 +84,27 @@ class QuestionFile(os.PathLike[str]):
         return self._path
 
 
-class _Entry(NamedTuple):
-    """A record's place, and a call that gives its fields or raises `InputError`."""
+class _Entries(NamedTuple):
+    """A file's unparsed records by number, and the call that gives one's fields or raises."""
 
-    number: int
-    parse: Callable[[], object]
-    unit: str = "line"
+    origin: Origin
+    items: Iterable[tuple[int, Any]]
+    parse: Callable[[Any], object] = dict
 
 
 def read_questions(
     path: str | os.PathLike[str], *, need_text: bool = True, options: ReadOptions | None = None
 ) -> list[Question]:
-    """A file's questions. Raises `InputError` at the first bad record, unless `skip_broken`."""
+    """Read a file's questions, in order.
+
+    Args:
+        path: A path, or a `QuestionFile`, whose own options then apply.
+        need_text: False lets a record hold answers without their question.
+        options: As for `scan_questions`. With `skip_broken`, bad records are left out and logged.
+
+    Raises:
+        InputError: The file is unusable, or a record is bad and is not skipped.
+    """
     records = scan_questions(path, need_text=need_text, options=options)
     return valid_questions(records, skip_broken=bool(options and options.skip_broken))
 
@@ -100,7 +112,15 @@ def read_questions(
 def valid_questions(
     records: Sequence[Question | BadRecord], *, skip_broken: bool = False
 ) -> list[Question]:
-    """The good records. A bad one raises `InputError`, or is skipped, counted and shown."""
+    """Return the good ones among some records.
+
+    Args:
+        records: From `scan_questions`.
+        skip_broken: Log the bad records and leave them out.
+
+    Raises:
+        InputError: A record is bad and `skip_broken` is off, or all are bad.
+    """
     bad = [record.message for record in records if isinstance(record, BadRecord)]
     if bad and (not skip_broken or len(bad) == len(records)):
         raise InputError(bad[0])
@@ -111,29 +131,36 @@ def valid_questions(
 def scan_questions(
     path: str | os.PathLike[str], *, need_text: bool = True, options: ReadOptions | None = None
 ) -> list[Question | BadRecord]:
-    """A file's records in order, good and bad. Raises `InputError` only for the file as a whole.
+    """Read a file's records in order, good and bad.
 
     Args:
+        path: A path, or a `QuestionFile`, whose own options then apply.
         need_text: False lets a record hold answers without their question.
         options: Its `encoding`, `delimiter`, `quoted`, `decimal`, `dates` and `sheet` apply.
+
+    Raises:
+        InputError: The file as a whole is missing, empty or in no known format.
     """
     if isinstance(path, QuestionFile):
         found = scan_questions(Path(path), need_text=need_text, options=path.options)
         return [*valid_questions(found, skip_broken=True)] if path.options.skip_broken else found
     with open_records(Path(path), options) as file:
-        records = [_record(entry, file.origin.label, need_text) for entry in _entries(file)]
+        entries = _entries(file)
+        records = {line: _record(entries, line, item, need_text) for line, item in entries.items}
+    for (origin, line), why in file.origin.log.skipped.items():
+        records[line] = BadRecord(str(line), "", str(origin.error(*why, line)))
     if not records:
         raise InputError(f"{path}: the file holds no questions.\nWrite one question a line.")
-    return records
+    return [records[line] for line in sorted(records)]
 
 
-def _record(entry: _Entry, label: str, need_text: bool) -> Question | BadRecord:
-    location = f"{label}, {entry.unit} {entry.number}"
+def _record(entries: _Entries, number: int, item: object, need_text: bool) -> Question | BadRecord:
+    location = entries.origin.at(number)
     fields: object = None
     try:
-        fields = entry.parse()
+        fields = entries.parse(item)
         fields = from_benchmark(fields)
-        return question_from_json(fields, str(entry.number), location, need_text=need_text)
+        return question_from_json(fields, str(number), location, need_text=need_text)
     except InputError as error:
         known = fields if isinstance(fields, Mapping) else {}
         record_id, text = None, known.get("question")
@@ -141,42 +168,40 @@ def _record(entry: _Entry, label: str, need_text: bool) -> Question | BadRecord:
             record_id = identifier(known.get("id"))
         printable = text.encode(errors="replace").decode() if isinstance(text, str) else ""
         return BadRecord(
-            record_id or str(entry.number), printable[:MAX_CHARACTERS], f"{location}: {error}"
+            record_id or str(number), printable[:MAX_CHARACTERS], f"{location}: {error}"
         )
 
 
-def _entries(file: File) -> Iterable[_Entry]:
+def _entries(file: File) -> _Entries:
+    """Tell a file's format from its content, and split it into records."""
+    origin = file.origin
     if is_zip(file):
         with ExitStack() as stack:
-            return _table_entries(choose_sheet(read_sheets(file, open_zip(file, stack))))
+            sheet = choose_sheet(read_sheets(file, open_zip(file, stack)))
+        return _Entries(sheet.origin, table_records(sheet))
     text = whole_text(file)
     if _JSON_LIST.match(text) or _JSON_OBJECT.match(text):
-        return _document_entries(text, file.origin.label)
+        items = enumerate(_document_records(text, origin), 1)
+        return _Entries(replace(origin, unit="record"), items, _listed_record)
     lines = numbered_lines(text)
     if _JSON_LINE.search(text) and not _header_delimiter(lines[0][1], file):
-        return (_Entry(number, partial(parse_json_line, line)) for number, line in lines)
+        return _Entries(origin, lines, parse_json_line)
     for _, line in lines[:MAX_TITLE_ROWS]:
         if delimiter := _header_delimiter(line, file):
-            return _table_entries(text_grid(file, delimiter))
-    return (
-        _Entry(number, partial(from_metaqa, line))
-        for number, line in plain_lines(lines, file.origin)
-    )
+            return _Entries(origin, table_records(text_grid(file, delimiter)))
+    return _Entries(origin, plain_lines(lines, origin), from_metaqa)
 
 
-def _document_entries(text: str, path: str) -> Iterator[_Entry]:
-    """The records of one JSON document: a list, a list under "Questions", or a single record."""
+def _document_records(text: str, origin: Origin) -> list[object]:
+    """Return the records of a JSON document: a list, a list under "Questions", or one record."""
     try:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{path}: not valid JSON ({error}).\n"
-            "Give one JSON list of records, or one whole JSON object a line."
-        ) from None
+        remedy = "Give one JSON list of records, or one whole JSON object a line."
+        raise origin.error(f"not valid JSON ({error})", remedy) from None
     if isinstance(document, dict):
         document = document.get("Questions", document)
-    for number, item in enumerate(document if isinstance(document, list) else [document], 1):
-        yield _Entry(number, partial(_listed_record, item), "record")
+    return document if isinstance(document, list) else [document]
 
 
 def _listed_record(item: object) -> object:
@@ -184,25 +209,10 @@ def _listed_record(item: object) -> object:
 
 
 def _header_delimiter(line: str, file: File) -> str | None:
-    """The delimiter under which a line is a table's header, if there is one."""
+    """Return the delimiter under which a line is a table's header, if there is one."""
     if "[" in line or line.lstrip().startswith("{"):
         return None
     for delimiter in file.origin.options.delimiter or ",\t;|":
         if delimiter in line and is_header(line[:MAX_CHARACTERS].split(delimiter)):
             return delimiter
     return None
-
-
-def _table_entries(grid: Grid) -> list[_Entry]:
-    table, origin = QuestionTable(grid), grid.origin
-    entries = [
-        _Entry(line, partial(table.record, cells), origin.unit) for line, cells in table.rows
-    ]
-    entries += [
-        _Entry(line, partial(_refuse, *why)) for (_, line), why in origin.log.skipped.items()
-    ]
-    return sorted(entries, key=lambda entry: entry.number)
-
-
-def _refuse(cause: str, remedy: str) -> object:
-    raise InputError(f"{cause}.\n{remedy}")

@@ -1,4 +1,4 @@
-"""A file of records as text: opened, split into lines, and parsed as JSON."""
+"""Open a file of records as text, split it into lines, and parse those as JSON."""
 
 from __future__ import annotations
 
@@ -22,9 +22,9 @@ logger = logging.getLogger("hoptrail")
 
 @contextmanager
 def open_records(path: Path, options: ReadOptions | None = None) -> Iterator[File]:
-    """A file, or the one file in a zip archive. Its warnings are logged when it is closed.
+    """Open a file, or the one file in a zip archive. Its warnings are logged when it is closed.
 
-    Its broken lines are always noted and not raised, as each costs only its own record.
+    Broken lines are always recorded and never raised, as each costs only its own record.
     """
     options = (options or ReadOptions()).for_file(str(path))
     origin = Origin(str(path), options.model_copy(update={"skip_broken": True}), ReadLog())
@@ -48,15 +48,22 @@ def open_records(path: Path, options: ReadOptions | None = None) -> Iterator[Fil
 
 
 def read_text(path: Path) -> str:
-    """The text of a file, however it was encoded and compressed."""
+    """Return a file's whole text, with every line break as a line feed.
+
+    Args:
+        path: It may be encoded and compressed as a graph file may.
+
+    Raises:
+        InputError: It is missing, empty, damaged or binary.
+    """
     with open_records(path) as file:
         return whole_text(file)
 
 
 def whole_text(file: File) -> str:
-    """A file's text, with every line break as a line feed.
+    """Return an open file's text, with every line break as a line feed.
 
-    Bytes that are wrong in UTF-8 become lone surrogates, so `check_encoding` can blame one line.
+    Undecodable bytes become lone surrogates, so that `check_encoding` can blame one line.
     """
     text = b"".join(utf8_chunks(file)).decode(errors="surrogateescape")
     if not text.strip():
@@ -65,7 +72,11 @@ def whole_text(file: File) -> str:
 
 
 def numbered_lines(text: str) -> list[tuple[int, str]]:
-    """The lines that are not blank, with their numbers from 1."""
+    """Return the lines that are not blank, with their numbers from 1.
+
+    Args:
+        text: From `read_text`. Only a line feed ends a line.
+    """
     # Not splitlines(): a JSON string may hold U+2028 and its like unescaped.
     return [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
 
@@ -79,7 +90,14 @@ def check_encoding(text: str) -> None:
 
 
 def parse_json_line(line: str) -> object:
-    """One line of a JSON Lines file."""
+    """Parse one line of a JSON Lines file.
+
+    Args:
+        line: From `numbered_lines`.
+
+    Raises:
+        InputError: It is too long, undecodable or invalid. The caller adds the file and line.
+    """
     if len(line) > MAX_TEXT_BYTES:
         raise InputError(
             f"the line is longer than the limit of {MAX_TEXT_BYTES // MB} MB.\n"

@@ -13,7 +13,7 @@ _TOPIC = re.compile(r"\[[^\]\[]+\]")
 
 
 def plain_lines(lines: list[tuple[int, str]], origin: Origin) -> list[tuple[int, str]]:
-    """The numbered lines that hold questions.
+    """Return the numbered lines that hold questions, without comments and a heading.
 
     Raises:
         InputError: The lines are a table of another shape, and would be misread.

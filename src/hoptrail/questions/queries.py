@@ -1,4 +1,4 @@
-"""What a question's gold SPARQL gives: a plan where it converts, and answers where it has none."""
+"""Turn a question's gold SPARQL into a plan, and into answers where the question has none."""
 
 from __future__ import annotations
 
@@ -16,7 +16,13 @@ from hoptrail.questions.record import Question, Reference
 
 
 class LabelledQuestion(NamedTuple):
-    """A question with its answers, and its query's plan or else the reason that it has none."""
+    """A question with what its gold query gives.
+
+    Attributes:
+        question: With the query's results as its answers, if it had none.
+        plan: The query as a plan. None where there is no query, or it does not convert.
+        reason: Why the query does not convert.
+    """
 
     question: Question
     plan: Plan | None
@@ -24,7 +30,12 @@ class LabelledQuestion(NamedTuple):
 
 
 def read_query(graph: Graph, linker: Linker, question: Question) -> LabelledQuestion:
-    """Convert a question's query, and run it if the question has no answers.
+    """Convert a question's query to a plan, and run it if the question has no answers.
+
+    Args:
+        graph: The graph that the query is about.
+        linker: Resolves the question's topics, at which the plan starts.
+        question: One without a query is returned as it is.
 
     Raises:
         InputError: The query is refused; or it is needed for the answers, and cannot be run.

@@ -17,9 +17,13 @@ class Question:
     """One record of a question file.
 
     Attributes:
+        id: The record's own, or else its line number.
+        text: The question, without padding or the brackets that mark topics.
         answers: None where the question is unlabelled; empty where the answer is "none".
         alt_answers: Other accepted answer sets.
         topics: Where plans start. Empty where hoptrail is to find the entities itself.
+        sparql: The gold query.
+        tags: Labels by which scores are broken down.
         origin: The file and line that it came from, for messages.
     """
 

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from hoptrail.errors import InputError
 from hoptrail.graph.iris import typed_literal
 from hoptrail.graph.notations import SERIAL_DATE, read_amount, usual_spelling
 from hoptrail.graph.terms import Literal
@@ -16,6 +15,7 @@ from hoptrail.ingest.tables.dates import LIKELY_SERIAL
 from hoptrail.ingest.tables.grid import Grid, Row, TypedNumber
 from hoptrail.ingest.tables.layout.detection import MAX_TITLE_ROWS
 from hoptrail.ingest.tables.layout.headings import heading_key
+from hoptrail.ingest.tables.literals import proven_decimal_marks
 from hoptrail.questions.benchmarks import split_items
 
 _FIELDS = {
@@ -37,74 +37,85 @@ _ISO = re.compile(r"-?\d{4}-\d\d.*")
 
 
 def is_header(cells: Sequence[str]) -> bool:
-    """Whether a row holds the headings of a table of questions."""
+    """Return whether a row holds the headings of a table of questions."""
     fields = {_FIELDS.get(heading_key(heading)) for heading in cells}
     asked = any("[" in heading or heading.endswith("?") for heading in cells[:1])
     return "question" in fields or ("answers" in fields and not asked)
 
 
 def choose_sheet(sheets: Sequence[Grid]) -> Grid:
-    """The first sheet that has a header of questions."""
+    """Return the first sheet that has a header of questions, and warn of any others that do."""
     headed = [sheet for sheet in sheets if _header(sheet)]
     for other in headed[1:]:
         other.origin.leave_out("only the first sheet of questions is read")
     return (headed or sheets)[0]
 
 
-class QuestionTable:
-    """A table's rows as records."""
+def table_records(grid: Grid) -> list[tuple[int, dict[str, object]]]:
+    """Read a table's rows as records in the fields of the JSON Lines format.
 
-    def __init__(self, grid: Grid) -> None:
-        header = _header(grid)
-        if header is None:
-            raise grid.origin.error(
-                'no row has the heading "question"',
-                'Add a first row that names the columns, such as "question" and "answers".',
-            )
-        start, self._header = header
-        self._fields = [_FIELDS.get(heading_key(name), name.lower()) for name in self._header]
-        self.rows = [row for row in grid.rows() if row[0] > start and row[1] != self._header]
-        if self.rows and self._field(self.rows[-1][1], "question") in TOTALS:
-            grid.origin.warn("this row is left out as totals.", self.rows.pop()[0])
-        self._warn_of_serials(grid.origin)
-        self._usual = _usual_spellings(grid, dict(self._answers()))
+    Answers that a spreadsheet has respelled are accepted either way, through `alt_answers`.
 
-    def record(self, cells: list[str]) -> dict[str, object]:
-        """A row's fields. Answers that a spreadsheet has respelled are accepted either way."""
-        if any(cells[len(self._header) :]):
-            raise InputError(
-                f"expected {len(self._header)} columns ({', '.join(self._header)}), "
-                f"found {len(cells)}.\n"
-                'A cell that contains the delimiter needs quotes: "Paris, Texas".'
-            )
-        texts = {name: str(text) for name, text in zip(self._fields, cells, strict=False)}
-        record: dict[str, object] = {
-            name: (split_items(text) or None) if name in _LISTS else text
-            for name, text in texts.items()
-        }
-        answers = split_items(texts.get("answers", ""))
-        if not self._usual.keys().isdisjoint(answers):
-            record["alt_answers"] = [[self._usual.get(answer, answer) for answer in answers]]
-        return record
+    Args:
+        grid: A row with too many cells is rejected through its origin, and left out.
 
-    def _warn_of_serials(self, origin: Origin) -> None:
-        for line, cells in self.rows:
-            answer = self._field(cells, "answers")
-            if LIKELY_SERIAL.fullmatch(answer) and _ASKS_DATE.search(
-                self._field(cells, "question")
-            ):
-                day = usual_spelling(answer, SERIAL_DATE)[:10]
-                _warn(origin, line, answer, f"a spreadsheet's number for {day}")
-                return
+    Returns:
+        Each row's number and record.
 
-    def _field(self, cells: list[str], name: str) -> str:
-        return dict(zip(self._fields, cells, strict=False)).get(name, "")
+    Raises:
+        InputError: No row is a header.
+    """
+    rows = _named_cells(grid)
+    _warn_of_serials(rows, grid.origin)
+    # Each answer with the first line that has it. A stored number has no notation to doubt.
+    lines = {
+        answer: line
+        for line, cells in reversed(rows)
+        if not isinstance(text := cells.get("answers", ""), TypedNumber)
+        for answer in split_items(text)
+    }
+    usual = _usual_numbers(grid, lines) | _usual_dates(grid.origin, lines)
+    return [(line, _record(cells, usual)) for line, cells in rows]
 
-    def _answers(self) -> Iterator[tuple[str, int]]:
-        for line, cells in reversed(self.rows):
-            text = self._field(cells, "answers")
-            if not isinstance(text, TypedNumber):
-                yield from ((answer, line) for answer in split_items(text))
+
+def _named_cells(grid: Grid) -> list[tuple[int, dict[str, str]]]:
+    """Return the number of each row of data, and its cells by the fields that they give."""
+    if (found := _header(grid)) is None:
+        remedy = 'Add a first row that names the columns, such as "question" and "answers".'
+        raise grid.origin.error('no row has the heading "question"', remedy)
+    start, header = found
+    fields = [_FIELDS.get(heading_key(name), name.lower()) for name in header]
+    rows = []
+    for line, cells in grid.rows():
+        if line > start and any(cells[len(header) :]):
+            cause = f"expected {len(header)} columns ({', '.join(header)}), found {len(cells)}"
+            remedy = 'A cell that contains the delimiter needs quotes: "Paris, Texas".'
+            grid.origin.reject_line(line, cause, remedy)
+        elif line > start and cells != header:
+            rows.append((line, dict(zip(fields, cells, strict=False))))
+    if rows and rows[-1][1].get("question") in TOTALS:
+        grid.origin.warn("this row is left out as totals.", rows.pop()[0])
+    return rows
+
+
+def _record(cells: dict[str, str], usual: dict[str, str]) -> dict[str, object]:
+    record: dict[str, object] = {
+        name: (split_items(text) or None) if name in _LISTS else str(text)
+        for name, text in cells.items()
+    }
+    answers = split_items(cells.get("answers", ""))
+    if not usual.keys().isdisjoint(answers):
+        record["alt_answers"] = [[usual.get(answer, answer) for answer in answers]]
+    return record
+
+
+def _warn_of_serials(rows: list[tuple[int, dict[str, str]]], origin: Origin) -> None:
+    for line, cells in rows:
+        answer = cells.get("answers", "")
+        if LIKELY_SERIAL.fullmatch(answer) and _ASKS_DATE.search(cells.get("question", "")):
+            day = usual_spelling(answer, SERIAL_DATE)[:10]
+            _warn(origin, line, answer, f"a spreadsheet's number for {day}")
+            return
 
 
 def _header(grid: Grid) -> Row | None:
@@ -113,41 +124,31 @@ def _header(grid: Grid) -> Row | None:
     return max(found[:2], key=lambda row: len(list(filter(None, row[1]))), default=None)
 
 
-def _usual_spellings(grid: Grid, answers: dict[str, int]) -> dict[str, str]:
-    """`12.5` for the answer `12,5`, and `2017-08-24` for `24/08/2017`."""
-    return _usual_numbers(grid, answers) | _usual_dates(grid.origin, answers)
-
-
 def _usual_numbers(grid: Grid, answers: dict[str, int]) -> dict[str, str]:
+    """Return `12.5` for an answer such as `12,5`. `answers` gives each one's line."""
     amounts = {
         text: amount for text in answers if (amount := read_amount(text)) and not amount.unit
     }
-    shown = {
-        not comma
-        for text, (point, comma, _) in amounts.items()
-        if not comma or (not point and "," in text)
-    }
-    if grid.origin.options.decimal:
-        shown = {grid.origin.options.decimal == "point"}
-    elif not shown and grid.delimiter != ";":
-        shown = {True}
+    option = grid.origin.options.decimal
+    marks = {option} if option else proven_decimal_marks(amounts)
+    if not marks and grid.delimiter != ";":
+        marks = {"point"}
     usual = {}
     for text, (point, comma, _) in amounts.items():
         if not (point and comma) or point == comma:
             usual[text] = point or comma or text
-        elif len(shown) == 1:
-            usual[text] = point if True in shown else comma
+        elif len(marks) == 1:
+            usual[text] = point if "point" in marks else comma
         else:
             _warn(grid.origin, answers[text], text, f"{point} or {comma}")
     return {text: number for text, number in usual.items() if number != text}
 
 
 def _usual_dates(origin: Origin, answers: dict[str, int]) -> dict[str, str]:
-    orders = date_orders(answers)
-    settled = origin.options.dates or bool(orders.day_first) != bool(orders.month_first)
-    day_first = (
-        origin.options.dates == "day-first" if origin.options.dates else bool(orders.day_first)
-    )
+    """Return `2017-08-24` for an answer such as `24/08/2017`. `answers` gives each one's line."""
+    orders, option = date_orders(answers), origin.options.dates
+    day_first = option == "day-first" if option else bool(orders.day_first)
+    settled = option or bool(orders.day_first) != bool(orders.month_first)
     doubtful = set() if settled else set(orders.doubtful)
     if doubtful:
         first = min(orders.doubtful, key=answers.__getitem__)

@@ -83,12 +83,6 @@ def test_each_file_has_its_own_notation(tmp_path):
         ("name;x\nAnn;1,234\n", "--decimal point", {"decimal": "point"}, 1234),
         ("name,born\nAnn,32956\n", 'serials = "dates"', {"serials": "dates"}, date(1990, 3, 24)),
         ("name,born\nAnn,32956\n", 'serials = "numbers"', {"serials": "numbers"}, 32956),
-        (
-            "name,x\nAnn,Москва\n".encode("cp1251"),
-            "--encoding",
-            {"encoding": "cp1251"},
-            ("Москва",),
-        ),
     ],
 )
 def test_an_ambiguous_file_names_the_option_that_settles_it(

@@ -58,7 +58,7 @@ def test_any_written_edge_list_reads_back(folder, triples, order, saving):
     savings,
     st.integers(0, 9),
 )
-def test_any_written_table_of_things_reads_back(folder, pairs, saving, form):
+def test_any_written_node_table_reads_back(folder, pairs, saving, form):
     rows = [("name", "left", "right"), *((f"n{at}", *pair) for at, pair in enumerate(pairs))]
     if form == 1:
         files = {"a.xlsx": workbook({"Sheet1": rows})}

@@ -72,3 +72,16 @@ def test_types_and_subclasses_are_known_by_their_relations(tmp_path):
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, name, content, message):
     with pytest.raises(InputError, match=message):
         import_files(tmp_path, {name: content})
+
+
+@pytest.mark.parametrize("mark", "\t|")
+def test_commas_in_every_name_are_not_the_delimiter(tmp_path, mark):
+    rows = [("Lee, Ann", "knows", "Wu, Bo"), ("Wu, Bo", "knows", "Ng, Cy")]
+    text = "".join(mark.join(row) + "\n" for row in rows)
+    assert triples(import_files(tmp_path, {"a.txt": text})) == set(rows)
+
+
+def test_a_cell_may_be_longer_than_the_sniffers_limit(tmp_path):
+    long = "x " * 100_000 + "y"
+    graph = import_files(tmp_path, {"a.csv": f'a,r,b\nc,r,"{long}"\nd,r,"{long}"\n'})
+    assert triples(graph) == {("a", "r", "b"), ("c", "r", long), ("d", "r", long)}

@@ -114,7 +114,7 @@ def test_a_node_table_names_and_types_the_ends_of_edges(tmp_path, edges):
     assert list(got.reading.facts.labels) == ["name"]
 
 
-def test_a_plain_table_has_a_row_for_each_thing(tmp_path):
+def test_a_plain_table_has_a_row_for_each_node(tmp_path):
     text = ",Name,Manager,Born,Code,Skills\n0,Ann,,1990-03-04,007,a;b\n1,Bo,ann,,NA,\n"
     got = read(tmp_path, {"staff 2024.csv": text}, separator=";")
     assert got.facts == {
@@ -167,7 +167,7 @@ def test_totals_and_notes_at_the_foot_are_left_out(tmp_path, foot):
     assert got.facts == read(tmp_path, {"a.csv": table}).facts
 
 
-def test_a_thing_called_total_is_kept_unless_it_adds_up(tmp_path):
+def test_a_node_called_total_is_kept_unless_it_adds_up(tmp_path):
     table = "name,staff\nShell,2\nEni,3\nTotal,"
     assert "Total" not in read(tmp_path, {"a.csv": table + "5"}).names
     assert "Total" in read(tmp_path, {"a.csv": table + "5"}, totals=False).names

@@ -1,4 +1,4 @@
-"""What a file's name says about its format."""
+"""File suffixes, and the formats that they stand for."""
 
 from __future__ import annotations
 
@@ -40,17 +40,25 @@ _NOTES = ("readme", "license", "licence", "notice", "changelog")
 
 
 def format_suffix(path: PurePath) -> str:
-    """A file's suffix in lower case, looking through compression."""
+    """Return a file's format suffix in lower case: ".ttl" for `Graph.TTL.gz`.
+
+    Args:
+        path: Only its name is looked at, so the file need not exist.
+    """
     return _unpacked(path).suffix.lower()
 
 
 def bare_name(path: PurePath) -> str:
-    """A file's name without its suffix and its compression."""
+    """Return a file's name without its suffixes of format and compression: "a" for `a.csv.gz`."""
     return _unpacked(path).stem
 
 
 def is_readme_or_lock(path: PurePath) -> bool:
-    """Whether a file is a README or the like, or the lock on an open workbook."""
+    """Return whether a file is a README, a licence or the like, or Excel's lock on a workbook.
+
+    Args:
+        path: Only its name is looked at.
+    """
     return path.name.lower().partition(".")[0] in _NOTES or path.name.startswith("~$")
 
 

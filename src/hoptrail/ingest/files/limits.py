@@ -1,4 +1,4 @@
-"""How much a file may ask of a reader. `docs/formats.md` states each of these."""
+"""Limits on the size and shape of input files. `docs/formats.md` states each of them."""
 
 from __future__ import annotations
 
@@ -18,14 +18,19 @@ _RATIO = 200
 
 
 def unpacked_limit(origin: Origin, packed: int) -> int:
-    """How many bytes so many compressed ones may unpack to."""
+    """Return how many bytes some compressed data may unpack to.
+
+    Args:
+        origin: Its `max_unpacked_mb` option replaces the default limit.
+        packed: The compressed size in bytes.
+    """
     if origin.options.max_unpacked_mb is not None:
         return origin.options.max_unpacked_mb * MB
     return _FREE_BYTES + _RATIO * packed
 
 
 def too_large(origin: Origin) -> InputError:
-    """The error for compressed data that is over `unpacked_limit`."""
+    """Return the error for compressed data that is over `unpacked_limit`."""
     chosen = origin.options.max_unpacked_mb
     limit = f"{chosen} MB" if chosen else f"{_FREE_BYTES // MB} MB and {_RATIO} times its own size"
     return origin.error(
@@ -35,7 +40,7 @@ def too_large(origin: Origin) -> InputError:
 
 
 def too_long(origin: Origin, what: str, line: int | None = None) -> InputError:
-    """The error for a line or a term that is over `MAX_TEXT_BYTES`."""
+    """Return the error for text that is over `MAX_TEXT_BYTES`. `what` names it: "the line"."""
     return origin.error(
         f"{what} is longer than the limit of {MAX_TEXT_BYTES // MB} MB",
         "Look for an unclosed quote or missing line breaks.",
@@ -44,7 +49,7 @@ def too_long(origin: Origin, what: str, line: int | None = None) -> InputError:
 
 
 def too_deep(origin: Origin, line: int) -> InputError:
-    """The error for brackets or elements that are over `MAX_NESTING`."""
+    """Return the error for brackets or elements that nest deeper than `MAX_NESTING`."""
     return origin.error(
         f"the nesting is deeper than the limit of {MAX_NESTING} levels",
         "Give the inner nodes ids, and describe them at the top level.",
@@ -53,7 +58,7 @@ def too_deep(origin: Origin, line: int) -> InputError:
 
 
 def check_width(origin: Origin, columns: int, line: int | None = None) -> None:
-    """Refuse a row of more than `MAX_COLUMNS`."""
+    """Raise `InputError` for a row of more than `MAX_COLUMNS` columns."""
     if columns > MAX_COLUMNS:
         raise origin.error(
             f"there are {columns:,} columns, and the limit is {MAX_COLUMNS:,}",

@@ -1,4 +1,4 @@
-"""Where a problem lies, and whether it stops the import, skips a line or only warns."""
+"""Errors, warnings and skipped lines, each with the file and line that it is about."""
 
 from __future__ import annotations
 
@@ -10,24 +10,32 @@ from hoptrail.errors import InputError
 
 @dataclass
 class ReadLog:
-    """What to tell the user. A file may be read twice, so each note is kept once.
+    """The warnings and skipped lines of one import. A file may be read twice, so each is kept once.
 
     Attributes:
-        skipped: The cause and remedy of each broken line, by its place and number.
+        warnings: The messages, as an ordered set.
+        skipped: The cause and remedy of each broken line, by its origin and number.
     """
 
     warnings: dict[str, None] = field(default_factory=dict)
     skipped: dict[tuple[Origin, int], tuple[str, str]] = field(default_factory=dict)
 
     def skipped_lines(self) -> list[str]:
-        """The broken lines in order, each with its place and cause."""
+        """Return a message for each broken line, in order of file and line."""
         keys = sorted(self.skipped, key=lambda key: (key[0].label, key[1]))
         return [f"{origin.at(line)}: {self.skipped[origin, line][0]}" for origin, line in keys]
 
 
 @dataclass(frozen=True, eq=False)
 class Origin:
-    """A file, sheet or object in memory, as messages call it, with the options that apply to it."""
+    """The file, sheet or object in memory that some data came from.
+
+    Attributes:
+        label: What messages call it, such as its path.
+        options: The read options that apply to it.
+        log: Takes its warnings and skipped lines. All origins of an import share one.
+        unit: What its numbers count: "line", "row", "item" or "record".
+    """
 
     label: str
     options: ReadOptions
@@ -35,33 +43,57 @@ class Origin:
     unit: str = "line"
 
     def at(self, line: int | None) -> str:
-        """The place, or one of its lines, in words."""
+        """Return a location as messages give it: "staff.csv, line 3", or the label alone."""
         return self.label if line is None else f"{self.label}, {self.unit} {line}"
 
     def error(self, cause: str, remedy: str, line: int | None = None) -> InputError:
-        """The error to raise for a problem that skipping a line would not solve."""
+        """Return the error to raise for a problem that skipping a line would not solve.
+
+        Args:
+            cause: What is wrong, in lower case and without a full stop.
+            remedy: What to do about it, in whole sentences.
+            line: None where the problem is the whole source's.
+        """
         return InputError(f"{self.at(line)}: {cause}.\n{remedy}")
 
     def reject_line(self, line: int, cause: str, remedy: str) -> None:
-        """Stop at a broken line, or with `skip_broken` note it for the caller to pass over."""
+        """Stop at a broken line, or with `skip_broken` record it, for the caller to pass over.
+
+        Args:
+            line: Its number, from 1.
+            cause: What is wrong, in lower case and without a full stop.
+            remedy: What to do about it, in whole sentences.
+
+        Raises:
+            InputError: `skip_broken` is off.
+        """
         if not self.options.skip_broken:
             raise self.error(cause, f"{remedy} --skip-broken leaves such {self.unit}s out.", line)
         self.log.skipped[self, line] = cause, remedy
 
     def warn(self, message: str, line: int | None = None) -> None:
-        """Note something that was decided for the user."""
+        """Record a warning about a choice that was made for the user.
+
+        Args:
+            message: What was chosen and how to change it. It follows the location and a colon.
+            line: None where it is about the whole source.
+        """
         self.log.warnings[f"{self.at(line)}: {message}"] = None
 
     def leave_out(self, reason: str) -> None:
-        """Note that the whole place is passed over."""
+        """Warn that the whole source is left out, for a reason such as "it is empty"."""
         self.log.warnings[f"{self.label} is left out, as {reason}."] = None
 
 
 def how_to_set(assignment: str) -> str:
-    """How a message names an option that has no flag."""
+    """Return a message's words for setting an option that has no flag, such as `header = false`."""
     return f"set {assignment} under [read] in a description file"
 
 
 def quote(text: str) -> str:
-    """A cell as a message quotes it."""
+    """Return a text in quotes, for a message.
+
+    Args:
+        text: It is cut to 60 characters.
+    """
     return repr(text if len(text) <= 60 else text[:59] + "…")

@@ -21,6 +21,7 @@ NOT_TEXT = (
 
 # With more candidates, a short Windows-1252 file is often taken for Mac Roman or Cyrillic.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_WIDE_SAMPLE = 256  # bytes
 _NON_ASCII_WORD = re.compile(rb"\0|(?<![A-Za-z])[A-Za-z]*+[\x80-\xff][A-Za-z\x80-\xff]*")
 # Programs declare UTF-8 or UTF-16 whatever they write, so only other names are believed.
 _XML_ENCODING = re.compile(
@@ -50,7 +51,10 @@ def utf8_chunks(file: File) -> Generator[bytes]:
 
 
 def read_lines(file: File) -> Iterator[tuple[int, str]]:
-    """Yield each line's number, from 1, and its text with its ending. Check it with `is_text`.
+    """Yield each line's number, from 1, and its text with its ending.
+
+    Args:
+        file: A line may hold undecodable bytes as surrogates, so check it with `is_text`.
 
     Raises:
         InputError: A line is over the length limit, or `utf8_chunks` refuses the file.
@@ -116,10 +120,10 @@ def _detect_encoding(chunk: bytes, origin: Origin, line: int) -> str:
     line += chunk.count(b"\n", 0, word.start())
     # One word decides, so that a later bad byte breaks its own line and not the whole file.
     # Text with NULs, as UTF-16 has, cannot be cut into words before it is decoded.
-    sample = chunk if b"\0" in chunk else word[0] + b"\n"
-    found = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding=None)["encoding"]
+    sample = chunk[: word.end() + _WIDE_SAMPLE] if b"\0" in chunk else word[0] + b"\n"
+    found = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
     if found is None:
-        raise origin.error("this is binary data, or text in an unknown encoding", NOT_TEXT[1], line)
+        raise origin.error("this is binary data, not text", NOT_TEXT[1], line)
     encoding = codecs.lookup(found).name
     if encoding == "cp1252":
         shown = quote(word[0].decode(encoding, "replace"))

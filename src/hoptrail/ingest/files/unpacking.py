@@ -1,4 +1,4 @@
-"""A file's bytes, through gzip, bzip2, xz and zip, within the limit on unpacked size."""
+"""Read a file's bytes through gzip, bzip2, xz and zip, within the limit on unpacked size."""
 
 from __future__ import annotations
 
@@ -43,9 +43,12 @@ class File:
     """Bytes that can be read more than once: on disk, in an archive or in memory.
 
     Attributes:
-        path: Its name, which gives a format, a blank nodes' scope or a type.
+        origin: How messages name it, and its read options.
+        path: Its name, from which come a format, the ids of blank nodes, or a type.
+        open: Opens the bytes as they are stored, which may be compressed.
         limit: How many bytes it may unpack to.
-        listed: It was found in a folder or archive, so it may be no part of the graph.
+        discovered: It was found in a folder or archive and not named by the user, so it may be no
+            part of the graph.
     """
 
     origin: Origin
@@ -68,14 +71,21 @@ class File:
         return head[:4096]
 
     def chunks(self, packed_bytes: int | None = None) -> Generator[bytes]:
-        """The unpacked content, or only as much as some first bytes of the file hold."""
+        """Yield the unpacked content, about `CHUNK` bytes at a time.
+
+        Args:
+            packed_bytes: Stop once so many stored bytes have been read.
+
+        Raises:
+            InputError: The file cannot be read, is damaged, or unpacks to more than its limit.
+        """
         with unpacking(self.origin), self.open() as raw:
             magic = raw.read(10)
             raw.seek(0)
             unpack = next((call for key, call in _UNPACKERS.items() if magic.startswith(key)), None)
             stream = raw if unpack is None else unpack(raw)
             total = 0
-            # Up to a line break, so that a word is not cut in two for the detection of its encoding.
+            # Up to a line break, so that the word whose encoding is detected is whole.
             while chunk := stream.read(CHUNK) + stream.readline(CHUNK):
                 total += len(chunk)
                 if unpack and total > min(self.limit, unpacked_limit(self.origin, raw.tell())):
@@ -85,7 +95,7 @@ class File:
                     return
 
     def seekable(self, stack: ExitStack) -> IO[bytes]:
-        """The unpacked content for a format that is read from its end. The stack closes it."""
+        """Open the unpacked content for a format that is read from its end. `stack` closes it."""
         with unpacking(self.origin):
             raw = stack.enter_context(self.open())
             if isinstance(raw, io.BufferedReader) and self.head.startswith(raw.read(4)):
@@ -94,25 +104,52 @@ class File:
 
 
 def disk_file(path: Path, origin: Origin, discovered: bool = False) -> File:
-    """A file on disk."""
+    """Return a file on disk, without opening it yet.
+
+    Args:
+        path: A regular file, compressed or not.
+        origin: How messages name it, and its read options.
+        discovered: It was found in a folder, and not named by the user.
+
+    Raises:
+        InputError: It is missing, or its folder cannot be read.
+    """
     with unpacking(origin):
         limit = unpacked_limit(origin, path.stat().st_size)
     return File(origin, path, lambda: path.open("rb"), limit, discovered)
 
 
 def memory_file(content: bytes, name: str, origin: Origin) -> File:
-    """Bytes in memory, as if they were a file of that name."""
+    """Return bytes in memory as a file.
+
+    Args:
+        content: It may be compressed.
+        name: Stands in for a path.
+        origin: How messages name it, and its read options.
+    """
     limit = unpacked_limit(origin, len(content))
     return File(origin, PurePath(name), partial(io.BytesIO, content), limit)
 
 
 def is_zip(file: File) -> bool:
-    """Whether a file is a zip archive, as workbooks are too."""
+    """Return whether a file is a zip archive.
+
+    Args:
+        file: Judged by its first bytes, so a workbook counts too.
+    """
     return file.head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
 
 
 def open_zip(file: File, stack: ExitStack) -> ZipFile:
-    """A zip archive. `zipfile` unpacks no more than the sizes that are checked here."""
+    """Open a zip archive. `zipfile` unpacks no more than the sizes that are checked here.
+
+    Args:
+        file: One for which `is_zip` holds.
+        stack: Closes the archive.
+
+    Raises:
+        InputError: It is damaged, needs a password, or unpacks to more than its limit.
+    """
     with unpacking(file.origin):
         archive = stack.enter_context(ZipFile(file.seekable(stack)))
     if sum(member.file_size for member in archive.infolist()) > file.limit:
@@ -123,7 +160,12 @@ def open_zip(file: File, stack: ExitStack) -> ZipFile:
 
 
 def members(file: File, archive: ZipFile) -> Iterator[File]:
-    """An archive's files by name, without hidden ones. They share its limit."""
+    """Yield an archive's files in order of name, without hidden ones.
+
+    Args:
+        file: The archive, whose limit its files share by their packed sizes.
+        archive: The same, from `open_zip`. It must stay open while they are read.
+    """
     packed = sum(member.compress_size for member in archive.infolist()) or 1
     for member in sorted(archive.infolist(), key=lambda member: PurePath(member.filename).parts):
         parts = PurePath(member.filename.replace("\\", "/").lstrip("/")).parts
@@ -139,7 +181,7 @@ def members(file: File, archive: ZipFile) -> Iterator[File]:
 
 @contextmanager
 def unpacking(origin: Origin) -> Iterator[None]:
-    """Turn the failures of opening and unpacking into errors that name the file."""
+    """Turn failures to open or unpack into an `InputError` that names the file."""
     try:
         yield
     except _UNPACK_ERRORS as error:

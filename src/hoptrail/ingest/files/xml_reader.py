@@ -1,4 +1,4 @@
-"""XML, read within the limits and without fetching anything."""
+"""Parse XML within the limits, and without fetching anything."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _REFERENCE = re.compile(r"&([^;&\s]+);")
 
 
 class XmlReader:
-    """Checks a file as it is parsed. Subclasses take its elements, by their local names."""
+    """A streaming XML parser that enforces the limits. Subclasses override `start` and `end`."""
 
     def __init__(self, file: File) -> None:
         self.file = file
@@ -35,13 +35,20 @@ class XmlReader:
         return self._parser.CurrentLineNumber
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
-        """An element opens."""
+        """Handle an opening tag, given without its namespace prefix."""
 
     def end(self, tag: str) -> None:
-        """An element closes."""
+        """Handle a closing tag, given without its namespace prefix."""
 
     def read(self, text: Callable[[str], object] | None = None) -> None:
-        """Parse the whole file, giving the text between its tags to a callback."""
+        """Parse the whole file.
+
+        Args:
+            text: Called with each piece of text between tags.
+
+        Raises:
+            InputError: The XML is invalid, is over a limit, or has an external entity.
+        """
         parser = self._parser
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
@@ -74,7 +81,7 @@ class XmlReader:
         self.end(tag.rpartition(":")[2])
 
     def _entity(self, name: str, _parameter: bool, value: str | None, *_: str | None) -> None:
-        """Ontologies abbreviate their namespaces as entities, so short ones are allowed."""
+        """Refuse an external or long entity. Ontologies abbreviate namespaces as short ones."""
         remedy = "Write out its text where it is used, and remove its declaration."
         if value is None:
             cause = f"the entity {name!r} lies outside the file, and hoptrail fetches nothing"

@@ -1,1 +1,1 @@
-"""One reader for each file format. All add to the same `Facts`."""
+"""One reader for each format, which gives facts or grids. Start at `dispatch`."""

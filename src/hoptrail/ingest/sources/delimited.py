@@ -1,4 +1,4 @@
-"""Text tables: which character separates the cells, whether quotes enclose them, and the rows."""
+"""Delimited text, such as CSV and TSV, as a grid."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _OTHER_QUOTES = str.maketrans("'~\\\0", "xxxx")
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n\0])"?[,;\t]*\s*', re.IGNORECASE)  # Excel's
 _ALWAYS_QUOTED = ",; "  # between other delimiters, a quote may be text
 _SAMPLE_LINES = 200
-_SAMPLE_CHARACTERS = 20_000
+_SAMPLE_CHARACTERS = 100_000  # the sniffer refuses a cell of over 131,072
 _UNCLOSED = (
     "the row cannot be split into columns",
     'Close every quoted value, and double a quote inside one: "a ""b"" c".',
@@ -30,11 +30,11 @@ _UNCLOSED = (
 
 @dataclass(eq=False, kw_only=True)
 class TextGrid(Grid):
-    """A text table, which is read from its file each time.
+    """A delimited text file, which is read again each time that its rows are asked for.
 
     Attributes:
-        quoted: A quote at the start of a cell encloses it. None takes it as text, unless the
-            quotes are well formed and were needed, as in what a spreadsheet writes between tabs.
+        quoted: Whether a quote at the start of a cell encloses it. With None it does so only in a
+            well-formed row that needs the quotes, as a spreadsheet writes them between tabs.
     """
 
     file: File
@@ -105,7 +105,8 @@ def _sniff(lines: Sequence[str], delimiter: str | None) -> tuple[str, bool]:
     # A tab or bar on every line is no chance. Commas often are: `Lee, Ann|knows|Wu, Bo`.
     everywhere = [mark for mark in "\t|" if all(mark in line for line in lines)]
     candidates = [delimiter] if delimiter else everywhere or _DELIMITERS
-    dialect = Detector().detect("".join(lines).translate(_OTHER_QUOTES), delimiters=candidates)
+    sample = "".join(lines)[:_SAMPLE_CHARACTERS].encode(errors="replace").decode()
+    dialect = Detector().detect(sample.translate(_OTHER_QUOTES), delimiters=candidates)
     # Quotes round a title here and there are text. A program quotes every row, or line breaks.
     throughout = all(line[0] == '"' for line in lines) or any(line.count('"') % 2 for line in lines)
     enclosing = bool(dialect and dialect.quotechar and throughout)
@@ -113,7 +114,11 @@ def _sniff(lines: Sequence[str], delimiter: str | None) -> tuple[str, bool]:
 
 
 class _QuotedRows:
-    """Where a quoted row ends. `csv` alone refuses padding after a quote, or else never objects."""
+    """Finds where a quoted row ends, and whether it is well formed.
+
+    `csv` cannot: when strict it refuses padding after a quote, and otherwise it lets an unclosed
+    quote swallow the rows below.
+    """
 
     def __init__(self, delimiter: str) -> None:
         mark = re.escape(delimiter)
@@ -124,13 +129,17 @@ class _QuotedRows:
         self._needed = re.compile(rf'(?:^|{mark})"[^"{mark}]*+(?:""|{mark})')
 
     def needed(self, line: str) -> bool:
+        """Return whether a line is a whole row that quotes a delimiter or a doubled quote."""
         row = self._row.fullmatch(line)
         return bool(row and not row["open"] and self._needed.search(line))
 
     def whole_row(
         self, line: str, lines: Iterator[tuple[int, str]], pending: deque[tuple[int, str]]
     ) -> str:
-        """The row that starts with a line. If it is broken: "", and its other lines go `pending`."""
+        """Return the row that starts with a line, or "" if it is broken.
+
+        The later lines of a broken row go back into `pending`, to be read as rows of their own.
+        """
         taken: list[tuple[int, str]] = []
         length = len(line)
         row = self._row.fullmatch(line)

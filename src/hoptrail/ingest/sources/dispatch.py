@@ -1,4 +1,4 @@
-"""Tell each source's format, and hand it to its reader."""
+"""Recognise each source's format, and hand it to its reader."""
 
 from __future__ import annotations
 
@@ -57,6 +57,8 @@ _TURTLE = re.compile(
 
 @dataclass
 class _Opened:
+    """The sources that wait to be read: RDF files with their syntax, and all others as grids."""
+
     rdf: list[tuple[File, str]] = field(default_factory=list)
     grids: list[Grid] = field(default_factory=list)
 
@@ -68,11 +70,17 @@ def read_sources(
     log: ReadLog,
     scratch: Path | None,
 ) -> Facts:
-    """The triples of some files and objects, in any mix of formats.
+    """Read files and objects, in any mix of formats, as the facts of one graph.
 
     Args:
-        paths: Each file, and whether it was found in a folder rather than given.
+        paths: Each file, and whether it was found in a folder rather than named by the user.
+        objects: Data frames, NetworkX graphs and rdflib graphs.
+        options: They apply to every source, unless `options.files` overrides them.
+        log: Takes the warnings and skipped lines, also when an error is raised.
         scratch: The folder for temporary files, or None for the system's.
+
+    Raises:
+        InputError: A source is broken, ambiguous or over a limit, or there are no triples.
     """
     facts, values, opened = Facts(SpilledTriples(scratch)), Columns(), _Opened()
     labels = []
@@ -112,6 +120,7 @@ def _is_excluded(file: File) -> bool:
 
 
 def _open_file(file: File, opened: _Opened, stack: ExitStack, in_archive: bool = False) -> None:
+    """Add a file, or an archive's files, to `opened`. Content counts before the suffix."""
     if is_zip(file):
         archive = open_zip(file, stack)
         if is_workbook(archive):
@@ -164,7 +173,7 @@ def _graph_members(archive: File, files: Iterator[File]) -> list[File]:
 
 
 def _text_format(file: File) -> str | None:
-    """An RDF syntax, "GraphML", "table", or None for other XML and JSON."""
+    """Return an RDF syntax, "GraphML", "table", or None for other XML and JSON."""
     suffix = formats.format_suffix(file.path)
     if suffix in formats.RDF_SUFFIXES:
         return formats.RDF_SUFFIXES[suffix]

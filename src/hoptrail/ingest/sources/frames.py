@@ -1,4 +1,4 @@
-"""Parquet files and data frames."""
+"""Parquet files and data frames, as grids."""
 
 from __future__ import annotations
 
@@ -21,7 +21,11 @@ _FAILURES = (pa.ArrowException, OSError, ValueError, OverflowError, KeyError)
 
 
 def read_parquet(file: File) -> Grid:
-    """A Parquet file's table."""
+    """Read a Parquet file whole.
+
+    Raises:
+        InputError: It is damaged, or over a limit.
+    """
     from pyarrow import parquet
 
     try:
@@ -45,7 +49,7 @@ def read_parquet(file: File) -> Grid:
 
 
 def read_frame(frame: Any, origin: Origin) -> Grid:
-    """A pandas frame, or any table that Arrow can take, such as one of Polars or DuckDB."""
+    """Read a pandas frame, or any table that Arrow can take, such as one of Polars or DuckDB."""
     if hasattr(frame, "itertuples"):
         return _pandas_grid(frame, origin)
     try:

@@ -26,35 +26,37 @@ class _Item(NamedTuple):
 
 
 class _Key(NamedTuple):
+    """An attribute that GraphML declares. `domain` is "node", "edge" or "all"."""
+
     name: str
     domain: str
     numeric: bool
 
 
 def read_graphml(file: File) -> list[Grid]:
-    """A GraphML file's tables. Values keep their spelling, which NetworkX's reader would lose."""
+    """Read a GraphML file. Values keep their spelling, which NetworkX's reader would lose."""
     reader = _GraphmlReader(file)
     reader.read(reader.texts.append)
     return _grids(file.origin, file.path, reader.items["node"], reader.items["edge"])
 
 
 def read_networkx(graph: Any, origin: Origin) -> list[Grid]:
-    """A NetworkX graph's tables. A multigraph's keys are relations where they are texts."""
+    """Read a NetworkX graph. A multigraph's keys are relations where they are texts."""
 
-    def spelled(attributes: Mapping[object, object]) -> dict[str, str]:
+    def as_texts(attributes: Mapping[object, object]) -> dict[str, str]:
         return {cell_text(name): cell_text(value) for name, value in attributes.items()}
 
     nodes = [
-        _Item(number, (cell_text(str(node)),), spelled(data))
+        _Item(number, (cell_text(str(node)),), as_texts(data))
         for number, (node, data) in enumerate(graph.nodes(data=True), 1)
     ]
     edges = []
     keyed = {"keys": True} if graph.is_multigraph() else {}
     for number, (start, end, *key, data) in enumerate(graph.edges(data=True, **keyed), 1):
-        if key and isinstance(key[0], str) and relation_column(list(spelled(data))) is None:
+        if key and isinstance(key[0], str) and relation_column(list(as_texts(data))) is None:
             data = {"relation": key[0], **data}
         ends = cell_text(str(start)), cell_text(str(end))
-        edges.append(_Item(number, ends, spelled(data), graph.is_directed()))
+        edges.append(_Item(number, ends, as_texts(data), graph.is_directed()))
     return _grids(replace(origin, unit="item"), PurePath(), nodes, edges)
 
 
@@ -67,11 +69,11 @@ def _grids(origin: Origin, path: PurePath, nodes: list[_Item], edges: list[_Item
     names = _attribute_names(edges)
     col = find_column(names, origin.options.relation)
     col = relation_column(names) if col is None else col
-    naming = "" if col is None else names.pop(col)
+    relation_key = "" if col is None else names.pop(col)
     edge_rows: list[Row] = []
     for edge in edges:
         start, end = edge.ids
-        if not (relation := edge.attributes.get(naming)):
+        if not (relation := edge.attributes.get(relation_key)):
             relation = UNNAMED_RELATION
             origin.warn(
                 f"edges with no relation are called {relation!r}. If an attribute names them, "

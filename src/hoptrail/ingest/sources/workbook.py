@@ -1,4 +1,4 @@
-"""The sheets of an xlsx workbook."""
+"""The sheets of an xlsx workbook, as grids."""
 
 from __future__ import annotations
 
@@ -25,12 +25,24 @@ _NEVER_COMPUTED = re.compile(rb"</f>\s*(<v\s*/>|<v></v>|</c>)")
 
 
 def is_workbook(archive: ZipFile) -> bool:
-    """Whether a zip archive is an xlsx workbook."""
+    """Return whether a zip archive is an xlsx workbook.
+
+    Args:
+        archive: Judged by the names of its files.
+    """
     return "xl/workbook.xml" in archive.namelist()
 
 
 def read_sheets(file: File, archive: ZipFile) -> list[Grid]:
-    """The sheet that the options name, or else every visible one that has cells."""
+    """Read the sheet that the options name, or else every visible one that has cells.
+
+    Args:
+        file: The workbook. A formula gives its saved result.
+        archive: The same, from `open_zip`.
+
+    Raises:
+        InputError: It is damaged, empty or over a limit, or lacks the named sheet.
+    """
     import openpyxl
 
     _check_formulas(file.origin, archive)
@@ -104,6 +116,7 @@ def _excel_text(cell: Any) -> str:
 
 
 def _check_formulas(origin: Origin, archive: ZipFile) -> None:
+    """Warn of formulas with no saved result, which openpyxl gives as empty cells."""
     for name in archive.namelist():
         if name.startswith("xl/worksheets/"):
             with unpacking(origin), archive.open(name) as stream:

@@ -1,4 +1,4 @@
-"""What a column's cells look like: values, gaps, or the names of relations."""
+"""Classify the text of cells: values, missing values, or the names of relations."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _RELATION = re.compile(r"[a-z][\w ./:#-]*|[A-Z]+(_[A-Z0-9]+)+|/[\w/.]+|_\w+", re
 
 
 def looks_like_value(text: str) -> bool:
-    """Whether a text is a number, date or time in some notation."""
+    """Return whether a text is a number, date or time in some notation."""
     if len(text) > 64 or not _DIGIT.search(text):
         return False
     if parse_value(Literal(text)) or SHORT_YEAR.fullmatch(text):
@@ -39,12 +39,12 @@ def looks_like_value(text: str) -> bool:
 
 
 def is_missing(text: str) -> bool:
-    """Whether a text is what people and programs write for a missing value."""
+    """Return whether a text is a usual way to write a missing value, such as `n/a`."""
     return _GAP.fullmatch(text) is not None
 
 
 def mostly_values(texts: Collection[str], share: float) -> bool:
-    """Whether at least a share of some texts, gaps aside, look like values."""
+    """Return whether at least `share` of some texts, missing values aside, look like values."""
     values = others = 0
     for text in texts:
         if looks_like_value(text):
@@ -57,16 +57,16 @@ def mostly_values(texts: Collection[str], share: float) -> bool:
 
 
 def relation_share(texts: Iterable[str]) -> float:
-    """The share of distinct texts that are written as relations are: `directed_by`, `ACTED_IN`."""
+    """Return the share of distinct texts that are spelled like `directed_by` or `ACTED_IN`."""
     distinct = set(texts)
     return sum(_RELATION.fullmatch(text) is not None for text in distinct) / max(len(distinct), 1)
 
 
 def composed(text: str) -> str:
-    """A text without the differences that nobody can see: split accents and no-break spaces."""
+    """Return a text in Unicode's NFC form, with no-break spaces as plain ones."""
     return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\u00a0", " ")
 
 
 def folded(text: str) -> str:
-    """A text without its letter case and the width of its letters."""
+    """Return a text in NFKC form and without letter case, for loose comparison."""
     return (text if text.isascii() else unicodedata.normalize("NFKC", text)).casefold()

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import compress
 from operator import itemgetter
 
+from hoptrail.errors import InputError
 from hoptrail.graph.terms import ValueKind
 from hoptrail.ingest.facts import Facts
 from hoptrail.ingest.tables.grid import Grid, Row, cell_items
@@ -15,12 +16,13 @@ from hoptrail.ingest.tables.grid import Grid, Row, cell_items
 
 @dataclass(eq=False)
 class Column:
-    """One relation's cells in one table, each with its subject and line.
+    """One relation's cells in one table. `subjects`, `texts` and `lines` run in parallel.
 
     Attributes:
         declared: The kind of value that a header promises.
         naming: Its cells are names, even those that look like values.
-        datatypes: For the texts that would be misread as plain literals.
+        subjects: The id of the node that each cell describes.
+        datatypes: By text, for those that would be misread as plain literals.
     """
 
     grid: Grid
@@ -59,9 +61,13 @@ class Column:
             self.lines.extend(compress(map(itemgetter(0), rows), cells))
         return self
 
-    def line_of(self, text: str) -> int:
-        """Where a text first occurs."""
-        return self.lines[self.texts.index(text)]
+    def warn(self, text: str, message: str) -> None:
+        """Record a warning at the line where a cell's text first occurs."""
+        self.grid.origin.warn(message, self.lines[self.texts.index(text)])
+
+    def error(self, text: str, cause: str, remedy: str) -> InputError:
+        """Return the error to raise at the line where a cell's text first occurs."""
+        return self.grid.origin.error(cause, remedy, self.lines[self.texts.index(text)])
 
 
 class Columns(dict[tuple[Grid, str], Column]):
@@ -86,5 +92,5 @@ def add_mediator(facts: Facts, start: str, relation: str, end: str) -> str:
 
 
 def detail_relation(relation: str, name: str) -> str:
-    """The relation from a mediator to one of its edge's properties."""
+    """Return the relation from a mediator to one of its edge's properties."""
     return f"{relation}.{name}{' value' if name in ('details', 'target') else ''}"

@@ -1,4 +1,4 @@
-"""Edge lists. They are read together, to tell values from nodes."""
+"""Tables with one edge a row. All are read together, to tell values from nodes."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _END_NAME = ("name", "label", "title")
 
 
 class _EdgeProperties(NamedTuple):
-    """The properties of the edge at one index of a column."""
+    """The names and texts of the properties of the edge at one index of a column."""
 
     column: Column
     row: int
@@ -37,7 +37,13 @@ class _EdgeProperties(NamedTuple):
 
 
 class EdgeLists:
-    """The edges of some tables, as written."""
+    """The edges of some tables, as written and before their ends are resolved to nodes.
+
+    Attributes:
+        relations: Their relations, with one spelling for those that differ only in case.
+        subjects: The texts that occur as a subject.
+        ends: The texts that occur as a subject or as an object.
+    """
 
     def __init__(self, tables: Iterable[Table]) -> None:
         self._columns: list[Column] = []
@@ -127,7 +133,7 @@ class EdgeLists:
     def _read_others(
         self, table: Table, column: Column, cells: list[str], others: list[int]
     ) -> None:
-        """Columns such as `head_type` and `target_name` describe an end, and the rest the edge."""
+        """Read a row's other cells: `head_type` and the like describe an end, the rest the edge."""
         assert table.ends is not None
         properties = []
         for col in others:
@@ -148,6 +154,7 @@ class EdgeLists:
             self._details.append(_EdgeProperties(column, len(column.texts) - 1, properties))
 
     def _valued_relations(self, index: NodeIndex) -> set[str]:
+        """Return the relations whose objects are literals: mostly values, and seldom subjects."""
         targets: defaultdict[str, set[str]] = defaultdict(set)
         for column in self._columns:
             targets[column.relation].update(column.texts)
@@ -160,7 +167,7 @@ class EdgeLists:
 
 
 def _direction_column(table: Table, others: Sequence[int]) -> int | None:
-    """Gephi's column, which says of each edge whether it is directed."""
+    """Return Gephi's `Type` column, which says of each edge whether it is directed."""
     for col in others:
         if heading_key(table.header[col]) == "type" and not table.grid.row_type:
             rows = (cells for line, cells in table.grid.sample if line >= table.start)

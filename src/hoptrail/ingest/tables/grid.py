@@ -1,4 +1,4 @@
-"""Rows of cells from any kind of table, before anything is known of their meaning."""
+"""Rows of text cells from any tabular format, before anything is known of their meaning."""
 
 from __future__ import annotations
 
@@ -23,27 +23,30 @@ _LARGEST_EXACT_FLOAT = 2**53
 
 
 class TypedNumber(str):
-    """A number that its format stores as one, so that no decimal mark is in doubt."""
+    """The text of a number that its format stores as one, so that no decimal mark is in doubt."""
 
     __slots__ = ()
 
 
 class ListCell(str):
-    """A cell that holds a list."""
+    """The text of a cell that its format stores as a list, with the list's `items`."""
 
     items: Sequence[str]
 
 
 @dataclass(eq=False)
 class Grid:
-    """The rows that are not blank, each with its number. Cells have lost their padding.
+    """A table's rows that are not blank, each with its number. Cells are stripped of padding.
 
     Attributes:
+        origin: How messages name it, and its read options.
         path: Its file, if it has one.
-        name: What it is called: its file's bare name, or its sheet's.
-        listed: It is one of a folder, archive or workbook, so it may be no part of the graph.
-        holds: What its rows are, where its format says so.
-        delimiter: Empty unless it is text.
+        name: Its file's bare name, or its sheet's.
+        stored: The rows, unless a subclass reads them on demand.
+        discovered: It was found in a folder, archive or workbook, so it may be no part of the
+            graph.
+        row_type: Whether its rows are edges or nodes, where its format says so.
+        delimiter: Empty unless it is delimited text.
     """
 
     origin: Origin
@@ -67,7 +70,7 @@ class Grid:
 def headed_grid(
     origin: Origin, path: PurePath, name: str, header: Sequence[object], rows: Iterable[Row]
 ) -> Grid:
-    """A grid from a format that keeps its headings apart from its rows."""
+    """Return a grid for a format that keeps its headings apart from its rows. They become row 0."""
     origin = replace(origin, options=origin.options.model_copy(update={"header": True}))
     stored = [
         (0, [cell_text(heading) for heading in header]),
@@ -77,7 +80,7 @@ def headed_grid(
 
 
 def cell_text(value: object) -> str:
-    """A typed cell as text. A missing one is empty, and 2001.0 is 2001."""
+    """Return a typed cell as text. A missing one is empty, and 2001.0 is "2001"."""
     if isinstance(value, str):
         return value.strip().replace("\0", "").encode(errors="replace").decode()
     if value is None or (isinstance(value, float) and math.isnan(value)):
@@ -117,7 +120,7 @@ def column_cells(rows: Iterable[Sequence[str]], col: int) -> list[str]:
 
 
 def cell_items(cell: str, separator: str | None) -> Sequence[str]:
-    """The values in a cell: none, one, or those of a list."""
+    """Return the values in a cell: none, one, a stored list's, or those between separators."""
     if isinstance(cell, ListCell):
         return cell.items
     if separator and separator in cell:

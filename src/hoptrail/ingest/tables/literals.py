@@ -26,6 +26,10 @@ _Amounts = dict[str, Amount]
 def add_literals(columns: Sequence[Column], facts: Facts) -> None:
     """Add every cell as a literal, spelled as it is.
 
+    Args:
+        columns: Those of all tables, since one may show another's order of day and month.
+        facts: Takes the triples, and that order.
+
     Raises:
         InputError: Nothing shows which of two values a cell means.
     """
@@ -35,20 +39,19 @@ def add_literals(columns: Sequence[Column], facts: Facts) -> None:
         spread = list(islice(texts, 0, None, len(texts) // _SAMPLE + 1))
         if column.declared or mostly_values(spread, 0.5):
             valued[column] = texts
-    for column, texts in valued.items():
-        mark_serials(column, texts)
+            mark_serials(column, texts)
     # Most numbers are plain, and all that they have to show is their point.
-    pointed = set()
+    with_points = set()
     for column, texts in valued.items():
         decimals = set(filter(PLAIN_DECIMAL.fullmatch, texts))
-        valued[column] = [text for text in texts if not (text in decimals or _is_integer(text))]
+        valued[column] = [t for t in texts if not (t in decimals or (t.isascii() and t.isdigit()))]
         if any(not isinstance(text, TypedNumber) for text in decimals):
-            pointed.add(column)
-    _settle_decimal_marks(valued, pointed)
+            with_points.add(column)
+    _mark_decimals(valued, with_points)
     facts.day_first = infer_day_first(valued)
     for column, texts in valued.items():
         if not column.declared:
-            _warn_of_texts(column, texts)
+            _warn_of_unparsed(column, texts)
     for column in columns:
         keys = {text: literal_key(Literal(text, kind)) for text, kind in column.datatypes.items()}
         plain = [_PLAIN + text for text in column.texts]
@@ -56,16 +59,17 @@ def add_literals(columns: Sequence[Column], facts: Facts) -> None:
         facts.add_values(column.subjects, column.relation, typed)
 
 
-def _settle_decimal_marks(valued: dict[Column, list[str]], pointed: set[Column]) -> None:
+def _mark_decimals(valued: dict[Column, list[str]], with_points: set[Column]) -> None:
+    """Give a datatype to each number that would be misread without its column's decimal mark."""
     amounts = {column: _amounts(column, texts) for column, texts in valued.items()}
-    shown = {column: _marks_shown(own) for column, own in amounts.items()}
+    proven = {column: proven_decimal_marks(own) for column, own in amounts.items()}
     in_table: defaultdict[Grid, set[str]] = defaultdict(set)
-    for column, marks in shown.items():
-        if column in pointed:
+    for column, marks in proven.items():
+        if column in with_points:
             marks.add("point")
         in_table[column.grid] |= marks
     for column, own in amounts.items():
-        mark = _decimal_mark(column, own, shown[column] or in_table[column.grid])
+        mark = _decimal_mark(column, own, proven[column] or in_table[column.grid])
         for text, (point, comma, _) in own.items():
             # Such a number as 10.200.100.250 is an address, unless the mark is known to be a comma.
             if comma and point != comma and (mark == "comma" or (not point and "," in text)):
@@ -75,7 +79,7 @@ def _settle_decimal_marks(valued: dict[Column, list[str]], pointed: set[Column])
 
 
 def _amounts(column: Column, texts: Sequence[str]) -> _Amounts:
-    """The cells that may need a notation. Those in a unit other than the column's stay text."""
+    """Return the numbers that may need a notation. Those in an unusual unit stay text."""
     amounts = {
         text: amount
         for text in texts
@@ -87,11 +91,12 @@ def _amounts(column: Column, texts: Sequence[str]) -> _Amounts:
     return {text: amount for text, amount in amounts.items() if amount.unit in usual}
 
 
-def _is_integer(text: str) -> bool:
-    return text.isascii() and text.isdigit()
+def proven_decimal_marks(amounts: _Amounts) -> set[str]:
+    """Return the decimal marks, "point" and "comma", that some numbers prove to be in use.
 
-
-def _marks_shown(amounts: _Amounts) -> set[str]:
+    Args:
+        amounts: Numbers by their spelling. `12,5` proves a comma, and `1,234` proves nothing.
+    """
     return {
         "point" if point else "comma"
         for text, (point, comma, _) in amounts.items()
@@ -99,48 +104,41 @@ def _marks_shown(amounts: _Amounts) -> set[str]:
     }
 
 
-def _decimal_mark(column: Column, amounts: _Amounts, shown: set[str]) -> str:
-    origin = column.grid.origin
-    if origin.options.decimal or len(shown) == 1:
-        return origin.options.decimal or min(shown)
+def _decimal_mark(column: Column, amounts: _Amounts, proven: set[str]) -> str:
+    if (option := column.grid.origin.options.decimal) or len(proven) == 1:
+        return option or min(proven)
     doubtful = [
         text for text, (point, comma, _) in amounts.items() if point and comma and point != comma
     ]
-    if not doubtful or (column.declared and not shown):
+    if not doubtful or (column.declared and not proven):
         return "point"
-    remedy = "--decimal point or --decimal comma"
-    if shown or column.grid.delimiter == ";":
+    flags = "--decimal point or --decimal comma"
+    if proven or column.grid.delimiter == ";":
         point, comma, _ = amounts[doubtful[0]]
-        raise origin.error(
-            f"{quote(doubtful[0])} may be {point} or {comma}",
-            f"Say which mark comes before the decimals: {remedy}.",
-            column.line_of(doubtful[0]),
-        )
+        cause = f"{quote(doubtful[0])} may be {point} or {comma}"
+        remedy = f"Say which mark comes before the decimals: {flags}."
+        raise column.error(doubtful[0], cause, remedy)
     grouped = next((text for text in doubtful if "," in text), None)
     if grouped and column.grid.delimiter != ",":
-        origin.warn(
-            f"{quote(grouped)} is read as {amounts[grouped].with_point}. Settle it with {remedy}.",
-            column.line_of(grouped),
-        )
+        number = amounts[grouped].with_point
+        column.warn(grouped, f"{quote(grouped)} is read as {number}. Settle it with {flags}.")
     return "point"
 
 
-def _warn_of_texts(column: Column, texts: Sequence[str]) -> None:
-    unread = [
+def _warn_of_unparsed(column: Column, texts: Sequence[str]) -> None:
+    unparsed = [
         text
         for text in texts
         if not parse_value(Literal(text, column.datatypes.get(text, "")))
         and not (is_missing(text) and not text.startswith("#"))
     ]
-    if unread:
-        others = f", like {len(unread) - 1:,} more," if len(unread) > 1 else ""
-        column.grid.origin.warn(
-            f"{quote(unread[0])}{others} stays text, so it is not compared with other values of "
-            f"{quote(column.relation)}. "
-            + (
-                "Write years with four digits."
-                if SHORT_YEAR.fullmatch(unread[0])
-                else "If it is a number or a date, write it as the others are."
-            ),
-            column.line_of(unread[0]),
+    if unparsed:
+        others = f", like {len(unparsed) - 1:,} more," if len(unparsed) > 1 else ""
+        remedy = "If it is a number or a date, write it as the others are."
+        if SHORT_YEAR.fullmatch(unparsed[0]):
+            remedy = "Write years with four digits."
+        column.warn(
+            unparsed[0],
+            f"{quote(unparsed[0])}{others} stays text, so it is not compared with other values of "
+            f"{quote(column.relation)}. {remedy}",
         )

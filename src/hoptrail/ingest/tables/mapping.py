@@ -1,4 +1,4 @@
-"""Edge lists, node tables and plain tables, read together as one graph."""
+"""Map edge lists and node tables, read together, to the facts of one graph."""
 
 from __future__ import annotations
 
@@ -34,7 +34,16 @@ def find_tables(grids: Sequence[Grid]) -> list[Table]:
 
 
 def read_tables(tables: Sequence[Table], facts: Facts, values: Columns) -> None:
-    """Add the nodes and edges of some tables to the facts, and their literals to `values`."""
+    """Add the nodes and edges of some tables to the facts.
+
+    Args:
+        tables: From `find_tables`. A cell of one may refer to a row of another.
+        facts: Takes the nodes, their names and types, and the edges between them.
+        values: Takes the cells that are literals, for `add_literals`.
+
+    Raises:
+        InputError: A row is broken, or an edge's end could be any of several nodes.
+    """
     edges = EdgeLists(table for table in tables if table.ends)
     node_tables = [read_node_table(table, edges.ends) for table in tables if not table.ends]
     node_tables = [table for table in node_tables if not _is_legend(table, edges)]
@@ -53,7 +62,7 @@ def read_tables(tables: Sequence[Table], facts: Facts, values: Columns) -> None:
 
 
 def _table(grid: Grid) -> Table | None:
-    """A grid's layout, or None for notes and questions that lie beside a graph."""
+    """Return a grid's layout, or None for notes and questions that lie beside a graph."""
     if grid.discovered and (not is_tabular(grid) or heading_key(grid.name) in _NOTES):
         grid.origin.leave_out("it is empty or looks like notes")
         return None
@@ -88,7 +97,7 @@ def _check_options(tables: Sequence[Table]) -> None:
 
 
 def _is_legend(table: NodeTable, edges: EdgeLists) -> bool:
-    """Whether a table beside an edge list has a row for each relation, and none for a node."""
+    """Return whether a table has a row for each relation of the edges, and none for a node."""
     if not table.grid.discovered or len(edges.relations) < 2:
         return False
     columns = (table.column(col) for col in range(len(table.header)))
@@ -104,7 +113,7 @@ def _is_legend(table: NodeTable, edges: EdgeLists) -> bool:
 
 
 def _warn_of_edges(table: NodeTable) -> None:
-    """An edge list whose ends have unusual headings would otherwise pass for things, unnoticed."""
+    """Warn of a node table with a `relation` column: it may be edges under unusual headings."""
     options, col = table.origin.options, headings.find_heading(table.header, headings.RELATIONS[:2])
     if col is not None and not (table.grid.row_type or options.id or options.name):
         table.origin.warn(
@@ -114,6 +123,7 @@ def _warn_of_edges(table: NodeTable) -> None:
 
 
 def _label_columns(table: NodeTable) -> list[int]:
+    """Return the one column of names, if it is not the key too. It becomes a label relation."""
     return (
         table.name_columns
         if len(table.name_columns) == 1 and table.name_columns != [table.key]
@@ -137,7 +147,7 @@ def _add_names(table: NodeTable, facts: Facts, values: Columns) -> None:
 
 
 def _add_types(table: NodeTable, node_types: NodeTypes, ends: set[str]) -> None:
-    """Types come from a column. A table with no edge list also gives one to all its rows."""
+    """Type the rows by the type column, and by the table's noun if no edge list mentions them."""
     if ends.isdisjoint((*table.ids, *table.names)) and not table.grid.row_type:
         node_types.add(table.nodes, [table.noun or "thing"] * len(table.nodes))
     if table.type_column is not None:

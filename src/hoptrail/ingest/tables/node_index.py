@@ -1,4 +1,4 @@
-"""Which node a cell means, among the rows of all the tables of things."""
+"""Find the node that a cell refers to, among the rows of all node tables."""
 
 from __future__ import annotations
 
@@ -26,7 +26,11 @@ _Index = dict[str, dict[str, None]]
 
 
 class NodeIndex:
-    """Gives every row its node, and finds it again by its id or its name."""
+    """Gives every row of some node tables its node, and finds it again by its id or its name.
+
+    Attributes:
+        ids: Every row's id as written.
+    """
 
     def __init__(self, tables: Sequence[NodeTable]) -> None:
         self.ids = {id for table in tables for id in table.ids}
@@ -35,7 +39,15 @@ class NodeIndex:
         self._by_name: dict[NodeTable, _Index] = {}
 
     def resolve_ends(self, columns: Sequence[Column], linking: Sequence[Column]) -> dict[str, str]:
-        """The node for each subject of some edges, and for each object of those that link nodes."""
+        """Return the node that each end of some edges refers to, by its text.
+
+        Args:
+            columns: The edges, whose subjects are resolved.
+            linking: Those of them whose objects are nodes, and are resolved too.
+
+        Raises:
+            InputError: A text fits several nodes.
+        """
         cells = [(column, column.subjects) for column in columns]
         cells += [(column, column.texts) for column in linking]
         nodes: dict[str, str] = {}
@@ -55,7 +67,7 @@ class NodeIndex:
         return nodes
 
     def resolve_column(self, table: NodeTable, col: int, texts: Collection[str]) -> dict[str, str]:
-        """The nodes that a column's cells mean, or nothing if it holds values."""
+        """Return the node for each of a column's distinct `texts`, or {} if it holds literals."""
         words = heading_words(table.header[col]) or ("",)
         stem = heading_stem(
             "".join(words[:-1] if words[1:] and words[-1] in _LINK_WORDS else words)
@@ -113,14 +125,14 @@ def _index(texts: Sequence[str], nodes: Sequence[str]) -> _Index:
 
 
 def _repeats_rows(table: NodeTable, col: int, nodes: dict[str, str]) -> bool:
-    """Whether most cells mean their own row, as an original title beside a title does."""
+    """Return whether most cells refer to their own row, as an original title does."""
     pairs = zip(table.rows, table.nodes, strict=True)
     own = [nodes[cells[col]] == node for (_, cells), node in pairs if cells[col] in nodes]
     return 2 * sum(own) > len(own)
 
 
 def _assign_nodes(tables: Sequence[NodeTable], taken: set[str]) -> None:
-    """An id is its node, unless tables of different things use it as a number, or name it apart."""
+    """Fill each table's `nodes`. An id that tables use for different nodes gets a prefix."""
     uses: defaultdict[str, dict[str, str]] = defaultdict(dict)
     prefixes = {t: t.noun or t.grid.name or t.origin.label for t in tables}
     id_spaces = {table: heading_stem(heading_key(prefix)) for table, prefix in prefixes.items()}
@@ -141,5 +153,6 @@ def _assign_nodes(tables: Sequence[NodeTable], taken: set[str]) -> None:
 
 
 def _are_different(id: str, names: Sequence[str]) -> bool:
+    """Return whether rows of several tables, with one id and these names, are different nodes."""
     stated = {name for name in names if name not in ("", id)}
     return len(stated) > 1 or (id.isdigit() and len(set(names)) + (not stated) > 1)

@@ -1,4 +1,4 @@
-"""A table with one row for each thing: which columns identify, name and classify its rows."""
+"""Tables with one node a row: find the columns that give its id, its name and its type."""
 
 from __future__ import annotations
 
@@ -27,13 +27,15 @@ _MAX_MEAN_NAME_LENGTH = 100
 
 @dataclass(eq=False)
 class NodeTable:
-    """A node table or a plain table.
+    """A table with one node a row, held in memory.
 
     Attributes:
         header: The headings, with "" for a column that only numbers the rows.
         key: The column of ids. Without one, the names serve.
-        naming: The column of names, or those of first and last names.
-        ids: Each row's id as written, and `nodes` its id in the graph.
+        name_columns: The column of names, or those of first and last names.
+        type_column: The column that gives each row's type.
+        ids: Each row's id as written.
+        nodes: Each row's id in the graph, which `NodeIndex` fills in.
     """
 
     grid: Grid
@@ -47,7 +49,7 @@ class NodeTable:
     nodes: list[str] = field(default_factory=list)
 
     def column(self, col: int) -> list[str]:
-        """The filled cells of a column."""
+        """Return the filled cells of a column."""
         return [cells[col] for _, cells in self.rows if cells[col]]
 
     @cached_property
@@ -73,10 +75,14 @@ class NodeTable:
 
 
 def read_node_table(layout: Table, ends: set[str]) -> NodeTable:
-    """A table's rows and their ids.
+    """Read a table's rows, and find their ids, names and types.
 
     Args:
+        layout: A table that is no edge list.
         ends: What the edge lists call their nodes. A column of those is the table's key.
+
+    Raises:
+        InputError: An id is empty, or two rows give it different names.
     """
     table = NodeTable(layout.grid, layout.origin, list(layout.header), list(layout.rows()))
     _name_unheaded(table)
@@ -134,7 +140,7 @@ def _key_column(table: NodeTable, ends: set[str]) -> int | None:
 
 
 def _label_column(table: NodeTable, header: list[str], col: int | None) -> int | None:
-    """The column that names a column of IRIs, as `itemLabel` does `item` in a query's results."""
+    """Return the column that names a column of IRIs, as `itemLabel` does `item`."""
     if col is None or not (heading := heading_key(table.header[col])):
         return None
     iris = table.rows and all("://" in cells[col] for _, cells in table.rows)
@@ -185,7 +191,7 @@ def _could_name(table: NodeTable, col: int) -> bool:
 
 
 def _assign_ids(table: NodeTable) -> None:
-    """Give each row its id. Rows that repeat an id describe one thing, but a name may be shared."""
+    """Give each row its id. Rows that repeat an id describe one node, but a name may be shared."""
     origin, key = table.origin, table.key
     by_name = key is None or (table.name_columns == [key] and not _has_stated_key(table))
     rows, names = [], []
@@ -222,7 +228,7 @@ def _assign_ids(table: NodeTable) -> None:
 
 
 def _has_stated_key(table: NodeTable) -> bool:
-    """Whether the format, an option or a heading says that the key column holds ids."""
+    """Return whether the format, an option or a heading says that the key column holds ids."""
     assert table.key is not None
     chosen = find_column(table.header, table.origin.options.id) is not None
     return (

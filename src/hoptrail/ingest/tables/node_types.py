@@ -12,7 +12,7 @@ from hoptrail.ingest.tables.cells import folded
 
 
 def unique_id(id: str, taken: set[str]) -> str:
-    """An id that no other node has, which is then taken too."""
+    """Return an id that is not in `taken`, with colons before it if need be, and add it there."""
     while id in taken:
         id = ":" + id
     taken.add(id)
@@ -20,7 +20,7 @@ def unique_id(id: str, taken: set[str]) -> str:
 
 
 class NodeTypes:
-    """Gives nodes their types. A type's id is its label, unless another node has that id."""
+    """Gives nodes their types. A type's id is its label, unless that is among the ids `taken`."""
 
     def __init__(self, facts: Facts, taken: set[str]) -> None:
         self._facts = facts
@@ -28,7 +28,7 @@ class NodeTypes:
         self._types: dict[str, str] = {}
 
     def add(self, nodes: Sequence[str], labels: Sequence[str]) -> None:
-        """Say that each node is an instance of the type with its label, in any letter case."""
+        """Make each node an instance of the type with its label, in any letter case."""
         facts, types = self._facts, {}
         for label, _ in Counter(labels).most_common():
             if (key := folded(label)) not in self._types:

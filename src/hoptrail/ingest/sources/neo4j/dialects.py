@@ -1,4 +1,4 @@
-"""Property graphs that APOC or Amazon Neptune wrote as CSV, under neo4j-admin's headers."""
+"""Rewrite the CSV exports of APOC and Amazon Neptune under neo4j-admin's headers."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _BOOL = re.compile(r":bool\b", re.IGNORECASE)
 
 
 def as_neo4j(grids: Sequence[Grid]) -> list[Grid]:
-    """The same grids, with those of either dialect rewritten."""
+    """Return the grids, with each of APOC's or Neptune's replaced by neo4j-admin's equivalent."""
     headers = {
         grid: grid.sample[0][1] if grid.sample and not grid.row_type else [] for grid in grids
     }
@@ -29,16 +29,16 @@ def as_neo4j(grids: Sequence[Grid]) -> list[Grid]:
         names = [heading.partition(":")[0] for heading in header]
         start = names.index("_start") if "_start" in names else 0
         if names[:2] == _APOC_NODE and names[start : start + 3] == _APOC_EDGE:
-            found += _apoc(grid, header, start)
+            found += _from_apoc(grid, header, start)
         elif vertices and not _GREMLIN_EDGE.keys().isdisjoint(header):
-            found += _gremlin(grid, header)
+            found += _from_gremlin(grid, header)
         else:
             found.append(grid)
     return found
 
 
-def _apoc(grid: Grid, header: list[str], start: int) -> list[Grid]:
-    """One table holds the nodes to the left of `start`, and the relationships from there on."""
+def _from_apoc(grid: Grid, header: list[str], start: int) -> list[Grid]:
+    """Split APOC's one table: nodes to the left of `start`, and relationships from there on."""
     nodes, edges = list[Row](), list[Row]()
     for line, cells in _rows(grid, header):
         if any(cells[:start]):
@@ -55,7 +55,7 @@ def _apoc(grid: Grid, header: list[str], start: int) -> list[Grid]:
 
 
 def _property(cell: str) -> str:
-    """APOC writes a list as JSON."""
+    """Return a cell, or the list in it, which APOC writes as JSON."""
     if not (cell.startswith("[") and cell.endswith("]")):
         return cell
     try:
@@ -64,7 +64,7 @@ def _property(cell: str) -> str:
         return cell
 
 
-def _gremlin(grid: Grid, header: list[str]) -> list[Grid]:
+def _from_gremlin(grid: Grid, header: list[str]) -> list[Grid]:
     roles = _GREMLIN_EDGE if "~from" in header else _GREMLIN_NODE
     fields = [
         roles.get(heading) or _BOOL.sub(":boolean", _CARDINALITY.sub("", heading))

@@ -35,7 +35,14 @@ _KEY_FIELD = re.compile(
 
 @dataclass(frozen=True)
 class Field:
-    """One field of a header, such as `born:int`, `tags:string[]` or `:START_ID(Person)`."""
+    """One field of a header, such as `born:int`, `tags:string[]` or `:START_ID(Person)`.
+
+    Attributes:
+        type: A value type or one of `ROLES`, in upper case.
+        separator: What separates an array's items, or None for a single value.
+        space: The ID space, such as "Person".
+        label: A label that the field's options give to every node.
+    """
 
     name: str
     type: str = "STRING"
@@ -53,15 +60,15 @@ class Header:
 
     @property
     def grid(self) -> Grid:
-        """Where the header itself is."""
+        """The grid that holds the header row."""
         return self.tables[0].grid
 
     def find(self, role: str) -> list[int]:
-        """The positions of the fields with a role, such as `LABEL`."""
+        """Return the positions of the fields with a role, such as `LABEL`."""
         return [col for col, field in enumerate(self.fields) if field.type == role]
 
     def add_data(self, grid: Grid) -> None:
-        """Take a file of data."""
+        """Add a grid that has no header of its own, and is read under this one."""
         if isinstance(grid, TextGrid):
             grid = text_grid(grid.file, self.grid.delimiter or None, quoted=True)
         self.tables.append(Table(grid, self.tables[0].header, 0))
@@ -148,6 +155,7 @@ def _field(origin: Origin, line: int, cell: str) -> Field:
 
 
 def _name_stem(header: Grid) -> str:
+    """Return a header file's name without the word "header": how its data files' names begin."""
     return re.sub(r"[\W_]*headers?", "", header.name.lower()).strip("_-. ")
 
 

@@ -177,7 +177,7 @@ def _value_fields(header: Header) -> list[tuple[int, Field]]:
 
 
 def _valid_rows(header: Header, table: Table) -> Iterator[Row]:
-    """The rows whose numbers and dates are what the header declares."""
+    """Yield the rows whose numbers and dates are as the header declares, and reject others."""
     typed = [(col, field) for col, field in enumerate(header.fields) if field.type in _VALUE_KINDS]
     if not typed:
         return table.rows()
@@ -207,9 +207,9 @@ def _is_valid(origin: Origin, line: int, field: Field, cell: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _datatype(kind: ValueKind, text: str) -> str | None:
-    """The datatype under which a text is read as its column's kind, or None if there is none.
+    """Return the datatype under which a text is read as its column's kind, or None.
 
-    It is "" where that is enough, since SPARQL engines respell typed literals.
+    It is "" where a plain literal will do, since SPARQL engines respell typed ones.
     """
     if kind == "date":
         datatype = XSD + "gYear" if len(text) == 4 else ""

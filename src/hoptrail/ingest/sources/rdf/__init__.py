@@ -1,0 +1,1 @@
+"""RDF in every usual syntax, read in bounded memory."""

@@ -1,6 +1,6 @@
-"""Take parsed RDF to the ledger in batches, with no work in Python for each triple.
+"""Number the terms of parsed RDF in batches, with no work in Python for each triple.
 
-The parser writes them out again as N-Triples, which Arrow splits into terms and numbers.
+The parser writes the triples out again as N-Triples, which Arrow splits and dictionary-encodes.
 """
 
 from __future__ import annotations
@@ -29,7 +29,14 @@ _SKIPPED = -1
 
 
 class BatchEncoder:
-    """One source's. Its blank nodes are its own, and their ids begin with `scope`."""
+    """Adds one source's triples to the facts.
+
+    Args:
+        origin: The source, for messages.
+        scope: Begins the ids of its blank nodes, which no other source shares.
+        scopes: The scopes in use. This one is made unique among them, and added.
+        facts: Takes the triples into its spill file.
+    """
 
     def __init__(self, origin: Origin, scope: str, scopes: set[str], facts: Facts) -> None:
         while scope in scopes:
@@ -65,7 +72,6 @@ class BatchEncoder:
         if (quoted := (first == ord("<")) & (second == ord("<"))).any():
             shown = terms.filter(quoted)[0].as_py().removeprefix("<<( ").removesuffix(" )>> ")
             raise self._place.error(
-                None,
                 f"it makes a statement about the triple {shown[:200]}, which hoptrail cannot hold",
                 "Give the statement a node of its own, and hang its details on that.",
             )
@@ -96,7 +102,7 @@ class BatchEncoder:
         return self._facts.relations[id]
 
     def _node(self, term: str) -> str:
-        """The id of a blank node, or of a node that an export gave an IRI."""
+        """Return the id of a blank node, or of a node that an export gave an IRI."""
         if term[0] == "<":
             return iris.decode(term[1:-2], iris.NODE_PREFIX)
         # The parser makes up labels at random, so number them in their order of appearance.
@@ -104,7 +110,7 @@ class BatchEncoder:
 
 
 def _split_terms(text: bytes) -> pa.Array:
-    """Each line's three terms, each with the space after it, and then its full stop."""
+    """Return each line's three terms, each with the space after it, and then its full stop."""
     chars = np.frombuffer(text, np.uint8)
     ends = np.flatnonzero(chars <= ord(" ")) + 1
     last = np.flatnonzero(chars[ends - 1] == ord("\n"))
@@ -114,7 +120,7 @@ def _split_terms(text: bytes) -> pa.Array:
 
 
 def _literal(term: str) -> str:
-    """The `literal_key` of a literal in N-Triples, whose escapes as written are also JSON's."""
+    """Return the `literal_key` of an N-Triples literal, whose escapes here are also JSON's."""
     text, _, suffix = term[1:-1].rpartition('"')
     return _key_start(suffix) + (json.loads(f'"{text}"', strict=False) if "\\" in text else text)
 

@@ -1,4 +1,4 @@
-"""The depth of brackets in Turtle and JSON, checked before a native parser can recurse on them."""
+"""Check the depth of brackets in Turtle and JSON, before a native parser can recurse on them."""
 
 from __future__ import annotations
 
@@ -42,7 +42,10 @@ def check_nesting(file: File) -> None:
 
 
 def shallow_chunks(file: File) -> Iterator[bytes]:
-    """`utf8_chunks`, with `check_nesting` run only if a count that is blind to strings is high."""
+    """Yield `utf8_chunks`, refusing a file that nests too deep.
+
+    A quick count includes the brackets in strings. Only if it is high does `check_nesting` run.
+    """
     depth = quoted_triples = 0
     checked = False
     for chunk in utf8_chunks(file):

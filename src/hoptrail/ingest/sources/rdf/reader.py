@@ -1,4 +1,4 @@
-"""RDF in every usual syntax. Named graphs are merged, and nothing is ever fetched."""
+"""Read RDF files. Named graphs are merged, and nothing is ever fetched."""
 
 from __future__ import annotations
 
@@ -27,7 +27,15 @@ _CORRECT = "Correct the line, or give the file the suffix of its real format."
 
 
 def read_rdf(files: Sequence[tuple[File, str]], facts: Facts) -> None:
-    """Add the triples of some files, each in a named syntax and with blank nodes of its own."""
+    """Add the triples of some RDF files to the facts.
+
+    Args:
+        files: Each file with its syntax, such as "Turtle". Each has blank nodes of its own.
+        facts: Takes the triples into its spill file.
+
+    Raises:
+        InputError: A file is invalid, is over a limit, or holds no triples.
+    """
     scopes: set[str] = set()
     for file, syntax in files:
         encoder = BatchEncoder(file.origin, bare_name(file.path), scopes, facts)
@@ -62,7 +70,7 @@ def _checked_chunks(file: File, syntax: str) -> Iterable[bytes]:
 
 
 def _valid_quads(file: File, syntax: str) -> Iterator[Quad]:
-    """The quads of the lines that parse. A batch with a broken one is parsed line by line."""
+    """Yield the quads of the lines that parse. A batch with a broken one is parsed line by line."""
 
     def parse(lines: Iterable[tuple[int, str]]) -> list[Quad]:
         content = "".join(line for _, line in lines).encode(errors="surrogateescape")

@@ -19,7 +19,7 @@ _QUOTED = re.compile(r'(".*")(?:@([a-zA-Z][\w-]*)|\^\^<([^\s<>]+)>)?', re.DOTALL
 
 
 def holds_rdf_triples(table: Table) -> bool:
-    """Whether an edge list has three columns, and IRIs for its first subjects and relations."""
+    """Return whether a table is three columns whose first subjects and relations are IRIs."""
     ends = table.ends
     if (
         table.grid.row_type
@@ -64,7 +64,7 @@ def _node(cell: str) -> NamedNode | BlankNode | None:
 
 
 def _literal(cell: str, written_as_term: bool) -> Literal:
-    """TSV results write a literal as Turtle does, and CSV results give its text alone."""
+    """Parse a literal. TSV results write it as Turtle does, and CSV results give its text alone."""
     if written_as_term and (match := _QUOTED.fullmatch(cell)):
         with suppress(ValueError):
             datatype = NamedNode(match[3]) if match[3] else None

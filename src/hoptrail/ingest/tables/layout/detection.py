@@ -1,4 +1,4 @@
-"""Work out a grid's layout: where its header is, and whether its rows are edges or things."""
+"""Work out a grid's layout: where its header is, and whether its rows are edges or nodes."""
 
 from __future__ import annotations
 
@@ -17,7 +17,11 @@ MAX_TITLE_ROWS = 30
 
 
 def find_layout(grid: Grid) -> Table:
-    """A grid as a table, by the options, or else by its headings, or else by its cells."""
+    """Return a grid's layout, by the options, or else by its headings, or else by its cells.
+
+    Raises:
+        InputError: The grid is empty, or its layout is ambiguous.
+    """
     sample, options = grid.sample, grid.origin.options
     if grid.row_type:
         ends = EdgeColumns(0, 1, 2) if grid.row_type == "edges" else None
@@ -48,7 +52,7 @@ def find_layout(grid: Grid) -> Table:
 
 
 def is_tabular(grid: Grid) -> bool:
-    """Whether a grid has columns. Lines of prose have none, or a comma here and there."""
+    """Return whether a grid has columns. Lines of prose have none, or a comma here and there."""
     rows = [cells for _, cells in grid.sample]
     split = sum(len(cells) > 1 for cells in rows)
     return any(_filled(cells) > 1 for cells in rows) and 2 * split >= len(rows)
@@ -59,7 +63,7 @@ def _filled(cells: Sequence[str]) -> int:
 
 
 def _is_title(cells: list[str], below: Sequence[list[str]]) -> bool:
-    """Whether a row is a title, a detail of the export, or the names of groups of columns."""
+    """Return whether a row is a title, a detail of the export, or names groups of columns."""
     if not below or max(map(_filled, below)) <= _filled(cells):
         return False
     usual = median_high(map(_filled, below[len(below) // 2 :]))
@@ -76,7 +80,7 @@ def _is_title(cells: list[str], below: Sequence[list[str]]) -> bool:
 def _chosen_ends(
     grid: Grid, header: list[str], below: Sequence[list[str]], named: bool
 ) -> EdgeColumns | None:
-    """The columns that the options choose. With `named`, only if one is chosen by heading."""
+    """Return the columns that the options choose. With `named`, one must be by heading."""
     options = grid.origin.options
     given = [options.subject, options.relation, options.object]
     found = [find_column(header, column) for column in given]
@@ -103,6 +107,7 @@ def _chosen_ends(
 
 
 def _usual_ends(header: list[str], below: Sequence[list[str]]) -> EdgeColumns | None:
+    """Return an edge list's columns by their usual headings, or None if this is no such header."""
     subject, target = end_column(header, headings.SUBJECTS), end_column(header, headings.OBJECTS)
     if subject is None or target is None:
         return _ends_beside_relation(header, below)
@@ -122,7 +127,7 @@ def _usual_ends(header: list[str], below: Sequence[list[str]]) -> EdgeColumns | 
 
 
 def _ends_beside_relation(header: list[str], below: Sequence[list[str]]) -> EdgeColumns | None:
-    """The ends under a header such as (entity, attribute, value) or (drug, relation, gene)."""
+    """Return the columns under a header such as (entity, attribute, value)."""
     relation = find_heading(header, headings.RELATIONS[:7])
     name = find_heading(header, ("name", "fullname", "title"))
     if (

@@ -1,4 +1,4 @@
-"""Tables without the usual headings: is the first row a header, and which column is which?"""
+"""Work out the layout of a grid without the usual headings, from its cells."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _MANY_NODES = 50
 
 
 def is_header(grid: Grid, rows: Sequence[Row]) -> bool:
-    """Whether the first of some rows holds headings, though not those of an edge list.
+    """Return whether the first of some rows holds headings, though not those of an edge list.
 
     Raises:
         InputError: It could as well be a header as a triple.
@@ -60,7 +60,7 @@ def is_header(grid: Grid, rows: Sequence[Row]) -> bool:
 def _is_three_column_header(
     grid: Grid, line: int, names: list[str], columns: list[list[str]], ends_in_values: bool
 ) -> bool:
-    """Whether three words that occur on no other line are a header, and not a triple."""
+    """Return whether three words that occur on no other line are a header, and not a triple."""
     subjects, relations, _ = columns
     if len(relations) < 2 or not all(map(_WORDS.fullmatch, names)):
         return False
@@ -88,7 +88,11 @@ def _is_three_column_header(
 
 
 def table_without_header(grid: Grid) -> Table:
-    """Edges in the columns that the options give by number, or else in the usual order."""
+    """Return a grid as edges, in the columns that the options number, or else in the usual order.
+
+    Raises:
+        InputError: There are too few or too many columns, or they seem to be in another order.
+    """
     origin, options = grid.origin, grid.origin.options
     rows = [cells for _, cells in grid.sample]
     spans = Counter(_span(cells) for cells in rows)
@@ -103,8 +107,8 @@ def table_without_header(grid: Grid) -> Table:
     if width - left < 2:
         raise origin.error(
             "expected columns separated by commas, semicolons, tabs or bars",
-            f"""If spaces separate them, {how_to_set('delimiter = " "')}. If this is RDF, end the """
-            "file's name with .nt or .ttl.",
+            f"""If spaces separate them, {how_to_set('delimiter = " "')}. If this is RDF, end """
+            "the file's name with .nt or .ttl.",
             line,
         )
     if (subject is None or target is None) and width - left > 3:
@@ -171,7 +175,7 @@ def _check_order(
 
 
 def _is_more_like_relations(texts: set[str], middle: set[str], other: set[str], last: bool) -> bool:
-    """Whether the distinct cells of an outer column make better relations than the middle one's."""
+    """Return whether an outer column's cells make better relations than the middle one's."""
     if len(texts) > len(middle) or mostly_values(texts, 0.5):
         return False
     relation_like, usual = relation_share(texts), relation_share(middle)
@@ -186,6 +190,7 @@ def _is_more_like_relations(texts: set[str], middle: set[str], other: set[str], 
 
 
 def _check_direction(grid: Grid, rows: Sequence[list[str]], ends: EdgeColumns) -> None:
+    """Warn where values stand as subjects and never as objects, as if the columns were reversed."""
     assert ends.relation is not None
     if any(looks_like_value(cells[ends.object]) for cells in rows):
         return
@@ -194,7 +199,7 @@ def _check_direction(grid: Grid, rows: Sequence[list[str]], ends: EdgeColumns) -
         subjects[cells[ends.relation]].add(cells[ends.subject])
     numeric = [relation for relation, texts in subjects.items() if mostly_values(texts, 1)]
     others = {
-        cell for relation, texts in subjects.items() if relation not in numeric for cell in own
+        cell for relation, texts in subjects.items() if relation not in numeric for cell in texts
     }
     if numeric and others and not any(subjects[relation] & others for relation in numeric):
         choice = f"subject = {ends.object + 1} and object = {ends.subject + 1}"

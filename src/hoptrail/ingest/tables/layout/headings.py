@@ -43,19 +43,23 @@ _GENERIC = re.compile(
 
 @lru_cache(maxsize=4096)
 def heading_words(heading: str) -> tuple[str, ...]:
-    """A heading's words in lower case."""
+    """Return a heading's words in lower case."""
     return tuple(split_words(unicodedata.normalize("NFKC", heading[:200])).lower().split())
 
 
 def heading_key(heading: str) -> str:
-    """A heading's words run together, so that "Node ID" and "node_id" agree."""
+    """Return a heading's words run together in lower case, for comparison.
+
+    Args:
+        heading: "Node ID", "nodeId" and "node_id" all give "nodeid".
+    """
     return "".join(heading_words(heading))
 
 
 def find_heading(
     header: Sequence[str], known: Sequence[str], suffixes: Sequence[str] = ("",)
 ) -> int | None:
-    """The column with the best of some known headings, which may end in a suffix."""
+    """Return the column with the earliest of some `known` keys, which may end in a suffix."""
     headings = list(map(heading_key, header))
     wanted = (base + suffix for base in known for suffix in suffixes)
     return next((headings.index(heading) for heading in wanted if heading in headings), None)
@@ -67,20 +71,20 @@ def without(header: Sequence[str], *cols: int | None) -> list[str]:
 
 
 def end_column(header: Sequence[str], known: Sequence[str]) -> int | None:
-    """The column for one end of an edge: `source`, `source_id`, `Source Node` and the like."""
+    """Return the column for one end of an edge, such as `source` or `Source Node`."""
     # One letter and a suffix spell other words.
     col = find_heading(header, [base for base in known if len(base) > 1], _END_SUFFIXES)
     return find_heading(header, known) if col is None else col
 
 
 def relation_column(header: Sequence[str]) -> int | None:
-    """The column that names an edge's relation."""
+    """Return the column that names an edge's relation, if there is one."""
     col = find_heading(header, RELATIONS[:-2], _RELATION_SUFFIXES)
     return find_heading(header, RELATIONS) if col is None else col
 
 
 def find_column(header: Sequence[str], column: ColumnRef | None) -> int | None:
-    """Where an option's column is, if the table has it."""
+    """Return the position, from 0, of a column that an option names, if the header has it."""
     if isinstance(column, int):
         return column - 1 if column <= len(header) else None
     if column is None or column in header:
@@ -89,6 +93,6 @@ def find_column(header: Sequence[str], column: ColumnRef | None) -> int | None:
 
 
 def table_noun(name: str) -> str:
-    """What a file's or a sheet's name says that it lists, without numbers. "" if nothing."""
+    """Return what a file's or sheet's name says that it lists: "staff" for `staff_2024`, or ""."""
     words = [word for word in heading_words(name) if word.isalpha()]
     return " ".join(word for word in words if not _GENERIC.fullmatch(word) or not word.isascii())

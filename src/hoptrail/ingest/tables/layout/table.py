@@ -21,7 +21,7 @@ _TOO_MANY = {
 
 
 class EdgeColumns(NamedTuple):
-    """The columns of an edge list. Without one for the relation, every edge has the same."""
+    """The positions of an edge list's columns. With no `relation`, every edge has the same one."""
 
     subject: int
     relation: int | None
@@ -30,11 +30,12 @@ class EdgeColumns(NamedTuple):
 
 @dataclass(eq=False)
 class Table:
-    """A table of edges, if it has `ends`, or else of things.
+    """A grid with its layout.
 
     Attributes:
         header: One heading for each column. They are made up where `headed` is False.
         start: The number of the first line that may hold data.
+        ends: The columns of an edge list, or None for a table of nodes.
     """
 
     grid: Grid
@@ -49,7 +50,11 @@ class Table:
         return self.grid.origin
 
     def rows(self) -> Iterator[Row]:
-        """The rows of data: not the header again, nor totals, nor a note at the foot."""
+        """Yield the rows of data, without repeated headers, totals or a note at the foot.
+
+        Raises:
+            InputError: A row has too few or too many cells, and `skip_broken` is off.
+        """
         header, width = self.header if self.headed else None, len(self.header)
         last: Row | None = None
         for row in self.grid.rows():
@@ -107,7 +112,7 @@ class Table:
         return labelled and sum(not looks_like_value(cell) for cell in filled) == 1
 
     def _adds_up(self, line: int, cells: list[str]) -> bool:
-        """Whether a row called "Total" is one. A company may have that name."""
+        """Return whether a row called "Total" sums those above it. A company may have that name."""
         if "" in cells[: len(self.header)]:
             return True
         above = [row for number, row in self.grid.rows() if self.start <= number < line]
