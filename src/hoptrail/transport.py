@@ -1,4 +1,4 @@
-"""HTTP for the servers that a user names: time limits, and retries that honour `Retry-After`."""
+"""An HTTP client for the servers that a user names, with time limits and retries."""
 
 from __future__ import annotations
 
@@ -21,10 +21,11 @@ _FIRST_WAIT = 0.5
 
 
 class UnreachableError(HoptrailError):
-    """A server gave no whole reply, in any attempt. The message holds the cause alone.
+    """A server gave no complete reply in any attempt.
 
-    Attributes:
-        reply: The last 429 or 5xx, if there was one.
+    Args:
+        cause: The whole message. The caller adds the server's name and a remedy.
+        reply: The last 429 or 5xx, if there was one. It is kept as an attribute.
     """
 
     def __init__(self, cause: str, reply: httpx.Response | None = None) -> None:
@@ -33,16 +34,29 @@ class UnreachableError(HoptrailError):
 
 
 def redacted_url(url: str) -> str:
-    """A URL for messages and logs: without the parts that may hold a secret."""
+    """Return a URL that is safe to show in messages and logs.
+
+    Args:
+        url: It must be well formed.
+
+    Returns:
+        The URL without its user, password, query and fragment, which may hold secrets.
+    """
     return str(httpx.URL(url).copy_with(userinfo=b"", query=None, fragment=None))
 
 
 class Client:
-    """Talks to one URL. Redirects are not followed, so credentials go nowhere else.
+    """Posts to one URL. Redirects are not followed, so credentials go nowhere else.
 
     Args:
-        seconds: For each attempt, to the end of its reply.
+        url: An http or https URL.
+        headers: Sent with every request.
+        seconds: The time limit of each attempt, to the end of its reply. The attribute may be
+            changed.
         retries: Further attempts after a 429, a 5xx, a time-out or a reply that breaks off.
+
+    Raises:
+        InputError: The URL is malformed, or names no server.
     """
 
     def __init__(self, url: str, headers: Mapping[str, str], seconds: float, retries: int) -> None:
@@ -54,19 +68,29 @@ class Client:
             raise InputError(
                 f"{redacted_url(url)} names no server.\nGive a URL like http://host:port/path."
             )
-        self._url, self._seconds, self._retries = parsed, seconds, retries
+        self._url, self.seconds, self._retries = parsed, seconds, retries
         self._headers = {"User-Agent": f"hoptrail/{version('hoptrail')}", **headers}
         self._pools: dict[int, httpx.Client] = {}
 
     def post(self, **body: Any) -> httpx.Response:
-        """The first whole reply that is neither a 429 nor a 5xx. `body` is as httpx takes it."""
+        """Send a POST request, and retry it with waits that double and honour `Retry-After`.
+
+        Args:
+            **body: Keywords of `httpx.post`, such as `json`, `data` and `headers`.
+
+        Returns:
+            The first complete reply that is neither a 429 nor a 5xx.
+
+        Raises:
+            UnreachableError: No attempt gave one.
+        """
         reply = None
         for attempt in range(self._retries + 1):
             wait = _FIRST_WAIT * 2**attempt
             try:
                 reply = self._once(body)
             except httpx.TimeoutException:
-                cause = f"it did not answer within {self._seconds:g} s"
+                cause = f"it did not answer within {self.seconds:g} s"
             except httpx.ConnectError as error:
                 cause = f"it cannot be reached ({error})"
             except httpx.RequestError as error:  # its text may quote a header, and so a secret
@@ -84,9 +108,10 @@ class Client:
 
     def _once(self, body: Mapping[str, Any]) -> httpx.Response:
         if os.getpid() not in self._pools:  # a forked process must not share its parent's sockets
-            self._pools[os.getpid()] = httpx.Client(headers=self._headers, timeout=self._seconds)
-        deadline, content = time.monotonic() + self._seconds, bytearray()
-        with self._pools[os.getpid()].stream("POST", self._url, **body) as reply:
+            self._pools[os.getpid()] = httpx.Client(headers=self._headers)
+        pool = self._pools[os.getpid()]
+        deadline, content = time.monotonic() + self.seconds, bytearray()
+        with pool.stream("POST", self._url, timeout=self.seconds, **body) as reply:
             for chunk in reply.iter_bytes():
                 content += chunk
                 if time.monotonic() > deadline:
@@ -98,7 +123,7 @@ class Client:
 
 
 def _retry_after(header: str) -> float:
-    """Seconds to wait. The header holds a number of them, or a date."""
+    """Return the seconds to wait. The header holds a number of them, or a date."""
     if header.strip().isdecimal():
         return float(header)
     try:

@@ -20,10 +20,9 @@ from hoptrail.endpoint.queries import sets, traversal
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.graph.protocol import Order
 from hoptrail.graph.terms import Quantity
-from hoptrail.ingest.importing import cache_folder
-from hoptrail.plans.execution import finish
 from hoptrail.plans.legal.states import State
 from hoptrail.plans.steps import Reduce
+from hoptrail.storage import cache_folder
 
 TURTLE = f"@prefix : <{NS}> . :Ann :voyage [ :to :Port ], [ :to :Isle ] .\n" + "\n".join(
     f':s{n} :home :Port ; :tons {n} ; :name "Ship {n}" .' for n in range(30)
@@ -218,7 +217,7 @@ def test_a_count_of_a_cut_set_is_an_incomplete_answer(mock):
     graph = connect(mock, most_members=10)
     ships = fleet(graph)
     heaviest = graph.top(ships, Order((hop("tons"),)), 1, 1)
-    counts = (finish(graph, sets, Reduce("count")) for sets in ((ships,), (ships, heaviest)))
+    counts = (Reduce("count").finish(graph, sets) for sets in ((ships,), (ships, heaviest)))
     assert [answers_of(graph, State(result=count)).complete for count in counts] == [True, False]
 
 

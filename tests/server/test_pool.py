@@ -26,10 +26,8 @@ def work(job, arguments):
 
 def run(scenario, seconds=120):
     async def main(pool):
-        try:
+        async with pool.lifespan():
             await scenario(pool)
-        finally:
-            pool.stop_workers()
 
     with closing(Pool(work, 1, seconds, 4)) as pool:
         asyncio.run(main(pool))

@@ -1,4 +1,4 @@
-"""How to talk to a SPARQL endpoint."""
+"""The settings for talking to a SPARQL endpoint."""
 
 from __future__ import annotations
 

@@ -1,17 +1,9 @@
-"""The Graph protocol on a SPARQL 1.1 endpoint. docs/endpoints.md explains how it works."""
+"""The Graph protocol on a SPARQL 1.1 endpoint, which docs/endpoints.md describes.
 
-from __future__ import annotations
+`client` sends queries and reads their results. `survey` measures and indexes a graph once.
+`queries` computes sets and hops with as few queries as it can, for `graph.EndpointGraph`.
+"""
 
-from typing import TYPE_CHECKING
+from hoptrail.endpoint.opening import open_endpoint
 
-if TYPE_CHECKING:
-    from hoptrail.description.tables import Description
-    from hoptrail.endpoint.graph import EndpointGraph
-
-
-def open_endpoint(url: str, description: Description | None = None) -> EndpointGraph:
-    """Open the graph behind a query URL. The first time, its names and statistics are cached."""
-    from hoptrail.description.tables import Description
-    from hoptrail.endpoint.opening import connect
-
-    return connect(url, description or Description())
+__all__ = ["open_endpoint"]

@@ -1,4 +1,4 @@
-"""The Graph protocol on a SPARQL endpoint. Its methods are documented in `protocol`."""
+"""The Graph protocol on a SPARQL endpoint. `graph.protocol` documents its methods."""
 
 from __future__ import annotations
 
@@ -10,15 +10,13 @@ import numpy as np
 
 from hoptrail.description.tables import Description
 from hoptrail.endpoint.client.paging import Pager
-from hoptrail.endpoint.client.patterns import PatternWriter
 from hoptrail.endpoint.queries.aggregates import Aggregates
-from hoptrail.endpoint.queries.batch import Source
 from hoptrail.endpoint.queries.distances import EndpointDistances
 from hoptrail.endpoint.queries.edges import Edges
 from hoptrail.endpoint.queries.sets import Sets, as_set
 from hoptrail.endpoint.queries.terms import TermLookup
 from hoptrail.endpoint.queries.traversal import Traversal
-from hoptrail.endpoint.survey.stored import Survey, passes
+from hoptrail.endpoint.survey.stored import Survey
 from hoptrail.graph.protocol import DistanceHeuristic, Handle, Listing, Order
 from hoptrail.graph.terms import (
     Comparison,
@@ -32,14 +30,15 @@ from hoptrail.graph.terms import (
     ValueKind,
 )
 from hoptrail.store.embedded import EmbeddedGraph
+from hoptrail.store.layout import passes
 
 
 class EndpointGraph:
     """A graph that stays on its server. Open one with `hoptrail.open_graph`.
 
     Attributes:
-        connection: Its `queries` counts what this process has asked.
-        warnings: What its survey had to say.
+        connection: Its `queries` counts the queries that this process has sent.
+        warnings: Those of its survey.
     """
 
     def __init__(self, pager: Pager, survey: Survey, description: Description) -> None:
@@ -47,14 +46,12 @@ class EndpointGraph:
         self.schema = description.apply(survey.record.schema)
         self.names, self.warnings = survey.names, survey.record.warnings
         self._survey, self._keys = survey, survey.keys
-        writer = PatternWriter(pager.connection.virtuoso)
-        source = Source(pager, writer, survey.keys, survey.record.ignored)
-        self._sets = Sets(source, description.endpoint.most_members)
-        self._traversal = Traversal(self._sets, survey)
-        self._terms = TermLookup(self._sets, self._traversal, survey, description.names.language)
-        self._edges = Edges(self._sets, self._traversal, survey, self.schema)
+        self._sets = Sets(pager, survey, description.endpoint.most_members)
+        self._traversal = Traversal(self._sets)
+        self._terms = TermLookup(self._sets, self._traversal, description.names.language)
+        self._edges = Edges(self._sets, self._traversal, self.schema)
         self._aggregates = Aggregates(self._sets, self._traversal, self.schema.day_first)
-        self._shown = [not self.schema.relations[hop.relation].hidden for hop in self._keys.hops]
+        self._visible = [not self.schema.relations[hop.relation].hidden for hop in self._keys.hops]
 
     def name(self, term: Term) -> str | None:
         if isinstance(term, Literal):
@@ -172,7 +169,7 @@ class EndpointGraph:
         known: dict[Hop, int] | None = cache.replies.get((handle, "hops"))
         if known is None:
             counts = self._traversal.counts(as_set(handle))
-            known = {self._keys.hops[s]: counts[s] for s in sorted(counts) if self._shown[s]}
+            known = {self._keys.hops[s]: counts[s] for s in sorted(counts) if self._visible[s]}
             cache.replies[handle, "hops"] = known
             cache.weight += 4 + len(known) // 2
         return known
@@ -181,7 +178,7 @@ class EndpointGraph:
         found: dict[Hop, float] = {}
         for slot in self._keys.slots(hop):
             for other, share in self._survey.cooccurring(slot):
-                if self._shown[other] and share > found.get(self._keys.hops[other], 0):
+                if self._visible[other] and share > found.get(self._keys.hops[other], 0):
                     found[self._keys.hops[other]] = share
         return found
 

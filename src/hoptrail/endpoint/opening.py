@@ -1,4 +1,4 @@
-"""Open an endpoint, with its catalogue from the cache or from a new survey."""
+"""Open an endpoint, with a cached survey or a new one."""
 
 from __future__ import annotations
 
@@ -15,18 +15,31 @@ from hoptrail.endpoint.client.paging import Pager
 from hoptrail.endpoint.graph import EndpointGraph
 from hoptrail.endpoint.survey.stored import Survey
 from hoptrail.errors import InputError
-from hoptrail.ingest.importing import cache_folder
 
 QUICK_SURVEY = 60.0  # seconds: a slower one is not repeated unasked
 
 logger = logging.getLogger("hoptrail")
 
 
-def connect(url: str, description: Description) -> EndpointGraph:
-    """See `open_endpoint`."""
+def open_endpoint(url: str, description: Description | None = None) -> EndpointGraph:
+    """Open the graph behind a query URL, and survey it unless the cache has a usable survey.
+
+    Args:
+        url: It takes SPARQL queries, and may name graphs by `default-graph-uri`.
+        description: Its `endpoint` table sets the time limits and caps.
+
+    Returns:
+        A graph whose triples stay on the server.
+
+    Raises:
+        InputError: The URL or the credentials are wrong, or the graph is empty.
+        EndpointError: The server failed.
+    """
+    description = description or Description()
     connection = Connection(url, description.endpoint)
     pager = Pager(connection, description.endpoint.page_size)
-    size, folder = pager.count("?s ?p ?o", patient=True), _folder(connection, description)
+    connection.client.seconds = description.endpoint.survey_seconds
+    size, folder = pager.count("?s ?p ?o"), _folder(connection, description)
     survey = _usable(folder, size)
     if survey is None:
         from hoptrail.endpoint.survey.build import build_survey
@@ -48,18 +61,21 @@ def connect(url: str, description: Description) -> EndpointGraph:
             "Run `hoptrail cache --clear` on it to survey it again.",
             connection.name,
         )
+    connection.client.seconds = description.endpoint.seconds
     pager.relabels = survey.record.relabels
     return EndpointGraph(pager, survey, description)
 
 
 def _folder(connection: Connection, description: Description) -> Path:
-    shaping = (connection.identity, description.import_key(), description.endpoint.most_names)
+    """Return the survey's place in the cache, which depends on every setting that shapes it."""
+    settings = (connection.identity, description.import_key(), description.endpoint.most_names)
     host = re.sub(r"[^\w.]+", "-", connection.name.split("/")[2].partition("?")[0])
-    digest = hashlib.sha256(ascii(shaping).encode()).hexdigest()
-    return cache_folder() / f"{host[:40]}-{digest[:16]}"
+    digest = hashlib.sha256(ascii(settings).encode()).hexdigest()
+    return storage.cache_folder() / f"{host[:40]}-{digest[:16]}"
 
 
 def _usable(folder: Path, size: int) -> Survey | None:
+    """Return the stored survey, unless it is missing, damaged, or outdated and quick to repeat."""
     try:
         survey = Survey(folder, size)
     except InputError:

@@ -131,10 +131,10 @@ def _feed(chunks: Iterable[bytes], connection: Connection) -> None:
 def _run_stage(stage: Stage, connection: Connection) -> None:
     """Send each piece of the stage's output, and then None or its error."""
     with ThreadPoolExecutor(1) as thread:
-        send = partial(thread.submit, connection.send)
         try:
             outputs = stage(iter(connection.recv_bytes, b""))
-            deque(_in_order(map(send, outputs), _OUTPUTS_AHEAD), maxlen=0)
-            send(None)
+            sending = (thread.submit(connection.send, output) for output in outputs)
+            deque(_in_order(sending, _OUTPUTS_AHEAD), maxlen=0)
+            thread.submit(connection.send, None)
         except Exception as error:
-            send(error)
+            thread.submit(connection.send, error)

@@ -1,1 +1,1 @@
-"""Answers over HTTP and MCP. Only `http` and `agents`, and what they import, need an extra."""
+"""Serve answers over HTTP and MCP. Only `http`, `mcp_tools` and what they import need an extra."""

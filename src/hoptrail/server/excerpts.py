@@ -1,4 +1,4 @@
-"""Replies that fit an agent's context. Each says what it left out."""
+"""Cut MCP replies to fit an agent's context. Each says what it left out."""
 
 from __future__ import annotations
 
@@ -17,18 +17,18 @@ _RELATION_FIELDS = ("id", "words", "synonyms", "triples", "example")
 
 
 def text(reply: Json) -> str:
-    """A reply as it is sent."""
+    """Serialise a reply as it is sent."""
     return json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
 
 
 def answer_excerpt(answer: Json, offset: int, describe: Callable[[str], str]) -> Json:
-    """An answer, whole where it is small. `count` and `next_offset` tell of the other answers."""
+    """Return a page of an answer from `offset`. `count` and `next_offset` tell of the rest."""
     shown = [
         item | {"description": describe(item["id"])} if item.get("name", "") is None else item
         for item in answer["answers"][offset : offset + MOST_ANSWERS]
     ]
 
-    def marked(cut: Json) -> Json:
+    def annotate(cut: Json) -> Json:
         count, end = len(answer["answers"]), offset + len(cut["answers"])
         whole_evidence = len(cut["evidence"]) == len(answer["evidence"])
         return cut | {
@@ -39,42 +39,43 @@ def answer_excerpt(answer: Json, offset: int, describe: Callable[[str], str]) ->
         }
 
     return bounded(
-        answer | {"answers": shown, "evidence": answer["evidence"][:MOST_TRIPLES]}, marked
+        answer | {"answers": shown, "evidence": answer["evidence"][:MOST_TRIPLES]}, annotate
     )
 
 
 def graph_excerpt(summary: Json, offset: int) -> Json:
-    """A graph's counts and largest types, and its relations from an offset, the most used first."""
+    """Return a graph's counts, its largest types, and a page of relations, most used first."""
     relations = [r for r in summary["relation_details"] if not r["hidden"]]
 
-    def marked(cut: Json) -> Json:
+    def annotate(cut: Json) -> Json:
         end = offset + len(cut["relation_details"])
         return cut | {"next_offset": end if end < len(relations) else None}
 
     kept = ("triples", "nodes", "relations", "types", "trained", "examples")
     reply = {field: summary[field] for field in kept} | {
         "type_details": [
-            {field: kind[field] for field in ("name", "instances", "examples")}
-            for kind in summary["type_details"][: 0 if offset else _MOST_TYPES]
+            {field: type_[field] for field in ("name", "instances", "examples")}
+            for type_ in summary["type_details"][: 0 if offset else _MOST_TYPES]
         ],
         "relation_details": [
             {field: relation[field] for field in _RELATION_FIELDS if relation[field]}
             for relation in relations[offset : offset + MOST_RELATIONS]
         ],
     }
-    return bounded(reply, marked)
+    return bounded(reply, annotate)
 
 
-def bounded(reply: Json, marked: Callable[[Json], Json] = dict) -> Json:
-    """The reply within `MOST_BYTES`: its largest lists are halved, and then its texts.
+def bounded(reply: Json, annotate: Callable[[Json], Json] = dict) -> Json:
+    """Fit a reply into `MOST_BYTES`, by halving its largest lists and then its texts.
 
     Args:
-        marked: Adds to a reply, cut or not, the fields that say what it lacks.
+        reply: It is not changed.
+        annotate: Adds to a reply, cut or not, the fields that say what it lacks.
     """
     cut, longest = dict(reply), _LONGEST_TEXT
     while True:
         clipped = _clipped(cut, longest)
-        result = marked(clipped) | ({} if clipped == reply else {"shortened": True})
+        result = annotate(clipped) | ({} if clipped == reply else {"shortened": True})
         if _size(result) <= MOST_BYTES:
             return result
         lists = [f for f, value in cut.items() if isinstance(value, list) and len(value) > 1]

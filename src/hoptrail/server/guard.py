@@ -1,4 +1,4 @@
-"""What every request passes before any work is done: its site, its token and its size."""
+"""Check each request's host, origin, token and size, before any work is done."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ class Access:
     """Who is served.
 
     Attributes:
-        token: What a request must bear, if anything.
+        token: The bearer token that a request needs, if any.
         loopback: The server listens there, so it refuses a request that names any other host.
         hosts: Further names under which it is reached, such as a proxy's.
     """
@@ -53,14 +53,17 @@ class Access:
     hosts: frozenset[str] = frozenset()
 
     def answers_to(self, host: str) -> bool:
-        """Off loopback that includes any address: probes use one, and no site can rebind one."""
+        """Return whether a Host is served.
+
+        Off loopback any IP address is: health probes use one, and DNS rebinding needs a name.
+        """
         if is_loopback(host) or host in self.hosts:
             return True
         return not self.loopback and (not self.hosts or _address(host) is not None)
 
 
 def error_response(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
-    """The reply for any error."""
+    """Make the JSON reply for an error."""
     return Response(
         json.dumps({"detail": detail}),
         status,
@@ -70,13 +73,13 @@ def error_response(status: int, detail: str, headers: Mapping[str, str] | None =
 
 
 def host_name(authority: str) -> str | None:
-    """The host in `host` or `host:port`, or None if that is not what the text is."""
+    """Return the host in `host` or `host:port`, or None if the text is neither."""
     found = _AUTHORITY.fullmatch(authority.lower())
     return found and (found["v6"] or found["name"])
 
 
 def is_loopback(host: str) -> bool:
-    """Whether a name or address can only mean this machine."""
+    """Return whether a name or address can only mean this machine."""
     address = _address(host)
     return host == "localhost" if address is None else address.is_loopback
 
@@ -89,7 +92,7 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
 
 
 class Guard:
-    """ASGI middleware that refuses what must not be served, and marks every reply for browsers."""
+    """ASGI middleware that checks each request, and adds security headers to each reply."""
 
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access = app, access
@@ -98,7 +101,7 @@ class Guard:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
 
-        async def marked(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message.get("headers", ()), *_HEADERS]
             await send(message)
@@ -109,15 +112,17 @@ class Guard:
             self._check_token(headers, scope["path"])
             unread = [await _whole_body(headers, receive)]
         except RequestError as rejected:
-            return await error_response(rejected.status, rejected.detail)(scope, receive, marked)
+            return await error_response(rejected.status, rejected.detail)(
+                scope, receive, send_with_headers
+            )
 
-        async def again() -> Message:
+        async def receive_again() -> Message:
             return unread.pop() if unread else await receive()
 
-        return await self._app(scope, again, marked)
+        return await self._app(scope, receive_again, send_with_headers)
 
     def _check_site(self, headers: Headers) -> None:
-        """Another site's page sends its own Origin, or its own Host if its name now leads here."""
+        """Refuse another site's page: by its Origin, or by its Host after DNS rebinding."""
         access, authority = self._access, headers.get("host", "").lower()
         if not access.answers_to(host_name(authority) or ""):
             raise RequestError(

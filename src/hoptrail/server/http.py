@@ -6,8 +6,7 @@ import math
 import signal
 import socket
 import threading
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -30,7 +29,7 @@ _PAGE = Path(__file__).parent / "page"
 _GRACE_SECONDS = 30  # beyond the time limit for a request's wait, and that for its job
 _KEEP_ALIVE_SECONDS = 75  # longer than proxies keep an idle connection
 _NOT_JSON = "The body is not a JSON object. Send one, with Content-Type: application/json."
-_PLAINER = {
+_FRAMEWORK_ERRORS = {
     400: (422, _NOT_JSON),
     404: (404, "There is no such route. /openapi.json lists them."),
     405: (405, "This route does not take that method. /openapi.json lists those that it does."),
@@ -41,13 +40,7 @@ _REFERENCE = 'a name, a number, true, false, {"id": ...} or {"value": ...}'
 def application(
     pool: Pool, summary: dict[str, Any], access: Access, corrections: Path | None
 ) -> ASGIApp:
-    """Every route, behind the guard."""
-
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        yield
-        pool.stop_workers()
-
+    """Build the ASGI application: every route and the page, behind the guard and the metrics."""
     app = FastAPI(
         title="hoptrail",
         summary="Answers from a knowledge graph, each with its plan, triples and SPARQL.",
@@ -55,7 +48,7 @@ def application(
         docs_url=None,  # both viewers load their scripts from another site
         redoc_url=None,
         redirect_slashes=False,
-        lifespan=lifespan,
+        lifespan=pool.lifespan,
         generate_unique_id_function=lambda route: route.name,
     )
     for kind in (RequestError, RequestValidationError, HTTPException, Exception):
@@ -115,13 +108,13 @@ async def _handle_error(_: Request, error: Exception) -> Response:
         return error_response(422, _validation_message(error))
     if isinstance(error, HTTPException):
         return error_response(
-            *_PLAINER.get(error.status_code, (error.status_code, FAILED)), error.headers
+            *_FRAMEWORK_ERRORS.get(error.status_code, (error.status_code, FAILED)), error.headers
         )
     return error_response(500, FAILED)
 
 
 def _validation_message(error: RequestValidationError) -> str:
-    """One sentence, which names the field and never repeats its content."""
+    """Describe the first fault in a sentence that names the field but not its content."""
     fault = error.errors()[0]
     path, message = list(fault["loc"][1:]), fault["msg"].removeprefix("Value error, ")
     if fault["type"] == "json_invalid" or not (path or fault["type"] == "value_error"):

@@ -12,7 +12,7 @@ from typing import Any
 
 from hoptrail.api.engine import Engine
 from hoptrail.api.graphs import GraphLike, info, open_graph
-from hoptrail.api.inputs import Config, PathLike
+from hoptrail.api.inputs import PathLike
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.graph.terms import Node
 from hoptrail.server.excerpts import answer_excerpt, bounded
@@ -24,65 +24,60 @@ _log = logging.getLogger("hoptrail")
 
 
 class Jobs:
-    """A loaded graph and model.
+    """A loaded graph and model, with one method for each job. `engine` goes to `Engine`.
 
     Attributes:
         summary: What `hoptrail.info` gives, with example questions and the relations' words.
     """
 
-    def __init__(
-        self,
-        graph: GraphLike,
-        model: PathLike | None,
-        *,
-        search: str | None = None,
-        config: Config | None = None,
-        device: str = "cpu",
-    ) -> None:
+    def __init__(self, graph: GraphLike, model: PathLike | None, **engine: Any) -> None:
         self._graph = open_graph(graph)
-        self._engine = Engine(self._graph, model, search=search, config=config, device=device)
-        summary, of_import = info(self._graph), getattr(self._graph, "warnings", ())
+        self._engine = Engine(self._graph, model, **engine)
+        summary, import_warnings = info(self._graph), getattr(self._graph, "warnings", ())
         self.summary = summary | {
-            # Those of the import name its files.
-            "warnings": [warning for warning in summary["warnings"] if warning not in of_import],
+            # An import's warnings name files, which clients must not see.
+            "warnings": [
+                warning for warning in summary["warnings"] if warning not in import_warnings
+            ],
             "relation_words": {r.id: r.words for r in self._graph.schema.relations.values()},
             "examples": self._engine.examples(),
             "trained": model is not None,
         }
 
     def work(self, job: str, arguments: dict[str, Any]) -> tuple[int, bytes]:
-        """Do the job that a method names: 200 and its JSON, or another status and a message."""
+        """Run the method named `job`. Return 200 and its JSON, or another status and a message."""
         try:
             return 200, json.dumps(getattr(self, job)(**arguments), separators=(",", ":")).encode()
         except HoptrailError as error:
-            if isinstance(error, InputError) and not isinstance(
-                error.__cause__, OSError | sqlite3.Error
-            ):
-                return 422, one_line(str(error)).encode(errors="replace")
+            from_disk = isinstance(error.__cause__, OSError | sqlite3.Error)
+            if isinstance(error, InputError) and not from_disk:
+                message = str(error).replace("\n", " ")
+                return 422, (message[:1].upper() + message[1:]).encode(errors="replace")
             _log.error("%s", error)  # it may name a file or an endpoint
         except Exception:
             _log.error("The job %s failed.\n%s", job, traceback.format_exc().rstrip())
         return 500, FAILED.encode()
 
     def ask(self, question: str, topics: Sequence[Any], id: str | None = None) -> dict[str, Any]:
-        """The answer, under the caller's id."""
+        """Answer a question, under the caller's id."""
         answer = self._engine.ask(question, topics=topics)
         return replace(answer, id=id or answer.id).to_json()
 
-    def ask_briefly(self, question: str, topics: Sequence[Any], offset: int) -> dict[str, Any]:
-        """As much of the answer as an agent is sent."""
-        return answer_excerpt(self.ask(question, topics), offset, self._describe)
+    def ask_excerpt(self, question: str, topics: Sequence[Any], offset: int) -> dict[str, Any]:
+        """Answer a question, and cut the answer to the size of an MCP reply."""
+        answer = self.ask(question, topics)
+        return answer_excerpt(answer, offset, lambda id: self._graph.describe(Node(id)))
 
     def names(self, text: str, limit: int) -> dict[str, Any]:
-        """See `search_names`."""
+        """Find the nodes and values that fit a text."""
         return search_names(self._graph, text, limit)
 
-    def names_briefly(self, text: str, limit: int) -> dict[str, Any]:
-        """As many of the names as an agent is sent."""
+    def names_excerpt(self, text: str, limit: int) -> dict[str, Any]:
+        """Find names, and cut the list to the size of an MCP reply."""
         return bounded(self.names(text, limit))
 
     def nodes(self, ids: Sequence[str]) -> dict[str, Any]:
-        """The name of each id that is a node's, and what to show for it."""
+        """Return the name and description of each id that is a node's."""
         graph = self._graph
         held = graph.members(graph.select(map(Node, ids)), len(ids)).items if ids else []
         return {
@@ -93,14 +88,6 @@ class Jobs:
             }
         }
 
-    def correction(self, question: str, **said: Any) -> dict[str, Any]:
-        """A correction's record. The server saves it, so that no time limit falls on the disk."""
-        return self._engine.correct(question, None, **said)
-
-    def _describe(self, id: str) -> str:
-        return self._graph.describe(Node(id))
-
-
-def one_line(message: str) -> str:
-    """An error's cause and remedy, on one line."""
-    return message[:1].upper() + message[1:].replace("\n", " ")
+    def correction(self, question: str, **fields: Any) -> dict[str, Any]:
+        """Make a correction's record. The server saves it, so no time limit cuts a write short."""
+        return self._engine.correct(question, None, **fields)

@@ -1,51 +1,39 @@
-"""What Prometheus is told. No label holds a client's text, so the series cannot multiply."""
+"""Prometheus metrics. No label holds a client's text, so the number of series is bounded."""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Iterator
+from functools import partial
 
-from prometheus_client import (
-    CollectorRegistry,
-    Counter,
-    Histogram,
-    ProcessCollector,
-    generate_latest,
-)
+from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hoptrail.server.pool import Pool
 
-CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
-
 _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
 
 class Metrics(Collector):
-    """One server's counts."""
+    """One server's metrics, all in `registry`. Those of the pool are read on each scrape."""
 
     def __init__(self, pool: Pool) -> None:
-        self._pool, self._registry = pool, CollectorRegistry()
-        self.requests = Counter(
-            "hoptrail_requests", "Requests served.", ["route", "code"], registry=self._registry
-        )
+        self._pool, self.registry = pool, CollectorRegistry()
+        counter = partial(Counter, registry=self.registry)
+        self.requests = counter("hoptrail_requests", "Requests served.", ["route", "code"])
+        self.answers = counter("hoptrail_answers", "Answers given.", ["status"])
+        self.corrections = counter("hoptrail_corrections", "Corrections saved.")
         self.seconds = Histogram(
             "hoptrail_request_seconds",
             "Time to reply, with the wait for a worker.",
             ["route"],
             buckets=_BUCKETS,
-            registry=self._registry,
+            registry=self.registry,
         )
-        self.answers = Counter(
-            "hoptrail_answers", "Answers given.", ["status"], registry=self._registry
-        )
-        self.corrections = Counter(
-            "hoptrail_corrections", "Corrections saved.", registry=self._registry
-        )
-        ProcessCollector(registry=self._registry)
-        self._registry.register(self)
+        ProcessCollector(registry=self.registry)
+        self.registry.register(self)
 
     def collect(self) -> Iterator[Metric]:
         pool = self._pool
@@ -57,10 +45,6 @@ class Metrics(Collector):
         for cause in ("time_limit", "died"):
             lost.add_metric([cause], pool.lost[cause])
         yield lost
-
-    def text(self) -> bytes:
-        """In Prometheus's text format."""
-        return generate_latest(self._registry)
 
 
 class MetricsMiddleware:

@@ -1,4 +1,4 @@
-"""Hands jobs to workers, with a time limit for each and a queue that cannot grow."""
+"""Hand jobs to workers, with a time limit for each job and a bounded queue."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ import struct
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -79,7 +79,7 @@ class Pool:
 
     @contextmanager
     def admitted(self) -> Iterator[None]:
-        """A place for one request, however many jobs it has. With none left, 503."""
+        """Hold a place for one request, however many jobs it has. With none left, raise a 503."""
         if self.requests >= self._capacity:
             raise RequestError(503, _BUSY)
         self.requests += 1
@@ -89,7 +89,7 @@ class Pool:
             self.requests -= 1
 
     async def call(self, job: str, **arguments: Any) -> bytes:
-        """A request of one job."""
+        """Admit a request of one job, run it, and return its JSON. Raises `RequestError`."""
         with self.admitted():
             try:
                 async with asyncio.timeout(self.seconds):
@@ -99,22 +99,26 @@ class Pool:
             return await self._run(job, arguments)
 
     async def run(self, job: str, **arguments: Any) -> bytes:
-        """One job of a request that was admitted. It waits its turn, however long."""
+        """Run one job of an admitted request, however long its wait. Raises `RequestError`."""
         await self._free.acquire()
         return await self._run(job, arguments)
 
-    def stop_workers(self) -> None:
-        """End the idle workers. Call it while the loop still runs."""
-        while self._idle:
-            self._idle.pop()[1].close()
+    @asynccontextmanager
+    async def lifespan(self, _app: object = None) -> AsyncIterator[None]:
+        """Stop the idle workers when the application stops, while its event loop still runs."""
+        try:
+            yield
+        finally:
+            while self._idle:
+                self._idle.pop()[1].close()
 
     def close(self) -> None:
-        """Make no more workers."""
+        """Stop the fork server."""
         if self._fork_server:
             self._fork_server.close()
 
     async def _run(self, job: str, arguments: dict[str, Any]) -> bytes:
-        # The exchange is a task of its own, so a caller that leaves never strands half a reply.
+        # The exchange is a task of its own, so a cancelled caller leaves no half-read reply.
         task = asyncio.create_task(self._exchange(json.dumps([job, arguments]).encode() + b"\n"))
         self._running.add(task)
         task.add_done_callback(self._running.discard)

@@ -8,17 +8,19 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
+from prometheus_client import generate_latest
 
 from hoptrail.answering.answer import Answer
 from hoptrail.errors import HoptrailError
 from hoptrail.questions.corrections import add_corrections, correction_line
 from hoptrail.questions.fields import MAX_CHARACTERS
 from hoptrail.server import schemas
-from hoptrail.server.metrics import CONTENT_TYPE, Metrics
+from hoptrail.server.metrics import Metrics
 from hoptrail.server.pool import Pool, RequestError
 
+_PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8"
 _MOST_BATCH_BYTES = 128 * 2**20
-# In a text, the quotes would be escaped; and no object comes before the answer's own status.
+# The first match is the answer's own: quotes in a string are escaped, and no object precedes it.
 _STATUS = re.compile(rb'"status":"(\w+)"')
 
 _log = logging.getLogger("hoptrail")
@@ -28,8 +30,10 @@ def _problems(meanings: dict[int, str]) -> dict[int | str, dict[str, Any]]:
     return {code: {"model": schemas.Problem, "description": why} for code, why in meanings.items()}
 
 
-_GUARDED = _problems({401: "The token is missing or wrong", 403: "Another site, or not allowed"})
-_WORKED = _GUARDED | _problems(
+_ACCESS_ERRORS = _problems(
+    {401: "The token is missing or wrong", 403: "Another site, or not allowed"}
+)
+_JOB_ERRORS = _ACCESS_ERRORS | _problems(
     {
         408: "The body came too slowly",
         413: "The body is too large",
@@ -46,8 +50,8 @@ def _json(text: bytes) -> Response:
 
 
 def asking_routes(pool: Pool, metrics: Metrics) -> APIRouter:
-    """The routes that answer questions."""
-    router = APIRouter(responses=_WORKED)
+    """Make the routes that answer questions."""
+    router = APIRouter(responses=_JOB_ERRORS)
 
     def counted(answer: bytes) -> bytes:
         if status := _STATUS.search(answer):
@@ -65,7 +69,7 @@ def asking_routes(pool: Pool, metrics: Metrics) -> APIRouter:
         waiting, answers, size = enumerate(batch.questions), [b""] * len(batch.questions), 0
 
         async def answer_remaining() -> None:
-            """Queues again for each question, so that other requests take their turns between."""
+            """Queue again for each question, so that other requests take their turns between."""
             nonlocal size
             for place, question in waiting:
                 if size > _MOST_BATCH_BYTES or await request.is_disconnected():
@@ -103,10 +107,10 @@ async def _answer_or_reason(pool: Pool, question: schemas.Question, place: int) 
 
 
 def graph_routes(pool: Pool, summary: dict[str, Any]) -> APIRouter:
-    """The routes that tell what the graph holds."""
+    """Make the routes that tell what the graph holds."""
     router, summary_text = APIRouter(), json.dumps(summary).encode()
 
-    @router.get("/v1/names", response_model=schemas.Matches, responses=_WORKED)
+    @router.get("/v1/names", response_model=schemas.Matches, responses=_JOB_ERRORS)
     async def search_names(
         q: Annotated[str, Query(max_length=MAX_CHARACTERS, description="A name, or its start.")],
         limit: Annotated[int, Query(ge=1, le=schemas.MOST_NAMES)] = 10,
@@ -114,12 +118,12 @@ def graph_routes(pool: Pool, summary: dict[str, Any]) -> APIRouter:
         """Find nodes by name or id. The last word may be unfinished."""
         return _json(await pool.call("names", text=q, limit=limit))
 
-    @router.post("/v1/nodes", response_model=schemas.Nodes, responses=_WORKED)
+    @router.post("/v1/nodes", response_model=schemas.Nodes, responses=_JOB_ERRORS)
     async def describe_nodes(wanted: schemas.Ids) -> Response:
         """Names for ids."""
         return _json(await pool.call("nodes", ids=wanted.ids))
 
-    @router.get("/v1/graph", response_model=schemas.Summary, responses=_GUARDED)
+    @router.get("/v1/graph", response_model=schemas.Summary, responses=_ACCESS_ERRORS)
     async def describe_graph() -> Response:
         """The graph's counts, types and relations, and example questions."""
         return _json(summary_text)
@@ -128,8 +132,8 @@ def graph_routes(pool: Pool, summary: dict[str, Any]) -> APIRouter:
 
 
 def correcting_routes(pool: Pool, metrics: Metrics, path: Path | None) -> APIRouter:
-    """The route that takes corrections."""
-    router = APIRouter(responses=_WORKED)
+    """Make the route that takes corrections."""
+    router = APIRouter(responses=_JOB_ERRORS)
 
     @router.post("/v1/corrections", response_model=schemas.Saved)
     async def correct(correction: schemas.Correction) -> dict[str, Any]:
@@ -154,7 +158,7 @@ def correcting_routes(pool: Pool, metrics: Metrics, path: Path | None) -> APIRou
 
 
 def monitoring_routes(pool: Pool, metrics: Metrics) -> APIRouter:
-    """The routes for monitors. They need no worker, so they answer under any load."""
+    """Make the routes for health and metrics. They need no worker, so they answer under load."""
     router = APIRouter()
 
     @router.head("/healthz", include_in_schema=False)  # as some load balancers ask
@@ -172,10 +176,10 @@ def monitoring_routes(pool: Pool, metrics: Metrics) -> APIRouter:
     @router.get(
         "/metrics",
         response_class=Response,
-        responses={200: {"content": {"text/plain": {}}}, **_GUARDED},
+        responses={200: {"content": {"text/plain": {}}}, **_ACCESS_ERRORS},
     )
     async def report_metrics() -> Response:
         """Counts and times, for Prometheus."""
-        return Response(metrics.text(), media_type=CONTENT_TYPE)
+        return Response(generate_latest(metrics.registry), media_type=_PROMETHEUS_TEXT)
 
     return router

@@ -1,4 +1,4 @@
-"""The verbs that serve. Whatever can be refused is refused before the model is loaded."""
+"""Start the HTTP or MCP server. Options are checked before the model is loaded."""
 
 from __future__ import annotations
 
@@ -50,15 +50,24 @@ def serve(
     """Serve the HTTP API and the page, until SIGTERM or Ctrl+C. It forks, so call it early.
 
     Args:
+        graph: Whatever `open_graph` takes.
+        model: A trained model's folder, or None for the untrained policy.
         host: An address other than loopback needs a token in `HOPTRAIL_TOKEN`, or `no_token`.
         port: 0 takes a free one.
         corrections: The question file to add corrections to. Without one, none are taken.
+        no_token: Serve other machines although no token is set.
         allow_hosts: Names besides localhost under which the server is reached, such as a proxy's.
         workers: Processes that answer; by default, one for each core.
         seconds: The time limit for each question.
         queue: How many requests may wait for a worker. Any more get 503.
         on_ready: Called with the server's URL when it listens.
-        search: As for `Engine`, like `config` and `device`.
+        search: As for `Engine`.
+        config: As for `Engine`.
+        device: As for `Engine`. With CUDA there is one worker.
+
+    Raises:
+        InputError: An option, the graph or the model cannot be used.
+        HoptrailError: The port is taken, or the extra `serve` is not installed.
     """
     require_extra("serve")
     from hoptrail.server import http
@@ -95,7 +104,19 @@ def serve_mcp(
     seconds: float = SECONDS,
     **engine: Any,
 ) -> None:
-    """Serve MCP on standard input and output, until the input ends."""
+    """Serve MCP on standard input and output, until the input ends.
+
+    Args:
+        graph: Whatever `open_graph` takes.
+        model: A trained model's folder, or None for the untrained policy.
+        workers: Processes that answer; by default, one for each core.
+        seconds: The time limit for each call of a tool.
+        **engine: Keywords of `Engine`.
+
+    Raises:
+        InputError: An option, the graph or the model cannot be used.
+        HoptrailError: The extra `mcp` is not installed.
+    """
     require_extra("mcp")
     from hoptrail.server import mcp_tools
 
@@ -107,7 +128,14 @@ def serve_mcp(
 
 
 def require_extra(extra: str) -> None:
-    """Raise `HoptrailError` unless the packages of the extra `serve` or `mcp` are installed."""
+    """Check that an extra's packages are installed.
+
+    Args:
+        extra: "serve" or "mcp".
+
+    Raises:
+        HoptrailError: Some are missing. It says how to install them.
+    """
     if missing := [name for name in _EXTRAS[extra] if find_spec(name) is None]:
         raise HoptrailError(
             f"hoptrail {extra} needs packages that are not installed: {', '.join(missing)}.\n"
@@ -116,7 +144,14 @@ def require_extra(extra: str) -> None:
 
 
 def check_port(port: int) -> None:
-    """Raise now, if a server could not listen on this port of loopback."""
+    """Check that a server could listen on loopback, before long work that ends in serving.
+
+    Args:
+        port: 0 stands for any free one.
+
+    Raises:
+        HoptrailError: The port is taken, or is out of range.
+    """
     _listen(*_address(_LOOPBACK, port)).close()
 
 

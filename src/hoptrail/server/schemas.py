@@ -1,4 +1,4 @@
-"""What the routes take and give. Requests are checked against these, and replies only described."""
+"""The routes' request and reply models. Requests are validated, and replies only described."""
 
 from __future__ import annotations
 
@@ -35,19 +35,21 @@ class ByValue(_Request):
 Topic = Annotated[str, Field(max_length=MAX_CHARACTERS)] | bool | int | FiniteFloat | ById | ByValue
 
 
-class _Asking(_Request):
+class Asking(_Request):
+    """What a question and a correction have in common."""
+
     question: Text
     topics: Annotated[list[Topic], Field(max_length=MOST_TOPICS)] | None = Field(
         None, description="Where plans start. Without any, the entities are found in the question."
     )
 
     def arguments(self) -> dict[str, Any]:
-        """As a job takes them."""
+        """Return the fields as a job's keywords."""
         fields = self.model_dump()
         return fields | {"topics": fields["topics"] or []}
 
 
-class Question(_Asking):
+class Question(Asking):
     """A question in plain language."""
 
     id: Annotated[str, Field(max_length=MAX_CHARACTERS)] | int | None = Field(
@@ -64,7 +66,7 @@ class Batch(_Request):
     questions: Annotated[list[Question], Field(max_length=MOST_IN_BATCH)]
 
 
-class Correction(_Asking):
+class Correction(Asking):
     """What is right for a question: exactly one of `sparql` and `answers`."""
 
     sparql: str | None = Field(

@@ -1,0 +1,1 @@
+"""Talk to an endpoint: the connection, paging, query patterns and results."""

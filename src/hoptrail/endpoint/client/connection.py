@@ -1,4 +1,4 @@
-"""Send one query to an endpoint, and get a whole reply or an error."""
+"""Send one query to an endpoint, and get a complete reply or an error."""
 
 from __future__ import annotations
 
@@ -35,8 +35,9 @@ class Connection:
     Attributes:
         name: The URL and graph, without anything that may be a secret.
         identity: A digest of the whole URL and the graph.
+        client: Its `seconds` is the time limit of each query.
         queries: How many this process has sent.
-        virtuoso: The server is Virtuoso. Known after the first reply.
+        virtuoso: The server is Virtuoso. Known once a `Pager` has been made.
     """
 
     def __init__(self, url: str, options: EndpointOptions) -> None:
@@ -46,8 +47,8 @@ class Connection:
             raise InputError("the endpoint's URL cannot be used.\nCheck its spelling.") from None
         if given.userinfo:
             raise InputError(
-                f"the URL of {transport.redacted_url(url)} holds credentials, which others could read.\n"
-                f"Take them out. {_CREDENTIALS}"
+                f"the URL of {transport.redacted_url(url)} holds credentials, which others could "
+                f"read.\nTake them out. {_CREDENTIALS}"
             )
         if "query" in given.params:  # copied from a browser, after a query on the server's own page
             given = given.copy_remove_param("query").copy_remove_param("format")
@@ -61,18 +62,14 @@ class Connection:
         address = str(given.copy_remove_param(_GRAPH))
         self.identity = hashlib.sha256(ascii((address, self.graphs)).encode()).hexdigest()
         headers, self._secrets = _credentials()
-        self._clients = {
-            patient: transport.Client(address, headers, seconds, options.retries)
-            for patient, seconds in enumerate((options.seconds, options.survey_seconds))
-        }
-        self._options = options
+        self.client = transport.Client(address, headers, options.seconds, options.retries)
         self._is_file = format_suffix(PurePosixPath(given.path)) in GRAPH_SUFFIXES
 
-    def send(self, query: str, columns: Sequence[str], patient: bool = False) -> list[Row]:
-        """The rows of a SELECT query, which a row limit may have cut. `patient` is for surveys."""
+    def send(self, query: str, columns: Sequence[str]) -> list[Row]:
+        """Run a SELECT query and return its rows, which the server's row limit may have cut."""
         # Virtuoso writes CSV many times as fast as JSON.
         for wanted in (_CSV if self.virtuoso else _JSON, _JSON):
-            reply = self._post(query, wanted, patient)
+            reply = self._post(query, wanted)
             framed = "Content-Length" in reply.headers or "Transfer-Encoding" in reply.headers
             if wanted == _CSV and not framed:
                 continue  # nothing would show that it broke off at the end of a line
@@ -91,17 +88,16 @@ class Connection:
             "Look in the server's log for the cause, such as its own time or memory limit."
         )
 
-    def _post(self, query: str, wanted: str, patient: bool) -> httpx.Response:
+    def _post(self, query: str, wanted: str) -> httpx.Response:
         form: dict[str, object] = {"query": query, _GRAPH: self.graphs}
         if self.virtuoso:
-            seconds = self._options.survey_seconds if patient else self._options.seconds
             # Its planner can take minutes over a join that takes milliseconds as written.
             form["query"] = f'DEFINE sql:select-option "order"\n{query}'
             # Without a limit of its own, it works on after we have given up.
-            form["timeout"] = self._own_limit or int(1000 * (seconds + 1))
+            form["timeout"] = self._own_limit or int(1000 * (self.client.seconds + 1))
         self.queries += 1
         try:
-            reply = self._clients[patient].post(data=form, headers={"Accept": wanted})
+            reply = self.client.post(data=form, headers={"Accept": wanted})
         except transport.UnreachableError as error:
             raise EndpointError(
                 f"{self.name} failed: {error}{self._server_message(error.reply)}.\n"
@@ -135,13 +131,13 @@ class Connection:
         return failure(f"{status}{self._server_message(reply)}.\n{remedy}")
 
     def _url_remedy(self) -> str:
-        """The remedy for a URL that has never answered."""
+        """Return the remedy for a URL that has never answered with results."""
         if self._is_file:
             return "A URL is taken for a SPARQL endpoint. If it is a file's, download it first."
         return _FINDING_IT + " Name a graph by its full IRI." * bool(self.graphs)
 
     def _server_message(self, reply: httpx.Response | None) -> str:
-        """The first line of a server's complaint, which may repeat what it was sent."""
+        """Return the first line of an error reply, without any secret that it repeats."""
         text = "" if reply is None else reply.text.strip().partition("\n")[0]
         for secret in self._secrets:
             text = text.replace(secret, "***")
@@ -150,7 +146,7 @@ class Connection:
 
 
 def _credentials() -> tuple[dict[str, str], list[str]]:
-    """The header that the environment asks for, and the secrets in it."""
+    """Return the Authorization header that the environment asks for, and the secrets in it."""
     user, password, token = (os.environ.get(name, "") for name in (USER, PASSWORD, TOKEN))
     if token and (user or password):
         raise InputError(f"both a token and a user or password are set.\n{_CREDENTIALS}")

@@ -1,4 +1,4 @@
-"""Between the terms and relations that hoptrail knows and the keys that a server holds."""
+"""Convert between hoptrail's terms and hops and an endpoint's keys and slots."""
 
 from __future__ import annotations
 
@@ -18,28 +18,29 @@ _CACHE_SIZE = 1 << 17
 
 
 def term_of(key: Key) -> Term:
-    """A term under the id that it has in the file that the server's graph came from."""
+    """Return a key's term. A node of an export gets the id that it had before the export."""
     if key[0] == '"':
         return literal_from_key(key[1:])
     return Node(iris.decode(key[1:], iris.NODE_PREFIX) if key[0] == "<" else _BLANK + key[1:])
 
 
 def sort_key(key: Key) -> str:
-    """Sorts terms as the embedded store does: nodes by id, then literals."""
+    """Return a text that sorts terms as the embedded store does: nodes by id, then literals."""
     term = term_of(key)
     return f"0{term.id}" if isinstance(term, Node) else f"1{key}"
 
 
 def own_iris(keys: Sequence[Key]) -> list[int]:
-    """The places of the nodes whose IRIs are their own, and so may serve as names."""
+    """Return the positions of the IRIs that no export made up, and which may so serve as names."""
     return [i for i, key in enumerate(keys) if key[0] == "<" and not key.startswith(ENCODED)]
 
 
 class Keys:
-    """Slots are as in `layout`: a relation's number times two, plus one for backwards.
+    """One graph's conversions. A *slot* is a relation's number times two, plus one for backwards.
 
     Args:
-        predicates: Each relation's key, in the schema's order.
+        schema: Its order numbers the relations.
+        predicates: Each relation's key, in that order.
         encoded: The graph is an export, in which ids that are not IRIs are encoded.
     """
 
@@ -53,7 +54,7 @@ class Keys:
         self.key = lru_cache(_CACHE_SIZE)(self._key)
 
     def slots(self, hop: Hop) -> tuple[int, ...]:
-        """One slot, or two for a hop in both directions, or none if the graph lacks it."""
+        """Return a hop's slot: two for both directions, none if the graph lacks the relation."""
         slot = self._slots.get(hop.relation)
         if slot is None:
             return ()

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable
 
 from hoptrail.endpoint.client.connection import Connection, EndpointError
+from hoptrail.endpoint.client.patterns import PatternWriter
 from hoptrail.endpoint.client.results import DETAILS, Row, to_int
 
 _FIRST_PROBE = 1000
@@ -16,7 +17,8 @@ class Pager:
     """Finds the server's row limit by asking it for made-up rows, and pages beyond it.
 
     Attributes:
-        relabels: The server names blank nodes afresh in each reply.
+        writer: Writes patterns in this server's dialect.
+        relabels: The server labels blank nodes afresh in each reply.
     """
 
     def __init__(self, connection: Connection, page_size: int) -> None:
@@ -24,25 +26,30 @@ class Pager:
         self._page, self._proven_rows = page_size, 0
         self._replies = itertools.count()
         self._probe(_FIRST_PROBE)
+        self.writer = PatternWriter(connection.virtuoso)
 
-    def count(self, where: str, patient: bool = False) -> int:
-        """How many solutions a pattern has."""
+    def count(self, where: str) -> int:
+        """Return how many solutions a pattern has."""
         query = f"SELECT (COUNT(*) AS ?n) WHERE {{ {where} }}"
-        return sum(to_int(n) for (n,) in self.connection.send(query, ["n"], patient))
+        return sum(to_int(n) for (n,) in self.connection.send(query, ["n"]))
 
     def rows(
         self,
         columns: str,
         where: str,
-        patient: bool = False,
         most: float = math.inf,
         extend: tuple[str, Callable[[str], str]] | None = None,
     ) -> list[Row]:
-        """The distinct solutions of a pattern: all of them, or else the first `most` pages' worth.
+        """Return the solutions of a pattern, which must be distinct.
 
         Args:
             columns: The variables, as in "p n". Any that may hold a literal must be called y.
-            extend: Further columns, and a pattern that adds them to each row of one page.
+            where: The pattern, without its outer braces.
+            most: Paging stops once it has this many rows.
+            extend: Further columns, and a function that wraps one page's pattern to add them.
+
+        Raises:
+            EndpointError: The server failed, or its pages do not add up to its count.
         """
         added, extended = extend or ("", str)
         variables = " ".join(f"?{column}" for column in columns.split())
@@ -54,18 +61,18 @@ class Pager:
             tail = f"{order} LIMIT {self._page}" + f" OFFSET {offset}" * bool(offset)
             if extend:
                 body, tail = extended(f"{{ SELECT {variables} WHERE {{ {body} }} {tail} }}"), ""
-            return self._select(f"{columns} {added}".split(), body, tail, patient)
+            return self._select(f"{columns} {added}".split(), body, tail)
 
         first = page(0, ordered=False)
         if self._proven_rows <= len(first) < self._page:
-            self._probe(2 * len(first), patient)
+            self._probe(2 * len(first))
         self._proven_rows = max(self._proven_rows, len(first))
         if len(first) < self._page or len(first) >= most:
             return first
-        # Sorting makes each page as dear as the whole, and most servers keep one order without it.
+        # Sorting makes each page as slow as the whole, and most servers keep one order without it.
         # The count shows whether this one did.
         for ordered in (False, True):
-            total = min(self.count(where, patient), most)
+            total = min(self.count(where), most)
             found = [] if ordered else first
             while len(found) < total and (more := page(len(found), ordered)):
                 found += more
@@ -78,13 +85,14 @@ class Pager:
             "row limit."
         )
 
-    def _probe(self, wanted: int, patient: bool = False) -> None:
+    def _probe(self, wanted: int) -> None:
+        """Ask for made-up rows, and lower the page size if the server sends fewer."""
         wanted = min(wanted, self._page)
         # Virtuoso's rounding gives it away even behind a proxy that hides its name.
         ten = "{ 1234567.5e0 1 2 3 4 5 6 7 8 9 }"
         digits = " ".join(f"VALUES ?d{place} {ten}" for place in range(len(str(wanted - 1))))
         query = f"SELECT ?d0 WHERE {{ {digits} }} LIMIT {wanted}"
-        rows = self.connection.send(query, ["d0"], patient)
+        rows = self.connection.send(query, ["d0"])
         if not rows:
             raise EndpointError(
                 f"{self.connection.name} gave no rows for a query that has some.\n"
@@ -95,12 +103,12 @@ class Pager:
         if len(rows) < wanted:
             self._page = len(rows)
 
-    def _select(self, columns: list[str], where: str, tail: str, patient: bool) -> list[Row]:
+    def _select(self, columns: list[str], where: str, tail: str) -> list[Row]:
         projection = " ".join(f"?{column}" for column in columns)
         if self.connection.virtuoso and "y" in columns:
             projection += f" {DETAILS}"
         query = f"SELECT {projection} WHERE {{ {where} }} {tail}"
-        rows = self.connection.send(query, columns, patient)
+        rows = self.connection.send(query, columns)
         if self.relabels:
             mark = f".{next(self._replies)}"
             rows = [tuple(key + mark * key.startswith("_") for key in row) for row in rows]

@@ -1,4 +1,4 @@
-"""Sets as the server can compute them, and their SPARQL. All text reaches a query through here."""
+"""Patterns for sets that a server can compute, and their SPARQL. All terms are escaped here."""
 
 from __future__ import annotations
 
@@ -36,20 +36,15 @@ class Among:
     """The terms with these keys."""
 
     keys: frozenset[Key]
-    parts: int = 1
 
 
 @dataclass(frozen=True, slots=True)
 class Reached:
-    """Where a predicate leads from a set, or backwards to it."""
+    """The terms to which a predicate leads from a set, forwards or backwards."""
 
     source: Pattern
     predicate: Key
     backward: bool
-
-    @property
-    def parts(self) -> int:
-        return 1 + self.source.parts
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,10 +55,6 @@ class Combined:
     operator: Operator
     second: Derived
 
-    @property
-    def parts(self) -> int:
-        return 1 + self.first.parts + self.second.parts
-
 
 @dataclass(frozen=True, slots=True)
 class Without:
@@ -72,43 +63,46 @@ class Without:
     source: Derived
     nodes: frozenset[Key]
 
-    @property
-    def parts(self) -> int:
-        return 1 + self.source.parts
-
 
 # Virtuoso gets inline data wrong unless a triple pattern follows it, so `Among` joins no other set.
 Derived = Reached | Combined | Without
 Pattern = Among | Derived
 
 
+def count_parts(pattern: Pattern) -> int:
+    """Return how many patterns a pattern is made of, itself included."""
+    if isinstance(pattern, Combined):
+        return 1 + count_parts(pattern.first) + count_parts(pattern.second)
+    return 1 if isinstance(pattern, Among) else 1 + count_parts(pattern.source)
+
+
 def is_plain(key: Key) -> bool:
-    """Whether a term is a node that can be written as it is."""
+    """Return whether a key is an IRI that can be written without escaping."""
     return key[0] == "<" and is_valid(key[1:])
 
 
 def iri(key: Key) -> str:
-    """A predicate or a datatype. What an IRI cannot hold is percent-encoded."""
+    """Write a predicate or a datatype. Characters that an IRI cannot hold are percent-encoded."""
     return "<" + re.sub(r'[\x00-\x20<>"{}|^`\\]', lambda m: f"%{ord(m[0]):02X}", key[1:]) + ">"
 
 
 def triple(near: str, predicate: str, far: str, backward: bool) -> str:
-    """One triple pattern, which leads from `near` to `far`."""
+    """Write one triple pattern that leads from `near` to `far`."""
     return f"{far} {predicate} {near} ." if backward else f"{near} {predicate} {far} ."
 
 
 class PatternWriter:
-    """Writes terms and patterns as one server needs them."""
+    """Writes terms and patterns in standard SPARQL, or in forms that avoid Virtuoso's faults."""
 
     def __init__(self, virtuoso: bool) -> None:
         self._virtuoso = virtuoso
 
     def can_name(self, key: Key) -> bool:
-        """SPARQL has no way to name a blank node, but Virtuoso has."""
+        """Return whether a query can refer to a term. Only Virtuoso can refer to a blank node."""
         return key[0] != "_" or self._virtuoso
 
     def pattern(self, pattern: Pattern, variable: str = "?x") -> str:
-        """A group that binds the variable once to each member."""
+        """Write a group that binds the variable once to each member."""
         fresh = (f"?v{number}" for number in count())
 
         def group(part: Pattern, member: str) -> str:
@@ -135,13 +129,13 @@ class PatternWriter:
         return group(pattern, variable)
 
     def side(self, near: str, predicate: str, backward: bool) -> str:
-        """A bound term's triples on one side, by any predicate."""
+        """Write a pattern for a bound term's triples in one direction. The far end is ?z."""
         if backward and self._virtuoso:  # which may choose a scan that loses rows
             return f'?z {predicate} {near} OPTION(TABLE_OPTION "index O") .'
         return triple(near, predicate, "?z", backward)
 
     def degrees(self, variables: str, members: str, ignored: Sequence[Key]) -> str:
-        """What follows SELECT to add ?n to some variables: how many triples hold a member ?x."""
+        """Write what follows SELECT to give some variables and ?n, the degree of each member ?x."""
         but = f"FILTER(?q NOT IN ({', '.join(map(iri, ignored))}))" if ignored else ""
         # Virtuoso scans the whole graph for a union whose branches are anything but subqueries.
         sides = " UNION ".join(
@@ -152,22 +146,22 @@ class PatternWriter:
         return f"{variables} (SUM(?side) AS ?n) WHERE {{ {sides} }} GROUP BY {variables}"
 
     def can_list(self, keys: Collection[Key]) -> bool:
-        """Whether some terms fit into one table."""
+        """Return whether some terms fit into one VALUES table."""
         few = 0 < len(keys) <= TABLE_ROWS and all(map(self.can_name, keys))
         return few and len({*map(self._encoding, keys)}) == 1
 
     def chunks(self, keys: Iterable[Key]) -> Iterator[list[Key]]:
-        """The terms that can be named, as many at a time as fit into a table."""
+        """Split the terms that can be named into chunks, each of which fits into a VALUES table."""
         marked = sorted((self._encoding(key), key) for key in keys if self.can_name(key))
         for _, alike in groupby(marked, itemgetter(0)):
             while chunk := [key for _, key in islice(alike, TABLE_ROWS)]:
                 yield chunk
 
     def table(self, variables: str, keys: Sequence[Key], *columns: Sequence[int]) -> str:
-        """Inline data: the terms of one chunk, their places, and any further numbers.
+        """Write a VALUES table of one chunk's terms, their positions, and any further numbers.
 
-        Virtuoso turns a table of one column into a filter, which misses doubles, and one of one
-        row into constants, over which a GROUP BY can crash it.
+        Virtuoso turns a table of one column into a filter, which misses doubles, and one of one row
+        into constants, over which a GROUP BY can crash it.
         """
         member, *others = variables.split()
         rows = " ".join(
@@ -187,16 +181,17 @@ class PatternWriter:
         return table if self._virtuoso else f"{{ {table} FILTER(BOUND({member})) }}"
 
     def _look_up(self, member: str, keys: Sequence[Key]) -> str:
-        """Some strings as Virtuoso stores them. For one from a table, it scans every triple.
+        """Write a subquery that finds some strings in Virtuoso's index.
 
-        It gets this form wrong for typed literals.
+        For a string from a table, Virtuoso scans every triple. It gets this form wrong for typed
+        literals.
         """
         constants = ", ".join(constant for key in keys for constant in self._constants(key))
         where = f"{self.side(member, '?q', backward=True)} FILTER({member} IN ({constants}))"
         return f"{{ SELECT DISTINCT {member} WHERE {{ {where} }} }}"
 
     def _encoding(self, key: Key) -> str:
-        """How a table holds a term: as a constant, looked up first, or made from its text `$`."""
+        """Return how a table holds a term: "" (a constant), `_LOOKED_UP`, or a call on `$`."""
         if key[0] != '"':
             return "" if is_plain(key) or _VIRTUOSO_BLANK.fullmatch(key) else "IRI($)"
         literal = literal_from_key(key[1:])
@@ -207,7 +202,7 @@ class PatternWriter:
         return "" if literal.datatype or literal.language else _LOOKED_UP
 
     def _constants(self, key: Key) -> list[str]:
-        """Each constant that may stand for a term."""
+        """Return each constant that may stand for a term."""
         if key[0] != '"':
             return [quote_text(key[1:]) if self._encoding(key) else f"<{key[1:]}>"]
         literal = literal_from_key(key[1:])
@@ -226,7 +221,7 @@ class PatternWriter:
 
 
 def _is_safe(literal: terms.Literal) -> bool:
-    """Whether Virtuoso takes a literal as a constant."""
+    """Return whether Virtuoso accepts a literal as a constant."""
     if not literal.datatype.startswith(XSD) or literal.datatype == XSD + "anyURI":
         return True
     if literal.datatype == XSD + "boolean":
@@ -238,7 +233,7 @@ def _is_safe(literal: terms.Literal) -> bool:
 
 
 def _printed_as(text: str) -> list[float]:
-    """The doubles that Virtuoso prints so."""
+    """Return the doubles that Virtuoso prints as this text."""
     near = [float(text)]
     for _ in range(_NEAR_DOUBLES):
         near = [math.nextafter(near[0], -math.inf), *near, math.nextafter(near[-1], math.inf)]

@@ -11,6 +11,7 @@ import io
 import json
 import sys
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -33,12 +34,12 @@ class UnreadableError(ValueError):
 
 
 def to_int(key: Key) -> int:
-    """A count that the server gave."""
+    """Return the value of a count that the server gave."""
     return int(key[1:].rpartition("\0")[2])
 
 
 def read_json(content: bytes, columns: Sequence[str]) -> list[Row]:
-    """The rows of a reply in the standard format."""
+    """Read the rows of a reply in the standard JSON format. Raises `UnreadableError`."""
 
     def key(row: dict[str, dict[str, str]], column: str) -> Key:
         if (cell := row.get(column)) is None:
@@ -56,8 +57,8 @@ def read_json(content: bytes, columns: Sequence[str]) -> list[Row]:
 
 
 def read_csv(content: bytes, columns: Sequence[str]) -> list[Row]:
-    """The rows of a reply from Virtuoso. Only y can hold a literal, and it comes with `DETAILS`."""
-    width, known = len(columns), _Nodes()
+    """Read the rows of Virtuoso's CSV. Only y can hold a literal, and it comes with `DETAILS`."""
+    width, node_key = len(columns), cache(_node)
     try:
         header, *lines = csv.reader(io.StringIO(content.decode(), newline=""), strict=True)
     except (ValueError, csv.Error) as error:
@@ -65,7 +66,7 @@ def read_csv(content: bytes, columns: Sequence[str]) -> list[Row]:
     even = all(len(line) == len(header) for line in lines)
     if not (even and content.endswith(b"\n") and header[:width] == list(columns)):
         raise UnreadableError
-    rows = [tuple(map(known.__getitem__, line[:width])) for line in lines]
+    rows = [tuple(map(node_key, line[:width])) for line in lines]
     if "y" in columns:
         y = columns.index("y")
         for place, line in enumerate(lines):
@@ -75,11 +76,8 @@ def read_csv(content: bytes, columns: Sequence[str]) -> list[Row]:
     return rows
 
 
-class _Nodes(dict[str, Key]):
-    def __missing__(self, text: str) -> Key:
-        key = text and sys.intern(("_" if text.startswith("nodeID://") else "<") + text)
-        self[text] = key
-        return key
+def _node(text: str) -> Key:
+    return text and sys.intern(("_" if text.startswith("nodeID://") else "<") + text)
 
 
 def _literal(text: str, datatype: str, language: str, full: str) -> Key:

@@ -1,0 +1,1 @@
+"""Compute sets, hops and aggregates at an endpoint, with batched queries and cached replies."""

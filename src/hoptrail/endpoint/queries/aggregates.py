@@ -18,19 +18,19 @@ from hoptrail.store.layout import literal_from_key
 
 
 class Aggregates:
-    """The values of sets, and of the ends of their side paths."""
+    """Reads the values of a set's members, and of the ends of their side paths."""
 
     def __init__(self, sets: Sets, traversal: Traversal, day_first: bool | None) -> None:
         self._sets, self._traversal, self._day_first = sets, traversal, day_first
         self.value = lru_cache(1 << 17)(self._value)
 
     def values(self, keys: Collection[Key], kind: ValueKind) -> dict[Key, float]:
-        """Those of the terms that are values of a kind."""
+        """Return the values of those terms that are literals of one kind."""
         parsed = ((key, self.value(key)) for key in keys if key[0] == '"')
         return {key: value[1] for key, value in parsed if value and value[0] == kind}
 
     def ranks(self, keys: Collection[Key], order: Order) -> tuple[dict[Key, float], bool]:
-        """Numbers that sort the best first, for the terms that have one; and if none was cut."""
+        """Return the sort key of each term that has one, best lowest; and whether none was cut."""
         cache = self._sets.batch().cache
         known = cache.ranks.setdefault(order, {})
         new, whole = frozenset(keys).difference(known), True
@@ -61,16 +61,16 @@ class Aggregates:
         return {key: measure(some) for key, some in signed.items() if some}, whole
 
     def total(self, members: RemoteSet, hop: Hop) -> tuple[float, int]:
-        """The sum and count of the numbers that a hop leads to, once for each member."""
-        sets, source = self._sets, self._sets.source
-        slots, selector = source.keys.slots(hop), sets.selector(members)
+        """Return the sum and count of the numbers that a hop leads to, once for each member."""
+        sets, keys = self._sets, self._sets.survey.keys
+        slots, selector = keys.slots(hop), sets.selector(members)
         if hop.direction == "backward" or not slots:
             return 0.0, 0  # only a forward hop arrives at a literal
         if selector is not None and not hop.repeat and not sets.is_small(members):
-            step = triple("?x", iri(source.keys.predicates[slots[0] // 2]), "?y", backward=False)
-            where = f"{source.writer.pattern(selector)} {step}"
+            step = triple("?x", iri(keys.predicates[slots[0] // 2]), "?y", backward=False)
+            where = f"{sets.writer.pattern(selector)} {step}"
             grouped = f"{{ SELECT ?y (COUNT(*) AS ?n) WHERE {{ {where} }} GROUP BY ?y }}"
-            ends = [(end, to_int(count)) for end, count in source.pager.rows("y n", grouped)]
+            ends = [(end, to_int(count)) for end, count in sets.pager.rows("y n", grouped)]
         else:
             pairs, whole = self._traversal.pairs(sets.keys(members), hop)
             if not whole or len(pairs) < members.size:
@@ -81,7 +81,7 @@ class Aggregates:
         return math.fsum(value * count for value, count in numbers), sum(c for _, c in numbers)
 
     def too_many(self, hop: Hop) -> EndpointError:
-        """The error for a sum beyond the cap, which has no set to mark as cut."""
+        """Make the error for a sum beyond the cap, which has no set to mark as incomplete."""
         return EndpointError(
             f"a sum over {hop.relation} needs a set of more than {self._sets.most:,} members.\n"
             "Raise `most_members` under [endpoint] in a description file."

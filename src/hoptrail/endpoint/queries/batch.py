@@ -1,17 +1,17 @@
-"""Collect what is wanted from the server, ask for it in one query, and remember the reply."""
+"""Collect subqueries, send them as one query, and cache the replies."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
-from hoptrail.endpoint.client.keys import Keys
 from hoptrail.endpoint.client.paging import Pager
-from hoptrail.endpoint.client.patterns import Among, Pattern, PatternWriter, iri, triple
+from hoptrail.endpoint.client.patterns import Among, Pattern, iri, triple
 from hoptrail.endpoint.client.results import Key, Row, to_int
+from hoptrail.endpoint.survey.stored import Survey
 from hoptrail.graph.protocol import Order
 
 Counts = dict[int, int]  # triples by slot
@@ -22,21 +22,22 @@ FEW_ENDS = 8  # a side always comes with the ends of its slots that have at most
 
 _COLUMNS = "k i p n y"
 _TERMS_PER_BATCH, _LIGHT_ROWS = 800, 20_000
-_PARTS_PER_QUERY, _CHARACTERS_PER_QUERY = 40, 250_000
+_SUBQUERIES_PER_QUERY, _CHARACTERS_PER_QUERY = 40, 250_000
 
 
 @dataclass
 class ReplyCache:
-    """What the server has said. A *side* is a term's forward triples, or its backward ones.
+    """The server's replies. A *side* is a term's forward triples, or its backward ones.
 
     Attributes:
         sides: The counts of each term's forward side, and those of its backward side.
         ends: By slot, where it leads from each term.
-        ranks: By order, each term's place as a number, or None if it has no value.
-        rent: By slot, the triples that the server has walked for whole sets, of which nothing is
-            left about single terms. `COUNTING` has those that it has counted.
+        degrees: How many triples hold each term.
+        ranks: By order, each term's sort key, or None if it has no value.
+        walked: By slot, how many triples the server has walked for whole sets, which leaves nothing
+            here about single terms. `COUNTING` has those that it has counted.
         term_weight: Roughly how many terms all of the above hold.
-        replies: To the questions about whole sets.
+        replies: The results for whole sets, by name.
         weight: Roughly how many terms those hold.
     """
 
@@ -50,39 +51,26 @@ class ReplyCache:
     weight: int = 0
 
 
-class Source(NamedTuple):
-    """A server, and what it takes to write queries for it.
-
-    Attributes:
-        ignored: The predicates that an export adds, which are no relations of the graph.
-    """
-
-    pager: Pager
-    writer: PatternWriter
-    keys: Keys
-    ignored: Sequence[Key]
-
-
 class _Subquery(NamedTuple):
     select: str  # what follows `SELECT` in a subquery, with some of the columns i, p, n and y
     take: Callable[[list[Row]], None]
 
 
 class RequestBatch:
-    """Nothing is sent until `run`. Results go into the memory."""
+    """Subqueries that are queued and then sent together by `run`, which caches their results."""
 
-    def __init__(self, source: Source, cache: ReplyCache) -> None:
-        self.cache, self._source, self._writer = cache, source, source.writer
-        self._slots = source.keys.forward_slots
-        self._parts: dict[object, _Subquery] = {}
+    def __init__(self, pager: Pager, survey: Survey, cache: ReplyCache) -> None:
+        self.cache, self._pager, self._writer = cache, pager, pager.writer
+        self._survey, self._slots = survey, survey.keys.forward_slots
+        self._subqueries: dict[object, _Subquery] = {}
         self._sides: tuple[dict[Key, int], ...] = ({}, {})
         self._light: tuple[set[Key], ...] = (set(), set())
         self._blank_nodes: tuple[list[Key], ...] = ([], [])
 
     def queue_sides(self, keys: Iterable[Key], backward: bool, most: int | None) -> None:
-        """Some terms' counts on one side, and their ends in each slot that has at most `most`.
+        """Queue some terms' counts on one side, and their ends in each slot of at most `most`.
 
-        None is for terms that should have few triples: a plainer query fetches them all.
+        None is for terms that should have few triples: a simpler query fetches them all.
         """
         for key in keys:
             if key[0] == '"' and not backward:
@@ -95,12 +83,12 @@ class RequestBatch:
                 self._sides[backward][key] = max(most, self._sides[backward].get(key, 0))
 
     def is_full(self) -> bool:
-        """Whether it holds as many terms as are worth fetching on the chance that they are used."""
+        """Return whether it holds as many terms as are worth fetching speculatively."""
         return sum(map(len, (*self._light, *self._sides))) > _TERMS_PER_BATCH
 
     def queue_ends(self, keys: Collection[Key], slot: int, most: int) -> None:
-        """Where a slot leads from some terms. A chunk of them with too many ends gets none."""
-        step = triple("?x", iri(self._source.keys.predicates[slot // 2]), "?y", bool(slot % 2))
+        """Queue a slot's ends for some terms. A chunk of them with over `most` ends gets none."""
+        step = triple("?x", iri(self._survey.keys.predicates[slot // 2]), "?y", bool(slot % 2))
 
         def take(chunk: list[Key], rows: list[Row]) -> None:
             if len(rows) <= most:
@@ -115,39 +103,40 @@ class RequestBatch:
         )
 
     def queue_degrees(self, keys: Collection[Key]) -> None:
-        """How many triples hold each term. Those that cannot be named need their sides instead."""
+        """Queue some terms' degrees. Those that cannot be named need their sides instead."""
 
         def take(chunk: list[Key], rows: list[Row]) -> None:
             found = {to_int(place): to_int(n) for _, place, _, n, _ in rows}
             self.cache.degrees.update((key, found.get(i, 0)) for i, key in enumerate(chunk))
 
-        self.queue_each(keys, lambda x: self._writer.degrees("?i", x, self._source.ignored), take)
+        ignored = self._survey.record.ignored
+        self.queue_each(keys, lambda x: self._writer.degrees("?i", x, ignored), take)
 
     def queue_set_counts(self, pattern: Pattern, backward: bool, most: int) -> None:
-        """A set's counts on one side, from at most `most` of its members."""
+        """Queue a set's counts on one side, from at most `most` of its members."""
         members = self._writer.pattern(pattern)
         # Virtuoso scans the whole graph for each literal of a table that is in a subquery.
         if not isinstance(pattern, Among) or len(pattern.keys) > most:
             members = f"{{ SELECT ?x WHERE {{ {members} }} LIMIT {most} }}"
         step, slots = self._writer.side("?x", "?p", backward), self._slots
         self.queue(
-            ("tally", pattern, backward),
+            ("set counts", pattern, backward),
             f"?p (COUNT(*) AS ?n) WHERE {{ {members} {step} }} GROUP BY ?p",
             lambda rows: {slots[p] + backward: to_int(n) for _, _, p, n, _ in rows if p in slots},
         )
 
     def queue_size(self, pattern: Pattern) -> None:
-        """How many members a set has."""
+        """Queue a set's size, to be cached under `("size", pattern)`."""
         select = f"(COUNT(*) AS ?n) WHERE {{ {self._writer.pattern(pattern)} }}"
         self.queue(("size", pattern), select, lambda rows: sum(to_int(row[3]) for row in rows))
 
     def queue_members(self, pattern: Pattern, tail: str) -> None:
-        """A set's members, under a LIMIT and any ORDER BY ?y."""
+        """Queue a set's members, under `(tail, pattern)`. `tail` is a LIMIT and any ORDER BY ?y."""
         select = f"?y WHERE {{ {self._writer.pattern(pattern, '?y')} }} {tail}"
         self.queue((tail, pattern), select, lambda rows: frozenset(row[4] for row in rows))
 
     def queue(self, name: object, select: str, read: Callable[[list[Row]], object]) -> None:
-        """The reply to a subquery, to be remembered under a name."""
+        """Queue a subquery unless its name is cached. `read` turns its rows into what is cached."""
         cache = self.cache
 
         def take(rows: list[Row]) -> None:
@@ -155,25 +144,25 @@ class RequestBatch:
             cache.weight += len(rows) + len(select) // 50
 
         if name not in cache.replies:
-            self._parts[name] = _Subquery(select, take)
+            self._subqueries[name] = _Subquery(select, take)
 
     def run(self) -> ReplyCache:
-        """Send what is wanted: in one query, unless that would be too long."""
-        if not (self._parts or any(self._sides) or any(self._light)):
+        """Send what is queued, in one query unless that would be too long, and return the cache."""
+        if not (self._subqueries or any(self._sides) or any(self._light)):
             return self.cache
         for backward in (False, True):
             self._add_sides(self._sides[backward], backward)
             self._add_light(self._light[backward], backward)
-        parts, self._parts = self._parts, {}
+        parts, self._subqueries = self._subqueries, {}
         self._sides, self._light = ({}, {}), (set(), set())
-        for batch in _split_into_queries(parts.values()):
+        for query in _split_into_queries(parts.values()):
             where = " UNION ".join(
-                f"{{ {{ SELECT {part.select} }} BIND({k} AS ?k) }}" for k, part in enumerate(batch)
+                f"{{ {{ SELECT {part.select} }} BIND({k} AS ?k) }}" for k, part in enumerate(query)
             )
-            found: list[list[Row]] = [[] for _ in batch]
-            for row in self._source.pager.rows(_COLUMNS, where):
+            found: list[list[Row]] = [[] for _ in query]
+            for row in self._pager.rows(_COLUMNS, where):
                 found[to_int(row[0])].append(row)
-            for part, rows in zip(batch, found, strict=True):
+            for part, rows in zip(query, found, strict=True):
                 part.take(rows)
         return self.run() if any(self._sides) else self.cache
 
@@ -183,7 +172,7 @@ class RequestBatch:
         select: Callable[[str], str],
         take: Callable[[list[Key], list[Row]], None],
     ) -> None:
-        """A subquery for each chunk of the terms. `select` gets them as ?x, numbered by ?i."""
+        """Queue a subquery for each chunk of terms. `select` gets them as ?x, numbered by ?i."""
         for chunk in self._writer.chunks(keys):
             self._add_chunk(select(self._writer.table("?x ?i", chunk)), chunk, take)
 
@@ -194,12 +183,12 @@ class RequestBatch:
             self.cache.term_weight += len(chunk) + len(rows)
             take(chunk, rows)
 
-        self._parts[select] = _Subquery(select, weigh_and_take)
+        self._subqueries[select] = _Subquery(select, weigh_and_take)
 
     def _add_light(self, keys: Collection[Key], backward: bool) -> None:
         def take(chunk: list[Key], rows: list[Row]) -> None:
             if len(rows) < _LIGHT_ROWS:
-                self._take_sides(chunk, backward, rows)
+                self._take_sides(backward, chunk, rows)
             else:  # a hub was among them
                 self.queue_sides(chunk, backward, FEW_ENDS)
 
@@ -215,24 +204,22 @@ class RequestBatch:
             counted = f"SELECT {columns} (COUNT(*) AS ?n) WHERE {{ {where} }} GROUP BY {columns}"
             ends = f"OPTIONAL {{ {triple('?x', '?p', '?y', backward)} FILTER(?n <= ?most) }}"
             select = f"?i ?p ?n ?y WHERE {{ {{ {counted} }} {ends} }}"
-            self._add_chunk(
-                select, chunk, lambda keys, rows: self._take_sides(keys, backward, rows)
-            )
+            self._add_chunk(select, chunk, partial(self._take_sides, backward))
 
     def _queue_blank_nodes(self, key: Key, backward: bool) -> None:
-        """No query can pick out one blank node, so they are fetched all at once."""
+        """Queue the triples of all blank nodes, as no query can pick out one."""
         name = ("blank nodes", backward)
-        if self._source.pager.relabels or name in self.cache.replies:
+        if self._pager.relabels or name in self.cache.replies:
             self.cache.sides[backward].setdefault(key, {})
             return
         self._blank_nodes[backward].append(key)
         self.queue(
             name,
             f"?i ?p ?y WHERE {{ {triple('?i', '?p', '?y', backward)} FILTER(isBlank(?i)) }}",
-            partial(self._take_sides, self._blank_nodes[backward], backward),
+            partial(self._take_sides, backward, self._blank_nodes[backward]),
         )
 
-    def _take_sides(self, keys: list[Key], backward: bool, rows: list[Row]) -> None:
+    def _take_sides(self, backward: bool, keys: list[Key], rows: list[Row]) -> None:
         sides: dict[Key, Counts] = {key: {} for key in keys}
         groups: dict[tuple[Key, int], dict[Key, None]] = defaultdict(dict)
         for _, place, predicate, count, end in rows:
@@ -249,13 +236,13 @@ class RequestBatch:
 
 
 def _split_into_queries(parts: Iterable[_Subquery]) -> Iterator[list[_Subquery]]:
-    batch: list[_Subquery] = []
+    query: list[_Subquery] = []
     characters = 0
     for part in parts:
         characters += len(part.select)
-        if batch and (len(batch) == _PARTS_PER_QUERY or characters > _CHARACTERS_PER_QUERY):
-            yield batch
-            batch, characters = [], len(part.select)
-        batch.append(part)
-    if batch:
-        yield batch
+        if query and (len(query) == _SUBQUERIES_PER_QUERY or characters > _CHARACTERS_PER_QUERY):
+            yield query
+            query, characters = [], len(part.select)
+        query.append(part)
+    if query:
+        yield query

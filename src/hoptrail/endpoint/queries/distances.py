@@ -1,7 +1,7 @@
-"""Distances to a set of goals at an endpoint.
+"""The distance heuristic at an endpoint.
 
-As in the embedded store, they only steer a search and may be too large, but never too small. Which
-triples they rest on does not depend on what happens to be in memory, so training is repeatable.
+As in the embedded store, distances only steer a search and may be too large, but never too small.
+Which triples they rest on does not depend on what happens to be cached, so training is repeatable.
 """
 
 from __future__ import annotations
@@ -19,13 +19,13 @@ from hoptrail.graph.terms import Hop
 _EDGES_PER_HOP = (10_000, 5_000, 5_000)
 _FRONTIER = 300
 _NEAREST_MEMBERS = 40
-_EDGES_PER_BEARING = 3_000
+_EDGES_PER_SET = 3_000
 
 FAR = len(_EDGES_PER_HOP) + 1
 
 
 class EndpointDistances:
-    """One breadth-first walk from the goals, which passes by the largest groups of triples."""
+    """Distances from one breadth-first walk from the goals, which skips the largest fan-outs."""
 
     def __init__(self, sets: Sets, traversal: Traversal, goals: Handle) -> None:
         self._sets, self._traversal = sets, traversal
@@ -39,7 +39,7 @@ class EndpointDistances:
             self._distances.update(dict.fromkeys(frontier, distance))
 
     def distance(self, handle: Handle) -> int:
-        """The fewest hops from a member to a goal, or `FAR`."""
+        """Return the fewest hops from a member to a goal, or `FAR`."""
         members = as_set(handle)
         if not self._sets.is_small(members):
             goals = self._sets.of(key for key, away in self._distances.items() if not away)
@@ -47,17 +47,15 @@ class EndpointDistances:
         return self._nearest(self._sets.keys(members))
 
     def hop_distances(self, handle: Handle) -> Mapping[Hop, int]:
-        """The distance of the set that each single hop leads to."""
-        members, hops = as_set(handle), self._sets.source.keys.hops
+        """Return the distance of the set that each single hop leads to."""
+        members, hops = as_set(handle), self._sets.survey.keys.hops
         found = dict.fromkeys(self._traversal.counts(members), FAR)
         if self._sets.is_small(members):
             keys = sorted(self._sets.keys(members))
             if len(keys) > _NEAREST_MEMBERS:
                 least = self._nearest(keys)
                 keys = [key for key in keys if self._distances.get(key, FAR) == least]
-            for slot, ends in self._groups(
-                spaced_sample(keys, _NEAREST_MEMBERS), _EDGES_PER_BEARING
-            ):
+            for slot, ends in self._groups(spaced_sample(keys, _NEAREST_MEMBERS), _EDGES_PER_SET):
                 found[slot] = min(found.get(slot, FAR), self._nearest(ends))
         return {hops[slot]: distance for slot, distance in found.items()}
 
@@ -65,7 +63,7 @@ class EndpointDistances:
         return min(map(self._distances.get, keys, repeat(FAR)), default=FAR)
 
     def _groups(self, keys: Sequence[Key], budget: int) -> Iterator[tuple[int, tuple[Key, ...]]]:
-        """The ends of some terms in each slot: the smallest groups, up to a budget of triples."""
+        """Return some terms' ends in each slot: the smallest groups, up to a budget of triples."""
         batch = self._sets.batch()
         for backward in (False, True):
             self._traversal.queue_sides(batch, keys, backward)

@@ -1,4 +1,4 @@
-"""The triples that tie one set to another, and the values that a set's members share."""
+"""Find the triples between two sets, and the values that a set's members share."""
 
 from __future__ import annotations
 
@@ -13,30 +13,29 @@ from hoptrail.endpoint.client.results import Key
 from hoptrail.endpoint.queries.batch import FEW_ENDS, RequestBatch
 from hoptrail.endpoint.queries.sets import RemoteSet, Sets
 from hoptrail.endpoint.queries.traversal import Traversal, spaced_sample
-from hoptrail.endpoint.survey.stored import Survey, is_categorical
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Hop
 
 Pair = tuple[Key, Key]
 
 _SAMPLE = 100
-_FIRST_FEW = f"ORDER BY ?y LIMIT {_SAMPLE}"
+_SAMPLE_TAIL = f"ORDER BY ?y LIMIT {_SAMPLE}"
 
 
 class Edges:
-    """Answers from memory where it can, from either end."""
+    """Finds edges in the reply cache where it can, from whichever end is cached."""
 
-    def __init__(self, sets: Sets, traversal: Traversal, survey: Survey, schema: Schema) -> None:
-        self._sets, self._traversal, self._survey = sets, traversal, survey
-        self._keys = sets.source.keys
+    def __init__(self, sets: Sets, traversal: Traversal, schema: Schema) -> None:
+        self._sets, self._traversal, self._survey = sets, traversal, sets.survey
+        self._keys = sets.survey.keys
         self._categorical = {
             2 * number
             for number, relation in enumerate(schema.relations.values())
-            if is_categorical(relation) and not relation.hidden
+            if relation.is_categorical and not relation.hidden
         }
 
     def having(self, members: RemoteSet, hop: Hop, ends: RemoteSet) -> RemoteSet | None:
-        """The members from which a hop leads to the ends. None if walking back is the way."""
+        """Return the members from which a hop reaches `ends`, or None if walking back is better."""
         sets = self._sets
         if not (members.size and ends.size):
             return sets.of((), members, ends)
@@ -67,7 +66,7 @@ class Edges:
     def edges(
         self, sources: RemoteSet, hop: Hop, targets: RemoteSet, limit: int
     ) -> tuple[list[Pair], bool]:
-        """Subjects and objects, more than `limit` if there are; and whether none was lost."""
+        """Return subject and object pairs, over `limit` if there are, and whether none was lost."""
         found: dict[Pair, None] = {}
         whole, place = sources.complete and targets.complete, self._keys.place
         for slot in self._keys.slots(hop) if sources.size and targets.size else ():
@@ -78,17 +77,16 @@ class Edges:
         return list(found), whole
 
     def queue_common(self, batch: RequestBatch, members: RemoteSet) -> None:
-        """See `common`. A large set needs its sample first."""
+        """Queue what `common_values` needs. For a large set, the first call queues its sample."""
         if self._categorical and members.size > 1:
-            if (pattern := self._sampled(members)) and (_FIRST_FEW, pattern) not in (
-                batch.cache.replies
-            ):
-                batch.queue_members(pattern, _FIRST_FEW)
+            pattern = self._sampled(members)
+            if pattern and (_SAMPLE_TAIL, pattern) not in batch.cache.replies:
+                batch.queue_members(pattern, _SAMPLE_TAIL)
             else:
                 self._traversal.queue_sides(batch, self._sample(batch, members), backward=False)
 
     def common_values(self, members: RemoteSet) -> list[tuple[int, Key, float]]:
-        """Slots with category-like values, and the share of a sample that has each; best first."""
+        """Return slots with categorical values, and the share of a sample with each; best first."""
         if not self._categorical or members.size < 2:
             return []
         batch = self._sets.batch()
@@ -106,17 +104,17 @@ class Edges:
         weighed = sorted(
             (-holders * math.sqrt(count), self._keys.place(value), slot, value, count)
             for (slot, value), count in counts.items()
-            if count < len(sample) and (holders := self._survey.surveyed(value, slot + 1))
+            if count < len(sample) and (holders := self._survey.category_size(value, slot + 1))
         )
         return [(slot, value, count / len(sample)) for _, _, slot, value, count in weighed]
 
     def _sampled(self, members: RemoteSet) -> Pattern | None:
-        """The pattern of a set that the server must sample."""
+        """Return the pattern of a set that the server must sample."""
         return None if self._sets.is_small(members) else self._sets.selector(members)
 
     def _sample(self, batch: RequestBatch, members: RemoteSet) -> Sequence[Key]:
         if pattern := self._sampled(members):
-            return sorted(batch.cache.replies[_FIRST_FEW, pattern])
+            return sorted(batch.cache.replies[_SAMPLE_TAIL, pattern])
         keys, cache = self._sets.keys(members), batch.cache
         sample: Sequence[Key] | None = cache.replies.get(("sample", keys))
         if sample is None:
@@ -132,7 +130,7 @@ class Edges:
     def _between(
         self, sources: RemoteSet, slot: int, targets: RemoteSet, limit: int
     ) -> tuple[list[Pair], bool]:
-        """Pairs of a source and a target, until there are more than `limit`."""
+        """Return pairs of a source and a target, stopping once there are more than `limit`."""
         sets, hop = self._sets, self._keys.hops[slot]
         backwards = self._is_known(targets, hop.reverse())
         starts, ends = (targets, sources) if backwards else (sources, targets)

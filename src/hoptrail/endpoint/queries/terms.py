@@ -1,4 +1,4 @@
-"""The degrees and names of single terms: from the catalogue, or else from the server."""
+"""Look up the degrees and names of single terms: in the survey, or else on the server."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from hoptrail.endpoint.client.keys import own_iris, term_of
 from hoptrail.endpoint.client.results import Key, Row, to_int
 from hoptrail.endpoint.queries.sets import RemoteSet, Sets
 from hoptrail.endpoint.queries.traversal import Traversal, spaced_sample
-from hoptrail.endpoint.survey.stored import Survey
 from hoptrail.graph.terms import Literal
 from hoptrail.graph.values import is_native, parse_value
 from hoptrail.ingest.build.naming import apply_iris, apply_labels
@@ -21,43 +20,39 @@ _HOLDERS, _SCANNED = 1000, 100_000  # terms that are fetched, from at most this 
 
 
 class TermLookup:
-    """The catalogue holds named nodes and values. Others cost a query."""
+    """Looks up terms. Named nodes and values are in the survey, and others cost a query."""
 
-    def __init__(self, sets: Sets, traversal: Traversal, survey: Survey, language: str) -> None:
-        self._sets, self._traversal, self._survey, self._language = (
-            sets,
-            traversal,
-            survey,
-            language,
-        )
+    def __init__(self, sets: Sets, traversal: Traversal, language: str) -> None:
+        self._sets, self._survey = sets, sets.survey
+        self._traversal, self._language = traversal, language
 
     def degrees(self, keys: Collection[Key]) -> dict[Key, int]:
-        """How many triples hold each term: 0 for one that the graph lacks."""
+        """Return how many triples hold each term: 0 for one that the graph lacks."""
         found = {key: self._survey.degree(key) for key in keys if not _UNSENDABLE.search(key)}
         if all(found.values()):
             return found
         found = {key: degree for key, degree in found.items() if degree or not _is_ill_formed(key)}
         batch = self._sets.batch()
-        cache, can_name = batch.cache, self._sets.source.writer.can_name
-        known = [key for key in found if not found[key] and key not in cache.degrees]
-        unknown = [key for key in known if not all(key in sides for sides in cache.sides)]
+        cache, can_name = batch.cache, self._sets.writer.can_name
+        uncached = [key for key in found if not found[key] and key not in cache.degrees]
+        unknown = [key for key in uncached if not all(key in sides for sides in cache.sides)]
         walked = [key for key in unknown if len(unknown) <= _FEW_UNKNOWN or not can_name(key)]
         for backward in (False, True):
             self._traversal.queue_sides(batch, walked, backward)
         batch.queue_degrees(set(unknown).difference(walked))
         batch.run()
-        for key in known:
+        for key in uncached:
             if key not in cache.degrees:
                 cache.degrees[key] = sum(sum(sides[key].values()) for sides in cache.sides)
         return {key: degree or cache.degrees[key] for key, degree in found.items()}
 
     def best_connected(self, members: RemoteSet, limit: int | None) -> tuple[list[Key], bool]:
-        """At least the first `limit` members by degree and id, and whether none was passed over."""
-        sets, source = self._sets, self._sets.source
+        """Return at least the first `limit` members by degree and id, and whether all were seen."""
+        sets, ignored = self._sets, self._survey.record.ignored
         selector = sets.selector(members)
         if selector is not None and limit is not None and limit <= sets.small < members.size:
             batch, name = sets.batch(), ("best connected", selector, limit)
-            counted = source.writer.degrees("?x", source.writer.pattern(selector), source.ignored)
+            counted = sets.writer.degrees("?x", sets.writer.pattern(selector), ignored)
             batch.queue(
                 name,
                 f"(?x AS ?y) ?n WHERE {{ {{ SELECT {counted} }} }} "
@@ -69,12 +64,12 @@ class TermLookup:
             members = sets.listed(members)
             keys = sets.keys(members)
             degrees = dict.fromkeys(keys, 0) | (self.degrees(keys) if len(keys) > 1 else {})
-        place = source.keys.place
+        place = self._survey.keys.place
         return sorted(degrees, key=lambda key: (-degrees[key], place(key))), members.complete
 
     def holders(self, slot: int, limit: int) -> Sequence[Key]:
-        """Terms that have a slot, spaced evenly over the first that the server finds."""
-        keys, batch = self._sets.source.keys, self._sets.batch()
+        """Return terms that have a slot, spaced evenly over the first that the server finds."""
+        keys, batch = self._survey.keys, self._sets.batch()
         most = min(max(limit, _HOLDERS), self._sets.most)
         step = patterns.triple("?y", patterns.iri(keys.predicates[slot // 2]), "?z", slot % 2 == 1)
         scanned = f"SELECT ?y WHERE {{ {step} }} LIMIT {_SCANNED}"
@@ -86,13 +81,13 @@ class TermLookup:
         return spaced_sample(batch.run().replies["holders", slot, most], limit)
 
     def name(self, key: Key) -> str | None:
-        """A node's preferred name."""
+        """Return a node's preferred name."""
         if (name := self._survey.name(key)) or self._survey.whole:
             return name
         return self.load_names([key]).get(key) or None
 
     def load_names(self, keys: Collection[Key]) -> dict[Key, str]:
-        """Name the nodes that a capped or outdated catalogue lacks."""
+        """Fetch the names that a capped or outdated survey lacks, and return all fetched so far."""
         if self._survey.whole:
             return {}
         batch = self._sets.batch()
@@ -119,6 +114,6 @@ class TermLookup:
 
 
 def _is_ill_formed(key: Key) -> bool:
-    """Whether a literal is not of its own type. Virtuoso would take such a number for 0."""
+    """Return whether a literal is invalid for its datatype. Virtuoso reads such a number as 0."""
     term = term_of(key)
     return isinstance(term, Literal) and parse_value(term) is None and not is_native(term, None)

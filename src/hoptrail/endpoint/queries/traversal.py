@@ -1,10 +1,11 @@
-"""Where a set's hops lead.
+"""Follow hops from a set, and count the triples of each.
 
-The triples of a few light terms are fetched whole and kept, so that the steps from them cost no
-query. For hubs and large sets the server counts and follows by pattern instead, which leaves
-nothing for other sets. Once it has so walked as many triples as a relation has, that relation is
-*busy*, and is fetched member by member too, unless it is too large to keep. Training, which meets
-the same terms in ever new sets, then soon needs no query for it. Counting is treated alike.
+The triples of a few terms of low degree ("light" terms) are fetched whole and cached, so that the
+steps from them cost no query. For hubs and large sets the server counts and follows by pattern
+instead, which leaves nothing for other sets. Once it has so walked as many triples as a relation
+has, that relation is *hot*, and is fetched member by member too, unless it is too large to keep.
+Training, which meets the same terms in ever new sets, then soon needs no query for it. Counting is
+treated alike.
 """
 
 from __future__ import annotations
@@ -25,7 +26,6 @@ from hoptrail.endpoint.queries.batch import (
     RequestBatch,
 )
 from hoptrail.endpoint.queries.sets import RemoteSet, Sets
-from hoptrail.endpoint.survey.stored import Survey
 from hoptrail.graph.terms import Hop
 
 LIGHT = 3000  # triples: fetching this many costs about as much as a few queries do
@@ -37,21 +37,21 @@ _USUAL_DEGREE = 6  # of a term that the catalogue lacks
 
 
 def spaced_sample(keys: Sequence[Key], limit: int) -> Sequence[Key]:
-    """At most `limit` keys, spaced as `adjacency.spread` spaces indices."""
+    """Return at most `limit` keys, evenly spaced as the embedded store spaces its samples."""
     return keys[:: max(-(-len(keys) // limit), 1)]
 
 
 class Traversal:
-    """Each `want` method adds to an errand what its namesake would otherwise ask for alone."""
+    """Follows and counts hops. A `queue_` method lets many calls of its namesake share a query."""
 
-    def __init__(self, sets: Sets, survey: Survey) -> None:
-        self._sets, self._survey, self._keys = sets, survey, sets.source.keys
-        schema = survey.record.schema
+    def __init__(self, sets: Sets) -> None:
+        self._sets, self._survey, self._keys = sets, sets.survey, sets.survey.keys
+        schema = sets.survey.record.schema
         sizes = (relation.triples for relation in schema.relations.values() for _ in range(2))
         self._relation_sizes = dict(enumerate(sizes)) | {COUNTING: schema.triples}
 
     def queue_sides(self, batch: RequestBatch, keys: Collection[Key], backward: bool) -> None:
-        """The fewer the terms, the more of their ends come with them."""
+        """Queue some terms' uncached sides. The fewer the terms, the more ends come with them."""
         known = batch.cache.sides[backward]
         most = max(FEW_ENDS, min(_MANY_ENDS, LIGHT // (3 * len(keys) or 1)))
         for key in keys:
@@ -60,8 +60,8 @@ class Traversal:
                 batch.queue_sides([key], backward, None if light else most)
 
     def queue_counts(self, batch: RequestBatch, members: RemoteSet) -> None:
-        """See `counts`."""
-        members = self._counted(members)
+        """Queue what `counts` needs."""
+        members = self._countable(members)
         keys = members.keys
         for backward in (False, True):
             if self._known_counts(batch.cache, members, backward) is not None:
@@ -78,15 +78,15 @@ class Traversal:
                 self.queue_sides(batch, keys or (), backward)
 
     def counts(self, members: RemoteSet) -> Counts:
-        """The set's triples in each slot. Those of a set too large to count are estimated."""
-        batch, counted = self._sets.batch(), self._counted(members)
+        """Count the set's triples in each slot. Those of a very large set are estimated."""
+        batch, counted = self._sets.batch(), self._countable(members)
         self.queue_counts(batch, counted)
         cache, scale = batch.run(), members.size / max(min(counted.size, self._sets.most), 1)
         sides = (self._known_counts(cache, counted, backward) or {} for backward in (False, True))
         return {slot: round(count * scale) for side in sides for slot, count in side.items()}
 
     def queue_follow(self, batch: RequestBatch, members: RemoteSet, slot: int) -> None:
-        """See `follow`."""
+        """Queue what `follow` needs for one slot."""
         sets, cache = self._sets, batch.cache
         missing = self.missing(cache, members, slot)
         if missing == []:
@@ -103,14 +103,14 @@ class Traversal:
             batch.queue_size(pattern)
 
     def follow(self, members: RemoteSet, hop: Hop) -> RemoteSet:
-        """Where a hop leads."""
+        """Return the set to which a hop leads."""
         if hop.repeat:
             return self._closure(members, hop._replace(repeat=False))
         reached = [self._follow(members, slot) for slot in self._keys.slots(hop)]
         return reduce(self._sets.union, reached) if reached else self._sets.of((), members)
 
     def pairs(self, keys: Collection[Key], hop: Hop) -> tuple[Ends, bool]:
-        """Where a hop leads from each term, and whether that is all."""
+        """Return where a hop leads from each term, and whether no end was cut."""
         if hop.repeat:
             self.follow(self._sets.of(keys), hop)  # in few queries, for the walks below
             each = {key: self._sets.listed(self.follow(self._sets.of([key]), hop)) for key in keys}
@@ -129,7 +129,7 @@ class Traversal:
         return ends, not any(lacking[s] and self.missing(cache, members, s) for s in slots)
 
     def missing(self, cache: ReplyCache, members: RemoteSet, slot: int) -> list[Key] | None:
-        """The members whose ends in a slot are not known. None if the members are not."""
+        """Return the members whose ends in a slot are not cached, or None for an unlisted set."""
         if members.keys is None:
             return None
         ends, sides = cache.ends[slot], cache.sides[slot % 2]
@@ -143,7 +143,9 @@ class Traversal:
             if missing and pattern and members.size == 1 and not self._is_hot(cache, slot):
                 # Often only the size is wanted, and that is known without the ends.
                 size = cache.sides[slot % 2].get(missing[0], {}).get(slot)
-                if size := size or self._survey.holders(missing[0], slot):
+                if not size and self._survey.current:
+                    size = self._survey.category_size(missing[0], slot)
+                if size:
                     return sets.counted(pattern, size, members)
             if missing and self._is_worth_fetching(cache, members, missing, slot % 2 == 1):
                 batch.queue_sides(missing, slot % 2 == 1, None)
@@ -186,40 +188,40 @@ class Traversal:
             if members.keys is not None and sides.keys() >= members.keys:
                 found = [sides[key] for key in members.keys]
             else:
-                tallies = [("tally", part, backward) for part in self._parts(members)]
-                if not tallies or not all(tally in replies for tally in tallies):
+                names = [("set counts", part, backward) for part in self._parts(members)]
+                if not names or not all(n in replies for n in names):
                     return None
-                found = [replies[tally] for tally in tallies]
-                cache.walked[COUNTING] += sum(sum(tally.values()) for tally in found)
+                found = [replies[n] for n in names]
+                cache.walked[COUNTING] += sum(sum(side.values()) for side in found)
             counts = replies[name] = _total(found)
             cache.weight += len(counts) + members.size // 8
         return counts
 
-    def _counted(self, members: RemoteSet) -> RemoteSet:
-        """The set, or a sample of a large one that would have to be sent member by member."""
+    def _countable(self, members: RemoteSet) -> RemoteSet:
+        """Return the set, or a sample of a large one that would be sent member by member."""
         if members.size <= _MOST_SENT or self._sets.selector(members):
             return members
         return self._sets.of(spaced_sample(sorted(self._sets.keys(members)), _MOST_SENT))
 
     def _parts(self, members: RemoteSet) -> list[Pattern]:
-        """Patterns that together match a set, if there are any."""
+        """Return patterns that together match a set, if there are any."""
         if selector := self._sets.selector(members):
             return [selector]
-        keys, writer = members.keys or (), self._sets.source.writer
+        keys, writer = members.keys or (), self._sets.writer
         can_send = len(keys) <= self._sets.most and all(map(writer.can_name, keys))
         return [Among(frozenset(chunk)) for chunk in writer.chunks(keys)] if can_send else []
 
     def _triples(self, cache: ReplyCache, members: RemoteSet, slot: int) -> int | None:
-        """How many triples the set has in a slot, if that is known."""
+        """Return how many triples the set has in a slot, if that is known."""
         counts = self._known_counts(cache, members, slot % 2 == 1)
         return None if counts is None or members.size > self._sets.most else counts.get(slot, 0)
 
     def _is_hot(self, cache: ReplyCache, slot: int) -> bool:
-        price, most = (
+        size, most = (
             self._relation_sizes[slot],
             _SMALL_GRAPH if slot == COUNTING else self._sets.most,
         )
-        return price <= most and cache.walked[slot] >= max(price, LIGHT)
+        return size <= most and cache.walked[slot] >= max(size, LIGHT)
 
     def _are_light(self, keys: Collection[Key]) -> bool:
         degrees = (self._survey.degree(key) or _USUAL_DEGREE for key in keys)
@@ -230,7 +232,7 @@ class Traversal:
     def _is_worth_fetching(
         self, cache: ReplyCache, members: RemoteSet, missing: list[Key], backward: bool
     ) -> bool:
-        """Whoever follows one hop without a hint tends to follow others next."""
+        """Return whether to fetch whole sides, as a caller of one hop tends to ask for others."""
         counts = self._known_counts(cache, members, backward)
         if counts is None:
             degrees = (self._survey.degree(key) or _USUAL_DEGREE for key in missing)

@@ -19,7 +19,7 @@ from hoptrail.endpoint.client.results import Key, to_int
 from hoptrail.endpoint.survey.inventory import Inventory
 from hoptrail.endpoint.survey.listing import TermListing
 from hoptrail.endpoint.survey.statistics import Statistics
-from hoptrail.endpoint.survey.stored import SurveyArrays, SurveyRecord, is_categorical, write_survey
+from hoptrail.endpoint.survey.stored import SurveyArrays, SurveyRecord, write_survey
 from hoptrail.graph import iris, vocabulary
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Node
@@ -27,7 +27,7 @@ from hoptrail.graph.values import Value, infer_day_first, parse_value
 from hoptrail.store.layout import VALUE_KINDS, literal_from_key
 from hoptrail.store.names import NameEntry
 
-_CATEGORY_MEMBERS = 3  # a value is category-like when this many terms have it
+_CATEGORY_MEMBERS = 3  # a value is categorical when this many terms have it
 _MOST_BLANK_TRIPLES = 500_000
 _REPORT_SECONDS = 30
 _VIRTUOSO_OWN = "<http://www.openlinksw.com/schemas/virtrdf#"
@@ -36,7 +36,7 @@ logger = logging.getLogger("hoptrail")
 
 
 def build_survey(pager: Pager, description: Description, size: int, out: Path) -> None:
-    """Write a catalogue of the server's graph, which has `size` triples."""
+    """Survey the server's graph, which has `size` triples, and write the result to a folder."""
     began = time.monotonic()
     pager.relabels = _loses_blank_nodes(pager)
     inventory = Inventory(pager, description)
@@ -51,7 +51,7 @@ def build_survey(pager: Pager, description: Description, size: int, out: Path) -
 
     others = (key for key, _ in (*categories, *listed.aliases))
     keys = sorted({*listed.names, *literals, *others}, key=sort_key)
-    tables = _tables(keys, listed, parsed, categories, statistics)
+    arrays = _arrays(keys, listed, parsed, categories, statistics)
     record = SurveyRecord(
         source=pager.connection.name,
         size=size,
@@ -67,30 +67,30 @@ def build_survey(pager: Pager, description: Description, size: int, out: Path) -
     )
     for warning in record.warnings:
         logger.warning("%s", warning)
-    write_survey(out, record, tables, _entries(keys, listed))
+    write_survey(out, record, arrays, _entries(keys, listed))
 
 
 def _loses_blank_nodes(pager: Pager) -> bool:
-    """Whether blank nodes cannot be followed: their labels change, or they are too many."""
+    """Return whether blank nodes cannot be followed: their labels change, or they are too many."""
     if pager.connection.virtuoso:
         return False
     blank = "{ ?x ?p ?o } UNION { ?s ?p ?x } FILTER(isBlank(?x))"
-    if not 0 < (triples := pager.count(blank, patient=True)) <= _MOST_BLANK_TRIPLES:
+    if not 0 < (triples := pager.count(blank)) <= _MOST_BLANK_TRIPLES:
         return triples > 0
     listing = f"SELECT DISTINCT ?x WHERE {{ {blank} }} LIMIT"
-    first = pager.connection.send(f"{listing} 2", ["x"], patient=True)
-    again = pager.connection.send(f"{listing} 1 OFFSET {len(first) - 1}", ["x"], patient=True)
+    first = pager.connection.send(f"{listing} 2", ["x"])
+    again = pager.connection.send(f"{listing} 1 OFFSET {len(first) - 1}", ["x"])
     return first[-1:] != again
 
 
 def _measure(inventory: Inventory, listed: TermListing) -> Statistics:
     asked = [inventory.predicates[r] for r in np.flatnonzero(~inventory.roles.labels).tolist()]
     scopes, statistics = list(inventory.scopes(asked, sampled=True)), Statistics(inventory, listed)
-    told = time.monotonic()
+    reported = time.monotonic()
     for done, scope in enumerate(scopes):
-        if time.monotonic() > told + _REPORT_SECONDS:
+        if time.monotonic() > reported + _REPORT_SECONDS:
             logger.info("Measured %d%% of the relations.", 100 * done // len(scopes))
-            told = time.monotonic()
+            reported = time.monotonic()
         statistics.measure(scope)
     return statistics
 
@@ -128,17 +128,17 @@ def _schema(
 
 
 def _categories(inventory: Inventory, schema: Schema) -> dict[tuple[Key, int], int]:
-    """How many terms have each category-like value, by the value and its backward slot."""
+    """Count the terms that have each categorical value, by the value and its backward slot."""
     pairs = zip(inventory.predicates, schema.relations.values(), strict=True)
     common = f"HAVING (COUNT(*) >= {_CATEGORY_MEMBERS})"
     return {
         (value, 2 * inventory.numbers[predicate] + 1): to_int(count)
-        for scope in inventory.scopes(key for key, relation in pairs if is_categorical(relation))
+        for scope in inventory.scopes(key for key, relation in pairs if relation.is_categorical)
         for predicate, value, count in inventory.counts("p y", scope, common)
     }
 
 
-def _tables(
+def _arrays(
     keys: Sequence[Key],
     listed: TermListing,
     parsed: Mapping[Key, Value],

@@ -1,4 +1,4 @@
-"""The first look at a server: its predicates, their counts, and what each is for."""
+"""The first stage of a survey: the predicates, their counts, and their roles."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from hoptrail.description.tables import Description
 from hoptrail.endpoint.client.connection import Connection
 from hoptrail.endpoint.client.keys import ENCODED
 from hoptrail.endpoint.client.paging import Pager
-from hoptrail.endpoint.client.patterns import PatternWriter, iri
+from hoptrail.endpoint.client.patterns import iri
 from hoptrail.endpoint.client.results import Key, Row, to_int
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.graph import iris, vocabulary
@@ -33,17 +33,19 @@ class Usage(NamedTuple):
 
 
 class Inventory:
-    """Relations are numbered in the order of their ids, and the lists here follow it.
+    """A server's relations. They are numbered in the order of their ids, which the lists follow.
 
     Attributes:
-        added_labels: The predicate by which an export names the nodes that had no IRI.
-        copied: The ids of the relations whose values an export also holds typed.
-        ignored: The predicates of those labels and copies, and the `malformed`: no valid IRIs.
-        label_ranks: Of all the predicates that give names or aliases.
+        triples: How many each predicate has.
+        added_labels: The predicates by which an export names the nodes that had no IRI.
+        copied: The ids of the relations of whose values an export also holds typed copies.
+        malformed: The predicates that are not valid IRIs.
+        ignored: The predicates of added labels and typed copies, and the malformed ones.
+        label_ranks: The rank of each predicate that gives names or aliases.
     """
 
     def __init__(self, pager: Pager, description: Description) -> None:
-        self.pager, self.writer = pager, PatternWriter(pager.connection.virtuoso)
+        self.pager, self.writer = pager, pager.writer
         self.triples = {p: to_int(n) for p, n in self.counts("p", "?s ?p ?o")}
         self.encoded = any(key.startswith("<" + iris.PREFIX) for key in self.triples)
         self.added_labels = [key for key in _EXPORTED_LABELS if self._is_added(key)]
@@ -67,11 +69,11 @@ class Inventory:
         self.label_ranks |= {self.predicates[r]: rank for r, rank in self.roles.ranks.items()}
 
     def literal_share(self, predicate: Key) -> float:
-        """The share of a relation's triples whose object is a literal."""
+        """Return the share of a relation's triples whose object is a literal."""
         return self.usage[predicate].literals / self.triples[predicate]
 
     def unlabelled(self, variable: str) -> str:
-        """Filters that pass the nodes which no label names."""
+        """Write filters that pass the nodes which have no label."""
         return " ".join(
             f"FILTER NOT EXISTS {{ {variable} {iri(predicate)} ?label }}"
             for predicate, rank in self.label_ranks.items()
@@ -79,26 +81,29 @@ class Inventory:
         )
 
     def counts(self, columns: str, where: str, having: str = "", most: float = np.inf) -> list[Row]:
-        """How many solutions a pattern has for each value of some columns."""
+        """Count a pattern's solutions for each value of some columns. The count comes last."""
         variables = " ".join(f"?{column}" for column in columns.split())
         select = f"SELECT {variables} (COUNT(*) AS ?n) WHERE {{ {where} }} GROUP BY {variables}"
-        return self.pager.rows(f"{columns} n", f"{{ {select} {having} }}", True, most)
+        return self.pager.rows(f"{columns} n", f"{{ {select} {having} }}", most)
 
     def scopes(self, predicates: Iterable[Key], sampled: bool = False) -> Iterator[str]:
-        """Patterns for `?s ?p ?y` that cover some relations, each a fair load for one query."""
+        """Yield *scopes*: patterns for `?s ?p ?y` over as many relations as suit one query.
+
+        With `sampled`, a large relation's scope has only its first `SAMPLE` triples.
+        """
         batch, load = list[Key](), 0
         for key in predicates:
             if self.triples[key] > SAMPLE:
-                scope = using([key])
+                scope = _scope([key])
                 yield f"{{ SELECT * WHERE {{ {scope} }} LIMIT {SAMPLE} }}" if sampled else scope
                 continue
             if load + self.triples[key] > SAMPLE or len(batch) == _RELATIONS_PER_QUERY:
-                yield using(batch)
+                yield _scope(batch)
                 batch, load = [], 0
             batch.append(key)
             load += self.triples[key]
         if batch:
-            yield using(batch)
+            yield _scope(batch)
 
     def _usage(self) -> dict[Key, Usage]:
         measures = (
@@ -108,19 +113,20 @@ class Inventory:
         usage = dict.fromkeys(self.predicates, Usage(1, 1, 0))  # for one that goes meanwhile
         for scope in self.scopes(self.predicates):
             where = f"{{ SELECT ?p {measures} WHERE {{ {scope} }} GROUP BY ?p }}"
-            for key, *counts in self.pager.rows("p a b c", where, patient=True):
+            for key, *counts in self.pager.rows("p a b c", where):
                 usage[key] = Usage(*map(to_int, counts))
         return usage
 
     def _is_added(self, predicate: Key) -> bool:
+        """Return whether a label predicate names only nodes whose IRIs an export made up."""
         if not (self.encoded and predicate in self.triples):
             return False
         foreign = f'?s {iri(predicate)} ?y FILTER(!STRSTARTS(STR(?s), "{ENCODED[1:]}"))'
-        return not self.pager.count(foreign, patient=True)
+        return not self.pager.count(foreign)
 
 
-def using(predicates: Iterable[Key]) -> str:
-    """The triples of some relations, as `?s ?p ?y`."""
+def _scope(predicates: Iterable[Key]) -> str:
+    """Write a pattern for the triples of some relations, as `?s ?p ?y`."""
     return f"VALUES ?p {{ {' '.join(map(iri, predicates))} }} ?s ?p ?y ."
 
 
@@ -132,7 +138,7 @@ def _label_rank(id: str, predicate: Key) -> int | None:
 
 
 def _empty(connection: Connection) -> InputError:
-    """Most often the triples are in a named graph, so the error shows some of those."""
+    """Make the error for an empty graph. It lists named graphs, where the triples often are."""
     try:
         query = "SELECT ?g WHERE { GRAPH ?g {} } LIMIT 5"
         found = [] if connection.graphs else connection.send(query, ["g"])

@@ -21,9 +21,13 @@ _CODE = "[/#:]([A-Za-z]?[_-]?[0-9]+|[A-Za-z][.][0-9][A-Za-z0-9_]*)$"
 
 
 class TermListing:
-    """All of it, or else the first `most` rows of the listings.
+    """A graph's names, types and values, from at most `most` rows.
 
     Attributes:
+        nodes: How many the graph has.
+        names: Each named node's preferred name.
+        aliases: Pairs of a node and another of its names.
+        degrees: How many triples hold each listed term.
         types: Those with the most instances first.
         by_iri: The nodes that have no label, and are named by their IRIs.
         values: By predicate, how many triples end in each literal.
@@ -34,7 +38,7 @@ class TermListing:
         self._inventory, self._pager, self._rows_left = inventory, inventory.pager, most
         self.capped = False
         self.degrees: dict[Key, int] = {}
-        self.nodes = self._pager.count(f"{_TERMS} FILTER(!isLiteral(?x))", patient=True)
+        self.nodes = self._pager.count(f"{_TERMS} FILTER(!isLiteral(?x))")
         self.types = self._types()
         labels = self._labels()
         unlabelled = self._unlabelled()
@@ -58,7 +62,7 @@ class TermListing:
         )
         self.names = {key: name for key, name in zip(keys, names, strict=True) if name}
         self.by_iri = [keys[place] for place in nameless if names[place]]
-        self._measure([key for key in self.by_iri if key not in self.degrees])
+        self._fetch_degrees([key for key in self.by_iri if key not in self.degrees])
 
     def _types(self) -> list[Key]:
         inventory, instances = self._inventory, Counter[Key]()
@@ -72,60 +76,57 @@ class TermListing:
 
     def _labels(self) -> list[Row]:
         labels: list[Row] = []
+        rows = partial(self._pager.rows, extend=("n", partial(self._with_degrees, "?x ?y")))
         for predicate, _ in sorted(self._inventory.label_ranks.items(), key=lambda item: item[1]):
             where = f"?x {patterns.iri(predicate)} ?y ."
-            degree = ("n", partial(self._counted, "?x ?y"))
-            listing = partial(self._pager.rows, "x y", where, patient=True, extend=degree)
-            for node, label, count in self._within_cap(listing):
+            for node, label, count in self._within_cap(rows, "x y", where):
                 if self._is_addressable(node):
                     labels.append((node, predicate, label))
                     self.degrees[node] = to_int(count)
         return labels
 
     def _unlabelled(self) -> list[Key]:
-        worded = f'!STRSTARTS(STR(?x), "{ENCODED[1:]}") && !REGEX(STR(?x), "{_CODE}")'
-        where = f"{_TERMS} FILTER(isIRI(?x)) {self._inventory.unlabelled('?x')} FILTER({worded})"
-        rows = self._within_cap(partial(self._pager.rows, "x", where, patient=True))
+        readable = f'!STRSTARTS(STR(?x), "{ENCODED[1:]}") && !REGEX(STR(?x), "{_CODE}")'
+        where = f"{_TERMS} FILTER(isIRI(?x)) {self._inventory.unlabelled('?x')} FILTER({readable})"
+        rows = self._within_cap(self._pager.rows, "x", where)
         return [node for (node,) in rows]
 
-    def _measure(self, nodes: Sequence[Key]) -> None:
+    def _fetch_degrees(self, nodes: Sequence[Key]) -> None:
         writer = self._inventory.writer
         for chunk in writer.chunks(nodes):
-            where = self._counted("?x", writer.table("?x ?i", chunk))
-            self.degrees.update((x, to_int(n)) for x, n in self._pager.rows("x n", where, True))
+            where = self._with_degrees("?x", writer.table("?x ?i", chunk))
+            self.degrees.update((x, to_int(n)) for x, n in self._pager.rows("x n", where))
 
     def _values(self) -> dict[Key, Counter[Key]]:
         inventory, values = self._inventory, defaultdict[Key, Counter[Key]](Counter)
-        stated = (
+        valued = (
             key
             for key, label in zip(inventory.predicates, inventory.roles.labels, strict=True)
             if inventory.usage[key].literals and not label
         )
-        for scope in inventory.scopes(stated):
+        for scope in inventory.scopes(valued):
             short = f"{scope} FILTER(isLiteral(?y) && STRLEN(STR(?y)) <= {_LONGEST_VALUE})"
-            for predicate, value, count in self._within_cap(
-                partial(inventory.counts, "p y", short)
-            ):
+            for predicate, value, count in self._within_cap(inventory.counts, "p y", short):
                 values[predicate][value] += to_int(count)
                 self.degrees[value] = self.degrees.get(value, 0) + to_int(count)
         return values
 
-    def _counted(self, variables: str, members: str) -> str:
+    def _with_degrees(self, variables: str, members: str) -> str:
         inventory = self._inventory
         return f"{{ SELECT {inventory.writer.degrees(variables, members, inventory.ignored)} }}"
 
-    def _within_cap(self, listing: Callable[..., list[Row]]) -> list[Row]:
-        rows = [] if self.capped else listing(most=self._rows_left + 1)
+    def _within_cap(self, fetch: Callable[..., list[Row]], columns: str, where: str) -> list[Row]:
+        rows = [] if self.capped else fetch(columns, where, most=self._rows_left + 1)
         self.capped |= len(rows) > self._rows_left
         rows = rows[: self._rows_left]
         self._rows_left -= len(rows)
         return rows
 
     def _is_addressable(self, key: Key) -> bool:
-        """Whether it is a node that a later query could meet again."""
+        """Return whether a term is a node that has the same key in later replies."""
         return key[0] == "<" or (key[0] == "_" and not self._pager.relabels)
 
 
 def _label(key: Key, names: dict[Key, str]) -> str:
-    """A label as a `literal_key`. An edge list makes a node of every text, a name included."""
+    """Return a label as a `literal_key`. In an edge list's export, a label may be a node."""
     return key[1:] if key[0] == '"' else literal_key(Literal(names.get(key, "")))

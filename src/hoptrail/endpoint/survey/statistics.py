@@ -1,4 +1,4 @@
-"""Have the server measure its relations, as `graph.statistics` does those of a file."""
+"""Have the server measure its relations, as `ingest.build.statistics` does for a file."""
 
 from __future__ import annotations
 
@@ -23,10 +23,12 @@ _ENDS = ("?s", "?y")  # of a scope: the terms that have its forward slots, and i
 
 
 class Statistics:
-    """Each count is of a relation's first `SAMPLE` triples.
+    """The relations' statistics, each measured on its first `SAMPLE` triples.
 
     Attributes:
-        kin_slots: As in `Arrays`; so too `kin_shares`.
+        kin_slots: The slots that most often occur together with each slot, [slots,
+            `COOCCURRING_PER_SLOT`].
+        kin_shares: The share of the slot's terms that have each of those, in the same shape.
     """
 
     def __init__(self, inventory: Inventory, listed: TermListing) -> None:
@@ -45,18 +47,18 @@ class Statistics:
         self._measure_reversals(scope)
         for backward, end in enumerate(_ENDS):
             members = f"{{ SELECT DISTINCT ?p {end} WHERE {{ {scope} }} }}"
-            sizes = self._kin(members, end, backward)
-            self._names(members, end, backward, sizes)
-            self._types(members, end, backward)
+            sizes = self._measure_cooccurrence(members, end, backward)
+            self._measure_names(members, end, backward, sizes)
+            self._measure_types(members, end, backward)
 
     def relations(
         self, words: Mapping[str, str], parsed: Mapping[Key, Value]
     ) -> Iterator[Relation]:
-        """Each relation, once all are measured."""
+        """Yield each relation, once all scopes are measured."""
         inventory, inverses, by_iri = self._inventory, self._inverses(), self._named_by_iri()
         for r, (id, key) in enumerate(zip(inventory.ids, inventory.predicates, strict=True)):
             usage = inventory.usage[key]
-            kind, median = _typical(self._listed.values.get(key, {}), parsed)
+            kind, median = _typical_value(self._listed.values.get(key, {}), parsed)
             types = self._main_types.get(2 * r), self._main_types.get(2 * r + 1)
             ways = slice(2 * r, 2 * r + 2)
             unnamed = self._unnamed[ways] - by_iri[ways] / (usage.sources, usage.targets)
@@ -83,17 +85,16 @@ class Statistics:
     def _slot(self, predicate: Key, backward: int) -> int:
         return 2 * self._inventory.numbers[predicate] + backward
 
-    def _kin(self, members: str, end: str, backward: int) -> dict[int, int]:
-        """Note what else each slot's terms have, and return how many terms each has."""
+    def _measure_cooccurrence(self, members: str, end: str, backward: int) -> dict[int, int]:
+        """Record which other slots each slot's terms have, and return how many terms each has."""
         inventory, together = self._inventory, defaultdict[int, dict[int, int]](dict)
         for other_way in (0, 1):
             having = inventory.writer.side(end, "?q", bool(other_way))
             pairs = f"{{ SELECT DISTINCT ?p ?q {end} WHERE {{ {members} {having} }} }}"
             for own, other, count in inventory.counts("p q", pairs):
                 if other in inventory.numbers:
-                    together[self._slot(own, backward)][self._slot(other, other_way)] = to_int(
-                        count
-                    )
+                    slot = self._slot(own, backward)
+                    together[slot][self._slot(other, other_way)] = to_int(count)
         sizes = {slot: max(counts.values()) for slot, counts in together.items()}
         for slot, counts in together.items():
             self._chained[slot] = counts.get(slot ^ 1, 0) / sizes[slot]
@@ -103,13 +104,15 @@ class Statistics:
             self.kin_shares[slot, : len(best)] = [counts[other] / sizes[slot] for other in best]
         return sizes
 
-    def _names(self, members: str, end: str, backward: int, sizes: Mapping[int, int]) -> None:
+    def _measure_names(
+        self, members: str, end: str, backward: int, sizes: Mapping[int, int]
+    ) -> None:
         unlabelled = f"{members} FILTER(!isLiteral({end})) {self._inventory.unlabelled(end)}"
         for predicate, count in self._inventory.counts("p", unlabelled):
             slot = self._slot(predicate, backward)
             self._unnamed[slot] = min(to_int(count) / sizes.get(slot, 1), 1)
 
-    def _types(self, members: str, end: str, backward: int) -> None:
+    def _measure_types(self, members: str, end: str, backward: int) -> None:
         inventory, counts = self._inventory, Counter[tuple[Key, Key]]()
         for r in inventory.roles.types:
             typed = f"{members} {end} {patterns.iri(inventory.predicates[r])} ?type ."
@@ -118,10 +121,11 @@ class Statistics:
             self._main_types.setdefault(self._slot(predicate, backward), type_)
 
     def _measure_reversals(self, scope: str) -> None:
+        """Record how often a triple's object leads back to its subject, and by which relation."""
         inventory = self._inventory
         measures = "(COUNT(*) AS ?n) (SUM(IF(sameTerm(?s, ?y), 0, 1)) AS ?apart)"
         where = f"{{ SELECT ?p ?q {measures} WHERE {{ {scope} ?y ?q ?s }} GROUP BY ?p ?q }}"
-        for own, other, count, apart in inventory.pager.rows("p q n apart", where, patient=True):
+        for own, other, count, apart in inventory.pager.rows("p q n apart", where):
             triples = inventory.triples[own]
             if own == other:
                 self._mutual[inventory.numbers[own]] = to_int(count) / min(triples, SAMPLE)
@@ -138,7 +142,7 @@ class Statistics:
         return inverses
 
     def _named_by_iri(self) -> NDArray[np.int64]:
-        """How many of each slot's terms have no label, but a name."""
+        """Count each slot's terms that have no label and are named by their IRIs, [slots]."""
         inventory, counts = self._inventory, np.zeros(len(self._unnamed), np.int64)
         writer = inventory.writer
         for chunk in writer.chunks(self._listed.by_iri):
@@ -152,10 +156,10 @@ class Statistics:
         return counts
 
 
-def _typical(
+def _typical_value(
     counts: Mapping[Key, int], parsed: Mapping[Key, Value]
 ) -> tuple[ValueKind | None, float | None]:
-    """The most common kind of a relation's values, and the median of that kind."""
+    """Return the most common kind of a relation's values, and the median of that kind."""
     kinds = Counter(dict.fromkeys(VALUE_KINDS, 0))
     for key in counts.keys() & parsed.keys():
         kinds[parsed[key][0]] += counts[key]

@@ -50,7 +50,7 @@ export function answerList({ answer, nodes, signal }) {
     if (found.size) fill(list, matching.slice(0, limit).map(row));
   }
 
-  function narrow({ target }) {
+  function applyFilter({ target }) {
     const wanted = folded(target.value.trim());
     matching = items.filter((item) => folded(itemWords(item, nodes)).includes(wanted));
     draw();
@@ -60,7 +60,7 @@ export function answerList({ answer, nodes, signal }) {
   const size = sizeOf(items);
   if (items.length <= FIRST_PAGE) return h(`div.answers${size}`, list);
   const label = "Filter the answers";
-  const filter = h("input", { type: "search", placeholder: label, "aria-label": label, oninput: narrow });
+  const filter = h("input", { type: "search", placeholder: label, "aria-label": label, oninput: applyFilter });
   return h(`div.answers${size}`, list, h("div.row", filter, more, tally));
 }
 

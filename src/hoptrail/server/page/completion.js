@@ -84,7 +84,7 @@ function combobox(input, find, choose) {
       const found = await find(signal);
       if (!signal.aborted) show(found);
     } catch (error) {
-      if (!(error instanceof api.Failure)) throw error; // one can ask without completion
+      if (!(error instanceof api.Failure)) throw error; // asking works without completion
     }
   }
 

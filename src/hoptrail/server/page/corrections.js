@@ -1,4 +1,4 @@
-// Telling the server what is right: a reading that is shown, or answers of one's own.
+// Corrections: mark a shown plan as right, or type the right answers.
 import * as api from "./api.js";
 import { completeWhole } from "./completion.js";
 import { announce, button, fill, h } from "./dom.js";

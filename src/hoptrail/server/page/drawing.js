@@ -34,7 +34,7 @@ export function draw(frame, view, showTable) {
   let [cy, width, unfolded] = [null, 0, 0];
 
   function redraw() {
-    const drawing = arranged(view, width, SHAPES[unfolded]);
+    const drawing = bestLayout(view, width, SHAPES[unfolded]);
     cy?.destroy();
     cy = cytoscape({
       container: canvas,
@@ -103,11 +103,11 @@ export function draw(frame, view, showTable) {
 }
 
 /** The first shape whose text stays legible at this width, or else the one that comes nearest. */
-function arranged(view, width, shapes) {
+function bestLayout(view, width, shapes) {
   let best = null;
   for (const shape of shapes) {
     const folded = fold(view.answer, view.triples, shape.limit);
-    const boxes = folded.boxes.map((box) => worded(box, view.nodes));
+    const boxes = folded.boxes.map((box) => boxText(box, view.nodes));
     const drawing = layOut(boxes, folded.links, shape);
     const most = shape.tall ? MOST_HEIGHT.tall : MOST_HEIGHT.wide;
     const fitting = Math.min(1, (width - MARGIN) / drawing.width, most / drawing.height);
@@ -117,7 +117,7 @@ function arranged(view, width, shapes) {
   return best;
 }
 
-function worded({ term, hidden, role }, nodes) {
+function boxText({ term, hidden, role }, nodes) {
   if (hidden) return { words: `${number(hidden)} more`, classes: `fold ${role}` };
   const [title, parts] = [itemWords(term, nodes), unnamedParts(nodes.get(term.id))];
   // An unnamed node is known by its type and its first value.

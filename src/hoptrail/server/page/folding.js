@@ -3,7 +3,7 @@ import { keyOf } from "./evidence.js";
 
 /**
  * Terms are alike when they lie equally far from the start, and are reached by the same relation.
- * A group shows at most `limit` of them, chosen as whole trails so that none hangs loose.
+ * A group shows at most `limit` of them, chosen as whole trails so that each stays connected.
  *
  * Returns `boxes`, each `{term, role}` or the fold `{hidden, role}`, and `links`, each
  * `{near, far, relation, words, forward}` between two boxes, of which `near` is nearer the start.

@@ -1,10 +1,10 @@
-// Ways forward that an answer offers: namesakes, near names, and what the graph does hold.
+// Suggestions under an answer: namesakes, near names, and what the graph does hold.
 import { button, h } from "./dom.js";
 
 export function hints({ asked, answer, go }) {
-  /** Ask again from this node, in place of its rivals. */
-  function choice(node, rivals, words) {
-    const kept = asked.topics.filter((topic) => !rivals.some(({ id }) => id === topic.id));
+  /** Ask again from this node, in place of the other candidates. */
+  function choice(node, candidates, words) {
+    const kept = asked.topics.filter((topic) => !candidates.some(({ id }) => id === topic.id));
     const chooser = button(words, () => go(asked.question, [...kept, { id: node.id }]));
     chooser.title = node.id;
     if ("taken" in node) chooser.setAttribute("aria-pressed", node.taken);
@@ -13,8 +13,8 @@ export function hints({ asked, answer, go }) {
 
   const mentions = [...new Set(answer.namesakes.map(({ mention }) => mention))];
   const namesakes = mentions.map((mention) => {
-    const rivals = answer.namesakes.filter((node) => node.mention === mention);
-    const choices = rivals.map((node) => choice(node, rivals, distinctWords(node, rivals)));
+    const candidates = answer.namesakes.filter((node) => node.mention === mention);
+    const choices = candidates.map((node) => choice(node, candidates, distinctWords(node, candidates)));
     return hint(`Which “${mention}” do you mean?`, h("div.row", choices));
   });
   const near = answer.near_names.map((node) => choice(node, answer.near_names, node.name));
@@ -30,9 +30,9 @@ function hint(title, body) {
   return h("div.hint", { role: "group", "aria-label": title }, h("p.soft", title), body);
 }
 
-function distinctWords(node, rivals) {
+function distinctWords(node, candidates) {
   const { name, description } = node;
   const words = description?.includes(name) ? description : [name, description].filter(Boolean).join(": ");
-  const alike = rivals.some((other) => other !== node && other.description === description);
+  const alike = candidates.some((other) => other !== node && other.description === description);
   return alike ? `${words} · ${node.id}` : words;
 }

@@ -5,7 +5,7 @@ export const FONT = 'system-ui, "Segoe UI", Helvetica, Arial, sans-serif';
 export const SIZES = { box: 14, label: 12 };
 export const LINE_HEIGHT = 1.25;
 const MOST_LINES = 3;
-const ruler = document.createElement("canvas").getContext("2d");
+const textMeasurer = document.createElement("canvas").getContext("2d");
 
 /**
  * Boxes carry `words` and `classes`, and may carry a `second` line. Links carry `words`.
@@ -123,6 +123,6 @@ function measured(lines, fontSize, padX, padY) {
 }
 
 function widthOf(text, fontSize) {
-  ruler.font = `600 ${fontSize}px ${FONT}`;
-  return ruler.measureText(text).width;
+  textMeasurer.font = `600 ${fontSize}px ${FONT}`;
+  return textMeasurer.measureText(text).width;
 }

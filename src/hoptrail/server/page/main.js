@@ -1,14 +1,14 @@
-// The page's one flow: read the address, ask, and show the reply that belongs to it.
+// The page's entry point: read the address, ask, and show the reply that belongs to it.
 import { readAddress, writeAddress } from "./address.js";
 import { FIRST_PAGE } from "./answers.js";
 import * as api from "./api.js";
 import { completeWithin } from "./completion.js";
 import { announce, button, fill, h } from "./dom.js";
 import { triplesOf } from "./evidence.js";
-import { readingsCard } from "./readings.js";
+import { alternativesCard } from "./alternatives.js";
 import { failureCard, loadingCard } from "./states.js";
 import { trailCard } from "./trail.js";
-import { summary, verdictCard } from "./verdict.js";
+import { answerCard, summary } from "./answer_card.js";
 import { counted, itemWords } from "./words.js";
 
 const byId = (id) => document.getElementById(id);
@@ -27,7 +27,7 @@ async function show() {
   const asked = readAddress();
   input.value = asked?.question ?? "";
   document.title = asked ? `${asked.question} · hoptrail` : "hoptrail";
-  // What had the focus is about to go. The box would raise a phone's keyboard.
+  // The focused element is about to be removed. Focusing the input would open a phone's keyboard.
   if (asked && document.activeElement !== input) result.focus({ preventScroll: true });
   fill(topics);
   fill(result, asked && loadingCard());
@@ -39,7 +39,7 @@ async function show() {
     if (signal.aborted) return;
     const triples = triplesOf(answer, nodes, about);
     const view = { asked, answer, nodes, triples, graph: about, signal, go };
-    fill(result, verdictCard(view), trailCard(view), readingsCard(view));
+    fill(result, answerCard(view), trailCard(view), alternativesCard(view));
     showTopics(asked, nodes);
     announce(summary(view));
   } catch (error) {

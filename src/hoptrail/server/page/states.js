@@ -1,4 +1,4 @@
-// What stands in an answer's place while it is awaited, or when it did not come.
+// The cards shown while an answer loads, and when a request fails.
 import { announce, button, h } from "./dom.js";
 import { counted, sentence } from "./words.js";
 

@@ -33,6 +33,6 @@ function keep(given) {
   try {
     sessionStorage.setItem(KEY, given);
   } catch {
-    // As above.
+    // A browser that forbids storage asks again after a reload.
   }
 }

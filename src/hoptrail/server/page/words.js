@@ -22,7 +22,7 @@ export function itemWords(item, nodes) {
   return typeof item.value === "number" ? number(item.value) : String(item.value);
 }
 
-/** What tells one IRI from the next. Any other text stays whole. */
+/** An IRI's last segment. Any other text stays whole. */
 export const iriEnd = (text) => text.replace(/^(?:https?:\/\/|urn:)\S*[/#:](?=\S)/, "");
 
 /** An unnamed node's description, "Type (fact; fact)", in parts. With no type, it has its id there. */

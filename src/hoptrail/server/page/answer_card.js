@@ -6,7 +6,7 @@ import { button, h } from "./dom.js";
 import { hints } from "./hints.js";
 import { counted, listed, percent, sentence } from "./words.js";
 
-export function verdictCard(view) {
+export function answerCard(view) {
   const { answer } = view;
   const reason = answer.reason && sentence(answer.reason);
   const body =

@@ -5,7 +5,7 @@ import { listed, percent } from "./words.js";
 
 const SHOWN = 5;
 
-export function readingsCard(view) {
+export function alternativesCard(view) {
   const { answer, nodes, graph } = view;
   if (!answer.alternatives.length) return null;
   const rows = answer.alternatives.map((other, i) =>
