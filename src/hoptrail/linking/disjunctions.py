@@ -1,12 +1,13 @@
-"""Mentions of the form "X or Y"."""
+"""Find mentions of the form "X or Y"."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 
-from hoptrail.graph.terms import Hop, Literal, Term
+from hoptrail.graph.terms import Literal
+from hoptrail.linking.lexicon import Lexicon
 from hoptrail.linking.scoring import EITHER, MatchFeatures
 from hoptrail.plans.mentions import Mention
 
@@ -15,29 +16,29 @@ _OR = re.compile(
     r"""(?P<article>(?:the|an?)\s+)?["'“‘\[]?""",
     re.IGNORECASE,
 )
-_TRIED = 3  # readings on each side
-_MOST = 3  # "or"s in one question
+_MAX_READINGS = 3  # readings on each side
+_MAX_DISJUNCTIONS = 3  # "or"s in one question
 
 
 def disjunction_mentions(
-    text: str, mentions: Sequence[Mention], hops: Callable[[tuple[Term, ...]], frozenset[Hop]]
+    text: str, mentions: Sequence[Mention], lexicon: Lexicon
 ) -> Iterator[Mention]:
-    """For each "or", the best readings on its two sides that have a hop in common.
+    """Yield, for each "or", the best readings on its two sides that have a hop in common.
 
-    Args:
-        mentions: The best first.
-        hops: The hops that say what sort of thing some terms are.
+    The mentions must come with the best first.
     """
     placed = [(m, m.span) for m in mentions if m.span and m.terms and m.kind != "type"]
-    for word in list(_OR.finditer(text))[:_MOST]:
+    for word in list(_OR.finditer(text))[:_MAX_DISJUNCTIONS]:
         resumes = word.start("article") if word["article"] else word.end() - 1
         before = [(m, s) for m, s in placed if word.start() <= s[1] <= word.start() + 1]
         after = [(m, s) for m, s in placed if resumes <= s[0] <= word.end()]
-        for (left, (start, _)), (right, (_, end)) in product(before[:_TRIED], after[:_TRIED]):
+        for (left, (start, _)), (right, (_, end)) in product(
+            before[:_MAX_READINGS], after[:_MAX_READINGS]
+        ):
             literals = {isinstance(side.terms[0], Literal) for side in (left, right)}
             if len(literals) > 1 or set(left.terms) == set(right.terms):
                 continue
-            if hops(left.terms) & hops(right.terms):
+            if lexicon.hops(left.terms) & lexicon.hops(right.terms):
                 mean = MatchFeatures(
                     *((a + b) / 2 for a, b in zip(left.match, right.match, strict=True))
                 )

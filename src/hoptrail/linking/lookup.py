@@ -1,4 +1,4 @@
-"""What a text links to, as plain data."""
+"""Show what a text links to, as plain data."""
 
 from __future__ import annotations
 
@@ -8,21 +8,27 @@ from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Hop, Node, Term
 from hoptrail.linking.linker import Linker
 
-_TERMS, _TYPES = 5, 3
+_MAX_TERMS, _MAX_TYPES = 5, 3
 
 
 def look_up(graph: Graph, text: str) -> list[dict[str, Any]]:
-    """The mentions that a question with these words would have, the best first."""
+    """Return the mentions that a question with these words would have.
+
+    Args:
+        graph: Where they are sought.
+        text: A name, an id or a whole question.
+
+    Returns:
+        A record for each, the best first: `mention` (its words), `kind`, `score`, `count` (of its
+        terms) and `matches` (the first five of those).
+    """
     linker = Linker(graph)
-    found = [
-        (
-            m.text,
-            m.kind,
-            round(m.match[0], 4),
-            _reachable(graph, m.terms) if m.quantity else m.terms,
-        )
-        for m in linker.link(text)
-    ]
+    found = []
+    for mention in linker.link(text):
+        # A quantity is read whatever the graph holds, and may equal a value that is hidden.
+        hidden = mention.quantity and not graph.hops(graph.select(mention.terms))
+        terms = () if hidden else mention.terms
+        found.append((mention.text, mention.kind, round(mention.match[0], 4), terms))
     # A topic may also be given by its id, or by a name that has no letters.
     seen = {term for *_, terms in found for term in terms}
     if terms := tuple(term for term in linker.resolve(text.strip()) if term not in seen):
@@ -33,18 +39,13 @@ def look_up(graph: Graph, text: str) -> list[dict[str, Any]]:
             "kind": kind,
             "score": score,
             "count": len(terms),
-            "matches": [_match(graph, term) for term in terms[:_TERMS]],
+            "matches": [_describe(graph, term) for term in terms[:_MAX_TERMS]],
         }
         for words, kind, score, terms in found
     ]
 
 
-def _reachable(graph: Graph, values: tuple[Term, ...]) -> tuple[Term, ...]:
-    """A quantity is read whatever the graph holds, and may equal a value that is hidden."""
-    return values if graph.hops(graph.select(values)) else ()
-
-
-def _match(graph: Graph, term: Term) -> dict[str, Any]:
+def _describe(graph: Graph, term: Term) -> dict[str, Any]:
     handle, schema = graph.select([term]), graph.schema
     if not isinstance(term, Node):
         relations = [schema.relations[hop.relation] for hop in graph.hops(handle)]
@@ -52,7 +53,7 @@ def _match(graph: Graph, term: Term) -> dict[str, Any]:
     types = [
         graph.name(type_)
         for relation in schema.type_relations
-        for type_ in graph.members(graph.follow(handle, Hop(relation)), _TYPES).items
+        for type_ in graph.members(graph.follow(handle, Hop(relation)), _MAX_TYPES).items
         if type_ in schema.types
     ]
     return {

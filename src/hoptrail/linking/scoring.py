@@ -1,4 +1,4 @@
-"""How good a match is: the numbers in `Mention.match`."""
+"""Compute the features of a match between words and a name, and score it."""
 
 from __future__ import annotations
 
@@ -20,22 +20,22 @@ from hoptrail.store.names import Name
 
 NAMESAKES, EITHER = 0.5, 1.0
 
-_LONG = 4  # words
+_LONG_NAME = 4  # words
 _LOG_HUB = math.log(10_000)
 
 
 class MatchFeatures(NamedTuple):
-    """Each is between 0 and 1.
+    """The numbers in `Mention.match`, each between 0 and 1. Trained models depend on their order.
 
     Attributes:
-        score: The linker's own belief that the question means this. 1 for a given topic.
-        similarity: Of the words and the name, as strings.
+        score: The linker's estimate that the question means this. 1 for a given topic.
+        similarity: The string similarity of the words and the name.
         exactness: 1 for the name's own words; less for a plural, a misspelling, an adjective, a
             shortened word and an acronym, in that order.
         coverage: The share of the name that the words account for.
         length: How many words, function words aside; 1 from four up.
-        rarity: Of the rarest word, among the graph's names.
-        degree: Of the best connected term, on a log scale; 1 from 10,000 up.
+        rarity: How rare the rarest word is among the graph's names.
+        degree: The degree of the best connected term, on a log scale; 1 from 10,000 up.
         marked: Half for capitals, a quarter for the name's own case, a quarter for quotes.
         nested: 1 where the words lie inside a longer whole name or quantity.
         group: 0 for one term, `NAMESAKES` for several, `EITHER` for "X or Y".
@@ -58,7 +58,7 @@ class MatchFeatures(NamedTuple):
 
     @property
     def whole(self) -> bool:
-        """A full name stands there by itself, as it is or as a plural."""
+        """Whether a full name stands there by itself, as it is or as a plural."""
         return self.coverage == 1 and self.exactness >= INFLECTED and not self.nested
 
 
@@ -81,11 +81,12 @@ class CompetingNames(NamedTuple):
 
     @classmethod
     def among(cls, whole: Sequence[Candidate], at: Alignment, sentence: Sentence) -> CompetingNames:
+        """Compare an alignment with every whole name of the question."""
         longer = much_longer = closer = is_type = False
         degree = 0
         for label, other in whole:
             if other.first == at.first and other.end == at.end:
-                if other.likeness > at.likeness or at.coverage < 1:
+                if other.exactness > at.exactness or at.coverage < 1:
                     closer, degree = True, max(degree, label.degree)
                 is_type |= label.kind == "type"
             elif other.first <= at.first and at.end <= other.end:
@@ -95,17 +96,17 @@ class CompetingNames(NamedTuple):
         return cls(longer, much_longer, closer, is_type, degree)
 
 
-def log_degree(degree: int) -> float:
-    """`MatchFeatures.degree` for a number of triples."""
+def degree_feature(degree: int) -> float:
+    """Return `MatchFeatures.degree` for a number of triples."""
     return min(1.0, math.log1p(degree) / _LOG_HUB)
 
 
-def length(words: int) -> float:
-    """`MatchFeatures.length` for a number of words."""
-    return min(1.0, words / _LONG)
+def length_feature(words: int) -> float:
+    """Return `MatchFeatures.length` for a number of words."""
+    return min(1.0, words / _LONG_NAME)
 
 
-def measure(
+def name_features(
     sentence: Sentence,
     lexicon: Lexicon,
     label: Label,
@@ -113,41 +114,42 @@ def measure(
     span: Span,
     rivals: CompetingNames,
 ) -> MatchFeatures:
-    """Describe the reading of some words as a name, and score it."""
+    """Return the features and the score of some words that are read as a name."""
     words = sentence.words[at.first : at.end]
     content = [index for index in range(at.first, at.end) if sentence.content[index]]
-    written = sentence.text[span[0] : span[1]]
+    written = sentence.written(span)
     capitals = _mean([sentence.capitals[i] for i in content or range(at.first, at.end)])
     match = MatchFeatures(
         similarity=Indel.normalized_similarity(" ".join(words), " ".join(label.words)),
-        exactness=at.likeness,
+        exactness=at.exactness,
         coverage=at.coverage,
-        length=length(len(content)),
+        length=length_feature(len(content)),
         rarity=max(map(lexicon.rarity, words)),
-        degree=log_degree(label.degree),
+        degree=degree_feature(label.degree),
         marked=0.5 * capitals
         + 0.25 * _same_case(written, label.text)
         + 0.25 * sentence.quoted(span),
         nested=float(rivals.longer),
-        ordinary=_mean([lexicon.ordinary(sentence.words[index]) for index in content] or [True]),
+        ordinary=_mean([lexicon.is_ordinary(sentence.words[index]) for index in content] or [True]),
     )
     return match._replace(score=_score(sentence, match, at, label, rivals))
 
 
-def single(group: MatchFeatures, name: Name, written: str, label: Label) -> MatchFeatures:
-    """The match of one namesake, from its group's. It ranks just below the group."""
-    degree = log_degree(name.degree)
+def namesake_features(
+    group: MatchFeatures, name: Name, written: str, label: Label
+) -> MatchFeatures:
+    """Return the features of one namesake, from its group's. It ranks just below the group."""
+    degree = degree_feature(name.degree)
     gained = 0.25 * (_same_case(written, name.text) - _same_case(written, label.text))
     score = group.score * (0.7 + 0.2 * degree / (group.degree or 1) + 0.36 * gained)
     return group._replace(score=score, degree=degree, marked=group.marked + gained)
 
 
-def stated(score: float, degree: int, words: int, nested: bool) -> MatchFeatures:
-    """The match of something read by its value. With no words, it was not found at all."""
+def value_features(score: float, degree: int, words: int, nested: bool) -> MatchFeatures:
+    """Return the features of something that is read by its value. 0 words: it was not found."""
     found = float(words > 0)
-    return MatchFeatures(
-        score, found, found, found, length(words), degree=log_degree(degree), nested=float(nested)
-    )
+    match = MatchFeatures(score, found, found, found, length_feature(words))
+    return match._replace(degree=degree_feature(degree), nested=float(nested))
 
 
 def _same_case(written: str, name: str) -> bool:
@@ -157,33 +159,32 @@ def _same_case(written: str, name: str) -> bool:
 def _score(
     sentence: Sentence, match: MatchFeatures, at: Alignment, label: Label, rivals: CompetingNames
 ) -> float:
-    """A logistic function of the evidence."""
+    """Return a logistic function of the features."""
     if label.kind == "type":  # types are ordinary words, however rare or well connected
-        odds = -3 + 4.5 * at.coverage + at.tail - 10 * (1 - at.likeness) - 3 * rivals.much_longer
+        odds = -3 + 4.5 * at.coverage + at.tail - 10 * (1 - at.exactness) - 3 * rivals.much_longer
         odds -= 2 * rivals.closer
     else:
-        evidence = _evidence(sentence, match, at, rivals)
-        odds = sum(weight * value for weight, value in evidence)
+        odds = sum(w * value for w, value in _weighted_features(sentence, match, at, rivals))
     return 1 / (1 + math.exp(-odds))
 
 
-def _evidence(
+def _weighted_features(
     sentence: Sentence, match: MatchFeatures, at: Alignment, rivals: CompetingNames
 ) -> tuple[tuple[float, float], ...]:
-    """Each sign that words mean an entity or a value, after its weight in log odds.
+    """Return the weight, in log odds, and the value of each feature of an entity or a value.
 
-    The weights are a logistic regression's over training questions on three graphs, rounded.
+    The weights are rounded from a logistic regression over training questions on three graphs.
     """
     lower_case = sentence.cased and not any(sentence.capitals[at.first : at.end])
     one_word = at.end - at.first == 1
     first, last = sentence.words[at.first], sentence.words[at.end - 1]
-    lead = match.degree - log_degree(rivals.degree) if rivals.longer or rivals.closer else 0.0
+    lead = match.degree - degree_feature(rivals.degree) if rivals.longer or rivals.closer else 0.0
     return (
         (-14.5, 1),
         (5.5, at.coverage),
-        (-11.5, 1 - at.likeness),
-        (0.5, at.likeness == ACRONYM and _spelled_out(sentence, at)),
-        (-0.5, one_word and at.likeness == MISSPELLED),
+        (-11.5, 1 - at.exactness),
+        (0.5, at.exactness == ACRONYM and _looks_like_acronym(sentence, at)),
+        (-0.5, one_word and at.exactness == MISSPELLED),
         (7.0, match.length),
         (4.0, match.length == 0),
         (2.0, match.length == 0 and not one_word),
@@ -206,8 +207,8 @@ def _evidence(
     )
 
 
-def _spelled_out(sentence: Sentence, at: Alignment) -> bool:
-    """Whether a word has the look of an acronym: capitals, stops, no vowel, or "the" before it."""
+def _looks_like_acronym(sentence: Sentence, at: Alignment) -> bool:
+    """Return whether the words have capitals, full stops, no vowel, or "the" before them."""
     return (
         sentence.capitals[at.first]
         or at.end - at.first > 1

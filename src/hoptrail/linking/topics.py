@@ -1,123 +1,212 @@
-"""Mentions for the topics that came with a question."""
+"""Find the words by which a question refers to the topics that came with it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from rapidfuzz import fuzz
+
 from hoptrail.english.similarity import (
+    ACRONYM,
+    DERIVED,
+    INFLECTED,
     SAME,
+    SHORTENED,
+    related,
+    word_similarity,
 )
-from hoptrail.graph.protocol import Graph
+from hoptrail.english.words import STOP_WORDS
+from hoptrail.graph import spelling
 from hoptrail.graph.terms import Node, Quantity, Term
-from hoptrail.linking import locating, scoring
-from hoptrail.linking.candidates import Candidate
+from hoptrail.linking import scoring
+from hoptrail.linking.candidates import MAX_NAME_WORDS, Alignment, Candidate, abbreviations, align
 from hoptrail.linking.lexicon import Label, Lexicon
-from hoptrail.linking.locating import Location
 from hoptrail.linking.references import Reference, Resolver, reference_text
 from hoptrail.linking.scoring import CompetingNames
 from hoptrail.linking.text import scripts
 from hoptrail.linking.text.quantities import StatedQuantity
-from hoptrail.linking.text.sentence import Sentence, Span
-from hoptrail.plans.mentions import Mention, MentionKind
+from hoptrail.linking.text.sentence import Sentence, Span, overlap
+from hoptrail.plans.mentions import Mention
+
+_MAX_GAP = 3  # words between two that a name shares with the question
+_MIN_FUZZY_RATIO = 70  # of 100, between a name and a misspelling
+_MAX_FUZZY_WORDS = 4
+
+
+class _Location(NamedTuple):
+    """Where a topic may be, and how surely. `at` is None where no words of a name are aligned."""
+
+    quality: float
+    span: Span
+    at: Alignment | None = None
 
 
 class Topic(NamedTuple):
-    """A given topic, with its terms and the words that stand for it."""
+    """A given topic, resolved and located.
+
+    Attributes:
+        position: Its index among the question's topics.
+        name: What it was given as, or its node's name if that was an id.
+        terms: What it resolves to. Empty for a quantity that the graph lacks.
+        span: The characters that stand for it in the question, if any were found.
+        at: How those align with its name, unless they were found by value.
+    """
 
     position: int
     name: str
     terms: tuple[Term, ...]
-    place: Location | None
-
-    @property
-    def span(self) -> Span | None:
-        return self.place.span if self.place else None
+    span: Span | None = None
+    at: Alignment | None = None
 
 
-class TopicLocator:
-    """Resolves topics, and finds their words."""
+def locate_topics(
+    sentence: Sentence,
+    resolver: Resolver,
+    references: Sequence[Reference],
+    candidates: Sequence[Candidate],
+    stated: Sequence[StatedQuantity],
+) -> list[Topic]:
+    """Resolve each topic and find its words, so that no two topics share any.
 
-    def __init__(self, graph: Graph, lexicon: Lexicon, resolver: Resolver) -> None:
-        self._graph = graph
-        self._lexicon = lexicon
-        self._resolver = resolver
+    Raises:
+        InputError: A topic is neither in the graph nor a quantity that the question states.
+    """
+    topics, lexicon = list[Topic](), resolver.lexicon
+    offers: list[tuple[_Location, int]] = []
+    for position, reference in enumerate(references):
+        name, terms = reference_text(reference), tuple(resolver.resolve(reference))
+        found = list(_by_value(resolver, reference, terms, stated)) if stated else []
+        if not terms and not found:
+            raise resolver.unknown(reference)
+        if terms == (Node(name),):
+            name = lexicon.graph.name(terms[0]) or name
+        if not found:
+            found += _by_name(sentence, name)
+            if all(location.quality < 1 for location in found):
+                found += _by_alias(sentence, lexicon, set(terms), candidates)
+        topics.append(Topic(position, name, terms))
+        offers += [(location, position) for location in found]
+    for (_, span, at), position in sorted(offers, key=lambda offer: _precedence(offer[0])):
+        if not topics[position].span and not any(overlap(span, other.span) for other in topics):
+            topics[position] = topics[position]._replace(span=span, at=at)
+    return topics
 
-    def locate(
-        self,
-        sentence: Sentence,
-        references: Sequence[Reference],
-        candidates: Sequence[Candidate],
-        stated: Sequence[StatedQuantity],
-    ) -> list[Topic]:
-        """Each topic, in order. A quantity that the question states need not be in the graph."""
-        topics, options = [], []
-        for position, reference in enumerate(references):
-            terms = tuple(self._resolver.resolve(reference))
-            offered = list(self._by_value(reference, terms, stated))
-            if not terms and not offered:
-                raise self._resolver.unknown(reference)
-            name = self._name(reference, terms)
-            if not offered:
-                offered += locating.places(sentence, name)
-                if all(option.quality < 1 for option in offered):
-                    offered += self._by_alias(sentence, terms, candidates)
-            topics.append(Topic(position, name, terms, None))
-            options.append(offered)
-        places = locating.assign(options)
-        return [topic._replace(place=place) for topic, place in zip(topics, places, strict=True)]
 
-    def mentions(self, sentence: Sentence, topic: Topic) -> Iterator[Mention]:
-        """One for each kind of term that the topic resolved to."""
-        groups: dict[MentionKind, list[Term]] = {}
-        for term in topic.terms:
-            for kind in self._lexicon.kinds(term):
-                groups.setdefault(kind, []).append(term)
-        span, at = topic.span, topic.place.at if topic.place else None
-        words = tuple(scripts.words(topic.name))
-        for kind, terms in groups.items():
-            label = Label(topic.name, kind, self._graph.degree(terms[0]), words)
-            if span and at:
-                match = scoring.measure(sentence, self._lexicon, label, at, span, CompetingNames())
-            else:
-                match = scoring.stated(1.0, label.degree, len(words) * bool(span), nested=False)
-            yield Mention(
-                kind,
-                sentence.text[span[0] : span[1]] if span else topic.name,
-                span,
-                tuple(terms),
-                topics=frozenset({topic.position}),
-                match=match._replace(score=1.0, group=scoring.NAMESAKES * (len(terms) > 1)),
-            )
+def topic_mentions(sentence: Sentence, lexicon: Lexicon, topic: Topic) -> Iterator[Mention]:
+    """Yield one mention for each kind of term that a topic resolved to."""
+    position, name, _, span, at = topic
+    words = tuple(scripts.words(name))
+    for kind in dict.fromkeys(kind for term in topic.terms for kind in lexicon.kinds(term)):
+        terms = tuple(term for term in topic.terms if kind in lexicon.kinds(term))
+        label = Label(name, kind, lexicon.graph.degree(terms[0]), words)
+        if span and at:
+            match = scoring.name_features(sentence, lexicon, label, at, span, CompetingNames())
+        else:
+            match = scoring.value_features(1.0, label.degree, len(words) * bool(span), nested=False)
+        match = match._replace(score=1.0, group=scoring.NAMESAKES * (len(terms) > 1))
+        text = sentence.written(span) if span else name
+        yield Mention(kind, text, span, terms, topics=frozenset({position}), match=match)
 
-    def _name(self, reference: Reference, terms: tuple[Term, ...]) -> str:
-        """A topic that was given by its id goes by its node's name."""
-        if terms == (Node(reference_text(reference)),):
-            return self._graph.name(terms[0]) or reference_text(reference)
-        return reference_text(reference)
 
-    def _by_value(
-        self, reference: Reference, terms: tuple[Term, ...], stated: Sequence[StatedQuantity]
-    ) -> Iterator[Location]:
-        """Where the question states the topic's number, date or time, in whatever form."""
-        if not stated:
-            return
-        values = [value for term in terms[:1] if (value := self._graph.value(term))]
-        values = values or self._resolver.values(reference)
-        for reading in stated:
-            if not reading.ordinal and any(_states(reading.quantity, value) for value in values):
-                yield Location(SAME, reading.span)
+def _precedence(location: _Location) -> tuple[float, int, float]:
+    """Return a sort key: the surest first, and among whole names the longest."""
+    quality, (start, end), _ = location
+    return -min(quality, INFLECTED), start - end, -quality
 
-    def _by_alias(
-        self, sentence: Sentence, terms: tuple[Term, ...], candidates: Sequence[Candidate]
-    ) -> Iterator[Location]:
-        wanted = set(terms)
-        for label, at in candidates:
-            if at.coverage == 1 and any(n.term in wanted for n in self._lexicon.bearers(label)):
-                yield locating.place(sentence, label.text, at)
+
+def _by_value(
+    resolver: Resolver,
+    reference: Reference,
+    terms: tuple[Term, ...],
+    stated: Sequence[StatedQuantity],
+) -> Iterator[_Location]:
+    """Yield where the question states the topic's number, date or time, in whatever form."""
+    stored = resolver.lexicon.graph.value(terms[0]) if terms else None
+    values = [stored] if stored else resolver.values(reference)
+    for span, quantity, ordinal in stated:
+        if not ordinal and any(_states(quantity, value) for value in values):
+            yield _Location(SAME, span)
 
 
 def _states(said: Quantity, value: Quantity) -> bool:
-    """Whether the words give the value, or for a date the day, month or year that it lies in."""
+    """Return whether the words give the value or, for a date, a period that it lies in."""
     within = said.kind == "date" and said.low <= value.low < said.high
     return said.kind == value.kind and (within or said.low == said.high == value.low)
+
+
+def _by_alias(
+    sentence: Sentence, lexicon: Lexicon, terms: set[Term], candidates: Sequence[Candidate]
+) -> Iterator[_Location]:
+    for label, at in candidates:
+        if at.coverage == 1 and any(name.term in terms for name in lexicon.namesakes(label)):
+            yield _location(sentence, label.text, at)
+
+
+def _by_name(sentence: Sentence, name: str) -> list[_Location]:
+    """Return everywhere that a name may be: whole, in part, reworded, misspelled or as initials."""
+    words = scripts.words(name)[:MAX_NAME_WORDS]
+    if not words:
+        start = sentence.text.find(name) if name.strip() else -1
+        return [_Location(SAME, (start, start + len(name)))] if start >= 0 else []
+    found = [
+        Alignment(first, first + len(words))
+        for first, word in enumerate(sentence.words)
+        if word == words[0] and sentence.words[first : first + len(words)] == words
+    ]
+    if not found:
+        found = [at for find in (_partial, _reworded, _misspelled) for at in find(sentence, words)]
+        initials = spelling.initials(words)
+        for letters, first, end in abbreviations(sentence):
+            if initials.startswith(letters):
+                found.append(Alignment(first, end, ACRONYM, len(letters) / len(initials)))
+    return [_location(sentence, name, at) for at in found]
+
+
+def _location(sentence: Sentence, name: str, at: Alignment) -> _Location:
+    """Rate an alignment. Case and quotes decide between two with the same words."""
+    whole = at.coverage == 1 and at.exactness == SAME
+    span = sentence.span_of_name(at.first, at.end, name) if whole else sentence.span(*at[:2])
+    capitals = any(sentence.capitals[at.first : at.end])
+    hints = (sentence.written(span) == name) + capitals + sentence.quoted(span)
+    return _Location(at.exactness * (0.3 + 0.7 * at.coverage) + 0.01 * hints, span, at)
+
+
+def _partial(sentence: Sentence, name: list[str]) -> Iterator[Alignment]:
+    for index, word in enumerate(sentence.words):
+        if sentence.content[index] and len(word) > 1:
+            for position, named in enumerate(name):
+                like = word_similarity(word, named) if named not in STOP_WORDS else 0.0
+                if like > SHORTENED or (like and min(len(word), len(named)) > 2):
+                    yield align(sentence, index, name, position)
+
+
+def _reworded(sentence: Sentence, name: list[str]) -> Iterator[Alignment]:
+    """Yield runs of words that have the roots of the name's, in any order."""
+    roots = list(dict.fromkeys(word for word in name if word not in STOP_WORDS))
+    hits = [
+        (index, root)
+        for index, word in enumerate(sentence.words)
+        if sentence.content[index]
+        for root in [root for root in roots if related(word, root)][:1]
+    ]
+    for start, (first, _) in enumerate(hits):
+        seen: set[str] = set()
+        last = first
+        for index, root in hits[start : start + len(roots)]:
+            if root in seen or index - last > _MAX_GAP + 1:
+                break
+            seen.add(root)
+            last = index
+            coverage = sum(map(len, seen)) / sum(map(len, roots))
+            yield Alignment(first, last + 1, DERIVED, coverage, root == roots[-1])
+
+
+def _misspelled(sentence: Sentence, name: list[str]) -> Iterator[Alignment]:
+    letters = "".join(name)
+    for first in range(len(sentence.words)) if letters.isalpha() else ():
+        for end in range(first + 1, min(len(sentence.words), first + _MAX_FUZZY_WORDS) + 1):
+            if sentence.content[first] and sentence.content[end - 1]:
+                said = "".join(sentence.words[first:end])
+                if ratio := fuzz.ratio(said, letters, score_cutoff=_MIN_FUZZY_RATIO):
+                    yield Alignment(first, end, (ratio / 100) ** 2)

@@ -1,0 +1,1 @@
+"""Read a question's text, without a graph: its words, numbers, dates and times."""

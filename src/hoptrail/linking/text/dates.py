@@ -1,25 +1,21 @@
-"""Dates and times in a question. Patterns find them, and dateutil reads the calendar."""
+"""Find the dates and times in a question."""
 
 from __future__ import annotations
 
 import re
+from calendar import monthrange, timegm
 from collections.abc import Callable, Iterator, Sequence
-from datetime import date, datetime
+from itertools import product
 
+from hoptrail.english.numbers import HOURS, MONTH_IN_TEXT, MONTH_NUMBERS, ORDINAL_SUFFIX
 from hoptrail.graph.terms import Quantity
 from hoptrail.linking.text.sentence import Span
 
-Reading = tuple[Span, Quantity]
-
-DAY = 86_400
-_EPOCH = date(1970, 1, 1).toordinal()
+_DAY_SECONDS = 86_400
 _PIVOT = 69  # two-digit years run from 1969 to 2068, as in POSIX
 
-_MONTH = (
-    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
-)
-_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\b"
+_MONTH = rf"(?P<month>{MONTH_IN_TEXT})\b"
+_DAY = rf"(?P<day>\d\d?){ORDINAL_SUFFIX}?\b"
 _YEAR = r"(?P<year>[12]\d{3})"
 _BEFORE, _AFTER = r"(?<![\w/:])(?<!\d[-.,])", r"(?![^\W_]|[-/.,:]\d)"
 
@@ -28,12 +24,13 @@ def _pattern(body: str, after: str = _AFTER) -> re.Pattern[str]:
     return re.compile(_BEFORE + body + after, re.IGNORECASE | re.ASCII)
 
 
-# The more specific come first, and take their words from the rest.
+# The more specific come first, and take their words from the rest. With `either`, the day and the
+# month may be the other way round.
 _CALENDAR = (
     _pattern(rf"{_YEAR}([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)", rf"(?:(?=T\d)|{_AFTER})"),
     _pattern(rf"{_YEAR}[年년] ?(?P<month>\d\d?)[月월] ?(?P<day>\d\d?)[日일]", ""),
     _pattern(rf"{_YEAR}[年년] ?(?P<month>\d\d?)[月월]", ""),
-    _pattern(r"(?P<a>\d\d?)([-/.])(?P<b>\d\d?)\2(?P<year>[12]\d{3}|(?<=/)\d\d)"),
+    _pattern(r"(?P<month>\d\d?)(?P<either>[-/.])(?P<day>\d\d?)\2(?P<year>[12]\d{3}|(?<=/)\d\d)"),
     _pattern(rf"{_DAY}[ -](?:of )?{_MONTH}\.?,?[ -](?:of )?{_YEAR}"),
     _pattern(rf"{_MONTH}\.? (?:the )?{_DAY}(?:, ?| | of ){_YEAR}"),
     _pattern(rf"{_MONTH}\.?,? (?:of )?{_YEAR}"),
@@ -43,39 +40,36 @@ _CALENDAR = (
     _pattern(rf"{_MONTH}\.? (?:the )?{_DAY}"),
 )
 _DECADE = _pattern(r"(?P<start>[12]\d\d0|[1-9]0)['’]?s")
-_CENTURY = _pattern(r"(?P<number>[12]?\d)(?:st|nd|rd|th)[ -]century")
+_CENTURY = _pattern(rf"(?P<number>[2-9]|[12]\d){ORDINAL_SUFFIX}[ -]century")
 _TIME = re.compile(
     r"(?:(?<=\dT)|(?<![\w:.]))(?:(?P<hour>\d\d?)(?::(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?)?"
-    r"(?: ?(?P<half>[ap])(?:m|\.m\.?)|(?P<clock> o['’]clock)|Z)?|(?P<word>noon|midday|midnight))"
+    rf"(?: ?(?P<half>[ap])(?:m|\.m\.?)|(?P<clock> o['’]clock)|Z)?|(?P<word>{'|'.join(HOURS)}))"
     r"(?!\w|:\d)",
     re.IGNORECASE | re.ASCII,
 )
 _JOINS_TIME = re.compile(r"T|,? (?:at )?")
 
 
-def years(first: int, count: int, text: str) -> Quantity:
-    """The period of some whole years."""
-    return Quantity("date", _seconds(date(first, 1, 1)), _seconds(date(first + count, 1, 1)), text)
+def year_period(first: int, count: int, text: str) -> Quantity:
+    """Return the period of `count` whole years, which a question wrote as `text`."""
+    return Quantity("date", _seconds(first), _seconds(first + count), text)
 
 
 def find_dates(
     text: str, day_first: bool | None, usual_years: Callable[[], Sequence[int]]
-) -> list[Reading]:
-    """Days, months, decades and centuries as periods, and times as points.
+) -> list[tuple[Span, Quantity]]:
+    """Return days, months, decades and centuries as periods, and times as points.
 
-    Args:
-        day_first: How to read 03/04/2009. None gives both readings.
-        usual_years: The years to try for a day that is given without one.
+    See `find_quantities` for the arguments.
     """
-    found: list[Reading] = []
+    found: list[tuple[Span, Quantity]] = []
     rest = text
     for pattern in _CALENDAR:
         for match in pattern.finditer(rest):
-            periods = dict.fromkeys(_periods(match, day_first, usual_years))
-            found += [(match.span(), period) for period in periods]
-            if periods:
+            if periods := dict.fromkeys(_periods(match, day_first, usual_years)):
+                found += [(match.span(), period) for period in periods]
                 rest = blank(rest, match.span())
-    days = [(span, day) for span, day in found if day.high - day.low == DAY]
+    days = [(span, day) for span, day in found if day.high - day.low == _DAY_SECONDS]
     for span, time in _times(text):
         found.append((span, time))
         for (start, end), day in days:
@@ -86,54 +80,42 @@ def find_dates(
 
 
 def blank(text: str, span: Span) -> str:
-    """The text with a span hidden from later patterns."""
+    """Return the text with a span hidden from later patterns."""
     return text[: span[0]] + "\0" * (span[1] - span[0]) + text[span[1] :]
 
 
 def _periods(
     match: re.Match[str], day_first: bool | None, usual_years: Callable[[], Sequence[int]]
 ) -> Iterator[Quantity]:
-    from dateutil import parser, relativedelta
-
+    """Yield the days or months that a match may mean. With none, its digits are something else."""
     parts = match.groupdict()
-    if "a" in parts:
-        a, b = parts["a"], parts["b"]
-        orders = [(b, a)] if day_first else [(a, b)]
-        if day_first is None or max(int(a), int(b)) > 12:
-            orders = [(b, a), (a, b)]
-    else:
-        orders = [(parts["month"], parts.get("day", "1"))]
-    length = relativedelta.relativedelta(days=1)
-    if "a" not in parts and "day" not in parts:
-        length = relativedelta.relativedelta(months=1)
-    for year in [_full_year(parts["year"])] if "year" in parts else usual_years():
-        for month, day in orders:
-            if int(day) == 0 or (month.isdigit() and not 1 <= int(month) <= 12):
-                continue
-            try:
-                start = parser.parse(f"{year:04}-{month}-{day}", default=datetime.min).date()
-                end = start + length
-            except (ValueError, OverflowError):
-                continue  # no such day, so the digits are something else
-            yield Quantity("date", _seconds(start), _seconds(end), match.group())
+    month = MONTH_NUMBERS.get(parts["month"].lower()) or int(parts["month"])
+    day = int(parts.get("day", 1))
+    orders = [(month, day)]
+    if "either" in parts:
+        orders.insert(0, (day, month))
+        if day_first is not None and max(month, day) <= 12:
+            del orders[day_first]
+    years = [_full_year(parts["year"])] if "year" in parts else usual_years()
+    for year, (month, day) in product(years, orders):
+        if 1 <= month <= 12 and 1 <= day <= (days := monthrange(year, month)[1]):
+            start, length = _seconds(year, month, day), 1 if "day" in parts else days
+            yield Quantity("date", start, start + length * _DAY_SECONDS, match.group())
 
 
-def _times(text: str) -> Iterator[Reading]:
+def _times(text: str) -> Iterator[tuple[Span, Quantity]]:
     for match in _TIME.finditer(text):
-        if match["word"]:
-            hour = 0 if match["word"].lower() == "midnight" else 12
-        else:
-            hour = int(match["hour"])
-            if match["half"] and 1 <= hour <= 12:
-                hour = hour % 12 + 12 * (match["half"].lower() == "p")
-            elif hour > 23 or not (match["minute"] or match["clock"]):
-                continue
+        hour = HOURS[match["word"].lower()] if match["word"] else int(match["hour"])
+        if match["half"] and 1 <= hour <= 12:
+            hour = hour % 12 + 12 * (match["half"].lower() == "p")
+        elif hour > 23 or not (match["word"] or match["minute"] or match["clock"]):
+            continue
         seconds = 3600.0 * hour + 60 * int(match["minute"] or 0) + int(match["second"] or 0)
         yield match.span(), Quantity("time", seconds, seconds, match.group())
 
 
-def _eras(text: str) -> Iterator[Reading]:
-    """Decades and centuries, as dates and also as numbers, since graphs store years both ways."""
+def _eras(text: str) -> Iterator[tuple[Span, Quantity]]:
+    """Yield decades and centuries as dates and as numbers, since graphs store years both ways."""
     eras = []
     for match in _DECADE.finditer(text):
         start = int(match["start"])
@@ -143,11 +125,9 @@ def _eras(text: str) -> Iterator[Reading]:
         eras.append((match, start, 10))
         if start % 100 == 0 and start < 2000:
             eras.append((match, start, 100))
-    for match in _CENTURY.finditer(text):
-        if int(match["number"]) > 1:
-            eras.append((match, 100 * (int(match["number"]) - 1), 100))
+    eras += [(match, 100 * (int(match["number"]) - 1), 100) for match in _CENTURY.finditer(text)]
     for match, start, count in eras:
-        yield match.span(), years(start, count, match.group())
+        yield match.span(), year_period(start, count, match.group())
         yield match.span(), Quantity("number", float(start), float(start + count), match.group())
 
 
@@ -156,5 +136,5 @@ def _full_year(digits: str) -> int:
     return year if len(digits) == 4 else year + (1900 if year >= _PIVOT else 2000)
 
 
-def _seconds(day: date) -> float:
-    return float((day.toordinal() - _EPOCH) * DAY)
+def _seconds(year: int, month: int = 1, day: int = 1) -> float:
+    return float(timegm((year, month, day, 0, 0, 0)))

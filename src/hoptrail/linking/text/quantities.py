@@ -1,4 +1,4 @@
-"""The numbers, ordinals, dates and times that a question states."""
+"""Find the numbers, ordinals, dates and times that a question states."""
 
 from __future__ import annotations
 
@@ -8,31 +8,28 @@ from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+from hoptrail.english import numbers
 from hoptrail.graph.terms import Quantity
 from hoptrail.linking.text import dates, scripts
 from hoptrail.linking.text.sentence import Span
 
-_SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "k": 10**3, "million": 10**6}
-_SCALES |= {"m": 10**6, "mn": 10**6, "billion": 10**9, "b": 10**9, "bn": 10**9, "trillion": 10**12}
-
-_MAY_HOLD_DATE = re.compile(r"\d|noon|midday|midnight", re.IGNORECASE)
-_MAY_HOLD_WORDS = re.compile(
-    r"\b(?:zero|one|tw[eo]|th(?:ree|ir|ousand)|fo(?:ur|rt)|fi(?:ve|f|rst)|six|seven|eigh|nin|ten"
-    r"|eleven|second|hundred|[mb]illion)",
-    re.IGNORECASE,
-)
+_SCALES = numbers.SCALES | numbers.SCALE_ABBREVIATIONS
+# Quick tests, since most questions hold no quantity.
+_MAY_HOLD_DATE = re.compile("|".join([r"\d", *numbers.HOURS]), re.IGNORECASE)
+_MAY_HOLD_WORDS = re.compile(rf"\b(?:{numbers.NUMBER_WORD_START})", re.IGNORECASE)
 _CODE = re.compile(r"(?<![\d(])\(?\d+(?:(?:[-/()]{1,2}|\) )\d+){2,}|(?<!\d)\d+(?:\.\d+){2,}")
 _NUMBER = re.compile(
     r"(?<![\w.@])(?<![A-Z]-)(?P<sign>(?<![\w)%-])[-−]|minus |negative )?[$€£¥₹]?"
     r"(?P<digits>(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,3}(?:[\u00a0\u202f]\d{3})+(?!\d)|\d{1,30})"
     r"(?:\.\d{1,30})?(?:[eE][-+]?\d{1,2}\b)?|\.\d{1,30})"
-    r"(?:(?P<ordinal>(?i:st|nd|rd|th))\b"
-    r"|(?P<scale>(?i:(?: ?(?:dozen|hundred|thousand|million|billion|trillion|bn))+|mn|[kmb]))\b"
+    rf"(?:(?P<ordinal>(?i:{numbers.ORDINAL_SUFFIX}))\b"
+    rf"|(?P<scale>(?i:(?: ?(?:{'|'.join(numbers.SCALES)}|bn))+|mn|[kmb]))\b"
     r"|(?P<percent> ?%| per ?cent\b)"
     r"|(?=[a-z]{1,3}[23]?\b(?!@))|(?![\w@]|\.\d))"
 )
 _UNSPACED = re.compile(f"[{scripts.UNSPACED}{scripts.HANGUL}]")
-_PIECE = re.compile(r"[A-Za-z]+(?:-[A-Za-z]+)*|[^\s]")
+# A hyphen between letters is passed over, since it joins number words as a space does.
+_PIECE = re.compile(r"[A-Za-z]+|(?!(?<=[A-Za-z])-[A-Za-z])\S")
 _ROUND = re.compile(
     r"\b(?:(?P<half>half )a |a (?=dozen))(?P<scale>dozen|[mb]illion)\b", re.I | re.A
 )
@@ -45,7 +42,13 @@ _BEFORE_PRONOUN = re.compile(
 
 
 class StatedQuantity(NamedTuple):
-    """One reading of a quantity's words. An ordinal's quantity is its place, counted from 1."""
+    """One reading of a quantity's words.
+
+    Attributes:
+        span: Their characters in the question.
+        quantity: Their value. An ordinal's is its place, counted from 1.
+        ordinal: They are such as "third" or "3rd".
+    """
 
     span: Span
     quantity: Quantity
@@ -55,7 +58,17 @@ class StatedQuantity(NamedTuple):
 def find_quantities(
     text: str, day_first: bool | None = None, usual_years: Callable[[], Sequence[int]] = tuple
 ) -> list[StatedQuantity]:
-    """Every reading, in the order of the text. See `dates.find_dates` for the arguments."""
+    """Return every reading of every quantity in a text.
+
+    Args:
+        text: A question, or a value alone.
+        day_first: Whether 03/04/2009 is in April. None gives both readings.
+        usual_years: Gives the years to try for a day that is written without one.
+
+    Returns:
+        The readings in the order of the text. Some words have several: "2009" is a number and a
+        year.
+    """
     found: list[StatedQuantity] = []
     rest = text
     if _MAY_HOLD_DATE.search(text):
@@ -77,6 +90,19 @@ def find_quantities(
     return sorted(dict.fromkeys(found), key=lambda stated: stated.span)
 
 
+def whole_readings(text: str, found: Sequence[StatedQuantity]) -> list[Quantity]:
+    """Return the readings of a text that is nothing but a number, a date or a time.
+
+    Args:
+        text: Without spaces around it.
+        found: What `find_quantities` found in it.
+
+    Returns:
+        The quantities that cover all of it, ordinals aside.
+    """
+    return [quantity for span, quantity, ordinal in found if span == (0, len(text)) and not ordinal]
+
+
 def _number(text: str, span: Span, value: float, ordinal: bool = False) -> StatedQuantity:
     return StatedQuantity(span, Quantity("number", value, value, text[span[0] : span[1]]), ordinal)
 
@@ -95,7 +121,7 @@ def _in_digits(match: re.Match[str]) -> Iterator[StatedQuantity]:
     if match["percent"]:  # a graph may store 40% as 40 or as 0.4
         yield _number(text, span, float(written / 100))
     if len(match.group()) == 4 and match.group().isdecimal() and 1000 <= written < 2200:
-        yield StatedQuantity(span, dates.years(int(written), 1, match.group()))
+        yield StatedQuantity(span, dates.year_period(int(written), 1, match.group()))
 
 
 class _Word:
@@ -117,7 +143,7 @@ class _Word:
 def _in_words(text: str, rest: str) -> Iterator[StatedQuantity]:
     from text_to_num import find_numbers  # type: ignore[import-untyped]
 
-    spans = [span for piece in _PIECE.finditer(rest) for span in _parts(piece)]
+    spans = [piece.span() for piece in _PIECE.finditer(rest)]
     words = [_Word(rest[start:end] if rest[start:end].isascii() else "?") for start, end in spans]
     previous_end = -2
     for found in find_numbers(words, "en", 0):
@@ -137,11 +163,3 @@ def _in_words(text: str, rest: str) -> Iterator[StatedQuantity]:
         yield _number(text, span, value, found.is_ordinal)
         if percent and not found.is_ordinal:
             yield _number(text, span, value / 100)
-
-
-def _parts(piece: re.Match[str]) -> Iterator[Span]:
-    """A hyphen joins number words as a space does."""
-    start = piece.start()
-    for part in piece.group().split("-") if piece.group() != "-" else "-":
-        yield start, start + len(part)
-        start += len(part) + 1

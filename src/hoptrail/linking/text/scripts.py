@@ -1,4 +1,4 @@
-"""Where a question's words end, in scripts whose spaces do not say."""
+"""Split text into words, also in scripts that put no spaces around them."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ HANGUL = "\uac00-\ud7a3"
 _PIECE = re.compile(f"[{UNSPACED}]|[^{UNSPACED}]+")
 _ENDING = re.compile(f"[{HANGUL}]+")  # Korean joins its particles to the end of a name
 _PREFIX = re.compile("[وفبكل]{1,2}|[והבכלמש]{1,3}")  # Arabic and Hebrew, to its start
-_LONGEST_ENDING, _LONGEST_PREFIX = 4, 3
+_MAX_ENDING, _MAX_PREFIX = 4, 3
 
 
 class Token(NamedTuple):
@@ -31,7 +31,7 @@ class Token(NamedTuple):
 
 
 def tokens(text: str, known: Callable[[str], object]) -> Iterator[Token]:
-    """The words of a text. `known` says whether some name has a folded word."""
+    """Yield the words of a text. `known` says whether some name has a folded word."""
     for found in spelling.WORD.finditer(text):
         if found.group().isascii():
             yield Token(*found.span())
@@ -46,21 +46,21 @@ def tokens(text: str, known: Callable[[str], object]) -> Iterator[Token]:
 
 
 def _without_particles(word: str, start: int, known: Callable[[str], object]) -> list[Token]:
-    """A word cut in two, where it is in no name but is such a word with a particle."""
+    """Cut a word in two, if it is in no name but is a name's word joined to a particle."""
     end = start + len(word)
     joins = _ENDING.fullmatch(word[-1]) or _PREFIX.fullmatch(word[0])
     if joins and not known(spelling.fold(word)):
-        for cut in range(len(word) - 1, max(0, len(word) - _LONGEST_ENDING - 1), -1):
+        for cut in range(len(word) - 1, max(0, len(word) - _MAX_ENDING - 1), -1):
             if _ENDING.fullmatch(word[cut:]) and known(spelling.fold(word[:cut])):
                 return [Token(start, start + cut), Token(start + cut, end, True)]
-        for cut in range(1, min(_LONGEST_PREFIX + 1, len(word) - 1)):
+        for cut in range(1, min(_MAX_PREFIX + 1, len(word) - 1)):
             if _PREFIX.fullmatch(word[:cut]) and known(spelling.fold(word[cut:])):
                 return [Token(start, start + cut, True), Token(start + cut, end)]
     return [Token(start, end)]
 
 
 def words(name: str) -> list[str]:
-    """A name's folded words, cut as a question's are."""
+    """Return a name's folded words, cut as a question's are."""
     if name.isascii():
         return spelling.words(name)
     return [piece for word in spelling.words(name) for piece in _PIECE.findall(word)]

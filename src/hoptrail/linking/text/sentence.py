@@ -16,33 +16,37 @@ _SENTENCE_END = re.compile(r"[?!]|\.\s")
 
 
 def overlap(first: Span | None, second: Span | None) -> bool:
-    """Whether two spans share a character."""
+    """Return whether two spans share a character."""
     return bool(first and second and first[0] < second[1] and second[0] < first[1])
 
 
 def inside(inner: Span, outer: Span) -> bool:
-    """Whether a span lies within a longer one."""
+    """Return whether a span lies within a longer one."""
     return outer[0] <= inner[0] and inner[1] <= outer[1] and inner != outer
 
 
 class Sentence:
-    """Words are counted from 0, and `first, end` stands for those from `first` up to `end`.
+    """A question's words, counted from 0. `first, end` stands for those from `first` up to `end`.
+
+    Args:
+        text: The question.
+        known: Says whether a folded word is in some name, so that particles can be cut from it.
 
     Attributes:
         words: Folded as the name index folds them.
+        spans: The characters of each.
         content: Which of them are not function words or particles.
         capitals: Which of them have a capital that the start of a sentence does not explain.
-        cased: Any has, so the writer does not put everything in lower case.
+        cased: Some word has such a capital, so the writer does not put everything in lower case.
     """
 
     def __init__(self, text: str, known: Callable[[str], object] = lambda _: False) -> None:
-        """`known` says whether a word is in some name, so that particles can be cut from it."""
         self.text = text
         self.words: list[str] = []
         self.spans: list[Span] = []
         self.capitals: list[bool] = []
         self.content: list[bool] = []
-        shouted, previous = text.isupper(), 0
+        all_capitals, previous = text.isupper(), 0
         for start, end, particle in scripts.tokens(text, known):
             written = text[start:end]
             if word := spelling.fold(written):
@@ -50,7 +54,9 @@ class Sentence:
                     word in STOP_WORDS and _SENTENCE_END.search(text, previous, start)
                 ):
                     written = written[1:]
-                self.capitals.append(not shouted and written != "I" and written != written.lower())
+                self.capitals.append(
+                    not all_capitals and written != "I" and written != written.lower()
+                )
                 self.words.append(word)
                 self.spans.append((start, end))
                 self.content.append(not particle and word not in STOP_WORDS)
@@ -58,11 +64,15 @@ class Sentence:
         self.cased = any(self.capitals)
 
     def span(self, first: int, end: int) -> Span:
-        """The characters of some words."""
+        """Return the characters of some words."""
         return self.spans[first][0], self.spans[end - 1][1]
 
+    def written(self, span: Span) -> str:
+        """Return the text of a span."""
+        return self.text[span[0] : span[1]]
+
     def span_of_name(self, first: int, end: int, name: str) -> Span:
-        """The same, with any outer punctuation that both the name and the text have."""
+        """Return those characters, with any outer punctuation that the name and the text share."""
         start, stop = self.span(first, end)
         if name[0].isalnum() and name[-1].isalnum():
             return start, stop
@@ -74,14 +84,14 @@ class Sentence:
         )
 
     def gap(self, index: int) -> str:
-        """What lies between a word and the one before it."""
+        """Return the text between a word and the one before it."""
         return self.text[self.spans[index - 1][1] if index else 0 : self.spans[index][0]]
 
     def clitic(self, index: int) -> bool:
-        """Whether a word is only the tail of another, like the "s" of a possessive."""
+        """Return whether a word is only the end of another, like the "s" of a possessive."""
         return index > 0 and not self.content[index] and self.gap(index) in ("'", "’")
 
     def quoted(self, span: Span) -> bool:
-        """Whether quotation marks enclose exactly this span."""
+        """Return whether quotation marks enclose exactly this span."""
         closing = _QUOTES.get(self.text[span[0] - 1]) if span[0] else None
         return closing is not None and closing in self.text[span[1] : span[1] + 2]
