@@ -14,10 +14,10 @@ from hoptrail.plans.structure import outline
 from hoptrail.policy.loading import untrained_policy
 from hoptrail.questions.record import Question
 from hoptrail.synthesis.paraphrases import paraphrase
+from hoptrail.synthesis.suitability import is_askable
 from hoptrail.synthesis.synthesiser import SyntheticQuestion
 from hoptrail.synthesis.wording.clauses import clause
 from hoptrail.synthesis.wording.frames import frames_of
-from hoptrail.synthesis.wording.vocabulary import is_askable
 from hoptrail.training.data.generated import QuestionGenerator
 from hoptrail.training.settings import Settings
 

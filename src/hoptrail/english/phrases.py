@@ -1,8 +1,12 @@
-"""The stock phrases of questions. None may belong to a domain: each must suit any graph."""
+"""The stock phrases of synthetic questions. None belongs to a domain: each must suit any graph.
+
+A phrase that is listed twice is drawn twice as often. `meanings` has the phrases for kinds of step.
+"""
 
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 REQUESTS = (
     *("list", "name", "show", "show me", "give me", "find", "tell me", "get", "list all"),
@@ -13,55 +17,37 @@ OPENINGS = ("please", "so", "ok,", "i wonder", "do you know", "tell me", "can yo
 FILLERS = ("exactly", "currently", "actually", "now", "again", "in the data", "at all", "mainly")
 # Ways to tie two things together that name no relation.
 TIES = ("of", "of", "in", "in", "for", "from", "at", "on", "about", "by", "with")
-VAGUE_STATES: tuple[str, ...] = (
-    "associated with",
-    "linked to",
-    "related to",
-    "connected to",
-    "listed for",
+VAGUE_STATES = (
+    *("associated with", "linked to", "related to", "connected to", "listed for"),
+    *("tied to", "attached to", "recorded for"),
 )
-VAGUE_STATES += ("tied to", "attached to", "recorded for")
 TOGETHER = ("together with", "with", "alongside", "along with")
 HAPPENINGS = ("happen", "occur", "take place")
-COUNTS = ("what is the number of", "count", "number of", "total number of", "what is the count of")
-CATEGORIES = ("kind", "type", "sort", "category", "class")
+SHARING_PREFIXES = ("co-", "co-", "co-", "co", "fellow ", "joint ")
+PARTICLES = ("", "", "in", "in", "for", "with", "on", "to", "at", "from")
+# By question word: nouns that suit anything, and typical names to compare others with.
+GENERIC_NOUNS = {
+    "who": ("person", "person", "individual", "one"),
+    "where": ("place", "location", "one"),
+    "when": ("date", "year", "time"),
+    "what": ("thing", "item", "one", "entry"),
+}
+PROTOTYPES = {
+    "who": "john mary david sarah michael james maria robert anna smith jones person employee",
+    "where": "london texas france india paris california canada tokyo city county country place",
+}
 
-ANY_DEPTH = ("directly or indirectly", "at any level", "at any depth", "ultimately", "indirectly")
-WAYS = {True: ("all the way up", "above"), False: ("all the way down", "anywhere below")}
-EITHER_WAY = ("in either direction", "either way", "or the other way round")
 
-AMOUNT_TESTS = {
-    "<": ("less than", "below", "under", "smaller than", "lower than", "fewer than"),
-    ">": ("more than", "above", "over", "greater than", "higher than", "larger than", "exceeding"),
-    "<=": ("at most", "no more than", "up to", "not above"),
-    ">=": ("at least", "no less than", "not below"),
-    "=": ("of", "exactly", "equal to", ""),
-}
-MOMENT_TESTS = {
-    "<": ("before", "earlier than", "prior to"),
-    ">": ("after", "later than"),
-    "<=": ("no later than", "until", "in or before"),
-    ">=": ("since", "no earlier than", "in or after"),
-    "=": ("in", "on", "during"),
-}
-# By whether the largest comes first.
-AMOUNT_EXTREMES = {
-    True: ("largest", "highest", "biggest", "greatest", "most", "maximum", "top"),
-    False: ("smallest", "lowest", "least", "minimum"),
-}
-MOMENT_EXTREMES = {
-    True: ("latest", "most recent", "last", "newest"),
-    False: ("earliest", "first", "oldest"),
-}
-COUNT_EXTREMES = {
-    True: ("the most", "the most", "the largest number of", "the highest number of"),
-    False: ("the fewest", "the least", "the smallest number of"),
-}
-AGGREGATES = {"sum": ("total", "combined", "overall", "sum of"), "average": ("average", "mean")}
-ORDINALS = {2: "second", 3: "third", 4: "fourth", 5: "fifth"}
-NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five"}
+class Adjectives(NamedTuple):
+    """The adjectives for a measure, such as "old", "older", "younger", "oldest" and "youngest"."""
 
-# What English measures with an adjective: how it asks, then more, less, most and least.
+    plain: str
+    more: str
+    less: str
+    most: str
+    least: str
+
+
 _DIMENSIONS = {
     "age": ("old", "older", "younger", "oldest", "youngest"),
     "price|cost|fee": ("much", "more expensive", "cheaper", "most expensive", "cheapest"),
@@ -73,7 +59,14 @@ _DIMENSIONS = {
 }
 
 
-def dimension(words: str) -> tuple[str, ...] | None:
-    """The adjectives for a measure that a relation's words name."""
+def adjectives_for(words: str) -> Adjectives | None:
+    """Return the adjectives for a measure.
+
+    Args:
+        words: A relation's words, such as "list price".
+
+    Returns:
+        Those for the first measure that the words name, or None.
+    """
     found = (forms for name, forms in _DIMENSIONS.items() if re.search(rf"\b({name})\b", words))
-    return next(found, None)
+    return next(map(Adjectives._make, found), None)

@@ -6,13 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hoptrail.english.inflection import singulars
-from hoptrail.english.similarity import (
-    ACRONYM,
-    INFLECTED,
-    SAME,
-    SHORTENED,
-    word_similarity,
-)
+from hoptrail.english.similarity import ACRONYM, INFLECTED, SAME, SHORTENED, word_similarity
 from hoptrail.english.words import STOP_WORDS
 from hoptrail.graph import spelling
 from hoptrail.linking.lexicon import Label, Lexicon

@@ -9,11 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from hoptrail.english.inflection import base_nouns, singulars, verb_stem
-from hoptrail.english.similarity import (
-    DERIVED,
-    INFLECTED,
-    allowed_edits,
-)
+from hoptrail.english.similarity import DERIVED, INFLECTED, allowed_edits
 from hoptrail.english.words import STOP_WORDS
 from hoptrail.graph import spelling
 from hoptrail.graph.protocol import Graph

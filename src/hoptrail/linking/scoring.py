@@ -8,11 +8,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from hoptrail.english.similarity import (
-    ACRONYM,
-    INFLECTED,
-    MISSPELLED,
-)
+from hoptrail.english.similarity import ACRONYM, INFLECTED, MISSPELLED
 from hoptrail.linking.candidates import Alignment, Candidate
 from hoptrail.linking.lexicon import Label, Lexicon
 from hoptrail.linking.text.sentence import Sentence, Span

@@ -1,1 +1,1 @@
-"""Questions made from a graph alone: sampled plans, worded by patterns of no domain."""
+"""Synthetic questions: plans sampled from a graph, and worded by rules that fit any domain."""

@@ -22,9 +22,9 @@ from hoptrail.search.tree import Tree
 from hoptrail.search.workers import batches
 from hoptrail.synthesis.synthesiser import SyntheticQuestion
 
-_SAMPLES, _BATCH = 3, 8
-_LONGEST = 400  # characters
-_LEAST_PROBABILITY = 0.05
+_EXAMPLES, _BATCH = 3, 8
+_MAX_LENGTH = 400  # characters
+_MIN_PROBABILITY = 0.05
 
 _log = logging.getLogger("hoptrail")
 
@@ -36,48 +36,57 @@ def paraphrase(
     seed: str,
     deadline: float,
 ) -> list[SyntheticQuestion]:
-    """New questions for the same plans, as many as there is time for.
+    """Return new questions for the same plans, written by a language model.
 
-    Small models drift. A question is dropped if it loses a name, repeats the pattern's wording, or
-    reads so unlike its plan that the model in training gives that plan's answers under 5%.
+    Small models drift. A question is dropped if it loses a name, repeats the original, or reads so
+    unlike its plan that the model in training gives that plan's answers under 5%.
+
+    Args:
+        answerer: The model in training.
+        teacher: The language model.
+        made: The questions to reword. They also serve as its few-shot examples.
+        seed: For the choice of those examples.
+        deadline: The `time.monotonic()` after which no more are asked for.
+
+    Returns:
+        At most one for each original.
     """
     rng, written, tried = random.Random(seed), list[SyntheticQuestion](), 0
-    samples = [_sample(answerer.graph, item) for item in made]
+    examples = [_example(answerer.graph, item) for item in made]
     for batch in batches(range(len(made)), _BATCH):
         if time.monotonic() > deadline:
             break
         tried += len(batch)
-        shown = [rng.sample(samples, min(len(samples), _SAMPLES)) for _ in batch]
-        commissions = [
-            WriteRequest(samples[i].names, samples[i].plan, tuple(others))
+        shown = [rng.sample(examples, min(len(examples), _EXAMPLES)) for _ in batch]
+        requests = [
+            WriteRequest(examples[i].names, examples[i].plan, tuple(others))
             for i, others in zip(batch, shown, strict=True)
         ]
-        for i, text in zip(batch, teacher.write(commissions), strict=True):
-            if text and _sound(text, samples[i]):
+        for i, text in zip(batch, teacher.write(requests), strict=True):
+            if text and _is_acceptable(text, examples[i]):
                 question = made[i].question
                 question = replace(question, id=f"{question.id}/paraphrase", text=text)
                 written.append(SyntheticQuestion(question, made[i].plan))
 
-    def belief(question: Question, space: PlanSpace, _: Tree, ranked: Sequence[Candidate]) -> float:
+    def gold_probability(
+        question: Question, space: PlanSpace, _: Tree, ranked: Sequence[Candidate]
+    ) -> float:
         target = Target(space, answerer.linker, question)
         return float(sum(c.probability for c in ranked if target.answer_f1(c.state) >= EXACT))
 
-    outcomes = Evaluator(answerer, observe=belief).run([item.question for item in written])
-    kept = [
-        item
-        for item, outcome in zip(written, outcomes, strict=True)
-        if (outcome.observed or 0) >= _LEAST_PROBABILITY
-    ]
+    outcomes = Evaluator(answerer, observe=gold_probability).run([x.question for x in written])
+    pairs = zip(written, outcomes, strict=True)
+    kept = [item for item, outcome in pairs if (outcome.observed or 0) >= _MIN_PROBABILITY]
     _log.info("%d of %d paraphrases passed their checks", len(kept), tried)
     return kept
 
 
-def _sample(graph: Graph, item: SyntheticQuestion) -> FewShotExample:
+def _example(graph: Graph, item: SyntheticQuestion) -> FewShotExample:
     names = tuple(dict.fromkeys(filter(None, map(graph.name, named_terms(item.plan)))))
     return FewShotExample(names, "; ".join(word_plan(graph, item.plan)), item.question.text, False)
 
 
-def _sound(text: str, own: FewShotExample) -> bool:
+def _is_acceptable(text: str, own: FewShotExample) -> bool:
     said = text.casefold()
     fresh = said.rstrip("?") != own.question.casefold().rstrip("?")
-    return fresh and len(text) <= _LONGEST and all(name.casefold() in said for name in own.names)
+    return fresh and len(text) <= _MAX_LENGTH and all(name.casefold() in said for name in own.names)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import random
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -15,51 +14,46 @@ from hoptrail.plans.legal.space import MAX_STEPS, ExclusionMode, PlanSpace
 from hoptrail.plans.legal.states import LegalStep, State
 from hoptrail.plans.steps import Follow, Keep, Reduce, Reduction, Start, Step, Stop
 from hoptrail.policy.similarity import MANY_RELATIONS
-from hoptrail.synthesis.condition_sampling import ConditionSampler, plain_hops
-from hoptrail.synthesis.wording.vocabulary import is_askable
+from hoptrail.synthesis.condition_sampling import ConditionSampler
+from hoptrail.synthesis.suitability import (
+    fact_relations,
+    is_symmetric,
+    leads_to_mediator,
+    named_objects,
+    named_types,
+    namesakes,
+    single_hops,
+)
 
 MAX_ANSWERS = 300
 
-_HOLDERS = 400
-_WIDEST = 3000  # triples that one step may use: a wider one is dear, and seldom what people ask
+_MAX_HOLDERS = 400
+_MAX_TRIPLES = (
+    3000  # triples that one step may use: a wider one is slow, and seldom what people ask
+)
 # The shares of one, two and three hops. Thousands of relations take all the time there is to cover.
 _LENGTHS, _SHORT_LENGTHS = (0.42, 0.35, 0.23), (0.8, 0.17, 0.03)
 _TYPE_START, _CONDITION, _LAST_CONDITION, _REDUCE = 0.14, 0.08, 0.22, 0.15
-_MUTUAL = re.compile(
-    r"\bwith\b|\b(know|friend|sibling|spouse|marri|partner|border|adjacent|neighbo|resembl"
-    r"|similar|related|connect|linked|interact|near|colleague|equivalent|family)"
-)
-
-
-def is_symmetric(grammar: Grammar, relation: str) -> bool:
-    """Whether a relation is marked as symmetric, or its words say that it is."""
-    described = grammar.graph.schema.relations[relation]
-    return described.symmetric or bool(_MUTUAL.search(described.words.lower()))
-
-
-def leads_to_mediator(grammar: Grammar, hop: Hop) -> bool:
-    """The hop leads to nodes with neither name nor type, which a question only passes through."""
-    return grammar.unnamed(hop) > 0.5 and grammar.target_type(hop) is None
 
 
 class PlanSampler:
-    """Walks from a node at random."""
+    """Draws plans by random walks from a node, a value or a type."""
 
-    def __init__(self, grammar: Grammar, habit: ExclusionMode) -> None:
+    def __init__(self, grammar: Grammar, exclusion_mode: ExclusionMode) -> None:
         self._grammar, self._graph = grammar, grammar.graph
-        self._space, self._narrower = PlanSpace(grammar, "", (), habit), ConditionSampler(grammar)
+        self._space, self._conditions = (
+            PlanSpace(grammar, "", (), exclusion_mode),
+            ConditionSampler(grammar),
+        )
         schema = self._graph.schema
         self._large = len(schema.relations) > MANY_RELATIONS
-        structural = (*schema.type_relations, *schema.subclass_relations)
-        relations = [
-            r for r in schema.relations.values() if is_askable(r) and r.id not in structural
-        ]
+        relations = fact_relations(schema)
         self._hops = [Hop(r.id, way) for r in relations for way in ("forward", "backward")]
         self._weights = list(accumulate(map(self._popularity, self._hops)))
-        self._holders = lru_cache(None)(lambda hop: self._graph.holders(hop, _HOLDERS))
+        self._holders = lru_cache(None)(lambda hop: self._graph.holders(hop, _MAX_HOLDERS))
 
     def _popularity(self, hop: Hop) -> float:
-        """Busy relations are asked about more, but rare ones must have their turn."""
+        """Return a first hop's weight. It grows slowly with use, so rare relations are drawn too."""
         relation = self._graph.schema.relations[hop.relation]
         owners = relation.sources if hop.direction == "forward" else relation.targets
         weight: float = (owners * relation.triples) ** (0.3 if self._large else 0.1)
@@ -68,21 +62,20 @@ class PlanSampler:
         return weight * (1 - self._grammar.unnamed(hop.reverse()))
 
     def sample(self, rng: random.Random, elaborate: bool = False) -> State | None:
-        """A finished plan, or None where the walk came to nothing.
+        """Return a finished plan, or None where the walk came to nothing.
 
-        Args:
-            elaborate: It must do more than follow relations.
+        An `elaborate` plan must do more than follow relations.
         """
         types = self._graph.schema.types
         hops = rng.choices((1, 2, 3), _SHORT_LENGTHS if self._large else _LENGTHS)[0]
-        eager = 3.0 if elaborate else 1.0
+        boost = 3.0 if elaborate else 1.0
         state: State | None
-        if types and (rng.random() < _TYPE_START * eager or not any(self._weights)):
+        if types and (rng.random() < _TYPE_START * boost or not any(self._weights)):
             type_ = types[int(len(types) * rng.random() ** 2)]
             state = self._take(self._space.root, Start((self._broader(type_, rng),), True))
-            state, hops = self._narrowed(state, 0.8, rng), rng.choice((0, 0, 0, 1))
+            state, hops = self._with_conditions(state, 0.8, rng), rng.choice((0, 0, 0, 1))
             if len(state.plan) == 1:
-                hops, eager = 0, 4.0
+                hops, boost = 0, 4.0
         else:
             state = self._begin(rng)
             # The hop from a value to whatever has it is often no more than a way to name that.
@@ -91,17 +84,15 @@ class PlanSampler:
         while state is not None and state.sets[-1].size and len(state.plan) < MAX_STEPS:
             passing = state.arrival is not None and leads_to_mediator(self._grammar, state.arrival)
             if state.arrival is not None:
-                state = self._typed(state, rng)
-                last = not (hops or passing)
-                state = self._narrowed(
-                    state, eager * (_LAST_CONDITION if last else _CONDITION), rng
-                )
+                state = self._with_type(state, rng)
+                chance = _CONDITION if hops or passing else _LAST_CONDITION
+                state = self._with_conditions(state, boost * chance, rng)
             if not (hops or passing):
-                ended = self._end(state, eager * _REDUCE, rng)
+                ended = self._end(state, boost * _REDUCE, rng)
                 plain = all(isinstance(s, Follow | Stop) for s in ended.plan[1:]) if ended else True
                 return None if elaborate and plain else ended
             hops -= not passing
-            state = self._follow(state, plain_hops(self._grammar, state, not hops), rng)
+            state = self._follow(state, single_hops(self._grammar, state, not hops), rng)
         return None
 
     def _take(self, state: State, step: Step) -> State:
@@ -114,16 +105,16 @@ class PlanSampler:
         holders: Sequence[Term] = self._holders(hop)
         # Of two, the better connected: people ask about what is well known.
         term = max(rng.choices(holders, k=2), key=self._graph.degree) if holders else None
-        terms = self._narrower.named(term) if term else ()
+        terms = namesakes(self._graph, term)
         if not terms:
             return None
         state = self._take(self._space.root, Start(terms))
         wanted = {hop, self._grammar.equivalent(hop), Hop(hop.relation, "both")}
-        offered = plain_hops(self._grammar, state, False)
+        offered = single_hops(self._grammar, state)
         return self._follow(state, {h: n for h, n in offered.items() if h in wanted}, rng)
 
     def _follow(self, state: State, hops: dict[Hop, int], rng: random.Random) -> State | None:
-        narrow = [hop for hop, triples in hops.items() if triples <= _WIDEST]
+        narrow = [hop for hop, triples in hops.items() if triples <= _MAX_TRIPLES]
         if not narrow:
             return None
         typing = self._graph.schema.type_relations
@@ -131,7 +122,7 @@ class PlanSampler:
         hop = rng.choices(narrow, weights)[0]
         offered = self._grammar.available(state.sets[-1], state.arrival).hops
         both, repeated = Hop(hop.relation, "both"), hop._replace(repeat=True)
-        if both in offered and (is_symmetric(self._grammar, hop.relation) or rng.random() < 0.04):
+        if both in offered and (is_symmetric(self._graph, hop) or rng.random() < 0.04):
             hop = both
         elif repeated in offered and rng.random() < (0.03 if self._large else 0.25):
             hop = repeated
@@ -139,26 +130,24 @@ class PlanSampler:
         return None if child.sets[-1] in state.sets else child
 
     def _broader(self, type_: Node, rng: random.Random) -> Node:
-        graph = self._graph
-        for relation in graph.schema.subclass_relations:
-            above = graph.members(graph.follow(graph.select([type_]), Hop(relation)), 4).items
-            named = [node for node in above if isinstance(node, Node) and graph.name(node)]
+        for relation in self._graph.schema.subclass_relations:
+            named = named_objects(self._graph, self._graph.select([type_]), relation)
             if named and rng.random() < 0.3:
                 return self._broader(rng.choice(named), rng)
         return type_
 
-    def _typed(self, state: State, rng: random.Random) -> State:
-        """Where the members are of several types, questions often ask for one."""
-        types = self._narrower.types(state.sets[-1])
+    def _with_type(self, state: State, rng: random.Random) -> State:
+        """Sometimes keep one type, where the members are of several."""
+        types = named_types(self._graph, state.sets[-1])
         if len(types) > 1 and rng.random() < 0.4:
             kept = self._take(state, Keep((), "is a", (self._broader(rng.choice(types), rng),)))
             if 0 < kept.sets[-1].size < state.sets[-1].size:
                 return kept
         return state
 
-    def _narrowed(self, state: State, chance: float, rng: random.Random) -> State:
+    def _with_conditions(self, state: State, chance: float, rng: random.Random) -> State:
         while rng.random() < chance and len(state.plan) < MAX_STEPS - 1:
-            step = self._narrower.step(state, rng)
+            step = self._conditions.step(state, rng)
             if step is not None and step not in state.plan:
                 child = self._take(state, step)
                 state = child if child.sets[-1].size else state
@@ -166,8 +155,8 @@ class PlanSampler:
         return state
 
     def _end(self, state: State, chance: float, rng: random.Random) -> State | None:
-        members, ending = state.sets[-1], Stop()
-        step: Step = ending
+        members = state.sets[-1]
+        step: Step = Stop()
         if rng.random() < chance or members.size > MAX_ANSWERS:
             valued = self._grammar.available(members, state.arrival).valued
             paths = [(path, kind) for path, kind in valued if len(path) == 1]
@@ -178,7 +167,7 @@ class PlanSampler:
                 step = Reduce(rng.choice(reductions[: 4 if kind == "number" else 2]), path)
             elif draw > 0.75 and state.arrival is not None:
                 step = Reduce("exists")
-                terms = self._narrower.named(rng.choice(self._graph.members(members, 20).items))
+                terms = namesakes(self._graph, rng.choice(self._graph.members(members, 20).items))
                 if terms and isinstance(state.plan[-1], Follow) and rng.random() < 0.75:
                     state = self._take(state, Keep((), "=", terms))
         ended = self._take(state, step)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hoptrail.english import phrases
-from hoptrail.english.words import STOP_WORDS
+from hoptrail.english.words import ESSENTIAL_WORDS, STOP_WORDS
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Node
 from hoptrail.plans.legal.grammar import Grammar
@@ -18,19 +18,25 @@ from hoptrail.plans.steps import Plan, Start
 from hoptrail.questions.record import SYNTHETIC, Question, Reference
 from hoptrail.search.workers import batches, parallel_map
 from hoptrail.synthesis.plan_sampling import MAX_ANSWERS, PlanSampler
-from hoptrail.synthesis.wording.questions import QuestionWriter, placeholder
+from hoptrail.synthesis.wording.questions import QuestionWriter
 from hoptrail.synthesis.wording.thesaurus import Thesaurus
 from hoptrail.synthesis.wording.vocabulary import Vocabulary
+from hoptrail.synthesis.wording.writer import placeholder
 
 _TRIES = 30  # walks for each question
-_JOB = 100
-_DROPPED, _STRAY, _FILLER, _OPENING = 0.12, 0.12, 0.05, 0.05
-_MEANINGFUL = "no not most more how many same before after above below over under by"
-_DROPPABLE = STOP_WORDS.difference(_MEANINGFUL.split())
+_BATCH_SIZE = 100
+_DROPPED, _NOISE_WORD, _FILLER, _OPENING = 0.12, 0.12, 0.05, 0.05
+_DROPPABLE = STOP_WORDS - ESSENTIAL_WORDS
 
 
 class SyntheticQuestion(NamedTuple):
-    """A question, the plan that it was made from, and its words that were drawn at random."""
+    """A question that training did not get from the user, with its gold plan.
+
+    Attributes:
+        question: Its text, answers and topics.
+        plan: The plan that it was made from, or that labelled it.
+        noise: Its words that were drawn at random, and so say nothing of the plan.
+    """
 
     question: Question
     plan: Plan
@@ -38,7 +44,15 @@ class SyntheticQuestion(NamedTuple):
 
 
 def plan_answers(graph: Graph, state: State) -> tuple[Reference, ...]:
-    """A finished plan's answers, as a question file would give them."""
+    """Return a plan's answers, as a question file would give them.
+
+    Args:
+        graph: The graph that it ran on.
+        state: A finished plan.
+
+    Returns:
+        Its one value, or up to `MAX_ANSWERS` nodes and texts.
+    """
     assert state.result is not None
     if state.result.members is None:
         return () if state.result.value is None else (state.result.value,)
@@ -47,65 +61,73 @@ def plan_answers(graph: Graph, state: State) -> tuple[Reference, ...]:
 
 
 class Synthesiser:
-    """The same seed gives the same questions, however many processes make them."""
+    """Makes questions. The same seed gives the same ones, however many processes make them.
 
-    def __init__(self, grammar: Grammar, thesaurus: Thesaurus, habit: ExclusionMode) -> None:
-        self._grammar, self._graph = grammar, grammar.graph
-        self._lexicon, self._sampler = Vocabulary(grammar, thesaurus), PlanSampler(grammar, habit)
+    Args:
+        grammar: The graph's.
+        thesaurus: The source of synonyms and noise words.
+        exclusion_mode: Which earlier results a plan's hops drop.
+    """
+
+    def __init__(
+        self, grammar: Grammar, thesaurus: Thesaurus, exclusion_mode: ExclusionMode
+    ) -> None:
+        self._graph = grammar.graph
+        self._vocabulary = Vocabulary(grammar, thesaurus)
+        self._sampler = PlanSampler(grammar, exclusion_mode)
 
     def make(
         self, count: int, seed: str, deadline: float, elaborate: bool = False
     ) -> list[SyntheticQuestion]:
-        """Up to `count`: fewer where time runs out, or the graph has little to ask about.
+        """Make questions, in parallel.
 
         Args:
+            count: How many to try for.
+            seed: Part of each question's id, too.
+            deadline: The `time.monotonic()` after which no more are begun.
             elaborate: Only plans that do more than follow relations.
+
+        Returns:
+            Fewer than `count` where time runs out, or the graph has little to ask about.
         """
 
         def job(numbers: Sequence[int]) -> list[SyntheticQuestion | None]:
             timely = (n for n in numbers if time.monotonic() < deadline)
-            return [self._one(f"{seed}/{number}", elaborate) for number in timely]
+            return [self._make_one(f"{seed}/{number}", elaborate) for number in timely]
 
-        return [
-            made
-            for found in parallel_map(job, batches(range(count), _JOB))
-            for made in found
-            if made
-        ]
+        results = parallel_map(job, batches(range(count), _BATCH_SIZE))
+        return [made for batch in results for made in batch if made]
 
-    def _one(self, seed: str, elaborate: bool) -> SyntheticQuestion | None:
+    def _make_one(self, seed: str, elaborate: bool) -> SyntheticQuestion | None:
         rng = random.Random(seed)
-        state = next(
-            filter(None, (self._sampler.sample(rng, elaborate) for _ in range(_TRIES))), None
-        )
-        if state is None:
+        attempts = (self._sampler.sample(rng, elaborate) for _ in range(_TRIES))
+        if (state := next(filter(None, attempts), None)) is None:
             return None
-        self._lexicon.strays.clear()
-        phrasing = QuestionWriter(self._grammar, self._lexicon, rng)
-        text = self._roughened(phrasing.question(state).split(), rng)
+        self._vocabulary.noise_words.clear()
+        names: list[str] = []
+        text = QuestionWriter(self._vocabulary, rng, names).question(state)
+        text = self._add_noise(text.split(), rng)
         lower = rng.random() < 0.4
         text = text if lower else text[:1].upper() + text[1:]
-        names = {
-            ord(placeholder(i)): n.lower() if lower else n for i, n in enumerate(phrasing.names)
-        }
+        filled = {ord(placeholder(i)): n.lower() if lower else n for i, n in enumerate(names)}
         start = state.plan[0]
         given = 0 if isinstance(start, Start) and start.instances else rng.choice((1, None))
         question = Question(
             f"{SYNTHETIC}/{seed}",
-            text.translate(names) + rng.choice(("", "?")),
+            text.translate(filled) + rng.choice(("", "?")),
             plan_answers(self._graph, state),
-            topics=tuple(dict.fromkeys(phrasing.names[:given])),
+            topics=tuple(dict.fromkeys(names[:given])),
             tags=(SYNTHETIC,),
         )
-        return SyntheticQuestion(question, state.plan, tuple(self._lexicon.strays))
+        return SyntheticQuestion(question, state.plan, tuple(self._vocabulary.noise_words))
 
-    def _roughened(self, words: list[str], rng: random.Random) -> str:
-        """People drop small words, and add some that change nothing."""
+    def _add_noise(self, words: list[str], rng: random.Random) -> str:
+        """Join the words, dropping small ones and adding needless ones, as people do."""
         small = [i for i, word in enumerate(words) if i and word in _DROPPABLE]
         if small and rng.random() < _DROPPED:
             del words[rng.choice(small)]
-        if rng.random() < _STRAY:
-            words.insert(rng.randint(1, len(words)), self._lexicon.stray(rng))
+        if rng.random() < _NOISE_WORD:
+            words.insert(rng.randint(1, len(words)), self._vocabulary.noise_word(rng))
         if rng.random() < _FILLER:
             words.append(rng.choice(phrases.FILLERS))
         if rng.random() < _OPENING and words[0].startswith(("wh", "how")):

@@ -1,0 +1,1 @@
+"""Word a sampled plan as an English question."""

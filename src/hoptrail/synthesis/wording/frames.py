@@ -1,4 +1,4 @@
-"""How a relation's words can stand in a sentence, judged by their grammar alone."""
+"""Find the ways in which a relation's words can stand in a sentence, from their grammar alone."""
 
 from __future__ import annotations
 
@@ -8,10 +8,17 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from hoptrail.english.morphology import PREPOSITIONS, action, agent, inflect, noun, verb, verb_tag
+from hoptrail.english.morphology import (
+    agent_noun,
+    agent_verb,
+    inflect,
+    noun_lemma,
+    verb_lemma,
+    verb_tag,
+)
+from hoptrail.english.words import BE, HAVE, PREPOSITIONS
 from hoptrail.graph.schema import Relation
 
-_HAVING, _BEING = ("has", "have", "had"), ("is", "are", "was", "were")
 _PAST = ("VBN", "VBD")
 
 
@@ -33,6 +40,11 @@ class Frame(NamedTuple):
     weight: float = 1.0
     head: str = ""
 
+    @property
+    def names_target(self) -> bool:
+        """Whether the words are a noun for the triple's object."""
+        return self.kind == "role" and self.forward
+
 
 class RelationName(NamedTuple):
     """A relation's own words, and the noun for its subjects where a dotted id holds one."""
@@ -42,7 +54,7 @@ class RelationName(NamedTuple):
 
 
 def split_name(relation: Relation) -> RelationName:
-    """`shop.order_line.unit_price` is the "unit price" of an "order line"."""
+    """Split a dotted id: `shop.order_line.unit_price` is the "unit price" of an "order line"."""
     *prefix, last = re.split(r"[/#]", relation.id)[-1].split(".")
     words, own = relation.words.lower().split(), len(last.split("_"))
     if prefix and own < len(words):
@@ -52,34 +64,36 @@ def split_name(relation: Relation) -> RelationName:
 
 @cache
 def frames_of(phrase: str) -> tuple[Frame, ...]:
-    """At least one. Words that fit no pattern of English are taken as a noun."""
+    """Return at least one frame for a relation's words. Words that fit no rule count as a noun."""
     words = [word for word in phrase.split() if len(word) > 1] or phrase.split()
-    if len(words) > 1 and words[0] in _HAVING and words[-1] not in PREPOSITIONS:
+    if len(words) > 1 and words[0] in HAVE and words[-1] not in PREPOSITIONS:
         return tuple(_nominal(words[1:]))
-    stative = len(words) > 1 and words[0] in (*_BEING, *_HAVING)
+    stative = len(words) > 1 and words[0] in BE | HAVE
     words = words[stative:]
     if len(words) > 1 and words[-1] in PREPOSITIONS:
         return tuple(_prepositional(words[:-1], words[-1], stative))
     if len(words) > 1 and words[0] in PREPOSITIONS:
         rest = " ".join(words[1:])
         return Frame("state", "", words[0], head=rest, weight=0.6), *_nominal(words[1:])
-    if verb_tag(words[0]) not in (None, "VB") or (verb(words[0]) and not noun(words[0])):
+    if verb_tag(words[0]) not in (None, "VB") or (
+        verb_lemma(words[0]) and not noun_lemma(words[0])
+    ):
         return tuple(_verbal(words))
     return tuple(_nominal(words))
 
 
 def _active(lemma: str, forward: bool, weight: float, head: str = "") -> Iterator[Frame]:
-    """A transitive verb, its passive, and the noun for whoever does it."""
+    """Yield a transitive verb, its passive, and the noun for whoever does it."""
     yield Frame("verb", lemma, "", forward, weight, head)
     yield Frame("state", inflect(lemma, "VBN"), "by", not forward, weight * (0.4 if forward else 1))
-    if doer := agent(lemma):
-        yield Frame("role", doer, "", not forward, weight * (0.2 if forward else 1))
+    if agent := agent_noun(lemma):
+        yield Frame("role", agent, "", not forward, weight * (0.2 if forward else 1))
 
 
 def _prepositional(words: Sequence[str], particle: str, stative: bool) -> Iterator[Frame]:
-    """ "Reports to", "owned by", "based in", "part of", "compatible with"."""
-    first, last = verb(words[0]), verb(words[-1])
-    acts = verb_tag(words[0]) == "VBZ" or (verb_tag(words[0]) == "VB" and not noun(words[0]))
+    """Yield the frames of words like "reports to", "owned by", "based in" and "part of"."""
+    first, last = verb_lemma(words[0]), verb_lemma(words[-1])
+    acts = verb_tag(words[0]) == "VBZ" or (verb_tag(words[0]) == "VB" and not noun_lemma(words[0]))
     if first and acts and not stative:
         yield Frame("verb", first, " ".join([*words[1:], particle]))
         return
@@ -89,13 +103,13 @@ def _prepositional(words: Sequence[str], particle: str, stative: bool) -> Iterat
             yield from _active(last, False, 1.0)
         else:
             yield Frame("verb", last, particle, weight=0.4)
-    elif noun(words[-1]) and particle != "with":
+    elif noun_lemma(words[-1]) and particle != "with":
         yield Frame("role", " ".join(words), forward=False)
 
 
 def _verbal(words: Sequence[str]) -> Iterator[Frame]:
-    """ "Supplies", "uses material", "lives in city"."""
-    lemma, rest = verb(words[0]) or words[0], list(words[1:])
+    """Yield the frames of words like "supplies", "uses material" and "lives in city"."""
+    lemma, rest = verb_lemma(words[0]) or words[0], list(words[1:])
     particle = rest.pop(0) if rest and rest[0] in PREPOSITIONS else ""
     head = " ".join(rest)
     if particle:
@@ -103,13 +117,13 @@ def _verbal(words: Sequence[str]) -> Iterator[Frame]:
     else:
         yield from _active(lemma, True, 1.0, head)
     if rest:
-        yield from (form._replace(weight=form.weight * 0.8) for form in _nominal(rest))
-    if noun(words[0]) or (rest and not particle):
+        yield from (frame._replace(weight=frame.weight * 0.8) for frame in _nominal(rest))
+    if noun_lemma(words[0]) or (rest and not particle):
         yield Frame("role", " ".join(words), weight=0.3)
 
 
 def _nominal(words: Sequence[str]) -> Iterator[Frame]:
-    """ "Colour", "owner", "delivery date", "country of origin", "parts used"."""
+    """Yield the frames of words like "owner", "delivery date" and "country of origin"."""
     yield Frame("role", " ".join(words))
     inner = next((i for i, word in enumerate(words) if i and word in PREPOSITIONS), 0)
     if inner and (after := list(words[inner + 1 :])):
@@ -121,17 +135,17 @@ def _nominal(words: Sequence[str]) -> Iterator[Frame]:
         yield Frame("role", " ".join(words), weight=0.4)
     elif len(words) > 1 and verb_tag(words[-1]) in _PAST:
         head = " ".join(words[:-1])
-        yield Frame("verb", verb(words[-1]) or words[-1], head=head, weight=0.6)
+        yield Frame("verb", verb_lemma(words[-1]) or words[-1], head=head, weight=0.6)
         yield Frame("state", words[-1], "in", forward=False, weight=0.3)
         yield Frame("role", head, weight=0.4)
         return
-    singular = noun(words[-1]) or words[-1]
-    if deed := action(singular):
-        yield from _active(deed, False, 0.4)
-    elif len(words) == 1 and verb(singular) == singular:
+    singular = noun_lemma(words[-1]) or words[-1]
+    if action := agent_verb(singular):
+        yield from _active(action, False, 0.4)
+    elif len(words) == 1 and verb_lemma(singular) == singular:
         yield Frame("state", inflect(singular, "VBN"), "with", weight=0.15)
     if len(words) > 1:
         yield Frame("role", words[-1], weight=0.3)
         yield Frame("role", " ".join(words[:-1]), weight=0.1)
-        if lemma := verb(words[-2]):
+        if lemma := verb_lemma(words[-2]):
             yield Frame("state", inflect(lemma, "VBN"), "in", head=words[-1], weight=0.7)

@@ -1,4 +1,4 @@
-"""A set, as a question describes it: a noun, and what is said before and after it."""
+"""The noun phrase for a set, and the questions that ask for its members."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import random
 from dataclasses import dataclass, field
 
 from hoptrail.english import phrases
-from hoptrail.english.morphology import numbered
+from hoptrail.english.morphology import with_number
 from hoptrail.synthesis.wording.clauses import Clause, be
 
 _SHORT = 5  # words, of an owner that can take "'s" at ease
@@ -14,14 +14,16 @@ _SHORT = 5  # words, of an owner that can take "'s" at ease
 
 @dataclass
 class NounPhrase:
-    """Grows as a plan's steps are worded.
+    """A set as a question describes it. It grows as a plan's steps are worded.
 
     Attributes:
         owner: The noun is a role, and this is whose. Otherwise the first clause says how the set
             was reached.
         name: The set is one named thing.
         value: That thing is a literal, with this text.
-        needed: The noun, or a word before it, carries a step. It must not give way to "what".
+        keeps_noun: The noun expresses a step, so a bare "what" must not replace it.
+        before: The words before the noun.
+        clauses: What is said after it.
     """
 
     noun: str
@@ -30,16 +32,16 @@ class NounPhrase:
     owner: str = ""
     name: str = ""
     value: str = ""
-    needed: bool = False
+    keeps_noun: bool = False
     before: list[str] = field(default_factory=list)
     clauses: list[Clause] = field(default_factory=list)
 
     @property
     def head(self) -> str:
-        return " ".join([*self.before, numbered(self.noun, self.plural)])
+        return " ".join([*self.before, with_number(self.noun, self.plural)])
 
     def phrase(self, rng: random.Random, article: str | None = None) -> str:
-        """As a noun phrase."""
+        """Return it as text, with a drawn article unless one is given."""
         if self.name:
             return self.name
         if article is None:
@@ -52,7 +54,7 @@ class NounPhrase:
         return f"{said} {_joined([clause.attached for clause in self.clauses], rng)}"
 
     def interrogative(self, opener: str, rng: random.Random) -> str:
-        """After "which" or "how many": the noun, and one thing about it as the main verb."""
+        """Return a question that opens with "which" or "how many", with one clause as its verb."""
         clauses = [clause.attached for clause in self.clauses]
         if self.owner:
             plural = rng.random() < 0.3
@@ -79,21 +81,20 @@ class NounPhrase:
         return f"{opener} {self.head} {_joined(clauses, rng)} {asked}"
 
     def question(self, rng: random.Random) -> str:
-        """Ask for its members."""
+        """Return a question that asks for its members."""
         wh, draw = self.question_word if rng.random() < 0.8 else "what", rng.random()
         which = rng.choice(("which", "what"))
         if draw < 0.55 and not self.owner and len(self.clauses) == 1:
-            bare = not (self.needed or self.before) and rng.random() < (
-                0.25 if wh == "what" else 0.7
-            )
+            optional = not (self.keeps_noun or self.before)
+            bare = optional and rng.random() < (0.25 if wh == "what" else 0.7)
             clause = self.clauses[0]
             # A long subject reads better before its verb.
             if clause.leading and draw < (0.12 if len(clause.leading.split()) <= _SHORT else 0.25):
                 return f"{clause.leading} {wh if bare else f'{which} {self.head}'}"
+            if bare and wh in ("when", "where"):
+                return f"{wh} {_without_preposition(clause.asked)}"
             if bare:
-                return (
-                    f"{wh} {_unstranded(clause.asked) if wh in ('when', 'where') else clause.asked}"
-                )
+                return f"{wh} {clause.asked}"
         if draw < 0.1 and self.owner and not self.clauses and len(self.owner.split()) > 2:
             tie = f"{be(rng.random() < 0.5, rng)} {rng.choice(phrases.TIES)}"
             return f"{self.owner} {rng.choice(('has', 'have', tie, tie))} {which} {self.head}"
@@ -113,7 +114,7 @@ def _joined(clauses: list[str], rng: random.Random) -> str:
     return rng.choice((" ", " and ")).join(clauses)
 
 
-def _unstranded(asked: str) -> str:
-    """ "When was it built", not "when was it built in"."""
+def _without_preposition(asked: str) -> str:
+    """Drop a last preposition: "when was it built", not "when was it built in"."""
     words = asked.split()
     return " ".join(words[:-1] if words[-1] in ("in", "on", "at") else words)

@@ -1,36 +1,38 @@
-"""Words that mean about the same, as a pretrained encoder sees them."""
+"""Find words that mean about the same, by a pretrained encoder's vectors."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
 from hoptrail.answering.confidence.coverage import word_vector
-from hoptrail.english import morphology
+from hoptrail.english.morphology import is_content_word, noun_lemma, verb_lemma
+from hoptrail.english.phrases import PROTOTYPES
 from hoptrail.policy.encoder.phrases import Floats, Phrases, unit
 
 _SHORTLIST = 24
-_LEAST_LIKENESS = 0.38
-_SHORTEST = 3
+_MIN_SIMILARITY = 0.38
+_MIN_PROTOTYPE_SIMILARITY = 0.3
+_MIN_WORD_LENGTH = 3
 _COMMON_WORDS = 4000
-
-# The names are only there to show the encoder what names of people and of places look like.
-_PROTOTYPES = {
-    "who": "john mary david sarah michael james maria robert anna smith jones person employee",
-    "where": "london texas france india paris california canada tokyo city county country place",
-}
-_LEAST_RESEMBLANCE = 0.3
 
 
 class Thesaurus:
-    """Likeness is the mean of two cosines, of input embeddings and of the encoder's output.
+    """Synonyms among the words of an encoder's vocabulary.
 
-    The first is free, and makes a shortlist. The second knows more, and is fetched by `prepare`.
+    Similarity is the mean of two cosines: of input embeddings, and of the encoder's output. The
+    first
+    costs nothing, and makes a shortlist. The second is better, and is computed by `prepare`.
 
     Args:
         vocabulary: The encoder's tokens, the most frequent first.
-        embed: The encoder's unit vector for each text.
+        phrases: Its input embeddings.
+        embed: Gives its unit vector, [hidden], for each text.
+
+    Attributes:
+        nouns: Frequent singular nouns.
     """
 
     def __init__(
@@ -40,25 +42,22 @@ class Thesaurus:
         embed: Callable[[Sequence[str]], Sequence[Floats]],
     ) -> None:
         plain = dict.fromkeys(token.lstrip("▁Ġ") for token in vocabulary)
-        spelled = (w for w in plain if len(w) >= _SHORTEST and w.isalpha() and w.islower())
-        self._words = [word for word in spelled if morphology.known(word)]
-        self._phrases, self._embed = phrases, embed
+        spelled = (w for w in plain if len(w) >= _MIN_WORD_LENGTH and w.isalpha() and w.islower())
+        self._words = [word for word in spelled if is_content_word(word)]
+        self._static, self._embed = partial(word_vector, phrases), embed
         self._table = unit(np.array([self._static(word) for word in self._words or ["word"]]))
         self._vectors: dict[str, Floats] = {}
         self._shortlists: dict[str, list[str]] = {}
-        self._prototypes = {wh: self._static(text) for wh, text in _PROTOTYPES.items()}
+        self._prototypes = {wh: self._static(text) for wh, text in PROTOTYPES.items()}
         common = self._words[:_COMMON_WORDS]
-        self.nouns = [word for word in common if morphology.noun(word) == word] or ["thing"]
-
-    def _static(self, text: str) -> Floats:
-        return word_vector(self._phrases, text)
+        self.nouns = [word for word in common if noun_lemma(word) == word] or ["thing"]
 
     def prepare(self, words: Iterable[str]) -> None:
-        """Look the words up, all at once."""
+        """Shortlist the synonyms of some words, and embed them all in one batch."""
         new = [word for word in dict.fromkeys(words) if word not in self._shortlists]
         for word in new:
             scores = self._table @ self._static(word)
-            count = min(_SHORTLIST, len(self._words)) if morphology.known(word) else 0
+            count = min(_SHORTLIST, len(self._words)) if is_content_word(word) else 0
             nearest = np.argpartition(-scores, min(count, len(scores) - 1))[:count]
             self._shortlists[word] = [self._words[i] for i in sorted(nearest)]
         listed = dict.fromkeys(w for word in new for w in (word, *self._shortlists[word]))
@@ -66,36 +65,36 @@ class Thesaurus:
         for word, vector in zip(missing, self._embed(missing), strict=True):
             self._vectors[word] = unit(np.concatenate([unit(self._static(word)), vector]))
 
-    def likeness(self, first: str, second: str) -> float:
-        """Of two words that are prepared, or are near one that is."""
+    def similarity(self, first: str, second: str) -> float:
+        """Return the similarity of two words that are prepared, or shortlisted for one that is."""
         return float(self._vectors[first] @ self._vectors[second])
 
-    def near(self, word: str) -> dict[str, float]:
-        """Other words for a prepared one, with their likeness. Its own inflections are left out."""
-        own = {morphology.noun(word), morphology.verb(word)} - {None}
+    def synonyms(self, word: str) -> dict[str, float]:
+        """Return a prepared word's synonyms with their similarity, without its own inflections."""
+        own = {noun_lemma(word), verb_lemma(word), None}
         return {
-            other: likeness
+            other: similarity
             for other in self._shortlists.get(word, ())
-            if (likeness := self.likeness(word, other)) >= _LEAST_LIKENESS
-            and not {morphology.noun(other), morphology.verb(other)} - {None} <= own
+            if (similarity := self.similarity(word, other)) >= _MIN_SIMILARITY
+            and not {noun_lemma(other), verb_lemma(other)} <= own
         }
 
-    def themes(self, groups: Sequence[Sequence[str]], count: int) -> list[str]:
-        """Nouns near several groups of prepared words, as "car" is to "wheel" and "drive"."""
+    def common_nouns(self, groups: Sequence[Sequence[str]], count: int) -> list[str]:
+        """Return nouns near several groups of prepared words, as "car" is to "wheel" and "drive"."""
         listed = dict.fromkeys(w for g in groups for word in g for w in self._shortlists[word])
         scores = {}
         for word in listed:
-            likeness = sorted(max(self.likeness(word, own) for own in group) for group in groups)
+            closest = sorted(max(self.similarity(word, own) for own in group) for group in groups)
             derived = any(word[:4] == own[:4] for group in groups for own in group)
-            if morphology.noun(word) and len(groups) > 2 and likeness[-1] < 0.55 and not derived:
-                scores[word] = sum(likeness[-5:-1])
+            if noun_lemma(word) and len(groups) > 2 and closest[-1] < 0.55 and not derived:
+                scores[word] = sum(closest[-5:-1])
         return sorted(scores, key=lambda word: -scores[word])[:count]
 
     def question_word(self, names: Sequence[str]) -> str:
-        """ "Who" for what sound like people, "where" for places, and otherwise "what"."""
+        """Return "who" for what sound like people, "where" for places, and otherwise "what"."""
         if not names:
             return "what"
         vectors = np.array([self._static(name) for name in names])
         scores = {wh: float(np.median(vectors @ p)) for wh, p in self._prototypes.items()}
         best = max(scores, key=scores.__getitem__)
-        return best if scores[best] >= _LEAST_RESEMBLANCE else "what"
+        return best if scores[best] >= _MIN_PROTOTYPE_SIMILARITY else "what"
