@@ -53,7 +53,7 @@ class PlanSampler:
         self._holders = lru_cache(None)(lambda hop: self._graph.holders(hop, _MAX_HOLDERS))
 
     def _popularity(self, hop: Hop) -> float:
-        """Return a first hop's weight. It grows slowly with use, so rare relations are drawn too."""
+        """Return a first hop's weight. It grows slowly with use, so rare ones are drawn too."""
         relation = self._graph.schema.relations[hop.relation]
         owners = relation.sources if hop.direction == "forward" else relation.targets
         weight: float = (owners * relation.triples) ** (0.3 if self._large else 0.1)

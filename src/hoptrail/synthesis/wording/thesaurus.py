@@ -80,7 +80,7 @@ class Thesaurus:
         }
 
     def common_nouns(self, groups: Sequence[Sequence[str]], count: int) -> list[str]:
-        """Return nouns near several groups of prepared words, as "car" is to "wheel" and "drive"."""
+        """Return nouns near several groups of prepared words: "car" for "wheel" and "drive"."""
         listed = dict.fromkeys(w for g in groups for word in g for w in self._shortlists[word])
         scores = {}
         for word in listed:
