@@ -1,7 +1,7 @@
 import numpy as np
 
 import hoptrail
-from hoptrail.diagnosis.teachers.reply_cache import ReplyCache
+from hoptrail.diagnosis.teachers.language_model import ReplyCache
 from hoptrail.store import array_cache
 
 PROMPT = [{"role": "user", "content": "which is right?"}]

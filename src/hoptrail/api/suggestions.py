@@ -24,7 +24,7 @@ from hoptrail.training.settings import Settings
 _GUESSES = 5
 
 
-class _Uncertainty(NamedTuple):
+class _Unsure(NamedTuple):
     """How unsure the model is of a question. Those that one answer would settle share a `kind`."""
 
     amount: float
@@ -77,15 +77,13 @@ def suggest(
 
 def _uncertainty(
     answerer: Answerer, _: Question, space: PlanSpace, __: Tree, ranked: Sequence[Candidate]
-) -> _Uncertainty | None:
+) -> _Unsure | None:
     """Return how unsure the model is of a question, or None where no answer could help."""
     assessment = answerer.assessor.assess(space, ranked)
     if assessment.cause in ("no entity", "inexpressible"):
         return None
     rivals = sorted(structure(space.grammar, candidate.state.plan) for candidate in ranked[:2])
-    return _Uncertainty(
-        1 - assessment.confidence, tuple(sorted(map(stem, assessment.words)) or rivals)
-    )
+    return _Unsure(1 - assessment.confidence, tuple(sorted(map(stem, assessment.words)) or rivals))
 
 
 def _record(answerer: Answerer, question: Question, alike: int) -> dict[str, Any]:

@@ -115,7 +115,7 @@ class Prompt:
             raise InputError(f"{command} takes nothing after it.\nFor names, use /answer A | B.")
         if command == "/use":
             return self._ask(
-                self._last.question, _topics_with_choice(self._last, argument, self._last_topics)
+                self._last.question, _new_topics(self._last, argument, self._last_topics)
             )
         correction: dict[str, Any]
         if command == "/answer":
@@ -124,7 +124,7 @@ class Prompt:
             correction = {"answers": []}
         else:
             correction = {
-                "sparql": _picked_sparql(self._last, argument if command == "/pick" else None)
+                "sparql": _sparql_of(self._last, argument if command == "/pick" else None)
             }
         record = self._engine.correct(
             self._last.question, self._corrections, topics=self._last_topics, **correction
@@ -141,7 +141,7 @@ def _answers(argument: str) -> list[str]:
     return list(filter(None, names))
 
 
-def _topics_with_choice(answer: Answer, number: str, topics: Sequence[Any]) -> list[Any]:
+def _new_topics(answer: Answer, number: str, topics: Sequence[Any]) -> list[Any]:
     """Return the topics, with the offered node of this number in place of its namesakes."""
     nodes = {str(n): node for n, node in enumerate(offered_nodes(answer), 1)}
     if number not in nodes:
@@ -153,7 +153,7 @@ def _topics_with_choice(answer: Answer, number: str, topics: Sequence[Any]) -> l
     return [*(topic for topic in topics if topic not in replaced), {"id": node["id"]}]
 
 
-def _picked_sparql(answer: Answer, number: str | None) -> str:
+def _sparql_of(answer: Answer, number: str | None) -> str:
     if number is None:
         if answer.sparql is None or answer.status == "no_answer":
             raise InputError("no answer was given.\nGive the right one with /answer, or /none.")

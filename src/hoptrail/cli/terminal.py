@@ -44,7 +44,7 @@ class LogHandler(logging.Handler):
         )
 
 
-def _progress_text(progress: Progress) -> str:
+def _text(progress: Progress) -> str:
     words = progress.stage + (f" {progress.done}/{progress.total}" if progress.total > 1 else "")
     if progress.seconds_left is None:
         return words
@@ -65,12 +65,10 @@ def showing_progress() -> Iterator[Callable[[Progress], None]]:
         shown = time.monotonic()
         if interactive:
             line = Table.grid(padding=(0, 1))
-            line.add_row(
-                ProgressBar(progress.total, progress.done, 24), Text(_progress_text(progress))
-            )
+            line.add_row(ProgressBar(progress.total, progress.done, 24), Text(_text(progress)))
             live.update(line, refresh=True)
         else:
-            print_message(_progress_text(progress))
+            print_message(_text(progress))
 
     with live if interactive else nullcontext():
         yield show

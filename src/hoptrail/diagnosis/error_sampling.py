@@ -77,9 +77,8 @@ class ErrorSampler:
             items: Questions with their gold plans. Where the plan is None, search finds one from
                 the answers. Failing that, the errors are None.
         """
-        jobs = batches_by_length(
-            [question.text for question, _ in items], self.answerer.job, self.seed
-        )
+        texts = [question.text for question, _ in items]
+        jobs = batches_by_length(texts, self.answerer.job, self.seed)
         for found in parallel_map(lambda job: self._job(items, job), jobs):
             yield from found.items()
 
@@ -124,8 +123,8 @@ class ErrorSampler:
             return None
         plans = list(dict.fromkeys([*proposed, gold]))
         case = GoldExample(question, structured_plan(space, gold.state))
-        structured_plans = [structured_plan(space, branch.state) for branch in plans]
-        same = [structured.structure == case.gold.structure for structured in structured_plans]
+        described = [structured_plan(space, branch.state) for branch in plans]
+        same = [structured.structure == case.gold.structure for structured in described]
         right = [_outcome(branch) == _outcome(gold) for branch in plans]
         probabilities = plan_probabilities(tree, plans, search)
 
@@ -138,12 +137,12 @@ class ErrorSampler:
         if errors and question.answers is not None:
             answer_f1 = Target(space, self.answerer.linker, question).answer_f1
             errors = [i for i in errors if answer_f1(plans[i].state) <= answer_f1(gold.state)]
-        likeliest = {structured_plans[i].structure: structured_plans[i] for i in errors}
-        counts = Counter(structured_plans[i].structure for i in errors)
+        likeliest = {described[i].structure: described[i] for i in errors}
+        counts = Counter(described[i].structure for i in errors)
         return QuestionErrors(
             case,
             float(sum(p for p, *both in zip(probabilities, same, right, strict=True) if all(both))),
-            structured_plans[int(probabilities.argmax())],
+            described[int(probabilities.argmax())],
             tuple(
                 SampledError(likeliest[key], n / settings.samples)
                 for key, n in counts.most_common()

@@ -47,18 +47,11 @@ class GoldExample:
 
 def structured_plan(space: PlanSpace, state: State) -> StructuredPlan:
     """Return a finished plan's structure, names and implied values."""
-    legal_steps = state.steps_taken()
-    mentions = [
-        space.mentions[legal_step.mention] for legal_step in legal_steps if legal_step.mention >= 0
-    ]
-    unnamed = (legal_step.step for legal_step in legal_steps if legal_step.mention < 0)
-    values = (getattr(step, "operand", getattr(step, "terms", None)) for step in unnamed)
-    return StructuredPlan(
-        state.plan,
-        structure(space.grammar, state.plan),
-        tuple(mention.text for mention in mentions),
-        "; ".join(repr(value) for value in values if value),
-    )
+    taken = state.steps_taken()
+    names = tuple(space.mentions[legal.mention].text for legal in taken if legal.mention >= 0)
+    unnamed = (legal.step.named_terms for legal in taken if legal.mention < 0)
+    implied = "; ".join(map(repr, filter(None, unnamed)))
+    return StructuredPlan(state.plan, structure(space.grammar, state.plan), names, implied)
 
 
 def by_structure(cases: Iterable[GoldExample]) -> dict[str, list[GoldExample]]:

@@ -2,21 +2,47 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
+from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from hoptrail.reports.svg import BLUE, GREY, ORANGE, PALE, inline
 from hoptrail.reports.wording import ERRORS
 
 Json = Mapping[str, Any]
 
 _SIZE = (5.2, 2.7)  # inches
+
+
+BLUE, ORANGE, GREY, PALE, INK = "#2563a8", "#d9730d", "#8a94a3", "#b9cde6", "#1f2733"
+
+_STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "text.color": INK,
+    "font.size": 10,
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    "axes.edgecolor": "#c5ccd6",
+    "axes.labelcolor": "#566172",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "xtick.color": "#566172",
+    "ytick.color": "#566172",
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "legend.frameon": False,
+    "savefig.transparent": True,
+}
 
 
 def separability(drawn: Json) -> Markup:
@@ -34,7 +60,7 @@ def separability(drawn: Json) -> Markup:
         axes.set_aspect("equal", adjustable="datalim")
         axes.margins(0.1)
         axes.spines[:].set_visible(True)
-    return inline(figure, f"Separability of pair {drawn['pair'] + 1}", tips)
+    return _svg(figure, f"Separability of pair {drawn['pair'] + 1}", tips)
 
 
 def gold_probability(analysis: Json) -> Markup:
@@ -47,7 +73,7 @@ def gold_probability(analysis: Json) -> Markup:
     axes.bar_label(bars, [f"{count:,}" for count in counts], padding=2)
     axes.set_xticks(edges)
     _unscaled(axes)
-    return inline(figure, "Histogram of gold-plan probability")
+    return _svg(figure, "Histogram of gold-plan probability")
 
 
 def agreement(analysis: Json, measure: str) -> Markup:
@@ -60,7 +86,7 @@ def agreement(analysis: Json, measure: str) -> Markup:
     axes.bar_label(bars, fmt="%.2f", padding=2)
     _columns(axes, rows, "edges")
     axes.set_ylim(0, 1.12 * max([1, *values]))
-    return inline(figure, f"The {name} by the size of the gold plan")
+    return _svg(figure, f"The {name} by the size of the gold plan")
 
 
 def errors(counts: Mapping[str, int]) -> Markup:
@@ -72,7 +98,7 @@ def errors(counts: Mapping[str, int]) -> Markup:
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.margins(x=0.15)
     axes.invert_yaxis()
-    return inline(figure, "Main-path against filter errors")
+    return _svg(figure, "Main-path against filter errors")
 
 
 def delta_q(rows: Sequence[Json]) -> Markup:
@@ -93,7 +119,7 @@ def delta_q(rows: Sequence[Json]) -> Markup:
     _columns(axes, rows, "hop")
     axes.set(ylim=(-0.04, 1.16), yticks=[0, 0.5, 1])
     figure.legend(loc="outside upper center", ncols=3, handletextpad=0, columnspacing=1)
-    return inline(figure, "The gap in value between right and wrong relations, by hop")
+    return _svg(figure, "The gap in value between right and wrong relations, by hop")
 
 
 def path_diversity(analysis: Json) -> Markup:
@@ -103,7 +129,7 @@ def path_diversity(analysis: Json) -> Markup:
     axes.hist(analysis["distances"], 20, range=reach, rwidth=0.9, color=PALE)
     axes.axvline(analysis["mean"], color=BLUE)
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
-    return inline(figure, "Histogram of path diversity")
+    return _svg(figure, "Histogram of path diversity")
 
 
 def _blank(across: str, up: str) -> tuple[Figure, Axes]:
@@ -122,3 +148,41 @@ def _unscaled(axes: Axes) -> None:
     axes.set_yticks([])
     axes.spines["left"].set_visible(False)
     axes.margins(y=0.12)
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Apply our style, whatever the user's matplotlibrc says, and restore theirs afterwards."""
+    with matplotlib.rc_context():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_STYLE)
+        yield
+
+
+def _svg(figure: Figure, label: str, tips: Mapping[str, Sequence[str]] | None = None) -> Markup:
+    """Return a figure as one `<svg>` element that scales with the page.
+
+    Args:
+        figure: A finished figure.
+        label: For screen readers. It must differ between figures, since it seeds their ids.
+        tips: By the `gid` of a set of markers, the text to show over each.
+    """
+    written = io.BytesIO()
+    with matplotlib.rc_context({"svg.hashsalt": label}):
+        figure.savefig(written, format="svg")
+    root = ElementTree.fromstring(written.getvalue())
+    for element in root.iter():  # HTML has no use for namespaces
+        element.tag = _local(element.tag)
+        element.attrib = {_local(name): value for name, value in element.attrib.items()}
+    for metadata in root.findall("metadata"):
+        root.remove(metadata)
+    for group in list(root.iter("g")):
+        texts = (tips or {}).get(group.attrib.pop("id", ""), ())  # every figure has the same ids
+        for marker, text in zip(list(group.iter("use")), texts, strict=False):
+            ElementTree.SubElement(marker, "title").text = text
+    root.attrib = {"viewBox": root.attrib["viewBox"], "role": "img", "aria-label": label}
+    return Markup(ElementTree.tostring(root, encoding="unicode"))
+
+
+def _local(name: str) -> str:
+    return name.rpartition("}")[2]

@@ -9,7 +9,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hoptrail.english.inflection import counted
 from hoptrail.reports import figures, wording
-from hoptrail.reports.svg import styled
 
 MAX_ROWS = 2000  # of a list: beyond that, browsers slow down and nobody reads on
 
@@ -29,7 +28,7 @@ def render(title: str, diagnosis: Mapping[str, Any]) -> str:
         "percent": "{:.0%}".format,
         "fixed": lambda value, places=1: f"{value:.{places}f}",
     }
-    with styled():
+    with figures.styled():
         return environment.get_template("report.html").render(
             diagnosis,
             title=title,

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
+import re
 import typing
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from hoptrail.answering.answer import Status
 from hoptrail.answering.confidence.coverage import CoverageChecker, WordCoverage
-from hoptrail.answering.confidence.inexpressible import inexpressible
 from hoptrail.answering.ranking import Candidate
+from hoptrail.english.cues import INEXPRESSIBLE_KINDS
 from hoptrail.english.words import STOP_WORDS
 from hoptrail.graph.terms import Literal
 from hoptrail.model.calibrator import Calibrator, ConfidenceFeatures
@@ -22,6 +23,7 @@ from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import State
 from hoptrail.plans.mentions import Mention
 from hoptrail.plans.steps import Follow, Start, Step, Stop
+from hoptrail.plans.wording import word_plan
 from hoptrail.policy.protocol import Policy
 
 DeclineCause = typing.Literal["no entity", "no relation", "inexpressible"]
@@ -31,6 +33,10 @@ _MIN_LINK, _STRONG_LINK = 0.1, 0.8
 _RERANKED, _UNMET, _UNASKED = 12, 2.5, 2.0
 _MAX_ODDS, _FEW_RELATIONS = 1000, 10
 _SPELLING = "Spell a name as the graph does, or give it as a topic."
+
+
+_NAME = 0.5  # the least score of a mention whose words are no cue
+_CUES = [re.compile(kind.cue, re.IGNORECASE) for kind in INEXPRESSIBLE_KINDS]
 
 
 class Assessment(NamedTuple):
@@ -128,31 +134,29 @@ class Assessor:
             return Assessment("no_answer", reason, 0.0, {}, "no entity", unknown or words)
         state = candidates[0].state
         coverage, unused = self._coverage.check(space, state), _unused_mentions(space, state)
-        used = space.used(state)
+        used, words = space.used(state), coverage.unexplained
         signs = _features(candidates[0], coverage, used, bool(unused))
         confidence = self.calibrator.confidence(signs)
 
         def declined(cause: DeclineCause, reason: str, words: tuple[str, ...] = ()) -> Assessment:
             return Assessment("no_answer", reason, confidence, signs, cause, words)
 
-        if kind := inexpressible(space, state, self._coverage.is_familiar):
+        if kind := _inexpressible(space, state, self._coverage.is_familiar):
             return declined("inexpressible", f"{kind}.")
         unlinked = not space.topics and not any(m.kind != "type" and _is_linked(m) for m in used)
-        unanswerable = "foreign" in signs and self._should_decline(
-            space, state, coverage.unexplained, confidence
-        )
+        unanswerable = "foreign" in signs and self._nothing_fits(space, state, words, confidence)
         if unlinked and not unused and (coverage.names or (unanswerable and "weak link" in signs)):
-            words = coverage.names or coverage.unexplained
+            words = coverage.names or words
             reason = f"no entity of the graph was found for {_quoted([' '.join(words)])}."
             return declined("no entity", f"{reason} {_SPELLING}", words)
         if coverage.relation_missing or (unanswerable and not unused):
-            reason = f"the graph has no relation that fits {_quoted(coverage.unexplained)} here."
-            return declined("no relation", reason, coverage.unexplained)
+            reason = f"the graph has no relation that fits {_quoted(words)} here."
+            return declined("no relation", reason, words)
         reason = "; ".join(_unsure_reasons(space, candidates, coverage, unused, confidence))
         status: Status = "unsure" if reason else "answered"
-        return Assessment(status, reason or None, confidence, signs, None, coverage.unexplained)
+        return Assessment(status, reason or None, confidence, signs, None, words)
 
-    def _should_decline(
+    def _nothing_fits(
         self, space: PlanSpace, state: State, words: Sequence[str], confidence: float
     ) -> bool:
         """Return whether confidence is so low, and the words so unlike any relation, as to decline.
@@ -232,3 +236,23 @@ def _unsure_reasons(
 
 def _quoted(texts: Iterable[str]) -> str:
     return ", ".join(dict.fromkeys(f'"{text}"' for text in texts))
+
+
+def _inexpressible(space: PlanSpace, state: State, familiar: Callable[[str], bool]) -> str | None:
+    """Return why no plan can answer a question, or None if one might.
+
+    A cue is ignored inside a name, where training has solved questions that had it (`familiar`),
+    and where the plan reads a relation that stores such a thing as a fact.
+    """
+    for kind, pattern in zip(INEXPRESSIBLE_KINDS, _CUES, strict=True):
+        if not (found := pattern.search(space.text)):
+            continue
+        group = found.lastgroup or "cue"
+        names = (m.span for m in space.mentions if m.span and m.match[0] >= _NAME)
+        if any(start <= found.start(group) < end for start, end in names):
+            continue
+        if " " not in found[group] and all(map(familiar, WORD.findall(found[group]))):
+            continue
+        if not re.search(kind.stored, " ".join(word_plan(space.graph, state.plan)[1:]), re.I):
+            return f'"{found[group]}" {kind.reason}'
+    return None

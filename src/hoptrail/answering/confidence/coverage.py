@@ -19,15 +19,7 @@ from hoptrail.english.words import GENERIC_WORDS, GRAMMAR_WORDS, STOP_WORDS
 from hoptrail.graph.schema import Relation
 from hoptrail.graph.terms import Hop
 from hoptrail.model import usage as uses
-from hoptrail.model.usage import (
-    ANY_WORD,
-    SOLVED,
-    STEP_PREFIX,
-    UNSOLVED,
-    WORD,
-    WordUsage,
-    stems,
-)
+from hoptrail.model.usage import ANY_WORD, SOLVED, STEP_PREFIX, UNSOLVED, WORD, stems
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import State
@@ -85,7 +77,7 @@ def word_vector(phrases: Phrases, text: str) -> Floats:
 class CoverageChecker:
     """Matches words to parts by training counts, the graph's labels and embedding similarity."""
 
-    def __init__(self, grammar: Grammar, usage: WordUsage, phrases: Phrases | None) -> None:
+    def __init__(self, grammar: Grammar, usage: uses.WordUsage, phrases: Phrases | None) -> None:
         self._grammar, self._graph = grammar, grammar.graph
         self._usage, self._phrases = usage, phrases
         self._required_parts = lru_cache(1 << 14)(self._required_parts_of)
@@ -112,18 +104,16 @@ class CoverageChecker:
         relations = [part for part in parts if not part.startswith(STEP_PREFIX)]
         asked = sum(any(self._asks(word, part) for word in words - _GRAMMAR) for part in relations)
         cased = any(word[0].islower() for word in found)
-        required = (part for word in unexplained for part in self._required_parts(stem(word[0])))
+        texts = [word[0] for word in unexplained]
+        names = (word[0] for word in unexplained if _name_like(word[0], cased and word.start() > 0))
+        required = [self._required_parts(word) for word in set(map(stem, texts))]
         return WordCoverage(
-            tuple(dict.fromkeys(word[0] for word in unexplained)),
-            tuple(
-                word[0] for word in unexplained if _name_like(word[0], cased and word.start() > 0)
-            ),
-            sum(
-                bool(self._required_parts(word)) for word in {stem(word[0]) for word in unexplained}
-            ),
-            asked / len(relations) if relations else float(bool(typed)),
-            any(map(self._is_missing, required)),
-            max(map(self._difficulty, words - _FILLER), default=0.0),
+            unexplained=tuple(dict.fromkeys(texts)),
+            names=tuple(names),
+            unmet=sum(map(bool, required)),
+            support=asked / len(relations) if relations else float(bool(typed)),
+            relation_missing=any(self._is_missing(part) for parts in required for part in parts),
+            difficulty=max(map(self._difficulty, words - _FILLER), default=0.0),
         )
 
     def are_unrelated(self, words: Sequence[str], relations: Iterable[str]) -> bool:

@@ -18,6 +18,7 @@ from hoptrail.cli.output.answers import answer_lines, ask_lines
 from hoptrail.cli.output.training import training_lines
 from hoptrail.cli.terminal import print_message, print_result, showing_progress
 from hoptrail.errors import InputError
+from hoptrail.storage import cache_folder
 
 _DEMO_SHOWN = 6
 _DEMO_QUESTION = "What is the capital of Peru?"
@@ -30,7 +31,6 @@ def demo(
     port: serving.Port = 8000,
 ) -> None:
     """Learn a small graph of the Americas, then answer new questions about it."""
-    from hoptrail.ingest.importing import cache_folder
     from hoptrail.server import running
 
     if serve:
@@ -40,9 +40,8 @@ def demo(
     source, unseen = data / "graph.ttl", data / "unseen.jsonl"
     model = out or cache_folder().parent / "demo-model"
     graph = hoptrail.open_graph(source)
-    print_message(
-        f"The countries and rivers of the Americas: {summaries.counts(hoptrail.info(graph))}."
-    )
+    size = summaries.counts(hoptrail.info(graph))
+    print_message(f"The countries and rivers of the Americas: {size}.")
     print_message("Learning it from model-written questions and their answers.")
     with showing_progress() as show:
         report = hoptrail.train(

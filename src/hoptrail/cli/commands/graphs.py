@@ -13,6 +13,7 @@ from hoptrail.cli import options
 from hoptrail.cli.output import graphs as summaries
 from hoptrail.cli.terminal import print_result, printable
 from hoptrail.errors import InputError
+from hoptrail.storage import cache_folder
 
 
 def import_(
@@ -76,8 +77,6 @@ def cache(
     as_json: options.AsJson = False,
 ) -> None:
     """Show or clear what is kept of opened graphs, of compiled models and of teachers' replies."""
-    from hoptrail.ingest.importing import cache_folder
-
     entries, folder = hoptrail.cache(graph, clear=clear), cache_folder().parent
     print_result(
         [json.dumps(entries)] if as_json else summaries.cache_lines(folder, entries, clear)

@@ -10,15 +10,14 @@ from rapidfuzz.distance import Levenshtein
 
 from hoptrail.graph.terms import Hop
 from hoptrail.plans.legal.grammar import Grammar
-from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Start, Step, Stop, Top
-from hoptrail.plans.structure import outline
+from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Start, Stop, Top
 
 ErrorKind = typing.Literal["main_path", "filter", "inexact_gold", "no_gold"]
 
 
 def edges(grammar: Grammar, plan: Plan) -> set[Hop]:
     """Return the directed relations that a plan uses. One that is stored both ways counts once."""
-    return {grammar.canonical(hop._replace(repeat=False)) for step in plan for hop in _hops(step)}
+    return {grammar.canonical(hop._replace(repeat=False)) for step in plan for hop in step.hops}
 
 
 def edge_hit_rate(grammar: Grammar, chosen: Plan, gold: Plan) -> float | None:
@@ -36,7 +35,7 @@ def edit_distance(grammar: Grammar, chosen: Plan, gold: Plan) -> int:
     def outlines(plan: Plan) -> Iterator[str]:
         steps = (step for step in plan if not isinstance(step, Stop))
         for conditions, run in groupby(steps, lambda step: isinstance(step, Keep | During)):
-            lines = [outline(grammar, step) for step in run]
+            lines = [step.structure(grammar.canonical) for step in run]
             yield from sorted(lines) if conditions else lines
 
     return Levenshtein.distance(list(outlines(chosen)), list(outlines(gold)))
@@ -54,19 +53,10 @@ def error_kind(grammar: Grammar, chosen: Plan, gold: Plan) -> ErrorKind:
                 case Start(terms, instances):
                     yield frozenset(terms), instances
                 case Follow() | Reduce():
-                    yield outline(grammar, step)
+                    yield step.structure(grammar.canonical)
+                case Keep() | During() | Top() | Stop():
+                    pass
+                case _:
+                    typing.assert_never(step)
 
     return "filter" if list(main_path(chosen)) == list(main_path(gold)) else "main_path"
-
-
-def _hops(step: Step) -> tuple[Hop, ...]:
-    match step:
-        case Follow(hop):
-            return (hop,)
-        case Keep(path) | Reduce(_, path):
-            return path
-        case Top(order):
-            return order.path
-        case During(begin, end):
-            return tuple(hop for hop in (begin, end) if hop)
-    return ()

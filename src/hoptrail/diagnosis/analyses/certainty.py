@@ -58,8 +58,8 @@ def hop_values(tree: Tree, gold: Branch, equals: Sequence[Branch] = ()) -> list[
         values = tree.expand(parent).values
         wrong = [
             float(values[choice])
-            for choice, legal_step in enumerate(parent.legal_steps)
-            if isinstance(legal_step.step, Follow) and parent.children.get(choice) not in good
+            for choice, legal in enumerate(parent.legal_steps)
+            if isinstance(legal.step, Follow) and parent.children.get(choice) not in good
         ]
         if wrong:
             found.append(HopValues(hop, child.value, fmean(wrong), max(wrong)))
@@ -69,16 +69,16 @@ def hop_values(tree: Tree, gold: Branch, equals: Sequence[Branch] = ()) -> list[
 def delta_q_by_hop(found: Iterable[HopValues]) -> list[dict[str, Any]]:
     """Return, for each hop, the mean values of right and wrong steps, and their gap ΔQ."""
     by_hop: dict[int, list[HopValues]] = {}
-    for values_at_hop in found:
-        by_hop.setdefault(values_at_hop.hop, []).append(values_at_hop)
+    for at_hop in found:
+        by_hop.setdefault(at_hop.hop, []).append(at_hop)
     return [
         {
             "hop": hop,
             "questions": len(group),
-            "right": fmean(values_at_hop.right for values_at_hop in group),
-            "wrong": fmean(values_at_hop.wrong for values_at_hop in group),
-            "best_wrong": fmean(values_at_hop.rival for values_at_hop in group),
-            "delta_q": fmean(values_at_hop.right - values_at_hop.wrong for values_at_hop in group),
+            "right": fmean(at_hop.right for at_hop in group),
+            "wrong": fmean(at_hop.wrong for at_hop in group),
+            "best_wrong": fmean(at_hop.rival for at_hop in group),
+            "delta_q": fmean(at_hop.right - at_hop.wrong for at_hop in group),
         }
         for hop, group in sorted(by_hop.items())
     ]

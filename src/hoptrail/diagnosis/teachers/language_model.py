@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Protocol, TypeVar
 
 from hoptrail.diagnosis.teachers import prompts
 from hoptrail.diagnosis.teachers.prompts import Message
 from hoptrail.diagnosis.teachers.protocol import ClassifyRequest, Side, TeacherError, WriteRequest
-from hoptrail.diagnosis.teachers.reply_cache import ReplyCache
+from hoptrail.errors import HoptrailError
+from hoptrail.storage import cache_folder, replace_file
 
 T = TypeVar("T")
 
@@ -31,6 +36,44 @@ _EASY = {
 }
 
 _log = logging.getLogger("hoptrail")
+
+
+_FORMAT = 1
+
+
+class ReplyCache:
+    """Keeps each reply in a file of its own, named by a hash of the teacher and the prompt."""
+
+    def __init__(self, identity: str) -> None:
+        self._identity, self._folder = identity, cache_folder() / "teacher-replies"
+        self._writable = True
+
+    def get(self, prompt: Sequence[Message]) -> str | None:
+        """Return the kept reply to a prompt; None where there is none, or its file is damaged."""
+        try:
+            return str(json.loads(self._path(prompt).read_bytes())["reply"])
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+
+    def put(self, prompt: Sequence[Message], reply: str) -> None:
+        """Keep a reply. A disk that refuses does not stop the run."""
+        if not self._writable:
+            return
+        try:
+            with replace_file(self._path(prompt)) as file:
+                file.write_text(json.dumps({"format": _FORMAT, "reply": reply}), encoding="utf-8")
+        except HoptrailError as error:
+            self._writable = False
+            _log.warning("The teacher's replies are not kept, because %s", error)
+
+    def forget(self, prompt: Sequence[Message]) -> None:
+        """Drop a reply that has proved worthless."""
+        with suppress(OSError):
+            self._path(prompt).unlink()
+
+    def _path(self, prompt: Sequence[Message]) -> Path:
+        key = json.dumps([_FORMAT, self._identity, prompt]).encode()
+        return self._folder / f"{hashlib.sha256(key).hexdigest()}.json"
 
 
 class Chat(Protocol):

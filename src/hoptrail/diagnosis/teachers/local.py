@@ -48,9 +48,7 @@ class LocalChat:
         self.identity = f"{name} {_version(name)}"
 
     def reply(self, prompt: Sequence[Message], tokens: int) -> str:
-        turns = [
-            turn | {"content": self._escape_control_tokens(turn["content"])} for turn in prompt
-        ]
+        turns = [turn | {"content": self._escaped(turn["content"])} for turn in prompt]
         inputs = self._tokenizer.apply_chat_template(
             turns,
             add_generation_prompt=True,
@@ -70,7 +68,7 @@ class LocalChat:
             ) from error
         return str(self._tokenizer.decode(output[0, length:], skip_special_tokens=True))
 
-    def _escape_control_tokens(self, text: str) -> str:
+    def _escaped(self, text: str) -> str:
         """Return the text with this model's control tokens escaped, so that they are only text."""
         return self._controls.sub(lambda found: escaped(found[0]), text)
 

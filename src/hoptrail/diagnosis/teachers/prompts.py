@@ -59,13 +59,11 @@ def classify_prompt(request: ClassifyRequest) -> list[Message]:
 def write_prompt(request: WriteRequest) -> list[Message]:
     """Return the chat that asks for a plan's question. The most alike example comes last."""
 
-    def plan_message(names: Sequence[str], plan: str) -> str:
+    def message(names: Sequence[str], plan: str) -> str:
         return f"Plan: {_quoted(plan)}\nNames: {', '.join(map(_quoted, names)) or 'none'}"
 
-    shown = [
-        (plan_message(s.names, s.plan), _quoted(s.question)) for s in reversed(request.samples)
-    ]
-    return _chat(_WRITE_TASK, shown, plan_message(request.names, request.plan))
+    shown = [(message(s.names, s.plan), _quoted(s.question)) for s in reversed(request.samples)]
+    return _chat(_WRITE_TASK, shown, message(request.names, request.plan))
 
 
 def _chat(task: str, shown: Sequence[tuple[str, str]], asked: str) -> list[Message]:
