@@ -16,7 +16,7 @@ import random
 import time
 import tomllib
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -38,12 +38,14 @@ from hoptrail.policy.loading import untrained_policy
 from hoptrail.search.settings import SearchSettings
 from hoptrail.search.tree import Tree
 from hoptrail.search.workers import batches_by_length, parallel_map
-from hoptrail.training.data.questions import training_questions
+from hoptrail.training.context import Training
+from hoptrail.training.data.questions import TrainingQuestion, training_questions
 from hoptrail.training.dr2 import gold_plan
-from hoptrail.training.fdport.search import ExampleSearch, TrainingQuestion
-from hoptrail.training.methods import MethodRunner
+from hoptrail.training.fdport.search import ExampleSearch
+from hoptrail.training.methods import run_method
 from hoptrail.training.objectives.learner import Learner
 from hoptrail.training.run.checkpoint import Checkpoint
+from hoptrail.training.run.identity import RunIdentity
 from hoptrail.training.run.stages import StageRunner
 from hoptrail.training.settings import read_settings
 
@@ -90,9 +92,9 @@ class Study:
         self.answerer = answerer = Answerer(self.graph, self.policy, "answer", SearchSettings())
         # Every row asks the same questions, so what does not depend on the model is remembered.
         answerer.linker.link = cache(answerer.linker.link)
-        answerer.grammar.reach = cache(answerer.grammar.reach)
+        answerer.grammar.available = cache(answerer.grammar.available)
         self.graph.common_values = cache(self.graph.common_values)
-        self.lessons, self.examples, self.confusable = self._kept("search", self._first_search)
+        self.items, self.examples, self.confusable = self._kept("search", self._first_search)
 
     def _path(self, name):
         return self.work / f"ablations-{name.replace('/', '-')}.pickle"
@@ -104,53 +106,42 @@ class Study:
             path.write_bytes(pickle.dumps(make()))
         return pickle.loads(path.read_bytes()) if path.exists() else None
 
-    def _course(self, settings, lessons, supply=None, state=None):
+    def _train(self, settings, items, searched=None, state=None):
         policy, answerer = self.policy, self.answerer
         fresh = untrained_policy(settings.model_dump(), "cpu")
         policy.network.load_state_dict(fresh.network.state_dict())
         answerer.settings = settings.training_search
         gc.freeze()
-        checkpoint = Checkpoint(self.work / "ablation", time.time())
-        journal = StageRunner(
-            checkpoint, lessons, time.monotonic(), settings.minutes, lambda _: None
+        checkpoint = Checkpoint(self.work / "ablation", RunIdentity(settings, None, self.graph, ()))
+        checkpoint.remove()  # a row that was interrupted starts again
+        stages = StageRunner(checkpoint, items, time.monotonic(), settings.minutes, lambda _: None)
+        stages.state = state or stages.state
+        teacher = partial(load_teacher, None, policy, "cpu")
+        run_method(
+            Training(stages, answerer, policy, settings, teacher, items, searched=searched), "cpu"
         )
-        journal.state = state or journal.state
-        course = MethodRunner(
-            journal,
-            answerer,
-            policy,
-            lessons,
-            (),
-            settings,
-            warm=False,
-            teacher=lambda: load_teacher(None, policy, "cpu"),
-            supply=supply,
-        )
-        course.run("cpu")
-        checkpoint.remove()
-        return journal.state
+        stages.finish()
+        return stages.state
 
     def _first_search(self):
         """Also fixes the confusable structures: those of the pilot's worst pairs in training."""
         settings = read_settings(COMMON | {"method": "fdport", "rounds": 2, "epochs": 2})
-        lessons = [
+        items = [
             TrainingQuestion(question) for question in read_valid_questions(self.files["train"])
         ]
-        self._course(settings, lessons)
+        self._train(settings, items)
         pilot = self.answerer
         examples = {}
-        for i, lesson, example in ExampleSearch(pilot, settings, True, "shared").explore(
-            lessons, 1e18
-        ):
-            lessons[i], examples[lesson.question.id] = replace(lesson, visits=0), example
-        known = [(x.question, gold_plan(x)) for x in lessons if gold_plan(x)]
+        for i, item, example in ExampleSearch(pilot, settings, True, "shared").run(items, 1e18):
+            items[i], examples[item.question.id] = replace(item, visits=0), example
+        known = [(x.question, gold_plan(x)) for x in items if gold_plan(x)]
         findings = ErrorSampler(pilot, settings.dr2).run(random.Random(0).sample(known, 1000))
         pairs = confused_pairs(finding for _, finding in findings if finding)[:CONFUSED_PAIRS]
-        return lessons, examples, {side.structure for pair in pairs for side in pair.sides}
+        return items, examples, {side.structure for pair in pairs for side in pair.sides}
 
-    def _supply(self, lessons, *_):
-        for i, lesson in enumerate(lessons):
-            yield i, replace(lesson, visits=lesson.visits + 1), self.examples[lesson.question.id]
+    def _searched(self, items):
+        for i, item in enumerate(items):
+            yield i, replace(item, visits=item.visits + 1), self.examples[item.question.id]
 
     def _shared_stages(self, settings):
         """What this seed's rows `dr2` and `full-flow` have done exactly as this row would."""
@@ -177,10 +168,10 @@ class Study:
         for stage, note in (("judging", "verdicts"), ("abducing", "inverse")):
             if stage not in same:
                 del state.notes[note]
-        del state.standings["model"], state.weights["model"]
+        del state.models["model"], state.weights["model"]
         if joined:
             state.stages["FD-PORT"] = flow.stages["training"]
-            state.standings["model"] = flow.standings["model"]
+            state.models["model"] = flow.models["model"]
             state.weights["model"] = flow.weights["model"]
         return state
 
@@ -189,13 +180,13 @@ class Study:
         fields = COMMON | {"first_round": 3000} | (THREE_SEEDS | ONE_SEED)[name]
         for key, value in tomllib.loads("\n".join(changes)).items():
             fields[key] = fields.get(key, {}) | value if isinstance(value, dict) else value
-        size = fields.pop("size", len(self.lessons))
+        size = fields.pop("size", len(self.items))
         settings = read_settings(fields, seed=int(seed))
 
         def train():
-            lessons = random.Random(0).sample(self.lessons, size)
+            items = random.Random(0).sample(self.items, size)
             shared = self._shared_stages(settings) if settings.repairs else None
-            return self._course(settings, lessons, self._supply, shared)
+            return self._train(settings, items, self._searched, shared)
 
         state = self._kept(row, train)
         Learner(self.policy, settings).take(state.weights["model"])
@@ -240,15 +231,15 @@ class Study:
             "questions": [len(rows), len(hard), sum(bool(row[0]) for row in rows)],
         }
 
-    def _one(self, answerer, lesson, tree):
+    def _one(self, answerer, item, tree):
         """F1, Hits@1 and the gold plan's probability. The gold plan plays no part in answering."""
         plans, search = propose_plans(tree, answerer.settings), answerer.settings
         if not plans:
             return 0.0, 0.0, 0.0
         answers = answers_of(self.graph, rank(tree, plans, search)[0].state).items
-        predicted, question = [Predicted(**item) for item in answers], lesson.question
+        predicted, question = [Predicted(**answer) for answer in answers], item.question
         score = score_answers(predicted, question, aliases(self.graph, question))
-        gold = lesson.gold and tree.walk(lesson.gold)
+        gold = item.gold and tree.walk(item.gold)
         chance = plan_probabilities(tree, plans, search)[plans.index(gold)] if gold in plans else 0
         return score.f1, score.hits_at_1, float(chance)
 

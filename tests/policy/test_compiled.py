@@ -10,18 +10,17 @@ import pytest
 
 import hoptrail
 from hoptrail.answering.answerer import Answerer
-from hoptrail.model.folder import FORMAT, KIND, Model, read_model, save_model
+from hoptrail.model.folder import Model, read_model, save_model
 from hoptrail.policy.encoder.compiled.policy import CompiledPolicy
 from hoptrail.search.beam import beam_search
 from hoptrail.search.tree import Tree
-from hoptrail.storage import MANIFEST, replace_folder
 from hoptrail.store import array_cache
 
 
 @pytest.fixture(scope="module")
 def saved(encoder, encoder_settings, tmp_path_factory):
     path = tmp_path_factory.mktemp("compiled") / "model"
-    save_model(Model(encoder.policy, "back", encoder.settings, encoder_settings.model_dump()), path)
+    save_model(Model(encoder.policy, encoder.settings, encoder_settings.model_dump()), path)
     yield read_model(path)
     shutil.rmtree(path)
 
@@ -79,30 +78,6 @@ def test_an_answer_depends_on_neither_its_batch_nor_the_questions_before_it(
     together = answers(questions)
     assert answers(questions[::-1]) == together[::-1]
     assert answers(questions[1:2]) == together[1:2]
-
-
-def test_a_model_from_before_compiling_answers_and_is_left_as_it_was(
-    engine, family_graph, family_model, unseen_questions, tmp_path
-):
-    with replace_folder(tmp_path / "old", KIND, FORMAT) as folder:
-        later = shutil.ignore_patterns(MANIFEST, "caution.json")
-        shutil.copytree(family_model, folder, ignore=later, dirs_exist_ok=True)
-        description = json.loads((folder / "model.json").read_text())
-        del description["search"]["answer_share"], description["checksums"]["caution.json"]
-        (folder / "model.json").write_text(json.dumps(description))
-    before = {path: path.stat().st_mtime_ns for path in (tmp_path / "old").rglob("*")}
-    text = unseen_questions[0]["question"]
-    answer = hoptrail.Engine(family_graph, tmp_path / "old").ask(text)
-    assert answer.answers
-    assert answer.answers == engine.ask(text).answers
-    assert {path: path.stat().st_mtime_ns for path in (tmp_path / "old").rglob("*")} == before
-
-
-def test_a_model_with_a_later_version_s_setting_is_not_called_damaged(tmp_path):
-    with replace_folder(tmp_path / "new", KIND, FORMAT) as folder:
-        (folder / "model.json").write_text(json.dumps({"search": {"novelty": 1}}))
-    with pytest.raises(hoptrail.InputError, match=r"lacks: novelty\.\nUpgrade hoptrail"):
-        read_model(tmp_path / "new")
 
 
 def test_a_cold_ask_imports_no_torch(family_file, family_model, unseen_questions):

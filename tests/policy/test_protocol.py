@@ -37,7 +37,7 @@ def saved(answerer, settings, tmp_path_factory):
     """Its settings name a backbone that is nowhere to be had."""
     path = tmp_path_factory.mktemp("saved") / "model"
     described = settings.model_dump() | {"backbone": str(path / "gone")}
-    save_model(Model(answerer.policy, "back", answerer.settings, described), path)
+    save_model(Model(answerer.policy, answerer.settings, described), path)
     yield path
     shutil.rmtree(path)
 
@@ -129,7 +129,7 @@ def test_special_tokens_in_a_question_are_only_text(answerer):
 
 def test_a_saved_model_answers_the_same_after_loading(answerer, saved, questions):
     loaded = load_model(saved)
-    again = Answerer(answerer.graph, loaded.policy, loaded.habit, loaded.search)
+    again = Answerer(answerer.graph, loaded.policy, "back", loaded.search)
     assert [again.answer(q) for q in questions] == [answerer.answer(q) for q in questions]
 
 

@@ -42,7 +42,7 @@ def drill(policy):
 
 @pytest.fixture(scope="module")
 def lessons(drill):
-    return drill.lessons(1, "seed", False, math.inf)
+    return drill.generate(1, "seed", False, math.inf)
 
 
 def test_the_plans_cover_every_relation_and_kind_of_step(drill, lessons):
@@ -64,7 +64,7 @@ def test_a_question_holds_its_names_and_has_its_plans_answers(drill, lessons):
 
 
 def test_a_seed_gives_the_same_questions_however_many_are_made(drill, lessons):
-    assert drill.lessons(0.1, "seed", False, math.inf) == lessons[:50]
+    assert drill.generate(0.1, "seed", False, math.inf) == lessons[:50]
     assert len({lesson.question.text for lesson in lessons}) > 0.95 * len(lessons)
 
 
@@ -90,7 +90,7 @@ def test_odd_names_and_relations_stay_text(policy, tmp_path):
         f"n{{{i}}} 's|{relation}|%s {i % 3}" for i in range(9) for relation in ("?", "部分", "a")
     ]
     (tmp_path / "odd.txt").write_text("\n".join(rows), "utf-8")
-    made = drill_on(hoptrail.open_graph(tmp_path / "odd.txt"), policy).lessons(0.1, "s", False, 60)
+    made = drill_on(hoptrail.open_graph(tmp_path / "odd.txt"), policy).generate(0.1, "s", False, 60)
     assert len(made) > 40
     assert all(
         topic.lower() in x.question.text.lower() for x in made for topic in x.question.topics

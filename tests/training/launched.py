@@ -13,7 +13,8 @@ from hoptrail.answering.answerer import Answerer
 from hoptrail.api.inputs import read_valid_questions
 from hoptrail.policy.loading import untrained_policy
 from hoptrail.processes.group import ProcessGroup, process_group, use_process_group
-from hoptrail.training.fdport.search import ExampleSearch, TrainingQuestion
+from hoptrail.training.data.questions import TrainingQuestion
+from hoptrail.training.fdport.search import ExampleSearch
 from hoptrail.training.objectives.learner import Learner
 from hoptrail.training.run.distributed import join_launch
 from hoptrail.training.run.stages import StageRunner
@@ -25,14 +26,14 @@ QUICK = {"tuned_layers": 1, "exclusion": "never", "fewest_updates": 1, "epochs":
 
 
 def compare(backbone, objective):
-    """One update by the team, and the same by this process alone."""
+    """One update by the process group, and the same by this process alone."""
     settings = read_settings(QUICK, None, backbone is not None, backbone=backbone)
     settings = settings.model_copy(update={"batch_size": 5, "guided_width": 1, "simulations": 0})
     policy = untrained_policy(settings.model_dump(), "cpu")
     policy.network.train = lambda *_: policy.network  # no dropout, which differs by process
     answerer = Answerer(graph, policy, "never", settings.training_search)
     records = read_valid_questions(family.questions(family.SEEN, 5))
-    found = ExampleSearch(answerer, settings, False, "0").explore(
+    found = ExampleSearch(answerer, settings, False, "0").run(
         [*map(TrainingQuestion, records)], math.inf
     )
     examples = [example for *_, example in found]
@@ -40,7 +41,7 @@ def compare(backbone, objective):
     def update():
         learner = Learner(policy, settings)
         start = learner.average()
-        options = {"epochs": 1, "seed": "0", "deadline": math.inf, "tell": lambda *_: None}
+        options = {"epochs": 1, "seed": "0", "deadline": math.inf, "report": lambda *_: None}
         loss = learner.fit(examples, objective=objective, **options)
         raw = [learner.state()[f"raw/{name}"] - weight for name, weight in start.items()]
         gradients = [w.grad for w in learner.weights.values() if w.grad is not None]
@@ -74,7 +75,7 @@ def resumed():
         train()
     except KeyboardInterrupt:
         StageRunner.save = save
-    first = json.loads((work / "model.training/state.json").read_text())["run"]["standings"]
+    first = json.loads((work / "model.training/state.json").read_text())["run"]["models"]
     return {"before": first["model"]["history"], "after": train().history}
 
 

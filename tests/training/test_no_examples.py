@@ -66,7 +66,8 @@ def test_corrections_are_learned_and_the_rest_is_kept(
     )
     assert after > before - 15  # ten of the 70 questions
     assert (
-        len(load_model(tmp_path / "m").examples()) == len(load_model(report.model).examples()) + 3
+        len(load_model(tmp_path / "m").profile.examples())
+        == len(load_model(report.model).profile.examples()) + 3
     )
 
 

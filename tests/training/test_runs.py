@@ -35,7 +35,7 @@ def test_the_run_lists_what_search_could_not_solve(family_report):
 def test_a_model_records_its_settings_questions_and_plans(family_model):
     model = load_model(family_model)
     assert (model.settings["seed"], model.settings["rounds"]) == (0, 3)
-    examples = next(item for item in model.examples() if item.question.tags == ("born_in",))
+    examples = next(item for item in model.profile.examples() if item.question.tags == ("born_in",))
     assert examples.plans[0][1].hop.relation == "born_in"
 
 
@@ -138,7 +138,7 @@ def test_the_answers_choose_what_is_excluded(family_graph, tmp_path):
             records.append({"question": f"Who has the mother of {person}?", "answers": answers})
         config = {"rounds": 1, "tuned_layers": 0, "fewest_updates": 1, "synthetic": 0}
         report = hoptrail.train(family_graph, records, tmp_path / "model", config=config)
-        return load_model(report.model).habit
+        return load_model(report.model).profile.exclusion
 
     assert (habit(keep_self=True), habit(keep_self=False)) == ("never", "back")
 

@@ -18,7 +18,8 @@ from hoptrail.diagnosis.summary import summarise_diagnosis
 from hoptrail.diagnosis.teachers.loading import load_teacher, sentence_embedder
 from hoptrail.errors import InputError
 from hoptrail.evaluation import evaluator
-from hoptrail.model.folder import StoredExample, load_model
+from hoptrail.model.folder import load_model
+from hoptrail.model.profile import Profile, StoredExample, profile_for
 from hoptrail.plans.steps import Plan
 from hoptrail.questions.record import Question
 from hoptrail.reports.output import check_report, write_report
@@ -91,9 +92,10 @@ def diagnose(
     opened, loaded = open_graph(graph, description), load_model(Path(model), device)
     changes = {"strategy": "beam"} | settings.search.model_dump(exclude_unset=True)
     settings = settings.model_copy(update={"search": loaded.search.model_copy(update=changes)})
-    answerer = Answerer(opened, loaded.policy, loaded.habit, settings.training_search)
+    profile = profile_for(loaded.profile, opened) or Profile()
+    answerer = Answerer(opened, loaded.policy, profile.exclusion, settings.training_search)
     known = (
-        _stored_questions(loaded.examples(), model)
+        _stored_questions(profile.examples(), model)
         if given is None
         else gold_plans(answerer, given)
     )

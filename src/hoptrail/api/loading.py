@@ -11,7 +11,8 @@ from hoptrail.answering.answerer import Answerer
 from hoptrail.api.graphs import GraphLike, open_graph
 from hoptrail.api.inputs import PathLike
 from hoptrail.garbage import gc_paused
-from hoptrail.model.folder import StoredExample, answering_policy, read_model
+from hoptrail.model.folder import answering_policy, read_model
+from hoptrail.model.profile import Profile, StoredExample, profile_for
 from hoptrail.policy.similarity import MANY_RELATIONS, ZERO_SHOT_SIMILARITY_WEIGHT
 from hoptrail.training.settings import Settings, read_settings
 
@@ -19,7 +20,13 @@ _log = logging.getLogger("hoptrail")
 
 
 class LoadedModel(NamedTuple):
-    """An answerer, with its backbone's name and its model's training questions."""
+    """A model that is ready to answer on one graph.
+
+    Attributes:
+        answerer: Holds the graph, the policy and whatever of the profile applies.
+        backbone: Its name or folder, as it was given for training.
+        examples: Returns the profile's examples; none where the profile is of another graph.
+    """
 
     answerer: Answerer
     backbone: str
@@ -30,7 +37,21 @@ class LoadedModel(NamedTuple):
 def load_answerer(
     graph: GraphLike, model: PathLike | None, settings: Settings, search: str | None, device: str
 ) -> LoadedModel:
-    """The search settings that were set, and then the strategy, change the model's own."""
+    """Open a graph and a model, and use the model's profile if it is of that graph.
+
+    Args:
+        graph: As `open_graph` takes it.
+        model: A model's folder, or None to guess with the pretrained encoder.
+        settings: Those of its `search` table that were set override the model's own.
+        search: A strategy, which overrides both.
+        device: A torch device's name, or "auto".
+
+    Returns:
+        The answerer, with what the callers need of its model.
+
+    Raises:
+        InputError: The graph or the model cannot be opened.
+    """
     changes = settings.search.model_dump(exclude_unset=True)
     changes |= {"strategy": search} if search else {}
     chosen = read_settings({"search": changes}).search
@@ -52,5 +73,6 @@ def load_answerer(
     loaded = read_model(Path(model))
     policy = answering_policy(loaded, device)
     chosen = loaded.search.model_copy(update=changes).answering(policy.is_causal_lm)
-    answerer = Answerer(opened, policy, loaded.habit, chosen, loaded.calibrator)
-    return LoadedModel(answerer, loaded.settings["backbone"], loaded.examples)
+    profile = profile_for(loaded.profile, opened) or Profile()
+    answerer = Answerer(opened, policy, profile.exclusion, chosen, profile.calibrator)
+    return LoadedModel(answerer, loaded.settings["backbone"], profile.examples)

@@ -1,4 +1,4 @@
-"""The verb that trains."""
+"""The public function that trains a model."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from hoptrail.api.graphs import DescriptionLike, GraphLike, open_graph
 from hoptrail.api.inputs import Config, PathLike, Questions, read_valid_questions
 from hoptrail.english.detection import question_warning
 from hoptrail.errors import InputError
-from hoptrail.model.folder import KIND, load_model
+from hoptrail.model.folder import FORMAT, load_model
 from hoptrail.storage import check_target
 from hoptrail.training.progress import Progress, TrainingReport
 from hoptrail.training.settings import read_settings
@@ -43,21 +43,35 @@ def train(
     An interrupted run resumes when it is called again with the same arguments.
 
     Args:
+        graph: As `open_graph` takes it.
         questions: With answers or without. With none, the model learns from the graph alone.
+        out: An earlier model there stays whole until the new one is complete.
         dev: Questions that choose the best round. Without them, some are held out.
         description: As `open_graph` takes it.
         minutes: Bounds the whole run; 20 by default.
+        seed: The same one gives the same model, unless the time limit cuts a round short.
+        method: `auto`, `sft`, `dpo`, `fdport`, `dr2` or `fdport+dr2`.
+        backbone: A Hugging Face model's name or folder: an encoder, or a causal language model.
         teacher: Paraphrases and judges: a language model's name, or an OpenAI-compatible URL.
         preset: `fd-port` or `dr2`, a paper's own settings, which `config` overrides.
         config: A TOML file or a mapping of settings, which the other arguments override.
-        from_model: A model to go on from. A few questions are then learned as corrections.
+        device: A torch device's name, or `auto` for a GPU where there is one.
+        from_model: A model to go on from. On its own graph, a few questions are then learned as
+            corrections. On another, only its weights are kept.
+        on_progress: Called often, with how far the stage in progress has come.
+
+    Returns:
+        The model's folder, its development F1, and the questions that went unsolved.
+
+    Raises:
+        InputError: An input is wrong, or there was nothing to learn or no time to learn it.
     """
     began = time.monotonic()
     options: dict[str, Any] = {"minutes": minutes, "seed": seed, "method": method}
     settings = read_settings(config, preset, backbone=backbone, **options)
     if out is None:
         raise InputError("train needs a folder to save the model in.\nGive it as out.")
-    check_target(Path(out), KIND)
+    check_target(Path(out), FORMAT.kind)
     examples, held = read_valid_questions(questions), read_valid_questions(dev)
     opened = open_graph(graph, description)
 

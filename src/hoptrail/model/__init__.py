@@ -1,0 +1,1 @@
+"""A trained model: its weights, the profile of its graph, and its folder on disk."""

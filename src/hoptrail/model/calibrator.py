@@ -1,19 +1,21 @@
-"""What a model has learned about when to doubt itself."""
+"""The calibrator, which turns features of an answer into the probability that it is right."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+
+import numpy as np
 
 from hoptrail.model.usage import WordUsage
 
+# A number for each feature's name: its value for one answer, or its weight. Models store the names.
 ConfidenceFeatures = dict[str, float]
 
-# Confidence is a logistic function of some signs. A question is `plain`, `strange` (it has words
+# Confidence is a logistic function of the features. A question is `plain`, `strange` (it has words
 # that no step accounts for) or `foreign` (no word asks for the plan, either), and each of these has
-# its own line through the policy's log odds. Calibration moves a weight only as far as held-out
+# its own line through the policy's log odds. Fitting moves a weight only as far as held-out
 # questions bear on it, so a model that never met a foreign question still distrusts one.
 PRIOR_WEIGHTS: ConfidenceFeatures = {
     "plain": 0.0,
@@ -33,13 +35,17 @@ PRIOR_WEIGHTS: ConfidenceFeatures = {
     "value": 0.0,
 }
 
+_PRIOR_PRECISION = 2.0  # counts about as much as ten uncertain questions
+_MAX_ITERATIONS = 3000
+
 
 @dataclass(frozen=True)
 class Calibrator:
-    """The defaults are those of a model that has learned nothing.
+    """The part of a profile that confidence comes from. The defaults are uncalibrated.
 
     Attributes:
-        weights: Of the signs, by name, once they are fitted on real questions.
+        weights: Of the features, once they are fitted on real questions; until then empty.
+        usage: The words of the training questions, from which several features are computed.
     """
 
     weights: ConfidenceFeatures = field(default_factory=dict)
@@ -47,17 +53,43 @@ class Calibrator:
 
     @property
     def calibrated(self) -> bool:
+        """Whether the weights were fitted, or are only the prior."""
         return bool(self.weights)
 
-    def confidence(self, signs: ConfidenceFeatures) -> float:
-        """The probability that the first answer is right."""
+    def confidence(self, features: ConfidenceFeatures) -> float:
+        """Return the probability that the first answer is right.
+
+        Args:
+            features: Of that answer. One that is left out is 0.
+
+        Returns:
+            A number from 0 to 1.
+        """
         weights = self.weights or PRIOR_WEIGHTS
-        score = sum(weights.get(name, 0.0) * sign for name, sign in signs.items())
+        score = sum(weights.get(name, 0.0) * value for name, value in features.items())
         return (1 + math.tanh(score / 2)) / 2
 
-    def to_json(self) -> dict[str, Any]:
-        return {"weights": self.weights, "usage": self.usage}
 
-    @classmethod
-    def from_json(cls, fields: Mapping[str, Any]) -> Calibrator:
-        return cls(fields["weights"], fields["usage"])
+def fit_weights(cases: Sequence[ConfidenceFeatures], right: Sequence[bool]) -> ConfidenceFeatures:
+    """Fit a logistic regression, with a Gaussian prior about `PRIOR_WEIGHTS`.
+
+    Args:
+        cases: The features of each held-out question's first answer.
+        right: Whether each of those answers was right.
+
+    Returns:
+        A weight for every feature.
+    """
+    prior = np.array([*PRIOR_WEIGHTS.values()])
+    inputs = np.array([[case.get(name, 0.0) for name in PRIOR_WEIGHTS] for case in cases])
+    weights, truth = prior.copy(), np.array(right, float)
+    # An upper bound on the Hessian, so that no Newton step overshoots.
+    hessian = inputs.T @ inputs / 4 + _PRIOR_PRECISION * np.eye(len(prior))
+    for _ in range(_MAX_ITERATIONS):
+        predicted = (1 + np.tanh(inputs @ weights / 2)) / 2
+        gradient = inputs.T @ (truth - predicted) - _PRIOR_PRECISION * (weights - prior)
+        step = np.linalg.solve(hessian, gradient)
+        weights += step
+        if np.abs(step).max() < 1e-6:
+            break
+    return {name: round(float(w), 4) for name, w in zip(PRIOR_WEIGHTS, weights, strict=True)}

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import json
 import typing
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from pydantic import ValidationError
+
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.model.calibrator import Calibrator
+from hoptrail.model.migrations import separate_profile
+from hoptrail.model.profile import Profile, SchemaSummary, StoredExample
 from hoptrail.plans.legal.space import ExclusionMode
 from hoptrail.plans.records import plan_from_json, plan_to_json
-from hoptrail.plans.steps import Plan
 from hoptrail.policy.encoder.compiled.choice import (
     file_checksums,
     is_compilable,
@@ -23,90 +26,135 @@ from hoptrail.policy.encoder.compiled.choice import (
 )
 from hoptrail.policy.protocol import Policy
 from hoptrail.questions.files import question_from_json, question_to_json
-from hoptrail.questions.record import Question
 from hoptrail.search.settings import SearchSettings
-from hoptrail.storage import open_folder, replace_folder
+from hoptrail.storage import Format, StoredFolder
 
 if TYPE_CHECKING:
     from hoptrail.policy.trainable import TrainablePolicy
 
-KIND, FORMAT = "model", 1
-UNSOLVED = "unsolved.jsonl"
+FORMAT = Format("model", (separate_profile,))
 
-_DESCRIPTION, _QUESTIONS, _BACKBONE = "model.json", "questions.jsonl", "backbone"
-_CAUTION = "caution.json"
-
-
-class StoredExample(NamedTuple):
-    """A training question, with the best plans that search found and their F1."""
-
-    question: Question
-    plans: tuple[Plan, ...]
-    f1: float
+_MODEL, _PROFILE, _EXAMPLES = "model.json", "profile/profile.json", "profile/examples.jsonl"
 
 
 @dataclass(frozen=True)
 class Model:
-    """A policy, with how it searches and how it was trained.
+    """Weights that suit any graph, and the profile of the one that they were last trained on.
 
     Attributes:
-        settings: Those of its training run, the backbone and seed among them.
-        studied: Gives its training questions. Answering does not need them, so they load late.
+        policy: Holds the weights, in torch.
+        search: The settings that it answers with.
+        settings: The other settings of its training run, under the names that they had then.
+        profile: None for weights alone. Check it against a graph with `profile_for`.
     """
 
     policy: TrainablePolicy
-    habit: ExclusionMode
     search: SearchSettings
     settings: dict[str, Any]
-    examples: Callable[[], Sequence[StoredExample]] = tuple
-    calibrator: Calibrator = field(default_factory=Calibrator)
+    profile: Profile | None = None
 
 
 class SavedModel(NamedTuple):
-    """A `Model` whose policy is still on disk."""
+    """A `Model` whose weights are still on disk.
+
+    Attributes:
+        folder: Where they are.
+        checksums: The CRC-32 of each file, by its path in the folder.
+        causal: The backbone is a causal language model.
+        search: As in `Model`, like `settings` and `profile`.
+    """
 
     folder: Path
     checksums: Mapping[str, int]
     causal: bool
-    habit: ExclusionMode
     search: SearchSettings
     settings: dict[str, Any]
-    examples: Callable[[], Sequence[StoredExample]]
-    calibrator: Calibrator
+    profile: Profile | None
 
 
 def save_model(model: Model, path: Path, unsolved: Iterable[Mapping[str, Any]] = ()) -> None:
-    """Write a model's folder. An earlier one there is replaced whole, or not at all."""
-    with replace_folder(path, KIND, FORMAT) as folder:
+    """Write a model's folder.
+
+    Args:
+        model: With a profile or without.
+        path: The folder. An earlier model there is replaced whole, or not at all.
+        unsolved: A record for each training question with no exact plan, for the user to read.
+
+    Raises:
+        HoptrailError: The folder holds something else, or cannot be written.
+    """
+    with FORMAT.replace(path) as folder:
         model.policy.save(folder)
-        with (folder / _QUESTIONS).open("w", encoding="utf-8") as lines:
-            for question, plans, f1 in model.examples():
-                found = {"plans": [plan_to_json(plan) for plan in plans], "f1": f1}
-                lines.write(json.dumps(question_to_json(question) | found) + "\n")
-        listed = "".join(json.dumps(item) + "\n" for item in unsolved)
-        (folder / UNSOLVED).write_text(listed, encoding="utf-8")
-        (folder / _CAUTION).write_text(json.dumps(model.calibrator.to_json()), encoding="utf-8")
-        description = {
+        if model.profile:
+            _write_profile(model.profile, folder)
+        _write_lines(folder / "unsolved.jsonl", unsolved)
+        record = {
             "policy": "causal" if model.policy.is_causal_lm else "encoder",
-            "exclusion": model.habit,
             "search": model.search.model_dump(),
             "training": model.settings,
+            "has_profile": model.profile is not None,
             "checksums": file_checksums(folder),
         }
-        (folder / _DESCRIPTION).write_text(json.dumps(description, indent=1), encoding="utf-8")
+        (folder / _MODEL).write_text(json.dumps(record, indent=1), encoding="utf-8")
+
+
+def read_model(path: Path) -> SavedModel:
+    """Check a model's folder, and read all but its weights. This imports no torch.
+
+    Args:
+        path: A folder that this release or an earlier one wrote. It is only read.
+
+    Returns:
+        What `answering_policy` takes.
+
+    Raises:
+        InputError: It is no model, is damaged, or needs a newer hoptrail.
+    """
+    stored = FORMAT.open(path)
+    with _reading(path):
+        record, checksums = stored.read_json(_MODEL), file_checksums(path)
+        table = record["search"]
+    search = _search_settings(table, path)
+    with _reading(path):
+        for name, checksum in record["checksums"].items():
+            if checksums.get(name) != checksum:
+                raise ValueError(f"{name} has changed since it was saved")
+        if (kind := record["policy"]) not in ("encoder", "causal"):
+            raise ValueError(f"{kind!r} is no kind of policy")
+        profile = _read_profile(stored) if record["has_profile"] else None
+        return SavedModel(path, checksums, kind == "causal", search, record["training"], profile)
 
 
 def load_model(path: Path, device: str = "cpu") -> Model:
-    """Open a model's folder in torch, so that it can train. Nothing is downloaded."""
+    """Open a model in torch, so that it can train. Nothing is downloaded.
+
+    Args:
+        path: As `read_model` takes it.
+        device: A torch device's name, or "auto".
+
+    Returns:
+        The model, with its profile not yet checked against any graph.
+
+    Raises:
+        InputError: As `read_model` does, or the device cannot hold the backbone.
+    """
     saved = read_model(path)
-    policy = _trainable_policy(saved, device)
-    return Model(
-        policy, saved.habit, saved.search, saved.settings, saved.examples, saved.calibrator
-    )
+    return Model(_trainable_policy(saved, device), saved.search, saved.settings, saved.profile)
 
 
 def answering_policy(saved: SavedModel, device: str) -> Policy:
-    """Compiled where it can be, and otherwise in torch."""
+    """Load a model's weights for answering alone.
+
+    Args:
+        saved: From `read_model`.
+        device: A torch device's name, or "auto".
+
+    Returns:
+        A compiled policy, which needs no torch, where the backbone and the device allow it.
+
+    Raises:
+        InputError: The weights are damaged.
+    """
     if not saved.causal and may_compile(device):
         from hoptrail.policy.encoder.compiled.policy import CompiledPolicy
 
@@ -116,55 +164,69 @@ def answering_policy(saved: SavedModel, device: str) -> Policy:
     return _trainable_policy(saved, device)
 
 
-def read_model(path: Path) -> SavedModel:
-    """Check a model's folder, and read all but its policy."""
-    folder = open_folder(path, KIND, FORMAT)
-    with _reading(path):
-        description = json.loads((folder / _DESCRIPTION).read_bytes())
-        unknown = description["search"].keys() - SearchSettings.model_fields.keys()
-    if unknown:
-        raise InputError(
-            f"the model {path} has a setting that this hoptrail lacks: {min(unknown)}.\n"
-            "Upgrade hoptrail, or train the model again."
-        )
-    with _reading(path):
-        checksums = file_checksums(folder)
-        for name, checksum in description["checksums"].items():
-            if checksums.get(name) != checksum:
-                raise ValueError(f"{name} has changed since it was saved")
-        habit, settings = description["exclusion"], description["training"]
-        if habit not in typing.get_args(ExclusionMode):
-            raise ValueError(f"{habit!r} is no kind of exclusion")
-        search = SearchSettings.model_validate(description["search"])
-        if (kind := description["policy"]) not in ("encoder", "causal"):
-            raise ValueError(f"{kind!r} is no kind of policy")
-        calibrator = Calibrator()
-        if _CAUTION in description["checksums"]:
-            calibrator = Calibrator.from_json(json.loads((folder / _CAUTION).read_bytes()))
-
-    def examples() -> list[StoredExample]:
-        with _reading(path):
-            records = map(json.loads, (folder / _QUESTIONS).read_bytes().splitlines())
-            return [
-                StoredExample(
-                    question_from_json(r), tuple(map(plan_from_json, r["plans"])), r["f1"]
-                )
-                for r in records
-            ]
-
-    return SavedModel(
-        folder, checksums, kind == "causal", habit, search, settings, examples, calibrator
-    )
-
-
 def _trainable_policy(saved: SavedModel, device: str) -> TrainablePolicy:
     from hoptrail.policy.backbone import choose_device
     from hoptrail.policy.loading import check_backbone, saved_policy
 
     chosen = choose_device(device)
-    check_backbone(str(saved.folder / _BACKBONE), False, chosen)
+    check_backbone(str(saved.folder / "backbone"), False, chosen)
     with _reading(saved.folder):
         return saved_policy(saved.folder, saved.causal, saved.settings, chosen)
+
+
+def _search_settings(table: object, path: Path) -> SearchSettings:
+    with _reading(path):
+        try:
+            return SearchSettings.model_validate(table)
+        except ValidationError as error:
+            unknown = [e["loc"][0] for e in error.errors() if e["type"] == "extra_forbidden"]
+            if not unknown:
+                raise
+    raise InputError(
+        f"the model {path} has a setting that this hoptrail lacks: {unknown[0]}.\n"
+        "Upgrade hoptrail, or train the model again."
+    )
+
+
+def _write_profile(profile: Profile, folder: Path) -> None:
+    (folder / _PROFILE).parent.mkdir()
+    record = {
+        "schema": profile.schema._asdict(),
+        "description": profile.description,
+        "exclusion": profile.exclusion,
+        "calibration": profile.calibrator.weights,
+        "word_usage": profile.calibrator.usage,
+        "examples": _EXAMPLES,
+    }
+    (folder / _PROFILE).write_text(json.dumps(record), encoding="utf-8")
+    examples = (
+        question_to_json(question) | {"plans": [*map(plan_to_json, plans)], "f1": f1}
+        for question, plans, f1 in profile.examples()
+    )
+    _write_lines(folder / _EXAMPLES, examples)
+
+
+def _read_profile(stored: StoredFolder) -> Profile:
+    record = stored.read_json(_PROFILE)
+    if (exclusion := record["exclusion"]) not in typing.get_args(ExclusionMode):
+        raise ValueError(f"{exclusion!r} is no exclusion mode")
+
+    def examples() -> list[StoredExample]:
+        with _reading(stored.path):
+            lines = (stored.path / record["examples"]).read_bytes().splitlines()
+            return [
+                StoredExample(question_from_json(r), (*map(plan_from_json, r["plans"]),), r["f1"])
+                for r in map(json.loads, lines)
+            ]
+
+    schema = SchemaSummary(**record["schema"])
+    calibrator = Calibrator(record["calibration"], record["word_usage"])
+    return Profile(schema, record["description"], exclusion, calibrator, examples)
+
+
+def _write_lines(path: Path, records: Iterable[Mapping[str, Any]]) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(record) + "\n" for record in records)
 
 
 @contextmanager

@@ -1,20 +1,20 @@
-"""Which words came with which relations and kinds of step, in a model's training questions."""
+"""Word usage: which words came with which relations and kinds of step, in training questions."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from typing import assert_never
 from urllib.parse import unquote
 
-from hoptrail.english.words import singulars
-from hoptrail.graph.protocol import Order
-from hoptrail.graph.terms import Hop, Term
+from hoptrail.english.inflection import stem as stem
+from hoptrail.graph.terms import Node, Term
 from hoptrail.plans.legal.grammar import Grammar
-from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Start, Step, Top, ValueOf
+from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Start, Step, Stop, Top
+from hoptrail.questions.record import Question
 
-# For each word, how many questions had it: `SOLVED`, `UNSOLVED`, and with each part of a plan.
-# The word `ANY_WORD` stands for every question.
+# For each word's stem, how many questions had it: `SOLVED`, `UNSOLVED`, and with each part of a
+# plan. The word `ANY_WORD` stands for every question. Models store these keys.
 WordUsage = dict[str, dict[str, int]]
 
 ANY_WORD, SOLVED, UNSOLVED = "", "", "?"
@@ -24,42 +24,46 @@ STEP_PREFIX = "#"  # begins a part that is a kind of step, and not a relation
 WORD = re.compile(r"[^\W_\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7af]+")
 
 
-@lru_cache(1 << 11)
-def stem(word: str) -> str:
-    """In lower case, and without what looks like a plural's ending."""
-    word = word.casefold()
-    return next(iter(singulars(word)), word)
-
-
 def stems(text: str) -> set[str]:
-    """Of its words."""
+    """Return the stems of a text's words.
+
+    Args:
+        text: A question or a name, in any case.
+
+    Returns:
+        Each word in lower case, without a plural's ending.
+    """
     return set(map(stem, WORD.findall(text)))
 
 
-def part_name(relation: str) -> str:
-    """The end of its id, which stays the same when a graph is exported or moves to a server."""
-    return re.split(r"[/#:?]", unquote(relation).rstrip("/#:?"))[-1] or "/"
+def part_name(id: str) -> str:
+    """Return the name under which a profile knows a relation or a type.
 
+    Args:
+        id: Its name or IRI in the graph.
 
-def hops_of(plan: Plan) -> Iterator[Hop]:
-    """Every hop of a plan's steps and side paths."""
-    for step in plan:
-        match step:
-            case Follow(hop):
-                yield hop
-            case Keep(path) | Reduce(_, path) | Top(Order(path)):
-                yield from path
-            case During(begin, end):
-                yield from filter(None, (begin, end))
+    Returns:
+        The id's last segment, which stays the same when a graph is exported or moves to a server.
+    """
+    return re.split(r"[/#:?]", unquote(id).rstrip("/#:?"))[-1] or "/"
 
 
 def plan_parts(grammar: Grammar, plan: Plan) -> set[str]:
-    """The relations that a plan uses, by `part_name`, and its kinds of step."""
-    parts = {part_name(grammar.canonical(hop).relation) for hop in hops_of(plan)}
-    return parts | {STEP_PREFIX + kind for kind in map(_kind, plan) if kind}
+    """Return the parts of a plan that words are counted against.
+
+    Args:
+        grammar: Makes a relation and its inverse one part.
+        plan: A finished plan.
+
+    Returns:
+        Its relations by `part_name`, and its kinds of step after `STEP_PREFIX`.
+    """
+    parts = {part_name(grammar.canonical(hop).relation) for step in plan for hop in step.hops}
+    return parts | {STEP_PREFIX + kind for kind in map(_step_part, plan) if kind}
 
 
-def _kind(step: Step) -> str | None:
+def _step_part(step: Step) -> str | None:
+    """Name a step that needs words of its own in a question, such as "how many" or "not"."""
     match step:
         case Follow(hop) if hop.repeat:
             return "repeat"
@@ -69,20 +73,50 @@ def _kind(step: Step) -> str | None:
             return "not"
         case Top() | Reduce("minimum" | "maximum"):
             return "rank"
-    return step.reduction if isinstance(step, Reduce) else None
+        case Reduce(reduction):
+            return reduction
+        case Start() | Follow() | Keep() | Stop():
+            return None
+        case _:
+            assert_never(step)
 
 
 def named_terms(plan: Plan) -> Iterator[Term]:
-    """The entities, values and types that a plan names. One stands for its namesakes."""
+    """Yield the entities, values and types that a plan names.
+
+    Args:
+        plan: Finished or not.
+
+    Yields:
+        At most one term a step, which stands for its namesakes.
+    """
     for step in plan:
-        named = step.terms if isinstance(step, Start) else getattr(step, "operand", None)
-        named = named.terms if isinstance(named, ValueOf) else named
-        yield from named[:1] if isinstance(named, tuple) and not hasattr(named, "kind") else ()
+        yield from step.named_terms[:1]
 
 
-def tally(usage: WordUsage, words: Collection[str], parts: Collection[str] | None) -> None:
-    """Count one question, by its stems. Its parts are None if no plan solved it."""
+def count_words(
+    usage: WordUsage,
+    grammar: Grammar,
+    question: Question,
+    plan: Plan | None,
+    noise: Iterable[str] = (),
+) -> None:
+    """Add one training question to the counts, leaving out the names in it.
+
+    Args:
+        usage: Changed in place.
+        grammar: Of the graph that the question is about.
+        question: Its text is counted.
+        plan: The plan that solved it, or None if none did.
+        noise: Words that were put into a synthetic question at random, and are left out too.
+    """
+    graph = grammar.graph
+    named = [term for term in named_terms(plan or ()) if term not in graph.schema.types]
+    named += [topic for topic in question.topics if isinstance(topic, Node)]
+    names = [*(graph.name(term) or "" for term in named), *map(str, question.topics), *noise]
+    words = filter(str.isalpha, stems(question.text) - stems(" ".join(names)))
+    parts = (SOLVED, *sorted(plan_parts(grammar, plan))) if plan else (UNSOLVED,)
     for word in (ANY_WORD, *sorted(words)):
         counts = usage.setdefault(word, {})
-        for part in (UNSOLVED,) if parts is None else (SOLVED, *sorted(parts)):
+        for part in parts:
             counts[part] = counts.get(part, 0) + 1

@@ -1,7 +1,8 @@
 """The processes that run one training together, each with its own copy of the graph and model.
 
-All run the same code on the same data. They part only inside `share` and `lead`, and both give
-every process the same result. So whatever depends on a clock, a teacher or the disk belongs there.
+All run the same code on the same data. They differ only inside `share` and `run_on_main`, and both
+give every process the same result. So whatever depends on a clock, a teacher or the disk goes
+there.
 """
 
 from __future__ import annotations
@@ -18,35 +19,37 @@ R = TypeVar("R")
 
 
 class ProcessGroup:
-    """One process alone. `training.cluster` extends it to several.
+    """A group of one process. `training.run.distributed` extends it to several.
 
     Attributes:
-        neighbours: How many of the processes share this machine.
+        size: How many processes there are.
+        rank: This one's number among them; 0 is the main process.
+        local_size: How many of them share this machine.
     """
 
     size, rank, local_size = 1, 0, 1
 
     def gather(self, item: T) -> list[T]:
-        """Each process's item, in order of rank."""
+        """Return each process's item, in order of rank."""
         return [item]
 
     def add_gradients(self, weights: Sequence[Any], numbers: Sequence[float]) -> Sequence[float]:
-        """Sum the weights' gradients over the processes, in place; and some numbers with them."""
+        """Sum the weights' gradients over the processes, in place, and return the numbers' sums."""
         return numbers
 
     def share(self, run: Callable[[Sequence[T]], Iterable[R]], jobs: Sequence[T]) -> list[R]:
-        """`run(jobs)`, of which each process does its part."""
-        with use_process_group(self._apart()):
+        """Return `run(jobs)`, which has one result a job, dealing the jobs out to the group."""
+        with use_process_group(self._alone()):
             parts = self.gather(list(run(jobs[self.rank :: self.size])))
         return [parts[n % self.size][n // self.size] for n in range(len(jobs))]
 
     def run_on_main(self, work: Callable[[], R]) -> R:
-        """Only the first process does the work. All get its result, or its error."""
+        """Do the work in the main process alone. All get its result, or its `HoptrailError`."""
         if self.size == 1:
             return work()
         result = error = None
         try:
-            with use_process_group(self._apart()):
+            with use_process_group(self._alone()):
                 result = None if self.rank else work()
         except HoptrailError as raised:
             error = raised
@@ -55,24 +58,28 @@ class ProcessGroup:
             raise error
         return cast("R", result)
 
-    def _apart(self) -> ProcessGroup:
+    def _alone(self) -> ProcessGroup:
         alone = ProcessGroup()
         alone.local_size = self.local_size
         return alone
 
 
 _ALONE = ProcessGroup()
-_current = ContextVar("team", default=_ALONE)
+_current = ContextVar("process_group", default=_ALONE)
 
 
 def process_group() -> ProcessGroup:
-    """The one that this thread works in."""
+    """Return the group that this thread works in: by default, its own process alone."""
     return _current.get()
 
 
 @contextmanager
 def use_process_group(joined: ProcessGroup) -> Iterator[None]:
-    """Make a team the current one."""
+    """Make a group the current one within a block.
+
+    Args:
+        joined: What `process_group` returns until the block ends.
+    """
     token = _current.set(joined)
     try:
         yield

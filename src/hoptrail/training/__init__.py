@@ -1,1 +1,1 @@
-"""Objectives, and the rounds of search and update."""
+"""Training: `trainer` runs it, and `methods` orders the stages of FD-PORT and DR²."""

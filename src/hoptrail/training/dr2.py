@@ -1,4 +1,7 @@
-"""DR² after inducing: collect, judge, abduce, and learn the preferences (sections 4.2 and 4.3)."""
+"""DR²: induce a model, find the structures that it confuses, and repair them (section 4).
+
+docs/training.md lists the stages beside the paper's sections, and the departures from it.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ import math
 import random
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
@@ -22,8 +25,7 @@ from hoptrail.diagnosis.error_sampling import (
 from hoptrail.diagnosis.examples import GoldExample, StructuredPlan
 from hoptrail.diagnosis.inverse_questions import Preference, inverse_preferences
 from hoptrail.diagnosis.pairs import ConfusedPair, Judge, confused_pairs
-from hoptrail.diagnosis.teachers.protocol import Teacher, TeacherError
-from hoptrail.plans.legal.grammar import Grammar
+from hoptrail.diagnosis.teachers.protocol import TeacherError
 from hoptrail.plans.records import plan_from_json, plan_to_json
 from hoptrail.plans.steps import Plan
 from hoptrail.plans.structure import structure
@@ -32,154 +34,177 @@ from hoptrail.questions.files import question_from_json, question_to_json
 from hoptrail.questions.record import Question
 from hoptrail.search.tree import Tree
 from hoptrail.search.workers import batches_by_length, parallel_map
-from hoptrail.training.fdport.search import TrainingQuestion
+from hoptrail.training.context import Training
+from hoptrail.training.data.questions import TrainingQuestion
+from hoptrail.training.fdport.rounds import Rounds
 from hoptrail.training.objectives.examples import TrainingExample, preference_example
-from hoptrail.training.objectives.learner import Learner
-from hoptrail.training.run.stages import StageRunner
-from hoptrail.training.settings import Settings
 
-_COLLECT, _JUDGE, _ABDUCE = 0.3, 0.2, 0.2  # of the time that is left when each begins
+_COLLECT, _JUDGE, _ABDUCE, _DPO = 0.3, 0.2, 0.2, 0.2  # of the time that is left when each begins
 
 _log = logging.getLogger("hoptrail")
 
 
-def gold_plan(lesson: TrainingQuestion) -> Plan | None:
-    """The plan that search favours, which is the gold query's wherever that suits the graph."""
-    if lesson.plans:
-        return lesson.plans[0] if lesson.f1 >= LEAST_GOLD_F1 else None
-    return lesson.gold
+def gold_plan(item: TrainingQuestion) -> Plan | None:
+    """Return the plan that search favours: the gold query's, wherever that suits the graph."""
+    if item.plans:
+        return item.plans[0] if item.f1 >= LEAST_GOLD_F1 else None
+    return item.gold
 
 
-def inducing_questions(
-    grammar: Grammar, lessons: Sequence[TrainingQuestion], share: float, seed: int
-) -> list[TrainingQuestion]:
-    """A share of every structure's lessons, and at least one, with their gold plans fixed."""
+def induce(training: Training) -> None:
+    """Train the model "induced": one round of SFT on a share of every structure (section 4.1)."""
     groups: dict[str, list[TrainingQuestion]] = {}
-    for lesson in lessons:
-        if plan := gold_plan(lesson):
-            groups.setdefault(structure(grammar, plan), []).append(replace(lesson, gold=plan))
-    rng = random.Random(seed)
-    return [
+    for item in training.questions:
+        if plan := gold_plan(item):
+            key = structure(training.answerer.grammar, plan)
+            groups.setdefault(key, []).append(replace(item, gold=plan))
+    rng, share = random.Random(training.settings.seed), training.settings.dr2.induce_share
+    chosen = [
         x for group in groups.values() for x in rng.sample(group, math.ceil(share * len(group)))
     ]
+    size = max(len(chosen), 1)
+    changes = {"method": "sft", "rounds": 1, "guided_width": 0, "no_topics_share": 0.0}
+    changes |= {"first_round": size, "round_questions": size}
+    own = replace(training, questions=chosen, dev=(), warm=False, generator=None)
+    own.settings = training.settings.model_copy(update=changes)
+    Rounds(own, "induced").run()
 
 
 class DefectRepair:
-    """Each stage leaves its results in the journal's notes, and reads the earlier ones there.
+    """The stages after inducing: collect errors, judge, abduce and DPO (sections 4.2 and 4.3).
+
+    Each leaves its results in the state's notes, where the next reads them, so any can resume.
 
     Args:
-        answerer: Holds the induced model.
+        training: The policy and the teacher.
+        questions: To diagnose on. Those without a gold plan are left out.
     """
 
-    def __init__(
-        self,
-        stages: StageRunner,
-        answerer: Answerer,
-        lessons: Sequence[TrainingQuestion],
-        settings: Settings,
-    ) -> None:
-        self._stages, self._notes = stages, stages.state.notes
-        self._answerer, self._lessons, self._settings = answerer, lessons, settings
+    def __init__(self, training: Training, questions: Sequence[TrainingQuestion]) -> None:
+        self._training, self._questions, self._settings = training, questions, training.settings
+        self._stages, self._notes = training.stages, training.stages.state.notes
 
-    def diagnose(self, teacher: Callable[[], Teacher]) -> None:
-        """Find the errors to learn from, and write their inverse questions."""
-        dr2, stage = self._settings.dr2, self._stages.stage
-        stage("collecting errors", _COLLECT, self._collect)
-        if not dr2.summarise:
-            return
-        cases = (finding.case for finding in self._findings)
-        judge = cache(lambda: Judge(self._answerer.graph, cases, teacher(), dr2))
-
-        def consult(note: str, work: Callable[[Judge], object]) -> None:
-            self._notes[note] = process_group().run_on_main(lambda: work(judge()))
-
+    def run(self, diagnosed: str, start: str) -> None:
+        """Find the defects of one named model, and train another into the model "repaired"."""
+        self._training.learner(diagnosed)
+        self._stages.run("collecting errors", _COLLECT, self._collect)
         try:
-            if dr2.judge:
-                stage("judging", _JUDGE, lambda: consult("verdicts", self._judge))
-            if dr2.inverse_questions:
-                stage("abducing", _ABDUCE, lambda: consult("inverse", self._abduce))
+            if self._settings.dr2.summarise:
+                self._consult_teacher()
         except TeacherError as error:
             self._stages.save()
             raise TeacherError(
                 f"{error}\nThe finished work is kept: run the command again to resume, with this "
                 "teacher or another."
             ) from error
-
-    def remedy(self, learner: Learner, searcher: Answerer) -> None:
-        """DPO on the forward and the inverse preferences, against the learner's present weights."""
-        forward = [Preference(c.question, c.gold.plan, wrong.plan) for c, wrong in self._errors()]
-        inverse = [
-            Preference(question_from_json(question), *map(plan_from_json, plans))
-            for question, *plans in self._notes.get("inverse", ())
-        ]
-        halfway = time.monotonic() + self._stages.left() / 2
-        examples = _examples(searcher, forward + inverse, self._settings.seed, halfway)
-        _log.info("%d forward and %d inverse preferences", len(forward), len(inverse))
-        if examples:
-            learner.fit(
-                examples,
-                epochs=self._settings.dr2.dpo_epochs,
-                objective="dpo",
-                seed=f"{self._settings.seed}/remedy",
-                deadline=self._stages.deadline,
-                tell=lambda done, total: self._stages.tell("learning preferences", done, total),
-            )
-
-    @cached_property
-    def _findings(self) -> list[QuestionErrors]:
-        return [
-            QuestionErrors(
-                GoldExample(self._lessons[position].question, _meaning(gold)),
-                probability,
-                _meaning(chosen),
-                tuple(SampledError(_meaning(wrong), share) for wrong, share in slips),
-            )
-            for position, gold, probability, chosen, slips in self._notes["findings"]
-        ]
+        self._stages.run("DPO", _DPO, lambda: self._remedy(start))
 
     def _collect(self) -> None:
+        """Sample plans, and note those of another structure than the gold plan's (eq. 1)."""
         settings, stages = self._settings, self._stages
-        known = [position for position, x in enumerate(self._lessons) if gold_plan(x)]
-        items = [(self._lessons[i].question, gold_plan(self._lessons[i])) for i in known]
-        collector = ErrorSampler(self._answerer, settings.dr2, settings.seed, stages.deadline)
-        notes = []
-        for done, (i, found) in enumerate(collector.run(items), 1):
-            stages.tell("collecting errors", done, len(items))
+        known = [i for i, item in enumerate(self._questions) if gold_plan(item)]
+        items = [(self._questions[i].question, gold_plan(self._questions[i])) for i in known]
+        sampler = ErrorSampler(
+            self._training.answerer, settings.dr2, settings.seed, stages.deadline
+        )
+        notes = self._notes["findings"] = []
+        for done, (i, found) in enumerate(sampler.run(items), 1):
+            stages.report("collecting errors", done, len(items))
             if found is not None:
-                gold, chosen = _noted(found.case.gold), _noted(found.chosen)
-                slips = [[_noted(wrong), share] for wrong, share in found.errors]
-                notes.append([known[i], gold, found.probability, chosen, slips])
-        self._notes["findings"] = notes
+                gold, chosen = _to_json(found.case.gold), _to_json(found.chosen)
+                errors = [[_to_json(wrong), share] for wrong, share in found.errors]
+                notes.append([known[i], gold, found.probability, chosen, errors])
+
+    @cached_property
+    def _collected(self) -> list[QuestionErrors]:
+        return [
+            QuestionErrors(
+                GoldExample(self._questions[position].question, _from_json(gold)),
+                probability,
+                _from_json(chosen),
+                tuple(SampledError(_from_json(wrong), share) for wrong, share in errors),
+            )
+            for position, gold, probability, chosen, errors in self._notes["findings"]
+        ]
+
+    @cached_property
+    def _pairs(self) -> Sequence[ConfusedPair]:
+        return confused_pairs(self._collected)
+
+    def _consult_teacher(self) -> None:
+        training, dr2 = self._training, self._settings.dr2
+        examples = (found.case for found in self._collected)
+        judge = cache(lambda: Judge(training.answerer.graph, examples, training.teacher(), dr2))
+
+        def note(name: str, work: Callable[[Judge], object]) -> None:
+            self._notes[name] = process_group().run_on_main(lambda: work(judge()))
+
+        if dr2.judge:
+            self._stages.run("judging", _JUDGE, lambda: note("verdicts", self._judge))
+        if dr2.inverse_questions:
+            self._stages.run("abducing", _ABDUCE, lambda: note("inverse", self._abduce))
 
     def _judge(self, judge: Judge) -> object:
-        pairs, verdicts = confused_pairs(self._findings), self._notes.setdefault("verdicts", [])
+        """Return each confused pair's verdict (eq. 2 and 3)."""
+        pairs, verdicts = self._pairs, self._notes.setdefault("verdicts", [])
         for pair in judge.run(pairs[len(verdicts) :], self._settings.seed, self._stages.deadline):
             verdicts.append(pair.verdict)
-            self._stages.tell("judging", len(verdicts), len(pairs))
+            self._stages.report("judging", len(verdicts), len(pairs))
         counts = ", ".join(f"{count} {verdict}" for verdict, count in Counter(verdicts).items())
         _log.info("%d confused pairs%s", len(pairs), counts and f": {counts}")
         return verdicts
 
+    def _defects(self) -> list[tuple[GoldExample, StructuredPlan]]:
+        """Return the errors to learn from: each question with a wrong plan that it drew."""
+        pairs = self._pairs
+        if self._settings.dr2.summarise and self._settings.dr2.judge:
+            verdicts = zip(pairs, self._notes["verdicts"], strict=True)
+            pairs = [pair for pair, verdict in verdicts if verdict == "defect"]
+        return [(example, error.wrong) for pair in pairs for example, error in pair.errors]
+
     def _abduce(self, judge: Judge) -> object:
-        errors, seed = list(self._errors()), self._settings.seed
-        self._stages.tell("writing inverse questions", 0, len(errors))
+        """Return, for each error, a question for which the wrong plan is right (eq. 4)."""
+        errors, seed = self._defects(), self._settings.seed
+        self._stages.report("writing inverse questions", 0, len(errors))
         return [
             [question_to_json(question), *map(plan_to_json, plans)]
             for question, *plans in inverse_preferences(judge, errors, seed, self._stages.deadline)
         ]
 
-    def _errors(self) -> Iterator[tuple[GoldExample, StructuredPlan]]:
-        pairs: Sequence[ConfusedPair] = confused_pairs(self._findings)
-        if self._settings.dr2.summarise and self._settings.dr2.judge:
-            verdicts = zip(pairs, self._notes["verdicts"], strict=True)
-            pairs = [pair for pair, verdict in verdicts if verdict == "defect"]
-        return ((case, slip.wrong) for pair in pairs for case, slip in pair.errors)
+    def _remedy(self, start: str) -> None:
+        """Run DPO on the forward and the inverse preferences, against `start` (section 4.3)."""
+        stages, state, dr2 = self._stages, self._stages.state, self._settings.dr2
+        settings = self._settings.model_copy(update={"dpo_beta": dr2.dpo_beta})
+        learner = replace(self._training, settings=settings).learner(start)
+        if "learner" in state.weights:
+            learner.restore(state.weights["learner"], state.models["model"].steps)
+        forward = [Preference(x.question, x.gold.plan, wrong.plan) for x, wrong in self._defects()]
+        inverse = [
+            Preference(question_from_json(question), *map(plan_from_json, plans))
+            for question, *plans in self._notes.get("inverse", ())
+        ]
+        searcher = self._training.proxy or self._training.answerer
+        halfway = time.monotonic() + stages.left() / 2
+        examples = _examples(searcher, forward + inverse, settings.seed, halfway)
+        _log.info("%d forward and %d inverse preferences", len(forward), len(inverse))
+        if examples:
+            learner.fit(
+                examples,
+                epochs=dr2.dpo_epochs,
+                objective="dpo",
+                seed=f"{settings.seed}/remedy",
+                deadline=stages.deadline,
+                report=lambda done, total: stages.report("learning preferences", done, total),
+            )
+        state.weights["repaired"] = learner.average()
+        if "learner" in state.weights:
+            state.weights["learner"] = learner.state()
 
 
 def _examples(
     searcher: Answerer, preferences: Sequence[Preference], seed: int, deadline: float
 ) -> list[TrainingExample]:
-    """An example for each question and preferred plan. A plan that is not legal is left out."""
+    """Return an example for each question and preferred plan, leaving out illegal plans."""
     worse: dict[tuple[Question, Plan], list[Plan]] = {}
     for question, preferred, dispreferred in preferences:
         worse.setdefault((question, preferred), []).append(dispreferred)
@@ -201,10 +226,10 @@ def _examples(
     return [example for found in parallel_map(record, jobs) for example in found]
 
 
-def _noted(meaning: StructuredPlan) -> list[Any]:
-    return [plan_to_json(meaning.plan), meaning.structure, meaning.names, meaning.implied]
+def _to_json(plan: StructuredPlan) -> list[Any]:
+    return [plan_to_json(plan.plan), plan.structure, plan.names, plan.implied]
 
 
-def _meaning(note: Sequence[Any]) -> StructuredPlan:
+def _from_json(note: Sequence[Any]) -> StructuredPlan:
     plan, outline, names, implied = note
     return StructuredPlan(plan_from_json(plan), outline, tuple(names), implied)

@@ -1,9 +1,11 @@
-"""Choose from the answers what a model's Follow steps exclude."""
+"""Choose the exclusion mode, which says what a model's Follow steps leave out."""
 
 from __future__ import annotations
 
+import random
 import time
 from collections.abc import Sequence
+from functools import partial
 
 from hoptrail.answering.answerer import Answerer
 from hoptrail.errors import InputError
@@ -13,46 +15,59 @@ from hoptrail.questions.record import Question
 from hoptrail.search.guided import guided_search
 from hoptrail.search.tree import Tree
 from hoptrail.search.workers import batches, parallel_map
+from hoptrail.training.context import Training
 
-_HABITS: tuple[ExclusionMode, ...] = ("back", "start", "answer", "never")  # the earlier wins a tie
-_PLANS = 8
-_WIDTH = 3
+_MODES: tuple[ExclusionMode, ...] = ("back", "start", "answer", "never")  # the earlier wins a tie
+_TIME_SHARE = 0.1
+_QUESTIONS, _PLANS, _WIDTH = 120, 8, 3
 
 
-def choose_exclusion_mode(
-    answerer: Answerer, questions: Sequence[Question], deadline: float
-) -> ExclusionMode:
-    """Search with no exclusion, then see under which habit the best plans fit best."""
+def set_exclusion_mode(training: Training) -> None:
+    """Give the answerer the mode of the settings, of the earlier profile, or that fits best."""
+    settings, stages, items = training.settings, training.stages, training.questions
 
-    def fit(question: Question) -> dict[ExclusionMode, float]:
-        try:
-            mentions = answerer.space(question).mentions
-        except InputError:
-            return {}
-        spaces = {h: PlanSpace(answerer.grammar, question.text, mentions, h) for h in _HABITS}
-        target = Target(spaces["never"], answerer.linker, question)
-        if target.is_uninformative or not target.reachable:
-            return {}
-        tree = Tree(spaces["never"], answerer.policy.read([spaces["never"]])[0])
-        guided_search(tree, target, _WIDTH)
-        plans = sorted(
-            (plan.state for plan in tree.finished), key=target.penalised_f1, reverse=True
-        )
-        merits = dict.fromkeys(_HABITS, 0.0)
-        for habit, space in spaces.items():
-            for plan in plans[:_PLANS]:
-                state = space.root
-                for legal_step in plan.steps_taken():
-                    state = space.advance(state, legal_step, 0)
-                merits[habit] = max(merits[habit], target.penalised_f1(state))
-        return merits
+    def choose() -> None:
+        sample = random.Random(settings.seed).sample(items, min(len(items), _QUESTIONS))
+        questions = [item.question for item in sample]
+        job = partial(_fit_batch, training.answerer, stages.deadline)
+        fits = [fit for batch in parallel_map(job, batches(questions, 10)) for fit in batch if fit]
+        stages.state.exclusion = max(_MODES, key=lambda mode: round(sum(f[mode] for f in fits), 6))
 
-    def job(batch: Sequence[Question]) -> list[dict[ExclusionMode, float]]:
-        return [fit(question) for question in batch if time.monotonic() < deadline]
+    if settings.exclusion != "auto":
+        stages.state.exclusion = settings.exclusion
+    elif training.profile:
+        stages.state.exclusion = training.profile.exclusion
+    elif not items:
+        stages.state.exclusion = "back"
+    else:
+        stages.run("choosing what to exclude", _TIME_SHARE, choose)
+    training.answerer.habit = stages.state.exclusion
 
-    totals = dict.fromkeys(_HABITS, 0.0)
-    for results in parallel_map(job, batches(questions, 10)):
-        for merits in results:
-            for habit, penalised_f1 in merits.items():
-                totals[habit] += penalised_f1
-    return max(_HABITS, key=lambda habit: round(totals[habit], 6))
+
+def _fit_batch(
+    answerer: Answerer, deadline: float, questions: Sequence[Question]
+) -> list[dict[ExclusionMode, float]]:
+    return [_fit(answerer, question) for question in questions if time.monotonic() < deadline]
+
+
+def _fit(answerer: Answerer, question: Question) -> dict[ExclusionMode, float]:
+    """Search with no exclusion, and return how well the best plans then fit under each mode."""
+    try:
+        mentions = answerer.space(question).mentions
+    except InputError:
+        return {}
+    spaces = {mode: PlanSpace(answerer.grammar, question.text, mentions, mode) for mode in _MODES}
+    target = Target(spaces["never"], answerer.linker, question)
+    if target.is_uninformative or not target.reachable:
+        return {}
+    tree = Tree(spaces["never"], answerer.policy.read([spaces["never"]])[0])
+    guided_search(tree, target, _WIDTH)
+    plans = sorted((plan.state for plan in tree.finished), key=target.penalised_f1, reverse=True)
+    fits = dict.fromkeys(_MODES, 0.0)
+    for mode, space in spaces.items():
+        for plan in plans[:_PLANS]:
+            state = space.root
+            for legal_step in plan.steps_taken():
+                state = space.advance(state, legal_step, 0)
+            fits[mode] = max(fits[mode], target.penalised_f1(state))
+    return fits

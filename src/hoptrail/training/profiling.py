@@ -1,37 +1,69 @@
-"""Count the words of training questions, so that a model can tell when it meets a strange one."""
+"""Make the profile of a finished run: count its words, calibrate it, and keep its examples."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import copy
+import logging
+from collections import Counter
+from dataclasses import replace
 
-from hoptrail.graph.terms import Node
-from hoptrail.model.usage import WordUsage, named_terms, plan_parts, stems, tally
-from hoptrail.plans.legal.grammar import Grammar
-from hoptrail.plans.steps import Plan
-from hoptrail.questions.record import Question
+from hoptrail.answering.confidence.assessment import Assessor
+from hoptrail.diagnosis.error_sampling import LEAST_GOLD_F1
+from hoptrail.evaluation.evaluator import Evaluator
+from hoptrail.model.calibrator import Calibrator, fit_weights
+from hoptrail.model.profile import Profile, SchemaSummary, StoredExample, description_tables
+from hoptrail.model.usage import count_words
+from hoptrail.training.context import Training
+from hoptrail.training.data.dataset import MIN_HELD_OUT, Dataset, question_key
+from hoptrail.training.data.generated import QuestionGenerator
 
-
-def count_words(
-    usage: WordUsage,
-    grammar: Grammar,
-    question: Question,
-    plan: Plan | None,
-    noise: Iterable[str] = (),
-) -> None:
-    """Names are left out, and so is `noise`. The plan is None where none solved the question."""
-    graph = grammar.graph
-    named = [term for term in named_terms(plan or ()) if term not in graph.schema.types]
-    named += [topic for topic in question.topics if isinstance(topic, Node)]
-    names = [*(graph.name(term) or "" for term in named), *map(str, question.topics), *noise]
-    words = {word for word in stems(question.text) - stems(" ".join(names)) if word.isalpha()}
-    tally(usage, words, plan_parts(grammar, plan) if plan else None)
+_log = logging.getLogger("hoptrail")
 
 
-def merged(*usages: WordUsage) -> WordUsage:
-    """Their counts, added up."""
-    total: WordUsage = {}
-    for usage in usages:
-        for word, counts in usage.items():
-            own = total.setdefault(word, {})
-            own |= {part: own.get(part, 0) + count for part, count in counts.items()}
-    return total
+def build_profile(training: Training, dataset: Dataset, generator: QuestionGenerator) -> Profile:
+    """Return what the run has learned of its graph, added to the earlier profile of that graph.
+
+    The earlier calibration stands until a run has enough held-out questions of its own.
+    """
+    earlier, answerer = training.profile or Profile(), training.answerer
+    usage = copy.deepcopy(earlier.calibrator.usage)
+    for word, counts in generator.usage.items():
+        usage[word] = dict(Counter(usage.get(word)) + Counter(counts))
+    examples = {question_key(example.question): example for example in earlier.examples()}
+    for item in dataset.given:
+        if item.visits:
+            plan = item.plans[0] if item.f1 >= LEAST_GOLD_F1 else None
+            count_words(usage, answerer.grammar, item.question, plan)
+            examples[question_key(item.question)] = StoredExample(
+                item.question, item.plans, item.f1
+            )
+    for item in generator.pooled():  # a sample of synthetic questions, for a later run to rehearse
+        example = StoredExample(item.question, (item.gold or (),), 1.0)
+        examples.setdefault(question_key(item.question), example)
+    calibrator = replace(earlier.calibrator, usage=usage)
+    return Profile(
+        SchemaSummary.of(answerer.graph.schema),
+        description_tables(answerer.graph),
+        answerer.habit,
+        _calibrate(training, calibrator) if dataset.can_calibrate else calibrator,
+        lambda: list(examples.values()),
+    )
+
+
+def _calibrate(training: Training, calibrator: Calibrator) -> Calibrator:
+    """Fit the confidence on the development questions, with the search that will answer."""
+    stages, dev, answerer = training.stages, training.dev, copy.copy(training.answerer)
+    stages.reserve(0)
+    stages.report("calibrating", 0, 1)
+    answerer.assessor = Assessor(answerer.grammar, training.policy, calibrator)
+    answerer.settings = training.settings.search.answering(training.policy.is_causal_lm)
+    cases = []
+    # A third are asked without their topics, so that the weights of weak links are fitted too.
+    for questions, link in (([*dev[::3], *dev[1::3]], False), (dev[2::3], True)):
+        evaluator = Evaluator(answerer, link, assess_answers=True, deadline=stages.end)
+        cases += [outcome for outcome in evaluator.run(questions) if outcome.signs]
+    if len(cases) < 0.8 * MIN_HELD_OUT:
+        _log.info("too few held-out questions were reached to calibrate the confidence")
+        return calibrator
+    weights = fit_weights([case.signs for case in cases], [case.first_right for case in cases])
+    return replace(calibrator, weights=weights)

@@ -14,6 +14,8 @@ class Progress:
     """How far a stage has come.
 
     Attributes:
+        stage: What is being done, such as "round 2, searching".
+        done: How many of its `total` questions or updates.
         seconds_left: Until the time limit, if there is one. A run ends sooner when its gains stop.
     """
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from hoptrail.diagnosis.settings import DiagnosisSettings
 from hoptrail.errors import InputError
@@ -24,7 +24,15 @@ _OBJECTIVES: dict[str, Objective] = {"sft": "sft", "dr2": "sft", "dpo": "dpo"}
 
 
 class Settings(BaseModel):
-    """docs/settings.md describes each field. The defaults suit two cores."""
+    """The settings of a run. docs/settings.md describes each, and the defaults suit two cores.
+
+    Files and interrupted runs hold these names. So a renamed setting keeps its old name as an
+    alias, and a new one has a default that changes nothing.
+
+    Attributes:
+        search: The `[search]` table, which the model keeps and answers with.
+        dr2: The `[dr2]` table.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -42,15 +50,24 @@ class Settings(BaseModel):
     synthetic: Annotated[int, Field(ge=0)] | Literal["auto"] = "auto"
     self_training: int = Field(default=1500, ge=0)
     dev_questions: int = Field(default=1000, ge=1)
-    scout: bool | Literal["auto"] = "auto"
+    encoder_search: bool | Literal["auto"] = Field(
+        default="auto", validation_alias=AliasChoices("encoder_search", "scout")
+    )
     guided_width: int = Field(default=4, ge=0)
     training_beam: int = Field(default=5, ge=1)
     trees: int = Field(default=1, ge=1)
     simulations: int = Field(default=6, ge=0)
     paths: int = Field(default=5, ge=1)
     ranked_plans: int = Field(default=30, ge=1)
-    linked_share: float = Field(default=0.3, ge=0, le=1)
-    emptied_share: float = Field(default=0.15, ge=0, le=1)
+    no_topics_share: float = Field(
+        default=0.3, ge=0, le=1, validation_alias=AliasChoices("no_topics_share", "linked_share")
+    )
+    empty_answer_share: float = Field(
+        default=0.15,
+        ge=0,
+        le=1,
+        validation_alias=AliasChoices("empty_answer_share", "emptied_share"),
+    )
 
     flow: Literal["subtrajectory", "adjacent"] = "subtrajectory"
     flow_weight: float = Field(default=0.02, ge=0)
@@ -81,8 +98,8 @@ class Settings(BaseModel):
         return self.search.model_copy(update=changes)
 
     @property
-    def drill_search(self) -> SearchSettings:
-        """Narrower still, where the right plan is known and only its closest rivals are wanted."""
+    def generated_search(self) -> SearchSettings:
+        """A beam narrower still, for questions whose plan is known, to find its closest rivals."""
         wider = self.training_search
         widths = {"beam_states": min(wider.beam_states, 3), "beam_steps": min(wider.beam_steps, 5)}
         return wider.model_copy(update=widths | {"beam_margin": 0.7 * wider.beam_margin})
@@ -94,7 +111,7 @@ class Settings(BaseModel):
 
     @property
     def repairs(self) -> bool:
-        """The run has DR²'s stages. Without their DPO, they would change nothing."""
+        """Whether the method has DR²'s stages. Without their DPO, they would change nothing."""
         return self.method in ("dr2", "fdport+dr2") and self.dr2.dpo
 
 
@@ -104,10 +121,19 @@ def read_settings(
     causal: bool = False,
     **options: Any,
 ) -> Settings:
-    """The defaults, changed by a preset, then a TOML file or a mapping, then the options given.
+    """Return the defaults, changed by a preset, then by a configuration, then by the options.
 
     Args:
+        config: A TOML file, or its tables as a mapping.
+        preset: One of `PRESETS`.
         causal: Begin with the defaults for a causal language model.
+        options: Single settings. One that is None is not set.
+
+    Returns:
+        Settings whose `model_fields_set` tells what was given from what is a default.
+
+    Raises:
+        InputError: The file cannot be read, or a preset, setting or value is unknown.
     """
     if preset is not None and preset not in PRESETS:
         raise InputError(f"there is no preset {preset!r}.\nChoose from: {', '.join(PRESETS)}.")
@@ -118,25 +144,28 @@ def read_settings(
         _read_toml(Path(config)) if isinstance(config, os.PathLike | str) else config or {},
         {name: value for name, value in options.items() if value is not None},
     ):
-        for name, value in layer.items():
-            tables = isinstance(value, Mapping) and isinstance(fields.get(name), Mapping)
-            fields[name] = {**fields[name], **value} if tables else value
-    try:
-        settings = Settings.model_validate(fields)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        name = ".".join(map(str, problem["loc"]))
-        cause = (
-            "no such setting" if problem["type"] == "extra_forbidden" else problem["msg"].lower()
-        )
-        raise InputError(
-            f"cannot set {name} to {problem['input']!r}: {cause}.\n"
-            "docs/settings.md lists the settings and their values."
-        ) from error
+        # Each layer is read alone first, so that a setting's old and new names override each other.
+        for name, value in _validated(layer).model_dump(exclude_unset=True).items():
+            fields[name] = fields.get(name, {}) | value if isinstance(value, dict) else value
+    settings = _validated(fields)
     if settings.objective != "fdport":
         search = settings.search.model_copy(update={"value_weight": 0.0})
         return settings.model_copy(update={"search": search})
     return settings
+
+
+def _validated(fields: Mapping[str, Any]) -> Settings:
+    try:
+        return Settings.model_validate(fields)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = ".".join(map(str, problem["loc"]))
+        unknown = problem["type"] == "extra_forbidden"
+        cause = "no such setting" if unknown else problem["msg"].lower()
+        raise InputError(
+            f"cannot set {name} to {problem['input']!r}: {cause}.\n"
+            "docs/settings.md lists the settings and their values."
+        ) from error
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

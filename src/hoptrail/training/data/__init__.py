@@ -1,0 +1,1 @@
+"""The questions that a run learns from: given, rehearsed, synthetic and self-labelled."""

@@ -1,57 +1,82 @@
-"""Decide what a run learns from and is checked on, given whatever the user has."""
+"""Decide what a run learns from and is evaluated on, given whatever the user has."""
 
 from __future__ import annotations
 
 import logging
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from hoptrail.errors import InputError
 from hoptrail.evaluation.target import EXACT
 from hoptrail.graph.protocol import Graph
 from hoptrail.linking.linker import Linker
-from hoptrail.model.folder import StoredExample
-from hoptrail.model.usage import hops_of
+from hoptrail.model.profile import Profile, StoredExample
 from hoptrail.questions.record import SYNTHETIC, Question
-from hoptrail.training.calibration import FEWEST_HELD_OUT
-from hoptrail.training.data.generated import synthetic_count
-from hoptrail.training.data.questions import hold_out, labelled_questions, training_questions
-from hoptrail.training.fdport.search import TrainingQuestion
+from hoptrail.training.data.questions import (
+    TrainingQuestion,
+    is_labelled,
+    labelled_questions,
+    training_questions,
+)
+from hoptrail.training.progress import DevKind
 from hoptrail.training.settings import Settings
 
-_FEW = 5 * FEWEST_HELD_OUT  # labelled questions: of fewer, none can be spared
-_FEWEST_REHEARSED, _GUARDS = 300, 100
-_CORRECTED_SHARE = 0.4  # of the guards: a few corrections count as much as that
+MIN_HELD_OUT = 50  # questions, to calibrate on
+
+_FEW = 5 * MIN_HELD_OUT  # labelled questions: of fewer, none can be spared
+_DEV_SHARE, _MIN_TO_SPLIT = 0.1, 40
+_FOR_EACH_LABEL = 6  # synthetic questions that a labelled one replaces
+_SUPPLEMENT, _MIN_SUPPLEMENT = 0.1, 200  # synthetic questions, where labelled ones are plenty
+_MIN_REHEARSED, _MAX_OLD_DEV = 300, 100
+_CORRECTED_SHARE = 0.4  # of the old development questions: a few corrections count as much as that
 _CORRECTING = {"rounds": 3, "fewest_updates": 48}
 
 _log = logging.getLogger("hoptrail")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Dataset:
-    """What a run has to go on.
+    """The questions of a run.
 
     Attributes:
-        lessons: The labelled questions, and after `given` of them the rehearsed ones.
-        dev: Questions that choose the best round. Empty where synthetic ones must.
+        settings: The run's, made shorter where it only learns corrections.
+        questions: The labelled ones and, after `given_count` of them, the rehearsed ones.
+        dev: Those that choose the best round. Empty where synthetic ones must.
         held_out: `dev` holds real questions that the run does not train on.
-        synthetic: How many such questions a full round has.
+        synthetic: How many synthetic questions a full round has.
         corrected: The texts of a few questions that an earlier model is to learn.
     """
 
     settings: Settings
-    lessons: list[TrainingQuestion]
-    given: int
+    questions: list[TrainingQuestion]
+    given_count: int
     dev: Sequence[Question]
     held_out: bool
     unlabelled: Sequence[Question]
     synthetic: int
     corrected: frozenset[str] = frozenset()
 
+    @property
+    def given(self) -> list[TrainingQuestion]:
+        """The user's own training questions, with what search has found so far."""
+        return self.questions[: self.given_count]
+
+    @property
+    def can_calibrate(self) -> bool:
+        """Whether enough real questions are held out to fit the confidence on."""
+        return self.held_out and len(self.dev) >= MIN_HELD_OUT
+
+    @property
+    def dev_kind(self) -> DevKind:
+        """Which questions choose the best round."""
+        if self.held_out:
+            return "held out"
+        return "training" if self.dev else "synthetic"
+
 
 def question_key(question: Question) -> object:
-    """What two records of one question share."""
+    """Return what two records of one question share."""
     return question.text, question.topics
 
 
@@ -59,19 +84,28 @@ def prepare_dataset(
     graph: Graph,
     questions: Sequence[Question],
     dev: Sequence[Question],
-    remembered: Sequence[StoredExample] | None,
+    profile: Profile | None,
     settings: Settings,
 ) -> Dataset:
-    """`remembered` holds an earlier model's training questions, if the run goes on from one."""
+    """Split the user's questions, read their gold queries, and add those to rehearse.
+
+    Args:
+        graph: That the questions are about.
+        questions: With answers or without.
+        dev: The user's development questions; if there are none, some are held out.
+        profile: An earlier model's, of this graph. A sample of its examples is rehearsed.
+        settings: The run's.
+
+    Raises:
+        InputError: There is nothing to learn from, or a gold query is refused.
+    """
     rng, linker = random.Random(settings.seed), Linker(graph)
-    given = [q for q in questions if q.answers is not None or q.sparql is not None]
-    unlabelled = [q for q in questions if q.answers is None and q.sparql is None]
-    if remembered is not None:  # a later correction replaces an earlier one
+    given = list(filter(is_labelled, questions))
+    unlabelled = [question for question in questions if not is_labelled(question)]
+    if profile:  # a later correction replaces an earlier one
         given = list({question_key(question): question for question in given}.values())
-    correcting = remembered is not None and 0 < len(given) < _FEW and not dev
-    synthetic = synthetic_count(settings, len(given))
-    if remembered is not None and given and settings.synthetic == "auto":
-        synthetic = 0  # the model's own sample of them is rehearsed
+    correcting = profile is not None and 0 < len(given) < _FEW and not dev
+    synthetic = _synthetic_count(settings, len(given), profile is not None)
     if not (given or synthetic):
         raise InputError(
             "no question has answers, and the setting synthetic is 0, so there is nothing to "
@@ -82,53 +116,78 @@ def prepare_dataset(
         dev = labelled_questions(dev, "development")
         dev = rng.sample(dev, min(len(dev), settings.dev_questions))
     elif not correcting and (len(given) >= _FEW or synthetic <= len(given)):
-        training, dev = hold_out(given, settings.dev_questions, settings.seed)
+        training, dev = _hold_out(given, settings)
         given, held_out = training, len(training) < len(given)
-    lessons = training_questions(graph, linker, given, settings.use_sparql)
-    dev = [lesson.question for lesson in training_questions(graph, linker, dev, use_sparql=False)]
+    items = training_questions(graph, linker, given, settings.use_sparql)
+    dev = [item.question for item in training_questions(graph, linker, dev, use_sparql=False)]
+    dataset = Dataset(settings, items, len(items), dev, held_out, unlabelled, synthetic)
 
-    old = _rehearsable(
-        graph, remembered or (), {question_key(question) for question in (*given, *dev)}
-    )
-    rng.shuffle(old)
-    dataset = Dataset(settings, lessons, len(lessons), dev, held_out, unlabelled, synthetic)
-    if correcting:
-        dataset, old = _correcting(dataset, old)
-    rehearsed = map(_rehearsal, old[: max(len(lessons), _FEWEST_REHEARSED)])
-    return replace(dataset, lessons=[*lessons, *rehearsed])
-
-
-def _rehearsable(
-    graph: Graph, remembered: Sequence[StoredExample], fresh: set[object]
-) -> list[StoredExample]:
+    new = {question_key(question) for question in (*given, *dev)}
     relations = graph.schema.relations
-    return [
-        item
-        for item in remembered
-        if item.plans
-        and question_key(item.question) not in fresh
-        and all(hop.relation in relations for hop in hops_of(item.plans[0]))
+    old = [
+        example
+        for example in (profile.examples() if profile else ())
+        if example.plans
+        and question_key(example.question) not in new
+        and all(hop.relation in relations for step in example.plans[0] for hop in step.hops)
     ]
+    rng.shuffle(old)
+    if correcting:
+        old = _prepare_corrections(dataset, old)
+    dataset.questions += map(_rehearsed, old[: max(len(items), _MIN_REHEARSED)])
+    return dataset
 
 
-def _correcting(dataset: Dataset, old: list[StoredExample]) -> tuple[Dataset, list[StoredExample]]:
-    """A round must gain more on the corrections than it loses on old questions kept from it."""
-    settings, new = dataset.settings, [lesson.question for lesson in dataset.lessons]
+def _synthetic_count(settings: Settings, labelled: int, rehearsing: bool) -> int:
+    """Return how many synthetic questions a full round has.
+
+    A named method gets none unless it must. Nor does a run that rehearses a profile's own.
+    """
+    if settings.synthetic != "auto":
+        return settings.synthetic
+    if labelled and (rehearsing or settings.method != "auto"):
+        return 0
+    full = settings.round_questions
+    supplement = max(int(_SUPPLEMENT * min(labelled, full)), min(_MIN_SUPPLEMENT, full // 4))
+    return max(full - _FOR_EACH_LABEL * labelled, supplement)
+
+
+def _hold_out(
+    questions: list[Question], settings: Settings
+) -> tuple[list[Question], list[Question]]:
+    """Return training and development questions. With too few to spare any, all serve as both."""
+    if len(questions) < _MIN_TO_SPLIT:
+        _log.warning(
+            "With fewer than %d questions none is held out, so the development F1 is measured on "
+            "the training questions.",
+            _MIN_TO_SPLIT,
+        )
+        return questions, questions
+    enough = min(MIN_HELD_OUT, len(questions) // 5)
+    count = min(max(round(_DEV_SHARE * len(questions)), enough), settings.dev_questions)
+    held = set(random.Random(settings.seed).sample(range(len(questions)), count))
+    training = [question for i, question in enumerate(questions) if i not in held]
+    return training, [questions[i] for i in sorted(held)]
+
+
+def _prepare_corrections(dataset: Dataset, old: list[StoredExample]) -> list[StoredExample]:
+    """Evaluate on the corrections and on some old examples, and return the rest, to rehearse.
+
+    A round must then gain more on the corrections than it loses on examples kept from it.
+    """
+    settings, new = dataset.settings, [item.question for item in dataset.questions]
     # The user's own questions, and so earlier corrections, are rehearsed before synthetic ones.
-    old = sorted(old, key=lambda item: SYNTHETIC in item.question.tags)
-    count = min(len(old) // 4, _GUARDS)
-    guards, old = [item.question for item in old[len(old) - count :]], old[: len(old) - count]
-    copies = max(1, round(_CORRECTED_SHARE * len(guards) / len(new)))
+    old = sorted(old, key=lambda example: SYNTHETIC in example.question.tags)
+    rehearsed = len(old) - min(len(old) // 4, _MAX_OLD_DEV)
+    held = [example.question for example in old[rehearsed:]]
+    dataset.dev = held + new * max(1, round(_CORRECTED_SHARE * len(held) / len(new)))
+    dataset.corrected = frozenset(question.text for question in new)
     changes = {k: v for k, v in _CORRECTING.items() if k not in settings.model_fields_set}
-    return replace(
-        dataset,
-        settings=settings.model_copy(update=changes),
-        dev=[*guards, *new * copies],
-        corrected=frozenset(question.text for question in new),
-    ), old
+    dataset.settings = settings.model_copy(update=changes)
+    return old[:rehearsed]
 
 
-def _rehearsal(item: StoredExample) -> TrainingQuestion:
-    if item.f1 >= EXACT:
-        return TrainingQuestion(item.question, item.plans[0], item.plans, item.f1, made=True)
-    return TrainingQuestion(item.question, plans=item.plans, f1=item.f1)
+def _rehearsed(example: StoredExample) -> TrainingQuestion:
+    question, plans, f1 = example
+    exact = f1 >= EXACT
+    return TrainingQuestion(question, plans[0] if exact else None, plans, f1, generated=exact)

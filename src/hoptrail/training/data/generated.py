@@ -1,4 +1,4 @@
-"""The lessons that a run sets itself: synthetic questions, and unlabelled ones that it answers."""
+"""The questions that a run makes for itself: synthetic ones, and self-labelled ones."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ from hoptrail.answering.answerer import Answerer
 from hoptrail.answering.confidence.assessment import Assessor
 from hoptrail.diagnosis.teachers.protocol import Teacher
 from hoptrail.model.calibrator import Calibrator
-from hoptrail.model.usage import WordUsage
+from hoptrail.model.usage import WordUsage, count_words
 from hoptrail.plans.records import plan_from_json, plan_to_json
-from hoptrail.policy.encoder.policy import DEFAULT_BACKBONE, EncoderPolicy
+from hoptrail.policy.encoder.policy import EncoderPolicy
 from hoptrail.policy.loading import untrained_policy
 from hoptrail.processes.group import process_group
 from hoptrail.questions.files import question_from_json, question_to_json
@@ -25,57 +25,43 @@ from hoptrail.questions.record import Question
 from hoptrail.synthesis.paraphrases import paraphrase
 from hoptrail.synthesis.synthesiser import Synthesiser, SyntheticQuestion
 from hoptrail.synthesis.wording.thesaurus import Thesaurus
+from hoptrail.training.data.questions import TrainingQuestion
 from hoptrail.training.data.self_training import self_labelled
-from hoptrail.training.fdport.search import TrainingQuestion
-from hoptrail.training.profiling import count_words
 from hoptrail.training.settings import Settings
 
-_FOR_EACH_LABEL = 6  # synthetic questions that a labelled one replaces
-_SUPPLEMENT = 0.1  # of the labelled questions, where those are plenty
-_FEWEST = 200  # in a supplement
-_PARAPHRASED = 0.25
+_PARAPHRASED = 0.25  # of the synthetic questions, where there is a teacher
 
 _log = logging.getLogger("hoptrail")
 
 
-def synthetic_count(settings: Settings, labelled: int) -> int:
-    """How many synthetic questions a full round has. A named method gets none unless it must."""
-    if settings.synthetic != "auto":
-        return settings.synthetic
-    if labelled and settings.method != "auto":
-        return 0
-    full = settings.round_questions
-    supplement = max(int(_SUPPLEMENT * min(labelled, full)), min(_FEWEST, full // 4))
-    return max(full - _FOR_EACH_LABEL * labelled, supplement)
-
-
 @dataclass
 class QuestionGenerator:
-    """Every round gets new lessons, which are not stored: the seed makes them again.
+    """Makes new questions for every round. They are not stored: the seed makes them again.
 
     Attributes:
         count: The synthetic questions of a full round.
-        leading: They outnumber the labelled ones. Otherwise they only keep up the kinds of step
-            that those may lack.
-        notes: The journal's, where the words of its lessons are counted.
-        teacher: A language model that paraphrases some of them, if one was named.
-        barren: It had the time to make questions, and the graph gave none.
+        is_main_source: They outnumber the labelled ones. Otherwise they only keep up the kinds of
+            step that those may lack.
+        notes: The run state's, where the pools and the word usage are kept.
+        unlabelled: The user's questions without answers, for self-training.
+        teacher: A language model that paraphrases some synthetic questions, if one was named.
+        found_none: It had the time to make questions, and the graph gave none.
     """
 
     answerer: Answerer
     settings: Settings
     count: int
-    leading: bool
+    is_main_source: bool
     notes: dict[str, Any] = field(default_factory=dict)
     unlabelled: Sequence[Question] = ()
     teacher: Callable[[], Teacher] | None = None
-    barren: bool = False
+    found_none: bool = False
 
     @cached_property
     def _synthesiser(self) -> Synthesiser:
         policy = self.answerer.policy
         if not isinstance(policy, EncoderPolicy):
-            policy = untrained_policy(Settings(backbone=DEFAULT_BACKBONE).model_dump(), "cpu")
+            policy = untrained_policy(Settings().model_dump(), "cpu")
         assert isinstance(policy, EncoderPolicy)
         ranks, phrases = policy.tokenizer.get_vocab(), policy.phrases
         thesaurus = Thesaurus(sorted(ranks, key=ranks.get), phrases, policy.embed)
@@ -83,7 +69,7 @@ class QuestionGenerator:
 
     @property
     def usage(self) -> WordUsage:
-        """Of the words in all its lessons so far."""
+        """The word usage of all the questions that it has made for rounds."""
         usage: WordUsage = self.notes.setdefault("usage", {})
         return usage
 
@@ -92,36 +78,36 @@ class QuestionGenerator:
             return []
         synthesiser = self._synthesiser  # what that costs is not counted against the first call
         deadline = time.monotonic() + seconds
-        made = synthesiser.make(count, seed, deadline, not self.leading)
-        self.barren = not made and time.monotonic() < deadline
+        made = synthesiser.make(count, seed, deadline, not self.is_main_source)
+        self.found_none = not made and time.monotonic() < deadline
         return made
 
     def pool(self, name: str, count: int, seconds: float) -> list[TrainingQuestion]:
-        """Synthetic lessons that no round trains on. They stay the same when a run resumes."""
+        """Return synthetic questions that no round trains on. They stay the same on resuming."""
         pools = self.notes.setdefault("pools", {})
         if name not in pools:
             made = self._make(count, f"{self.settings.seed}/{name}", seconds)
             pools[name] = [[question_to_json(x.question), plan_to_json(x.plan)] for x in made]
-        return _lessons(
+        return _with_gold(
             [SyntheticQuestion(question_from_json(q), plan_from_json(p)) for q, p in pools[name]]
         )
 
     def pooled(self) -> list[TrainingQuestion]:
-        """The lessons of every pool so far."""
-        return [lesson for name in self.notes.get("pools", ()) for lesson in self.pool(name, 0, 0)]
+        """Return the questions of every pool so far."""
+        return [item for name in self.notes.get("pools", ()) for item in self.pool(name, 0, 0)]
 
     def _labeller(self) -> Answerer:
-        """The model as it would answer if training ended now."""
+        """Return the model as it would answer if training ended now."""
         answerer = copy.copy(self.answerer)
         answerer.assessor = Assessor(answerer.grammar, answerer.policy, Calibrator({}, self.usage))
         coverage = {"coverage_weight": self.settings.search.coverage_weight}
         answerer.settings = answerer.settings.model_copy(update=coverage)
         return answerer
 
-    def lessons(
+    def generate(
         self, share: float, seed: str, trained: bool, seconds: float
     ) -> list[TrainingQuestion]:
-        """For a round of a share of the full size. Each source may take a third of the seconds."""
+        """Return a share of a full round's questions. Each source gets a third of the time."""
         made = self._make(round(share * self.count), seed, seconds / 3)
         if (teacher := self.teacher) and trained:
             some, end = made[: int(_PARAPHRASED * len(made))], time.monotonic() + seconds / 3
@@ -136,8 +122,8 @@ class QuestionGenerator:
             made += sure
         for question, plan, noise in made:
             count_words(self.usage, self.answerer.grammar, question, plan, noise)
-        return _lessons(made)
+        return _with_gold(made)
 
 
-def _lessons(made: Sequence[SyntheticQuestion]) -> list[TrainingQuestion]:
-    return [TrainingQuestion(item.question, item.plan, made=True) for item in made]
+def _with_gold(made: Sequence[SyntheticQuestion]) -> list[TrainingQuestion]:
+    return [TrainingQuestion(item.question, item.plan, generated=True) for item in made]

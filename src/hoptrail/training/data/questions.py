@@ -1,70 +1,99 @@
-"""Sort a run's questions: which can teach, which are held out, and what their queries say."""
+"""Training questions, and the gold plans that their queries give."""
 
 from __future__ import annotations
 
 import logging
-import random
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import assert_never
 
 from hoptrail.errors import InputError
 from hoptrail.evaluation.target import EXACT
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Path
 from hoptrail.linking.linker import Linker
-from hoptrail.plans.steps import During, Follow, Keep, Plan, Start, Step, Top
+from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Start, Step, Stop, Top
 from hoptrail.questions.queries import LabelledQuestion, read_query
 from hoptrail.questions.record import Question
 from hoptrail.search.workers import batches, parallel_map
-from hoptrail.training.calibration import FEWEST_HELD_OUT
-from hoptrail.training.fdport.search import TrainingQuestion
 from hoptrail.training.progress import Unsolved
 
-_DEV_SHARE = 0.1
-_FEWEST_TO_SPLIT = 40
 _REASONS_SHOWN = 5
 
 _log = logging.getLogger("hoptrail")
 
 
+@dataclass(frozen=True, slots=True)
+class TrainingQuestion:
+    """A question, and what search has found for it so far.
+
+    Attributes:
+        gold: The plan of its SPARQL, or the one that it was written from.
+        plans: The best plans found.
+        f1: Of the first of them, from 0 to 1.
+        visits: How many rounds have searched it.
+        attempts: How often guided search has been run.
+        problem: Why it cannot be solved, where that is known.
+        generated: A run made it or solved it, so search looks only for its gold plan's rivals.
+    """
+
+    question: Question
+    gold: Plan | None = None
+    plans: tuple[Plan, ...] = ()
+    f1: float = 0.0
+    visits: int = 0
+    attempts: int = 0
+    problem: str | None = None
+    generated: bool = False
+
+
+def is_labelled(question: Question) -> bool:
+    """Return whether a question has answers, or a query that gives them."""
+    return question.answers is not None or question.sparql is not None
+
+
 def labelled_questions(questions: Sequence[Question], role: str) -> list[Question]:
-    """The questions that have answers or a query."""
-    kept = [q for q in questions if q.answers is not None or q.sparql is not None]
+    """Keep the questions that have answers or a query, and warn of the rest.
+
+    Args:
+        questions: As the user gave them.
+        role: What the messages call them, such as "development".
+
+    Returns:
+        The labelled ones, in order.
+
+    Raises:
+        InputError: None is labelled.
+    """
+    kept = list(filter(is_labelled, questions))
     if not kept:
         raise InputError(
             f"none of the {role} questions has answers.\n"
             'Give each an "answers" list, or a "sparql" query.'
         )
-    if len(kept) < len(questions):
-        _log.warning(
-            "%d %s questions have no answers, and are left out.", len(questions) - len(kept), role
-        )
+    if left_out := len(questions) - len(kept):
+        _log.warning("%d %s questions have no answers, and are left out.", left_out, role)
     return kept
-
-
-def hold_out(
-    questions: Sequence[Question], most: int, seed: int
-) -> tuple[list[Question], list[Question]]:
-    """Training and development questions. With too few to spare any, the same serve as both."""
-    if len(questions) < _FEWEST_TO_SPLIT:
-        _log.warning(
-            "With fewer than %d questions none is held out, so the development F1 is measured on "
-            "the training questions.",
-            _FEWEST_TO_SPLIT,
-        )
-        return list(questions), list(questions)
-    enough = min(FEWEST_HELD_OUT, len(questions) // 5)  # to calibrate on
-    count = min(max(round(_DEV_SHARE * len(questions)), enough), most)
-    held = set(random.Random(seed).sample(range(len(questions)), count))
-    return [q for i, q in enumerate(questions) if i not in held], [
-        questions[i] for i in sorted(held)
-    ]
 
 
 def training_questions(
     graph: Graph, linker: Linker, questions: Sequence[Question], use_sparql: bool
 ) -> list[TrainingQuestion]:
-    """Read the gold queries: all of them with `use_sparql`, else only for missing answers."""
+    """Read the questions' gold queries, and warn of those that do not convert to plans.
+
+    Args:
+        graph: That the queries are about.
+        linker: Of that graph.
+        questions: Labelled ones.
+        use_sparql: If false, a query is only run where answers are missing, and gives no gold plan.
+
+    Returns:
+        One for each question, in order, with its answers filled in.
+
+    Raises:
+        InputError: A query would write, or reach outside the graph.
+    """
 
     def read(question: Question) -> LabelledQuestion:
         if use_sparql or question.answers is None:
@@ -77,24 +106,17 @@ def training_questions(
     found = [item for job in jobs for item in job]
     if not use_sparql:
         return [TrainingQuestion(item.question) for item in found]
-    _report_failures(found)
-    return [
-        TrainingQuestion(question, plan and _expressible(graph, plan))
-        for question, plan, _ in found
-    ]
-
-
-def _report_failures(found: Sequence[LabelledQuestion]) -> None:
     reasons = Counter(item.reason for item in found if item.reason)
     if reasons:
         _log.warning("%d gold queries do not convert, so their answers are used:", reasons.total())
     for reason, count in reasons.most_common(_REASONS_SHOWN):
         first = next(item.question for item in found if item.reason == reason)
         _log.warning("  %d like %s: %s", count, first.id, reason)
+    return [TrainingQuestion(q, plan and _expressible(graph, plan)) for q, plan, _ in found]
 
 
 def _expressible(graph: Graph, plan: Plan) -> Plan:
-    """A gold plan without the conditions on values that the graph does not hold."""
+    """Return a gold plan without the conditions on values that the graph does not hold."""
 
     def holds(path: Path, values: bool) -> bool:
         relations = [graph.schema.relations.get(hop.relation) for hop in path]
@@ -103,28 +125,29 @@ def _expressible(graph: Graph, plan: Plan) -> Plan:
     def kept(step: Step) -> bool:
         match step:
             case Keep((), "!=", terms) if isinstance(plan[0], Start) and terms == plan[0].terms:
-                return False  # an exclusion of the start is the model's habit
+                return False  # whether the start is excluded is up to the exclusion mode
             case Keep(path, test):
                 return holds(path, test in ("<", "<=", ">", ">="))
             case Top(order):
                 return holds(order.path, order.by != "count")
             case During(begin, end):
                 return any(hop and holds((hop,), True) for hop in (begin, end))
-        return True
+            case Start() | Follow() | Reduce() | Stop():
+                return True
+            case _:
+                assert_never(step)
 
     return tuple(Follow(s.hop) if isinstance(s, Follow) else s for s in plan if kept(s))
 
 
-def unsolved(lessons: Sequence[TrainingQuestion]) -> tuple[Unsolved, ...]:
-    """The searched questions that have no exact plan."""
+def unsolved(items: Sequence[TrainingQuestion]) -> tuple[Unsolved, ...]:
+    """Return the searched questions that have no exact plan, each with the reason."""
+
+    def reason(f1: float) -> str:
+        return f"the best plan has F1 {100 * f1:.0f}" if f1 else "no plan fits"
+
     return tuple(
-        Unsolved(
-            lesson.question.id,
-            lesson.question.text,
-            lesson.f1,
-            lesson.problem
-            or (f"the best plan has F1 {100 * lesson.f1:.0f}" if lesson.f1 else "no plan fits"),
-        )
-        for lesson in lessons
-        if lesson.visits and lesson.f1 < EXACT
+        Unsolved(item.question.id, item.question.text, item.f1, item.problem or reason(item.f1))
+        for item in items
+        if item.visits and item.f1 < EXACT
     )

@@ -15,27 +15,27 @@ from hoptrail.search.tree import Tree
 from hoptrail.synthesis.plan_sampling import MAX_ANSWERS
 from hoptrail.synthesis.synthesiser import SyntheticQuestion, plan_answers
 
-_LEAST_PROBABILITY = 0.6
+_MIN_PROBABILITY = 0.6
 _KEPT = 0.7  # of each structure's questions
 
 
 def self_labelled(
     answerer: Answerer, questions: Sequence[Question], deadline: float
 ) -> list[SyntheticQuestion]:
-    """The surest questions of each structure. One bar for all would keep only the easy kinds."""
+    """Return the surest questions of each structure, with the model's answers and plans.
+
+    One threshold for all structures would keep only the easy ones.
+    """
 
     def label(
         question: Question, space: PlanSpace, _: Tree, ranked: Sequence[Candidate]
     ) -> tuple[float, SyntheticQuestion] | None:
-        if not ranked or ranked[0].probability < _LEAST_PROBABILITY:
+        if not ranked or ranked[0].probability < _MIN_PROBABILITY:
             return None
         state = ranked[0].state
         members = state.result.members if state.result else None
-        if (
-            state.is_empty
-            or space.topics - state.topics
-            or (members and members.size > MAX_ANSWERS)
-        ):
+        too_many = members and members.size > MAX_ANSWERS
+        if state.is_empty or space.topics - state.topics or too_many:
             return None
         labelled = replace(question, answers=plan_answers(space.graph, state))
         return float(ranked[0].probability), SyntheticQuestion(labelled, state.plan)

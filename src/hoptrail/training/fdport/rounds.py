@@ -1,4 +1,7 @@
-"""Rounds of search and update (FD-PORT, section 4.2.3), within a time limit."""
+"""Rounds of search and update (FD-PORT, section 4.2.3), within a time limit.
+
+SFT and DPO, the paper's baselines, are the same rounds with another objective.
+"""
 
 from __future__ import annotations
 
@@ -6,234 +9,192 @@ import logging
 import math
 import random
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from statistics import fmean
 
-from hoptrail.answering.answerer import Answerer
 from hoptrail.evaluation.evaluator import Evaluator
 from hoptrail.evaluation.target import EXACT
 from hoptrail.processes.group import process_group
-from hoptrail.questions.record import Question
-from hoptrail.training.data.generated import QuestionGenerator
-from hoptrail.training.fdport.search import TrainingQuestion
+from hoptrail.training.context import Training
+from hoptrail.training.data.questions import TrainingQuestion
 from hoptrail.training.objectives.examples import TrainingExample
-from hoptrail.training.objectives.learner import Learner
 from hoptrail.training.run.checkpoint import ModelProgress
-from hoptrail.training.run.stages import StageRunner
-from hoptrail.training.settings import Settings
 
-# Examples for lessons, as `Explorer.explore` gives them. It is told the settings, whether the
-# policy has learned anything yet, a seed and a deadline.
-ExampleSource = Callable[
-    [Sequence[TrainingQuestion], Settings, bool, str, float],
-    Iterator[tuple[int, TrainingQuestion, TrainingExample | None]],
-]
-
-_GROWTH = 3  # of the first rounds: search is dear until a policy guides it
-_MOST_EPOCHS = 12
-_GIVEN_SHARE = 0.2  # of the made examples: a few given ones are repeated up to that
-_LEAST_GAIN = 0.02  # of what the development score still lacks
-_LEAST_ABSOLUTE_GAIN = 0.0002
-_FEWEST_QUESTIONS = 0.1  # of a full round: with time for fewer, the run ends
+_GROWTH = 3  # of the first rounds: search is slow until a policy guides it
+_MAX_EPOCHS = 12
+_GIVEN_SHARE = 0.2  # of the generated examples: a few given ones are repeated up to that
+_MIN_GAIN = 0.02  # of what the development score still lacks
+_MIN_ABSOLUTE_GAIN = 0.0002
+_MIN_QUESTIONS = 0.1  # of a full round: with time for fewer, the run ends
 _ROUND_SHARE, _SEARCH_SHARE = 0.95, 0.7  # of the time left
 
 _log = logging.getLogger("hoptrail")
 
 
-@dataclass
 class Rounds:
-    """One stage of a model's training. It leaves the best weights in the policy and the journal.
+    """One stage of a model's training. It leaves the best weights in the policy and in the state.
 
-    Attributes:
-        name: Of the model, in the journal. If it has best weights there, they are the ones to beat.
-        answerer: Holds the learner's policy.
-        dev: Empty to take the last round, unchecked.
-        warm: The policy has been trained before.
-        drill: Adds lessons of its own to each round.
-        corrected: The texts of some development questions. The rounds end once those are right.
+    Args:
+        training: The policy, its questions and its settings.
+        name: Of the model in the run's state. Any weights that it has there are the ones to beat.
+        start: The model whose weights it begins with; by default, the policy's initial ones.
     """
 
-    name: str
-    stages: StageRunner
-    answerer: Answerer
-    learner: Learner
-    supply: ExampleSource
-    lessons: list[TrainingQuestion]
-    dev: Sequence[Question]
-    settings: Settings
-    warm: bool
-    generator: QuestionGenerator | None = None
-    corrected: frozenset[str] = frozenset()
-    _learned: bool = False
+    def __init__(self, training: Training, name: str, start: str | None = None) -> None:
+        self._training, self._name = training, name
+        self._stages, self._settings = training.stages, training.settings
+        self._learner, self._warm = training.learner(start), training.warm or start is not None
+        self._progress = training.stages.state.models.setdefault(name, ModelProgress())
+        self._given = min(self._settings.round_questions, len(training.questions))  # a full round's
+        self._synthetic = training.generator.count if training.generator else 0
+        self._corrections_learned = False
+        if training.warm and start is None and not self._progress.rounds:
+            # No round that is worse than the earlier model may replace it.
+            self._progress.best_f1, self._progress.best_score = self._evaluate()
 
-    @property
-    def standing(self) -> ModelProgress:
-        return self.stages.state.standings.setdefault(self.name, ModelProgress())
-
-    def run(self, carry: bool = False) -> None:
+    def run(self, keep_learner: bool = False) -> None:
         """Go on until the gains stop, or the rounds or the time run out.
 
         Args:
-            carry: Leave the learner's state in the journal, for the next stage to go on from.
+            keep_learner: Leave the optimizer in the run's state, for the next stage to go on with.
         """
-        standing, settings, weights = self.standing, self.settings, self.stages.state.weights
+        progress, settings, weights = self._progress, self._settings, self._stages.state.weights
         if "learner" in weights:
-            self.learner.restore(weights["learner"], standing.steps)
-        weights.setdefault(self.name, self.learner.average())
-        while standing.stage_rounds < settings.rounds and standing.stale < settings.patience:
-            share = process_group().run_on_main(self._share)
+            self._learner.restore(weights["learner"], progress.steps)
+        weights.setdefault(self._name, self._learner.average())
+        while progress.stage_rounds < settings.rounds and progress.stale_rounds < settings.patience:
+            share = process_group().run_on_main(self._affordable_share)
             if not share or not self._round(share):
                 break
-            standing.steps, weights["learner"] = self.learner.steps, self.learner.state()
-            self.stages.save()
-            if self._learned and standing.best_round == standing.rounds:
+            progress.steps, weights["learner"] = self._learner.steps, self._learner.state()
+            self._stages.save()
+            if self._corrections_learned and progress.best_round == progress.rounds:
                 break
-        standing.stage_rounds = standing.stale = 0
-        if not carry:
+        progress.stage_rounds = progress.stale_rounds = 0
+        if not keep_learner:
             weights.pop("learner", None)
-        self.learner.take(weights[self.name])
+        self._learner.take(weights[self._name])
 
-    def set_the_bar(self) -> None:
-        """Score the weights as they stand, so that no worse round replaces them."""
-        if not self.standing.rounds:
-            self.standing.best_f1, self.standing.best_score = self._develop()
-
-    @property
-    def _full(self) -> tuple[int, int]:
-        """The given and the synthetic questions of a full round."""
-        given = min(self.settings.round_questions, len(self.lessons))
-        return given, self.generator.count if self.generator else 0
-
-    def _share(self) -> float:
-        """How much of a full round there is time for."""
-        standing, full = self.standing, sum(self._full)
+    def _affordable_share(self) -> float:
+        """Return how much of a full round there is time for."""
+        progress, full = self._progress, self._given + self._synthetic
         size = full
-        if not self.warm:
-            size = min(size, self.settings.first_round * _GROWTH ** min(standing.rounds, 10))
-        if standing.pace:
-            affordable = int(_ROUND_SHARE * self._left() / standing.pace)
-            if affordable < _FEWEST_QUESTIONS * size and (standing.stage_rounds or not affordable):
+        if not self._warm:
+            size = min(size, self._settings.first_round * _GROWTH ** min(progress.rounds, 10))
+        if progress.question_seconds:
+            affordable = int(_ROUND_SHARE * self._seconds_left() / progress.question_seconds)
+            if affordable < _MIN_QUESTIONS * size and (progress.stage_rounds or not affordable):
                 return 0.0
             size = min(size, affordable)
         return size / full if full else 0.0
 
-    def _left(self) -> float:
-        """The seconds for search and updates. A round that cannot be checked is wasted."""
-        standing, left = self.standing, self.stages.left()
-        return max(left - 1.25 * standing.checking - 1, 0) if standing.checking else 0.85 * left
-
-    def _choose(self, share: float, trained: bool) -> list[int]:
-        """The least visited questions. A few wait until synthetic ones have taught the basics."""
-        (given, synthetic), lessons = self._full, self.lessons
-        size = round(share * given)
-        if given < synthetic:
-            size = min(given, round(share * synthetic)) if trained else 0
-        order = list(range(len(lessons)))
-        random.Random(self._seed("choice")).shuffle(order)
-        return sorted(order, key=lambda position: lessons[position].visits)[:size]
+    def _seconds_left(self) -> float:
+        """Return the time for search and updates. A round that cannot be evaluated is wasted."""
+        needed, left = self._progress.dev_seconds, self._stages.left()
+        return max(left - 1.25 * needed - 1, 0) if needed else 0.85 * left
 
     def _round(self, share: float) -> bool:
-        """False if the round found nothing to learn from."""
-        standing, began = self.standing, time.monotonic()
-        trained = self.warm or standing.rounds > 0
-        searched, given, made = self._search(share, trained)
-        if not (given or made):
+        """Search, update and evaluate. Return False if search found nothing to learn from."""
+        progress, began = self._progress, time.monotonic()
+        trained = self._warm or progress.rounds > 0
+        searched, given, generated = self._search(share, trained)
+        if not (given or generated):
             return False
-        loss = self._update(given, made, trained)
-        learned = time.monotonic()
-        f1, score = self._develop()
-        standing.checking = time.monotonic() - learned
-        solved = sum(lesson.f1 >= EXACT for lesson in searched)
-        seconds = time.monotonic() - began
-        checked = "not measured in time" if f1 is None else f"{f1:.1f}"
-        _log.info(
-            "%s: solved %d of %d questions, loss %.2f%s (%.0f s)",
-            self._title(),
-            solved,
-            len(searched),
-            loss,
-            f", development F1 {checked}" if self.dev else "",
-            seconds,
-        )
-        standing.rounds, standing.stage_rounds = standing.rounds + 1, standing.stage_rounds + 1
-        needed = max(_LEAST_GAIN * (1 - standing.best_score), _LEAST_ABSOLUTE_GAIN)
-        gained = score >= standing.best_score + needed or not self.dev
-        standing.stale = 0 if gained else standing.stale + 1
-        if score >= standing.best_score:
-            standing.best_round, standing.best_score, standing.best_f1 = standing.rounds, score, f1
-            self.stages.state.weights[self.name] = self.learner.average()
-        standing.pace = (learned - began) / len(searched)
-        entry = {"round": standing.rounds, "questions": len(searched), "solved": solved}
+        loss = self._update(given, generated, trained)
+        updated = time.monotonic()
+        f1, score = self._evaluate()
+        progress.dev_seconds = time.monotonic() - updated
+        progress.question_seconds = (updated - began) / len(searched)
+        solved, seconds = sum(item.f1 >= EXACT for item in searched), time.monotonic() - began
+        measured = "not measured in time" if f1 is None else f"{f1:.1f}"
+        result = f"solved {solved} of {len(searched)} questions, loss {loss:.2f}"
+        result += f", development F1 {measured}" if self._training.dev else ""
+        _log.info("%s: %s (%.0f s)", self._title(), result, seconds)
+
+        progress.rounds, progress.stage_rounds = progress.rounds + 1, progress.stage_rounds + 1
+        needed = max(_MIN_GAIN * (1 - progress.best_score), _MIN_ABSOLUTE_GAIN)
+        gained = score >= progress.best_score + needed or not self._training.dev
+        progress.stale_rounds = 0 if gained else progress.stale_rounds + 1
+        if score >= progress.best_score:
+            progress.best_round, progress.best_score, progress.best_f1 = progress.rounds, score, f1
+            self._stages.state.weights[self._name] = self._learner.average()
+        entry = {"round": progress.rounds, "questions": len(searched), "solved": solved}
         scored = {} if f1 is None else {"dev_f1": f1}
-        standing.history.append({**entry, "loss": loss, **scored, "seconds": seconds})
+        progress.history.append({**entry, "loss": loss, **scored, "seconds": seconds})
         return True
+
+    def _choose(self, share: float, trained: bool) -> list[int]:
+        """Return the least visited questions. A few wait until synthetic ones taught the basics."""
+        size, questions = round(share * self._given), self._training.questions
+        if self._given < self._synthetic:
+            size = min(self._given, round(share * self._synthetic)) if trained else 0
+        order = list(range(len(questions)))
+        random.Random(self._seed("choice")).shuffle(order)
+        return sorted(order, key=lambda position: questions[position].visits)[:size]
 
     def _search(
         self, share: float, trained: bool
     ) -> tuple[list[TrainingQuestion], list[TrainingExample], list[TrainingExample]]:
-        """The lessons that were reached, and the examples from the given ones and the drill's."""
-        began, seconds = time.monotonic(), _SEARCH_SHARE * self._left()
-        chosen = self._choose(share, trained)
-        lessons = [self.lessons[i] for i in chosen]
-        if self.generator:
-            self._tell("making questions", 0, 1)
-            lessons += self.generator.lessons(share, self._seed("drill"), trained, seconds * 0.75)
-        searched, given, made = [], list[TrainingExample](), list[TrainingExample]()
-        found = self.supply(lessons, self.settings, trained, self._seed("search"), began + seconds)
-        for i, lesson, example in found:
+        """Return the questions reached, and the examples of the given and the generated ones."""
+        training, seconds = self._training, _SEARCH_SHARE * self._seconds_left()
+        deadline, chosen = time.monotonic() + seconds, self._choose(share, trained)
+        items = [training.questions[i] for i in chosen]
+        if generator := training.generator:
+            self._report("making questions", 0, 1)
+            items += generator.generate(share, self._seed("drill"), trained, seconds * 0.75)
+        searched, given, generated = [], list[TrainingExample](), list[TrainingExample]()
+        for i, item, example in training.search(items, trained, self._seed("search"), deadline):
             if i < len(chosen):
-                self.lessons[chosen[i]] = lesson
-            searched.append(lesson)
-            (made if lesson.made else given).extend([example] if example else [])
-            self._tell("searching", len(searched), len(lessons))
-        return searched, given, made
+                training.questions[chosen[i]] = item
+            searched.append(item)
+            if example:
+                (generated if item.generated else given).append(example)
+            self._report("searching", len(searched), len(items))
+        return searched, given, generated
 
     def _update(
-        self, given: list[TrainingExample], made: list[TrainingExample], trained: bool
+        self, given: list[TrainingExample], generated: list[TrainingExample], trained: bool
     ) -> float:
-        settings = self.settings
-        examples, epochs = given + made, settings.epochs
-        if len(made) > len(given):  # new questions cost little, so each is used once
-            copies = round(_GIVEN_SHARE * len(made) / len(given)) if given else 0
-            examples, epochs = given * min(max(copies, epochs), _MOST_EPOCHS) + made, 1
+        settings = self._settings
+        examples, epochs = given + generated, settings.epochs
+        if len(generated) > len(given):  # new questions cost little, so each is used once
+            copies = round(_GIVEN_SHARE * len(generated) / len(given)) if given else 0
+            examples, epochs = given * min(max(copies, epochs), _MAX_EPOCHS) + generated, 1
         needed = math.ceil(settings.fewest_updates / math.ceil(len(examples) / settings.batch_size))
-        return self.learner.fit(
+        return self._learner.fit(
             examples,
-            epochs=max(epochs, min(needed, _MOST_EPOCHS)),
+            epochs=max(epochs, min(needed, _MAX_EPOCHS)),
             # DPO needs a reference policy, so an untrained one learns by likelihood first.
             objective=settings.objective if trained or settings.objective != "dpo" else "sft",
             seed=self._seed("update"),
-            deadline=time.monotonic() + self._left(),
-            tell=lambda done, total: self._tell("learning", done, total),
+            deadline=time.monotonic() + self._seconds_left(),
+            report=lambda done, total: self._report("learning", done, total),
         )
 
-    def _develop(self) -> tuple[float | None, float]:
-        """The F1 as a percentage, and the score by which rounds are compared.
+    def _evaluate(self) -> tuple[float | None, float]:
+        """Return the development F1 as a percentage, and the score that compares rounds.
 
         F1 on a few hundred questions moves by chance, so the score is its mean with the expected
         F1, which is smooth. A round that time cuts short here cannot be compared, and scores -1.
         """
-        outcomes = []
-        for outcome in Evaluator(self.answerer, deadline=self.stages.deadline).run(self.dev):
+        training, dev, outcomes = self._training, self._training.dev, []
+        for outcome in Evaluator(training.answerer, deadline=self._stages.deadline).run(dev):
             outcomes.append(outcome)
-            self._tell("checking", len(outcomes), len(self.dev))
-        if not outcomes or len(outcomes) < len(self.dev):
+            self._report("checking", len(outcomes), len(dev))
+        if not outcomes or len(outcomes) < len(dev):
             return None, -1.0
-        pairs = zip(self.dev, outcomes, strict=True)
-        corrected = [
-            o.score.f1 >= EXACT for question, o in pairs if question.text in self.corrected
-        ]
-        self._learned = bool(corrected) and all(corrected)
+        pairs = zip(dev, outcomes, strict=True)
+        corrected = [o.score.f1 >= EXACT for q, o in pairs if q.text in training.corrected]
+        self._corrections_learned = bool(corrected) and all(corrected)
         f1 = fmean(outcome.score.f1 for outcome in outcomes)
         return 100 * f1, (f1 + fmean(outcome.expected_f1 for outcome in outcomes)) / 2
 
     def _seed(self, use: str) -> str:
-        return f"{self.settings.seed}/{self.standing.rounds}/{use}"
+        """Return the seed for one use in this round. Renaming a use changes every trained model."""
+        return f"{self._settings.seed}/{self._progress.rounds}/{use}"
 
     def _title(self) -> str:
-        whose = "" if self.name == "model" else f"{self.name} model, "
-        return f"{whose}round {self.standing.rounds + 1}"
+        whose = "" if self._name == "model" else f"{self._name} model, "
+        return f"{whose}round {self._progress.rounds + 1}"
 
-    def _tell(self, stage: str, done: int, total: int) -> None:
-        self.stages.tell(f"{self._title()}, {stage}", done, total)
+    def _report(self, stage: str, done: int, total: int) -> None:
+        self._stages.report(f"{self._title()}, {stage}", done, total)

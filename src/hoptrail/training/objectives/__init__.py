@@ -1,0 +1,1 @@
+"""From search trees to new weights: examples, losses and the optimizer."""

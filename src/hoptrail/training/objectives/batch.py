@@ -23,10 +23,14 @@ def batch_loss(
     objective: Objective,
     references: Tensor | None = None,
 ) -> Tensor:
-    """The mean over questions.
+    """Return the mean loss of a batch's questions, each weighed by its importance.
 
     Args:
-        references: For DPO, `scores.log_probs` under the reference policy.
+        scores: The policy's, for the states of all the examples in turn.
+        examples: The batch.
+        settings: Give each term's weight.
+        objective: Only "fdport" adds the flow and value losses.
+        references: For DPO, `scores.log_probs` under the reference policy, [states].
     """
     device = scores.values.device
     firsts = np.cumsum([0] + [len(example.log_q) for example in examples])

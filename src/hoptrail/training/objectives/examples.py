@@ -1,4 +1,4 @@
-"""What one question's search tree teaches."""
+"""Turn one question's search tree into a training example."""
 
 from __future__ import annotations
 
@@ -23,9 +23,9 @@ from hoptrail.training.settings import Settings
 
 Q_FLOOR = 0.01
 
-_NEARLY = 0.85  # of the favourite's F1, where that is not exact
-_LEAST_WEIGHT = 0.03  # of the favourite's
-_PREFERRED_BY = 0.2
+_MIN_F1_SHARE = 0.85  # of the favourite's F1, where that is not exact
+_MIN_WEIGHT = 0.03  # of the favourite's
+_PREFERRED_BY = 0.2  # the gap in Q that makes one sibling preferred
 
 
 class PlanQuality(NamedTuple):
@@ -37,14 +37,18 @@ class PlanQuality(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class TrainingExample:
-    """Numbers refer to the record's states.
+    """What the losses need of one question. Its integers are positions among the record's states.
 
     Attributes:
-        importance: The F1 of its favourite plan.
+        record: What the policy needs to score those states again, with gradients.
+        importance: The F1 of the best plan, which weighs the example in its batch.
+        log_q: log Q of each state, [states].
         paths: The states along some right and wrong plans, [paths, steps + 1], padded with -1.
-        path_weights: Each one's log weight; `NEVER` for a wrong one.
+        path_weights: Each one's log weight, or `NEVER` for a wrong one, [paths].
         pairs: A preferred and a dispreferred sibling, [pairs, 2].
-        ranked: The finished plans to rank as wholes, with `ranked_weights` and `ranked_hints`.
+        ranked: The finished plans to rank as wholes, [plans].
+        ranked_weights: As `path_weights`, [plans].
+        ranked_hints: What the ranking adds to the policy's score of each, [plans].
     """
 
     record: Recorded
@@ -58,61 +62,61 @@ class TrainingExample:
     ranked_hints: NDArray[np.float32]
 
 
-def split(
-    tree: Tree, verdicts: Mapping[Branch, PlanQuality], settings: Settings
+def right_and_wrong(
+    tree: Tree, qualities: Mapping[Branch, PlanQuality], settings: Settings
 ) -> tuple[list[Branch], list[Branch]]:
-    """The right plans, the likeliest meaning first; and the wrong ones, the most tempting first."""
-    plans = list(verdicts)
+    """Return the right plans, the likeliest meaning first, and the wrong ones by score."""
+    plans = list(qualities)
     scores = dict(zip(plans, reading_scores(tree, plans, settings.search).tolist(), strict=True))
-    favourite = max(plans, key=lambda plan: log_posterior(plan, verdicts[plan].weight))
-    best = verdicts[favourite]
+    favourite = max(plans, key=lambda plan: log_posterior(plan, qualities[plan].weight))
+    best = qualities[favourite]
 
     def is_right(plan: Branch) -> bool:
-        f1, weight = verdicts[plan]
-        fits = f1 >= (EXACT if best.f1 >= EXACT else _NEARLY * best.f1)
-        return fits and weight > _LEAST_WEIGHT * best.weight
+        f1, weight = qualities[plan]
+        fits = f1 >= (EXACT if best.f1 >= EXACT else _MIN_F1_SHARE * best.f1)
+        return fits and weight > _MIN_WEIGHT * best.weight
 
     right = [plan for plan in plans if is_right(plan)]
     wrong = [plan for plan in plans if not is_right(plan)]
-    right.sort(key=lambda p: (p is not favourite, -scores[p] - math.log(verdicts[p].weight)))
+    right.sort(key=lambda p: (p is not favourite, -scores[p] - math.log(qualities[p].weight)))
     wrong.sort(key=lambda plan: settings.search.result_hint * plan.state.is_empty - scores[plan])
     return right, wrong
 
 
 def make_example(
     tree: Tree,
-    verdicts: Mapping[Branch, PlanQuality],
+    qualities: Mapping[Branch, PlanQuality],
     statistics: Statistics,
     settings: Settings,
     rng: random.Random,
 ) -> TrainingExample:
     """Take a few right and wrong paths, their sibling preferences, and many plans to rank."""
-    right, wrong = split(tree, verdicts, settings)
-    best = verdicts[right[0]].weight
+    right, wrong = right_and_wrong(tree, qualities, settings)
+    best = qualities[right[0]].weight
     walked = right[: settings.paths] + wrong[: settings.paths]
     for plan in walked:
         if not statistics.visits[plan]:
-            statistics.back_up(plan, reward(verdicts[plan], best))
+            statistics.back_up(plan, reward(qualities[plan], best))
     ranked = walked
     if settings.search.ranking == "whole":
         ranked = right[: -(-settings.ranked_plans // 3)] + wrong[: settings.ranked_plans]
-    weights = {plan: min(math.log(verdicts[plan].weight / best), 0.0) for plan in right}
+    weights = {plan: min(math.log(qualities[plan].weight / best), 0.0) for plan in right}
     pairs = _preferences(right[: settings.paths], statistics)
     example = _example(tree, walked, ranked, weights, pairs, statistics.q, rng)
     # Some questions are asked as if their facts had been removed from the graph. The right plan
     # then leads nowhere, and must still beat the wrong plans that have results.
-    emptied = rng.random() < settings.emptied_share
+    emptied = rng.random() < settings.empty_answer_share
     is_empty = [plan.state.is_empty or (emptied and plan in weights) for plan in ranked]
     hints = -settings.search.result_hint * _floats(is_empty)
     if isinstance(tree.scorer, SimilarityScorer):  # the model must learn to outweigh it
         hints += _floats(tree.scorer.offsets([plan.state for plan in ranked]))
-    return replace(example, importance=verdicts[right[0]].f1, ranked_hints=hints)
+    return replace(example, importance=qualities[right[0]].f1, ranked_hints=hints)
 
 
 def preference_example(
     tree: Tree, right: Branch, wrong: Sequence[Branch], rng: random.Random
 ) -> TrainingExample:
-    """One plan above some others, for DPO. It has no rivals to be ranked against."""
+    """Return an example for DPO, which prefers one plan to some others and ranks none."""
     return _example(tree, [right, *wrong], [right], {right: 0.0}, [], {}, rng)
 
 
@@ -146,13 +150,13 @@ def _example(
     )
 
 
-def reward(verdict: PlanQuality, best: float) -> float:
-    """A plan's return in tree search, relative to the best weight known."""
-    return min(verdict.weight / best, 1.0) ** 2
+def reward(quality: PlanQuality, best: float) -> float:
+    """Return a plan's reward in tree search, from 0 to 1, relative to the best weight known."""
+    return min(quality.weight / best, 1.0) ** 2
 
 
 def _preferences(right: Sequence[Branch], statistics: Statistics) -> list[tuple[Branch, Branch]]:
-    """From the top down, each right step with the worse siblings that search visited."""
+    """Pair each right step, from the top down, with the worse siblings that search visited."""
     good = dict.fromkeys(with_ancestors(right))
     return [
         (branch, sibling)

@@ -20,24 +20,27 @@ from hoptrail.training.settings import Objective, Settings
 
 _WARM_UP = 20
 _HALF_RATE_AFTER = 1500
-_MEMORY = 0.99  # of the running average of the weights, for each update
+_AVERAGE_DECAY = 0.99  # of the running average of the weights, for each update
 _AVERAGE_EVERY = 2
 _SORTED_BATCHES = 12
 
 
-def trained_weights(policy: TrainablePolicy) -> dict[str, torch.nn.Parameter]:
-    """The weights that training changes."""
+def copy_weights(policy: TrainablePolicy) -> dict[str, Tensor]:
+    """Return a copy of the weights that training changes, by name."""
+    return {name: weight.detach().clone() for name, weight in _trained_weights(policy).items()}
+
+
+def _trained_weights(policy: TrainablePolicy) -> dict[str, torch.nn.Parameter]:
     return {name: w for name, w in policy.network.named_parameters() if w.requires_grad}
 
 
-def shuffled_batches(
+def _shuffled_batches(
     examples: Sequence[TrainingExample], size: int, rng: random.Random
 ) -> list[Sequence[TrainingExample]]:
-    """One epoch, with questions of like length together so that little is padding."""
+    """Return one epoch, with questions of like length together so that little is padding."""
     pools = batches(rng.sample(examples, len(examples)), size * _SORTED_BATCHES)
-    found = [
-        b for pool in pools for b in batches(sorted(pool, key=lambda e: e.record.length), size)
-    ]
+    by_length = (sorted(pool, key=lambda example: example.record.length) for pool in pools)
+    found = [batch for pool in by_length for batch in batches(pool, size)]
     return rng.sample(found, len(found))
 
 
@@ -50,10 +53,13 @@ class Learner:
 
     def __init__(self, policy: TrainablePolicy, settings: Settings) -> None:
         self._policy, self._settings = policy, settings
-        self.weights = trained_weights(policy)
-        self._resting = {name: weight.detach().clone() for name, weight in self.weights.items()}
+        self.weights = _trained_weights(policy)
+        # Whichever of the raw and the averaged weights the policy does not hold just now.
+        self._swapped_out = copy_weights(policy)
         backbone = policy.backbone_parameters()
         head = [w for w in self.weights.values() if all(w is not other for other in backbone)]
+        names = {id(weight): name for name, weight in self.weights.items()}
+        self._order = [names[id(weight)] for weight in (*backbone, *head)]  # the optimizer's
         self._rates = settings.backbone_rate, settings.head_rate
         self._optimizer = torch.optim.AdamW([{"params": backbone}, {"params": head}], fused=True)
         self.steps = 0
@@ -62,7 +68,7 @@ class Learner:
         """Put other weights into the policy, and go on from those."""
         for name, weight in self.weights.items():
             weight.data.copy_(weights[name])
-            self._resting[name].copy_(weights[name])
+            self._swapped_out[name].copy_(weights[name])
 
     def fit(
         self,
@@ -72,13 +78,13 @@ class Learner:
         objective: Objective,
         seed: str,
         deadline: float,
-        tell: Callable[[int, int], None],
+        report: Callable[[int, int], None],
     ) -> float:
-        """Update until the epochs or the time run out. Returns the mean loss."""
+        """Update until the epochs or the time run out, and return the mean loss."""
         rng = random.Random(seed)
         torch.manual_seed(rng.getrandbits(63) + process_group().rank)
         size = self._settings.batch_size
-        work = [batch for _ in range(epochs) for batch in shuffled_batches(examples, size, rng)]
+        work = [batch for _ in range(epochs) for batch in _shuffled_batches(examples, size, rng)]
         references: dict[int, Tensor] = {}
         if objective == "dpo":
             # A reference costs about a quarter as much as its updates.
@@ -90,7 +96,7 @@ class Learner:
             for batch in work:
                 loss, late = self._step(batch, objective, references, deadline)
                 losses.append(loss)
-                tell(len(losses), len(work))
+                report(len(losses), len(work))
                 if late:
                     break
         return fmean(losses)
@@ -99,15 +105,13 @@ class Learner:
     def _references(
         self, work: Sequence[Sequence[TrainingExample]], deadline: float
     ) -> dict[int, Tensor]:
-        """Each example's log π under the present weights, by its identity. Takes one epoch."""
+        """Return each example's log π under the present weights, by `id`, over one epoch."""
 
         def score(batch: Sequence[TrainingExample]) -> Sequence[Tensor]:
             if batch is not work[0] and time.monotonic() > deadline:
                 return ()
             scores = self._policy.replay([example.record for example in batch]).log_probs.cpu()
-            return [
-                p.clone() for p in torch.split(scores, [len(example.log_q) for example in batch])
-            ]
+            return [part.clone() for part in torch.split(scores, [len(e.log_q) for e in batch])]
 
         scored = zip(work, process_group().share(lambda own: map(score, own), work), strict=True)
         return {id(e): s for batch, scores in scored for e, s in zip(batch, scores, strict=False)}
@@ -130,11 +134,11 @@ class Learner:
         references: Mapping[int, Tensor],
         deadline: float,
     ) -> tuple[float, bool]:
-        """Each process takes its part of the batch. Gives the loss, and whether time is up."""
+        """Update on a batch, split among the processes. Return the loss, and whether time is up."""
         self.steps += 1
-        pace = min(self.steps / _WARM_UP, 1) / (1 + self.steps / _HALF_RATE_AFTER)
+        schedule = min(self.steps / _WARM_UP, 1) / (1 + self.steps / _HALF_RATE_AFTER)
         for group, rate in zip(self._optimizer.param_groups, self._rates, strict=True):
-            group["lr"] = rate * pace
+            group["lr"] = rate * schedule
         self._optimizer.zero_grad()
         loss = 0.0
         if examples := batch[process_group().rank :: process_group().size]:
@@ -150,21 +154,21 @@ class Learner:
         if torch.nn.utils.clip_grad_norm_(self.weights.values(), 2.0, foreach=True).isfinite():
             self._optimizer.step()
         if self.steps % _AVERAGE_EVERY == 0:
-            memory = min(_MEMORY, self.steps / (self.steps + 10)) ** _AVERAGE_EVERY
+            decay = min(_AVERAGE_DECAY, self.steps / (self.steps + 10)) ** _AVERAGE_EVERY
             for name, weight in self.weights.items():
-                self._resting[name].lerp_(weight.detach(), 1 - memory)
+                self._swapped_out[name].lerp_(weight.detach(), 1 - decay)
         return loss, bool(late)
 
     def average(self) -> dict[str, Tensor]:
-        """A copy of the averaged weights."""
-        return {name: weight.detach().clone() for name, weight in self.weights.items()}
+        """Return a copy of the averaged weights."""
+        return copy_weights(self._policy)
 
     def state(self) -> dict[str, Tensor]:
-        """All that `restore` needs, apart from `steps`."""
+        """Return the averaged and raw weights and the optimizer's moments, by parameter name."""
         tensors = {f"average/{name}": weight for name, weight in self.average().items()}
-        tensors |= {f"raw/{name}": weight for name, weight in self._resting.items()}
+        tensors |= {f"raw/{name}": weight for name, weight in self._swapped_out.items()}
         for number, moments in self._optimizer.state_dict()["state"].items():
-            tensors |= {f"optimizer/{number}/{name}": value for name, value in moments.items()}
+            tensors |= {f"optimizer/{self._order[number]}/{k}": v for k, v in moments.items()}
         return tensors
 
     def restore(self, tensors: dict[str, Tensor], steps: int) -> None:
@@ -176,11 +180,12 @@ class Learner:
                 case ["average", name]:
                     self.weights[name].data.copy_(tensor)
                 case ["raw", name]:
-                    self._resting[name].copy_(tensor)
-                case ["optimizer", number, name]:
-                    optimizer["state"].setdefault(int(number), {})[name] = tensor.clone()
+                    self._swapped_out[name].copy_(tensor)
+                case ["optimizer", name, moment]:  # format 1 has a position in place of the name
+                    number = int(name) if name.isdigit() else self._order.index(name)
+                    optimizer["state"].setdefault(number, {})[moment] = tensor.clone()
         self._optimizer.load_state_dict(optimizer)
 
     def _swap(self) -> None:
         for name, weight in self.weights.items():
-            weight.data, self._resting[name] = self._resting[name], weight.data
+            weight.data, self._swapped_out[name] = self._swapped_out[name], weight.data

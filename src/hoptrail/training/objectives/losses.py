@@ -1,4 +1,4 @@
-"""The objectives, as functions of tensors. Each gives one loss a question, path or pair."""
+"""The losses, as functions of tensors. Each gives one loss a question, path or pair."""
 
 from __future__ import annotations
 
@@ -25,10 +25,16 @@ def subtrajectory_residuals(log_flow: Tensor, log_policy: Tensor) -> Tensor:
 
 
 def flow_loss(log_flow: Tensor, log_policy: Tensor, present: Tensor, adjacent: bool) -> Tensor:
-    """The mean squared residual of each path: over all its stretches, or over its single steps.
+    """Return each path's mean squared residual (FD-PORT, eq. 16).
 
     Args:
+        log_flow: log Q(s)·V(s) at each state, [paths, steps + 1].
+        log_policy: log π of each step taken, [paths, steps].
         present: False past a path's end, [paths, steps + 1].
+        adjacent: Count single steps only, and not every sub-trajectory.
+
+    Returns:
+        [paths].
     """
     places = torch.arange(present.shape[1], device=present.device)
     lengths = places[None, :] - places[:, None]
@@ -38,7 +44,7 @@ def flow_loss(log_flow: Tensor, log_policy: Tensor, present: Tensor, adjacent: b
 
 
 def value_loss(preferred: Tensor, dispreferred: Tensor, margin: float) -> Tensor:
-    """A margin between the values of sibling steps (FD-PORT, eq. 19)."""
+    """Return the hinge loss on the gap between the values of sibling steps (FD-PORT, eq. 19)."""
     return (margin - (preferred - dispreferred)).clamp(min=0)
 
 
@@ -52,5 +58,5 @@ def likelihood_loss(log_probs: Tensor, log_weights: Tensor) -> Tensor:
 
 
 def preference_loss(gain_preferred: Tensor, gain_dispreferred: Tensor, beta: float) -> Tensor:
-    """DPO. A gain is a plan's log π less that of the reference policy."""
+    """Return DPO's loss. A gain is a plan's log π less that of the reference policy."""
     return -torch.nn.functional.logsigmoid(beta * (gain_preferred - gain_dispreferred))

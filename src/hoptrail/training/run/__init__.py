@@ -1,0 +1,1 @@
+"""A run's clock, its saved state, and its processes."""

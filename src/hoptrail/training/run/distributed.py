@@ -18,19 +18,19 @@ from hoptrail.processes.group import ProcessGroup, use_process_group
 
 T = TypeVar("T")
 
-_PATIENCE = timedelta(hours=24)  # one process may wait out the whole of another's search
+_TIMEOUT = timedelta(hours=24)  # one process may wait out the whole of another's search
 
 
 class DistributedGroup(ProcessGroup):
-    """Gradients travel by the devices' own backend, and Python objects by Gloo."""
+    """A launch's processes. Gradients go by the devices' own backend, Python objects by Gloo."""
 
     def __init__(self, cpu: bool) -> None:
         from accelerate import PartialState
 
-        state = PartialState(cpu=cpu, timeout=_PATIENCE)
+        state = PartialState(cpu=cpu, timeout=_TIMEOUT)
         self.size, self.rank, self.device = state.num_processes, state.process_index, state.device
         self.local_size = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-        self._objects = distributed.new_group(backend="gloo", timeout=_PATIENCE)
+        self._objects = distributed.new_group(backend="gloo", timeout=_TIMEOUT)
 
     def gather(self, item: T) -> list[T]:
         items: list[Any] = [None] * self.size
@@ -52,7 +52,17 @@ class DistributedGroup(ProcessGroup):
 
 @contextmanager
 def join_launch(device: str) -> Iterator[str]:
-    """Work with the other processes of a launch, if there are any. Gives this one's device."""
+    """Work with the other processes of a launch, if there are any, within a block.
+
+    Args:
+        device: The user's choice. With several processes it must not name one GPU.
+
+    Yields:
+        This process's device.
+
+    Raises:
+        HoptrailError: There are several processes, and accelerate is not installed.
+    """
     if int(os.environ.get("WORLD_SIZE", 1)) < 2 or "RANK" not in os.environ:
         yield device
         return
@@ -66,14 +76,14 @@ def join_launch(device: str) -> Iterator[str]:
             f"several processes cannot share the device {device!r}.\n"
             "Leave out --device, and each takes a GPU of its own."
         )
-    cluster = DistributedGroup(
+    group = DistributedGroup(
         device == "cpu" or (device == "auto" and not torch.cuda.is_available())
     )
     log = logging.getLogger("hoptrail")
     level = log.level
-    log.setLevel(logging.ERROR if cluster.rank else level)
+    log.setLevel(logging.ERROR if group.rank else level)
     try:
-        with use_process_group(cluster):
-            yield str(cluster.device)
+        with use_process_group(group):
+            yield str(group.device)
     finally:
         log.setLevel(level)

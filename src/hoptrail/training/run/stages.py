@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from hoptrail.processes.group import process_group
-from hoptrail.training.fdport.search import TrainingQuestion
+from hoptrail.training.data.questions import TrainingQuestion
 from hoptrail.training.progress import Progress
 from hoptrail.training.run.checkpoint import Checkpoint, RunState
 
@@ -17,9 +17,11 @@ _log = logging.getLogger("hoptrail")
 
 
 class StageRunner:
-    """Takes up the checkpoint's state, if it has one, and with it the time already spent.
+    """Runs stages in shares of the time limit, from wherever an interrupted run had got to.
 
     Args:
+        checkpoint: Its state, if it has one, is taken up, with the time already spent.
+        questions: Brought up to date from that state in place, and saved with it.
         began: When this process's share of the run began, on the monotonic clock.
 
     Attributes:
@@ -30,16 +32,18 @@ class StageRunner:
     def __init__(
         self,
         checkpoint: Checkpoint,
-        lessons: list[TrainingQuestion],
+        questions: list[TrainingQuestion],
         began: float,
         minutes: float,
         on_progress: Callable[[Progress], None],
     ) -> None:
-        saved, lessons[:] = process_group().run_on_main(lambda: (checkpoint.load(lessons), lessons))
-        self.state, self.resumed = saved or RunState(), saved is not None
-        self._lessons: Sequence[TrainingQuestion] = lessons
-        self._checkpoint, self._on_progress = checkpoint, on_progress
-        self._quiet = process_group().rank > 0
+        group = process_group()
+        saved, questions[:] = group.run_on_main(lambda: (checkpoint.load(questions), questions))
+        if saved:
+            _log.info("resuming an interrupted run, %.0f s in", saved.seconds)
+        self.state = saved or RunState()
+        self._checkpoint, self._questions = checkpoint, questions
+        self._on_progress = None if group.rank else on_progress
         self._began = self._stage_began = began - self.state.seconds
         self._limit = self._began + 60 * minutes - min(_SAVING_SECONDS, 6 * minutes)
         self.deadline = self.end = self._limit
@@ -50,18 +54,18 @@ class StageRunner:
 
     @property
     def seconds(self) -> float:
-        """Since the run began, less the time for which it was interrupted."""
+        """The time since the run began, less that for which it was interrupted."""
         return time.monotonic() - self._began
 
     def left(self) -> float:
-        """The seconds that the stage in progress has left."""
+        """Return the seconds that the stage in progress has left."""
         return max(self.deadline - time.monotonic(), 0.0)
 
     def remaining(self) -> float:
-        """The seconds that all stages have left."""
+        """Return the seconds that all stages have left."""
         return max(self.end - time.monotonic(), 0.0)
 
-    def stage(self, name: str, share: float, work: Callable[[], object]) -> None:
+    def run(self, name: str, share: float, work: Callable[[], object]) -> None:
         """Do a stage, unless it is done, in a share of the time that is left when it begins."""
         if name in self.state.stages:
             return
@@ -76,13 +80,17 @@ class StageRunner:
             self.save()
 
     def save(self) -> None:
-        """Keep the state as it stands."""
+        """Save the state as it stands."""
         self.state.seconds = self.seconds
         self.state.stage_seconds = time.monotonic() - self._stage_began
-        process_group().run_on_main(lambda: self._checkpoint.save(self.state, self._lessons))
+        process_group().run_on_main(lambda: self._checkpoint.save(self.state, self._questions))
 
-    def tell(self, stage: str, done: int, total: int) -> None:
-        """Report progress."""
-        if not self._quiet:
+    def finish(self) -> None:
+        """Delete the saved state, as there is nothing left to resume."""
+        process_group().run_on_main(self._checkpoint.remove)
+
+    def report(self, stage: str, done: int, total: int) -> None:
+        """Report progress to the caller."""
+        if self._on_progress:
             left = max(self._limit - time.monotonic(), 0.0)
             self._on_progress(Progress(stage, done, total, left))

@@ -1,0 +1,178 @@
+"""A model's profile: all that it knows of one graph, apart from its weights."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from hoptrail.graph.protocol import Graph
+from hoptrail.graph.schema import Schema
+from hoptrail.model.calibrator import Calibrator
+from hoptrail.model.usage import part_name
+from hoptrail.plans.legal.space import ExclusionMode
+from hoptrail.plans.steps import Plan
+from hoptrail.questions.record import Question
+
+# Unrelated graphs share the relations of RDF, RDFS and OWL themselves.
+_STANDARD = tuple(f"http://www.w3.org/{path}/" for path in ("1999/02", "2000/01", "2002/07"))
+_MAX_TYPES = 200
+_CHANGES_SHOWN = 3
+_RETRAIN = (
+    "Its answers here are uncalibrated. For better ones, run\n"
+    "  hoptrail train GRAPH --from MODEL --out NEW_MODEL"
+)
+
+_log = logging.getLogger("hoptrail")
+
+
+class StoredExample(NamedTuple):
+    """A training question that a profile keeps, for a later run to rehearse.
+
+    Attributes:
+        question: With its answers.
+        plans: The best that search found, the likeliest meaning first. Empty if it found none.
+        f1: Of the first plan's answers, from 0 to 1.
+    """
+
+    question: Question
+    plans: tuple[Plan, ...]
+    f1: float
+
+
+class SchemaSummary(NamedTuple):
+    """What a profile knows its graph by. Each name is a `part_name`, so it survives an export.
+
+    Attributes:
+        relations: Without those that give names and types, which most graphs share.
+        types: Those with the most instances.
+        complete: False where the relations are only those that a model happened to use.
+    """
+
+    relations: Sequence[str] = ()
+    types: Sequence[str] = ()
+    complete: bool = False
+
+    @classmethod
+    def of(cls, schema: Schema) -> SchemaSummary:
+        """Summarise a graph's schema."""
+        typing = {*schema.type_relations, *schema.subclass_relations}
+        relations = {
+            part_name(id)
+            for id, relation in schema.relations.items()
+            if not (relation.label or id in typing or id.startswith(_STANDARD))
+        }
+        types = (*schema.types[:_MAX_TYPES], *schema.hidden_types[:_MAX_TYPES])
+        return cls(sorted(relations), sorted({part_name(node.id) for node in types}), True)
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What a model has learned of one graph. The defaults are those of a model with no profile.
+
+    Attributes:
+        schema: Of the graph that it was trained on.
+        description: `description_tables` of that graph; None where it was not recorded.
+        exclusion: What Follow steps exclude.
+        calibrator: The confidence's weights, and the word usage.
+        examples: Returns the training questions. Answering does not need them, so they load late.
+    """
+
+    schema: SchemaSummary = field(default_factory=SchemaSummary)
+    description: Mapping[str, Any] | None = None
+    exclusion: ExclusionMode = "back"
+    calibrator: Calibrator = field(default_factory=Calibrator)
+    examples: Callable[[], Sequence[StoredExample]] = tuple
+
+
+def profile_for(profile: Profile | None, graph: Graph, remedy: str = _RETRAIN) -> Profile | None:
+    """Return a model's profile if it belongs to the graph, and otherwise warn.
+
+    It also warns where the graph is the profile's own, under another description.
+
+    Args:
+        profile: None for weights that came without one.
+        graph: The graph that the model is about to be used on.
+        remedy: Ends the warning about another graph.
+
+    Returns:
+        The profile, or None if it must not be used.
+    """
+    if profile is None:
+        return None
+    if difference := schema_difference(profile.schema, graph.schema):
+        _log.warning(
+            "The model was trained on another graph (%s), so its profile is not used.\n%s",
+            difference,
+            remedy,
+        )
+        return None
+    if profile.description is not None:
+        _compare_descriptions(profile.description, description_tables(graph))
+    return profile
+
+
+def schema_difference(known: SchemaSummary, schema: Schema) -> str | None:
+    """Say why a schema is not that of a profile's graph. No other code compares the two.
+
+    They are one graph if most of the relations in the two lists are in both, and they have a type
+    in common or one has no types. So a graph may gain and lose facts, relations and types.
+
+    Args:
+        known: The profile's. If it is incomplete, over half of the shorter list must be shared.
+        schema: The graph's.
+
+    Returns:
+        The reason, or None for the same graph.
+    """
+    if known.complete:
+        relations, types, _ = SchemaSummary.of(schema)
+        size = (len(known.relations) + len(relations)) / 2
+    else:
+        relations, types = [*map(part_name, schema.relations)], ()
+        size = min(len(known.relations), len(relations))
+    shared = len(set(known.relations).intersection(relations))
+    if size and shared <= size / 2:
+        return (
+            f"{shared} of its {len(known.relations)} relations are among the {len(relations)} here"
+        )
+    if known.types and types and set(known.types).isdisjoint(types):
+        return "none of its types is here"
+    return None
+
+
+def description_tables(graph: Graph) -> dict[str, Any]:
+    """Return what a graph's description says of its names, types and relations.
+
+    Args:
+        graph: An opened graph, with a description or without.
+
+    Returns:
+        The tables as JSON, without those that only say how to reach the data.
+    """
+    description = getattr(graph, "description", None)
+    tables = description.explicit_tables() if description else {}
+    return {name: keys for name, keys in tables.items() if name not in ("read", "endpoint")}
+
+
+def _compare_descriptions(trained: Mapping[str, Any], given: Mapping[str, Any]) -> None:
+    changes = [
+        f"{table}.{key}"
+        for table in sorted({*trained, *given})
+        for key in sorted({*trained.get(table, ()), *given.get(table, ())})
+        if trained.get(table, {}).get(key) != given.get(table, {}).get(key)
+    ]
+    if changes:
+        _log.warning(
+            "The model was trained %s: see %s.\n%s train it again with --from.",
+            _how_described(bool(trained), bool(given)),
+            ", ".join(changes[:_CHANGES_SHOWN]) + ", ..." * (len(changes) > _CHANGES_SHOWN),
+            "Give its own with --description, or" if trained else "To teach it this one,",
+        )
+
+
+def _how_described(trained: bool, given: bool) -> str:
+    if not trained:
+        return "without a description, and this graph has one"
+    return "with another description" if given else "with a description, and this graph has none"
