@@ -15,7 +15,8 @@ class Mock(ThreadingHTTPServer):
     Attributes:
         requests: The headers and the form of each.
         faults: For the next requests, in turn: a function of the handler and the true reply.
-        rows: A row limit that it does not mention.
+        rows: A row limit.
+        cut_status: If set, a reply at the row limit has this status, and X-SPARQL-MaxRows.
         shuffles: Pages without an ORDER BY overlap.
         relabels: Blank nodes are numbered afresh in each reply.
     """
@@ -27,6 +28,7 @@ class Mock(ThreadingHTTPServer):
         self.store.load(turtle, format=pyoxigraph.RdfFormat.TURTLE)
         self.requests, self.faults = [], []
         self.rows, self.shuffles, self.relabels = None, False, False
+        self.cut_status = None
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -55,8 +57,15 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         form = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())
         self.server.requests.append((self.headers, form))
-        fault = self.server.faults.pop(0) if self.server.faults else _Handler.reply
+        fault = self.server.faults.pop(0) if self.server.faults else _Handler.reply_as_usual
         fault(self, self.server.results(form["query"][0]))
+
+    def reply_as_usual(self, body):
+        server = self.server
+        if server.cut_status and len(json.loads(body)["results"]["bindings"]) == server.rows:
+            self.reply(body, server.cut_status, X_SPARQL_MaxRows=server.rows)
+        else:
+            self.reply(body)
 
     def reply(self, body, status=200, **headers):
         self.send_response(status)

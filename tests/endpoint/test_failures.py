@@ -164,6 +164,12 @@ def test_passing_failures_are_retried(mock):
         (hang_up, "broke off"),
         (end_early, "break off"),
         (lambda handler, body: handler.reply(body, X_SQL_State="S1TAT"), "time limit"),
+        (lambda handler, body: handler.reply(body, 206), "part of the results"),
+        (lambda handler, body: handler.reply(body, 206, X_SPARQL_MaxRows=99), "not because"),
+        (
+            lambda handler, body: handler.reply(body, 206, X_SPARQL_MaxRows=1, X_SQL_State="S1TAT"),
+            "cut a query short at its time limit",
+        ),
         (answering(401), "401"),
     ],
 )
@@ -196,6 +202,16 @@ def test_a_silent_server_runs_into_the_time_limit(mock):
 def test_a_row_limit_that_the_server_hides_is_paged_through(mock, shuffles):
     mock.rows, mock.shuffles = 7, shuffles
     graph = connect(mock)
+    assert all(graph.names.exact(f"ship {n}") for n in range(30))
+    assert graph.total(fleet(graph), (hop("tons"),)) == (sum(range(30)), 30)
+
+
+@pytest.mark.parametrize("status", [200, 206])
+@pytest.mark.parametrize("lowered_later", [False, True])
+def test_a_row_limit_that_the_server_reports_is_paged_through(mock, status, lowered_later):
+    mock.rows, mock.cut_status = None if lowered_later else 7, status
+    graph = connect(mock)
+    mock.rows = 7
     assert all(graph.names.exact(f"ship {n}") for n in range(30))
     assert graph.total(fleet(graph), (hop("tons"),)) == (sum(range(30)), 30)
 

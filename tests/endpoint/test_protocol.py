@@ -220,7 +220,7 @@ def test_random_steps_give_the_sets_that_the_embedded_store_does(graph, embedded
 
 def test_virtuoso_s_time_limit_is_an_error_and_not_a_short_count(virtuoso, harbour_url):
     connection = Connection(f"{harbour_url(virtuoso)}&timeout=1000", EndpointOptions(retries=0))
-    pager = Pager(connection, 100)
+    pager = Pager(connection)
     with pytest.raises(EndpointError, match="time limit"):
         pager.count("?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l FILTER(?c != ?f && ?i != ?l)")
 

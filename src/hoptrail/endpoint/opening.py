@@ -37,7 +37,7 @@ def open_endpoint(url: str, description: Description | None = None) -> EndpointG
     """
     description = description or Description()
     connection = Connection(url, description.endpoint)
-    pager = Pager(connection, description.endpoint.page_size)
+    pager = Pager(connection)
     connection.client.seconds = description.endpoint.survey_seconds
     size, folder = pager.count("?s ?p ?o"), _folder(connection, description)
     survey = _usable(folder, size)

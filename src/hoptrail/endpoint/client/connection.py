@@ -36,6 +36,7 @@ class Connection:
         name: The URL and graph, without anything that may be a secret.
         identity: A digest of the whole URL and the graph.
         client: Its `seconds` is the time limit of each query.
+        page_size: The most rows to ask for at once. It falls to the row limit, once that is known.
         queries: How many this process has sent.
         virtuoso: The server is Virtuoso. Known once a `Pager` has been made.
     """
@@ -58,7 +59,7 @@ class Connection:
         if self.graphs:
             self.name += "?" + "&".join(f"{_GRAPH}={graph}" for graph in self.graphs)
         self.queries, self.virtuoso, self._answered = 0, False, False
-        self._own_limit = given.params.get("timeout")
+        self.page_size, self._own_limit = options.page_size, given.params.get("timeout")
         address = str(given.copy_remove_param(_GRAPH))
         self.identity = hashlib.sha256(ascii((address, self.graphs)).encode()).hexdigest()
         headers, self._secrets = _credentials()
@@ -78,6 +79,7 @@ class Connection:
             except UnreadableError:
                 continue
             self._answered = True
+            self._note_row_limit(reply, len(rows))
             return rows
         if not self._answered and "sparql" not in reply.headers.get("Content-Type", ""):
             raise InputError(
@@ -105,9 +107,20 @@ class Connection:
                 f"{_MORE_TIME}."
             ) from None
         self.virtuoso |= reply.headers.get("Server", "").startswith("Virtuoso")
-        if reply.status_code != 200 or "X-SQL-State" in reply.headers:
+        if reply.status_code not in (200, 206) or "X-SQL-State" in reply.headers:
             raise self._error_for(reply)
         return reply
+
+    def _note_row_limit(self, reply: httpx.Response, rows: int) -> None:
+        """Lower the page size if a reply reached its row limit. Refuse one cut by anything else."""
+        limit = reply.headers.get("X-SPARQL-MaxRows", "")
+        if limit.isdecimal() and 0 < int(limit) <= rows:
+            self.page_size = min(self.page_size, rows)
+        elif reply.status_code == 206:
+            raise EndpointError(
+                f"{self.name} sent part of the results (206), and not because of a row limit.\n"
+                "Raise the server's time limit, and let any proxy pass on its X-SPARQL headers."
+            )
 
     def _error_for(self, reply: httpx.Response) -> HoptrailError:
         status = f"{self.name} answered {reply.status_code} {reply.reason_phrase}"

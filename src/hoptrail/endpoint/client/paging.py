@@ -21,9 +21,9 @@ class Pager:
         relabels: The server labels blank nodes afresh in each reply.
     """
 
-    def __init__(self, connection: Connection, page_size: int) -> None:
+    def __init__(self, connection: Connection) -> None:
         self.connection, self.relabels = connection, False
-        self._page, self._proven_rows = page_size, 0
+        self._proven_rows = 0
         self._replies = itertools.count()
         self._probe(_FIRST_PROBE)
         self.writer = PatternWriter(connection.virtuoso)
@@ -58,16 +58,16 @@ class Pager:
             body, order = where, f"ORDER BY {variables}" * ordered
             if ordered and self.connection.virtuoso:  # which refuses an OFFSET far into a sort
                 body, order = f"{{ SELECT {variables} WHERE {{ {where} }} {order} }}", ""
-            tail = f"{order} LIMIT {self._page}" + f" OFFSET {offset}" * bool(offset)
+            tail = f"{order} LIMIT {self.connection.page_size}" + f" OFFSET {offset}" * bool(offset)
             if extend:
                 body, tail = extended(f"{{ SELECT {variables} WHERE {{ {body} }} {tail} }}"), ""
             return self._select(f"{columns} {added}".split(), body, tail)
 
         first = page(0, ordered=False)
-        if self._proven_rows <= len(first) < self._page:
+        if self._proven_rows <= len(first) < self.connection.page_size:
             self._probe(2 * len(first))
         self._proven_rows = max(self._proven_rows, len(first))
-        if len(first) < self._page or len(first) >= most:
+        if len(first) < self.connection.page_size or len(first) >= most:
             return first
         # Sorting makes each page as slow as the whole, and most servers keep one order without it.
         # The count shows whether this one did.
@@ -87,7 +87,7 @@ class Pager:
 
     def _probe(self, wanted: int) -> None:
         """Ask for made-up rows, and lower the page size if the server sends fewer."""
-        wanted = min(wanted, self._page)
+        wanted = min(wanted, self.connection.page_size)
         # Virtuoso's rounding gives it away even behind a proxy that hides its name.
         ten = "{ 1234567.5e0 1 2 3 4 5 6 7 8 9 }"
         digits = " ".join(f"VALUES ?d{place} {ten}" for place in range(len(str(wanted - 1))))
@@ -101,7 +101,7 @@ class Pager:
         self.connection.virtuoso |= any(key.endswith("1.23457e+06") for (key,) in rows)
         self._proven_rows = len(rows)
         if len(rows) < wanted:
-            self._page = len(rows)
+            self.connection.page_size = len(rows)
 
     def _select(self, columns: list[str], where: str, tail: str) -> list[Row]:
         projection = " ".join(f"?{column}" for column in columns)
