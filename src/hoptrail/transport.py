@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from importlib.metadata import version
 from typing import Any
+from urllib.request import proxy_bypass
 
 import httpx
 
@@ -18,6 +19,7 @@ LONGEST_WAIT = 120.0  # seconds: a server that asks for more is treated as down
 LARGEST_REPLY = 1 << 29  # bytes
 
 _FIRST_WAIT = 0.5
+_PROXY_VARIABLES = ("ALL_PROXY", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 
 
 class UnreachableError(HoptrailError):
@@ -70,6 +72,7 @@ class Client:
             )
         self._url, self.seconds, self._retries = parsed, seconds, retries
         self._headers = {"User-Agent": f"hoptrail/{version('hoptrail')}", **headers}
+        self._is_direct = proxy_bypass(parsed.netloc.decode())
         self._pools: dict[int, httpx.Client] = {}
 
     def post(self, **body: Any) -> httpx.Response:
@@ -83,6 +86,7 @@ class Client:
 
         Raises:
             UnreachableError: No attempt gave one.
+            InputError: The environment names a proxy or certificates that cannot be used.
         """
         reply = None
         for attempt in range(self._retries + 1):
@@ -91,8 +95,10 @@ class Client:
                 reply = self._once(body)
             except httpx.TimeoutException:
                 cause = f"it did not answer within {self.seconds:g} s"
-            except httpx.ConnectError as error:
+            except (httpx.ConnectError, httpx.ProxyError) as error:
                 cause = f"it cannot be reached ({error})"
+                if not self._is_direct and (names := _set_among(_PROXY_VARIABLES[:-1])):
+                    cause += f" with the proxy that {names} sets"
             except httpx.RequestError as error:  # its text may quote a header, and so a secret
                 cause = f"its reply broke off ({type(error).__name__})"
             else:
@@ -106,9 +112,27 @@ class Client:
                 time.sleep(wait)
         raise UnreachableError(f"{cause}, in {attempt + 1} attempt{'s' * bool(attempt)}", reply)
 
+    def _new_pool(self) -> httpx.Client:
+        try:
+            # Given no transport, httpx fails on a bad proxy even if NO_PROXY exempts this host.
+            direct = httpx.HTTPTransport() if self._is_direct else None
+            return httpx.Client(headers=self._headers, transport=direct)
+        except OSError as error:
+            names = _set_among(("SSL_CERT_FILE", "SSL_CERT_DIR")) or "the certifi package"
+            raise InputError(
+                f"the certificates of {names} cannot be read: {error.strerror}.\n"
+                "Set SSL_CERT_FILE to a PEM file, or unset it."
+            ) from error
+        except (ImportError, ValueError, httpx.InvalidURL):  # their texts may hold a password
+            raise InputError(
+                f"the proxy settings in {_set_among(_PROXY_VARIABLES) or 'the system'} cannot be "
+                "used.\nGive a proxy as http://host:port, or pip install 'httpx[socks]' for "
+                f"socks5://. To use none, set NO_PROXY={self._url.host}."
+            ) from None
+
     def _once(self, body: Mapping[str, Any]) -> httpx.Response:
         if os.getpid() not in self._pools:  # a forked process must not share its parent's sockets
-            self._pools[os.getpid()] = httpx.Client(headers=self._headers)
+            self._pools[os.getpid()] = self._new_pool()
         pool = self._pools[os.getpid()]
         deadline, content = time.monotonic() + self.seconds, bytearray()
         with pool.stream("POST", self._url, timeout=self.seconds, **body) as reply:
@@ -120,6 +144,11 @@ class Client:
                     raise UnreachableError(f"its reply is over {LARGEST_REPLY >> 20} MB")
         headers = {k: v for k, v in reply.headers.items() if k != "content-encoding"}
         return httpx.Response(reply.status_code, headers=headers, content=bytes(content))
+
+
+def _set_among(names: Collection[str]) -> str:
+    """List those of some environment variables that are set, in either case, but not the values."""
+    return " or ".join(sorted(n for n, value in os.environ.items() if value and n.upper() in names))
 
 
 def _retry_after(header: str) -> float:
