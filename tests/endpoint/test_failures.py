@@ -191,6 +191,16 @@ def test_virtuoso_s_table_is_read_only_if_whole(content):
         read_csv(content, ["x"])
 
 
+def test_a_server_that_only_rounds_as_virtuoso_does_gets_standard_queries(mock):
+    def like_older_qlever(handler, body):
+        assert b'"1234567.5"' in body
+        handler.reply(body.replace(b'"1234567.5"', b'"1.23457e+06"'))
+
+    mock.faults = [like_older_qlever]
+    assert tons(connect(mock, retries=0)).size == 1
+    assert all(form["query"][0].startswith("SELECT") for _, form in mock.requests)
+
+
 def test_a_silent_server_runs_into_the_time_limit(mock):
     connect(mock)
     mock.faults = [lambda *_: time.sleep(1)]

@@ -225,6 +225,20 @@ def test_virtuoso_s_time_limit_is_an_error_and_not_a_short_count(virtuoso, harbo
         pager.count("?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l FILTER(?c != ?f && ?i != ?l)")
 
 
+def test_a_server_is_recognised_behind_a_proxy_that_hides_its_name(server, monkeypatch):
+    connection = Connection(server.url, EndpointOptions(retries=0))
+    post = connection.client.post
+
+    def without_name(**body):
+        reply = post(**body)
+        del reply.headers["Server"]
+        return reply
+
+    monkeypatch.setattr(connection.client, "post", without_name)
+    Pager(connection)
+    assert connection.virtuoso == (server.program == "virtuoso-t")
+
+
 def test_an_export_keeps_its_ids_names_and_schema(server, tmp_path):
     table = tmp_path / "crew.txt"
     table.write_text('Zoë "Z"|born|3 March 1990\nBo\\|born|1985-11-02\nBo\\|x:knows|a:b\n', "utf-8")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import os
+import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
@@ -17,6 +18,11 @@ from hoptrail.errors import HoptrailError, InputError
 from hoptrail.ingest.files.formats import GRAPH_SUFFIXES, format_suffix
 
 USER, PASSWORD, TOKEN = (f"HOPTRAIL_ENDPOINT_{part}" for part in ("USER", "PASSWORD", "TOKEN"))
+
+# Behind a proxy that hides its name, Virtuoso is known by its reply to a first query for this
+# number. Older QLever rounds it alike, but only Virtuoso does so under these two fields.
+TEST_DOUBLE = "1234567.5e0"
+_VIRTUOSO_JSON = re.compile(rb'(?s)"distinct":\s*false,\s*"ordered":\s*true.*"1\.23457e\+06"')
 
 _JSON, _CSV = "application/sparql-results+json", "text/csv"
 _GRAPH = "default-graph-uri"
@@ -106,7 +112,9 @@ class Connection:
                 f"Check that the server is running and run the command again; if it is slow, "
                 f"{_MORE_TIME}."
             ) from None
-        self.virtuoso |= reply.headers.get("Server", "").startswith("Virtuoso")
+        if not self._answered:
+            named = reply.headers.get("Server", "").startswith("Virtuoso")
+            self.virtuoso = named or _VIRTUOSO_JSON.search(reply.content) is not None
         if reply.status_code not in (200, 206) or "X-SQL-State" in reply.headers:
             raise self._error_for(reply)
         return reply

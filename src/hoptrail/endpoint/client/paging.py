@@ -6,7 +6,7 @@ import itertools
 import math
 from collections.abc import Callable
 
-from hoptrail.endpoint.client.connection import Connection, EndpointError
+from hoptrail.endpoint.client.connection import TEST_DOUBLE, Connection, EndpointError
 from hoptrail.endpoint.client.patterns import PatternWriter
 from hoptrail.endpoint.client.results import DETAILS, Row, to_int
 
@@ -88,8 +88,7 @@ class Pager:
     def _probe(self, wanted: int) -> None:
         """Ask for made-up rows, and lower the page size if the server sends fewer."""
         wanted = min(wanted, self.connection.page_size)
-        # Virtuoso's rounding gives it away even behind a proxy that hides its name.
-        ten = "{ 1234567.5e0 1 2 3 4 5 6 7 8 9 }"
+        ten = f"{{ {TEST_DOUBLE} 1 2 3 4 5 6 7 8 9 }}"
         digits = " ".join(f"VALUES ?d{place} {ten}" for place in range(len(str(wanted - 1))))
         query = f"SELECT ?d0 WHERE {{ {digits} }} LIMIT {wanted}"
         rows = self.connection.send(query, ["d0"])
@@ -98,7 +97,6 @@ class Pager:
                 f"{self.connection.name} gave no rows for a query that has some.\n"
                 "hoptrail needs a server that supports SPARQL 1.1."
             )
-        self.connection.virtuoso |= any(key.endswith("1.23457e+06") for (key,) in rows)
         self._proven_rows = len(rows)
         if len(rows) < wanted:
             self.connection.page_size = len(rows)
