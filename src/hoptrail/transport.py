@@ -15,6 +15,7 @@ import httpx
 
 from hoptrail.errors import HoptrailError, InputError
 
+USER_AGENT = f"hoptrail/{version('hoptrail')}"
 LONGEST_WAIT = 120.0  # seconds: a server that asks for more is treated as down
 LARGEST_REPLY = 1 << 29  # bytes
 
@@ -71,7 +72,7 @@ class Client:
                 f"{redacted_url(url)} names no server.\nGive a URL like http://host:port/path."
             )
         self._url, self.seconds, self._retries = parsed, seconds, retries
-        self._headers = {"User-Agent": f"hoptrail/{version('hoptrail')}", **headers}
+        self._headers = {"User-Agent": USER_AGENT, **headers}
         self._is_direct = proxy_bypass(parsed.netloc.decode())
         self._pools: dict[int, httpx.Client] = {}
 

@@ -97,6 +97,21 @@ def test_credentials_are_sent_but_never_shown_or_saved(
         assert secret not in str(failure.value) + caplog.text and secret.encode() not in saved
 
 
+def test_a_contact_joins_the_user_agent_and_needs_no_new_survey(mock):
+    connect(mock)
+    mock.requests.clear()
+    connect(mock, contact="ann@example.org")
+    agents = [headers["User-Agent"] for headers, _ in mock.requests]
+    assert agents == [f"{transport.USER_AGENT} (ann@example.org)"] * 2
+
+
+@pytest.mark.parametrize("contact", ["", "Zoë", "ann@example.org\n", "a\r\nX-Other: b"])
+def test_a_contact_that_a_header_cannot_hold_is_refused(mock, contact):
+    with pytest.raises(InputError, match="contact"):
+        connect(mock, contact=contact)
+    assert not mock.requests
+
+
 def test_credentials_in_the_url_are_refused_unseen(mock):
     with pytest.raises(InputError, match="HOPTRAIL_ENDPOINT_USER") as failure:
         hoptrail.open_graph(mock.url.replace("//", f"//ann:{SECRET}@"))

@@ -11,6 +11,7 @@ class EndpointOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     graph: str | None = Field(default=None, min_length=1)
+    contact: str | None = Field(default=None, pattern=r"^[ -~]+$")  # a header holds only ASCII
     seconds: float = Field(default=60.0, gt=0, le=1e6)
     survey_seconds: float = Field(default=600.0, gt=0, le=1e6)
     retries: int = Field(default=4, ge=0, le=8)

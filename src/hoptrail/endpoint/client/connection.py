@@ -69,6 +69,8 @@ class Connection:
         address = str(given.copy_remove_param(_GRAPH))
         self.identity = hashlib.sha256(ascii((address, self.graphs)).encode()).hexdigest()
         headers, self._secrets = _credentials()
+        if options.contact:
+            headers["User-Agent"] = f"{transport.USER_AGENT} ({options.contact})"
         self.client = transport.Client(address, headers, options.seconds, options.retries)
         self._is_file = format_suffix(PurePosixPath(given.path)) in GRAPH_SUFFIXES
 
