@@ -26,6 +26,12 @@ from hoptrail.server.metrics import Metrics, MetricsMiddleware
 from hoptrail.server.pool import Pool, RequestError
 
 _PAGE = Path(__file__).parent / "page"
+_MEDIA_TYPES = {
+    ".css": "text/css; charset=utf-8",
+    ".html": "text/html; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".svg": "image/svg+xml",
+}
 _GRACE_SECONDS = 30  # beyond the time limit for a request's wait, and that for its job
 _KEEP_ALIVE_SECONDS = 75  # longer than proxies keep an idle connection
 _NOT_JSON = "The body is not a JSON object. Send one, with Content-Type: application/json."
@@ -35,6 +41,19 @@ _FRAMEWORK_ERRORS = {
     405: (405, "This route does not take that method. /openapi.json lists those that it does."),
 }
 _REFERENCE = 'a name, a number, true, false, {"id": ...} or {"value": ...}'
+
+
+class _PageFiles(StaticFiles):
+    """Serves the page under fixed media types.
+
+    The platform's may be wrong, as in Windows's registry, and a browser then runs no module.
+    """
+
+    def file_response(self, full_path: Any, *arguments: Any, **keywords: Any) -> Response:
+        response = super().file_response(full_path, *arguments, **keywords)
+        suffix = Path(full_path).suffix
+        response.headers["Content-Type"] = _MEDIA_TYPES.get(suffix, "text/plain; charset=utf-8")
+        return response
 
 
 def application(
@@ -58,11 +77,11 @@ def application(
     app.include_router(routes.graph_routes(pool, summary | {"corrections": bool(corrections)}))
     app.include_router(routes.correcting_routes(pool, metrics, corrections))
     app.include_router(routes.monitoring_routes(pool, metrics))
-    app.mount("/page", StaticFiles(directory=_PAGE, check_dir=False))
+    app.mount("/page", _PageFiles(directory=_PAGE, check_dir=False))
 
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def page() -> Response:
-        return FileResponse(_PAGE / "index.html")
+        return FileResponse(_PAGE / "index.html", media_type=_MEDIA_TYPES[".html"])
 
     description = app.openapi()  # which the app keeps, and serves
     if access.token:
