@@ -2,12 +2,8 @@ import random
 
 import pytest
 
-from hoptrail.evaluation.metrics import (
-    QuestionScore,
-    predicted_from_json,
-    score_answers,
-    summarise,
-)
+from hoptrail.evaluation.matching import predicted_from_json
+from hoptrail.evaluation.metrics import QuestionScore, score_answers, summarise
 from hoptrail.graph.terms import Node
 from hoptrail.questions.record import Question
 

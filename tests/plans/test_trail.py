@@ -110,6 +110,16 @@ def test_a_damaged_record_is_bad_input(data):
         plan_from_json(data)
 
 
+def test_a_record_of_an_unknown_kind_is_refused_by_name():
+    with pytest.raises(InputError, match=r"(?s)'leap' is not a step.* start, follow.*upgrade"):
+        plan_from_json([{"step": "leap"}])
+
+
+def test_an_exclusion_must_name_an_earlier_step():
+    with pytest.raises(InputError, match="step 1 excludes step 1"):
+        plan_from_json(plan_to_json((ALBA, Follow(hop("road"), 1), Stop())))
+
+
 def test_structure_ignores_entities_values_and_exclusions(towns):
     def plan(town, region, exclude, direction="forward"):
         keep = Keep((hop("region"),), "=", nodes(region))

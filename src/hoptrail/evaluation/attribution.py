@@ -1,7 +1,5 @@
 """Where a question's F1 was lost: in linking, the plan language, search or ranking."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,12 +15,12 @@ _WIDTH = 8
 
 
 class LostF1(NamedTuple):
-    """Shares of one question, which add up to 1 less its F1.
+    """Where one question's F1 was lost. The shares add up to 1 minus its F1.
 
     Attributes:
         linking: The given topics would have allowed a better plan, or nothing was linked.
-        no_plan: Even a search that knew the answers found no plan for this part. The graph may
-            lack the facts, or the language the step.
+        no_plan: Even a search that knew the answers found no plan for this part. The graph may lack
+            the facts, or the language the step.
         search: That search found a better plan than any which the model proposed.
         ranking: The model proposed a better plan than the one that it chose.
         declining: The plan that it chose would have scored this, but the question was declined.
@@ -43,7 +41,7 @@ def attribute_loss(
     proposed: Sequence[Branch],
     f1: float,
 ) -> LostF1:
-    """Split what an answer lost. A plan that fits by accident counts too, so `no_plan` errs low."""
+    """Split the lost F1 by stage. Plans that fit by accident count, so `no_plan` errs low."""
     if f1 >= EXACT:
         return LostF1()
     if not proposed:

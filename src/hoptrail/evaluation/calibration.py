@@ -1,6 +1,4 @@
-"""How well confidence foretells that the first answer is right."""
-
-from __future__ import annotations
+"""How well confidence predicts that the first answer is right."""
 
 from collections.abc import Sequence
 
@@ -10,7 +8,12 @@ _BINS = 10
 
 
 def calibration_metrics(confidences: Sequence[float], right: Sequence[float]) -> dict[str, float]:
-    """The expected error over bins of equal width, and Hits@1 on the more confident half."""
+    """Return the expected calibration error, and Hits@1 on the more confident half.
+
+    Args:
+        confidences: Each question's, from 0 to 1. They fall into ten bins of equal width.
+        right: Each question's Hits@1, 0 or 1.
+    """
     believed, truth = np.array(confidences), np.array(right)
     bins = np.minimum((believed * _BINS).astype(int), _BINS - 1)
     surest = np.argsort(-believed, kind="stable")[: -(-len(believed) // 2)]

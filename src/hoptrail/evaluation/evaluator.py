@@ -1,7 +1,5 @@
 """Answer labelled questions, and score the answers."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections import defaultdict
@@ -40,19 +38,24 @@ class Outcome:
     """How one question went.
 
     Attributes:
-        expected_f1: The mean over the model's readings, by their probability.
+        score: Its metrics; all 0 where it was declined.
+        expected_f1: The mean F1 of the candidate plans, weighted by their probability.
         steps: The chosen plan's length, without Stop; 0 where there was none.
+        topics_given: The question's own topics were used, in place of linking.
+        lost: Where its F1 was lost, with `analyse`.
+        answer: The full answer, with `trails` or where there is a `problem`.
         problem: Why the question could not be asked.
-        observed: What the trial's `observe` returned.
-        confidence: That of its answer, in a cautious trial; 0 where it was declined.
-        signs: What that was computed from.
+        observed: What the evaluator's `observe` returned.
+        status: As `ask` gives it. Without `assess_answers` it is never "unsure".
+        confidence: That of its answer, with `assess_answers`; 0 where it was declined.
+        signs: The features that the confidence was computed from.
         first_right: The best plan's first answer is right, whether or not it was declined.
     """
 
     score: QuestionScore = field(default_factory=QuestionScore)
     expected_f1: float = 0.0
     steps: int = 0
-    given: bool = False
+    topics_given: bool = False
     lost: LostF1 = field(default_factory=LostF1)
     answer: Answer | None = None
     problem: str | None = None
@@ -65,12 +68,13 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Evaluator:
-    """One way to evaluate.
+    """Answers labelled questions on all cores, and scores each.
 
     Attributes:
+        answerer: The graph and the model.
         link: Ignore the given topics.
         analyse: Search again for each wrong answer, to say where it was lost.
-        cautious: Assess each answer as `ask` does, so that a declined one scores zero.
+        assess_answers: Assess each answer as `ask` does, so that a declined one scores zero.
         trails: Keep each full answer, exactly as `ask` gives it. That is slower, as each question
             is then encoded alone.
         deadline: On the monotonic clock. The outcomes end early once it has passed.
@@ -86,7 +90,11 @@ class Evaluator:
     observe: Callable[[Question, PlanSpace, Tree, Sequence[Candidate]], object] | None = None
 
     def run(self, questions: Sequence[Question]) -> Iterator[Outcome]:
-        """An outcome for each question, in order."""
+        """Yield an outcome for each question, in order, until the deadline.
+
+        Args:
+            questions: Each must have `answers`.
+        """
         jobs: list[Sequence[int]] = []
         for window in batches(range(len(questions)), _WINDOW):
             jobs += batches(sorted(window, key=lambda i: len(questions[i].text)), self.answerer.job)
@@ -125,48 +133,52 @@ class Evaluator:
                 target = Target(space, answerer.linker, question)
                 expected = sum(c.probability * target.answer_f1(c.state) for c in candidates)
         score = score_answers(predicted, question, aliases(space.graph, question))
+        lost = LostF1()
+        if self.analyse:
+            lost = attribute_loss(answerer, question, space, tree, proposed, score.f1)
         outcome = Outcome(
             score,
             float(expected),
             steps,
             bool(space.topics),
-            attribute_loss(answerer, question, space, tree, proposed, score.f1)
-            if self.analyse
-            else LostF1(),
+            lost,
             observed=self.observe(question, space, tree, candidates) if self.observe else None,
             status="answered" if candidates else "no_answer",
             first_right=bool(score.hits_at_1),
         )
         if not (self.assess_answers or self.trails):
             return outcome
-        verdict, calibrator = (
-            answerer.assessor.assess(space, candidates),
-            answerer.assessor.calibrator,
-        )
+        verdict = answerer.assessor.assess(space, candidates)
         outcome = replace(outcome, status=verdict.status, signs=verdict.signs)
         if self.trails:
-            answer = build_answer(question, space, candidates, verdict, calibrator.calibrated)
+            calibrated = answerer.assessor.calibrator.calibrated
+            answer = build_answer(question, space, candidates, verdict, calibrated)
             outcome = replace(outcome, answer=answer)
         if verdict.cause is None:
             return replace(outcome, confidence=verdict.confidence)
-        lost = outcome.lost._replace(declining=score.f1) if self.analyse else outcome.lost
+        lost = lost._replace(declining=score.f1) if self.analyse else lost
         return replace(outcome, score=QuestionScore(), steps=0, lost=lost)
 
 
 def aliases(graph: Graph, question: Question) -> Aliases:
-    """The gold answers that a node bears as a name, or that spell a literal's value otherwise."""
-    borne, values = defaultdict(list), defaultdict(list)
+    """Return a function from a predicted id or value to the gold spellings that mean the same.
+
+    Args:
+        graph: Knows each node's other names, and each literal's value.
+        question: Its accepted answers are the spellings.
+    """
+    named, values = defaultdict(list), defaultdict(list)
     for gold in chain(question.answers or (), *question.alt_answers):
         for term in graph.names.exact(gold) if isinstance(gold, str) else ():
             if isinstance(term, Node):
-                borne[term.id].append(str(gold))
+                named[term.id].append(str(gold))
         if value := parse_value(Literal(reference_text(gold)), graph.schema.day_first):
             values[tuple(value)].append(reference_text(gold))
 
     def others(known: str) -> list[str]:
         points = map(graph.value, graph.names.exact(known)) if values else ()
         equal = (values.get((point.kind, point.low), ()) for point in points if point)
-        return [*borne.get(known, ()), *chain(*equal)]
+        return [*named.get(known, ()), *chain(*equal)]
 
     return others
 
@@ -174,25 +186,29 @@ def aliases(graph: Graph, question: Question) -> Aliases:
 def report(
     questions: Sequence[Question], outcomes: Sequence[Outcome], analysed: bool
 ) -> dict[str, Any]:
-    """Every metric; the points of F1 lost at each stage; and the metrics by tag and plan length."""
+    """Summarise an evaluation, as `hoptrail eval` prints it.
+
+    Args:
+        questions: They supply the tags.
+        outcomes: One for each question, in the same order.
+        analysed: Add `lost`: the points of F1 lost at each stage.
+
+    Returns:
+        Every metric, over all questions and under `by_tag` and `by_plan_length`.
+    """
     scores = [outcome.score for outcome in outcomes]
     confidences = [outcome.confidence for outcome in outcomes]
     by_length = defaultdict(list)
     for outcome in outcomes:
         by_length[outcome.steps].append(outcome.score)
-    lost = {
-        stage: 100 * fmean(getattr(o.lost, stage) for o in outcomes) for stage in LostF1._fields
-    }
+    lost = {key: 100 * fmean(getattr(o.lost, key) for o in outcomes) for key in LostF1._fields}
+    right = [score.hits_at_1 for score in scores]
     return {
         **summarise(scores),
-        "topics_given": sum(outcome.given for outcome in outcomes),
+        "topics_given": sum(outcome.topics_given for outcome in outcomes),
         "declined": len(by_length.get(0, ())),
         "unsure": sum(outcome.status == "unsure" for outcome in outcomes),
-        **(
-            calibration_metrics(confidences, [s.hits_at_1 for s in scores])
-            if any(confidences)
-            else {}
-        ),
+        **(calibration_metrics(confidences, right) if any(confidences) else {}),
         **({"lost": lost} if analysed else {}),
         "by_tag": summarise_by_tag(questions, scores),
         "by_plan_length": {str(n): summarise(by_length[n]) for n in sorted(by_length)},

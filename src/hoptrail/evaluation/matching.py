@@ -4,14 +4,13 @@ Each side has a few keys, and two answers match where they share one. So two set
 linear time.
 """
 
-from __future__ import annotations
-
 import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
+from hoptrail.english.words import TRUTH_WORDS
 from hoptrail.graph.terms import Node
 from hoptrail.questions.fields import identifier, scalar
 from hoptrail.questions.record import Reference
@@ -24,7 +23,6 @@ Aliases = Callable[[str], Iterable[str]]  # a node's id, or a literal's text, to
 # A leading zero marks a code, such as a postcode, which equals only its own spelling.
 _INTEGER = re.compile(r"[+-]?(0|[1-9][0-9]{0,99})")
 _DECIMAL = re.compile(r"[+-]?((0|[1-9][0-9]*)(\.[0-9]+)?|\.[0-9]+)(e[+-]?[0-9]{1,3})?")
-_TRUTHS = {"yes": True, "true": True, "no": False, "false": False}
 
 
 class Predicted(NamedTuple):
@@ -50,14 +48,18 @@ def predicted_from_json(item: object) -> Predicted:
 
 
 def value_key(value: str | float | bool) -> Key:
-    """What a name or value stands for, whatever its spelling."""
+    """Return a key that is equal for spellings of the same name, number or truth value.
+
+    Args:
+        value: Text ignores case, spacing and underscores. Numbers are rounded to `DECIMAL_PLACES`.
+    """
     if isinstance(value, bool):
         return "truth", value
     if not isinstance(value, str):
         return "number", round(value, DECIMAL_PLACES)
     text = " ".join(unicodedata.normalize("NFC", value).casefold().replace("_", " ").split())
-    if text in _TRUTHS:
-        return "truth", _TRUTHS[text]
+    if text in TRUTH_WORDS:
+        return "truth", TRUTH_WORDS[text]
     if _INTEGER.fullmatch(text):
         return "number", int(text)
     if _DECIMAL.fullmatch(text) and math.isfinite(number := float(text)):
@@ -66,7 +68,11 @@ def value_key(value: str | float | bool) -> Key:
 
 
 def gold_keys(reference: Reference) -> list[Key]:
-    """A gold answer's keys. The first tells it from the other gold answers."""
+    """Return a gold answer's keys. The first tells it from the other gold answers.
+
+    Args:
+        reference: A string may be a name or an id, so it has a key for each.
+    """
     if isinstance(reference, Node):
         return [("id", reference.id)]
     if isinstance(reference, str):
@@ -75,7 +81,7 @@ def gold_keys(reference: Reference) -> list[Key]:
 
 
 def predicted_keys(item: Predicted, aliases: Aliases | None = None) -> list[Key]:
-    """A predicted answer's keys. The first tells it from the other predicted answers."""
+    """Return a predicted answer's keys. The first tells it from the other predicted answers."""
     keys: list[Key] = [] if item.id is None else [("id", item.id)]
     for spelling in (item.name, item.value):
         if spelling is not None:

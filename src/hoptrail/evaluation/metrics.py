@@ -1,33 +1,14 @@
 """The metrics, each under its own name: for one question, and over many."""
 
-from __future__ import annotations
-
 import re
 import string
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
-from hoptrail.evaluation.matching import (
-    Aliases,
-    Key,
-    Predicted,
-    gold_keys,
-    predicted_from_json,
-    predicted_keys,
-)
+from hoptrail.evaluation.matching import Aliases, Key, Predicted, gold_keys, predicted_keys
 from hoptrail.questions.record import Question, Reference
-
-__all__ = [
-    "Aliases",
-    "Predicted",
-    "QuestionScore",
-    "predicted_from_json",
-    "score_answers",
-    "summarise",
-    "summarise_by_tag",
-]
 
 _PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ARTICLES = re.compile(r"\b(a|an|the)\b")
@@ -83,43 +64,33 @@ def score_answers(
     distinct = _distinct(predicted_keys(item, aliases) for item in predicted)
     spellings = [_spelling(item) for item in predicted]
     scores = [_score_set(distinct, spellings, gold) for gold in accepted]
-    best = max(scores, key=lambda score: score.f1)
-    return QuestionScore(
-        f1=best.f1,
-        precision=best.precision,
-        recall=best.recall,
-        exact=best.exact,
-        hits_at_1=max(score.hits_at_1 for score in scores),
-        hits=best.hits,
-        substring_hit=max(score.substring_hit for score in scores),
-        substring_f1=max(score.substring_f1 for score in scores),
-    )
+    apart = ("hits_at_1", "substring_hit", "substring_f1")  # each takes its own best set
+    maxima = {metric: max(getattr(score, metric) for score in scores) for metric in apart}
+    return replace(max(scores, key=lambda score: score.f1), **maxima)
 
 
 def summarise(scores: Sequence[QuestionScore]) -> dict[str, float]:
-    """The number of questions, and each metric over all of them as a percentage."""
+    """Return the number of questions, and each metric over all of them as a percentage.
+
+    Args:
+        scores: One for each question. With none, every metric is 0.
+    """
 
     def mean(metric: str) -> float:
         return 100 * fmean(getattr(score, metric) for score in scores) if scores else 0.0
 
     return {
         "questions": len(scores),
-        "f1": mean("f1"),
-        "exact": mean("exact"),
-        "hits_at_1": mean("hits_at_1"),
-        "hits": mean("hits"),
+        **{metric: mean(metric) for metric in ("f1", "exact", "hits_at_1", "hits")},
         "f1_of_means": _harmonic_mean(mean("precision"), mean("recall")),
-        "precision": mean("precision"),
-        "recall": mean("recall"),
-        "substring_hit": mean("substring_hit"),
-        "substring_f1": mean("substring_f1"),
+        **{name: mean(name) for name in ("precision", "recall", "substring_hit", "substring_f1")},
     }
 
 
 def summarise_by_tag(
     questions: Sequence[Question], scores: Sequence[QuestionScore]
 ) -> dict[str, dict[str, float]]:
-    """A summary for each tag, in alphabetical order. A question counts under all of its tags."""
+    """Return a summary for each tag, sorted by name. A question counts under all its tags."""
     tagged = defaultdict(list)
     for question, score in zip(questions, scores, strict=True):
         for tag in set(question.tags):
@@ -152,7 +123,7 @@ def _score_set(
 
 
 def _distinct(answers: Iterable[list[Key]]) -> list[set[Key]]:
-    """Each distinct answer's keys, in order of first appearance."""
+    """Return each distinct answer's keys, in order of first appearance."""
     merged: dict[tuple[Key, ...], set[Key]] = defaultdict(set)
     for keys in answers:
         merged[tuple(keys[:1])].update(keys)
@@ -160,7 +131,7 @@ def _distinct(answers: Iterable[list[Key]]) -> list[set[Key]]:
 
 
 def _rog_matches(spellings: list[str], given: set[Key], gold: Sequence[Reference]) -> int:
-    """How many gold answers, with repeats, occur anywhere in the predictions' joined text.
+    """Count the gold answers, with repeats, that occur anywhere in the predictions' joined text.
 
     RoG's rule knows only names. An id, a number or a yes or no has to match as a whole.
     """

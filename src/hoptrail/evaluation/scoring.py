@@ -1,7 +1,5 @@
 """Score a file of any system's predictions. This needs no graph and no model."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
 from pathlib import Path
@@ -15,7 +13,6 @@ from hoptrail.questions.files import read_questions
 from hoptrail.questions.lines import numbered_lines, parse_json_line, read_text
 from hoptrail.questions.record import Question
 
-_ANSWER_FIELDS = ("prediction", "answers")
 _EXAMPLE = '{"id": "q1", "answers": ["Michael Mann"]}'
 _BY_ORDER = "Give one prediction for each question, in the questions' order."
 
@@ -31,11 +28,19 @@ class Prediction(NamedTuple):
 def score_files(
     predictions: Path | str, questions: Sequence[str | PathLike[str]]
 ) -> dict[str, Any]:
-    """Every metric over the labelled questions, as `summarise` gives them.
+    """Score a file of predictions against question files.
 
-    The result also has `by_tag`, and four counts: `missing` questions without a prediction and
-    `declined` ones, which both score zero; `unlabelled` questions and `extra` predictions for no
-    question, which are both left out.
+    Args:
+        predictions: JSON Lines, matched to the questions by id, or else by order.
+        questions: The files that were answered, in that order.
+
+    Returns:
+        The metrics of `summarise`, with `by_tag` and four counts: `missing` questions without a
+        prediction and `declined` ones, which both score zero; `unlabelled` questions and `extra`
+        predictions for no question, which are both left out.
+
+    Raises:
+        InputError: A file cannot be read, no question has answers, or the two do not match.
     """
     lines = read_predictions(Path(predictions))
     asked = [item for path in questions for item in read_questions(path, need_text=False)]
@@ -59,7 +64,7 @@ def score_files(
 
 
 def read_predictions(path: Path) -> list[Prediction]:
-    """The lines of a JSON Lines file of answers, plain or gzipped."""
+    """Read a JSON Lines file of answers, plain or gzipped."""
     predictions = []
     for number, line in numbered_lines(read_text(path)):
         origin = f"{path}, line {number}"
@@ -76,19 +81,17 @@ def _prediction(record: object, origin: str) -> Prediction:
     record_id = identifier(record.get("id"))
     if record.get("status") == "no_answer" or record.get("error"):
         return Prediction(record_id, None, origin)
-    field = next((name for name in _ANSWER_FIELDS if name in record), None)
-    if field is None:
-        raise InputError(
-            f'no "answers" or "prediction" field among {quote_json(list(record))}.\nWrite {_EXAMPLE}.'
-        )
-    if (items := record[field]) is None:
+    if "prediction" not in record and "answers" not in record:
+        found = quote_json(list(record))
+        raise InputError(f'no "answers" or "prediction" field among {found}.\nWrite {_EXAMPLE}.')
+    if (items := record.get("prediction", record.get("answers"))) is None:
         return Prediction(record_id, None, origin)
     answers = [predicted_from_json(item) for item in (items if type(items) is list else [items])]
     return Prediction(record_id, answers, origin)
 
 
 def _match(lines: list[Prediction], questions: list[Question]) -> list[Prediction | None]:
-    """Each question's prediction: by id where ids tell them apart, and otherwise by order."""
+    """Return each question's prediction: by id where ids tell them apart, or else by order."""
     ids = {question.id for question in questions}
     if len(ids) < len(questions) or any(line.id is None for line in lines):
         return _match_by_order(lines, questions, ids)
@@ -96,8 +99,8 @@ def _match(lines: list[Prediction], questions: list[Question]) -> list[Predictio
         if all(map(_is_numbered, questions)):
             return _match_by_order(lines, questions, ids)
         raise InputError(
-            f"{lines[0].origin}: no question has the id {quote_json(lines[0].id)}, or any other id in "
-            f"this file; the first question has {quote_json(questions[0].id)}.\n"
+            f"{lines[0].origin}: no question has the id {quote_json(lines[0].id)}, or any other "
+            f"id in this file; the first question has {quote_json(questions[0].id)}.\n"
             "Give the question file that was answered, or remove the ids to match by order."
         )
     by_id: dict[str | None, Prediction] = {}
@@ -124,12 +127,12 @@ def _match_by_order(
         for line, question in zip(lines, questions, strict=False):
             if line.id not in (None, question.id):
                 raise InputError(
-                    f"{line.origin}: expected the id {quote_json(question.id)} ({question.origin}), "
-                    f"found {quote_json(line.id)}.\n{_BY_ORDER}"
+                    f"{line.origin}: expected the id {quote_json(question.id)} "
+                    f"({question.origin}), found {quote_json(line.id)}.\n{_BY_ORDER}"
                 )
     return [*lines, *[None] * (len(questions) - len(lines))]
 
 
 def _is_numbered(question: Question) -> bool:
-    """Whether a question's id is only its place in its file."""
+    """Return whether a question's id is only its place in its file."""
     return question.origin.endswith((f", line {question.id}", f", record {question.id}"))

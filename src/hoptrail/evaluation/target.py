@@ -1,9 +1,8 @@
 """A question's known answers, as a reward for plans and a guide for search."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import assert_never
 
 from hoptrail.evaluation.matching import value_key
 from hoptrail.graph.protocol import DistanceHeuristic, Handle
@@ -11,7 +10,7 @@ from hoptrail.graph.terms import Hop, Node
 from hoptrail.linking.linker import Linker
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import LegalStep, State
-from hoptrail.plans.steps import Follow, Keep, Start, Top
+from hoptrail.plans.steps import During, Follow, Keep, Reduce, Start, Stop, Top
 from hoptrail.questions.record import Question, Reference
 
 EXACT = 0.9999
@@ -21,7 +20,7 @@ _INEXACT = 0.3
 _DETOUR = 0.1  # a needless start at a type, or a condition that looks back
 _UNUSED_TOPIC = 0.002
 _IGNORED_MENTION = 0.3
-_STEP, _UNASKED_STEP, _ROUNDABOUT = 0.9, 0.3, 0.6
+_STEP, _UNMENTIONED, _INDIRECT = 0.9, 0.3, 0.6
 
 
 class _Accepted:
@@ -32,9 +31,9 @@ class _Accepted:
         answers = {r if isinstance(r, Node) else value_key(r): r for r in references}
         self.size = len(answers)
         self.value = next(iter(answers)) if self.size == 1 else None
-        bearers = [linker.resolve(reference) for reference in answers.values()]
-        self.terms = self._graph.select(term for terms in bearers for term in terms)
-        self._shared = [self._graph.select(terms) for terms in bearers if len(terms) > 1]
+        resolved = [linker.resolve(reference) for reference in answers.values()]
+        self.terms = self._graph.select(term for terms in resolved for term in terms)
+        self._shared = [self._graph.select(terms) for terms in resolved if len(terms) > 1]
 
     def f1(self, members: Handle) -> float:
         if not (members.size and self.size):
@@ -49,7 +48,18 @@ class _Accepted:
 
 
 class Target:
-    """The reward is the F1 of a plan's answers: one right answer in a huge set earns little."""
+    """A question's gold answers, as the reward of plans and as a `search.guided.Guide`.
+
+    The reward is the F1 of a plan's answers, so one right answer in a huge set earns little.
+
+    Args:
+        space: The question's plans.
+        linker: Finds the answers in the graph.
+        question: Its `answers` and `alt_answers` are the accepted sets.
+
+    Attributes:
+        may_be_computed: The answer could be the result of a Reduce.
+    """
 
     def __init__(self, space: PlanSpace, linker: Linker, question: Question) -> None:
         self._space = space
@@ -59,38 +69,38 @@ class Target:
         self._kinds = {kind for kind, _ in self._values}
         self._numeric = any(not isinstance(answer, str | Node) for answer in answers)
         self._scores: dict[Handle, float] = {}
-        self.computed = bool(self._kinds & {"number", "truth"}) or any(
-            space.graph.value(term)
-            for term in space.graph.members(self._accepted[0].terms, 1).items
-        )
+        first = space.graph.members(self._accepted[0].terms, 1).items
+        is_value = any(map(space.graph.value, first))
+        self.may_be_computed = is_value or bool(self._kinds & {"number", "truth"})
 
     @property
     def is_uninformative(self) -> bool:
-        """Most plans fit "none", 0, "yes" or "no", so only a trained model can use them."""
+        """Whether the answer is "none", 0, "yes" or "no". Most plans fit those by accident."""
         return not self._accepted[0].size or "truth" in self._kinds or ("number", 0) in self._values
 
     @property
     def reachable(self) -> bool:
-        """Some plan could score above zero."""
-        return self.computed or self.is_uninformative or any(a.terms.size for a in self._accepted)
+        """Whether some plan could score above zero."""
+        in_graph = any(accepted.terms.size for accepted in self._accepted)
+        return in_graph or self.may_be_computed or self.is_uninformative
 
     @cached_property
-    def _compass(self) -> DistanceHeuristic | None:
-        goals = self._accepted[0].terms
-        return (
-            self._space.graph.distance_heuristic(goals)
-            if goals.size and not self._numeric
-            else None
-        )
+    def _heuristic(self) -> DistanceHeuristic | None:
+        graph, goals = self._space.graph, self._accepted[0].terms
+        return graph.distance_heuristic(goals) if goals.size and not self._numeric else None
 
     def distance(self, state: State) -> int:
-        return self._compass.distance(state.sets[-1]) if self._compass else 0
+        return self._heuristic.distance(state.sets[-1]) if self._heuristic else 0
 
     def hop_distances(self, state: State) -> Mapping[Hop, int] | None:
-        return self._compass.hop_distances(state.sets[-1]) if self._compass else None
+        return self._heuristic.hop_distances(state.sets[-1]) if self._heuristic else None
 
     def answer_f1(self, state: State) -> float:
-        """The F1 of a finished plan. For an unfinished one, the best of stopping and counting."""
+        """Return a plan's F1 against the accepted set that suits it best.
+
+        Args:
+            state: If it is unfinished, the better of stopping and counting is taken.
+        """
         result = state.result
         if result is not None and result.value is not None:
             return float(value_key(result.value) in self._values)
@@ -102,40 +112,54 @@ class Target:
         return self._scores[members]
 
     def penalised_f1(self, state: State) -> float:
-        f1 = self.answer_f1(state)
-        penalised_f1 = 1.0 if f1 >= EXACT else _INEXACT * f1**3
-        if penalised_f1:
-            penalised_f1 *= _UNUSED_TOPIC ** len(self._space.topics - state.topics)
-            penalised_f1 *= _IGNORED_MENTION ** len(self._space.ignored(state))
-            back: tuple[Hop, ...] = ()
-            legal_steps = state.steps_taken()
-            named = any(o.mention >= 0 and getattr(o.step, "test", "") == "=" for o in legal_steps)
-            for legal_step in legal_steps:
-                penalised_f1 *= _plausibility(legal_step, back, named)
-                if isinstance(legal_step.step, Follow):
-                    back = self._space.grammar.reverse_hops(legal_step.step.hop)
-        return penalised_f1
+        if not (f1 := self.answer_f1(state)):
+            return 0.0
+        score = 1.0 if f1 >= EXACT else _INEXACT * f1**3
+        score *= _UNUSED_TOPIC ** len(self._space.topics - state.topics)
+        score *= _IGNORED_MENTION ** len(self._space.ignored(state))
+        back: tuple[Hop, ...] = ()
+        taken = state.steps_taken()
+        named = any(isinstance(s, Keep) and s.test == "=" for s, used, _ in taken if used >= 0)
+        for legal_step in taken:
+            score *= _plausibility(legal_step, back, named)
+            if isinstance(legal_step.step, Follow):
+                back = self._space.grammar.reverse_hops(legal_step.step.hop)
+        return score
 
     def complete(self, state: State) -> bool:
+        """Return whether a plan gives exactly the answers, and uses every given topic.
+
+        Args:
+            state: Finished or not, as for `answer_f1`.
+        """
         return self.answer_f1(state) >= EXACT and state.topics >= self._space.topics
 
 
 def _plausibility(legal_step: LegalStep, back: tuple[Hop, ...], named: bool) -> float:
-    """`back` undoes the last hop. `named`: the plan tests for a term that it could start at."""
-    unasked = legal_step.mention < 0
-    match legal_step.step:
+    """Return the factor by which a step lowers a plan's score.
+
+    Args:
+        legal_step: The step, with the mention that it used.
+        back: The hops that undo the last one followed.
+        named: The plan tests for a term that it could have started at.
+    """
+    unmentioned = legal_step.mention < 0
+    match step := legal_step.step:
         case Start(_, instances):
-            return (_DETOUR if named else _UNASKED_STEP) if instances else 1.0
+            return (_DETOUR if named else _UNMENTIONED) if instances else 1.0
         case Follow(hop):
-            return _STEP * (_ROUNDABOUT if hop.repeat else 1)
+            return _STEP * (_INDIRECT if hop.repeat else 1)
         case Keep(path) if path and path[0] in back:
             return _DETOUR
-        case Keep(_, "=") if unasked:
-            return _UNASKED_STEP * _ROUNDABOUT
-        case Keep(path, test):
-            rare = (test in ("!=", "has not")) + (len(path) > 1)
-            return (_UNASKED_STEP if unasked else 1.0) * _ROUNDABOUT**rare
+        case Keep(_, "=") if unmentioned:
+            return _UNMENTIONED * _INDIRECT
+        case Keep(path):
+            rare = step.negated + (len(path) > 1)
+            return (_UNMENTIONED if unmentioned else 1.0) * _INDIRECT**rare
         case Top(order):
             plain = order.by == "value" and len(order.path) == 1
-            return _STEP if plain else _UNASKED_STEP * _ROUNDABOUT
-    return 1.0
+            return _STEP if plain else _UNMENTIONED * _INDIRECT
+        case During() | Reduce() | Stop():
+            return 1.0
+        case _:
+            assert_never(step)

@@ -1,6 +1,4 @@
-"""What a question mentions: the raw material of its Start, Keep and Top steps."""
-
-from __future__ import annotations
+"""What a question mentions. Its Start, Keep, During and Top steps are made from these."""
 
 import typing
 from dataclasses import dataclass
@@ -36,12 +34,12 @@ class Mention:
 
     @property
     def exact(self) -> bool:
-        """The words are a whole name as it is spelled, and likely mean it."""
+        """Whether the words are a whole name as it is spelled, and likely mean it."""
         score, _, exactness, coverage = self.match[:4]
         return self.span is not None and score >= 0.5 and exactness == coverage == 1
 
     @property
     def misspelt(self) -> bool:
-        """The words differ from the name, and are unlikely to mean it."""
+        """Whether the words differ from the name, and are unlikely to mean it."""
         score, _, exactness = self.match[:3]
         return self.kind in ("entity", "value") and score < 0.1 and exactness < 1

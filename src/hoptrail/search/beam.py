@@ -1,7 +1,5 @@
 """Hop-level beam search (FD-PORT, section 4.3)."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np
@@ -11,20 +9,32 @@ from hoptrail.search.settings import SearchSettings
 from hoptrail.search.tree import Branch, Tree
 
 _ENDINGS_KEPT = 2
-_BARREN_KEPT = 2
-_BARREN_HINTS = 1.4  # a barren state may trail by this many hints, as the hint alone set it back
+_EMPTY_KEPT = 2
+_EMPTY_MARGIN = 1.4  # times `result_hint`: an empty state may trail by more than that penalty
 
 
 def step_score(branch: Branch, settings: SearchSettings) -> float:
-    """The paper's combined score of policy and value."""
+    """Return the paper's combined score of a plan's log π and the log of its value.
+
+    Args:
+        branch: Finished or not.
+        settings: Gives `policy_weight` and `value_weight`.
+    """
     return settings.policy_weight * branch.log_prob + settings.value_weight * math.log(branch.value)
 
 
 @gc_paused()
 def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
-    """The finished plans that a beam of B1 states, with B2 steps from each, comes across.
+    """Search with a beam of B1 states and B2 steps from each.
 
-    A state far behind the leader is dropped, so a sure model searches little.
+    A state far behind the best is dropped, so a confident policy searches little.
+
+    Args:
+        tree: It keeps what is explored.
+        settings: B1 is `beam_states`, B2 is `beam_steps`, and "far" is `beam_margin`.
+
+    Returns:
+        The finished plans that the beam reached, unranked.
     """
 
     def score(branch: Branch) -> float:
@@ -50,20 +60,20 @@ def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
         proposals.sort(key=lambda proposal: -proposal[0])
         children, leader = [], best
         likely = proposals[: 3 * settings.beam_states]
-        floor = max([best, *(hope for hope, _, _ in likely[:1])]) - settings.beam_margin
-        tree.prefetch(choices=((b, choice) for hope, b, choice in likely if hope >= floor))
-        for hope, branch, choice in likely:
-            if hope < leader - settings.beam_margin:
+        floor = max([best, *(prior for prior, _, _ in likely[:1])]) - settings.beam_margin
+        tree.prefetch(choices=((b, choice) for prior, b, choice in likely if prior >= floor))
+        for prior, branch, choice in likely:
+            if prior < leader - settings.beam_margin:
                 break
             children.append(tree.child(branch, choice))
             leader = max(leader, score(children[-1]))
         children.sort(key=score, reverse=True)
-        # A reading that leads nowhere must stay in view, but many such would crowd out the rest.
-        is_empty = [child for child in children if child.state.is_empty][:_BARREN_KEPT]
-        fruitful = [child for child in children if not child.state.is_empty][: settings.beam_states]
-        slack = max(settings.beam_margin, _BARREN_HINTS * settings.result_hint)
-        beam = [child for child in fruitful if score(child) >= leader - settings.beam_margin]
-        beam += [child for child in is_empty if score(child) >= leader - slack]
+        # A plan with an empty set must stay in the beam, but many such would crowd out the rest.
+        empty = [child for child in children if child.state.is_empty][:_EMPTY_KEPT]
+        others = [child for child in children if not child.state.is_empty][: settings.beam_states]
+        slack = max(settings.beam_margin, _EMPTY_MARGIN * settings.result_hint)
+        beam = [child for child in others if score(child) >= leader - settings.beam_margin]
+        beam += [child for child in empty if score(child) >= leader - slack]
     return finished
 
 

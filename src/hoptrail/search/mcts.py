@@ -1,7 +1,5 @@
 """Monte Carlo tree search (FD-PORT, eq. 3-7). The reward is a callback."""
 
-from __future__ import annotations
-
 import math
 import random
 from collections import defaultdict
@@ -17,14 +15,24 @@ Reward = Callable[[Branch], float]
 
 
 class Statistics:
-    """Each state's visits N and mean return Q."""
+    """The visit counts and mean returns of one tree search.
+
+    Attributes:
+        visits: N, for each branch.
+        q: Q, for each branch.
+    """
 
     def __init__(self) -> None:
         self.visits: dict[Branch, int] = defaultdict(int)
         self.q: dict[Branch, float] = defaultdict(float)
 
     def back_up(self, leaf: Branch, value: float) -> None:
-        """Eq. 6 and 7, along the path to a leaf."""
+        """Count a visit and update Q along the path to a leaf (eq. 6 and 7).
+
+        Args:
+            leaf: Where the simulation ended.
+            value: Its return, in [0, 1].
+        """
         for branch in leaf.path():
             self.visits[branch] += 1
             self.q[branch] += (value - self.q[branch]) / self.visits[branch]
@@ -36,12 +44,18 @@ def selection_probabilities(
     prior: NDArray[np.floating],
     settings: SearchSettings,
 ) -> NDArray[np.float64]:
-    """Eq. 3 and 4, with a temperature: Q lies in [0, 1], so the plain softmax is nearly flat.
+    """Return the probability of selecting each step (eq. 3 and 4).
+
+    The softmax has a temperature: Q lies in [0, 1], so the plain one would be nearly flat.
 
     Args:
         q: Q(s, ·), [steps].
         visits: N(s, ·), [steps].
         prior: P(· | s), [steps].
+        settings: Gives `c_puct`, `temperature` and `epsilon`.
+
+    Returns:
+        [steps], adding up to 1.
     """
     total = visits.sum()
     scores = (
@@ -68,8 +82,12 @@ def tree_search(
     """Run simulations, and return the finished plan and the reward of each.
 
     Args:
+        tree: It keeps what is explored.
         reward: Of a finished plan, in [0, 1]: from the answers in training (eq. 5), and from the
             value head when answering.
+        simulations: How many to run. None runs if the root has no legal step.
+        settings: Gives the constants of selection.
+        rng: Draws the selected steps.
         statistics: Earlier visits to begin with. They are updated in place.
     """
     statistics = statistics or Statistics()

@@ -30,10 +30,11 @@ class SearchSettings(BaseModel):
     temperature: float = Field(default=0.1, gt=0)
 
     def answering(self, is_causal_lm: bool) -> SearchSettings:
-        """A narrower margin. Training learns from unlikely plans, and answers gain nothing.
+        """Return the settings with a narrower margin: only training gains from unlikely plans.
 
         Args:
-            costly: The policy is, and so its margin is narrow already.
+            is_causal_lm: The policy is a language model, whose margin is narrow already and is
+                kept.
         """
         if is_causal_lm:
             return self

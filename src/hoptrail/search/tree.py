@@ -1,4 +1,4 @@
-"""The part of a question's plans that searches have seen. They share it, so none repeats work."""
+"""The explored part of a question's plans. Searches share it, so that none repeats work."""
 
 from __future__ import annotations
 
@@ -7,109 +7,150 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from hoptrail.plans.legal.states import LegalStep, State
-from hoptrail.plans.steps import Plan, Reduce, Step, Stop
+from hoptrail.plans.steps import EndStep, Plan, Step
 from hoptrail.policy.protocol import QuestionScorer, StepScores
+
+# So that a guided search still tries a kind of step which the policy has learned to avoid.
+LEAST_LOG_PROB = -10.0
 
 
 class SearchSpace(Protocol):
-    """States and their legal steps, as `plans.space.Space` gives them."""
+    """States and their legal steps, as `PlanSpace` gives them. Its `prefetch` is optional."""
 
     @property
     def root(self) -> State:
         """The empty plan."""
 
     def legal_steps(self, state: State) -> Sequence[LegalStep]:
-        """The legal next steps."""
+        """Return a state's legal next steps, the endings first."""
 
     def advance(self, state: State, legal_step: LegalStep, choice: int) -> State:
-        """Take one."""
+        """Return the state after a legal step, which is the `choice`th of its state."""
 
     def position(self, legal_steps: Sequence[LegalStep], step: Step) -> int | None:
-        """Where a step stands among the options."""
+        """Return where a step is among some legal steps, or None."""
 
 
 @dataclass(slots=True, eq=False)
 class Branch:
-    """A state in the tree.
+    """A state in the tree, with the policy's scores.
 
     Attributes:
+        state: The plan so far.
+        parent: None for the root.
+        value: The value head's V, in (0, 1].
         log_prob: log π of the whole path to it.
-        value: The value head's V.
+        clipped_log_prob: The same, with each step's raised to at least `LEAST_LOG_PROB`.
+        legal_steps: Empty until the branch is expanded.
+        scores: Those of the legal steps; None until the branch is expanded.
+        children: The branches made so far, by choice: a position in `legal_steps`.
     """
 
     state: State
     parent: Branch | None
-    log_prob: float
     value: float
+    log_prob: float = 0.0
+    clipped_log_prob: float = 0.0
     legal_steps: Sequence[LegalStep] = ()
     judgement: StepScores | None = None
     children: dict[int, Branch] = field(default_factory=dict)
 
     def path(self) -> list[Branch]:
-        """From the root to here."""
+        """Return the branches from the root to this one."""
         return [*self.parent.path(), self] if self.parent else [self]
 
     def endings(self) -> range:
-        """The choices that end the plan, once expanded. They come first among the options."""
-        others = (
-            i for i, o in enumerate(self.legal_steps) if not isinstance(o.step, Stop | Reduce)
-        )
+        """Return the choices that end the plan, once expanded. They come first."""
+        others = (i for i, x in enumerate(self.legal_steps) if not isinstance(x.step, EndStep))
         return range(next(others, len(self.legal_steps)))
 
 
 class Tree:
-    """Grows on demand, asking the graph for steps and the model for their scores."""
+    """A search tree that grows on demand.
 
-    def __init__(self, moves: SearchSpace, scorer: QuestionScorer) -> None:
-        self.scorer, self._moves = scorer, moves
-        self.root = Branch(moves.root, None, 0.0, scorer.value)
+    Args:
+        space: Supplies the legal steps.
+        scorer: The policy's scorer for the same question.
+
+    Attributes:
+        root: The empty plan.
+        finished: Every finished plan that a search has reached, in that order.
+    """
+
+    def __init__(self, space: SearchSpace, scorer: QuestionScorer) -> None:
+        self.scorer, self._space = scorer, space
+        self.root = Branch(space.root, None, scorer.value)
         self.finished: list[Branch] = []
 
     def expand(self, branch: Branch) -> StepScores:
-        """List and score a branch's legal steps. Only the root can have none."""
+        """List and score a branch's legal steps, once.
+
+        Args:
+            branch: An unfinished branch. Only the root can have no legal step.
+
+        Returns:
+            The log π and the value of each legal step, [steps] each.
+        """
         if branch.judgement is None:
-            branch.legal_steps = self._moves.legal_steps(branch.state)
+            branch.legal_steps = self._space.legal_steps(branch.state)
             branch.judgement = self.scorer.score_steps(branch.state, branch.legal_steps)
         return branch.judgement
 
     def expand_all(self, branches: Sequence[Branch]) -> None:
-        """`expand` some branches together, if the model is quicker that way."""
+        """Expand some branches in one batch, if the scorer can. Otherwise do nothing.
+
+        Args:
+            branches: Unfinished ones below the root. Those already expanded are skipped.
+        """
         waiting = [branch for branch in branches if branch.judgement is None]
-        if len(waiting) > 1 and (score_steps_batch := getattr(self.scorer, "score_steps_batch", None)):
+        if len(waiting) > 1 and (score_batch := getattr(self.scorer, "score_steps_batch", None)):
             states = [branch.state for branch in waiting]
-            offers = list(map(self._moves.legal_steps, states))
-            judgements = score_steps_batch(states, offers)
-            for branch, legal_steps, judgement in zip(waiting, offers, judgements, strict=True):
-                branch.legal_steps, branch.judgement = legal_steps, judgement
+            listed = list(map(self._space.legal_steps, states))
+            scored = score_batch(states, listed)
+            for branch, steps, scores in zip(waiting, listed, scored, strict=True):
+                branch.legal_steps, branch.judgement = steps, scores
 
     def prefetch(
         self, branches: Sequence[Branch] = (), choices: Iterable[tuple[Branch, int]] = ()
     ) -> None:
-        """Tell moves that take hints which branches will be expanded, and which choices made."""
-        if hint := getattr(self._moves, "prefetch", None):
+        """Pass hints to a space that takes them. They change no result.
+
+        Args:
+            branches: They are about to be expanded.
+            choices: Each is about to be taken from its branch.
+        """
+        if hint := getattr(self._space, "prefetch", None):
             steps = ((branch.state, branch.legal_steps[choice].step) for branch, choice in choices)
             hint([branch.state for branch in branches if branch.judgement is None], steps)
 
     def child(self, branch: Branch, choice: int) -> Branch:
-        """The branch that a legal step leads to."""
-        child = branch.children.get(choice)
-        if child is None:
+        """Return the branch that a legal step leads to, running the step the first time.
+
+        Args:
+            branch: It is expanded if need be.
+            choice: A position among its legal steps.
+        """
+        if choice not in branch.children:
             log_probs, values = self.expand(branch)
-            state = self._moves.advance(branch.state, branch.legal_steps[choice], choice)
-            child = Branch(
-                state, branch, branch.log_prob + float(log_probs[choice]), float(values[choice])
-            )
+            log_prob = float(log_probs[choice])
+            state = self._space.advance(branch.state, branch.legal_steps[choice], choice)
+            child = Branch(state, branch, float(values[choice]), branch.log_prob + log_prob)
+            child.clipped_log_prob = branch.clipped_log_prob + max(log_prob, LEAST_LOG_PROB)
             branch.children[choice] = child
             if state.finished:
                 self.finished.append(child)
-        return child
+        return branch.children[choice]
 
     def walk(self, plan: Plan) -> Branch | None:
-        """Take a known plan's steps, if each is legal."""
+        """Take a known plan's steps, and return its branch; None if a step is not legal.
+
+        Args:
+            plan: Its exclusions are replaced by those of the space's exclusion mode.
+        """
         branch = self.root
         for step in plan:
             self.expand(branch)
-            choice = self._moves.position(branch.legal_steps, step)
+            choice = self._space.position(branch.legal_steps, step)
             if choice is None:
                 return None
             branch = self.child(branch, choice)
@@ -117,5 +158,9 @@ class Tree:
 
 
 def with_ancestors(branches: Sequence[Branch]) -> Iterator[Branch]:
-    """The branches and all above them, once each, parents first."""
+    """Return the branches and all above them, once each, parents first.
+
+    Args:
+        branches: Of one tree.
+    """
     return iter({step: None for branch in branches for step in branch.path()})

@@ -1,5 +1,6 @@
 import random
 from pathlib import Path
+from typing import get_args
 
 import pytest
 from graph.imported import import_files
@@ -10,7 +11,7 @@ from hoptrail.linking.linker import Linker
 from hoptrail.plans.execution import execute
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import PlanSpace
-from hoptrail.plans.steps import Follow, Keep, Start, Stop
+from hoptrail.plans.steps import Follow, Keep, Start, Step, Stop
 from hoptrail.policy.encoder.featurizer import cued_kinds
 
 FILMS = """\
@@ -47,12 +48,12 @@ def ids(graph, state):
     return {term.id for term in graph.members(state.sets[-1], 99).items}
 
 
-def test_a_relation_of_like_nodes_is_legal_where_it_leads_nowhere(films):
+def test_a_relation_of_similar_nodes_is_legal_where_it_leads_nowhere(films):
     space = space_of(films, "who stars in Thief?")
     assert take(space, Start((Node("Thief"),)), Follow(Hop("starring")), Stop()).is_empty
 
 
-def test_a_relation_that_like_nodes_never_have_is_not(films):
+def test_a_relation_that_similar_nodes_never_have_is_not(films):
     space = space_of(films, "who stars in Pacino?")
     legal_steps = space.legal_steps(take(space, Start((Node("Pacino"),))))
     assert space.position(legal_steps, Follow(Hop("starring"))) is None
@@ -120,16 +121,18 @@ def test_cues_take_the_longest_wording(text, kinds):
     assert cued_kinds(text, []) == kinds
 
 
-def test_random_walks_of_legal_steps_run_as_their_plans_do():
+def test_random_walks_of_legal_steps_meet_every_kind_and_run_as_their_plans_do():
     graph = hoptrail.open_graph(Path(__file__).parents[2] / "data/company/graph.ttl")
     space = space_of(graph, "second of 3 engineers in Team Lynx above 500 in March 2015", "back")
-    rng = random.Random(0)
+    rng, offered = random.Random(0), set()
     for _ in range(200):
         state = space.root
         while not state.finished:
             legal_steps = space.legal_steps(state)
+            offered.update(type(legal.step) for legal in legal_steps)
             state = space.advance(state, rng.choice(legal_steps), 0)
         assert execute(graph, state.plan) == state.result
+    assert offered == set(get_args(Step))
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import json
 import os
 import random
 from types import SimpleNamespace
+from typing import get_args
 
 import pyoxigraph
 import pytest
@@ -16,7 +17,7 @@ from hoptrail.plans.evidence import evidence
 from hoptrail.plans.execution import execute
 from hoptrail.plans.queries.sparql import from_sparql, run_query, to_sparql
 from hoptrail.plans.records import plan_from_json, plan_to_json
-from hoptrail.plans.steps import Stop
+from hoptrail.plans.steps import Step, Stop
 from hoptrail.plans.wording import word_plan
 from hoptrail.store.export import export_graph
 
@@ -52,6 +53,10 @@ def as_rdf(graph, term):
         return pyoxigraph.NamedNode(node_iri(graph.schema, term.id))
     datatype = pyoxigraph.NamedNode(term.datatype) if term.datatype else None
     return pyoxigraph.Literal(term.text, datatype=datatype, language=term.language or None)
+
+
+def test_the_random_plans_have_every_kind_of_step(world):
+    assert {type(step) for plan in world.plans for step in plan} == set(get_args(Step))
 
 
 def test_answers_equal_oxigraphs_for_the_emitted_query(world):

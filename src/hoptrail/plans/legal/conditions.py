@@ -1,7 +1,5 @@
 """The legal steps that narrow a set: Keep, During and Top."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain, permutations
@@ -24,7 +22,13 @@ _COMPARISONS: tuple[Test, ...] = ("=", "!=", "<", "<=", ">", ">=")
 
 
 class Conditions:
-    """The ways to narrow one set. A mentioned condition is offered even where nothing meets it."""
+    """Lists the ways to filter one set. A mentioned condition is offered even if nothing meets it.
+
+    Args:
+        grammar: That of the set's graph.
+        members: The set.
+        arrival: The last hop followed, or None before the first.
+    """
 
     def __init__(self, grammar: Grammar, members: Handle, arrival: Hop | None) -> None:
         self._grammar, self._graph = grammar, grammar.graph
@@ -32,7 +36,11 @@ class Conditions:
         self._available: AvailableHops = grammar.available(members, arrival)
 
     def mentioned(self, mention: Mention) -> Iterator[Step]:
-        """The conditions that use a mention."""
+        """Yield the Keep and During steps that use a mention.
+
+        Args:
+            mention: An ordinal gives none here; see `superlatives`.
+        """
         if mention.kind == "type":
             yield from self._types(mention)
         elif mention.quantity is None:
@@ -42,7 +50,11 @@ class Conditions:
             yield from self._periods(mention.quantity)
 
     def on_values(self, mention: Mention) -> Iterator[Step]:
-        """Tests of the values that a Follow has just reached, as in "is its price above 50?"."""
+        """Yield tests of the values that a Follow has just reached, as in "is its price above 50?".
+
+        Args:
+            mention: Only a quantity or a value gives any.
+        """
         if self._arrival is None:
             return
         kind = self._graph.schema.relations[self._arrival.relation].kind
@@ -52,22 +64,32 @@ class Conditions:
             yield Keep((), "=", mention.terms)
 
     def implied(self, mentions: Sequence[Mention]) -> Iterator[LegalStep]:
-        """Values that some members have, which a word such as "son" may stand for."""
+        """Yield tests for common values of the members, which a word such as "son" may stand for.
+
+        Args:
+            mentions: All of the question's. A given topic is not offered again, unless as a type.
+        """
         named = {term for mention in mentions if mention.topics for term in mention.terms}
         typing = self._graph.schema.type_relations
         for hop, value, share in self._graph.common_values(self._members, _IMPLIED_VALUES):
-            unsaid = not named or value not in named or hop.relation in typing
-            if unsaid and (step := self._grammar.category(hop, value)):
+            unmentioned = not named or value not in named or hop.relation in typing
+            if unmentioned and (step := self._grammar.category(hop, value)):
                 yield LegalStep(step, -1, share)
 
     def presence(self) -> Iterator[LegalStep]:
-        """Having a relation at all, or lacking it."""
+        """Return the tests for having a relation at all, and for lacking it."""
         return chain.from_iterable(map(_presence, self._tested_hops))
 
     def superlatives(
         self, mention: Mention | None = None, position: int = -1
     ) -> Iterator[LegalStep]:
-        """The first by each order; or with a number the first few, and with an ordinal the nth."""
+        """Yield a Top for each order that suits the set, in both directions.
+
+        Args:
+            mention: A number asks for the first few, an ordinal for the nth, and None for the
+                first.
+            position: The mention's position among the question's, to put in the legal steps.
+        """
         first = last = 1
         if mention is not None:
             place = mention.quantity
@@ -84,7 +106,7 @@ class Conditions:
 
     @cached_property
     def _tested_hops(self) -> list[Hop]:
-        """All of the set's hops; or, in a graph of very many relations, the busiest few."""
+        """The set's single hops; in a graph of very many relations, those with the most triples."""
         hops, typing = self._available.hops, self._graph.schema.type_relations
         plain = [hop for hop in hops if not hop.repeat and hop.relation not in typing]
         if len(self._graph.schema.relations) <= _FEW_RELATIONS:
@@ -97,7 +119,7 @@ class Conditions:
         return hop.direction == "both" or relation.triples > owners
 
     def _could_arrive(self, candidates: Handle) -> bool:
-        """Whether such terms could be among the members."""
+        """Return whether terms with the candidates' relations could be among the members."""
         theirs = self._grammar.available(candidates, None).hops
         if self._arrival is not None:
             once = Hop(self._arrival.relation, self._arrival.direction)
@@ -114,29 +136,27 @@ class Conditions:
     def _terms(self, mention: Mention) -> Iterator[Step]:
         terms, ends = mention.terms, self._grammar.ends(mention.terms)
         paths = self._paths_to(ends)
-        if (
-            self._could_arrive(ends.members)
-            or self._graph.intersect(self._members, ends.members).size
-        ):
+        named = ends.members
+        if self._could_arrive(named) or self._graph.intersect(self._members, named).size:
             paths.append(())
         for path in paths:
             yield Keep(path, "=", terms)
             if len(path) < 2:
                 yield Keep(path, "!=", terms)
         for path, _ in self._available.valued:
-            if len(path) == 1 and path[0] in self._graph.hops(ends.members):
+            if len(path) == 1 and path[0] in self._graph.hops(named):
                 yield Keep(path, "<", ValueOf(terms))
                 yield Keep(path, ">", ValueOf(terms))
 
     def _paths_to(self, ends: PathsToTerms) -> list[Path]:
-        """Where there are too many, those that some member has come first, and then the short."""
+        """Return side paths to some terms. If too many, those that a member has come first."""
         paths = list(chain.from_iterable(filter(None, map(ends.paths.get, self._available.hops))))
         if len(paths) > _PATHS_PER_MENTION:
             paths.sort(key=lambda path: (not self._joins(path, ends.members), len(path)))
         return paths[:_PATHS_PER_MENTION]
 
     def _joins(self, path: Path, ends: Handle) -> bool:
-        """Whether a path leads from some member to one of the ends."""
+        """Return whether a path leads from some member to one of the ends."""
         graph, first = self._graph, path[0]
         if first.direction != "both" and Hop(*first[:2]) not in self._present:
             return False

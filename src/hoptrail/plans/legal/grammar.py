@@ -1,7 +1,5 @@
 """What a graph allows, whatever the question: the hops and side paths that suit a set."""
 
-from __future__ import annotations
-
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -19,22 +17,22 @@ from hoptrail.plans.steps import Follow, Keep, Step
 
 _ABSENT_HOPS = 16
 _BALANCED, _CHAINED, _STORED_BOTH_WAYS = 0.15, 0.1, 0.9
-_KIN_SHARE = 0.001
-_KIN_SAMPLE = 24
+_LEAST_SHARE = 0.001
+_SAMPLED_HOPS = 24
 _VALUED_PATHS = 24
 _PROFILED_TYPES = 200
 _FEW_VALUES, _MANY_HOLDERS = 100, 45
 
 # As `LegalStep._make`, without a call in Python for each.
-_option: Callable[[tuple[Step, int, float]], LegalStep] = partial(tuple.__new__, LegalStep)
+_legal_step: Callable[[tuple[Step, int, float]], LegalStep] = partial(tuple.__new__, LegalStep)
 
 
 class AvailableHops(NamedTuple):
-    """The hops open to a set.
+    """The hops and side paths that are open to a set.
 
     Attributes:
-        hops: With the number of triples each would use: 0 for one that only like nodes have.
-        valued: Side paths that end in parsed values.
+        hops: Each with the number of triples that it would use: 0 where only similar nodes have it.
+        valued: Side paths that end in numbers, dates or times, each with that kind.
     """
 
     hops: dict[Hop, int]
@@ -49,60 +47,97 @@ class PathsToTerms(NamedTuple):
 
 
 class Grammar:
-    """Cached answers about one graph, shared by all questions."""
+    """Cached answers about one graph, shared by all questions.
+
+    Args:
+        graph: Must not change while the grammar is in use.
+
+    Attributes:
+        available: `(members, arrival)` gives the `AvailableHops` of a set, which was reached by the
+            hop `arrival` or, with None, is a start.
+        ends: `(terms)` gives the `PathsToTerms` of a mention's terms.
+        category: `(hop, value)` gives the Keep for a category-like value, or None for any other.
+    """
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self._relations = graph.schema.relations
         self._has_values = any(relation.kind for relation in self._relations.values())
-        self.available = lru_cache(2048)(self._reach)
+        self.available = lru_cache(2048)(self._available)
         self.ends = lru_cache(512)(self._ends)
         self.category = lru_cache(1 << 15)(self._category)
         self._numbers = defaultdict[Hop, int](itertools.count().__next__)
-        self._kin = lru_cache(None)(self._kin_of)
+        self._columns = lru_cache(None)(self._cooccurring_columns)
         self._likely = lru_cache(None)(self._likely_after)
         self._inward = lru_cache(None)(self._inward_of)
-        self._twin = lru_cache(None)(self.equivalent)
+        self._equivalent = lru_cache(None)(self.equivalent)
         self._follow = lru_cache(None)(Follow)
         self._variants = lru_cache(None)(self._variants_of)
 
     def follows(self, available: AvailableHops) -> Iterator[LegalStep]:
-        """A step for each hop."""
+        """Return a Follow for each hop, with its number of triples as the amount.
+
+        Args:
+            available: What `available` gave for the current set.
+        """
         fields = zip(map(self._follow, available.hops), repeat(-1), available.hops.values())
-        return map(_option, fields)
+        return map(_legal_step, fields)
 
     def unnamed(self, hop: Hop) -> float:
-        """The share of a hop's targets that are nodes without a name, such as mediators."""
+        """Return the share of a hop's targets that are nodes without a name, such as mediators.
+
+        Args:
+            hop: One of an unknown relation gives 0.
+        """
         relation = self._relations.get(hop.relation)
         return relation.unnamed(hop) if relation else 0.0
 
     def equivalent(self, hop: Hop) -> Hop | None:
-        """The hop that means the same, in a graph that stores the relation both ways."""
+        """Return the hop that means the same by the inverse relation, if there is one.
+
+        Args:
+            hop: For `directed_by` backwards, the result may be `directed` forwards.
+        """
         relation = self._relations.get(hop.relation)
         if relation is None or relation.inverse is None:
             return None
         return Hop(relation.inverse, hop.reverse().direction, hop.repeat)
 
     def reverse_hops(self, hop: Hop) -> tuple[Hop, ...]:
-        """The hops that undo this one."""
+        """Return the hops that lead back: the reverse, and its equivalent if it has one.
+
+        Args:
+            hop: The hop to undo.
+        """
         equivalent = self.equivalent(hop.reverse())
         return (hop.reverse(), equivalent) if equivalent else (hop.reverse(),)
 
     def canonical(self, hop: Hop) -> Hop:
-        """The hop, or its twin if that one reads forwards."""
+        """Return one spelling for a hop and its equivalent, which is forwards where either is.
+
+        Args:
+            hop: Returned as it is unless it is backward and its relation has an inverse.
+        """
         return (hop.direction == "backward" and self.equivalent(hop)) or hop
 
     def is_upward(self, hop: Hop) -> bool:
-        """Whether a hop leads from many nodes to few, as it does up a hierarchy."""
+        """Return whether a hop leads from many nodes to few, as it does up a hierarchy.
+
+        Args:
+            hop: An unknown relation counts as upward when it is not taken backwards.
+        """
         relation = self._relations.get(hop.relation)
         narrows = relation is None or relation.targets <= relation.sources
         return narrows == (hop.direction != "backward")
 
     def target_type(self, hop: Hop) -> Node | None:
-        """The type that a hop most often leads to."""
-        return self._target_types.get(
-            Hop(hop.relation, "backward" if hop.direction == "backward" else "forward")
-        )
+        """Return the type that a hop most often leads to, or None if its targets have none.
+
+        Args:
+            hop: A two-way hop counts as forward.
+        """
+        side = hop.direction if hop.direction != "both" else "forward"
+        return self._target_types.get(Hop(hop.relation, side))
 
     @cached_property
     def _target_types(self) -> dict[Hop, Node]:
@@ -116,7 +151,7 @@ class Grammar:
         return {hop.reverse(): type_ for hop, (_, type_) in best.items()}
 
     def _variants_of(self, hop: Hop) -> tuple[Hop, ...]:
-        """A hop, with its two-way and repeated forms where its relation joins like nodes."""
+        """Return a hop, with its two-way and repeated forms if it links similar nodes."""
         relation = self._relations[hop.relation]
         if relation.label or relation.hidden:
             return ()
@@ -133,8 +168,8 @@ class Grammar:
             variants.append(Hop(hop.relation, hop.direction, repeat=True))
         return tuple(variants)
 
-    def _reach(self, members: Handle, arrival: Hop | None) -> AvailableHops:
-        """The hops of the members, and those of like nodes: "none" can be the true answer."""
+    def _available(self, members: Handle, arrival: Hop | None) -> AvailableHops:
+        """Return the members' hops, and some that similar nodes have: "none" can be the answer."""
         present = self.graph.hops(members)
         offered = {**present, **dict.fromkeys(self._absent(present, arrival), 0)}
         found: dict[Hop, int] = {}
@@ -142,59 +177,52 @@ class Grammar:
             for variant in variants:
                 found[variant] = found.get(variant, 0) + count
         hops = found.copy()
-        for (hop, count), equivalent in zip(found.items(), map(self._twin, found), strict=True):
-            if equivalent in found and found[equivalent] >= count and self._redundant(hop, found):
+        for (hop, count), other in zip(found.items(), map(self._equivalent, found), strict=True):
+            if other in found and found[other] >= count and self._redundant(hop, found):
                 del hops[hop]
         return AvailableHops(hops, self._valued(hops) if self._has_values else [])
 
     def _redundant(self, hop: Hop, hops: Mapping[Hop, int]) -> bool:
-        """Of two twins, the one that finds more is offered; on a tie, the one that reads best."""
-        equivalent = self._twin(hop)
+        """Return whether the equivalent hop wins: it finds more, or ties and is forward."""
+        equivalent = self._equivalent(hop)
         if equivalent is None or equivalent not in hops:
             return False
-        lead = hops[equivalent] - hops[hop]
-        return (
-            lead > 0
-            if lead
-            else (hop.direction, hop.relation) < (equivalent.direction, equivalent.relation)
-        )
+        if hops[equivalent] != hops[hop]:
+            return hops[equivalent] > hops[hop]
+        return (hop.direction, hop.relation) < (equivalent.direction, equivalent.relation)
 
     def _absent(self, present: Mapping[Hop, int], arrival: Hop | None) -> Iterator[Hop]:
         likely = self._likely_beside(present) if arrival is None else self._likely(arrival)
         return islice(filterfalse(present.__contains__, likely), _ABSENT_HOPS)
 
     def _likely_after(self, arrival: Hop) -> list[Hop]:
-        """What the ends of a hop most often have."""
+        """Return the hops that the targets of a hop have, the most common first."""
         back = Hop(arrival.relation, arrival.reverse().direction)
         shares = {**self.graph.cooccurring(back), back: arrival.direction != "both"}
         ranked = sorted(shares, key=shares.__getitem__, reverse=True)
-        return [h for h in ranked if shares[h] >= _KIN_SHARE and h.relation in self._relations]
+        return [h for h in ranked if shares[h] >= _LEAST_SHARE and h.relation in self._relations]
 
     def _likely_beside(self, present: Mapping[Hop, int]) -> list[Hop]:
-        """What the nodes with some hops most often have. Of equals, the first met comes first."""
+        """Return the hops that occur with the present ones, by share; of equals, the first met."""
         typing = self.graph.schema.type_relations
         own = [hop for hop in present if hop.relation not in typing]
         if not own:
             return []
-        rows = map(self._kin, own[:: len(own) // _KIN_SAMPLE + 1])
+        rows = map(self._columns, own[:: len(own) // _SAMPLED_HOPS + 1])
         hops, numbers, shares = map(np.concatenate, zip(*rows, strict=True))
         _, first, places = np.unique(numbers, return_index=True, return_inverse=True)
         totals = np.bincount(places, shares)
-        ranked = np.lexsort((first, -totals))[: np.count_nonzero(totals >= _KIN_SHARE)]
+        ranked = np.lexsort((first, -totals))[: np.count_nonzero(totals >= _LEAST_SHARE)]
         return list(hops[first[ranked]].tolist())
 
-    def _kin_of(self, hop: Hop) -> tuple[NDArray[Any], ...]:
-        """`Graph.kin` as columns: the hops, a number for each, and their shares."""
-        cooccurring = self.graph.cooccurring(hop)
-        numbers = np.fromiter(map(self._numbers.__getitem__, cooccurring), np.int64)
-        return (
-            np.fromiter(cooccurring, object),
-            numbers,
-            np.fromiter(cooccurring.values(), np.float64),
-        )
+    def _cooccurring_columns(self, hop: Hop) -> tuple[NDArray[Any], ...]:
+        """Return `Graph.cooccurring` as arrays: the hops, a number for each, and their shares."""
+        shares = self.graph.cooccurring(hop)
+        numbers = np.fromiter(map(self._numbers.__getitem__, shares), np.int64)
+        return np.fromiter(shares, object), numbers, np.fromiter(shares.values(), np.float64)
 
     def _category(self, hop: Hop, value: Term) -> Keep | None:
-        """A test for a type, one of few values, or a common one.
+        """Return a test for a type, for one of few values, or for a common value; otherwise None.
 
         Any other value would only single members out by chance.
         """
@@ -223,7 +251,7 @@ class Grammar:
         return self._relations[hop.relation].kind if hop.direction == "forward" else None
 
     def _ends(self, terms: tuple[Term, ...]) -> PathsToTerms:
-        """A path has two hops where the node between is a mediator, or the owner of a value."""
+        """Return paths to some terms: one hop, or two through a mediator or a value's owner."""
         graph, by_first = self.graph, defaultdict[Hop, dict[Path, None]](dict)
         ends = graph.select(terms)
         outwards, valued = graph.hops(ends), isinstance(terms[0], Literal)
@@ -237,13 +265,13 @@ class Grammar:
                     for first in self._inward(further)[1] if further != last else ():
                         by_first[first][first, last] = None
         paths = {hop: tuple(listed) for hop, listed in by_first.items()}
-        for equivalent, listed in list(zip(map(self._twin, paths), paths.values(), strict=True)):
-            if equivalent:
-                paths.setdefault(equivalent, listed)
+        for other, listed in list(zip(map(self._equivalent, paths), paths.values(), strict=True)):
+            if other:
+                paths.setdefault(other, listed)
         return PathsToTerms(ends, paths)
 
     def _inward_of(self, outward: Hop) -> tuple[list[Hop], list[Hop], bool]:
-        """The ways back, those that may begin a longer path, and whether it meets mediators."""
+        """Return the reverse hops, those that may begin a path, and if it meets mediators."""
         lasts = [hop.reverse() for hop in self._variants(outward)]
         literal = self._relations[outward.relation].literal
         firsts = [hop for hop in lasts if not (hop.repeat or literal)]

@@ -1,7 +1,5 @@
 """Every plan that one question could have: its states, and their legal next steps."""
 
-from __future__ import annotations
-
 import typing
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -32,7 +30,15 @@ class PlanSpace:
     """The plans of one question on one graph.
 
     Args:
+        grammar: That of the graph.
+        text: The question.
+        mentions: What linking found in it. Legal steps refer to them by position.
+        exclusion_mode: Decides which earlier set a Follow drops.
         gold: A known plan, whose steps are then always among the legal ones.
+
+    Attributes:
+        root: The state of the empty plan.
+        topics: The positions of the given topics that some mention stands for.
     """
 
     def __init__(
@@ -65,7 +71,11 @@ class PlanSpace:
         ]
 
     def legal_steps(self, state: State) -> list[LegalStep]:
-        """Return the legal next steps of an unfinished state. The endings come first."""
+        """Return the legal next steps. Those that end the plan come first.
+
+        Args:
+            state: An unfinished state of this space.
+        """
         legal = self._continuations(state) if state.plan else list(self._starts())
         if self._gold and self._canonical(self._gold[: len(state.plan)]) == self._canonical(
             state.plan
@@ -77,7 +87,12 @@ class PlanSpace:
         return legal
 
     def position(self, legal_steps: Sequence[LegalStep], step: Step) -> int | None:
-        """Return where a step, or one with the same canonical form, is among some legal steps."""
+        """Return where a step is among some legal steps, or None if it is not.
+
+        Args:
+            legal_steps: Those of one state.
+            step: Compared by its canonical form, so its exclusion does not count.
+        """
         canonical, kind = self.grammar.canonical, type(step)
         wanted = step.canonical(canonical)
         alike = ((i, x.step) for i, x in enumerate(legal_steps) if type(x.step) is kind)
@@ -150,11 +165,19 @@ class PlanSpace:
         return child
 
     def used(self, state: State) -> list[Mention]:
-        """The mentions that a plan's steps have used, in their order."""
+        """Return the mentions that a plan's steps have used, in the order of the steps.
+
+        Args:
+            state: Finished or not.
+        """
         return [self.mentions[o.mention] for o in state.steps_taken() if o.mention >= 0]
 
     def ignored(self, state: State) -> list[Mention]:
-        """The clear mentions, given topics apart, whose words a plan has not used."""
+        """Return the well-matched mentions whose words a plan has not used, given topics apart.
+
+        Args:
+            state: Finished or not. Of its unused mentions that overlap, only the first is returned.
+        """
         found, spent = [], state.spent
         for position, mention in self._clear:
             if not spent >> position & 1:
@@ -212,7 +235,7 @@ class PlanSpace:
         return legal
 
     def _could_start(self, legal_step: LegalStep) -> bool:
-        """The films whose director is X are also a plan that starts at X: one form is enough."""
+        """Return whether a plan could start at the Keep's terms instead. One form is enough."""
         step, mention = legal_step.step, self.mentions[legal_step.mention]
         startable = mention.terms and (mention.topics or not self.topics)
         return isinstance(step, Keep) and step.test == "=" and bool(startable)
@@ -259,7 +282,7 @@ def _aggregates(path: Path, numeric: bool) -> list[LegalStep]:
 
 
 def _starts_at_terms(plan: Plan) -> bool:
-    """Excluding a start makes sense for an entity, but not for a whole type."""
+    """Return whether a plan starts at entities, which can be excluded, and not at a whole type."""
     return isinstance(plan[0], Start) and not plan[0].instances
 
 

@@ -1,4 +1,4 @@
-"""A plan in the making, and a step that could come next."""
+"""The state of a search within a plan, and a step that could come next."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ class LegalStep(NamedTuple):
     """A legal next step.
 
     Attributes:
+        step: The step, without any exclusion.
         mention: The position of the mention that it uses, or -1.
         amount: For a Follow, the triples that it would use. For an implied condition, the share of
             the members that meet it.
@@ -29,12 +30,16 @@ class State:
     """A plan's first steps and the sets that they made. States compare by identity.
 
     Attributes:
-        choice: The position of `option` among the parent's legal steps.
+        parent: The state before the last step; None for the empty plan.
+        choice: The position of `legal_step` among the parent's legal steps.
+        legal_step: The last step, as it was offered.
+        plan: The steps, with the exclusions that the exclusion mode added.
+        sets: The set after each step but an ending.
         spent: A bit for each mention that is used, or that overlaps a used one.
-        topics: The given topics that the plan has used.
+        topics: The positions of the given topics that the plan has used.
         arrival: The last hop followed.
         result: Set once the plan has ended.
-        respelled: It reads a name that the graph holds as a misspelling of another.
+        respelled: The plan reads a name that the graph holds as a misspelling of another.
     """
 
     parent: State | None = None
@@ -50,18 +55,18 @@ class State:
 
     @property
     def finished(self) -> bool:
-        """The plan has ended."""
+        """Whether the plan has ended."""
         return self.result is not None
 
     @property
     def is_empty(self) -> bool:
-        """The plan leads nowhere. A "no" does not count, since it is as likely as a "yes"."""
+        """Whether the last set is empty. A "no" does not count: it is as likely as a "yes"."""
         if self.result is not None and isinstance(self.result.value, bool):
             return False
         return bool(self.sets) and not self.sets[-1].size
 
     def steps_taken(self) -> list[LegalStep]:
-        """The options that led here, in order."""
+        """Return the legal steps that led here, in order."""
         if self.parent is None or self.legal_step is None:
             return []
         return [*self.parent.steps_taken(), self.legal_step]

@@ -4,15 +4,7 @@ from hoptrail.errors import InputError
 
 
 class NotConvertible(InputError):
-    """No plan says what the query says. Its answers can still be used.
-
-    Attributes:
-        reason: The cause alone, in plain words.
-    """
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
+    """No plan says what the query says. The message is the cause alone, in plain words."""
 
 
 class NoStart(NotConvertible):

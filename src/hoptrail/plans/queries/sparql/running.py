@@ -5,18 +5,16 @@ from __future__ import annotations
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from hoptrail.errors import InputError
 from hoptrail.graph import iris
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Literal, Node, Term
 from hoptrail.plans.queries.sparql.errors import NotConvertible
-from hoptrail.plans.queries.sparql.reading.quantities import read_quantity
+from hoptrail.plans.queries.sparql.reading.quantities import equal_terms
 from hoptrail.plans.queries.sparql.reading.syntax import Syntax, bare, form
 from hoptrail.plans.queries.sparql.reading.tokens import standardise, tokenise
 from hoptrail.processes.time_limit import run_with_time_limit
@@ -34,10 +32,15 @@ _IN_USE = threading.Lock()  # a fork must not catch a store in mid-load
 def run_query(
     graph: Graph, text: str, seconds: float | None = SECONDS
 ) -> list[Term] | int | float | bool:
-    """A query's answers: its first column's distinct terms, one count, sum or average, or a yes/no.
+    """Run a SELECT or ASK query as it is written, whether or not it converts to a plan.
 
     Args:
+        graph: An imported graph.
+        text: Standard SPARQL, or Virtuoso's dialect.
         seconds: The time limit, which holds on Linux. Loading the triples does not count.
+
+    Returns:
+        The first column's distinct terms; or one count, sum or average; or a yes or no.
 
     Raises:
         RefusedQuery: The text is an update, or has SERVICE or FROM. Nothing is run.
@@ -45,8 +48,6 @@ def run_query(
     """
     try:
         standard, tree = standardise(text), Syntax(text).tree
-        if form(tree) not in ("SelectQuery", "AskQuery"):
-            raise NotConvertible("it is not a SELECT or ASK query")
         tokens = (Node(iris.RDF_TYPE) if token == "a" else token for token in tokenise(text))
         named = {token.id for token in tokens if isinstance(token, Node)}
         with _IN_USE:
@@ -63,11 +64,11 @@ def run_query(
     if computed and len(cells) == 1:
         value = float(cells[0][0])
         return int(value) if value.is_integer() else value
-    return list(dict.fromkeys(t for cell in cells for t in _terms(graph, *cell)))
+    return list(dict.fromkeys(_term(graph, *cell) for cell in cells))
 
 
 def _first_column(store: pyoxigraph.Store, query: str) -> bool | list[tuple[str, ...]]:
-    """Each distinct cell, as an IRI, or as a text with its datatype and language."""
+    """Return each distinct cell, as an IRI, or as a text with its datatype and language."""
     import pyoxigraph
 
     result: Any = store.query(query)
@@ -83,7 +84,7 @@ def _first_column(store: pyoxigraph.Store, query: str) -> bool | list[tuple[str,
 
 
 def _reaches_everything(tree: Any) -> bool:
-    """Whether triples of relations that the query does not name can change its result."""
+    """Return whether triples of relations that the query does not name can change its result."""
     if form(tree) == "TriplesBlock":
         terms = [term for run in tree.triples for term in run]
         if any(form(predicate) == "Variable" for predicate in terms[1::3]):
@@ -96,86 +97,49 @@ def _reaches_everything(tree: Any) -> bool:
     return form(tree) in ("list", "ParseResults") and any(map(_reaches_everything, tree))
 
 
-def _terms(graph: Graph, text: str, datatype: str = "", language: str = "") -> list[Term]:
-    """A result as the graph spells it: Oxigraph rewrites typed values."""
+def _term(graph: Graph, text: str, datatype: str = "", language: str = "") -> Term:
+    """Return a result as the graph spells it: Oxigraph rewrites typed values."""
     if not datatype:
-        return [Node(iris.node_id(graph.schema, text))]
+        return Node(iris.node_id(graph.schema, text))
     plain = language or datatype == iris.XSD + "string"
     literal = Literal(text, "" if plain else datatype, language)
-    if not plain and not graph.degree(literal) and (quantity := read_quantity(literal)):
-        equal = graph.compare(None, "=", quantity)
-        found = graph.members(equal, equal.size).items
-        typed = [t for t in found if isinstance(t, Literal) and t.datatype == literal.datatype]
-        return [*(typed or found or [literal])[:1]]
-    return [literal]
+    found = [] if plain or graph.degree(literal) else equal_terms(graph, literal)
+    typed = [t for t in found if isinstance(t, Literal) and t.datatype == literal.datatype]
+    return (*typed, *found, literal)[0]
 
 
+@dataclass
 class _Copy:
     """The part of a graph's export that queries have needed so far."""
 
-    def __init__(self) -> None:
-        import pyoxigraph
-
-        self.store = pyoxigraph.Store()
-        self._relations: set[str] = set()
-        self._whole = False
-
-    def load(self, graph: EmbeddedGraph, named: set[str] | None) -> None:
-        import pyoxigraph
-
-        from hoptrail.store.export import export_graph
-
-        if self._whole:
-            return
-        relations = graph.schema.relations
-        ids = {
-            iris.decode(iris.relation_id(graph.schema, iri), iris.PARSED_PREFIX)
-            for iri in named or ()
-        }
-        added_names = not graph.schema.iris and ids & {iris.RDFS_LABEL, iris.SKOS_LABEL}
-        if named is None or added_names:
-            with tempfile.TemporaryDirectory() as folder:
-                export_graph(graph, path := Path(folder, "graph.nt"))
-                self.store.bulk_load(path=path, format=pyoxigraph.RdfFormat.N_TRIPLES)
-            self._whole = True
-            return
-        for relation in sorted((ids & relations.keys()) - self._relations):
-            self.store.bulk_extend(_quads(graph, relation))
-            self._relations.add(relation)
+    store: pyoxigraph.Store
+    relations: set[str] | None  # None once it holds the whole export
 
 
 _COPIES: weakref.WeakKeyDictionary[EmbeddedGraph, _Copy] = weakref.WeakKeyDictionary()
 
 
 def _store(graph: Graph, named: set[str] | None) -> pyoxigraph.Store:
-    """A store that holds at least the relations among some IRIs; with None, all of them."""
+    """Return a store that holds at least the relations among some IRIs; with None, all of them."""
+    import pyoxigraph
+
+    from hoptrail.store.export import export_graph, relation_triples
+
     if not isinstance(graph, EmbeddedGraph):
         raise InputError("queries only run on an imported graph.\nGive the question's answers.")
-    if graph not in _COPIES:
-        _COPIES[graph] = _Copy()
-    _COPIES[graph].load(graph, named)
-    return _COPIES[graph].store
-
-
-def _quads(graph: EmbeddedGraph, relation: str) -> Iterator[pyoxigraph.Quad]:
-    """One relation's triples and their typed companions, as the export has them."""
-    from pyoxigraph import Literal as Value
-    from pyoxigraph import NamedNode, Quad
-
-    def spelled(term: Term) -> Any:
-        if isinstance(term, Node):
-            return NamedNode(iris.node_iri(schema, term.id))
-        datatype = NamedNode(term.datatype) if term.datatype else None
-        return Value(term.text, datatype=datatype, language=term.language or None)
-
-    schema, arrays = graph.schema, graph.arrays
-    predicate = NamedNode(iris.relation_iri(schema, relation))
-    companion = NamedNode(iris.parsed_iri(schema, relation))
-    slots, slot = 2 * len(schema.relations), 2 * list(schema.relations).index(relation)
-    for group in np.flatnonzero(arrays.group_keys % slots == slot).tolist():
-        subject = spelled(graph.term(int(arrays.group_keys[group]) // slots))
-        begin, end = arrays.group_offsets[group : group + 2]
-        for target in map(graph.term, arrays.targets[begin:end].tolist()):
-            yield Quad(subject, predicate, spelled(target))
-            if not schema.relations[relation].native and (value := graph.value(target)):
-                yield Quad(subject, companion, iris.typed_literal(value.kind, value.low))
+    copy, schema = _COPIES.setdefault(graph, _Copy(pyoxigraph.Store(), set())), graph.schema
+    if copy.relations is None:
+        return copy.store
+    ids = {iris.decode(iris.relation_id(schema, iri), iris.PARSED_PREFIX) for iri in named or ()}
+    added_names = not schema.iris and ids & {iris.RDFS_LABEL, iris.SKOS_LABEL}
+    if named is None or added_names:
+        with tempfile.TemporaryDirectory() as folder:
+            export_graph(graph, path := Path(folder, "graph.nt"))
+            copy.store.bulk_load(path=path)
+        copy.relations = None
+    else:
+        for relation in sorted((ids & schema.relations.keys()) - copy.relations):
+            lines = "".join(relation_triples(graph, relation))
+            copy.store.bulk_load(lines, pyoxigraph.RdfFormat.N_TRIPLES)
+            copy.relations.add(relation)
+    return copy.store

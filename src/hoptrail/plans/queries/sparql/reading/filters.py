@@ -1,7 +1,5 @@
 """FILTER expressions as the conditions of a pattern."""
 
-from __future__ import annotations
-
 import dataclasses
 import re
 from collections.abc import Callable
@@ -13,16 +11,21 @@ from hoptrail.graph.terms import Literal, Node, Quantity, Term, ValueKind
 from hoptrail.plans.queries.sparql.errors import NotConvertible
 from hoptrail.plans.queries.sparql.reading.pattern import (
     MIRROR,
-    Absent,
     Among,
     Bound,
     Compare,
     Item,
     Link,
+    NotExists,
     OfKind,
-    Versus,
+    VariableTest,
 )
-from hoptrail.plans.queries.sparql.reading.quantities import DAY, datatype_kind, read_quantity
+from hoptrail.plans.queries.sparql.reading.quantities import (
+    DAY,
+    datatype_kind,
+    equal_terms,
+    read_quantity,
+)
 from hoptrail.plans.queries.sparql.reading.syntax import Syntax, bare, form, operands
 
 _WHOLE_DAY = re.compile(r"-?\d{4,}-\d\d-\d\d")
@@ -36,17 +39,17 @@ class Filters:
         self.aliases: dict[str, str] = {}  # from a variable for a parsed value to its literal's
 
     def term(self, tree: Any) -> Term | None:
-        """The constant that a part of the tree stands for, as the graph calls it."""
+        """Return the constant that a part of the tree stands for, as the graph calls it."""
         term = self._syntax.constant(tree)
         return Node(node_id(self._graph.schema, term.id)) if isinstance(term, Node) else term
 
     def variable(self, tree: Any) -> str:
-        """A variable's name, or "" for any other expression."""
+        """Return a variable's name, or "" for any other expression."""
         name = f"?{tree}" if form(tree) == "Variable" else ""
         return self.aliases.get(name, name)
 
     def uncast(self, tree: Any) -> tuple[Any, ValueKind | None]:
-        """An expression without its cast to a number, date or time, and the kind of that."""
+        """Return an expression without its cast to a number, date or time, and the kind of that."""
         tree = bare(tree)
         is_call = form(tree) == "Function" and len(tree.expr or ()) == 1
         if is_call and (kind := datatype_kind(self._syntax.iri(tree.iri))):
@@ -55,7 +58,7 @@ class Filters:
         return tree, None
 
     def read(self, tree: Any) -> list[Item]:
-        """The conditions that all hold where the expression does."""
+        """Return the conditions that all hold where the expression does."""
         parts = operands(tree, "ConditionalAndExpression")
         return [item for part in parts for item in self._either(part)]
 
@@ -78,12 +81,12 @@ class Filters:
             case "Builtin_EXISTS":
                 return self._group(tree.graph)
             case "Builtin_NOTEXISTS":
-                return [Absent(tuple(self._group(tree.graph)))]
+                return [NotExists(tuple(self._group(tree.graph)))]
             case "UnaryNot":
                 inner = self.read(tree.expr)
                 if len(inner) == 1 and isinstance(inner[0], Among):
                     return [dataclasses.replace(inner[0], negated=not inner[0].negated)]
-                return [Absent(tuple(inner))]
+                return [NotExists(tuple(inner))]
             case "Builtin_isNUMERIC" if name := self.variable(bare(tree.arg)):
                 return [OfKind(name, "number")]
             case "Builtin_sameTerm":
@@ -113,7 +116,7 @@ class Filters:
             left, test, right = right, MIRROR[test], left
         name, term, cast = self.variable(left), self.term(right), left_cast or right_cast
         if name and (other := self.variable(right)):
-            return Versus(name, test, other, negated)
+            return VariableTest(name, test, other, negated)
         if name and term:
             valued = isinstance(term, Literal) and (cast or datatype_kind(term.datatype))
             if test == "=" and not valued:
@@ -130,7 +133,7 @@ class Filters:
         raise _unreadable(right if name else left)
 
     def _spelled(self, text: str) -> tuple[Term, ...]:
-        """The graph's literals with this text, whatever their language or datatype."""
+        """Return the graph's literals with this text, whatever their language or datatype."""
         found = self._graph.names.exact(text)
         literals = [term for term in found if isinstance(term, Literal) and term.text == text]
         guesses = [Literal(text), Literal(text, language="en")]
@@ -138,16 +141,14 @@ class Filters:
         return tuple(dict.fromkeys(literals)) or (Literal(text),)
 
     def _equals(self, term: Term) -> list[Term]:
-        """The graph's terms that are `=` to a constant."""
-        typed = isinstance(term, Literal) and datatype_kind(term.datatype)
-        if typed and isinstance(term, Literal) and (quantity := read_quantity(term)):
-            equal = self._graph.compare(None, "=", quantity)
-            return self._graph.members(equal, equal.size).items or [term]
+        """Return the graph's terms that are `=` to a constant."""
+        if isinstance(term, Literal) and datatype_kind(term.datatype):
+            return equal_terms(self._graph, term) or [term]
         return [term]
 
 
 def _is_language_guard(options: Any) -> bool:
-    """Whether it is `!isLiteral(?x) || lang(?x) = ...`, which only picks among translations."""
+    """Return whether it is `!isLiteral(?x) || lang(?x) = ...`, which picks a translation."""
     first, *others = options
     tests = [bare(o.expr) if form(o) == "RelationalExpression" else o for o in others]
     return (
@@ -158,9 +159,9 @@ def _is_language_guard(options: Any) -> bool:
 
 
 def _bound(missing: list[Item], present: list[Item]) -> Bound | None:
-    """`NOT EXISTS { ?x p ?a } || EXISTS { ?x p ?b FILTER(?b <= date) }`."""
+    """Read `NOT EXISTS { ?x p ?a } || EXISTS { ?x p ?b FILTER(?b <= date) }` as a Bound."""
     match missing, present:
-        case [Absent((Link() as lacked,))], [Link() as link, Compare(value, test, when, False)]:
+        case [NotExists((Link() as lacked,))], [Link() as link, Compare(value, test, when, False)]:
             pass
         case _:
             return None
@@ -175,7 +176,7 @@ def _bound(missing: list[Item], present: list[Item]) -> Bound | None:
         return None
     if test == "<=" and when.kind == "date" and _WHOLE_DAY.fullmatch(when.text):
         test, when = "<", Quantity("date", when.low + DAY, when.low + DAY, when.text)
-    bound = Bound(member, hop if forward else hop.reverse(), test, when)
+    bound = Bound(member, test, when, hop if forward else hop.reverse())
     return bound if test in ("<", "<=", ">=") else None
 
 

@@ -1,7 +1,5 @@
 """The side path of an order or an aggregate, taken out of the pattern that holds it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -13,8 +11,8 @@ from hoptrail.plans.queries.sparql.reading.pattern import (
     Column,
     Item,
     Link,
-    Maybe,
     OfKind,
+    OptionalGroup,
     Select,
     variables,
 )
@@ -40,7 +38,7 @@ class Key:
     kind: ValueKind | None
 
     def relation_kind(self, graph: Graph, cast: ValueKind | None) -> ValueKind:
-        """The kind of the values at the end: as the graph has it, or else as the query casts it."""
+        """Return the kind of the values at the end: as the graph has it, or else as `cast`."""
         links = [i for i in (*self.links, *self.items) if isinstance(i, Link)]
         hops = [link.hop for link in links if link.hop and link.object == self.end]
         relation = graph.schema.relations.get(hops[0].relation) if hops else None
@@ -50,7 +48,7 @@ class Key:
 
 
 def value_key(graph: Graph, items: Sequence[Item], target: str, end: str) -> Key:
-    """The longest chain without conditions that ends the way from `target` to `end`."""
+    """Return the longest chain without conditions that ends the way from `target` to `end`."""
     kinds = [item for item in items if isinstance(item, OfKind) and item.variable == end]
     rest = [item for item in items if item not in kinds[:1]]
     for link in [i for i in rest if isinstance(i, Link) and i.parsed and i.object == end]:
@@ -78,13 +76,13 @@ def order_key(
     descending: bool,
     resolve: Resolve,
 ) -> tuple[Key, Order]:
-    """An aggregate for each `member`, as an order."""
+    """Read an aggregate for each `member` as an order, and return it with its key."""
     if column.function == "SUM":
         key = addend(graph, items, column, member, resolve)
         order = Order(key.path, "sum", descending)
     elif column.function == "COUNT":
-        optional = [inner for item in items if isinstance(item, Maybe) for inner in item.items]
-        items = resolve([*(item for item in items if not isinstance(item, Maybe)), *optional])
+        optional = [i for item in items if isinstance(item, OptionalGroup) for i in item.items]
+        items = resolve([i for i in items if not isinstance(i, OptionalGroup)] + optional)
         key = value_key(graph, items, member, counted(graph, items, column, member))
         if (optional and set(optional) != set(key.links)) or key.kind:
             raise NotConvertible("it counts along a path that has conditions")
@@ -101,7 +99,7 @@ def order_key(
 
 
 def counted(graph: Graph, items: Sequence[Item], column: Column, member: str = "") -> str:
-    """The variable whose distinct terms a COUNT counts, for each `member` if there is one."""
+    """Return the variable whose distinct terms a COUNT counts, for each `member` if any."""
     if column.distinct and column.variable:
         return column.variable
     fixed = {item.variable for item in items if isinstance(item, Among) and not item.negated}
@@ -115,7 +113,7 @@ def counted(graph: Graph, items: Sequence[Item], column: Column, member: str = "
 def addend(
     graph: Graph, items: Sequence[Item], column: Column, member: str | None, resolve: Resolve
 ) -> Key:
-    """The path of a sum that takes each last subject's value once, for each `member` if any."""
+    """Return the key of a sum that adds each subject's value once, for each `member` if any."""
     value, rows = column.variable, None
     if len(items) == 1 and isinstance(inner := items[0], Select) and _is_distinct_rows(inner):
         items, rows = inner.items, {column.variable for column in inner.columns}
@@ -141,11 +139,10 @@ def _is_distinct_rows(select: Select) -> bool:
 
 
 def _fixes_rows(graph: Graph, items: Sequence[Item], names: Iterable[str]) -> bool:
-    """Whether, in this graph, no two rows agree on the named variables."""
+    """Return whether, in this graph, no two rows agree on the named variables."""
     known = set(names)
-    known |= {
-        i.variable for i in items if isinstance(i, Among) and not i.negated and i.terms[1:] == ()
-    }
+    named = (item for item in items if isinstance(item, Among) and not item.negated)
+    known |= {item.variable for item in named if len(item.terms) <= 1}
     links = [item for item in items if isinstance(item, Link) and item.hop]
     for link in links * len(links):
         if link.hop and link.subject in known and single_valued(graph, (link.hop,)):

@@ -27,84 +27,83 @@ class Link:
     parsed: bool = False
 
     def beyond(self, variable: str) -> str:
-        """The variable at the other end."""
+        """Return the variable at the other end."""
         return self.object if variable == self.subject else self.subject
 
 
 @dataclass(frozen=True, slots=True)
-class Among:
+class _Condition:
+    variable: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Comparison(_Condition):
+    test: Comparison
+
+
+@dataclass(frozen=True, slots=True)
+class Among(_Condition):
     """The variable is one of the terms or, `negated`, none of them."""
 
-    variable: str
     terms: tuple[Term, ...]
     negated: bool = False
 
 
 @dataclass(frozen=True, slots=True)
-class Compare:
+class OfKind(_Condition):
+    """The variable is a value of a kind."""
+
+    kind: ValueKind
+
+
+@dataclass(frozen=True, slots=True)
+class Source(_Condition):
+    """The variable holds the set of a subquery, which is already read as steps."""
+
+    steps: Plan
+
+
+@dataclass(frozen=True, slots=True)
+class Compare(_Comparison):
     """The variable's value passes a test or, `negated`, does not."""
 
-    variable: str
-    test: Comparison
     quantity: Quantity
     negated: bool = False
 
 
 @dataclass(frozen=True, slots=True)
-class Against:
+class ValueOfTest(_Comparison):
     """The variable's value passes a test against a value at the end of a path from some terms."""
 
-    variable: str
-    test: Comparison
     terms: tuple[Term, ...]
     path: Path
 
 
 @dataclass(frozen=True, slots=True)
-class OfKind:
-    """The variable is a value of a kind."""
-
-    variable: str
-    kind: ValueKind
-
-
-@dataclass(frozen=True, slots=True)
-class Bound:
+class Bound(_Comparison):
     """The hop leads nowhere from the variable, or to a value that passes: a side of a During."""
 
-    variable: str
-    hop: Hop
-    test: Comparison
     quantity: Quantity
+    hop: Hop
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
-    """The variable holds the set of a subquery, which is already read as steps."""
-
-    variable: str
-    steps: Plan
-
-
-@dataclass(frozen=True, slots=True)
-class Versus:
+class VariableTest(_Comparison):
     """A comparison of two variables; `negated` turns `=` into `!=`."""
 
-    variable: str
-    test: Comparison
     other: str
     negated: bool = False
 
 
 @dataclass(frozen=True, slots=True)
-class Absent:
+class NotExists:
     """NOT EXISTS or MINUS."""
 
     items: tuple[Item, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Maybe:
+class OptionalGroup:
     """OPTIONAL."""
 
     items: tuple[Item, ...]
@@ -135,30 +134,28 @@ class Select:
     limit: int | None = None
 
 
-Condition = Among | Compare | Against | OfKind | Bound | Source | Versus | Absent
-Item = Link | Condition | Maybe | Select
+Condition = Among | Compare | ValueOfTest | OfKind | Bound | Source | VariableTest | NotExists
+Item = Link | Condition | OptionalGroup | Select
 
 MIRROR: dict[str, Comparison] = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 def variables(items: Iterable[Item]) -> list[str]:
-    """The variables that the items can bind or test, in the order in which they first appear."""
+    """Return the variables that the items can bind or test, in order of first appearance."""
     found: list[str] = []
     for item in items:
         match item:
             case Link():
                 found += [item.subject, item.object]
-            case Versus():
+            case VariableTest():
                 found += [item.variable, item.other]
             case Select():
                 found += [column.name for column in item.columns]
-            case Absent() | Maybe():
-                pass
-            case _:
+            case _Condition():
                 found.append(item.variable)
     return list(dict.fromkeys(found))
 
 
 def is_constant(variable: str) -> bool:
-    """Whether the variable stands for a constant or a path's inner node, and has no name."""
+    """Return whether the variable stands for a constant or a path's inner node, and has no name."""
     return not variable.startswith("?")

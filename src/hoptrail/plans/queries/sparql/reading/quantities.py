@@ -1,38 +1,33 @@
 """The numbers, dates and times in a query, and the periods that pairs of them enclose."""
 
-from __future__ import annotations
-
 import math
 import re
 
 from hoptrail.graph.iris import XSD
-from hoptrail.graph.terms import Comparison, Literal, Quantity, ValueKind
+from hoptrail.graph.protocol import Graph
+from hoptrail.graph.terms import Literal, Quantity, Term, ValueKind
 from hoptrail.graph.values import parse_value
+from hoptrail.plans.queries.sparql.reading.pattern import Bound, Compare
 
 DAY = 86_400.0
 
 _NUMBERS = re.compile(
     r"decimal|double|float|(?:\w+I|i)nteger|(?:unsigned)?(?i:int|long|short|byte)"
 )
-_MOMENTS: dict[str, ValueKind] = {
-    "dateTime": "date",
-    "dateTimeStamp": "date",
-    "date": "date",
-    "gYearMonth": "date",
-    "gYear": "date",
-    "time": "time",
-}
+_DATES = ("dateTime", "dateTimeStamp", "date", "gYearMonth", "gYear")
 _DATATYPES = {"number": "double", "date": "dateTime", "time": "time"}
 
 
 def datatype_kind(datatype: str) -> ValueKind | None:
-    """The kind of an XSD datatype's values."""
+    """Return the kind of an XSD datatype's values."""
     name = datatype.removeprefix(XSD) if datatype.startswith(XSD) else ""
-    return "number" if _NUMBERS.fullmatch(name) else _MOMENTS.get(name)
+    if _NUMBERS.fullmatch(name):
+        return "number"
+    return "date" if name in _DATES else "time" if name == "time" else None
 
 
 def read_quantity(literal: Literal, cast: ValueKind | None = None) -> Quantity | None:
-    """A literal as a point. A plain string is read as `cast`, or else as what it looks like."""
+    """Return a literal as a point. A plain string is read as `cast`, or else by its form."""
     kind = datatype_kind(literal.datatype) or cast
     kinds: tuple[ValueKind, ...] = (kind,) if kind else ("number", "date", "time")
     for candidate in kinds:
@@ -41,13 +36,18 @@ def read_quantity(literal: Literal, cast: ValueKind | None = None) -> Quantity |
     return None
 
 
-def period(
-    lower: tuple[Comparison, Quantity], upper: tuple[Comparison, Quantity]
-) -> Quantity | None:
-    """The period between a `>` or `>=` test and a `<` or `<=` test, unless it is empty."""
-    (after, first), (before, last) = lower, upper
-    low = _next(first) if after == ">" else first.low
-    high = _next(last) if before == "<=" else last.low
+def equal_terms(graph: Graph, literal: Literal) -> list[Term]:
+    """Return the graph's literals that have the same value as a literal, however spelled."""
+    quantity = read_quantity(literal)
+    equal = graph.compare(None, "=", quantity) if quantity else graph.select(())
+    return graph.members(equal, equal.size).items
+
+
+def period(lower: Compare | Bound, upper: Compare | Bound) -> Quantity | None:
+    """Return the period between a `>` or `>=` test and a `<` or `<=` test, unless it is empty."""
+    first, last = lower.quantity, upper.quantity
+    low = _next(first) if lower.test == ">" else first.low
+    high = _next(last) if upper.test == "<=" else last.low
     if first.kind != last.kind or low >= high:
         return None
     text = first.text if first.text == last.text else f"{first.text} to {last.text}"
@@ -59,7 +59,7 @@ def period(
 
 
 def _next(point: Quantity) -> float:
-    """The first value that is told apart from a point."""
+    """Return the first value that is told apart from a point."""
     return math.nextafter(point.low, math.inf) if point.kind == "number" else point.low + 0.001
 
 

@@ -1,9 +1,8 @@
 """A SPARQL query as a plan: its subqueries, its order and its aggregate."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator, Sequence
+from operator import eq
 from typing import NamedTuple
 
 from hoptrail.graph.protocol import Graph, Order
@@ -17,28 +16,35 @@ from hoptrail.plans.queries.sparql.reading.pattern import (
     Among,
     Column,
     Item,
-    Maybe,
+    OptionalGroup,
     Select,
     Source,
-    Versus,
+    VariableTest,
     is_constant,
     variables,
 )
-from hoptrail.plans.queries.sparql.reading.translation import translate
+from hoptrail.plans.queries.sparql.reading.syntax import Syntax
+from hoptrail.plans.queries.sparql.reading.translation import Translator
 from hoptrail.plans.queries.sparql.reading.traversal import Traversal, traversals
 from hoptrail.plans.queries.sparql.reading.tree import Tree
 from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Stop, Top
 
 
 def from_sparql(graph: Graph, text: str, topics: Sequence[Term] = ()) -> Plan:
-    """The plan that gives a SELECT or ASK query's answers. It starts at a topic if it can.
+    """Convert a SELECT or ASK query to a plan that gives its answers.
+
+    Args:
+        graph: It need not hold the query's relations or entities.
+        text: Standard SPARQL, or Virtuoso's dialect.
+        topics: The plan starts at one of these if it can.
 
     Raises:
         RefusedQuery: The text is an update, or has SERVICE or FROM.
         NotConvertible: No plan says the same, or the text is not SPARQL.
     """
     try:
-        return _Reader(graph, topics).plan(translate(graph, text))
+        syntax = Syntax(text)
+        return _Reader(graph, topics).plan(Translator(graph, syntax).select(syntax.tree))
     except RecursionError:
         raise NotConvertible("it is too long or too deeply nested") from None
 
@@ -60,7 +66,7 @@ class _Reader:
 
     def plan(self, query: Select) -> Plan:
         if not query.columns:
-            return (*self._anything(query.items), Reduce("exists"))
+            return (*self._ask(query.items), Reduce("exists"))
         if len(query.columns) > 1:
             raise NotConvertible("it asks for a table of several columns")
         if query.columns[0].function:
@@ -75,8 +81,8 @@ class _Reader:
                     return (*steps[:-2], Reduce("maximum" if descending else "minimum", (hop,)))
         return (*steps, Stop())
 
-    def _anything(self, items: Sequence[Item]) -> Plan:
-        """Steps to any variable: an ASK holds if any one of them has a member."""
+    def _ask(self, items: Sequence[Item]) -> Plan:
+        """Return the steps to any one variable: an ASK holds if any of them has a member."""
         items = self._resolve(items)
         fixed = {i.variable for i in items if isinstance(i, Among) and not i.negated}
         free = [name for name in variables(items) if not is_constant(name) and name not in fixed]
@@ -106,7 +112,7 @@ class _Reader:
         return (*self._steps(key.items, key.pivot), reduce)
 
     def _set(self, select: Select) -> Plan:
-        """The steps that give a query's one plain column."""
+        """Return the steps that give a query's one plain column."""
         target, order = select.columns[0].variable, select.order
         if select.groups not in ((), (target,)):
             raise NotConvertible("it groups by something other than its answer")
@@ -122,31 +128,35 @@ class _Reader:
         return self._ranked(self._resolve(select.items), target, places)
 
     def _resolve(self, items: Sequence[Item]) -> list[Item]:
-        """The items, with a Source for each subquery that gives a set or the top of one."""
+        """Return the items, with a Source for each subquery that gives a set or the top of one."""
         resolved = list(items)
         for select in (item for item in items if isinstance(item, Select)):
             if len(select.columns) == 1 and not select.columns[0].function:
                 resolved[resolved.index(select)] = Source(select.columns[0].name, self._set(select))
             elif _is_keyed(select):
-                for window in (item for item in resolved if isinstance(item, Select)):
-                    if _is_window(window) and (top := self._keyed_top(select, window, resolved)):
+                for extremes in _extremes(resolved):
+                    if top := self._keyed_top(select, extremes, resolved):
                         source, tests = top
-                        resolved = [i for i in resolved if i != window and i not in tests]
+                        resolved = [i for i in resolved if i != extremes and i not in tests]
                         resolved[resolved.index(select)] = source
                         break
         return resolved
 
     def _keyed_top(
-        self, keyed: Select, window: Select, items: Sequence[Item]
+        self, keyed: Select, extremes: Select, items: Sequence[Item]
     ) -> tuple[Source, list[Item]] | None:
-        """Members with their keys, tested against the keys at some places of the same order."""
+        """Read as a Top a subquery of keys that is compared with some places of the same order.
+
+        Returns:
+            The Top's set and the comparisons that it replaces; None if the shapes do not match.
+        """
         member, key = keyed.columns
-        tests = _bounds(window, items)
+        tests = _bounds(extremes, items)
         if not tests or any(name != key.name for name, _, _ in tests.values()):
             return None
         limits = {(test, column.function) for _, test, column in tests.values()}
-        rivals = window.items[0] if len(window.items) == 1 else None
-        ranked = {column.variable for column in window.columns}
+        rivals = extremes.items[0] if len(extremes.items) == 1 else None
+        ranked = {column.variable for column in extremes.columns}
         if limits in ({("=", "MAX")}, {("=", "MIN")}):
             descending, first, last = limits == {("=", "MAX")}, 1, 1
         elif limits == {(">=", "MIN"), ("<=", "MAX")} and isinstance(rivals, Select):
@@ -160,37 +170,36 @@ class _Reader:
         if not (isinstance(rivals, Select) and _is_keyed(rivals)):
             return None
         own = self._grouped(keyed, key, descending)
-        if ranked != {rivals.columns[1].name} or own != self._grouped(
-            rivals, rivals.columns[1], descending
-        ):
+        rival = rivals.columns[1]
+        if ranked != {rival.name} or own != self._grouped(rivals, rival, descending):
             return None
         steps, order = own
         return Source(member.name, self._top(steps, Top(order, first, last), order.path)), [*tests]
 
     def _grouped(self, select: Select, column: Column, descending: bool) -> tuple[Plan, Order]:
-        """The steps to the variable that a query groups by, and an aggregate as their order."""
+        """Return the steps to a query's GROUP BY variable, and an aggregate as their order."""
         if len(select.groups) != 1:
             raise NotConvertible("it orders by an aggregate without one GROUP BY variable")
         member = select.groups[0]
         key, order = order_key(self._graph, select.items, column, member, descending, self._resolve)
-        optional = any(isinstance(item, Maybe) for item in select.items)
+        optional = any(isinstance(item, OptionalGroup) for item in select.items)
         steps = self._steps(key.items, member)
         if order.by == "count" and order.path and not optional:
             steps += (Keep(order.path, "has"),)
         return steps, order
 
     def _steps(self, items: Sequence[Item], target: str) -> Plan:
-        """The steps to a variable of resolved items."""
-        for window in (item for item in items if isinstance(item, Select) and _is_window(item)):
-            return self._best(items, target, window)
+        """Return the steps to a variable of resolved items."""
+        for extremes in _extremes(items):
+            return self._best(items, target, extremes)
         return tuple(next(self._traversals(items, target)).steps)
 
-    def _best(self, items: Sequence[Item], target: str, window: Select) -> Plan:
-        """`?value = ?best`, where a subquery finds the best of the very same values."""
-        tests = _bounds(window, items)
-        rest = [item for item in items if item != window and item not in tests]
+    def _best(self, items: Sequence[Item], target: str, extremes: Select) -> Plan:
+        """Read `?value = ?best`, where a subquery finds the best of the very same values."""
+        tests = _bounds(extremes, items)
+        rest = [item for item in items if item != extremes and item not in tests]
         for name, test, column in tests.values() if len(tests) == 1 else ():
-            rivals = value_key(self._graph, self._resolve(window.items), *[column.variable] * 2)
+            rivals = value_key(self._graph, self._resolve(extremes.items), *[column.variable] * 2)
             own = value_key(self._graph, rest, target, name)
             values = self._readings([*own.items, *own.links], own.end)
             if test == "=" and set(values) & set(self._readings(rivals.items, rivals.end)):
@@ -218,12 +227,13 @@ class _Reader:
         return tuple(traversal.steps)
 
     def _to_pivot(self, key: Key, target: str) -> Traversal:
-        """What the answer must differ from is tested after the ranking, if not before it too."""
-        later = [
-            item
-            for item in key.items
-            if isinstance(item, Among | Versus) and item.negated and target in variables([item])
-        ]
+        """Traverse to the variable that is ranked.
+
+        What the answer must differ from is tested after the ranking, and before it too if that
+        converts.
+        """
+        negated = (i for i in key.items if isinstance(i, Among | VariableTest) and i.negated)
+        later = [item for item in negated if target in variables([item])]
         for items in (key.items, [item for item in key.items if item not in later]):
             with contextlib.suppress(NotConvertible):
                 return next(self._traversals(items, key.pivot, detours=False))
@@ -232,21 +242,13 @@ class _Reader:
     def _top(self, steps: Plan, top: Top, path: Path, tests: Sequence[str] = ("has",)) -> Plan:
         """Add a Top. The tests of a path just before it are left out if they change nothing."""
         moved = max(n for n, step in enumerate(steps) if not isinstance(step, Keep | During))
-        kept = [
-            step
-            for number, step in enumerate(steps)
-            if number <= moved
-            or not isinstance(step, Keep)
-            or step.path != path
-            or step.test not in tests
-        ]
+        kept = list(steps[: moved + 1])
+        for step in steps[moved + 1 :]:
+            if not (isinstance(step, Keep) and step.path == path and step.test in tests):
+                kept.append(step)
         plan, shorter = (*steps, top), (*kept, top)
-        if (
-            shorter == plan
-            or run_steps(self._graph, plan)[-1] != run_steps(self._graph, shorter)[-1]
-        ):
-            return plan
-        return shorter
+        last_sets = (run_steps(self._graph, either)[-1] for either in (plan, shorter))
+        return shorter if shorter != plan and eq(*last_sets) else plan
 
     def _traversals(
         self, items: Sequence[Item], target: str, detours: bool = True
@@ -256,7 +258,7 @@ class _Reader:
         return traversals(Tree(self._graph, items, target), self._topics, self._readings, detours)
 
     def _readings(self, items: Sequence[Item], target: str) -> list[Plan]:
-        """Every direct way to a variable; none if it does not convert."""
+        """Return the steps of every traversal without detours to a variable; none if it fails."""
         known = tuple(items), target
         if known not in self._known:
             self._known[known] = []
@@ -267,23 +269,25 @@ class _Reader:
 
 
 def _is_keyed(select: Select) -> bool:
-    """Whether it gives each member of a set, and an aggregate."""
+    """Return whether a subquery gives each member of a set, and an aggregate."""
     shape = [(column.name in select.groups, bool(column.function)) for column in select.columns]
     return shape == [(True, False), (False, True)] and select.limit is None and not select.offset
 
 
-def _is_window(select: Select) -> bool:
-    """Whether it gives one row of smallest and largest values."""
-    extremes = all(column.function in ("MIN", "MAX") for column in select.columns)
-    return extremes and not select.groups and not select.offset and select.limit != 0
+def _extremes(items: Sequence[Item]) -> Iterator[Select]:
+    """Yield the subqueries that give one row of smallest and largest values."""
+    for select in (item for item in items if isinstance(item, Select)):
+        only = all(column.function in ("MIN", "MAX") for column in select.columns)
+        if only and not select.groups and not select.offset and select.limit != 0:
+            yield select
 
 
-def _bounds(window: Select, items: Sequence[Item]) -> dict[Item, tuple[str, str, Column]]:
-    """The comparisons with a window's columns, each as a variable, a test and the column."""
-    columns = {column.name: column for column in window.columns}
+def _bounds(extremes: Select, items: Sequence[Item]) -> dict[Item, tuple[str, str, Column]]:
+    """Return the comparisons with a subquery's extremes: a variable, a test and the column."""
+    columns = {column.name: column for column in extremes.columns}
     found: dict[Item, tuple[str, str, Column]] = {}
     for item in items:
-        if isinstance(item, Versus) and not item.negated:
+        if isinstance(item, VariableTest) and not item.negated:
             if item.other in columns:
                 found[item] = item.variable, item.test, columns[item.other]
             elif item.variable in columns:

@@ -1,7 +1,5 @@
 """rdflib's parse trees, shared between all queries that differ only in their constants."""
 
-from __future__ import annotations
-
 import functools
 import threading
 from collections.abc import Sequence
@@ -41,9 +39,11 @@ class Syntax:
                 token = f"<{_PLACEHOLDER}{number}>" if isinstance(token, Node) else f'"{number}"'
             spelled.append(token if token in _PATH_MODIFIERS else f" {token}")
         self.tree = _parse("".join(spelled))
+        if form(self.tree) not in ("SelectQuery", "AskQuery"):
+            raise NotConvertible("it is not a SELECT or ASK query")
 
     def constant(self, tree: Any) -> Term | None:
-        """The literal, or the node with its full IRI, that a part of the tree stands for."""
+        """Return the literal, or the node with its full IRI, that a part of the tree stands for."""
         if form(tree) == "literal":
             return self._constants[int(tree.string)]
         if form(tree) != "URIRef":
@@ -52,27 +52,26 @@ class Syntax:
         return self._constants[int(number)] if number.isdigit() else Node(number)
 
     def iri(self, tree: Any) -> str:
-        """The IRI that a part of the tree stands for, or "" if it is something else."""
+        """Return the IRI that a part of the tree stands for, or "" if it is something else."""
         term = self.constant(tree)
         return "" if term is None or isinstance(term, Literal) else term.id
 
 
 def form(tree: Any) -> str:
-    """The name of a part's rule in the grammar, or of its class for a leaf."""
-    return str(
-        tree.name if isinstance(tree, dict) and hasattr(tree, "name") else type(tree).__name__
-    )
+    """Return the name of a part's rule in the grammar, or of its class for a leaf."""
+    is_rule = isinstance(tree, dict) and hasattr(tree, "name")
+    return str(tree.name if is_rule else type(tree).__name__)
 
 
 def bare(tree: Any) -> Any:
-    """An expression without the rules that only pass it on."""
+    """Return an expression without the rules that only pass it on."""
     while form(tree) in _WRAPPERS and len(tree) == 1:
         tree = tree["expr"]
     return tree
 
 
 def operands(tree: Any, rule: str) -> Sequence[Any]:
-    """The operands of a chain of `||` or `&&`, however it is bracketed."""
+    """Return the operands of a chain of `||` or `&&`, however it is bracketed."""
     tree = bare(tree)
     if form(tree) != rule:
         return [tree]

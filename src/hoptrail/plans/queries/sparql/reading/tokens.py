@@ -1,14 +1,12 @@
 """A query's text as standard SPARQL tokens, whether it came standard or in Virtuoso's dialect."""
 
-from __future__ import annotations
-
 import re
 from urllib.parse import urljoin
 
 from hoptrail.graph.iris import XSD, quote_text
 from hoptrail.graph.terms import Literal, Node
 from hoptrail.plans.queries.sparql.errors import NotConvertible, RefusedQuery
-from hoptrail.plans.queries.sparql.writing.notation import KNOWN_PREFIXES
+from hoptrail.plans.queries.sparql.prefixes import KNOWN_PREFIXES
 
 Token = Node | Literal | str  # a Node holds a full IRI; a str is a keyword, variable or symbol
 
@@ -39,7 +37,7 @@ _DATE_TIME = Node(XSD + "dateTime")
 
 
 def tokenise(text: str) -> list[Token]:
-    """The query without its prologue, with every name expanded and the dialect made standard.
+    """Return a query's tokens without its prologue, with names expanded and the dialect removed.
 
     Raises:
         RefusedQuery: It is an update, or has SERVICE or FROM.
@@ -53,7 +51,7 @@ def tokenise(text: str) -> list[Token]:
 
 
 def standardise(text: str) -> str:
-    """The query as any SPARQL 1.1 engine reads it. Raises as `tokenise` does."""
+    """Return the query as any SPARQL 1.1 engine reads it. Raises as `tokenise` does."""
     tokens = tokenise(text)
     spelled = []
     for number, token in enumerate(tokens):
@@ -156,7 +154,7 @@ def _spell(literal: Literal, moment: bool) -> str:
 
 
 def _closing(tokens: list[Token], opening: int) -> int:
-    """The position after the bracket that closes the one at `opening`."""
+    """Return the position after the bracket that closes the one at `opening`."""
     depth = 0
     for number in range(opening, len(tokens)):
         depth += (tokens[number] == "(") - (tokens[number] == ")")
@@ -166,7 +164,7 @@ def _closing(tokens: list[Token], opening: int) -> int:
 
 
 def _bracket_having(tokens: list[Token]) -> list[Token]:
-    """`HAVING COUNT(?x) = 2` gains its brackets."""
+    """Add the brackets that `HAVING COUNT(?x) = 2` lacks."""
     for start in reversed([n + 1 for n, token in enumerate(tokens) if token == "HAVING"]):
         if tokens[start : start + 1] != ["("]:
             after = (n for n in range(start, len(tokens)) if tokens[n] in ("}", "ORDER", "LIMIT"))
@@ -176,7 +174,7 @@ def _bracket_having(tokens: list[Token]) -> list[Token]:
 
 
 def _bracket_aggregates(tokens: list[Token]) -> list[Token]:
-    """`SELECT COUNT(?x)` gains its brackets, and a name if it has none."""
+    """Add the brackets that `SELECT COUNT(?x)` lacks, and a name if it has none."""
     for start in range(len(tokens) - 1, 0, -1):
         if tokens[start - 1] in ("SELECT", "DISTINCT") and tokens[start] in _AGGREGATES:
             end = _closing(tokens, start + 1)
@@ -188,7 +186,7 @@ def _bracket_aggregates(tokens: list[Token]) -> list[Token]:
 
 
 def _compare_differences(tokens: list[Token]) -> list[Token]:
-    """`a - b > 0` becomes `a > b`, which is standard for dates too."""
+    """Rewrite `a - b > 0` as `a > b`, which is standard for dates too."""
     zero, tests = Literal("0", XSD + "integer"), ("<", "<=", "=", ">", ">=")
 
     def operand_end(start: int) -> int:

@@ -1,7 +1,5 @@
 """A query's parse tree as a pattern."""
 
-from __future__ import annotations
-
 import dataclasses
 from typing import Any, NamedTuple
 
@@ -9,21 +7,21 @@ from hoptrail.graph.iris import PARSED_PREFIX, decode, relation_id, relation_iri
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Hop, Literal, Term
 from hoptrail.plans.queries.sparql.errors import NotConvertible
+from hoptrail.plans.queries.sparql.prefixes import RDFS
 from hoptrail.plans.queries.sparql.reading.filters import Filters
 from hoptrail.plans.queries.sparql.reading.pattern import (
-    Absent,
     Among,
     Column,
     Item,
     Link,
-    Maybe,
+    NotExists,
+    OptionalGroup,
     Select,
     is_constant,
     variables,
 )
 from hoptrail.plans.queries.sparql.reading.quantities import read_quantity
 from hoptrail.plans.queries.sparql.reading.syntax import Syntax, bare, form
-from hoptrail.plans.queries.sparql.writing.notation import RDFS
 
 _UNSUPPORTED = {"Bind": "BIND", "GraphGraphPattern": "GRAPH"}
 
@@ -35,21 +33,16 @@ class _Element(NamedTuple):
     modifier: str = ""
 
 
-def translate(graph: Graph, text: str) -> Select:
-    """Parse a SELECT or ASK query."""
-    syntax = Syntax(text)
-    if form(syntax.tree) not in ("SelectQuery", "AskQuery"):
-        raise NotConvertible("it is not a SELECT or ASK query")
-    return _Translator(graph, syntax).select(syntax.tree)
+class Translator:
+    """Turns the parts of one parsed query into the items of `pattern`."""
 
-
-class _Translator:
     def __init__(self, graph: Graph, syntax: Syntax) -> None:
         self._graph, self._schema, self._syntax = graph, graph.schema, syntax
         self._filters = Filters(graph, syntax, self._group)
         self._unnamed = 0
 
     def select(self, tree: Any) -> Select:
+        """Translate the whole query's tree, or a subquery's."""
         items = self._group(tree.where)
         if tree.valuesClause:
             items += self._values(tree.valuesClause)
@@ -120,9 +113,9 @@ class _Translator:
                 case "MinusGraphPattern":
                     inner = self._group(part.graph)
                     if set(variables(inner)) & set(variables(items)):
-                        items.append(Absent(tuple(inner)))
+                        items.append(NotExists(tuple(inner)))
                 case "OptionalGraphPattern":
-                    items.append(Maybe(tuple(self._group(part.graph))))
+                    items.append(OptionalGroup(tuple(self._group(part.graph))))
                 case name:
                     raise NotConvertible(f"it uses {_UNSUPPORTED.get(name, name)}")
         return items
@@ -200,7 +193,7 @@ class _Translator:
         raise NotConvertible("its property path is not a chain of single relations")
 
     def _link(self, start: str, elements: list[_Element]) -> tuple[Link, int]:
-        """The link that a property path begins with, and how many of its elements that takes."""
+        """Return the link that a property path begins with, and how many elements it takes."""
         schema, first = self._schema, elements[0]
         if schema.type_relations and first == _Element(self._options(schema.type_relations)):
             broader = self._options(schema.subclass_relations)
@@ -235,7 +228,7 @@ class _Translator:
 
 
 def _merge(options: list[Item]) -> Item | None:
-    """One item that holds where any of the options does."""
+    """Return one item that holds where any of the options does."""
     first = options[0]
     sets = [option for option in options if isinstance(option, Among) and not option.negated]
     if len(sets) == len(options) and len({option.variable for option in sets}) == 1:

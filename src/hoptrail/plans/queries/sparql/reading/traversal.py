@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 
 from hoptrail.graph.terms import Term
 from hoptrail.plans.execution import run_steps
 from hoptrail.plans.queries.sparql.errors import NoStart, NotConvertible
 from hoptrail.plans.queries.sparql.reading.pattern import (
-    Absent,
     Among,
     Bound,
     Item,
     Link,
+    NotExists,
     Source,
-    Versus,
+    VariableTest,
 )
 from hoptrail.plans.queries.sparql.reading.tree import Forked, Tree, during
 from hoptrail.plans.steps import Follow, Plan, Start, Step
@@ -29,7 +28,11 @@ _CHECKED_MEMBERS = 500
 def traversals(
     tree: Tree, topics: Sequence[Term], readings: Readings, detours: bool = True
 ) -> Iterator[Traversal]:
-    """Each way to reach the tree's root, the most natural first. Raises if there is none."""
+    """Yield each way to reach the tree's root, the most natural first.
+
+    Raises:
+        NotConvertible: There is none.
+    """
     anchors = _anchors(tree, topics)
     failure: NotConvertible = NoStart()
     found = False
@@ -107,10 +110,10 @@ class Traversal:
         for item in items:
             if isinstance(item, Bound):
                 self.steps += during(bounds) if item == bounds[0] else []
-            elif not (isinstance(item, Versus) or self._exclude(variable, item, follow)):
+            elif not (isinstance(item, VariableTest) or self._exclude(variable, item, follow)):
                 self.steps += self.tree.keeps(variable, item)
         for item in items:
-            if isinstance(item, Versus):
+            if isinstance(item, VariableTest):
                 self._differ(variable, item, follow)
         self._passed[variable] = len(self.steps) - 1
 
@@ -123,7 +126,10 @@ class Traversal:
         return None
 
     def _detour(self, variable: str, link: Link) -> int:
-        """Go into a branch, test it there, and return. That forgets how the members were found."""
+        """Follow into a branch, test it there, and follow back. Return the last step's number.
+
+        The set that comes back may hold new members, so the caller tests the variable again.
+        """
         hop, far = self.tree.hop(link, variable), link.beyond(variable)
         self.steps.append(Follow(hop))
         items = self.tree.conditions(far, [link])
@@ -137,34 +143,34 @@ class Traversal:
         return len(self.steps) - 1
 
     def _exclude(self, variable: str, item: Item, follow: int | None) -> bool:
-        """Write a negation of an earlier step's set into the Follow, if it is one."""
-        if follow is None or not self._is_free(follow):
+        """Return whether an item negates an earlier set, and so became the Follow's exclusion."""
+        if follow is None:
             return False
         dropped: list[Plan] = []
         if isinstance(item, Among) and item.negated:
             dropped = [(Start(item.terms),)]
-        elif isinstance(item, Absent):
+        elif isinstance(item, NotExists):
             dropped = self._readings(item.items, variable)
         for steps in dropped:
             if len(steps) <= follow and tuple(self.steps[: len(steps)]) == steps:
-                self._set_exclusion(follow, len(steps) - 1)
-                return True
+                return self._set_exclusion(follow, len(steps) - 1)
         return False
 
-    def _differ(self, variable: str, item: Versus, follow: int | None) -> None:
-        """`?x != ?y` holds row by row, but a plan drops a whole set: see which the graph needs."""
+    def _differ(self, variable: str, item: VariableTest, follow: int | None) -> None:
+        """Convert `?x != ?y`, which holds row by row, while an exclusion drops a whole set.
+
+        The graph decides whether excluding the earlier set, or nothing, gives the query's results.
+        """
         other = item.other if item.variable == variable else item.variable
-        if other not in self._passed:
-            if other in self._ahead(variable):
-                return
+        if other not in self._passed and other in self._ahead(variable):
+            return
+        if other not in self._passed or follow is None:
             raise NotConvertible("it compares two variables on different branches")
         earlier = self._passed[other]
-        if follow is None:
-            raise NotConvertible("it compares two variables on different branches")
         survivors = self._survivors(earlier)
-        if not any(survivors) and self._is_free(follow):
-            self._set_exclusion(follow, earlier)
-        elif not all(survivors):
+        if not any(survivors) and self._set_exclusion(follow, earlier):
+            return
+        if not all(survivors):
             raise NotConvertible(f"{variable} != {other} drops only a part of an earlier set")
 
     def _ahead(self, variable: str) -> list[str]:
@@ -172,7 +178,7 @@ class Traversal:
         return [end for link in route for end in (link.subject, link.object) if end != variable]
 
     def _survivors(self, earlier: int) -> list[bool]:
-        """For each member that an earlier set has too: whether another of that set leads to it."""
+        """Return, for each member also in an earlier set, if another of that set leads to it."""
         graph = self.tree.graph
         sets = run_steps(graph, self.steps)
         shared = graph.members(graph.intersect(sets[earlier], sets[-1]), _CHECKED_MEMBERS)
@@ -186,11 +192,10 @@ class Traversal:
             found.append(graph.intersect(without[-1], alone).size > 0)
         return found
 
-    def _is_free(self, number: int) -> bool:
+    def _set_exclusion(self, number: int, excluded: int) -> bool:
+        """Give a step an exclusion if it is a Follow that has none, and return whether it was."""
         step = self.steps[number]
-        return isinstance(step, Follow) and step.exclude is None
-
-    def _set_exclusion(self, number: int, excluded: int) -> None:
-        step = self.steps[number]
-        if isinstance(step, Follow):
-            self.steps[number] = dataclasses.replace(step, exclude=excluded)
+        if not isinstance(step, Follow) or step.exclude is not None:
+            return False
+        self.steps[number] = Follow(step.hop, excluded)
+        return True

@@ -1,7 +1,5 @@
 """A pattern as a tree of variables, in which a branch that does not fork is one Keep."""
 
-from __future__ import annotations
-
 import collections
 import dataclasses
 from collections.abc import Collection, Sequence
@@ -12,17 +10,17 @@ from hoptrail.plans.parts.paths import path_kind, reverse
 from hoptrail.plans.queries.sparql.errors import NotConvertible
 from hoptrail.plans.queries.sparql.reading.pattern import (
     MIRROR,
-    Absent,
-    Against,
     Among,
     Bound,
     Compare,
     Item,
     Link,
-    Maybe,
+    NotExists,
     OfKind,
+    OptionalGroup,
     Select,
-    Versus,
+    ValueOfTest,
+    VariableTest,
     variables,
 )
 from hoptrail.plans.queries.sparql.reading.quantities import DAY, period
@@ -46,13 +44,13 @@ class Tree:
             raise NotConvertible(f"{root} is not in its pattern")
         inside = self._connected(root)
         for item in self.items:
-            if isinstance(item, Versus) and not item.negated:
+            if isinstance(item, VariableTest) and not item.negated:
                 self._fold(item, inside)
         if any(variable not in inside for variable in self.at):
             raise NotConvertible("its pattern falls into parts that are not connected")
 
     def route(self, start: str, end: str) -> list[Link]:
-        """The links that lead from one variable to another."""
+        """Return the links that lead from one variable to another."""
         arrivals, links = self._connected(end), []
         if start not in arrivals:
             raise NotConvertible(f"{start} is not connected to {end}")
@@ -62,13 +60,13 @@ class Tree:
         return links
 
     def hop(self, link: Link, source: str) -> Hop:
-        """The link as it is taken from one of its ends."""
+        """Return the link as it is taken from one of its ends."""
         if link.hop is None:
             raise NotConvertible("it asks for types, with the broader ones, that it does not name")
         return link.hop if source == link.subject else link.hop.reverse()
 
     def types(self, item: Item, variable: str) -> Among | None:
-        """The named types that an item gives the variable, if that is all it does."""
+        """Return the named types that an item gives the variable, if that is all it does."""
         if isinstance(item, Link) and item.typing and item.subject == variable:
             match [other for other in self.at[item.object] if other != item]:
                 case [Among(negated=False) as types] if item.object != self.root:
@@ -76,22 +74,18 @@ class Tree:
         return None
 
     def conditions(self, variable: str, skipped: Collection[Item]) -> list[Item]:
-        """The items at a variable, where two comparisons that enclose a period are one."""
+        """Return the items at a variable, where two comparisons that enclose a period are one."""
         items = [item for item in self.at[variable] if item not in skipped]
         lower, upper = (
             next((i for i in items if isinstance(i, Compare) and i.test[0] == sign), None)
             for sign in "><"
         )
-        if lower and upper:
-            span = period((lower.test, lower.quantity), (upper.test, upper.quantity))
-            if span:
-                return [
-                    Compare(variable, "=", span) if i == lower else i for i in items if i != upper
-                ]
+        if lower and upper and (span := period(lower, upper)):
+            return [Compare(variable, "=", span) if i == lower else i for i in items if i != upper]
         return items
 
     def keeps(self, variable: str, item: Item, path: Path = ()) -> list[Keep]:
-        """The Keeps that test an item, which lies at the end of a path from the members."""
+        """Return the Keeps that test an item, which lies at the end of a path from the members."""
         match item:
             case Link() if types := self.types(item, variable):
                 return [Keep(path, "is a", types.terms)]
@@ -101,15 +95,15 @@ class Tree:
                 return [Keep(path, "!=" if negated else "=", operand)]
             case Compare(_, test, quantity, negated) if not (negated and path):
                 return [Keep(path, "!=" if negated else test, quantity)]
-            case Against() if item.path == path:
+            case ValueOfTest() if item.path == path:
                 return [Keep(path, item.test, ValueOf(item.terms))]
-            case Against():
+            case ValueOfTest():
                 raise Forked if path else NotConvertible("it compares the values of two relations")
             case OfKind():
                 raise NotConvertible("it tests a value's datatype")
-            case Versus():
+            case VariableTest():
                 raise NotConvertible("it compares two variables on different branches")
-            case Absent() if not path:
+            case NotExists() if not path:
                 return [self._negation(variable, item)]
         raise Forked
 
@@ -122,7 +116,9 @@ class Tree:
                 return [_as_value_of(keep) for keep in self.keeps(variable, items[0], path)]
         except Forked:
             pass
-        if not single_valued(self.graph, path) or any(isinstance(item, Against) for item in items):
+        if not single_valued(self.graph, path) or any(
+            isinstance(item, ValueOfTest) for item in items
+        ):
             raise Forked
         keeps = [keep for item in items for keep in self.keeps(variable, item)]
         if any(isinstance(keep.operand, ValueOf) for keep in keeps):
@@ -130,7 +126,7 @@ class Tree:
         present = [Keep(path, "has")] * all(keep.negated for keep in keeps)
         return present + [dataclasses.replace(keep, path=path + keep.path) for keep in keeps]
 
-    def _negation(self, variable: str, item: Absent) -> Keep:
+    def _negation(self, variable: str, item: NotExists) -> Keep:
         match Tree(self.graph, item.items, variable)._root_keeps():
             case [Keep(path, "has")]:
                 return Keep(path, "has not")
@@ -139,7 +135,7 @@ class Tree:
         raise NotConvertible("it negates more than a value or a relation")
 
     def _root_keeps(self) -> list[Keep]:
-        """The whole tree as Keeps, with `=` for `is a` where that means the same."""
+        """Return the whole tree as Keeps, with `=` for `is a` where that means the same."""
         schema, root = self.graph.schema, self.root
         keeps = [keep for item in self.conditions(root, ()) for keep in self.keeps(root, item)]
         if schema.subclass_relations or len(schema.type_relations) != 1:
@@ -152,12 +148,12 @@ class Tree:
         self.at: dict[str, list[Item]] = collections.defaultdict(list)
         bound = set(variables(items)) | {self.root}
         for item in items:
-            if isinstance(item, Maybe):
+            if isinstance(item, OptionalGroup):
                 raise NotConvertible("it uses OPTIONAL")
             if isinstance(item, Select):
                 raise NotConvertible("it has a subquery that gives neither a set nor a top place")
             ends = variables([item])
-            if isinstance(item, Absent):
+            if isinstance(item, NotExists):
                 ends = [variable for variable in _mentioned(item) if variable in bound]
                 if len(ends) != 1:
                     raise NotConvertible("it has a negation that is not about one variable")
@@ -165,7 +161,7 @@ class Tree:
                 self.at[variable].append(item)
 
     def _connected(self, root: str) -> dict[str, Link | None]:
-        """The variables that links join to the root, each with the link that leads towards it."""
+        """Return the variables that links join to the root, each with its link towards it."""
         arrivals: dict[str, Link | None] = {root: None}
         pending = [root]
         while pending:
@@ -178,16 +174,16 @@ class Tree:
                     pending.append(far)
         return arrivals
 
-    def _fold(self, versus: Versus, inside: Collection[str]) -> None:
+    def _fold(self, comparison: VariableTest, inside: Collection[str]) -> None:
         """Turn a comparison with a separate chain from a constant into one condition."""
-        variable, test, other = versus.variable, versus.test, versus.other
+        variable, test, other = comparison.variable, comparison.test, comparison.other
         if variable not in inside:
             variable, test, other = other, MIRROR[test], variable
         if other in inside or variable not in inside:
             raise NotConvertible("it compares two variables of one pattern")
         apart = self._connected(other)
-        chain = [i for i in self.items if i != versus and any(i in self.at[v] for v in apart)]
-        if any(isinstance(item, Versus) for item in chain):
+        chain = [i for i in self.items if i != comparison and any(i in self.at[v] for v in apart)]
+        if any(isinstance(item, VariableTest) for item in chain):
             raise NotConvertible("it compares several variables with another entity's values")
         kinds = {item.kind for item in chain if isinstance(item, OfKind)}
         tree = Tree(self.graph, [item for item in chain if not isinstance(item, OfKind)], other)
@@ -195,8 +191,10 @@ class Tree:
         for keep in keeps if len(keeps) == 1 else ():
             back, terms = _unfolded(keep)
             if terms is not None and kinds <= {path_kind(self.graph, reverse(back))}:
-                folded = Against(variable, test, terms.terms, reverse(back))
-                self._index([folded if i == versus else i for i in self.items if i not in chain])
+                folded = ValueOfTest(variable, test, terms.terms, reverse(back))
+                self._index(
+                    [folded if i == comparison else i for i in self.items if i not in chain]
+                )
                 return
         raise NotConvertible("it compares with a value that is not one path from an entity")
 
@@ -214,7 +212,7 @@ def single_valued(graph: Graph, path: Path) -> bool:
 
 
 def during(bounds: Sequence[Bound]) -> list[During]:
-    """The steps for some bounds, where a beginning and an end of one period are one step."""
+    """Return the steps for some bounds, where a beginning and an end of one period are one step."""
     steps, ends = [], [bound for bound in bounds if bound.test == ">="]
     for begin in (bound for bound in bounds if bound.test != ">="):
         when = begin.quantity
@@ -222,8 +220,7 @@ def during(bounds: Sequence[Bound]) -> list[During]:
             before = when.low - (DAY if when.kind == "date" else max(1.0, abs(when.low)))
             when = Quantity(when.kind, before, when.low, when.text)
         for end in ends:
-            span = period((end.test, end.quantity), (begin.test, begin.quantity))
-            if span:
+            if span := period(end, begin):
                 point = begin.test == "<=" and end.quantity.low == when.low
                 steps.append(During(begin.hop, end.hop, when if point else span))
                 ends.remove(end)
@@ -233,13 +230,13 @@ def during(bounds: Sequence[Bound]) -> list[During]:
     return steps + [During(None, end.hop, end.quantity) for end in ends]
 
 
-def _mentioned(item: Absent) -> list[str]:
-    nested = [name for i in item.items if isinstance(i, Absent) for name in _mentioned(i)]
+def _mentioned(item: NotExists) -> list[str]:
+    nested = [name for i in item.items if isinstance(i, NotExists) for name in _mentioned(i)]
     return list(dict.fromkeys(variables(item.items) + nested))
 
 
 def _as_value_of(keep: Keep) -> Keep:
-    """A path that leads out and back again to an entity means "the same as"."""
+    """Rewrite a path that leads out and back to an entity as "the same value as" that entity."""
     half = keep.path[: len(keep.path) // 2]
     mirrored = half and keep.path == half + reverse(half) and half[-1].direction == "forward"
     if mirrored and keep.test == "=" and isinstance(keep.operand, tuple):
@@ -248,7 +245,7 @@ def _as_value_of(keep: Keep) -> Keep:
 
 
 def _unfolded(keep: Keep) -> tuple[Path, ValueOf | None]:
-    """The whole path by which a Keep reaches the terms that it names, and those."""
+    """Return the whole path by which a Keep reaches the terms that it names, and those terms."""
     if keep.test == "=" and isinstance(keep.operand, ValueOf):
         return keep.path + reverse(keep.path), keep.operand
     named = keep.operand if keep.test == "=" and isinstance(keep.operand, tuple) else None

@@ -1,17 +1,12 @@
-"""How terms, hops and quantities are spelled in SPARQL, for a graph's export."""
-
-from __future__ import annotations
+"""How terms, hops, quantities and groups are spelled in SPARQL, for a graph's export."""
 
 import re
 from collections.abc import Sequence
 
-from hoptrail.graph.iris import XSD, node_iri, parsed_iri, quote_text, relation_iri, typed_literal
+from hoptrail.graph.iris import node_iri, parsed_iri, quote_text, relation_iri, typed_literal
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Comparison, Hop, Literal, Node, Quantity, Term, ValueKind
-
-RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
-RDFS = "http://www.w3.org/2000/01/rdf-schema#"
-KNOWN_PREFIXES = {"xsd": XSD, "rdf": RDF, "rdfs": RDFS, "owl": "http://www.w3.org/2002/07/owl#"}
+from hoptrail.plans.queries.sparql.prefixes import KNOWN_PREFIXES
 
 _SPLIT = re.compile(r"(.*[/#:])([A-Za-z_][A-Za-z0-9_-]*)")
 _WORD = re.compile(r"(?<![A-Za-z.])[A-Za-z]+")
@@ -25,11 +20,11 @@ class Notation:
         self._prefixes: dict[str, str] = {}
 
     def prologue(self) -> list[str]:
-        """The declarations of the prefixes used so far."""
+        """Return the declarations of the prefixes used so far."""
         return [f"PREFIX {name}: <{namespace}>" for namespace, name in self._prefixes.items()]
 
     def iri(self, iri: str) -> str:
-        """A prefixed name where every parser accepts one, or else the full IRI."""
+        """Return a prefixed name where every parser accepts one, or else the full IRI."""
         parts = _SPLIT.fullmatch(iri)
         if parts is None:
             return f"<{iri}>"
@@ -42,7 +37,7 @@ class Notation:
         return f"{self._prefixes[namespace]}:{local}"
 
     def term(self, term: Term) -> str:
-        """A node or a literal."""
+        """Return a node or a literal."""
         if isinstance(term, Node):
             return self.iri(node_iri(self._schema, term.id))
         if term.language:
@@ -50,24 +45,24 @@ class Notation:
         return quote_text(term.text) + (f"^^{self.iri(term.datatype)}" if term.datatype else "")
 
     def hop(self, hop: Hop) -> str:
-        """A property path."""
+        """Return the property path of a forward or two-way hop. The writer reverses the rest."""
         return self._once(hop) + ("+" if hop.repeat else "")
 
     def hop_to_values(self, hop: Hop) -> str:
-        """A property path to the typed values of the literals that the hop leads to."""
+        """Return a property path to the typed values of the literals that the hop leads to."""
         relation = self._schema.relations.get(hop.relation)
-        if relation is None or relation.native or hop.direction == "backward":
+        if relation is None or relation.native:
             return self.hop(hop)
         parsed = self.iri(parsed_iri(self._schema, hop.relation))
         return f"{self._once(hop)}*/{parsed}" if hop.repeat else parsed
 
     def typing(self) -> str:
-        """The property path from a node to its types and the broader ones."""
+        """Return the property path from a node to its types and the broader ones."""
         own, broader = self._schema.type_relations, self._schema.subclass_relations
         return self._any(own) + (f"/{self._any(broader)}*" if broader else "")
 
     def value(self, kind: ValueKind, value: float) -> str:
-        """A number, date or time."""
+        """Return a number, date or time."""
         if kind == "number":
             whole = float(value).is_integer() and abs(value) < 2**53
             return str(int(value)) if whole else repr(float(value))
@@ -75,7 +70,7 @@ class Notation:
         return self.term(Literal(typed.value, typed.datatype.value))
 
     def comparison(self, variable: str, test: Comparison, quantity: Quantity) -> str:
-        """An expression that compares a variable with a point or a period."""
+        """Return an expression that compares a variable with a point or a period."""
         low = self.value(quantity.kind, quantity.low)
         if quantity.high == quantity.low or test in ("<", ">="):
             return f"{variable} {test} {low}"
@@ -85,13 +80,13 @@ class Notation:
         return f"{variable} {'<' if test == '<=' else '>='} {high}"
 
     def of_kind(self, variable: str, kind: ValueKind) -> str:
-        """An expression that holds for the values of a kind."""
+        """Return an expression that holds for the values of a kind."""
         if kind == "number":
             return f"isNumeric({variable})"
         return f"DATATYPE({variable}) = {self.iri(typed_literal(kind, 0).datatype.value)}"
 
     def among(self, variable: str, terms: Sequence[Term], negated: bool = False) -> str:
-        """An expression that holds for the very terms, not for others of equal value."""
+        """Return an expression that holds for the very terms, not for others of equal value."""
         spelled = [self.term(term) for term in terms]
         if not all(isinstance(term, Node) for term in terms):
             tests = [f"{'!' * negated}sameTerm({variable}, {term})" for term in spelled]
@@ -100,17 +95,28 @@ class Notation:
             return f"{variable} {'!=' if negated else '='} {spelled[0]}"
         return f"{variable} {'NOT IN' if negated else 'IN'} ({', '.join(spelled)})"
 
-    def _relation(self, relation: str) -> str:
-        return self.iri(relation_iri(self._schema, relation))
-
     def _once(self, hop: Hop) -> str:
-        relation = self._relation(hop.relation)
-        if hop.direction == "both":
-            return f"({relation}|^{relation})"
-        if hop.direction == "backward":
-            return f"(^{relation})" if hop.repeat else f"^{relation}"
-        return relation
+        relation = self._any([hop.relation])
+        return f"({relation}|^{relation})" if hop.direction == "both" else relation
 
     def _any(self, relations: Sequence[str]) -> str:
-        spelled = "|".join(self._relation(relation) for relation in relations)
+        spelled = "|".join(self.iri(relation_iri(self._schema, relation)) for relation in relations)
         return f"({spelled})" if len(relations) > 1 else spelled
+
+
+Lines = list[str]
+
+
+def block(head: str, body: Lines, tail: str = "") -> Lines:
+    """Return an indented group, with what goes before and after its braces."""
+    return [f"{head} {{", *(f"  {line}" for line in body), f"}} {tail}".rstrip()]
+
+
+def subquery(projection: str, body: Lines, modifiers: str = "") -> Lines:
+    """Return a SELECT inside a group."""
+    return block(f"{{ SELECT {projection} WHERE", body, f"{modifiers} }}".lstrip())
+
+
+def inline(lines: Lines) -> str:
+    """Return a group on one line."""
+    return "{ " + " ".join(line.strip() for line in lines) + " }"

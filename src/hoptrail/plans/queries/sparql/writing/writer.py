@@ -1,7 +1,5 @@
 """A plan as a standard SPARQL 1.1 query, which gives the plan's answers on the graph's export."""
 
-from __future__ import annotations
-
 import collections
 from typing import assert_never
 
@@ -10,13 +8,20 @@ from hoptrail.graph.protocol import Graph, Handle, Order
 from hoptrail.graph.terms import Comparison, Hop, Path, Quantity, Term, ValueKind
 from hoptrail.plans.execution import run_steps
 from hoptrail.plans.parts.paths import path_kind, walk
-from hoptrail.plans.queries.sparql.writing.layout import Lines, block, inline, subquery
-from hoptrail.plans.queries.sparql.writing.notation import Notation
+from hoptrail.plans.queries.sparql.writing.notation import Lines, Notation, block, inline, subquery
 from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Start, Stop, Top, ValueOf
 
 
 def to_sparql(graph: Graph, plan: Plan) -> str:
-    """A SELECT query with one column, or an ASK query for a yes or no."""
+    """Write a plan as a SELECT query with one column, or as an ASK query for a yes or no.
+
+    Args:
+        graph: The query runs on its export, and may hold a table of its values as they are now.
+        plan: A finished plan.
+
+    Raises:
+        InputError: The plan orders by a sum of dates or times, which SPARQL cannot add.
+    """
     writer = _Writer(graph, plan)
     lines = writer.step(len(plan) - 1, "?answer")
     return "\n".join(writer.notation.prologue() + lines)
@@ -102,7 +107,7 @@ class _Writer:
         return body
 
     def _needs_values(self, number: int) -> bool:
-        """Whether a step compares the members themselves, before the next hop is taken."""
+        """Return whether a step compares the members themselves, before the next hop is taken."""
         for step in self._plan[number + 1 :]:
             if isinstance(step, Follow):
                 break
@@ -161,7 +166,7 @@ class _Writer:
         return lines
 
     def _top(self, number: int, step: Top, member: str) -> Lines:
-        """The members whose key lies between those of the first and the last place."""
+        """Return a pattern for the members whose key lies between the first and last place's."""
         own, key = self._keyed(number - 1, step.order, member)
         rivals, rival = self._keyed(number - 1, step.order, self._fresh("rival"))
         self._arrivals.pop(member, None)
@@ -177,7 +182,7 @@ class _Writer:
         return [*own, *bounds, f"FILTER({key} >= {low} && {key} <= {high})"]
 
     def _keyed(self, number: int, order: Order, member: str) -> tuple[Lines, str]:
-        """A subquery with a row for each member that has a key."""
+        """Return a subquery with a row for each member that has a key, and the key's variable."""
         body = self.step(number, member)
         if order.by == "count":
             lines, end = self._chain(member, order.path)
@@ -196,7 +201,10 @@ class _Writer:
     def _addends(
         self, number: int, member: str, body: Lines, order: Order, by_member: bool
     ) -> tuple[Lines, str]:
-        """A subquery with a row for each last subject and number, so that equal ones each count."""
+        """Return a subquery with a row for each last subject and number, and the number's variable.
+
+        Equal numbers of different subjects thus each count.
+        """
         if order.kind != "number":
             raise InputError(f"SPARQL cannot add {order.kind}s.\nOnly sum numbers.")
         lines, subject = self._chain(member, order.path[:-1])
@@ -213,7 +221,7 @@ class _Writer:
         return subquery(projection, body + lines + self._of_kind(value, "number")), value
 
     def _respelled(self, number: int, path: Path) -> Handle | None:
-        """The path's ends, if one subject may hold two spellings that the export merges."""
+        """Return the path's ends if a subject may hold two spellings of one number, or None."""
         graph, relation = self._graph, self._graph.schema.relations.get(path[-1].relation)
         if relation is None or relation.native:
             return None
@@ -224,7 +232,7 @@ class _Writer:
         return ends if len(set(values)) < len(values) else None
 
     def _extreme(self, number: int, step: Reduce) -> Lines:
-        """The literals at the path's end that equal the best of its values."""
+        """Return a query for the literals at the path's end that equal the best of its values."""
         *before, last = step.path
         if last.direction == "both" and not last.repeat:
             last = Hop(last.relation)  # only a forward hop arrives at a literal
@@ -242,7 +250,7 @@ class _Writer:
         return block("SELECT DISTINCT ?answer WHERE", [*body, f"FILTER({value} = {best})"])
 
     def _to_values(self, number: int, member: str, path: Path) -> tuple[Lines, str]:
-        """A pattern from members of a step's set to the typed values at a path's end."""
+        """Return a pattern from a step's members to a path's typed values, and their variable."""
         if not path:
             return self._own_value(number, (), member)
         lines, subject = self._chain(member, path[:-1])
@@ -250,7 +258,7 @@ class _Writer:
         return [*lines, self._triple(subject, path[-1], value, values=True)], value
 
     def _own_value(self, number: int, path: Path, literal: str) -> tuple[Lines, str]:
-        """The typed value of a literal, which a path has reached from a step's set.
+        """Return a pattern and a variable for the typed value of a literal at the end of a path.
 
         The export ties a typed value to the subject, not to the spelling. Where the subject may
         have several, the query carries a table from each spelling to its value.
