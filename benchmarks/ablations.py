@@ -106,7 +106,7 @@ class Study:
             path.write_bytes(pickle.dumps(make()))
         return pickle.loads(path.read_bytes()) if path.exists() else None
 
-    def _train(self, settings, items, searched=None, state=None):
+    def _train(self, settings, items, kind=Training, state=None):
         policy, answerer = self.policy, self.answerer
         fresh = untrained_policy(settings.model_dump(), "cpu")
         policy.network.load_state_dict(fresh.network.state_dict())
@@ -117,9 +117,8 @@ class Study:
         stages = StageRunner(checkpoint, items, time.monotonic(), settings.minutes, lambda _: None)
         stages.state = state or stages.state
         teacher = partial(load_teacher, None, policy, "cpu")
-        run_method(
-            Training(stages, answerer, policy, settings, teacher, items, searched=searched), "cpu"
-        )
+        training = kind(stages, answerer, policy, settings, teacher, items)
+        run_method(training, "cpu")
         stages.finish()
         return stages.state
 
@@ -138,10 +137,6 @@ class Study:
         findings = ErrorSampler(pilot, settings.dr2).run(random.Random(0).sample(known, 1000))
         pairs = confused_pairs(finding for _, finding in findings if finding)[:CONFUSED_PAIRS]
         return items, examples, {side.structure for pair in pairs for side in pair.sides}
-
-    def _searched(self, items):
-        for i, item in enumerate(items):
-            yield i, replace(item, visits=item.visits + 1), self.examples[item.question.id]
 
     def _shared_stages(self, settings):
         """What this seed's rows `dr2` and `full-flow` have done exactly as this row would."""
@@ -183,10 +178,19 @@ class Study:
         size = fields.pop("size", len(self.items))
         settings = read_settings(fields, seed=int(seed))
 
+        examples = self.examples
+
+        class SharedSearch(Training):
+            """Takes each question's example from the pilot's search."""
+
+            def search(self, items, *_):
+                for i, item in enumerate(items):
+                    yield i, replace(item, visits=item.visits + 1), examples[item.question.id]
+
         def train():
             items = random.Random(0).sample(self.items, size)
             shared = self._shared_stages(settings) if settings.repairs else None
-            return self._train(settings, items, self._searched, shared)
+            return self._train(settings, items, SharedSearch, shared)
 
         state = self._kept(row, train)
         Learner(self.policy, settings).take(state.weights["model"])

@@ -1,7 +1,5 @@
 """Put a graph and a model, or no model, together to answer."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The public function that trains a model."""
 
-from __future__ import annotations
-
 import logging
 import time
 from collections.abc import Callable

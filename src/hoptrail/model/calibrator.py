@@ -1,7 +1,5 @@
 """The calibrator, which turns features of an answer into the probability that it is right."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -113,9 +113,7 @@ def read_model(path: Path) -> SavedModel:
     stored = FORMAT.open(path)
     with _reading(path):
         record, checksums = stored.read_json(_MODEL), file_checksums(path)
-        table = record["search"]
-    search = _search_settings(table, path)
-    with _reading(path):
+        search = SearchSettings.model_validate(record["search"])
         for name, checksum in record["checksums"].items():
             if checksums.get(name) != checksum:
                 raise ValueError(f"{name} has changed since it was saved")
@@ -174,20 +172,6 @@ def _trainable_policy(saved: SavedModel, device: str) -> TrainablePolicy:
         return saved_policy(saved.folder, saved.causal, saved.settings, chosen)
 
 
-def _search_settings(table: object, path: Path) -> SearchSettings:
-    with _reading(path):
-        try:
-            return SearchSettings.model_validate(table)
-        except ValidationError as error:
-            unknown = [e["loc"][0] for e in error.errors() if e["type"] == "extra_forbidden"]
-            if not unknown:
-                raise
-    raise InputError(
-        f"the model {path} has a setting that this hoptrail lacks: {unknown[0]}.\n"
-        "Upgrade hoptrail, or train the model again."
-    )
-
-
 def _write_profile(profile: Profile, folder: Path) -> None:
     (folder / _PROFILE).parent.mkdir()
     record = {
@@ -234,6 +218,11 @@ def _reading(path: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, KeyError, TypeError, AttributeError, HoptrailError) as error:
+        if isinstance(error, ValidationError) and error.errors()[0]["type"] == "extra_forbidden":
+            raise InputError(
+                f"the model {path} has a setting that this hoptrail lacks: "
+                f"{error.errors()[0]['loc'][0]}.\nUpgrade hoptrail, or train the model again."
+            ) from error
         cause = str(error).splitlines()[0].rstrip(".") if str(error) else type(error).__name__
         raise InputError(
             f"the model {path} is damaged: {cause}.\nTrain it again, or restore it from a copy."

@@ -1,7 +1,5 @@
 """Read the model folders of earlier releases. A migration changes no file."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

@@ -1,11 +1,9 @@
 """A model's profile: all that it knows of one graph, apart from its weights."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.schema import Schema
@@ -55,8 +53,12 @@ class SchemaSummary(NamedTuple):
     complete: bool = False
 
     @classmethod
-    def of(cls, schema: Schema) -> SchemaSummary:
-        """Summarise a graph's schema."""
+    def of(cls, schema: Schema) -> Self:
+        """Summarise a graph's schema.
+
+        Args:
+            schema: With or without a description laid over it; hidden relations and types count.
+        """
         typing = {*schema.type_relations, *schema.subclass_relations}
         relations = {
             part_name(id)
@@ -102,11 +104,8 @@ def profile_for(profile: Profile | None, graph: Graph, remedy: str = _RETRAIN) -
     if profile is None:
         return None
     if difference := schema_difference(profile.schema, graph.schema):
-        _log.warning(
-            "The model was trained on another graph (%s), so its profile is not used.\n%s",
-            difference,
-            remedy,
-        )
+        message = "The model was trained on another graph (%s), so its profile is not used.\n%s"
+        _log.warning(message, difference, remedy)
         return None
     if profile.description is not None:
         _compare_descriptions(profile.description, description_tables(graph))
@@ -134,9 +133,7 @@ def schema_difference(known: SchemaSummary, schema: Schema) -> str | None:
         size = min(len(known.relations), len(relations))
     shared = len(set(known.relations).intersection(relations))
     if size and shared <= size / 2:
-        return (
-            f"{shared} of its {len(known.relations)} relations are among the {len(relations)} here"
-        )
+        return f"{shared} of its {len(known.relations)} relations are among these {len(relations)}"
     if known.types and types and set(known.types).isdisjoint(types):
         return "none of its types is here"
     return None
@@ -163,16 +160,11 @@ def _compare_descriptions(trained: Mapping[str, Any], given: Mapping[str, Any]) 
         for key in sorted({*trained.get(table, ()), *given.get(table, ())})
         if trained.get(table, {}).get(key) != given.get(table, {}).get(key)
     ]
-    if changes:
-        _log.warning(
-            "The model was trained %s: see %s.\n%s train it again with --from.",
-            _how_described(bool(trained), bool(given)),
-            ", ".join(changes[:_CHANGES_SHOWN]) + ", ..." * (len(changes) > _CHANGES_SHOWN),
-            "Give its own with --description, or" if trained else "To teach it this one,",
-        )
-
-
-def _how_described(trained: bool, given: bool) -> str:
+    if not changes:
+        return
+    shown = ", ".join(changes[:_CHANGES_SHOWN]) + ", ..." * (len(changes) > _CHANGES_SHOWN)
+    how = "with another description" if given else "with a description, and this graph has none"
+    remedy = "Give its own with --description, or train it again with --from."
     if not trained:
-        return "without a description, and this graph has one"
-    return "with another description" if given else "with a description, and this graph has none"
+        how, remedy = "without this description", "To teach it those words, train it with --from."
+    _log.warning("The model was trained %s: see %s.\n%s", how, shown, remedy)

@@ -1,7 +1,5 @@
 """Word usage: which words came with which relations and kinds of step, in training questions."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from typing import assert_never

@@ -30,21 +30,42 @@ class ProcessGroup:
     size, rank, local_size = 1, 0, 1
 
     def gather(self, item: T) -> list[T]:
-        """Return each process's item, in order of rank."""
+        """Return each process's item, in order of rank.
+
+        Args:
+            item: This process's. It must be picklable.
+        """
         return [item]
 
     def add_gradients(self, weights: Sequence[Any], numbers: Sequence[float]) -> Sequence[float]:
-        """Sum the weights' gradients over the processes, in place, and return the numbers' sums."""
+        """Sum the weights' gradients over the processes, in place, and return the numbers' sums.
+
+        Args:
+            weights: The same torch parameters in every process, in one order.
+            numbers: Summed in the same exchange, such as a loss.
+        """
         return numbers
 
     def share(self, run: Callable[[Sequence[T]], Iterable[R]], jobs: Sequence[T]) -> list[R]:
-        """Return `run(jobs)`, which has one result a job, dealing the jobs out to the group."""
+        """Return `run(jobs)`, dealing the jobs out to the group.
+
+        Args:
+            run: Gives one result for each job that it is handed. It runs as a group of one.
+            jobs: The same in every process.
+        """
         with use_process_group(self._alone()):
             parts = self.gather(list(run(jobs[self.rank :: self.size])))
         return [parts[n % self.size][n // self.size] for n in range(len(jobs))]
 
     def run_on_main(self, work: Callable[[], R]) -> R:
-        """Do the work in the main process alone. All get its result, or its `HoptrailError`."""
+        """Do some work in the main process alone, and return its result in all.
+
+        Args:
+            work: It runs as a group of one.
+
+        Raises:
+            HoptrailError: The work raised it. Every process then does.
+        """
         if self.size == 1:
             return work()
         result = error = None

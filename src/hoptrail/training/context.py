@@ -1,7 +1,5 @@
 """What the stages of a training run share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -35,7 +33,6 @@ class Training:
         profile: That earlier model's, if it is of this graph.
         generator: Adds synthetic and self-labelled questions to each round.
         proxy: Searches in place of `answerer`, whose policy is too slow for that.
-        searched: Gives the results of a search that several runs share, in place of searching.
         initial: The weights that the policy came with.
     """
 
@@ -51,7 +48,6 @@ class Training:
     profile: Profile | None = None
     generator: QuestionGenerator | None = None
     proxy: Answerer | None = None
-    searched: Callable[[Sequence[TrainingQuestion]], Iterator[SearchResult]] | None = None
     initial: Weights = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -67,8 +63,6 @@ class Training:
         self, questions: Sequence[TrainingQuestion], trained: bool, seed: str, deadline: float
     ) -> Iterator[SearchResult]:
         """Search for the questions' plans, as `ExampleSearch.run` does."""
-        if self.searched:
-            return self.searched(questions)
         trained = trained or self.proxy is not None
         search = ExampleSearch(self.proxy or self.answerer, self.settings, trained, seed)
         return search.run(questions, deadline)

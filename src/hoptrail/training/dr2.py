@@ -3,8 +3,6 @@
 docs/training.md lists the stages beside the paper's sections, and the departures from it.
 """
 
-from __future__ import annotations
-
 import logging
 import math
 import random
@@ -101,12 +99,10 @@ class DefectRepair:
 
     def _collect(self) -> None:
         """Sample plans, and note those of another structure than the gold plan's (eq. 1)."""
-        settings, stages = self._settings, self._stages
+        answerer, settings, stages = self._training.answerer, self._settings, self._stages
         known = [i for i, item in enumerate(self._questions) if gold_plan(item)]
         items = [(self._questions[i].question, gold_plan(self._questions[i])) for i in known]
-        sampler = ErrorSampler(
-            self._training.answerer, settings.dr2, settings.seed, stages.deadline
-        )
+        sampler = ErrorSampler(answerer, settings.dr2, settings.seed, stages.deadline)
         notes = self._notes["findings"] = []
         for done, (i, found) in enumerate(sampler.run(items), 1):
             stages.report("collecting errors", done, len(items))

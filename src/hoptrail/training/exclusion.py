@@ -1,11 +1,8 @@
 """Choose the exclusion mode, which says what a model's Follow steps leave out."""
 
-from __future__ import annotations
-
 import random
 import time
 from collections.abc import Sequence
-from functools import partial
 
 from hoptrail.answering.answerer import Answerer
 from hoptrail.errors import InputError
@@ -26,10 +23,12 @@ def set_exclusion_mode(training: Training) -> None:
     """Give the answerer the mode of the settings, of the earlier profile, or that fits best."""
     settings, stages, items = training.settings, training.stages, training.questions
 
+    def job(batch: Sequence[Question]) -> list[dict[ExclusionMode, float]]:
+        return [_fit(training.answerer, q) for q in batch if time.monotonic() < stages.deadline]
+
     def choose() -> None:
         sample = random.Random(settings.seed).sample(items, min(len(items), _QUESTIONS))
         questions = [item.question for item in sample]
-        job = partial(_fit_batch, training.answerer, stages.deadline)
         fits = [fit for batch in parallel_map(job, batches(questions, 10)) for fit in batch if fit]
         stages.state.exclusion = max(_MODES, key=lambda mode: round(sum(f[mode] for f in fits), 6))
 
@@ -42,12 +41,6 @@ def set_exclusion_mode(training: Training) -> None:
     else:
         stages.run("choosing what to exclude", _TIME_SHARE, choose)
     training.answerer.habit = stages.state.exclusion
-
-
-def _fit_batch(
-    answerer: Answerer, deadline: float, questions: Sequence[Question]
-) -> list[dict[ExclusionMode, float]]:
-    return [_fit(answerer, question) for question in questions if time.monotonic() < deadline]
 
 
 def _fit(answerer: Answerer, question: Question) -> dict[ExclusionMode, float]:

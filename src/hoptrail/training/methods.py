@@ -3,8 +3,6 @@
 The stages' names and the models' names are stored in a run's state, so they must not change.
 """
 
-from __future__ import annotations
-
 import copy
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Make the profile of a finished run: count its words, calibrate it, and keep its examples."""
 
-from __future__ import annotations
-
 import copy
 import logging
 from collections import Counter
@@ -34,9 +32,8 @@ def build_profile(training: Training, dataset: Dataset, generator: QuestionGener
         if item.visits:
             plan = item.plans[0] if item.f1 >= LEAST_GOLD_F1 else None
             count_words(usage, answerer.grammar, item.question, plan)
-            examples[question_key(item.question)] = StoredExample(
-                item.question, item.plans, item.f1
-            )
+            example = StoredExample(item.question, item.plans, item.f1)
+            examples[question_key(item.question)] = example
     for item in generator.pooled():  # a sample of synthetic questions, for a later run to rehearse
         example = StoredExample(item.question, (item.gold or (),), 1.0)
         examples.setdefault(question_key(item.question), example)

@@ -1,7 +1,5 @@
 """What a long run tells its caller, as it goes and at its end."""
 
-from __future__ import annotations
-
 import typing
 from dataclasses import dataclass
 from pathlib import Path

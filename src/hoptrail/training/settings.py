@@ -1,14 +1,12 @@
 """The settings of a training run, and the file that changes them."""
 
-from __future__ import annotations
-
 import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, AliasGenerator, BaseModel, ConfigDict, Field, ValidationError
 
 from hoptrail.diagnosis.settings import DiagnosisSettings
 from hoptrail.errors import InputError
@@ -21,20 +19,28 @@ _HERE = Path(__file__).parent
 PRESETS = tuple(sorted(path.stem for path in (_HERE / "presets").glob("*.toml")))
 
 _OBJECTIVES: dict[str, Objective] = {"sft": "sft", "dr2": "sft", "dpo": "dpo"}
+_OLD_NAMES = {
+    "encoder_search": ["scout"],
+    "no_topics_share": ["linked_share"],
+    "empty_answer_share": ["emptied_share"],
+}
+_NAMES = AliasGenerator(validation_alias=lambda new: AliasChoices(new, *_OLD_NAMES.get(new, ())))
 
 
 class Settings(BaseModel):
     """The settings of a run. docs/settings.md describes each, and the defaults suit two cores.
 
-    Files and interrupted runs hold these names. So a renamed setting keeps its old name as an
-    alias, and a new one has a default that changes nothing.
+    Files and interrupted runs hold these names. So a renamed setting keeps its old name in
+    `_OLD_NAMES`, and a new one has a default that changes nothing.
 
     Attributes:
         search: The `[search]` table, which the model keeps and answers with.
         dr2: The `[dr2]` table.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, alias_generator=_NAMES
+    )
 
     method: Literal["auto", "sft", "dpo", "fdport", "dr2", "fdport+dr2"] = "auto"
     backbone: str = "sentence-transformers/all-MiniLM-L6-v2"
@@ -50,24 +56,15 @@ class Settings(BaseModel):
     synthetic: Annotated[int, Field(ge=0)] | Literal["auto"] = "auto"
     self_training: int = Field(default=1500, ge=0)
     dev_questions: int = Field(default=1000, ge=1)
-    encoder_search: bool | Literal["auto"] = Field(
-        default="auto", validation_alias=AliasChoices("encoder_search", "scout")
-    )
+    encoder_search: bool | Literal["auto"] = "auto"
     guided_width: int = Field(default=4, ge=0)
     training_beam: int = Field(default=5, ge=1)
     trees: int = Field(default=1, ge=1)
     simulations: int = Field(default=6, ge=0)
     paths: int = Field(default=5, ge=1)
     ranked_plans: int = Field(default=30, ge=1)
-    no_topics_share: float = Field(
-        default=0.3, ge=0, le=1, validation_alias=AliasChoices("no_topics_share", "linked_share")
-    )
-    empty_answer_share: float = Field(
-        default=0.15,
-        ge=0,
-        le=1,
-        validation_alias=AliasChoices("empty_answer_share", "emptied_share"),
-    )
+    no_topics_share: float = Field(default=0.3, ge=0, le=1)
+    empty_answer_share: float = Field(default=0.15, ge=0, le=1)
 
     flow: Literal["subtrajectory", "adjacent"] = "subtrajectory"
     flow_weight: float = Field(default=0.02, ge=0)

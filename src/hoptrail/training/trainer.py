@@ -1,7 +1,5 @@
 """A whole training run: from questions to a saved model."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
@@ -79,15 +77,13 @@ def train_model(run: Run, on_progress: Callable[[Progress], None]) -> TrainingRe
     dataset = prepare_dataset(run.graph, run.questions, run.dev, profile, run.settings)
     training, generator = _set_up(run, dataset, profile, on_progress)
     run_method(training, run.device)
-    stages, settings = training.stages, training.settings
+    stages, policy, settings = training.stages, training.policy, training.settings
     if not stages.state.models["model"].rounds and "repaired" not in stages.state.weights:
         stages.finish()
         raise _failure(training, generator)
 
     profile = build_profile(training, dataset, generator)
-    model = Model(
-        training.policy, settings.search, settings.model_dump(exclude={"search"}), profile
-    )
+    model = Model(policy, settings.search, settings.model_dump(exclude={"search"}), profile)
     failures, progress = unsolved(dataset.given), stages.state.models["model"]
     process_group().run_on_main(lambda: save_model(model, run.out, map(asdict, failures)))
     stages.finish()

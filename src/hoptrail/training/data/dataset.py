@@ -1,7 +1,5 @@
 """Decide what a run learns from and is evaluated on, given whatever the user has."""
 
-from __future__ import annotations
-
 import logging
 import random
 from collections.abc import Sequence
@@ -157,11 +155,8 @@ def _hold_out(
 ) -> tuple[list[Question], list[Question]]:
     """Return training and development questions. With too few to spare any, all serve as both."""
     if len(questions) < _MIN_TO_SPLIT:
-        _log.warning(
-            "With fewer than %d questions none is held out, so the development F1 is measured on "
-            "the training questions.",
-            _MIN_TO_SPLIT,
-        )
+        message = "With fewer than %d questions none is held out, so F1 is on the training set."
+        _log.warning(message, _MIN_TO_SPLIT)
         return questions, questions
     enough = min(MIN_HELD_OUT, len(questions) // 5)
     count = min(max(round(_DEV_SHARE * len(questions)), enough), settings.dev_questions)

@@ -1,35 +1,39 @@
 """The questions that a run makes for itself: synthetic ones, and self-labelled ones."""
 
-from __future__ import annotations
-
 import copy
 import logging
 import random
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from hoptrail.answering.answerer import Answerer
 from hoptrail.answering.confidence.assessment import Assessor
+from hoptrail.answering.ranking import Candidate
 from hoptrail.diagnosis.teachers.protocol import Teacher
+from hoptrail.evaluation.evaluator import Evaluator
 from hoptrail.model.calibrator import Calibrator
 from hoptrail.model.usage import WordUsage, count_words
+from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.records import plan_from_json, plan_to_json
+from hoptrail.plans.structure import structure
 from hoptrail.policy.encoder.policy import EncoderPolicy
 from hoptrail.policy.loading import untrained_policy
 from hoptrail.processes.group import process_group
 from hoptrail.questions.files import question_from_json, question_to_json
 from hoptrail.questions.record import Question
+from hoptrail.search.tree import Tree
 from hoptrail.synthesis.paraphrases import paraphrase
-from hoptrail.synthesis.synthesiser import Synthesiser, SyntheticQuestion
+from hoptrail.synthesis.plan_sampling import MAX_ANSWERS
+from hoptrail.synthesis.synthesiser import Synthesiser, SyntheticQuestion, plan_answers
 from hoptrail.synthesis.wording.thesaurus import Thesaurus
 from hoptrail.training.data.questions import TrainingQuestion
-from hoptrail.training.data.self_training import self_labelled
 from hoptrail.training.settings import Settings
 
 _PARAPHRASED = 0.25  # of the synthetic questions, where there is a teacher
+_MIN_PROBABILITY, _KEPT = 0.6, 0.7  # of a self-labelled plan; and of each structure's questions
 
 _log = logging.getLogger("hoptrail")
 
@@ -60,7 +64,7 @@ class QuestionGenerator:
     @cached_property
     def _synthesiser(self) -> Synthesiser:
         policy = self.answerer.policy
-        if not isinstance(policy, EncoderPolicy):
+        if not isinstance(policy, EncoderPolicy):  # the thesaurus needs an encoder
             policy = untrained_policy(Settings().model_dump(), "cpu")
         assert isinstance(policy, EncoderPolicy)
         ranks, phrases = policy.tokenizer.get_vocab(), policy.phrases
@@ -88,9 +92,8 @@ class QuestionGenerator:
         if name not in pools:
             made = self._make(count, f"{self.settings.seed}/{name}", seconds)
             pools[name] = [[question_to_json(x.question), plan_to_json(x.plan)] for x in made]
-        return _with_gold(
-            [SyntheticQuestion(question_from_json(q), plan_from_json(p)) for q, p in pools[name]]
-        )
+        pool = ((question_from_json(q), plan_from_json(plan)) for q, plan in pools[name])
+        return [TrainingQuestion(question, plan, generated=True) for question, plan in pool]
 
     def pooled(self) -> list[TrainingQuestion]:
         """Return the questions of every pool so far."""
@@ -117,13 +120,40 @@ class QuestionGenerator:
         if self.unlabelled and trained:
             count = min(len(self.unlabelled), round(share * self.settings.self_training))
             asked = random.Random(seed).sample(self.unlabelled, count)
-            sure = self_labelled(self._labeller(), asked, time.monotonic() + seconds / 3)
+            sure = _self_labelled(self._labeller(), asked, time.monotonic() + seconds / 3)
             _log.info("sure enough of %d of %d unlabelled questions", len(sure), len(asked))
             made += sure
         for question, plan, noise in made:
             count_words(self.usage, self.answerer.grammar, question, plan, noise)
-        return _with_gold(made)
+        return [TrainingQuestion(item.question, item.plan, generated=True) for item in made]
 
 
-def _with_gold(made: Sequence[SyntheticQuestion]) -> list[TrainingQuestion]:
-    return [TrainingQuestion(item.question, item.plan, generated=True) for item in made]
+def _self_labelled(
+    answerer: Answerer, questions: Sequence[Question], deadline: float
+) -> list[SyntheticQuestion]:
+    """Return the surest questions of each structure, with the model's answers and plans.
+
+    One threshold for all structures would keep only the easy ones.
+    """
+
+    def label(
+        question: Question, space: PlanSpace, _: Tree, ranked: Sequence[Candidate]
+    ) -> tuple[float, SyntheticQuestion] | None:
+        if not ranked or ranked[0].probability < _MIN_PROBABILITY:
+            return None
+        state = ranked[0].state
+        members = state.result.members if state.result else None
+        too_many = members and members.size > MAX_ANSWERS
+        if state.is_empty or space.topics - state.topics or too_many:
+            return None
+        labelled = replace(question, answers=plan_answers(space.graph, state))
+        return float(ranked[0].probability), SyntheticQuestion(labelled, state.plan)
+
+    groups: dict[str, list[tuple[float, SyntheticQuestion]]] = {}
+    unscored = [replace(question, answers=()) for question in questions]
+    for outcome in Evaluator(answerer, deadline=deadline, observe=label).run(unscored):
+        if outcome.observed is not None:
+            key = structure(answerer.grammar, outcome.observed[1].plan)
+            groups.setdefault(key, []).append(outcome.observed)
+    surest = (sorted(group, key=lambda entry: -entry[0]) for group in groups.values())
+    return [made for group in surest for _, made in group[: round(_KEPT * len(group))]]

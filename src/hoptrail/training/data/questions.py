@@ -1,7 +1,5 @@
 """Training questions, and the gold plans that their queries give."""
 
-from __future__ import annotations
-
 import logging
 from collections import Counter
 from collections.abc import Sequence

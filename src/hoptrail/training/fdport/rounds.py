@@ -3,8 +3,6 @@
 SFT and DPO, the paper's baselines, are the same rounds with another objective.
 """
 
-from __future__ import annotations
-
 import logging
 import math
 import random

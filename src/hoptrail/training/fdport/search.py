@@ -3,8 +3,6 @@
 The policy's beam and a search guided by the answers seed each tree. `search.mcts` then grows it.
 """
 
-from __future__ import annotations
-
 import copy
 import random
 import time
@@ -76,10 +74,8 @@ class ExampleSearch:
         for (position, space, rng), scorer in zip(asked, scorers, strict=True):
             if time.monotonic() < deadline:
                 item = items[position]
-                tree = Tree(
-                    space, scorer if item.generated else self._answerer.blend(space, scorer)
-                )
-                yield position, *self._search(item, space, tree, rng)
+                blended = scorer if item.generated else self._answerer.blend(space, scorer)
+                yield position, *self._search(item, space, Tree(space, blended), rng)
 
     def _space(self, item: TrainingQuestion, rng: random.Random) -> PlanSpace:
         """Return a question's plan space. Some lose their topics, to teach choosing a start."""

@@ -1,7 +1,5 @@
 """Turn one question's search tree into a training example."""
 
-from __future__ import annotations
-
 import math
 import random
 from collections.abc import Mapping, Sequence
@@ -18,9 +16,9 @@ from hoptrail.policy.trainable import Recorded, RecordingScorer
 from hoptrail.search.guided import log_posterior
 from hoptrail.search.mcts import Statistics
 from hoptrail.search.tree import Branch, Tree, with_ancestors
-from hoptrail.training.objectives.losses import NEVER
 from hoptrail.training.settings import Settings
 
+NEVER = -1e4  # a logarithm that stands for zero
 Q_FLOOR = 0.01
 
 _MIN_F1_SHARE = 0.85  # of the favourite's F1, where that is not exact
@@ -138,15 +136,15 @@ def _example(
     inner = tree.scorer.inner if isinstance(tree.scorer, SimilarityScorer) else tree.scorer
     scorer = cast("RecordingScorer", inner)
     return TrainingExample(
-        scorer.record([branch.state for branch in states], normalised, rng),
-        1.0,
-        np.log(_floats([max(q.get(branch, 0.0), Q_FLOOR) for branch in states])),
-        paths,
-        _floats([weights.get(plan, NEVER) for plan in walked]),
-        np.array([(numbers[a], numbers[b]) for a, b in pairs], np.int64).reshape(-1, 2),
-        np.array([numbers[plan] for plan in ranked]),
-        _floats([weights.get(plan, NEVER) for plan in ranked]),
-        _floats([0.0] * len(ranked)),
+        record=scorer.record([branch.state for branch in states], normalised, rng),
+        importance=1.0,
+        log_q=np.log(_floats([max(q.get(branch, 0.0), Q_FLOOR) for branch in states])),
+        paths=paths,
+        path_weights=_floats([weights.get(plan, NEVER) for plan in walked]),
+        pairs=np.array([(numbers[a], numbers[b]) for a, b in pairs], np.int64).reshape(-1, 2),
+        ranked=np.array([numbers[plan] for plan in ranked]),
+        ranked_weights=_floats([weights.get(plan, NEVER) for plan in ranked]),
+        ranked_hints=_floats([0.0] * len(ranked)),
     )
 
 

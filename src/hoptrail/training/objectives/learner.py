@@ -1,11 +1,8 @@
 """The update half of a round: from examples to new weights."""
 
-from __future__ import annotations
-
 import random
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 
 import torch
@@ -14,8 +11,8 @@ from torch import Tensor
 from hoptrail.policy.trainable import TrainablePolicy
 from hoptrail.processes.group import process_group
 from hoptrail.search.workers import batches
-from hoptrail.training.objectives.batch import batch_loss
 from hoptrail.training.objectives.examples import TrainingExample
+from hoptrail.training.objectives.losses import batch_loss
 from hoptrail.training.settings import Objective, Settings
 
 _WARM_UP = 20
@@ -92,13 +89,16 @@ class Learner:
             references = self._references(first, (deadline + 3 * time.monotonic()) / 4)
             work = [kept for b in work if (kept := [e for e in b if id(e) in references])]
         losses = []
-        with self._updating():
+        self._set_updating(True)
+        try:
             for batch in work:
                 loss, late = self._step(batch, objective, references, deadline)
                 losses.append(loss)
                 report(len(losses), len(work))
                 if late:
                     break
+        finally:
+            self._set_updating(False)
         return fmean(losses)
 
     @torch.no_grad()
@@ -115,17 +115,6 @@ class Learner:
 
         scored = zip(work, process_group().share(lambda own: map(score, own), work), strict=True)
         return {id(e): s for batch, scores in scored for e, s in zip(batch, scores, strict=False)}
-
-    @contextmanager
-    def _updating(self) -> Iterator[None]:
-        """Within this the policy holds the raw weights, and outside it their average."""
-        self._swap()
-        self._policy.network.train()
-        try:
-            yield
-        finally:
-            self._policy.network.eval()
-            self._swap()
 
     def _step(
         self,
@@ -186,6 +175,8 @@ class Learner:
                     optimizer["state"].setdefault(number, {})[moment] = tensor.clone()
         self._optimizer.load_state_dict(optimizer)
 
-    def _swap(self) -> None:
+    def _set_updating(self, updating: bool) -> None:
+        """Swap the policy's weights: it holds the raw ones to update, and otherwise the average."""
+        self._policy.network.train(updating)
         for name, weight in self.weights.items():
             weight.data, self._swapped_out[name] = self._swapped_out[name], weight.data

@@ -3,8 +3,6 @@
 The fields of these classes are the stored keys: renaming one takes a migration.
 """
 
-from __future__ import annotations
-
 import glob
 import json
 import logging
@@ -30,6 +28,7 @@ from hoptrail.training.run.identity import RunIdentity
 Weights = dict[str, Tensor]
 
 _STATE, _TENSORS = "state.json", "state.safetensors"
+_KEPT = "This run starts afresh. That state is kept until you resume its run, or delete it."
 _log = logging.getLogger("hoptrail")
 
 
@@ -141,12 +140,7 @@ class Checkpoint:
                     "Delete that folder to start afresh."
                 ) from error
         for path, differences in others.items():
-            _log.warning(
-                "%s is from another run: %s.\nThis one starts afresh. That folder is kept, so that "
-                "its own command still resumes; delete it if you have no use for it.",
-                path,
-                "; ".join(differences),
-            )
+            _log.warning("%s is from another run: %s.\n%s", path, "; ".join(differences), _KEPT)
         if first in others:
             self.path = next(p for n in count(2) if not (p := Path(f"{first}-{n}")).exists())
         return None

@@ -1,7 +1,5 @@
 """Join the processes that `accelerate launch` started."""
 
-from __future__ import annotations
-
 import logging
 import os
 from collections.abc import Iterator, Sequence
@@ -76,9 +74,8 @@ def join_launch(device: str) -> Iterator[str]:
             f"several processes cannot share the device {device!r}.\n"
             "Leave out --device, and each takes a GPU of its own."
         )
-    group = DistributedGroup(
-        device == "cpu" or (device == "auto" and not torch.cuda.is_available())
-    )
+    cpu = device == "cpu" or (device == "auto" and not torch.cuda.is_available())
+    group = DistributedGroup(cpu)
     log = logging.getLogger("hoptrail")
     level = log.level
     log.setLevel(logging.ERROR if group.rank else level)

@@ -1,7 +1,5 @@
 """What a run must share with an interrupted one in order to resume it."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """A run's clock and its stages. What a stage finishes is saved, and is not done again."""
 
-from __future__ import annotations
-
 import logging
 import time
 from collections.abc import Callable
