@@ -12,10 +12,9 @@ from endpoint.mock import Mock
 import hoptrail
 from hoptrail import transport
 from hoptrail.answering.trail import answers_of
-from hoptrail.endpoint import opening
 from hoptrail.endpoint.client import patterns
 from hoptrail.endpoint.client.connection import EndpointError
-from hoptrail.endpoint.client.results import UnreadableError, read_csv
+from hoptrail.endpoint.client.keys import UnreadableError, read_csv
 from hoptrail.endpoint.queries import sets, traversal
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.graph.protocol import Order
@@ -279,7 +278,7 @@ def test_nodes_beyond_the_name_cap_still_have_names(mock):
 
 @pytest.mark.parametrize("quick", [True, False])
 def test_a_survey_is_kept_and_only_a_quick_one_is_repeated(mock, monkeypatch, caplog, quick):
-    monkeypatch.setattr(opening, "QUICK_SURVEY", 1e9 * quick)
+    monkeypatch.setattr("hoptrail.endpoint.graph.QUICK_SURVEY", 1e9 * quick)
     connect(mock)
     assert connect(mock).connection.queries == 2
     mock.store.update(f'PREFIX : <{NS}> INSERT DATA {{ :s30 :home :Port ; :name "Newcomer" }}')
@@ -301,7 +300,7 @@ def test_ever_new_sets_of_the_same_terms_soon_need_no_query_if_their_triples_can
     mock, monkeypatch, most
 ):
     connect(mock)
-    monkeypatch.setattr(patterns, "TABLE_ROWS", 5)
+    monkeypatch.setattr(patterns, "CHUNK", 5)
     monkeypatch.setattr(traversal, "LIGHT", 12)
     graph, asked = connect(mock, most_members=most), []
     for n in range(10):

@@ -38,7 +38,7 @@ def graph(request, harbour_url, monkeypatch):
     if by_patterns:
         hoptrail.open_graph(url)
         monkeypatch.setattr(sets, "LISTED", 10)
-        monkeypatch.setattr(patterns, "TABLE_ROWS", 5)
+        monkeypatch.setattr(patterns, "CHUNK", 5)
         monkeypatch.setattr(traversal, "LIGHT", 12)
     return hoptrail.open_graph(url)
 

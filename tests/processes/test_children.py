@@ -20,7 +20,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="children are fo
 # It has no `if __name__` guard, so a child that imported it again would print twice.
 SCRIPT = """
 import socket, sys, time
-from hoptrail.processes.fork_server import ForkServer
+from hoptrail.processes.forking import ForkServer
 from hoptrail.processes.parallel import fork_map, fork_stage
 
 print("imported")

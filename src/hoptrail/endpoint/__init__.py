@@ -4,6 +4,6 @@
 `queries` computes sets and hops with as few queries as it can, for `graph.EndpointGraph`.
 """
 
-from hoptrail.endpoint.opening import open_endpoint
+from hoptrail.endpoint.graph import open_endpoint
 
 __all__ = ["open_endpoint"]

@@ -8,8 +8,7 @@ from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from hoptrail.processes.cores import usable_cores
-from hoptrail.processes.forking import can_fork
+from hoptrail.processes.forking import can_fork, usable_cores
 from hoptrail.processes.group import process_group
 from hoptrail.processes.parallel import fork_map
 

@@ -64,12 +64,8 @@ class Access:
 
 def error_response(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
     """Make the JSON reply for an error."""
-    return Response(
-        json.dumps({"detail": detail}),
-        status,
-        {**_STATUS_HEADERS.get(status, {}), **(headers or {})},
-        "application/json",
-    )
+    headers = {**_STATUS_HEADERS.get(status, {}), **(headers or {})}
+    return Response(json.dumps({"detail": detail}), status, headers, "application/json")
 
 
 def host_name(authority: str) -> str | None:
@@ -112,9 +108,8 @@ class Guard:
             self._check_token(headers, scope["path"])
             unread = [await _whole_body(headers, receive)]
         except RequestError as rejected:
-            return await error_response(rejected.status, rejected.detail)(
-                scope, receive, send_with_headers
-            )
+            response = error_response(rejected.status, rejected.detail)
+            return await response(scope, receive, send_with_headers)
 
         async def receive_again() -> Message:
             return unread.pop() if unread else await receive()

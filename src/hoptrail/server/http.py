@@ -126,9 +126,8 @@ async def _handle_error(_: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         return error_response(422, _validation_message(error))
     if isinstance(error, HTTPException):
-        return error_response(
-            *_FRAMEWORK_ERRORS.get(error.status_code, (error.status_code, FAILED)), error.headers
-        )
+        status, detail = _FRAMEWORK_ERRORS.get(error.status_code, (error.status_code, FAILED))
+        return error_response(status, detail, error.headers)
     return error_response(500, FAILED)
 
 

@@ -36,9 +36,7 @@ class Jobs:
         summary, import_warnings = info(self._graph), getattr(self._graph, "warnings", ())
         self.summary = summary | {
             # An import's warnings name files, which clients must not see.
-            "warnings": [
-                warning for warning in summary["warnings"] if warning not in import_warnings
-            ],
+            "warnings": [text for text in summary["warnings"] if text not in import_warnings],
             "relation_words": {r.id: r.words for r in self._graph.schema.relations.values()},
             "examples": self._engine.examples(),
             "trained": model is not None,
@@ -80,13 +78,9 @@ class Jobs:
         """Return the name and description of each id that is a node's."""
         graph = self._graph
         held = graph.members(graph.select(map(Node, ids)), len(ids)).items if ids else []
-        return {
-            "nodes": {
-                node.id: {"name": graph.name(node), "description": graph.describe(node)}
-                for node in held
-                if isinstance(node, Node)
-            }
-        }
+        nodes = (node for node in held if isinstance(node, Node))
+        found = {n.id: {"name": graph.name(n), "description": graph.describe(n)} for n in nodes}
+        return {"nodes": found}
 
     def correction(self, question: str, **fields: Any) -> dict[str, Any]:
         """Make a correction's record. The server saves it, so no time limit cuts a write short."""

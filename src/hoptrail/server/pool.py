@@ -16,9 +16,7 @@ from functools import partial
 from typing import Any
 
 from hoptrail.errors import InputError
-from hoptrail.processes.cores import usable_cores
-from hoptrail.processes.fork_server import ForkServer
-from hoptrail.processes.forking import can_fork
+from hoptrail.processes.forking import ForkServer, can_fork, usable_cores
 from hoptrail.processes.time_limit import run_or_die
 
 SECONDS, QUEUE = 30.0, 64

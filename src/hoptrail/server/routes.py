@@ -26,23 +26,24 @@ _STATUS = re.compile(rb'"status":"(\w+)"')
 _log = logging.getLogger("hoptrail")
 
 
+_MEANINGS = {
+    401: "The token is missing or wrong",
+    403: "Another site, or not allowed",
+    408: "The body came too slowly",
+    413: "The body is too large",
+    422: "The request cannot be used as it is",
+    500: "The server failed",
+    503: "The server is busy; see Retry-After",
+    504: "The time limit was reached",
+}
+
+
 def _problems(meanings: dict[int, str]) -> dict[int | str, dict[str, Any]]:
     return {code: {"model": schemas.Problem, "description": why} for code, why in meanings.items()}
 
 
-_ACCESS_ERRORS = _problems(
-    {401: "The token is missing or wrong", 403: "Another site, or not allowed"}
-)
-_JOB_ERRORS = _ACCESS_ERRORS | _problems(
-    {
-        408: "The body came too slowly",
-        413: "The body is too large",
-        422: "The request cannot be used as it is",
-        500: "The server failed",
-        503: "The server is busy; see Retry-After",
-        504: "The time limit was reached",
-    }
-)
+_JOB_ERRORS = _problems(_MEANINGS)
+_ACCESS_ERRORS: dict[int | str, Any] = {code: _JOB_ERRORS[code] for code in (401, 403)}
 
 
 def _json(text: bytes) -> Response:

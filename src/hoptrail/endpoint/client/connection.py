@@ -13,7 +13,7 @@ import httpx
 
 from hoptrail import transport
 from hoptrail.description.endpoint_options import EndpointOptions
-from hoptrail.endpoint.client.results import Row, UnreadableError, read_csv, read_json
+from hoptrail.endpoint.client.keys import Row, UnreadableError, read_csv, read_json
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.ingest.files.formats import GRAPH_SUFFIXES, format_suffix
 

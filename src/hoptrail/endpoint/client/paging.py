@@ -7,8 +7,8 @@ import math
 from collections.abc import Callable
 
 from hoptrail.endpoint.client.connection import TEST_DOUBLE, Connection, EndpointError
+from hoptrail.endpoint.client.keys import DETAILS, Row, to_int
 from hoptrail.endpoint.client.patterns import PatternWriter
-from hoptrail.endpoint.client.results import DETAILS, Row, to_int
 
 _FIRST_PROBE = 1000
 

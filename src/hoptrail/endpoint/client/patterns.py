@@ -10,7 +10,7 @@ from itertools import count, groupby, islice
 from operator import itemgetter
 from typing import Literal
 
-from hoptrail.endpoint.client.results import Key
+from hoptrail.endpoint.client.keys import Key
 from hoptrail.graph import terms
 from hoptrail.graph.iris import PREFIX, XSD, is_valid, quote_text
 from hoptrail.graph.values import parse_value
@@ -19,7 +19,7 @@ from hoptrail.store.layout import literal_from_key
 Operator = Literal["and", "or", "but not"]
 
 # Virtuoso refuses a table of over 4,094 rows, and takes time by the square of its length.
-TABLE_ROWS = 360
+CHUNK = 360  # the most terms in one VALUES table
 
 _MARKS: dict[Operator, str] = {"and": "= 3", "or": "> 0", "but not": "= 1"}
 _LANGUAGE = re.compile(r"[a-z]+(-[a-z0-9]+)*", re.IGNORECASE | re.ASCII)
@@ -147,14 +147,14 @@ class PatternWriter:
 
     def can_list(self, keys: Collection[Key]) -> bool:
         """Return whether some terms fit into one VALUES table."""
-        few = 0 < len(keys) <= TABLE_ROWS and all(map(self.can_name, keys))
+        few = 0 < len(keys) <= CHUNK and all(map(self.can_name, keys))
         return few and len({*map(self._encoding, keys)}) == 1
 
     def chunks(self, keys: Iterable[Key]) -> Iterator[list[Key]]:
         """Split the terms that can be named into chunks, each of which fits into a VALUES table."""
         marked = sorted((self._encoding(key), key) for key in keys if self.can_name(key))
         for _, alike in groupby(marked, itemgetter(0)):
-            while chunk := [key for _, key in islice(alike, TABLE_ROWS)]:
+            while chunk := [key for _, key in islice(alike, CHUNK)]:
                 yield chunk
 
     def table(self, variables: str, keys: Sequence[Key], *columns: Sequence[int]) -> str:
@@ -210,9 +210,8 @@ class PatternWriter:
         if "$" in self._encoding(key):
             return [text]
         if literal.language:
-            return [
-                f"{text}@{literal.language if _LANGUAGE.fullmatch(literal.language) else 'und'}"
-            ]
+            language = literal.language if _LANGUAGE.fullmatch(literal.language) else "und"
+            return [f"{text}@{language}"]
         if not literal.datatype:  # Virtuoso holds these as two terms
             return [text, f"{text}^^<{XSD}string>"] if self._virtuoso else [text]
         if self._virtuoso and literal.datatype == XSD + "double":

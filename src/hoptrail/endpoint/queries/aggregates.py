@@ -7,8 +7,8 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from hoptrail.endpoint.client.connection import EndpointError
+from hoptrail.endpoint.client.keys import Key, to_int
 from hoptrail.endpoint.client.patterns import iri, triple
-from hoptrail.endpoint.client.results import Key, to_int
 from hoptrail.endpoint.queries.sets import RemoteSet, Sets
 from hoptrail.endpoint.queries.traversal import Traversal
 from hoptrail.graph.protocol import Order

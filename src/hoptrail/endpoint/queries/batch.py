@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
+from hoptrail.endpoint.client.keys import Key, Row, to_int
 from hoptrail.endpoint.client.paging import Pager
 from hoptrail.endpoint.client.patterns import Among, Pattern, iri, triple
-from hoptrail.endpoint.client.results import Key, Row, to_int
 from hoptrail.endpoint.survey.stored import Survey
 from hoptrail.graph.protocol import Order
 
 Counts = dict[int, int]  # triples by slot
-Ends = dict[Key, tuple[Key, ...]]  # the garbage collector passes over tuples of strings
+_Take = Callable[[list[Key], list[Row]], None]  # caches the rows for a chunk of terms
 
 COUNTING = -1
 FEW_ENDS = 8  # a side always comes with the ends of its slots that have at most this many
@@ -31,7 +31,7 @@ class ReplyCache:
 
     Attributes:
         sides: The counts of each term's forward side, and those of its backward side.
-        ends: By slot, where it leads from each term.
+        ends: By slot, where it leads from each term. The garbage collector skips tuples of strings.
         degrees: How many triples hold each term.
         ranks: By order, each term's sort key, or None if it has no value.
         walked: By slot, how many triples the server has walked for whole sets, which leaves nothing
@@ -42,7 +42,7 @@ class ReplyCache:
     """
 
     sides: tuple[dict[Key, Counts], ...] = field(default_factory=lambda: ({}, {}))
-    ends: dict[int, Ends] = field(default_factory=lambda: defaultdict(dict))
+    ends: dict[int, dict[Key, tuple[Key, ...]]] = field(default_factory=lambda: defaultdict(dict))
     degrees: dict[Key, int] = field(default_factory=dict)
     ranks: dict[Order, dict[Key, float | None]] = field(default_factory=dict)
     walked: Counter[int] = field(default_factory=Counter)
@@ -166,19 +166,12 @@ class RequestBatch:
                 part.take(rows)
         return self.run() if any(self._sides) else self.cache
 
-    def queue_each(
-        self,
-        keys: Iterable[Key],
-        select: Callable[[str], str],
-        take: Callable[[list[Key], list[Row]], None],
-    ) -> None:
+    def queue_each(self, keys: Iterable[Key], select: Callable[[str], str], take: _Take) -> None:
         """Queue a subquery for each chunk of terms. `select` gets them as ?x, numbered by ?i."""
         for chunk in self._writer.chunks(keys):
             self._add_chunk(select(self._writer.table("?x ?i", chunk)), chunk, take)
 
-    def _add_chunk(
-        self, select: str, chunk: list[Key], take: Callable[[list[Key], list[Row]], None]
-    ) -> None:
+    def _add_chunk(self, select: str, chunk: list[Key], take: _Take) -> None:
         def weigh_and_take(rows: list[Row]) -> None:
             self.cache.term_weight += len(chunk) + len(rows)
             take(chunk, rows)

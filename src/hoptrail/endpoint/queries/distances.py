@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, repeat
 
-from hoptrail.endpoint.client.results import Key
+from hoptrail.endpoint.client.keys import Key
 from hoptrail.endpoint.queries.sets import Sets, as_set
 from hoptrail.endpoint.queries.traversal import Traversal, spaced_sample
 from hoptrail.graph.protocol import Handle
@@ -33,9 +33,7 @@ class EndpointDistances:
         self._distances = dict.fromkeys(frontier, 0)
         for distance, budget in enumerate(_EDGES_PER_HOP, 1):
             groups = self._groups(spaced_sample(sorted(frontier), _FRONTIER), budget)
-            frontier = (
-                frozenset[Key]().union(*(ends for _, ends in groups)).difference(self._distances)
-            )
+            frontier = frozenset(e for _, ends in groups for e in ends if e not in self._distances)
             self._distances.update(dict.fromkeys(frontier, distance))
 
     def distance(self, handle: Handle) -> int:

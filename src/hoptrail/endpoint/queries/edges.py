@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from itertools import islice
 
 from hoptrail.endpoint.client import patterns
+from hoptrail.endpoint.client.keys import Key
 from hoptrail.endpoint.client.patterns import Combined, Pattern, Reached
-from hoptrail.endpoint.client.results import Key
 from hoptrail.endpoint.queries.batch import FEW_ENDS, RequestBatch
 from hoptrail.endpoint.queries.sets import RemoteSet, Sets
 from hoptrail.endpoint.queries.traversal import Traversal, spaced_sample
@@ -41,15 +41,10 @@ class Edges:
             return sets.of((), members, ends)
         if hop.repeat or members.keys is None or not sets.is_small(ends):
             return None
-        if (
-            members.size > patterns.TABLE_ROWS
-            and ends.size == 1
-            and self._is_known(ends, hop.reverse())
-        ):
+        many, known_back = members.size > patterns.CHUNK, self._is_known(ends, hop.reverse())
+        if many and ends.size == 1 and known_back:
             return None
-        if not self._is_known(members, hop) and (
-            members.size > patterns.TABLE_ROWS or self._is_known(ends, hop.reverse())
-        ):
+        if (many or known_back) and not self._is_known(members, hop):
             return None
         pairs, whole = self._traversal.pairs(members.keys, hop)
         if not whole:
@@ -137,7 +132,7 @@ class Edges:
         starts = sets.listed(starts)
         found, whole = list[Pair](), starts.complete
         keys = iter(sorted(sets.keys(starts)))
-        while chunk := list(islice(keys, patterns.TABLE_ROWS)):
+        while chunk := list(islice(keys, patterns.CHUNK)):
             onward, all_found = self._traversal.pairs(chunk, hop.reverse() if backwards else hop)
             kept = sets.intersect(sets.of(end for some in onward.values() for end in some), ends)
             wanted = sets.keys(kept)

@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from hoptrail.endpoint.client import patterns
+from hoptrail.endpoint.client.keys import Key, Row, to_int
 from hoptrail.endpoint.client.paging import Pager
 from hoptrail.endpoint.client.patterns import Among, Combined, Derived, Pattern, Reached, Without
-from hoptrail.endpoint.client.results import Key, Row, to_int
 from hoptrail.endpoint.queries.batch import ReplyCache, RequestBatch
 from hoptrail.endpoint.survey.stored import Survey
 from hoptrail.graph.protocol import Handle
@@ -158,7 +158,7 @@ class Sets:
         if second.keys is None and second.pattern is not None:
             can_send = first.keys is not None and all(map(self.writer.can_name, first.keys))
             if can_send and (
-                first.size <= patterns.TABLE_ROWS or not (pattern or self.is_small(second))
+                first.size <= patterns.CHUNK or not (pattern or self.is_small(second))
             ):
                 kept = self._filter_by(self.keys(first), second.pattern)
                 return self.of(kept, first, second, pattern=pattern)
@@ -174,12 +174,7 @@ class Sets:
             return self._cut_like(first, shared)
         pattern: Derived | None = self._combined(first, "but not", second)
         source, keys = self.derivation(first), shared.keys
-        if (
-            source
-            and keys
-            and len(keys) <= patterns.TABLE_ROWS
-            and all(map(patterns.is_plain, keys))
-        ):
+        if source and keys and len(keys) <= patterns.CHUNK and all(map(patterns.is_plain, keys)):
             pattern = Without(source, keys)
         if pattern is not None and self._is_remote(first):
             return self.counted(pattern, first.size - shared.size, first, shared)

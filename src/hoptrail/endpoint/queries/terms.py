@@ -6,8 +6,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from hoptrail.endpoint.client import patterns
-from hoptrail.endpoint.client.keys import own_iris, term_of
-from hoptrail.endpoint.client.results import Key, Row, to_int
+from hoptrail.endpoint.client.keys import Key, Row, own_iris, term_of, to_int
 from hoptrail.endpoint.queries.sets import RemoteSet, Sets
 from hoptrail.endpoint.queries.traversal import Traversal, spaced_sample
 from hoptrail.graph.terms import Literal

@@ -15,16 +15,9 @@ from functools import reduce
 from itertools import chain, repeat
 
 from hoptrail.endpoint.client import patterns
+from hoptrail.endpoint.client.keys import Key
 from hoptrail.endpoint.client.patterns import Among, Pattern, Reached
-from hoptrail.endpoint.client.results import Key
-from hoptrail.endpoint.queries.batch import (
-    COUNTING,
-    FEW_ENDS,
-    Counts,
-    Ends,
-    ReplyCache,
-    RequestBatch,
-)
+from hoptrail.endpoint.queries.batch import COUNTING, FEW_ENDS, Counts, ReplyCache, RequestBatch
 from hoptrail.endpoint.queries.sets import RemoteSet, Sets
 from hoptrail.graph.terms import Hop
 
@@ -95,7 +88,7 @@ class Traversal:
         light = triples is None or triples <= sets.small
         if missing is not None and (pattern is None or self._is_hot(cache, slot)):
             batch.queue_ends(missing, slot, sets.most)
-        elif missing is not None and light and len(missing) <= patterns.TABLE_ROWS:
+        elif missing is not None and light and len(missing) <= patterns.CHUNK:
             batch.queue_ends(missing, slot, sets.small)
         elif pattern is not None and triples and light:
             sets.queue_listed(batch, sets.counted(pattern, triples))
@@ -109,7 +102,7 @@ class Traversal:
         reached = [self._follow(members, slot) for slot in self._keys.slots(hop)]
         return reduce(self._sets.union, reached) if reached else self._sets.of((), members)
 
-    def pairs(self, keys: Collection[Key], hop: Hop) -> tuple[Ends, bool]:
+    def pairs(self, keys: Collection[Key], hop: Hop) -> tuple[dict[Key, tuple[Key, ...]], bool]:
         """Return where a hop leads from each term, and whether no end was cut."""
         if hop.repeat:
             self.follow(self._sets.of(keys), hop)  # in few queries, for the walks below
@@ -173,7 +166,7 @@ class Traversal:
                 reached = sets.union(reached, level)
             if reached.size > sets.most:
                 return sets.cut(reached)
-            frontier = level if len(fresh) > patterns.TABLE_ROWS else sets.of(fresh)
+            frontier = level if len(fresh) > patterns.CHUNK else sets.of(fresh)
         return reached
 
     def _reached(self, members: RemoteSet, slot: int) -> Reached | None:
@@ -217,17 +210,13 @@ class Traversal:
         return None if counts is None or members.size > self._sets.most else counts.get(slot, 0)
 
     def _is_hot(self, cache: ReplyCache, slot: int) -> bool:
-        size, most = (
-            self._relation_sizes[slot],
-            _SMALL_GRAPH if slot == COUNTING else self._sets.most,
-        )
+        most = _SMALL_GRAPH if slot == COUNTING else self._sets.most
+        size = self._relation_sizes[slot]
         return size <= most and cache.walked[slot] >= max(size, LIGHT)
 
     def _are_light(self, keys: Collection[Key]) -> bool:
         degrees = (self._survey.degree(key) or _USUAL_DEGREE for key in keys)
-        return (
-            len(keys) <= patterns.TABLE_ROWS and sum(min(d, _MANY_ENDS) for d in degrees) <= LIGHT
-        )
+        return len(keys) <= patterns.CHUNK and sum(min(d, _MANY_ENDS) for d in degrees) <= LIGHT
 
     def _is_worth_fetching(
         self, cache: ReplyCache, members: RemoteSet, missing: list[Key], backward: bool
@@ -236,7 +225,7 @@ class Traversal:
         counts = self._known_counts(cache, members, backward)
         if counts is None:
             degrees = (self._survey.degree(key) or _USUAL_DEGREE for key in missing)
-            return len(missing) <= patterns.TABLE_ROWS and sum(degrees) <= LIGHT
+            return len(missing) <= patterns.CHUNK and sum(degrees) <= LIGHT
         return members.size <= self._sets.most and sum(counts.values()) <= LIGHT
 
 

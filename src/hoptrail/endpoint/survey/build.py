@@ -4,28 +4,31 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import TypeAdapter
 
 from hoptrail.description.tables import Description
-from hoptrail.endpoint.client.keys import ENCODED, sort_key, term_of
+from hoptrail.endpoint.client.keys import ENCODED, Key, sort_key, term_of, to_int
 from hoptrail.endpoint.client.paging import Pager
-from hoptrail.endpoint.client.results import Key, to_int
 from hoptrail.endpoint.survey.inventory import Inventory
 from hoptrail.endpoint.survey.listing import TermListing
 from hoptrail.endpoint.survey.statistics import Statistics
-from hoptrail.endpoint.survey.stored import SurveyArrays, SurveyRecord, write_survey
+from hoptrail.endpoint.survey.stored import FORMAT, NAMES, RECORD, SurveyArrays, SurveyRecord
 from hoptrail.graph import iris, vocabulary
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Node
-from hoptrail.graph.values import Value, infer_day_first, parse_value
+from hoptrail.ingest.build.name_index import write_index
 from hoptrail.store.layout import VALUE_KINDS, literal_from_key
 from hoptrail.store.names import NameEntry
+
+Categories = dict[tuple[Key, int], int]
 
 _CATEGORY_MEMBERS = 3  # a value is categorical when this many terms have it
 _MOST_BLANK_TRIPLES = 500_000
@@ -40,18 +43,14 @@ def build_survey(pager: Pager, description: Description, size: int, out: Path) -
     began = time.monotonic()
     pager.relabels = _loses_blank_nodes(pager)
     inventory = Inventory(pager, description)
-    listed = TermListing(inventory, description.names.language, description.endpoint.most_names)
-    literals = {key: literal_from_key(key[1:]) for some in listed.values.values() for key in some}
-    order = None if description.read.dates is None else description.read.dates == "day-first"
-    day_first = infer_day_first((literal.text for literal in literals.values()), order)
-    parsed = {k: v for k, literal in literals.items() if (v := parse_value(literal, day_first))}
+    listed = TermListing(inventory, description)
     statistics = _measure(inventory, listed)
-    schema = _schema(inventory, listed, statistics, parsed, day_first)
+    schema = _schema(inventory, listed, statistics)
     categories = _categories(inventory, schema)
 
     others = (key for key, _ in (*categories, *listed.aliases))
-    keys = sorted({*listed.names, *literals, *others}, key=sort_key)
-    arrays = _arrays(keys, listed, parsed, categories, statistics)
+    keys = sorted({*listed.names, *chain(*listed.values.values()), *others}, key=sort_key)
+    arrays = _arrays(keys, listed, categories, statistics)
     record = SurveyRecord(
         source=pager.connection.name,
         size=size,
@@ -67,7 +66,11 @@ def build_survey(pager: Pager, description: Description, size: int, out: Path) -
     )
     for warning in record.warnings:
         logger.warning("%s", warning)
-    write_survey(out, record, arrays, _entries(keys, listed))
+    with FORMAT.replace(out) as folder:
+        for name, array in vars(arrays).items():
+            np.save(folder / f"{name}.npy", array)
+        (folder / RECORD).write_bytes(TypeAdapter(SurveyRecord).dump_json(record))
+        write_index(folder / NAMES, _entries(keys, listed))
 
 
 def _loses_blank_nodes(pager: Pager) -> bool:
@@ -95,13 +98,7 @@ def _measure(inventory: Inventory, listed: TermListing) -> Statistics:
     return statistics
 
 
-def _schema(
-    inventory: Inventory,
-    listed: TermListing,
-    statistics: Statistics,
-    parsed: Mapping[Key, Value],
-    day_first: bool | None,
-) -> Schema:
+def _schema(inventory: Inventory, listed: TermListing, statistics: Statistics) -> Schema:
     ids, by_iri = inventory.ids, set(listed.by_iri)
     words = {id: vocabulary.relation_words(id) for id in ids}
     for id, key in zip(ids, inventory.predicates, strict=True):
@@ -112,11 +109,11 @@ def _schema(
     if not from_rdf and own:
         words[iris.RDF_TYPE] = "instance of"  # as a property graph's labels read
     schema = Schema(
-        relations={relation.id: relation for relation in statistics.relations(words, parsed)},
+        relations={relation.id: relation for relation in statistics.relations(words)},
         type_relations=tuple(ids[r] for r in inventory.roles.types),
         subclass_relations=tuple(ids[r] for r in inventory.roles.subclasses),
         types=tuple(cast("Node", term_of(key)) for key in listed.types),
-        day_first=day_first,
+        day_first=listed.day_first,
         iris=from_rdf,
         triples=sum(map(inventory.triples.__getitem__, inventory.predicates)),
         nodes=listed.nodes,
@@ -127,7 +124,7 @@ def _schema(
     return replace(schema, iris=False) if clash else schema
 
 
-def _categories(inventory: Inventory, schema: Schema) -> dict[tuple[Key, int], int]:
+def _categories(inventory: Inventory, schema: Schema) -> Categories:
     """Count the terms that have each categorical value, by the value and its backward slot."""
     pairs = zip(inventory.predicates, schema.relations.values(), strict=True)
     common = f"HAVING (COUNT(*) >= {_CATEGORY_MEMBERS})"
@@ -139,12 +136,9 @@ def _categories(inventory: Inventory, schema: Schema) -> dict[tuple[Key, int], i
 
 
 def _arrays(
-    keys: Sequence[Key],
-    listed: TermListing,
-    parsed: Mapping[Key, Value],
-    categories: Mapping[tuple[Key, int], int],
-    statistics: Statistics,
+    keys: list[Key], listed: TermListing, categories: Categories, statistics: Statistics
 ) -> SurveyArrays:
+    parsed = listed.parsed
     places, slots = {key: place for place, key in enumerate(keys)}, len(statistics.kin_slots)
     texts = [key[1:] if key[0] == '"' else cast("Node", term_of(key)).id for key in keys]
     names = [listed.names.get(key, "") for key in keys if key[0] != '"']

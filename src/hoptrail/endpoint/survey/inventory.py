@@ -9,10 +9,9 @@ import numpy as np
 
 from hoptrail.description.tables import Description
 from hoptrail.endpoint.client.connection import Connection
-from hoptrail.endpoint.client.keys import ENCODED
+from hoptrail.endpoint.client.keys import ENCODED, Key, Row, to_int
 from hoptrail.endpoint.client.paging import Pager
 from hoptrail.endpoint.client.patterns import iri
-from hoptrail.endpoint.client.results import Key, Row, to_int
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.graph import iris, vocabulary
 from hoptrail.ingest.build.roles import find_roles

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
+from hoptrail.description.tables import Description
 from hoptrail.endpoint.client import patterns
-from hoptrail.endpoint.client.keys import ENCODED, own_iris, sort_key
-from hoptrail.endpoint.client.results import Key, Row, to_int
+from hoptrail.endpoint.client.keys import ENCODED, Key, Row, own_iris, sort_key, to_int
 from hoptrail.endpoint.survey.inventory import Inventory
 from hoptrail.graph.terms import Literal
+from hoptrail.graph.values import infer_day_first, parse_value
 from hoptrail.ingest.build.naming import apply_iris, apply_labels
-from hoptrail.store.layout import literal_key
+from hoptrail.store.layout import literal_from_key, literal_key
 
 _LONGEST_VALUE = 300  # characters: a longer text is prose, which no question quotes
 _TERMS = "{ SELECT DISTINCT ?x WHERE { { ?x ?q ?z } UNION { ?z ?q ?x } } }"
@@ -21,7 +22,7 @@ _CODE = "[/#:]([A-Za-z]?[_-]?[0-9]+|[A-Za-z][.][0-9][A-Za-z0-9_]*)$"
 
 
 class TermListing:
-    """A graph's names, types and values, from at most `most` rows.
+    """A graph's names, types and values, from at most `most_names` rows.
 
     Attributes:
         nodes: How many the graph has.
@@ -31,19 +32,27 @@ class TermListing:
         types: Those with the most instances first.
         by_iri: The nodes that have no label, and are named by their IRIs.
         values: By predicate, how many triples end in each literal.
+        parsed: The number or date of each literal that is one, read as `day_first` says.
         capped: Some names or values were left out.
     """
 
-    def __init__(self, inventory: Inventory, language: str, most: int) -> None:
-        self._inventory, self._pager, self._rows_left = inventory, inventory.pager, most
-        self.capped = False
+    def __init__(self, inventory: Inventory, description: Description) -> None:
+        self._inventory, self._pager = inventory, inventory.pager
+        self._rows_left, self.capped = description.endpoint.most_names, False
         self.degrees: dict[Key, int] = {}
         self.nodes = self._pager.count(f"{_TERMS} FILTER(!isLiteral(?x))")
         self.types = self._types()
         labels = self._labels()
         unlabelled = self._unlabelled()
         self.values = self._values()
+        literals = {key: literal_from_key(key[1:]) for some in self.values.values() for key in some}
+        order = None if description.read.dates is None else description.read.dates == "day-first"
+        self.day_first = infer_day_first((literal.text for literal in literals.values()), order)
+        self.parsed = {k: v for k, t in literals.items() if (v := parse_value(t, self.day_first))}
+        self._name_nodes(labels, unlabelled, description.names.language)
 
+    def _name_nodes(self, labels: list[Row], unlabelled: list[Key], language: str) -> None:
+        inventory = self._inventory
         keys = list(dict.fromkeys([*(row[0] for row in labels), *unlabelled, *self.types]))
         names, places = [""] * len(keys), {key: place for place, key in enumerate(keys)}
         for node, predicate, label in labels:
@@ -57,12 +66,13 @@ class TermListing:
         )
         self.aliases = [(keys[node], text) for node, text in apply_labels(names, ranked, language)]
         nameless = [place for place, name in enumerate(names) if not name]
-        apply_iris(
-            names, [key[1:] for key in keys], own_iris(keys), {places[key] for key in self.types}
-        )
+        types = {places[key] for key in self.types}
+        apply_iris(names, [key[1:] for key in keys], own_iris(keys), types)
         self.names = {key: name for key, name in zip(keys, names, strict=True) if name}
         self.by_iri = [keys[place] for place in nameless if names[place]]
-        self._fetch_degrees([key for key in self.by_iri if key not in self.degrees])
+        for chunk in inventory.writer.chunks(k for k in self.by_iri if k not in self.degrees):
+            where = self._with_degrees("?x", inventory.writer.table("?x ?i", chunk))
+            self.degrees.update((x, to_int(n)) for x, n in self._pager.rows("x n", where))
 
     def _types(self) -> list[Key]:
         inventory, instances = self._inventory, Counter[Key]()
@@ -90,12 +100,6 @@ class TermListing:
         where = f"{_TERMS} FILTER(isIRI(?x)) {self._inventory.unlabelled('?x')} FILTER({readable})"
         rows = self._within_cap(self._pager.rows, "x", where)
         return [node for (node,) in rows]
-
-    def _fetch_degrees(self, nodes: Sequence[Key]) -> None:
-        writer = self._inventory.writer
-        for chunk in writer.chunks(nodes):
-            where = self._with_degrees("?x", writer.table("?x ?i", chunk))
-            self.degrees.update((x, to_int(n)) for x, n in self._pager.rows("x n", where))
 
     def _values(self) -> dict[Key, Counter[Key]]:
         inventory, values = self._inventory, defaultdict[Key, Counter[Key]](Counter)

@@ -9,13 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hoptrail.endpoint.client import patterns
-from hoptrail.endpoint.client.keys import sort_key
-from hoptrail.endpoint.client.results import Key, to_int
+from hoptrail.endpoint.client.keys import Key, sort_key, to_int
 from hoptrail.endpoint.survey.inventory import SAMPLE, Inventory
 from hoptrail.endpoint.survey.listing import TermListing
 from hoptrail.graph.schema import Relation
 from hoptrail.graph.terms import ValueKind
-from hoptrail.graph.values import Value
 from hoptrail.store.layout import COOCCURRING_PER_SLOT, VALUE_KINDS
 
 _INVERSE_SHARE = 0.7
@@ -48,17 +46,18 @@ class Statistics:
         for backward, end in enumerate(_ENDS):
             members = f"{{ SELECT DISTINCT ?p {end} WHERE {{ {scope} }} }}"
             sizes = self._measure_cooccurrence(members, end, backward)
-            self._measure_names(members, end, backward, sizes)
+            unlabelled = f"{members} FILTER(!isLiteral({end})) {self._inventory.unlabelled(end)}"
+            for predicate, count in self._inventory.counts("p", unlabelled):
+                slot = self._slot(predicate, backward)
+                self._unnamed[slot] = min(to_int(count) / sizes.get(slot, 1), 1)
             self._measure_types(members, end, backward)
 
-    def relations(
-        self, words: Mapping[str, str], parsed: Mapping[Key, Value]
-    ) -> Iterator[Relation]:
+    def relations(self, words: Mapping[str, str]) -> Iterator[Relation]:
         """Yield each relation, once all scopes are measured."""
         inventory, inverses, by_iri = self._inventory, self._inverses(), self._named_by_iri()
         for r, (id, key) in enumerate(zip(inventory.ids, inventory.predicates, strict=True)):
             usage = inventory.usage[key]
-            kind, median = _typical_value(self._listed.values.get(key, {}), parsed)
+            kind, median = _typical_value(self._listed, key)
             types = self._main_types.get(2 * r), self._main_types.get(2 * r + 1)
             ways = slice(2 * r, 2 * r + 2)
             unnamed = self._unnamed[ways] - by_iri[ways] / (usage.sources, usage.targets)
@@ -104,14 +103,6 @@ class Statistics:
             self.kin_shares[slot, : len(best)] = [counts[other] / sizes[slot] for other in best]
         return sizes
 
-    def _measure_names(
-        self, members: str, end: str, backward: int, sizes: Mapping[int, int]
-    ) -> None:
-        unlabelled = f"{members} FILTER(!isLiteral({end})) {self._inventory.unlabelled(end)}"
-        for predicate, count in self._inventory.counts("p", unlabelled):
-            slot = self._slot(predicate, backward)
-            self._unnamed[slot] = min(to_int(count) / sizes.get(slot, 1), 1)
-
     def _measure_types(self, members: str, end: str, backward: int) -> None:
         inventory, counts = self._inventory, Counter[tuple[Key, Key]]()
         for r in inventory.roles.types:
@@ -156,10 +147,9 @@ class Statistics:
         return counts
 
 
-def _typical_value(
-    counts: Mapping[Key, int], parsed: Mapping[Key, Value]
-) -> tuple[ValueKind | None, float | None]:
+def _typical_value(listed: TermListing, predicate: Key) -> tuple[ValueKind | None, float | None]:
     """Return the most common kind of a relation's values, and the median of that kind."""
+    counts, parsed = listed.values.get(predicate, Counter()), listed.parsed
     kinds = Counter(dict.fromkeys(VALUE_KINDS, 0))
     for key in counts.keys() & parsed.keys():
         kinds[parsed[key][0]] += counts[key]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import cast
@@ -13,19 +13,16 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from hoptrail import storage
-from hoptrail.endpoint.client.keys import Keys
-from hoptrail.endpoint.client.results import Key
+from hoptrail.endpoint.client.keys import Key, Keys
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Comparison, Quantity
 from hoptrail.store.dictionary import TermDictionary
 from hoptrail.store.folder import load_arrays
 from hoptrail.store.layout import VALUE_KINDS, Arrays, passes
-from hoptrail.store.names import NameEntry, SqliteNameIndex
+from hoptrail.store.names import SqliteNameIndex
 
 FORMAT = storage.Format("endpoint survey")
-RECORD = "endpoint.json"
-
-_NAMES = "names"
+RECORD, NAMES = "endpoint.json", "names"
 
 
 @dataclass(frozen=True)
@@ -77,24 +74,11 @@ class SurveyArrays:
     category_sizes: NDArray[np.int64]  # how many terms have each categorical value
 
 
-def write_survey(
-    out: Path, record: SurveyRecord, arrays: SurveyArrays, entries: Iterator[NameEntry]
-) -> None:
-    """Replace a folder with a survey."""
-    with FORMAT.replace(out) as folder:
-        for field in fields(SurveyArrays):
-            np.save(folder / f"{field.name}.npy", getattr(arrays, field.name))
-        (folder / RECORD).write_bytes(TypeAdapter(SurveyRecord).dump_json(record))
-        from hoptrail.ingest.build.name_index import write_index
-
-        write_index(folder / _NAMES, entries)
-
-
 class Survey:
     """An opened survey.
 
     Args:
-        folder: Where `write_survey` put it.
+        folder: Where `build_survey` put it.
         size: The server's present count of triples.
 
     Attributes:
@@ -114,7 +98,7 @@ class Survey:
         self.whole = self.current and not self.record.capped
         self.keys = Keys(self.record.schema, self.record.predicates, self.record.encoded)
         self._arrays, self._dictionary = arrays, TermDictionary(cast("Arrays", arrays))
-        self.names = SqliteNameIndex(folder.resolve() / _NAMES, self._dictionary.term)
+        self.names = SqliteNameIndex(folder.resolve() / NAMES, self._dictionary.term)
         self._index = lru_cache(1 << 17)(lambda key: self._dictionary.index(self.keys.term(key)))
 
     def name(self, key: Key) -> str | None:

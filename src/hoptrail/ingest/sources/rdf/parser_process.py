@@ -12,8 +12,7 @@ from itertools import chain, islice
 from hoptrail.ingest.files.text import as_stream
 from hoptrail.ingest.sources.rdf import ntriples
 from hoptrail.ingest.spill import files
-from hoptrail.processes.cores import usable_cores
-from hoptrail.processes.forking import can_fork
+from hoptrail.processes.forking import can_fork, usable_cores
 from hoptrail.processes.parallel import fork_stage
 
 _MANY_CHUNKS = 8
