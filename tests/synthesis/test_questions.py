@@ -10,14 +10,13 @@ from hoptrail.answering.answerer import Answerer
 from hoptrail.model.usage import named_terms
 from hoptrail.plans.execution import execute
 from hoptrail.plans.steps import Follow, Stop
-from hoptrail.plans.structure import outline
 from hoptrail.policy.loading import untrained_policy
 from hoptrail.questions.record import Question
 from hoptrail.synthesis.paraphrases import paraphrase
 from hoptrail.synthesis.suitability import is_askable
 from hoptrail.synthesis.synthesiser import SyntheticQuestion
-from hoptrail.synthesis.wording.clauses import clause
 from hoptrail.synthesis.wording.frames import frames_of
+from hoptrail.synthesis.wording.syntax import clause
 from hoptrail.training.data.generated import QuestionGenerator
 from hoptrail.training.settings import Settings
 
@@ -47,7 +46,7 @@ def lessons(drill):
 
 def test_the_plans_cover_every_relation_and_kind_of_step(drill, lessons):
     grammar, schema = drill.answerer.grammar, drill.answerer.graph.schema
-    steps = " | ".join({outline(grammar, step) for x in lessons for step in x.gold})
+    steps = " | ".join({step.structure(grammar.canonical) for x in lessons for step in x.gold})
     asked = [r.id for r in schema.relations.values() if is_askable(r)]
     assert [id for id in asked if id not in steps and id not in schema.subclass_relations] == []
     kinds = ["start type", "+", " = ", " < ", " > ", "has not", "is a", "top value", "top count"]

@@ -70,11 +70,3 @@ def _is_foreign(question: str) -> bool:
     if words & {"the", *QUESTION_WORDS}:
         return False
     return mostly_non_latin([question]) or any(map(_FOREIGN_WORD.fullmatch, words))
-
-
-def foreign_language(text: str) -> str | None:
-    """Unused once the graph's warnings call `mostly_non_latin` alone."""
-    import pycld2  # type: ignore[import-untyped]
-
-    reliable, _, ((name, code, *_), *_) = pycld2.detect(text.encode(errors="ignore"), True)
-    return str(name).title() if reliable and code not in ("en", "sco", "un") else None

@@ -185,9 +185,5 @@ def cue_patterns() -> dict[str, str]:
         listed = re.sub(r"\*|\(.*?\)", "", written)
         phrases = map(str.strip, f"{listed}, {meaning.recognised}".split(", "))
         cues[name] = list(dict.fromkeys(filter(None, phrases)))
-    more, less = ("|".join(cue for cue in cues[name] if " " not in cue) for name in "><")
-    return {
-        name: "|".join(found).format(more=f"(?:{more})", less=f"(?:{less})")
-        for name, found in cues.items()
-        if found
-    }
+    more, less = ("(?:" + "|".join(c for c in cues[name] if " " not in c) + ")" for name in "><")
+    return {name: "|".join(c).format(more=more, less=less) for name, c in cues.items() if c}

@@ -15,6 +15,8 @@ NUMBER_WORD_START = (
     "|second|hundred|[mb]illion"
 )
 ORDINAL_SUFFIX = "(?:st|nd|rd|th)"
+# After these, "one" is a pronoun.
+BEFORE_PRONOUN_ONE = "no|which|the|any|that|this|each|every|first|second|third|last"
 
 HOURS = {"noon": 12, "midday": 12, "midnight": 0}
 _MONTHS = "january february march april may june july august september october november december"

@@ -59,8 +59,8 @@ END_RELATION = re.compile(r"\b(end|to\b|until|finish|clos|expir)")
 
 
 def __getattr__(name: str) -> object:
-    if name not in ("related", "singulars"):
+    if name != "singulars":
         raise AttributeError(name)
-    from hoptrail.english import inflection, similarity
+    from hoptrail.english import inflection
 
-    return getattr(similarity if name == "related" else inflection, name)
+    return inflection.singulars

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 from typing import NamedTuple
 
 from hoptrail.english.inflection import singulars
@@ -100,16 +101,14 @@ def _next_pair(
     for index in (said + step, said + 2 * step):
         if not 0 <= index < len(words):
             break
-        minor = not sentence.content[index]
+        word, minor = words[index], not sentence.content[index]
         for position in range(named + step, named + (2 if minor else 4) * step, step):
-            if 0 <= position < len(name) and (
-                like := word_similarity(words[index], name[position])
-            ):
+            if 0 <= position < len(name) and (like := word_similarity(word, name[position])):
                 # An initial in the name stands for a word only next to the match.
                 adjacent = index == said + step and position == named + step
                 if like > SHORTENED or adjacent or len(name[position]) > 1:
                     return index, position, like
-        if not minor and len(words[index]) > 1:
+        if not minor and len(word) > 1:
             break
     return None
 
@@ -117,9 +116,7 @@ def _next_pair(
 def _whole_names(sentence: Sentence, lexicon: Lexicon) -> Iterator[Candidate]:
     """Yield the names that are there in full, the last word perhaps as a plural or an adjective."""
     words = sentence.words
-    for first in range(len(words)):
-        if sentence.clitic(first):
-            continue
+    for first in filterfalse(sentence.clitic, range(len(words))):
         start = ""
         for end in range(first + 1, min(len(words), first + MAX_NAME_WORDS) + 1):
             word = words[end - 1]
@@ -226,13 +223,10 @@ def _with_similar_word(pool: list[Label], form: str, neighbour: str) -> list[Lab
 def _aligned(
     sentence: Sentence, index: int, form: str, label: Label, min_words: int
 ) -> Iterator[Candidate]:
-    positions = [position for position, word in enumerate(label.words) if word == form]
-    if positions:
-        at = max(
-            (align(sentence, index, label.words, p) for p in positions), key=lambda a: a.coverage
-        )
-        if sum(sentence.content[at.first : at.end]) >= min_words:
-            yield Candidate(label, at)
+    found = (align(sentence, index, label.words, i) for i, w in enumerate(label.words) if w == form)
+    at = max(found, key=lambda alignment: alignment.coverage, default=None)
+    if at and sum(sentence.content[at.first : at.end]) >= min_words:
+        yield Candidate(label, at)
 
 
 def abbreviations(sentence: Sentence) -> Iterator[tuple[str, int, int]]:

@@ -5,26 +5,25 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from hoptrail.english.inflection import base_nouns, singulars, verb_stem
 from hoptrail.english.similarity import DERIVED, INFLECTED, allowed_edits
 from hoptrail.english.words import STOP_WORDS
 from hoptrail.graph import spelling
+from hoptrail.graph.names import Name
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Hop, Literal, Node, Term
-from hoptrail.linking.text import scripts
+from hoptrail.linking.text.sentence import name_words
 from hoptrail.plans.mentions import MentionKind
-from hoptrail.store.names import Name
 
 _CACHE_SIZE = 1 << 11  # enough for the words that recur; most names come once
 _MAX_MATCHES = 32
 _MAX_CORRECTIONS = 4
 
 
-@dataclass(frozen=True, slots=True)
-class Label:
+class Label(NamedTuple):
     """A name, with the kind of term that has it, that term's degree and the name's folded words.
 
     Of several namesakes, the best connected gives the degree.
@@ -127,9 +126,8 @@ class Lexicon:
         return self._labels(self.graph.names.abbreviated(letters, 2, longer=len(letters) == 2))
 
     def _labels(self, names: list[Name]) -> list[Label]:
-        return [
-            _label(name, kind) for name in self._visible(names) for kind in self.kinds(name.term)
-        ]
+        visible = self._visible(names)
+        return [_label(name, kind) for name in visible for kind in self.kinds(name.term)]
 
     def _visible(self, names: list[Name]) -> list[Name]:
         if not (self._hidden_types or self._hides_relations):
@@ -183,4 +181,4 @@ class Lexicon:
 
 
 def _label(name: Name, kind: MentionKind) -> Label:
-    return Label(name.text, kind, name.degree, tuple(scripts.words(name.text)))
+    return Label(name.text, kind, name.degree, tuple(name_words(name.text)))

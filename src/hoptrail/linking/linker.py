@@ -9,9 +9,8 @@ from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Term
 from hoptrail.linking import scoring
 from hoptrail.linking.candidates import Candidate, find_candidates
-from hoptrail.linking.disjunctions import disjunction_mentions
+from hoptrail.linking.derived import NearbyNames, disjunction_mentions
 from hoptrail.linking.lexicon import Label, Lexicon
-from hoptrail.linking.nearby import NearbyNames
 from hoptrail.linking.references import Reference, Resolver
 from hoptrail.linking.scoring import NAMESAKES, CompetingNames, MatchFeatures
 from hoptrail.linking.text.quantities import StatedQuantity
@@ -41,7 +40,6 @@ class Linker:
     """
 
     def __init__(self, graph: Graph) -> None:
-        self._graph = graph
         self._lexicon = Lexicon(graph)
         self._nearby = NearbyNames(self._lexicon)
         self.resolver = Resolver(graph, self._lexicon)
@@ -114,7 +112,7 @@ class Linker:
             terms = () if ordinal else self.resolver.equal_literals(quantity)
             nested = any(inside(span, other) for other in spans)
             score = 1.0 if topics else (0.5 + 0.3 * bool(terms)) * (0.3 if nested else 1)
-            degree = self._graph.degree(terms[0]) if terms else 0
+            degree = self._lexicon.graph.degree(terms[0]) if terms else 0
             match = scoring.value_features(score, degree, len(quantity.text.split()), nested)
             kind: MentionKind = "ordinal" if ordinal else "quantity"
             yield Mention(kind, quantity.text, span, terms, quantity, topics, match)
@@ -167,7 +165,7 @@ class Linker:
             mentions.append(Mention(label.kind, written, span, terms, match=group))
             if label.kind == "entity" and 1 < len(terms) <= _SMALL_GROUP:
                 for name in namesakes[:_SINGLES]:
-                    single = scoring.namesake_features(match, name, written, label)
+                    single = scoring.single_features(match, name, written, label)
                     mentions.append(Mention("entity", written, span, (name.term,), match=single))
         return sorted(mentions, key=_order)
 

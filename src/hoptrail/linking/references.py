@@ -15,9 +15,8 @@ from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Literal, Node, Quantity, Term
 from hoptrail.linking.candidates import find_candidates
 from hoptrail.linking.lexicon import Lexicon
-from hoptrail.linking.text import scripts
 from hoptrail.linking.text.quantities import StatedQuantity, find_quantities, whole_readings
-from hoptrail.linking.text.sentence import Sentence
+from hoptrail.linking.text.sentence import Sentence, name_words
 
 Reference = str | Node | float | bool
 
@@ -108,7 +107,7 @@ class Resolver:
         if key.isdigit() and self.values(text):
             return []
         groups = self.lexicon.keyed(key)
-        words = tuple(scripts.words(text))
+        words = tuple(name_words(text))
         labels = [label for label in groups if label.words == words] or list(groups)
         return list(dict.fromkeys(name.term for label in labels for name in groups[label]))
 
@@ -139,6 +138,4 @@ def reference_text(reference: Reference) -> str:
     """
     if isinstance(reference, Node):
         return reference.id
-    if isinstance(reference, bool):
-        return str(reference).lower()
-    return reference if isinstance(reference, str) else str(reference).removesuffix(".0")
+    return reference if isinstance(reference, str) else str(reference).lower().removesuffix(".0")

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 from hoptrail.english.similarity import ACRONYM, INFLECTED, MISSPELLED
+from hoptrail.graph.names import Name
 from hoptrail.linking.candidates import Alignment, Candidate
 from hoptrail.linking.lexicon import Label, Lexicon
 from hoptrail.linking.text.sentence import Sentence, Span
-from hoptrail.store.names import Name
 
 NAMESAKES, EITHER = 0.5, 1.0
 
@@ -128,12 +128,15 @@ def name_features(
         nested=float(rivals.longer),
         ordinary=_mean([lexicon.is_ordinary(sentence.words[index]) for index in content] or [True]),
     )
-    return match._replace(score=_score(sentence, match, at, label, rivals))
+    if label.kind == "type":  # types are ordinary words, however rare or well connected
+        odds = -3 + 4.5 * at.coverage + at.tail - 10 * (1 - at.exactness) - 3 * rivals.much_longer
+        odds -= 2 * rivals.closer
+    else:
+        odds = sum(w * value for w, value in _weighted_features(sentence, match, at, rivals))
+    return match._replace(score=1 / (1 + math.exp(-odds)))
 
 
-def namesake_features(
-    group: MatchFeatures, name: Name, written: str, label: Label
-) -> MatchFeatures:
+def single_features(group: MatchFeatures, name: Name, written: str, label: Label) -> MatchFeatures:
     """Return the features of one namesake, from its group's. It ranks just below the group."""
     degree = degree_feature(name.degree)
     gained = 0.25 * (_same_case(written, name.text) - _same_case(written, label.text))
@@ -150,18 +153,6 @@ def value_features(score: float, degree: int, words: int, nested: bool) -> Match
 
 def _same_case(written: str, name: str) -> bool:
     return written == name and not written.islower()
-
-
-def _score(
-    sentence: Sentence, match: MatchFeatures, at: Alignment, label: Label, rivals: CompetingNames
-) -> float:
-    """Return a logistic function of the features."""
-    if label.kind == "type":  # types are ordinary words, however rare or well connected
-        odds = -3 + 4.5 * at.coverage + at.tail - 10 * (1 - at.exactness) - 3 * rivals.much_longer
-        odds -= 2 * rivals.closer
-    else:
-        odds = sum(w * value for w, value in _weighted_features(sentence, match, at, rivals))
-    return 1 / (1 + math.exp(-odds))
 
 
 def _weighted_features(
@@ -205,12 +196,9 @@ def _weighted_features(
 
 def _looks_like_acronym(sentence: Sentence, at: Alignment) -> bool:
     """Return whether the words have capitals, full stops, no vowel, or "the" before them."""
-    return (
-        sentence.capitals[at.first]
-        or at.end - at.first > 1
-        or not set(sentence.words[at.first]) & set("aeiouy")
-        or sentence.words[at.first - 1 : at.first] == ["the"]
-    )
+    vowel = set(sentence.words[at.first]) & set("aeiouy")
+    article = sentence.words[at.first - 1 : at.first] == ["the"]
+    return sentence.capitals[at.first] or at.end - at.first > 1 or not vowel or article
 
 
 def _mean(flags: Sequence[bool]) -> float:

@@ -24,9 +24,8 @@ from hoptrail.linking.candidates import MAX_NAME_WORDS, Alignment, Candidate, ab
 from hoptrail.linking.lexicon import Label, Lexicon
 from hoptrail.linking.references import Reference, Resolver, reference_text
 from hoptrail.linking.scoring import CompetingNames
-from hoptrail.linking.text import scripts
 from hoptrail.linking.text.quantities import StatedQuantity
-from hoptrail.linking.text.sentence import Sentence, Span, overlap
+from hoptrail.linking.text.sentence import Sentence, Span, name_words, overlap
 from hoptrail.plans.mentions import Mention
 
 _MAX_GAP = 3  # words between two that a name shares with the question
@@ -96,7 +95,7 @@ def locate_topics(
 def topic_mentions(sentence: Sentence, lexicon: Lexicon, topic: Topic) -> Iterator[Mention]:
     """Yield one mention for each kind of term that a topic resolved to."""
     position, name, _, span, at = topic
-    words = tuple(scripts.words(name))
+    words = tuple(name_words(name))
     for kind in dict.fromkeys(kind for term in topic.terms for kind in lexicon.kinds(term)):
         terms = tuple(term for term in topic.terms if kind in lexicon.kinds(term))
         label = Label(name, kind, lexicon.graph.degree(terms[0]), words)
@@ -145,7 +144,7 @@ def _by_alias(
 
 def _by_name(sentence: Sentence, name: str) -> list[_Location]:
     """Return everywhere that a name may be: whole, in part, reworded, misspelled or as initials."""
-    words = scripts.words(name)[:MAX_NAME_WORDS]
+    words = name_words(name)[:MAX_NAME_WORDS]
     if not words:
         start = sentence.text.find(name) if name.strip() else -1
         return [_Location(SAME, (start, start + len(name)))] if start >= 0 else []

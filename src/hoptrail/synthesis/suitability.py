@@ -7,7 +7,6 @@ from hoptrail.graph.protocol import Graph, Handle
 from hoptrail.graph.schema import Relation, Schema
 from hoptrail.graph.terms import Hop, Node, Term
 from hoptrail.plans.legal.grammar import Grammar
-from hoptrail.plans.legal.states import State
 
 _MAX_NAME_LENGTH, _MAX_NAMESAKES = 60, 4
 _MAX_TYPES = 30
@@ -33,20 +32,6 @@ def is_symmetric(graph: Graph, hop: Hop) -> bool:
 def leads_to_mediator(grammar: Grammar, hop: Hop) -> bool:
     """Return whether a hop leads to nodes with neither name nor type, which questions skip."""
     return grammar.unnamed(hop) > 0.5 and grammar.target_type(hop) is None
-
-
-def single_hops(grammar: Grammar, state: State, to_types: bool = False) -> dict[Hop, int]:
-    """Return the unrepeated hops that lead somewhere from a state, with their triple counts."""
-    schema = grammar.graph.schema
-    return {
-        hop: triples
-        for hop, triples in grammar.available(state.sets[-1], state.arrival).hops.items()
-        if triples
-        and not hop.repeat
-        and (hop.direction != "both" or schema.relations[hop.relation].symmetric)
-        and hop.relation not in schema.subclass_relations
-        and (hop.relation not in schema.type_relations or (to_types and hop.direction == "forward"))
-    }
 
 
 def namesakes(graph: Graph, term: Term | None) -> tuple[Term, ...]:

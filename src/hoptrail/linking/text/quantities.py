@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from hoptrail.english import numbers
 from hoptrail.graph.terms import Quantity
-from hoptrail.linking.text import dates, scripts
-from hoptrail.linking.text.sentence import Span
+from hoptrail.linking.text import dates
+from hoptrail.linking.text.sentence import HANGUL, UNSPACED, Span
 
 _SCALES = numbers.SCALES | numbers.SCALE_ABBREVIATIONS
 # Quick tests, since most questions hold no quantity.
@@ -27,18 +27,14 @@ _NUMBER = re.compile(
     r"|(?P<percent> ?%| per ?cent\b)"
     r"|(?=[a-z]{1,3}[23]?\b(?!@))|(?![\w@]|\.\d))"
 )
-_UNSPACED = re.compile(f"[{scripts.UNSPACED}{scripts.HANGUL}]")
+_UNSPACED = re.compile(f"[{UNSPACED}{HANGUL}]")
 # A hyphen between letters is passed over, since it joins number words as a space does.
 _PIECE = re.compile(r"[A-Za-z]+|(?!(?<=[A-Za-z])-[A-Za-z])\S")
-_ROUND = re.compile(
-    r"\b(?:(?P<half>half )a |a (?=dozen))(?P<scale>dozen|[mb]illion)\b", re.I | re.A
-)
+_ROUND = re.compile(r"(?ai)\b(?:(?P<half>half )a |a (?=dozen))(?P<scale>dozen|[mb]illion)\b")
 _NEGATED = re.compile(r"\b(?:minus|negative) $", re.IGNORECASE)
 _PERCENT = re.compile(r" per ?cent\b", re.IGNORECASE)
 _BEFORE_UNIT = re.compile(r"(?:\d|\bper)[- ]$", re.IGNORECASE)
-_BEFORE_PRONOUN = re.compile(
-    r"\b(?:no|which|the|any|that|this|each|every|first|second|third|last) $", re.IGNORECASE
-)
+_BEFORE_PRONOUN = re.compile(rf"\b(?:{numbers.BEFORE_PRONOUN_ONE}) $", re.IGNORECASE)
 
 
 class StatedQuantity(NamedTuple):

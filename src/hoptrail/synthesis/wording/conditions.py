@@ -10,9 +10,8 @@ from hoptrail.english.morphology import with_number
 from hoptrail.english.numbers import CARDINALS, ORDINALS
 from hoptrail.graph.terms import Hop, Literal, Node, Path, Quantity, Term
 from hoptrail.plans.steps import During, Keep, Top, ValueOf
-from hoptrail.synthesis.wording.clauses import Clause, being, clause, having, predicate
 from hoptrail.synthesis.wording.frames import Frame
-from hoptrail.synthesis.wording.noun_phrases import NounPhrase
+from hoptrail.synthesis.wording.syntax import Clause, NounPhrase, being, clause, having, predicate
 from hoptrail.synthesis.wording.writer import Writer
 
 _FEW_VALUES = 200
@@ -47,7 +46,7 @@ class ConditionWriter(Writer):
         if not isinstance(operand, tuple):
             return self._compared(path, test, operand, group.plural)
         if test != "is a" or not isinstance(operand[0], Node):
-            return self._equal(group, path, operand, "not" if test == "!=" else "")
+            return self._equal(group, path, operand, "not" if step.negated else "")
         noun = self._vocabulary.type_noun(operand[0], rng, exact=True)
         if group.owner and rng.random() < 0.7:
             role = with_number(group.noun, True)

@@ -9,8 +9,8 @@ from hoptrail.english.meanings import phrases_for
 from hoptrail.english.morphology import inflect, with_number
 from hoptrail.graph.protocol import Handle
 from hoptrail.graph.terms import Hop, Literal, Node
-from hoptrail.plans.execution import instances_of
 from hoptrail.plans.legal.states import State
+from hoptrail.plans.parts.paths import instances_of
 from hoptrail.plans.steps import Follow, Start
 from hoptrail.synthesis.suitability import (
     is_symmetric,
@@ -18,9 +18,8 @@ from hoptrail.synthesis.suitability import (
     named_objects,
     named_types,
 )
-from hoptrail.synthesis.wording.clauses import Clause, being, clause, having, predicate
 from hoptrail.synthesis.wording.frames import Frame
-from hoptrail.synthesis.wording.noun_phrases import NounPhrase
+from hoptrail.synthesis.wording.syntax import Clause, NounPhrase, being, clause, having, predicate
 from hoptrail.synthesis.wording.writer import Writer
 
 

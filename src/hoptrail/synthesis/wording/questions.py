@@ -12,10 +12,9 @@ from hoptrail.graph.terms import Hop
 from hoptrail.plans.legal.states import State
 from hoptrail.plans.steps import During, Follow, Keep, Reduce, Start, Stop, Top
 from hoptrail.synthesis.suitability import leads_to_mediator
-from hoptrail.synthesis.wording.clauses import be
 from hoptrail.synthesis.wording.conditions import ConditionWriter
 from hoptrail.synthesis.wording.hops import HopWriter
-from hoptrail.synthesis.wording.noun_phrases import NounPhrase
+from hoptrail.synthesis.wording.syntax import NounPhrase, be
 from hoptrail.synthesis.wording.writer import Writer
 
 _FEW_VALUES = 50

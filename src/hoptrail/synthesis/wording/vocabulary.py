@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache
 
 from hoptrail.english.morphology import inflect, noun_lemma, verb_lemma, verb_tag
 from hoptrail.english.phrases import GENERIC_NOUNS, PARTICLES
@@ -40,9 +40,9 @@ class Vocabulary:
         phrases += [self._type_name(type_).split()[-1] for type_ in schema.types[:_MAX_TYPES]]
         thesaurus.prepare(word for phrase in phrases for word in content_words(phrase))
         self.noise_words: list[str] = []  # those drawn since it was cleared
-        self._synonyms = lru_cache(None)(self._find_synonyms)
-        self._target_nouns = lru_cache(None)(self._find_target_nouns)
-        self.question_word = lru_cache(None)(self._question_word)
+        self._synonyms = cache(self._find_synonyms)
+        self._target_nouns = cache(self._find_target_nouns)
+        self.question_word = cache(self._question_word)
 
     def frame(self, hop: Hop, rng: random.Random, role: bool = False) -> Frame:
         """Draw a frame for a hop, in which `forward` means that A is where the hop begins.

@@ -1,30 +1,39 @@
-"""Find names that a question gives only in part, among those that lie next to its topic.
-
-In "who played Andy in Toy Story?", hundreds of names hold "Andy", but only one shares a mediator
-with the film.
-"""
+"""Find mentions that follow from others: names that lie near a topic, and "X or Y"."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import product
 
 from hoptrail.graph import spelling
-from hoptrail.graph.terms import Term
+from hoptrail.graph.terms import Literal, Term
 from hoptrail.linking.lexicon import Lexicon
-from hoptrail.linking.scoring import MatchFeatures, degree_feature, length_feature
+from hoptrail.linking.scoring import EITHER, MatchFeatures, degree_feature, length_feature
 from hoptrail.linking.text.sentence import Sentence, overlap
-from hoptrail.plans.mentions import Mention
+from hoptrail.plans.mentions import Mention, MentionKind
 
 _MAX_MENTIONS = 3
 _MAX_MEDIATORS = 400  # by one relation; beyond that, a shared mediator is no evidence
 _MAX_NEIGHBOURS = 2000
 _MAX_WORDS = 12
 _MAX_SCORE = 0.3
+_OR = re.compile(
+    r"""["'”’\]]?,?\s+(?:and/)?or\s+(?:(?:in|on|at|by|of|to|for|from|with)\s+)?"""
+    r"""(?P<article>(?:the|an?)\s+)?["'“‘\[]?""",
+    re.IGNORECASE,
+)
+_MAX_READINGS = 3  # readings on each side
+_MAX_DISJUNCTIONS = 3  # "or"s in one question
 
 
 class NearbyNames:
-    """Matches a question's other words against the names around an entity."""
+    """Matches a question's other words against the names around an entity.
+
+    In "who played Andy in Toy Story?", hundreds of names hold "Andy", but only one shares a
+    mediator with the film.
+    """
 
     def __init__(self, lexicon: Lexicon) -> None:
         self._graph, self._lexicon = lexicon.graph, lexicon
@@ -82,3 +91,30 @@ class NearbyNames:
                 around = graph.union(around, graph.follow(mediators, hop))
         named = ((term, graph.name(term)) for term in graph.members(around, _MAX_NEIGHBOURS).items)
         return [(term, frozenset(spelling.words(name))) for term, name in named if name]
+
+
+def disjunction_mentions(
+    text: str, mentions: Sequence[Mention], lexicon: Lexicon
+) -> Iterator[Mention]:
+    """Yield, for each "or", the best readings on its two sides that have a hop in common.
+
+    The mentions must come with the best first.
+    """
+    placed = [(m, m.span) for m in mentions if m.span and m.terms and m.kind != "type"]
+    for word in list(_OR.finditer(text))[:_MAX_DISJUNCTIONS]:
+        resumes = word.start("article") if word["article"] else word.end() - 1
+        before = [(m, s) for m, s in placed if word.start() <= s[1] <= word.start() + 1]
+        after = [(m, s) for m, s in placed if resumes <= s[0] <= word.end()]
+        pairs = product(before[:_MAX_READINGS], after[:_MAX_READINGS])
+        for (left, (start, _)), (right, (_, end)) in pairs:
+            literals = {isinstance(side.terms[0], Literal) for side in (left, right)}
+            if len(literals) > 1 or set(left.terms) == set(right.terms):
+                continue
+            if lexicon.hops(left.terms) & lexicon.hops(right.terms):
+                mean = ((a + b) / 2 for a, b in zip(left.match, right.match, strict=True))
+                match = MatchFeatures(*mean)._replace(group=EITHER)
+                kind: MentionKind = "value" if literals == {True} else "entity"
+                terms = tuple(dict.fromkeys(left.terms + right.terms))
+                topics = left.topics | right.topics
+                yield Mention(kind, text[start:end], (start, end), terms, None, topics, match)
+                break
