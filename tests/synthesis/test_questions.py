@@ -1,5 +1,6 @@
 import math
 import random
+import typing
 from pathlib import Path
 
 import family
@@ -9,10 +10,12 @@ import hoptrail
 from hoptrail.answering.answerer import Answerer
 from hoptrail.model.usage import named_terms
 from hoptrail.plans.execution import execute
-from hoptrail.plans.steps import Follow, Stop
+from hoptrail.plans.legal.grammar import Grammar
+from hoptrail.plans.steps import During, Follow, Step, Stop
 from hoptrail.policy.loading import untrained_policy
 from hoptrail.questions.record import Question
 from hoptrail.synthesis.paraphrases import paraphrase
+from hoptrail.synthesis.plan_sampling import PlanSampler
 from hoptrail.synthesis.suitability import is_askable
 from hoptrail.synthesis.synthesiser import SyntheticQuestion
 from hoptrail.synthesis.wording.frames import frames_of
@@ -28,43 +31,55 @@ def policy():
     return untrained_policy(Settings().model_dump(), "cpu")
 
 
-def drill_on(graph, policy):
+def generator_on(graph, policy):
     return QuestionGenerator(
         Answerer(graph, policy, "back", Settings().search), Settings(), 500, True
     )
 
 
 @pytest.fixture(scope="module")
-def drill(policy):
-    return drill_on(hoptrail.open_graph(COMPANY), policy)
+def generator(policy):
+    return generator_on(hoptrail.open_graph(COMPANY), policy)
 
 
 @pytest.fixture(scope="module")
-def lessons(drill):
-    return drill.generate(1, "seed", False, math.inf)
+def generated(generator):
+    return generator.generate(1, "seed", False, math.inf)
 
 
-def test_the_plans_cover_every_relation_and_kind_of_step(drill, lessons):
-    grammar, schema = drill.answerer.grammar, drill.answerer.graph.schema
-    steps = " | ".join({step.structure(grammar.canonical) for x in lessons for step in x.gold})
+def test_the_plans_cover_every_relation_and_kind_of_step(generator, generated):
+    grammar, schema = generator.answerer.grammar, generator.answerer.graph.schema
+    steps = " | ".join({step.structure(grammar.canonical) for x in generated for step in x.gold})
+    drawn = {type(step) for x in generated for step in x.gold}
+    assert drawn | {During} == set(typing.get_args(Step))  # During has a test of its own
     asked = [r.id for r in schema.relations.values() if is_askable(r)]
     assert [id for id in asked if id not in steps and id not in schema.subclass_relations] == []
     kinds = ["start type", "+", " = ", " < ", " > ", "has not", "is a", "top value", "top count"]
     assert [kind for kind in [*kinds, "count", "exists", "average"] if kind not in steps] == []
 
 
-def test_a_question_holds_its_names_and_has_its_plans_answers(drill, lessons):
-    graph = drill.answerer.graph
-    for lesson in lessons:
-        result, text = execute(graph, lesson.gold), lesson.question.text
-        assert len(lesson.question.answers) == (result.members.size if result.members else 1)
-        names = (graph.name(t) for t in named_terms(lesson.gold) if t not in graph.schema.types)
+def test_a_start_and_an_end_date_give_plans_with_a_period(tmp_path):
+    facts = {"works for": "Acme", "start date": "199{}-01-01", "end date": "200{}-01-01"}
+    rows = [f"Ann {i}|{name}|{value.format(i)}" for i in range(9) for name, value in facts.items()]
+    (tmp_path / "staff.txt").write_text("\n".join(rows))
+    sampler = PlanSampler(Grammar(hoptrail.open_graph(tmp_path / "staff.txt")), "back")
+    states = filter(None, (sampler.sample(random.Random(seed), True) for seed in range(500)))
+    periods = [step for state in states for step in state.plan if isinstance(step, During)]
+    assert {(p.begin.relation, p.end.relation) for p in periods} == {("start date", "end date")}
+
+
+def test_a_question_holds_its_names_and_has_its_plans_answers(generator, generated):
+    graph = generator.answerer.graph
+    for item in generated:
+        result, text = execute(graph, item.gold), item.question.text
+        assert len(item.question.answers) == (result.members.size if result.members else 1)
+        names = (graph.name(t) for t in named_terms(item.gold) if t not in graph.schema.types)
         assert text.isprintable() and all(name.lower() in text.lower() for name in names), text
 
 
-def test_a_seed_gives_the_same_questions_however_many_are_made(drill, lessons):
-    assert drill.generate(0.1, "seed", False, math.inf) == lessons[:50]
-    assert len({lesson.question.text for lesson in lessons}) > 0.95 * len(lessons)
+def test_a_seed_gives_the_same_questions_however_many_are_made(generator, generated):
+    assert generator.generate(0.1, "seed", False, math.inf) == generated[:50]
+    assert len({item.question.text for item in generated}) > 0.95 * len(generated)
 
 
 @pytest.mark.parametrize(
@@ -89,7 +104,9 @@ def test_odd_names_and_relations_stay_text(policy, tmp_path):
         f"n{{{i}}} 's|{relation}|%s {i % 3}" for i in range(9) for relation in ("?", "部分", "a")
     ]
     (tmp_path / "odd.txt").write_text("\n".join(rows), "utf-8")
-    made = drill_on(hoptrail.open_graph(tmp_path / "odd.txt"), policy).generate(0.1, "s", False, 60)
+    made = generator_on(hoptrail.open_graph(tmp_path / "odd.txt"), policy).generate(
+        0.1, "s", False, 60
+    )
     assert len(made) > 40
     assert all(
         topic.lower() in x.question.text.lower() for x in made for topic in x.question.topics

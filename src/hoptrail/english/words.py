@@ -56,11 +56,3 @@ SYMMETRIC_RELATION = re.compile(
 )
 START_RELATION = re.compile(r"\b(start|begin|began|from|since|open)")
 END_RELATION = re.compile(r"\b(end|to\b|until|finish|clos|expir)")
-
-
-def __getattr__(name: str) -> object:
-    if name != "singulars":
-        raise AttributeError(name)
-    from hoptrail.english import inflection
-
-    return inflection.singulars

@@ -90,8 +90,10 @@ def _next_pair(
     """Return the next words that match, skipping up to two of the name's or one function word.
 
     Args:
-        said: The index of the question's last matched word.
-        named: The index of the name's.
+        sentence: The question.
+        said: The index of its last matched word.
+        name: The name's folded words.
+        named: The index of the last matched one.
         step: 1 to look forwards, -1 backwards.
 
     Returns:

@@ -7,15 +7,8 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from hoptrail.english.similarity import (
-    ACRONYM,
-    DERIVED,
-    INFLECTED,
-    SAME,
-    SHORTENED,
-    related,
-    word_similarity,
-)
+from hoptrail.english import similarity
+from hoptrail.english.similarity import DERIVED, INFLECTED, SAME, SHORTENED, word_similarity
 from hoptrail.english.words import STOP_WORDS
 from hoptrail.graph import spelling
 from hoptrail.graph.terms import Node, Quantity, Term
@@ -158,7 +151,9 @@ def _by_name(sentence: Sentence, name: str) -> list[_Location]:
         initials = spelling.initials(words)
         for letters, first, end in abbreviations(sentence):
             if initials.startswith(letters):
-                found.append(Alignment(first, end, ACRONYM, len(letters) / len(initials)))
+                found.append(
+                    Alignment(first, end, similarity.ACRONYM, len(letters) / len(initials))
+                )
     return [_location(sentence, name, at) for at in found]
 
 
@@ -187,7 +182,7 @@ def _reworded(sentence: Sentence, name: list[str]) -> Iterator[Alignment]:
         (index, root)
         for index, word in enumerate(sentence.words)
         if sentence.content[index]
-        for root in [root for root in roots if related(word, root)][:1]
+        for root in [root for root in roots if similarity.related(word, root)][:1]
     ]
     for start, (first, _) in enumerate(hits):
         seen: set[str] = set()

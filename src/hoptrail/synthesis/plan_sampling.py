@@ -11,24 +11,13 @@ from hoptrail.english.words import END_RELATION, START_RELATION
 from hoptrail.graph.protocol import Handle
 from hoptrail.graph.terms import Hop, Literal, Node, Path, Quantity, Term, ValueKind
 from hoptrail.linking.text.quantities import find_quantities, whole_readings
+from hoptrail.plans import steps
 from hoptrail.plans.legal.conditions import Conditions
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import MAX_STEPS, ExclusionMode, PlanSpace
 from hoptrail.plans.legal.states import LegalStep, State
 from hoptrail.plans.parts.paths import walk
-from hoptrail.plans.steps import (
-    During,
-    Follow,
-    Keep,
-    Reduce,
-    Reduction,
-    Start,
-    Step,
-    Stop,
-    Test,
-    Top,
-    ValueOf,
-)
+from hoptrail.plans.steps import During, Follow, Keep, Reduce, Start, Step, Stop, Top, ValueOf
 from hoptrail.policy.similarity import MANY_RELATIONS
 from hoptrail.synthesis import suitability
 from hoptrail.synthesis.suitability import is_symmetric, leads_to_mediator, named_types, namesakes
@@ -41,7 +30,7 @@ _MAX_TRIPLES = 3000  # that one step may use: a wider one is slow, and seldom wh
 _LENGTHS, _SHORT_LENGTHS = (0.42, 0.35, 0.23), (0.8, 0.17, 0.03)
 _TYPE_START, _CONDITION, _LAST_CONDITION, _REDUCE = 0.14, 0.08, 0.22, 0.15
 _MAX_CHOICES = 30  # members or values to choose from
-_COMPARISONS: tuple[Test, ...] = ("<", "<", ">", ">", ">", "<=", ">=", "=")
+_COMPARISONS: tuple[steps.Test, ...] = ("<", "<", ">", ">", ">", "<=", ">=", "=")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -182,7 +171,7 @@ class PlanSampler:
             draw, step = rng.random(), Reduce("count")
             if draw < 0.3 and paths and members.size > 1:
                 path, kind = rng.choice(paths)
-                reductions: tuple[Reduction, ...] = ("minimum", "maximum", "sum", "average")
+                reductions: tuple[steps.Reduction, ...] = ("minimum", "maximum", "sum", "average")
                 step = Reduce(rng.choice(reductions[: 4 if kind == "number" else 2]), path)
             elif draw > 0.75 and state.arrival is not None:
                 step = Reduce("exists")

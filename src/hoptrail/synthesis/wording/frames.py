@@ -8,14 +8,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from hoptrail.english.morphology import (
-    agent_noun,
-    agent_verb,
-    inflect,
-    noun_lemma,
-    verb_lemma,
-    verb_tag,
-)
+from hoptrail.english import morphology
+from hoptrail.english.morphology import inflect, noun_lemma, verb_lemma, verb_tag
 from hoptrail.english.words import BE, HAVE, PREPOSITIONS
 from hoptrail.graph.schema import Relation
 
@@ -86,7 +80,7 @@ def _active(lemma: str, forward: bool, weight: float, head: str = "") -> Iterato
     """Yield a transitive verb, its passive, and the noun for whoever does it."""
     yield Frame("verb", lemma, "", forward, weight, head)
     yield Frame("state", inflect(lemma, "VBN"), "by", not forward, weight * (0.4 if forward else 1))
-    if agent := agent_noun(lemma):
+    if agent := morphology.agent_noun(lemma):
         yield Frame("role", agent, "", not forward, weight * (0.2 if forward else 1))
 
 
@@ -140,7 +134,7 @@ def _nominal(words: Sequence[str]) -> Iterator[Frame]:
         yield Frame("role", head, weight=0.4)
         return
     singular = noun_lemma(words[-1]) or words[-1]
-    if action := agent_verb(singular):
+    if action := morphology.agent_verb(singular):
         yield from _active(action, False, 0.4)
     elif len(words) == 1 and verb_lemma(singular) == singular:
         yield Frame("state", inflect(singular, "VBN"), "with", weight=0.15)

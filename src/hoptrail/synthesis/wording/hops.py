@@ -12,12 +12,8 @@ from hoptrail.graph.terms import Hop, Literal, Node
 from hoptrail.plans.legal.states import State
 from hoptrail.plans.parts.paths import instances_of
 from hoptrail.plans.steps import Follow, Start
-from hoptrail.synthesis.suitability import (
-    is_symmetric,
-    leads_to_mediator,
-    named_objects,
-    named_types,
-)
+from hoptrail.synthesis import suitability
+from hoptrail.synthesis.suitability import is_symmetric, leads_to_mediator
 from hoptrail.synthesis.wording.frames import Frame
 from hoptrail.synthesis.wording.syntax import Clause, NounPhrase, being, clause, having, predicate
 from hoptrail.synthesis.wording.writer import Writer
@@ -82,9 +78,9 @@ class HopWriter(Writer):
     def _noun(self, hop: Hop, members: Handle) -> tuple[str, bool]:
         """Return a noun for the set that a hop led to, and whether it is a type of every member."""
         graph, rng = self._graph, self._rng
-        types = named_types(graph, members)
+        types = suitability.named_types(graph, members)
         for relation in graph.schema.subclass_relations:
-            types += named_objects(graph, graph.select(types), relation)
+            types += suitability.named_objects(graph, graph.select(types), relation)
         for type_ in rng.sample(types, min(len(types), 4)) if rng.random() < 0.85 else ():
             if not graph.subtract(members, instances_of(graph, graph.select([type_]))).size:
                 return self._vocabulary.type_noun(type_, rng, exact=False), True
