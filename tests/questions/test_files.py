@@ -179,6 +179,7 @@ def test_a_bad_record_keeps_its_id_and_text(write):
         (b"who?,Ann\nwhere?,Oslo\n", "line 1: this looks like a table with no header"),
         (b"who made [Up];Ann\nwho made [It];Bo\n", "line 1: this looks like a table"),
         (b"Ann\twho made [Up]\nBo\twho?\n", "line 1: the answers seem to come before"),
+        (b"answers\nAnn\nBo\n", "line 1: the only column is of answers"),
         (b"query,answers\na,b\n", 'line 2: no "question" field'),
         (b"a\tknows\tb\n", "line 1: expected 2 columns"),
         (gzip.compress(b"who?", mtime=0)[:-6], "cut short or damaged"),

@@ -25,9 +25,10 @@ def questions(folder, content, **options):
         zipped({"q.csv": CLEAN}),
         "Questions,\nExported:,today\n\n" + CLEAN + "Total,2\n",
         'sep=;\n"QUESTION" ; Expected answer ;\noù? ; Zoë | 007;\n;;\nwho?;NA;\n',
+        f"```csv\n{CLEAN}```\n",
         workbook({"Notes": [["Hi"]], "Test": [["Our test"], [], *ROWS]}),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_table_gives_the_same_questions_however_it_was_saved(tmp_path, content):
     got = [(q.text, q.answers) for q in questions(tmp_path, content)]

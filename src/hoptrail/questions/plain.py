@@ -20,6 +20,9 @@ def plain_lines(lines: list[tuple[int, str]], origin: Origin) -> list[tuple[int,
     """
     lines = [(number, line) for number, line in lines if not line.startswith(_NOT_QUESTIONS)]
     if lines and is_header([lines[0][1]]):
+        if "question" not in lines[0][1].lower():
+            remedy = 'Add a column with the heading "question".'
+            raise origin.error("the only column is of answers", remedy, lines[0][0])
         lines = lines[1:]
     if len(lines) < 2:
         return lines

@@ -91,7 +91,7 @@ def _named_cells(grid: Grid) -> list[tuple[int, dict[str, str]]]:
             cause = f"expected {len(header)} columns ({', '.join(header)}), found {len(cells)}"
             remedy = 'A cell that contains the delimiter needs quotes: "Paris, Texas".'
             grid.origin.reject_line(line, cause, remedy)
-        elif line > start and cells != header:
+        elif line > start and cells != header and not cells[0].startswith("```"):
             rows.append((line, dict(zip(fields, cells, strict=False))))
     if rows and rows[-1][1].get("question") in TOTALS:
         grid.origin.warn("this row is left out as totals.", rows.pop()[0])

@@ -43,7 +43,11 @@ class Origin:
     unit: str = "line"
 
     def at(self, line: int | None) -> str:
-        """Return a location as messages give it: "staff.csv, line 3", or the label alone."""
+        """Return a location as messages give it, such as "staff.csv, line 3".
+
+        Args:
+            line: None gives the label alone.
+        """
         return self.label if line is None else f"{self.label}, {self.unit} {line}"
 
     def error(self, cause: str, remedy: str, line: int | None = None) -> InputError:
@@ -81,7 +85,11 @@ class Origin:
         self.log.warnings[f"{self.at(line)}: {message}"] = None
 
     def leave_out(self, reason: str) -> None:
-        """Warn that the whole source is left out, for a reason such as "it is empty"."""
+        """Warn that the whole source is left out.
+
+        Args:
+            reason: A clause such as "it is empty".
+        """
         self.log.warnings[f"{self.label} is left out, as {reason}."] = None
 
 

@@ -95,7 +95,11 @@ class File:
                     return
 
     def seekable(self, stack: ExitStack) -> IO[bytes]:
-        """Open the unpacked content for a format that is read from its end. `stack` closes it."""
+        """Open the unpacked content for a format that is read from its end.
+
+        Args:
+            stack: Closes it. A compressed file is unpacked into memory.
+        """
         with unpacking(self.origin):
             raw = stack.enter_context(self.open())
             if isinstance(raw, io.BufferedReader) and self.head.startswith(raw.read(4)):

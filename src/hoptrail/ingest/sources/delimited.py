@@ -16,7 +16,8 @@ from hoptrail.ingest.files.unpacking import File
 from hoptrail.ingest.tables.grid import Grid, Row
 
 _DELIMITERS = ("\t", "|", ";", ",")
-# Only double quotes enclose a cell and nothing escapes one, so the sniffer is shown no rivals.
+# Only double quotes enclose a cell and nothing escapes one, so other such marks are hidden
+# from the sniffer, as is NUL, which it refuses.
 _OTHER_QUOTES = str.maketrans("'~\\\0", "xxxx")
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n\0])"?[,;\t]*\s*', re.IGNORECASE)  # Excel's
 _ALWAYS_QUOTED = ",; "  # between other delimiters, a quote may be text
@@ -102,7 +103,7 @@ def _sniff(lines: Sequence[str], delimiter: str | None) -> tuple[str, bool]:
     """Ask CleverCSV for the delimiter, and whether quotes enclose cells throughout the file."""
     from clevercsv import Detector
 
-    # A tab or bar on every line is no chance. Commas often are: `Lee, Ann|knows|Wu, Bo`.
+    # A tab or bar on every line is the delimiter. Commas may be text: `Lee, Ann|knows|Wu, Bo`.
     everywhere = [mark for mark in "\t|" if all(mark in line for line in lines)]
     candidates = [delimiter] if delimiter else everywhere or _DELIMITERS
     sample = "".join(lines)[:_SAMPLE_CHARACTERS].encode(errors="replace").decode()

@@ -191,9 +191,7 @@ def _text_format(file: File) -> str | None:
 def _open_object(source: Any, origin: Origin, opened: _Opened) -> None:
     # By what it can do, so that none of these libraries has to be installed.
     if hasattr(source, "namespace_manager") and hasattr(source, "serialize"):
-        opened.rdf.append(
-            (memory_file(_rdflib_bytes(source, origin), "graph.nq", origin), "N-Quads")
-        )
+        opened.rdf.append((_rdflib_file(source, origin), "N-Quads"))
     elif hasattr(source, "is_multigraph"):
         opened.grids += read_networkx(source, origin)
     elif hasattr(source, "itertuples") or hasattr(source, "__arrow_c_stream__"):
@@ -205,11 +203,11 @@ def _open_object(source: Any, origin: Origin, opened: _Opened) -> None:
         )
 
 
-def _rdflib_bytes(graph: Any, origin: Origin) -> bytes:
+def _rdflib_file(graph: Any, origin: Origin) -> File:
     try:
         content = graph.serialize(
             format="nquads" if graph.context_aware else "nt", encoding="utf-8"
         )
     except Exception as error:  # rdflib raises a bare one for an IRI that it cannot write
         raise origin.error(f"it is not valid RDF ({error})", "Correct that term.") from error
-    return b"\n".join(sorted(content.split(b"\n")))
+    return memory_file(b"\n".join(sorted(content.split(b"\n"))), "graph.nq", origin)

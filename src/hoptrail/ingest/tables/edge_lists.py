@@ -12,12 +12,8 @@ from hoptrail.ingest.files.messages import how_to_set, quote
 from hoptrail.ingest.tables.cells import folded, mostly_values
 from hoptrail.ingest.tables.columns import Column, Columns, add_mediator, detail_relation
 from hoptrail.ingest.tables.grid import Grid, cell_items
-from hoptrail.ingest.tables.layout.headings import (
-    DIRECTIONS,
-    UNNAMED_RELATION,
-    heading_key,
-    table_noun,
-)
+from hoptrail.ingest.tables.layout import headings
+from hoptrail.ingest.tables.layout.headings import heading_key
 from hoptrail.ingest.tables.layout.table import Table
 from hoptrail.ingest.tables.node_index import NodeIndex
 from hoptrail.ingest.tables.node_types import NodeTypes
@@ -77,9 +73,8 @@ class EdgeLists:
             column.texts = list(map(nodes.__getitem__, column.texts))
             facts.add_edges(column.subjects, column.relation, column.texts)
         links = set(linking)
-        for column in self._columns:
-            if column not in links:
-                values[column.grid, column.relation].extend(column)
+        for column in filterfalse(links.__contains__, self._columns):
+            values[column.grid, column.relation].extend(column)
         for column, row, properties in self._details:
             relation, target, line = column.relation, column.texts[row], column.lines[row]
             mediator = add_mediator(facts, column.subjects[row], relation, target)
@@ -172,12 +167,12 @@ def _direction_column(table: Table, others: Sequence[int]) -> int | None:
         if heading_key(table.header[col]) == "type" and not table.grid.row_type:
             rows = (cells for line, cells in table.grid.sample if line >= table.start)
             found = {cells[col].lower() for cells in rows if col < len(cells)}
-            return col if any(found) and found <= DIRECTIONS else None
+            return col if any(found) and found <= headings.DIRECTIONS else None
     return None
 
 
 def _default_relation(table: Table) -> str:
-    relation = table_noun(table.grid.name) or UNNAMED_RELATION
+    relation = headings.table_noun(table.grid.name) or headings.UNNAMED_RELATION
     table.origin.warn(
         f"no column gives the relation, so every edge is called {quote(relation)}. "
         f"""Add a column headed relation, or {how_to_set('relation = "COLUMN"')}."""

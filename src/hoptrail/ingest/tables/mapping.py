@@ -124,11 +124,8 @@ def _warn_of_edges(table: NodeTable) -> None:
 
 def _label_columns(table: NodeTable) -> list[int]:
     """Return the one column of names, if it is not the key too. It becomes a label relation."""
-    return (
-        table.name_columns
-        if len(table.name_columns) == 1 and table.name_columns != [table.key]
-        else []
-    )
+    columns = table.name_columns
+    return columns if len(columns) == 1 and columns != [table.key] else []
 
 
 def _add_names(table: NodeTable, facts: Facts, values: Columns) -> None:

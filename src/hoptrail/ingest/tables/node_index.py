@@ -10,7 +10,7 @@ from hoptrail.english.inflection import heading_stem
 from hoptrail.ingest.files.messages import quote
 from hoptrail.ingest.tables.cells import composed, folded, is_missing, mostly_values
 from hoptrail.ingest.tables.columns import Column
-from hoptrail.ingest.tables.layout.headings import find_column, heading_key, heading_words
+from hoptrail.ingest.tables.layout.headings import find_column, heading_words, stem_key
 from hoptrail.ingest.tables.node_tables import NodeTable
 from hoptrail.ingest.tables.node_types import unique_id
 
@@ -69,12 +69,9 @@ class NodeIndex:
     def resolve_column(self, table: NodeTable, col: int, texts: Collection[str]) -> dict[str, str]:
         """Return the node for each of a column's distinct `texts`, or {} if it holds literals."""
         words = heading_words(table.header[col]) or ("",)
-        stem = heading_stem(
-            "".join(words[:-1] if words[1:] and words[-1] in _LINK_WORDS else words)
-        )
-        named = [
-            other for other in self._by_id if stem and heading_stem(heading_key(other.noun)) == stem
-        ]
+        noun = words[:-1] if words[1:] and words[-1] in _LINK_WORDS else words
+        stem = heading_stem("".join(noun))
+        named = [other for other in self._by_id if stem and stem_key(other.noun) == stem]
         chosen = any(find_column(table.header, name) == col for name in table.origin.options.links)
         texts = [text for text in texts if text in self.ids or not is_missing(text)]
         numeric = mostly_values(texts[:200], 0.5)
@@ -135,7 +132,7 @@ def _assign_nodes(tables: Sequence[NodeTable], taken: set[str]) -> None:
     """Fill each table's `nodes`. An id that tables use for different nodes gets a prefix."""
     uses: defaultdict[str, dict[str, str]] = defaultdict(dict)
     prefixes = {t: t.noun or t.grid.name or t.origin.label for t in tables}
-    id_spaces = {table: heading_stem(heading_key(prefix)) for table, prefix in prefixes.items()}
+    id_spaces = {table: stem_key(prefix) for table, prefix in prefixes.items()}
     for table in tables if len(tables) > 1 else ():
         for id, name in zip(table.ids, table.names, strict=True):
             uses[id][id_spaces[table]] = name

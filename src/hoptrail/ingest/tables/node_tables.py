@@ -10,12 +10,7 @@ from hoptrail.ingest.files.messages import Origin, how_to_set, quote
 from hoptrail.ingest.tables.cells import mostly_values
 from hoptrail.ingest.tables.grid import Grid, Row
 from hoptrail.ingest.tables.layout import headings
-from hoptrail.ingest.tables.layout.headings import (
-    find_column,
-    find_heading,
-    heading_key,
-    heading_words,
-)
+from hoptrail.ingest.tables.layout.headings import find_heading, heading_key, heading_words
 from hoptrail.ingest.tables.layout.table import Table
 
 _KEY_WORDS = ("id", "key", "code", "no", "number", "nr")
@@ -87,21 +82,17 @@ def read_node_table(layout: Table, ends: set[str]) -> NodeTable:
     table = NodeTable(layout.grid, layout.origin, list(layout.header), list(layout.rows()))
     _name_unheaded(table)
     options, header = table.origin.options, table.header
-    table.key = (
-        0 if table.grid.row_type else _or(find_column(header, options.id), _key_column(table, ends))
-    )
+    chosen = 0 if table.grid.row_type else headings.find_column(header, options.id)
+    table.key = _key_column(table, ends) if chosen is None else chosen
     others = headings.without(header, table.key)
-    table.type_column = _or(find_column(header, options.type), _type_column(table, others))
-    chosen = find_column(header, options.name)
+    chosen = headings.find_column(header, options.type)
+    table.type_column = _type_column(table, others) if chosen is None else chosen
+    chosen = headings.find_column(header, options.name)
     table.name_columns = _name_columns(table, others) if chosen is None else [chosen]
     if table.key is None and len(table.name_columns) == 1:
         table.key = table.name_columns[0]
     _assign_ids(table)
     return table
-
-
-def _or(chosen: int | None, usual: int | None) -> int | None:
-    return usual if chosen is None else chosen
 
 
 def _name_unheaded(table: NodeTable) -> None:
@@ -124,7 +115,7 @@ def _key_column(table: NodeTable, ends: set[str]) -> int | None:
     header = table.header
     if (col := find_heading(header, headings.IDS)) is not None:
         return col
-    stem = heading_stem(heading_key(headings.table_noun(table.grid.name)))
+    stem = headings.stem_key(headings.table_noun(table.grid.name))
     words = list(map(heading_words, header))
     keys = [col for col, own in enumerate(words) if own[1:] and own[-1] in _KEY_WORDS]
     own = [col for col in keys if heading_stem("".join(words[col][:-1])) == stem]
@@ -162,7 +153,7 @@ def _name_columns(table: NodeTable, others: list[str]) -> list[int]:
     col = find_heading(others, headings.NAMES[:-2])
     if col is None and first is not None and last is not None:
         return [first, last]  # before `title`, which is then a job's
-    if (col := _or(col, find_heading(others, headings.NAMES))) is not None:
+    if (col := find_heading(others, headings.NAMES)) is not None:
         return [col]
     if table.key is not None and (
         table.grid.row_type
@@ -170,8 +161,8 @@ def _name_columns(table: NodeTable, others: list[str]) -> list[int]:
     ):
         return [table.key]
     texts = [col for col, heading in enumerate(others) if heading and _could_name(table, col)]
-    stem = heading_stem(heading_key(table.grid.name))
-    best = [col for col in texts if heading_stem(heading_key(others[col])) == stem]
+    stem = headings.stem_key(table.grid.name)
+    best = [col for col in texts if headings.stem_key(others[col]) == stem]
     best += [col for col in texts if heading_words(others[col])[-1:] in (("name",), ("title",))]
     if not best and len(texts) > 1 and any(table.header[: texts[0]]) and table.key is None:
         table.origin.warn(
@@ -230,7 +221,6 @@ def _assign_ids(table: NodeTable) -> None:
 def _has_stated_key(table: NodeTable) -> bool:
     """Return whether the format, an option or a heading says that the key column holds ids."""
     assert table.key is not None
-    chosen = find_column(table.header, table.origin.options.id) is not None
-    return (
-        chosen or bool(table.grid.row_type) or heading_key(table.header[table.key]) in headings.IDS
-    )
+    if table.grid.row_type or heading_key(table.header[table.key]) in headings.IDS:
+        return True
+    return headings.find_column(table.header, table.origin.options.id) is not None

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from hoptrail.description.read_options import ColumnRef
+from hoptrail.english.inflection import heading_stem
 from hoptrail.graph.vocabulary import split_words
 
 UNNAMED_RELATION = "linked to"
@@ -54,6 +55,11 @@ def heading_key(heading: str) -> str:
         heading: "Node ID", "nodeId" and "node_id" all give "nodeid".
     """
     return "".join(heading_words(heading))
+
+
+def stem_key(name: str) -> str:
+    """Return a `heading_key` under which "Companies" and "company" agree."""
+    return heading_stem(heading_key(name))
 
 
 def find_heading(
