@@ -28,11 +28,8 @@ def from_metaqa(line: str) -> dict[str, Any]:
             "Put one tab after the question, and | between its answers."
         )
     text, topics = unbracket(marked)
-    return {
-        "question": text,
-        "topics": topics,
-        "answers": split_items(columns[0]) if columns else None,
-    }
+    answers = split_items(columns[0]) if columns else None
+    return {"question": text, "topics": topics, "answers": answers}
 
 
 def _unquoted(column: str) -> str:

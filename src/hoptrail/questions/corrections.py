@@ -111,11 +111,8 @@ def _contents(path: Path) -> tuple[bytes, bytes]:
     except OSError as error:
         raise unreadable(path, error) from error
     last = content[max(content.rfind(b"\n"), content.rfind(b"\r")) + 1 :]
-    partial = (
-        last
-        if last.startswith(b"{") and _json_or_none(last.decode(errors="replace")) is None
-        else b""
-    )
+    unfinished = last.startswith(b"{") and _json_or_none(last.decode(errors="replace")) is None
+    partial = last if unfinished else b""
     kept = content[: len(content) - len(partial)]
     try:
         first = kept.decode("utf-8-sig").lstrip().partition("\n")[0].partition("\r")[0]

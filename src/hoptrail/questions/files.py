@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from hoptrail.description.read_options import ReadOptions
 from hoptrail.description.tables import check_description
 from hoptrail.errors import InputError
-from hoptrail.ingest.files.messages import Origin
+from hoptrail.ingest.files.messages import Origin, quote
 from hoptrail.ingest.files.unpacking import File, is_zip, open_zip
 from hoptrail.ingest.source_files import log_skipped
 from hoptrail.ingest.sources.delimited import text_grid
@@ -29,7 +29,6 @@ from hoptrail.questions.fields import (
     question_to_json,
 )
 from hoptrail.questions.lines import numbered_lines, open_records, parse_json_line, whole_text
-from hoptrail.questions.plain import plain_lines
 from hoptrail.questions.record import Question
 from hoptrail.questions.tables import choose_sheet, is_header, table_records
 
@@ -48,6 +47,9 @@ __all__ = [
 _JSON_LIST = re.compile(r'\s*\[\s*(\{|\]\s*\Z|"(\\.|[^"\\\n])*"\s*(,\s*"|\]\s*\Z))')
 _JSON_OBJECT = re.compile(r'\s*\{([ \t]*\n\s*"|[^{\n]*"Questions"\s*:)')
 _JSON_LINE = re.compile(r'\A\s*\{|^[ \t]*\{[ \t]*"', re.MULTILINE)
+_NOT_QUESTIONS = ("# ", "```")
+_OTHER_DELIMITER = re.compile(r'\?"? ?[,;]|\D[,;]\S')
+_TOPIC = re.compile(r"\[[^\]\[]+\]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -189,7 +191,7 @@ def _entries(file: File) -> _Entries:
     for _, line in lines[:MAX_TITLE_ROWS]:
         if delimiter := _header_delimiter(line, file):
             return _Entries(origin, table_records(text_grid(file, delimiter)))
-    return _Entries(origin, plain_lines(lines, origin), from_metaqa)
+    return _Entries(origin, _plain_lines(lines, origin), from_metaqa)
 
 
 def _document_records(text: str, origin: Origin) -> list[object]:
@@ -216,3 +218,41 @@ def _header_delimiter(line: str, file: File) -> str | None:
         if delimiter in line and is_header(line[:MAX_CHARACTERS].split(delimiter)):
             return delimiter
     return None
+
+
+def _plain_lines(lines: list[tuple[int, str]], origin: Origin) -> list[tuple[int, str]]:
+    """Return the numbered lines that hold questions, without comments and a heading.
+
+    Raises:
+        InputError: The lines are a table of another shape, and would be misread.
+    """
+    lines = [(number, line) for number, line in lines if not line.startswith(_NOT_QUESTIONS)]
+    if lines and is_header([lines[0][1]]):
+        if "question" not in lines[0][1].lower():
+            remedy = 'Add a column with the heading "question".'
+            raise origin.error("the only column is of answers", remedy, lines[0][0])
+        lines = lines[1:]
+    if len(lines) < 2:
+        return lines
+    number, first = lines[0]
+    if all("\t" not in line and _OTHER_DELIMITER.search(line) for _, line in lines):
+        raise origin.error(
+            "this looks like a table with no header",
+            "Add a first line that names the columns, such as question,answers.",
+            number,
+        )
+    columns = [line.strip().partition("\t") for _, line in lines]
+    if all(_is_asked(right) and not _is_asked(left) for left, _, right in columns):
+        raise origin.error(
+            "the answers seem to come before the question",
+            "Swap the columns, or add a first line that names them: answers, a tab, question.",
+            number,
+        )
+    answered = sum(bool(right) for _, _, right in columns)
+    if 2 * answered >= len(lines) and not columns[0][2] and not _is_asked(first):
+        origin.warn(f"{quote(first)} is read as a question. If it is a title, remove it.", number)
+    return lines
+
+
+def _is_asked(text: str) -> bool:
+    return text.rstrip().endswith("?") or _TOPIC.search(text) is not None

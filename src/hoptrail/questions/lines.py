@@ -35,9 +35,7 @@ def open_records(path: Path, options: ReadOptions | None = None) -> Iterator[Fil
         if path.is_fifo() or path.is_char_device():  # which can be read only once
             file = memory_file(path.read_bytes(), path.name, origin)
         if is_zip(file) and not is_workbook(archive := open_zip(file, stack)):
-            inside = [
-                member for member in members(file, archive) if not is_readme_or_lock(member.path)
-            ]
+            inside = [one for one in members(file, archive) if not is_readme_or_lock(one.path)]
             if len(inside) != 1:
                 cause = f"the archive holds {len(inside)} files"
                 raise origin.error(cause, "Unpack it, and give the files of questions.")

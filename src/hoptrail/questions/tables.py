@@ -11,11 +11,10 @@ from hoptrail.graph.terms import Literal
 from hoptrail.graph.values import date_orders, parse_value
 from hoptrail.ingest.files.messages import Origin, quote
 from hoptrail.ingest.tables.cells import TOTALS
-from hoptrail.ingest.tables.dates import LIKELY_SERIAL
 from hoptrail.ingest.tables.grid import Grid, Row, TypedNumber
 from hoptrail.ingest.tables.layout.detection import MAX_TITLE_ROWS
 from hoptrail.ingest.tables.layout.headings import heading_key
-from hoptrail.ingest.tables.literals import proven_decimal_marks
+from hoptrail.ingest.tables.literals import LIKELY_SERIAL, proven_decimal_marks
 from hoptrail.questions.benchmarks import split_items
 
 _FIELDS = {

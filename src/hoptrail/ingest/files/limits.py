@@ -10,7 +10,7 @@ MAX_TEXT_BYTES = 16 * MB  # a table's line or row; a term of RDF; a text in XML 
 MAX_COLUMNS = 16_384
 MAX_LINES_IN_ROW = 10_000
 MAX_NESTING = 100
-MAX_ENTITY_LENGTH = 1_000
+MAX_ENTITY = 1_000  # the characters that an XML entity expands to
 BYTES_PER_CELL = 8  # the least that a cell of xlsx or Parquet counts towards the unpacked size
 
 _FREE_BYTES = 16 * MB

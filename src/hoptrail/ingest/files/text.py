@@ -21,7 +21,7 @@ NOT_TEXT = (
 
 # With more candidates, a short Windows-1252 file is often taken for Mac Roman or Cyrillic.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_WIDE_SAMPLE = 256  # bytes
+_WIDE_SAMPLE = 256  # bytes. The sample ends at a multiple of 4, between characters of UTF-32
 _NON_ASCII_WORD = re.compile(rb"\0|(?<![A-Za-z])[A-Za-z]*+[\x80-\xff][A-Za-z\x80-\xff]*")
 # Programs declare UTF-8 or UTF-16 whatever they write, so only other names are believed.
 _XML_ENCODING = re.compile(
@@ -120,7 +120,7 @@ def _detect_encoding(chunk: bytes, origin: Origin, line: int) -> str:
     line += chunk.count(b"\n", 0, word.start())
     # One word decides, so that a later bad byte breaks its own line and not the whole file.
     # Text with NULs, as UTF-16 has, cannot be cut into words before it is decoded.
-    sample = chunk[: word.end() + _WIDE_SAMPLE] if b"\0" in chunk else word[0] + b"\n"
+    sample = chunk[: word.end() // 4 * 4 + _WIDE_SAMPLE] if b"\0" in chunk else word[0] + b"\n"
     found = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
     if found is None:
         raise origin.error("this is binary data, not text", NOT_TEXT[1], line)

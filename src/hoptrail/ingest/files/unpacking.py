@@ -9,7 +9,7 @@ import lzma
 import zlib
 from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path, PurePath
 from typing import IO
@@ -27,15 +27,7 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], io.BufferedIOBase]] = {
     b"\xfd7zXZ\0": lzma.LZMAFile,
 }
 # What the standard library raises for damaged data, unknown methods and passwords.
-_UNPACK_ERRORS = (
-    OSError,
-    EOFError,
-    ValueError,
-    RuntimeError,
-    BadZipFile,
-    zlib.error,
-    lzma.LZMAError,
-)
+_ERRORS = (OSError, EOFError, ValueError, RuntimeError, BadZipFile, zlib.error, lzma.LZMAError)
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,9 +168,8 @@ def members(file: File, archive: ZipFile) -> Iterator[File]:
         if not parts or member.is_dir() or any(part.startswith((".", "__")) for part in parts):
             continue
         path = file.path.joinpath(*parts)
-        origin = replace(
-            file.origin, label=str(path), options=file.origin.options.for_file(str(path))
-        )
+        options = file.origin.options.for_file(str(path))
+        origin = Origin(str(path), options, file.origin.log)
         limit = file.limit * member.compress_size // packed
         yield File(origin, path, partial(archive.open, member), limit, discovered=True)
 
@@ -188,7 +179,7 @@ def unpacking(origin: Origin) -> Iterator[None]:
     """Turn failures to open or unpack into an `InputError` that names the file."""
     try:
         yield
-    except _UNPACK_ERRORS as error:
+    except _ERRORS as error:
         if isinstance(error, OSError) and error.errno not in (None, 22):  # 22: a seek to nowhere
             raise unreadable(Path(origin.label), error) from error
         raise origin.error(

@@ -6,13 +6,7 @@ import re
 from collections.abc import Callable
 from xml.parsers import expat
 
-from hoptrail.ingest.files.limits import (
-    MAX_ENTITY_LENGTH,
-    MAX_NESTING,
-    MAX_TEXT_BYTES,
-    too_deep,
-    too_long,
-)
+from hoptrail.ingest.files import limits
 from hoptrail.ingest.files.text import utf8_chunks
 from hoptrail.ingest.files.unpacking import File
 
@@ -59,8 +53,8 @@ class XmlReader:
             for chunk in utf8_chunks(self.file):
                 parser.Parse(chunk)
                 given += len(chunk)
-                if given - self._last_tag > MAX_TEXT_BYTES:
-                    raise too_long(self.file.origin, "a tag or a text", self.line)
+                if given - self._last_tag > limits.MAX_TEXT_BYTES:
+                    raise limits.too_long(self.file.origin, "a tag or a text", self.line)
             parser.Parse(b"", True)
         except expat.ExpatError as error:
             raise self.file.origin.error(
@@ -72,8 +66,8 @@ class XmlReader:
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         self._depth += 1
         self._last_tag = self._parser.CurrentByteIndex
-        if self._depth > MAX_NESTING:
-            raise too_deep(self.file.origin, self.line)
+        if self._depth > limits.MAX_NESTING:
+            raise limits.too_deep(self.file.origin, self.line)
         self.start(tag.rpartition(":")[2], attributes)
 
     def _end(self, tag: str) -> None:
@@ -86,13 +80,9 @@ class XmlReader:
         if value is None:
             cause = f"the entity {name!r} lies outside the file, and hoptrail fetches nothing"
             raise self.file.origin.error(cause, remedy, self.line)
-        inner = (
-            self._entities.get(other, MAX_ENTITY_LENGTH) for other in _REFERENCE.findall(value)
-        )
-        length = len(value) + sum(inner)
-        if length > MAX_ENTITY_LENGTH:
-            cause = (
-                f"the entity {name!r} is longer than the limit of {MAX_ENTITY_LENGTH:,} characters"
-            )
+        names = _REFERENCE.findall(value)
+        length = len(value) + sum(self._entities.get(other, limits.MAX_ENTITY) for other in names)
+        if length > limits.MAX_ENTITY:
+            cause = f"the entity {name!r} is over the limit of {limits.MAX_ENTITY:,} characters"
             raise self.file.origin.error(cause, remedy, self.line)
         self._entities[name] = length

@@ -19,8 +19,7 @@ from hoptrail.ingest.files.text import utf8_chunks
 from hoptrail.ingest.files.unpacking import File, disk_file, is_zip, members, memory_file, open_zip
 from hoptrail.ingest.sources.delimited import text_grid
 from hoptrail.ingest.sources.frames import read_frame, read_parquet
-from hoptrail.ingest.sources.neo4j.dialects import as_neo4j
-from hoptrail.ingest.sources.neo4j.header import find_headers
+from hoptrail.ingest.sources.neo4j.header import as_neo4j, find_headers
 from hoptrail.ingest.sources.neo4j.reader import read_property_graph
 from hoptrail.ingest.sources.networks import read_graphml, read_networkx
 from hoptrail.ingest.sources.rdf.reader import read_rdf

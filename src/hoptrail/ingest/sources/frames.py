@@ -44,8 +44,7 @@ def read_parquet(file: File) -> Grid:
             f"the Parquet data is cut short or damaged ({str(error).strip()[:100]})",
             "Copy or write the file again.",
         ) from error
-    grid.discovered = file.discovered
-    return grid
+    return replace(grid, discovered=file.discovered)
 
 
 def read_frame(frame: Any, origin: Origin) -> Grid:

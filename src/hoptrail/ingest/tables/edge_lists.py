@@ -15,8 +15,7 @@ from hoptrail.ingest.tables.grid import Grid, cell_items
 from hoptrail.ingest.tables.layout import headings
 from hoptrail.ingest.tables.layout.headings import heading_key
 from hoptrail.ingest.tables.layout.table import Table
-from hoptrail.ingest.tables.node_index import NodeIndex
-from hoptrail.ingest.tables.node_types import NodeTypes
+from hoptrail.ingest.tables.node_index import NodeIndex, NodeTypes
 
 _PARSED_SHARE = 0.8
 _SHORTEST_WORD = 4  # shorter relations are codes, in which case may matter

@@ -72,10 +72,7 @@ def headed_grid(
 ) -> Grid:
     """Return a grid for a format that keeps its headings apart from its rows. They become row 0."""
     origin = replace(origin, options=origin.options.model_copy(update={"header": True}))
-    stored = [
-        (0, [cell_text(heading) for heading in header]),
-        *(row for row in rows if any(row[1])),
-    ]
+    stored = [(0, list(map(cell_text, header))), *(row for row in rows if any(row[1]))]
     return Grid(origin, path, name, stored)
 
 

@@ -14,9 +14,8 @@ from hoptrail.ingest.tables.layout import headings
 from hoptrail.ingest.tables.layout.detection import find_layout, is_tabular
 from hoptrail.ingest.tables.layout.headings import find_column, heading_key, heading_words
 from hoptrail.ingest.tables.layout.table import Table
-from hoptrail.ingest.tables.node_index import NodeIndex
+from hoptrail.ingest.tables.node_index import NodeIndex, NodeTypes
 from hoptrail.ingest.tables.node_tables import NodeTable, read_node_table
-from hoptrail.ingest.tables.node_types import NodeTypes
 
 _NOTES = ("readme", "notes", "note", "about", "info", "instructions", "metadata", "legend")
 _COLUMN_OPTIONS = ("subject", "relation", "object", "id", "name", "type")
@@ -168,11 +167,8 @@ def _add_columns(table: NodeTable, index: NodeIndex, facts: Facts, values: Colum
         if col in used or not heading:
             continue
         column = _cells(table, col)
-        nodes = (
-            {}
-            if col in table.name_columns
-            else index.resolve_column(table, col, dict.fromkeys(column.texts))
-        )
+        texts = dict.fromkeys(column.texts)
+        nodes = {} if col in table.name_columns else index.resolve_column(table, col, texts)
         if not nodes:
             values[column.grid, heading].extend(column)
             continue

@@ -1,18 +1,20 @@
-"""Find the node that a cell refers to, among the rows of all node tables."""
+"""Give rows and types their node ids, and find the node that a cell refers to."""
 
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
 from hoptrail.english.inflection import heading_stem
+from hoptrail.graph.iris import RDF_TYPE
+from hoptrail.graph.vocabulary import split_words
+from hoptrail.ingest.facts import Facts
 from hoptrail.ingest.files.messages import quote
 from hoptrail.ingest.tables.cells import composed, folded, is_missing, mostly_values
 from hoptrail.ingest.tables.columns import Column
 from hoptrail.ingest.tables.layout.headings import find_column, heading_words, stem_key
 from hoptrail.ingest.tables.node_tables import NodeTable
-from hoptrail.ingest.tables.node_types import unique_id
 
 # A column of numbers is one of ids only if its heading ends so, or names another table.
 _LINK_WORDS = {
@@ -136,11 +138,7 @@ def _assign_nodes(tables: Sequence[NodeTable], taken: set[str]) -> None:
     for table in tables if len(tables) > 1 else ():
         for id, name in zip(table.ids, table.names, strict=True):
             uses[id][id_spaces[table]] = name
-    clashing = {
-        id
-        for id, names in uses.items()
-        if len(names) > 1 and _are_different(id, list(names.values()))
-    }
+    clashing = {id for id, names in uses.items() if _are_different(id, list(names.values()))}
     prefixed: dict[tuple[str, str], str] = {}
     for table in tables:
         for id in table.ids:
@@ -151,5 +149,35 @@ def _assign_nodes(tables: Sequence[NodeTable], taken: set[str]) -> None:
 
 def _are_different(id: str, names: Sequence[str]) -> bool:
     """Return whether rows of several tables, with one id and these names, are different nodes."""
+    if len(names) < 2:
+        return False
     stated = {name for name in names if name not in ("", id)}
     return len(stated) > 1 or (id.isdigit() and len(set(names)) + (not stated) > 1)
+
+
+def unique_id(id: str, taken: set[str]) -> str:
+    """Return an id that is not in `taken`, with colons before it if need be, and add it there."""
+    while id in taken:
+        id = ":" + id
+    taken.add(id)
+    return id
+
+
+class NodeTypes:
+    """Gives nodes their types. A type's id is its label, unless that is among the ids `taken`."""
+
+    def __init__(self, facts: Facts, taken: set[str]) -> None:
+        self._facts = facts
+        self._taken = taken
+        self._types: dict[str, str] = {}
+
+    def add(self, nodes: Sequence[str], labels: Sequence[str]) -> None:
+        """Make each node an instance of the type with its label, in any letter case."""
+        facts, types = self._facts, {}
+        for label, _ in Counter(labels).most_common():
+            if (key := folded(label)) not in self._types:
+                self._types[key] = unique_id(label, self._taken)
+                facts.names[facts.nodes[self._types[key]]] = split_words(label)
+                facts.words[RDF_TYPE] = "instance of"  # "type" is a common name for a property
+            types[label] = self._types[key]
+        facts.add_edges(nodes, RDF_TYPE, [types[label] for label in labels])

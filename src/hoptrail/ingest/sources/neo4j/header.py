@@ -1,27 +1,30 @@
-"""The headers of neo4j-admin's CSV files, and the data files that each one describes."""
+"""The headers of neo4j-admin's CSV files, and the data files that each one describes.
+
+The exports of APOC and Amazon Neptune are rewritten under such headers.
+"""
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from hoptrail.graph.terms import ValueKind
 from hoptrail.ingest.files.messages import Origin, quote
 from hoptrail.ingest.sources.delimited import TextGrid, text_grid
-from hoptrail.ingest.tables.grid import Grid, Row, used_width
+from hoptrail.ingest.tables.grid import Grid, Row, cell_text, used_width
 from hoptrail.ingest.tables.layout.detection import MAX_TITLE_ROWS
 from hoptrail.ingest.tables.layout.table import Table
 
 ARRAY_DELIMITER = ";"
-NUMBER_TYPES = {"INT", "INTEGER", "LONG", "SHORT", "BYTE", "FLOAT", "DOUBLE"}
-DATE_TYPES = {"DATE", "DATETIME", "LOCALDATETIME"}
-ROLES = {"ID", "START_ID", "END_ID", "LABEL", "TYPE", "IGNORE"}
-_TYPES = {
-    *ROLES,
-    *NUMBER_TYPES,
-    *DATE_TYPES,
-    *("STRING", "CHAR", "BOOLEAN", "TIME", "LOCALTIME", "POINT", "DURATION", "VECTOR"),
+VALUE_KINDS: dict[str, ValueKind] = {
+    **dict.fromkeys(("INT", "INTEGER", "LONG", "SHORT", "BYTE", "FLOAT", "DOUBLE"), "number"),
+    **dict.fromkeys(("DATE", "DATETIME", "LOCALDATETIME"), "date"),
 }
+ROLES = {"ID", "START_ID", "END_ID", "LABEL", "TYPE", "IGNORE"}
+_TEXT_TYPES = {"STRING", "CHAR", "BOOLEAN", "TIME", "LOCALTIME", "POINT", "DURATION", "VECTOR"}
+_TYPES = {*ROLES, *VALUE_KINDS, *_TEXT_TYPES}
 _MAX_FIELD_LENGTH = 500
 _FIELD = re.compile(
     r"(?P<name>.*?):(?P<type>\w+)(?P<array>\[\])?(\((?P<space>[^)]*)\))?(?P<options>\{.*\})?"
@@ -31,6 +34,11 @@ _KEY_FIELD = re.compile(
     r"(:ID|(?i:(?<![^\W_]):(?:id|label)|:start_id|:end_id|:id(?=\()))(\([^)]*\))?(\{[^}]*\})?"
     r"$"
 )
+_APOC_NODE, _APOC_EDGE = ["_id", "_labels"], ["_start", "_end", "_type"]
+_GREMLIN_NODE = {"~id": ":ID", "~label": ":LABEL"}
+_GREMLIN_EDGE = {"~id": ":IGNORE", "~label": ":TYPE", "~from": ":START_ID", "~to": ":END_ID"}
+_CARDINALITY = re.compile(r"\((single|set)\)", re.IGNORECASE)
+_BOOL = re.compile(r":bool\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -90,7 +98,8 @@ def find_headers(grids: Sequence[Grid]) -> tuple[list[Header], list[Grid]]:
     for grid in grids:
         if grid not in headers:
             if owners := [owner for owner in header_only if _continues(grid, owner)]:
-                header_only[max(owners, key=lambda owner: _closeness(grid, owner))].add_data(grid)
+                ranks = {o: (len(_name_stem(o)), o.path.parent == grid.path.parent) for o in owners}
+                header_only[max(ranks, key=ranks.__getitem__)].add_data(grid)
             else:
                 rest.append(grid)
     for owner, header in header_only.items():
@@ -164,5 +173,68 @@ def _continues(grid: Grid, header: Grid) -> bool:
     return grid.name.lower().startswith(stem) if stem else grid.path.parent == header.path.parent
 
 
-def _closeness(grid: Grid, header: Grid) -> tuple[int, bool]:
-    return len(_name_stem(header)), grid.path.parent == header.path.parent
+def as_neo4j(grids: Sequence[Grid]) -> list[Grid]:
+    """Return the grids, with each of APOC's or Neptune's replaced by neo4j-admin's equivalent."""
+    headers = {
+        grid: grid.sample[0][1] if grid.sample and not grid.row_type else [] for grid in grids
+    }
+    # Without their vertices, Gremlin's edges are a plain edge list.
+    vertices = any("~id" in header and "~from" not in header for header in headers.values())
+    found = []
+    for grid, header in headers.items():
+        names = [heading.partition(":")[0] for heading in header]
+        start = names.index("_start") if "_start" in names else 0
+        if names[:2] == _APOC_NODE and names[start : start + 3] == _APOC_EDGE:
+            found += _from_apoc(grid, header, start)
+        elif vertices and not _GREMLIN_EDGE.keys().isdisjoint(header):
+            found += _from_gremlin(grid, header)
+        else:
+            found.append(grid)
+    return found
+
+
+def _from_apoc(grid: Grid, header: list[str], start: int) -> list[Grid]:
+    """Split APOC's one table: nodes to the left of `start`, and relationships from there on."""
+    nodes, edges = list[Row](), list[Row]()
+    for line, cells in _rows(grid, header):
+        if any(cells[:start]):
+            labels = cells[1].lstrip(":").replace(":", ARRAY_DELIMITER)
+            nodes.append((line, [cells[0], labels, *map(_property, cells[2:start])]))
+        if any(ends := cells[start : start + 3]) or not any(cells[:start]):
+            edges.append((line, [*ends, *map(_property, cells[start + 3 :])]))
+    # With `useTypes` every heading has a type. Otherwise a colon is part of a property's name.
+    typed = header if ":" in header[0] else [h and f"{h}:string" for h in header]
+    return [
+        *_rewritten(grid, [":ID", ":LABEL", *typed[2:start]], nodes),
+        *_rewritten(grid, [":START_ID", ":END_ID", ":TYPE", *typed[start + 3 :]], edges),
+    ]
+
+
+def _property(cell: str) -> str:
+    """Return a cell, or the list in it, which APOC writes as JSON."""
+    if not (cell.startswith("[") and cell.endswith("]")):
+        return cell
+    try:
+        return cell_text(json.loads(cell))
+    except (ValueError, RecursionError):
+        return cell
+
+
+def _from_gremlin(grid: Grid, header: list[str]) -> list[Grid]:
+    roles = _GREMLIN_EDGE if "~from" in header else _GREMLIN_NODE
+    fields = [
+        roles.get(heading) or _BOOL.sub(":boolean", _CARDINALITY.sub("", heading))
+        for heading in header
+    ]
+    return _rewritten(grid, [field.replace("\\:", ":") for field in fields], _rows(grid, header))
+
+
+def _rows(grid: Grid, header: list[str]) -> Iterable[Row]:
+    return Table(grid, header, grid.sample[0][0] + 1).rows()
+
+
+def _rewritten(grid: Grid, header: list[str], rows: Iterable[Row]) -> list[Grid]:
+    stored = [(grid.sample[0][0], header), *rows]
+    if len(stored) == 1:
+        return []
+    return [Grid(grid.origin, grid.path, grid.name, stored, grid.discovered, None, grid.delimiter)]

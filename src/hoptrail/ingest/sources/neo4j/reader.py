@@ -10,7 +10,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import filterfalse
-from typing import NamedTuple
 
 from hoptrail.graph.iris import XSD
 from hoptrail.graph.notations import SERIAL_DATE, read_amount, usual_spelling
@@ -18,43 +17,27 @@ from hoptrail.graph.terms import Literal, ValueKind
 from hoptrail.graph.values import parse_value
 from hoptrail.ingest.facts import Facts
 from hoptrail.ingest.files.messages import Origin, quote
-from hoptrail.ingest.sources.neo4j.header import (
-    ARRAY_DELIMITER,
-    DATE_TYPES,
-    NUMBER_TYPES,
-    ROLES,
-    Field,
-    Header,
-)
+from hoptrail.ingest.sources.neo4j.header import ARRAY_DELIMITER, ROLES, VALUE_KINDS, Field, Header
 from hoptrail.ingest.tables.cells import PLAIN_DECIMAL
 from hoptrail.ingest.tables.columns import Column, Columns, add_mediator, detail_relation
 from hoptrail.ingest.tables.grid import Grid, Row, cell_items
 from hoptrail.ingest.tables.layout.headings import UNNAMED_RELATION
 from hoptrail.ingest.tables.layout.table import Table
-from hoptrail.ingest.tables.node_types import NodeTypes, unique_id
+from hoptrail.ingest.tables.node_index import NodeTypes, unique_id
 
-_NAME_PROPERTIES = ("name", "title", "label")
+_NAME_KEYS = ("name", "title", "label")
 _NOT_FINITE = {"nan", "inf", "infinity"}
-_VALUE_KINDS: dict[str, ValueKind] = {
-    **dict.fromkeys(NUMBER_TYPES, "number"),
-    **dict.fromkeys(DATE_TYPES, "date"),
-}
 
 # From an ID space and an id as written to the node's id in the graph.
 _Ids = dict[tuple[str, str], str]
-
-
-class _Nodes(NamedTuple):
-    header: Header
-    grid: Grid
-    rows: list[Row]
+_Nodes = tuple[Header, Grid, list[Row]]
 
 
 def read_property_graph(headers: Sequence[Header], facts: Facts, values: Columns) -> None:
     """Add some tables' nodes and relationships to the facts, and their properties to `values`."""
     ids: _Ids = {}
     tables = [
-        _Nodes(header, table.grid, list(_node_rows(header, table, ids)))
+        (header, table.grid, list(_node_rows(header, table, ids)))
         for header in headers
         for table in header.tables
         if header.find("ID")
@@ -102,19 +85,15 @@ def _add_nodes(tables: Sequence[_Nodes], ids: _Ids, facts: Facts, values: Column
             labels = Column(grid, "").add_rows(nodes, rows, position, ARRAY_DELIMITER)
             node_types.add(labels.subjects, labels.texts)
         properties = _add_properties(header, grid, nodes, rows, values)
-        names = [column for column in properties if column.relation.lower() in _NAME_PROPERTIES]
+        names = [column for column in properties if column.relation.lower() in _NAME_KEYS]
         chosen: dict[str, str] = {}
-        for column in sorted(
-            names, key=lambda column: _NAME_PROPERTIES.index(column.relation.lower())
-        ):
+        for column in sorted(names, key=lambda column: _NAME_KEYS.index(column.relation.lower())):
             for node, text in zip(column.subjects, column.texts, strict=True):
                 if node not in chosen:
                     chosen[node], facts.names[numbers[node]] = column.relation, text
                 (naming if chosen[node] == column.relation else describing).add(column.relation)
     # A `title` that names films but gives people's jobs stays an ordinary relation.
-    facts.labels.update(
-        {name: _NAME_PROPERTIES.index(name.lower()) for name in naming - describing}
-    )
+    facts.labels.update({name: _NAME_KEYS.index(name.lower()) for name in naming - describing})
 
 
 def _add_relationships(
@@ -161,7 +140,7 @@ def _add_properties(
     for col, field in _value_fields(header):
         column = values[grid, detail_relation(of, field.name) if of else field.name]
         columns.append(column.add_rows(subjects, rows, col, field.separator))
-        if kind := _VALUE_KINDS.get(field.type):
+        if kind := VALUE_KINDS.get(field.type):
             column.declared = kind
             odd = filterfalse(PLAIN_DECIMAL.fullmatch, column.texts)
             column.datatypes |= {text: own for text in odd if (own := _datatype(kind, text))}
@@ -178,18 +157,14 @@ def _value_fields(header: Header) -> list[tuple[int, Field]]:
 
 def _valid_rows(header: Header, table: Table) -> Iterator[Row]:
     """Yield the rows whose numbers and dates are as the header declares, and reject others."""
-    typed = [(col, field) for col, field in enumerate(header.fields) if field.type in _VALUE_KINDS]
-    if not typed:
-        return table.rows()
-    return (
-        (line, cells)
-        for line, cells in table.rows()
-        if all(_is_valid(table.origin, line, field, cells[col]) for col, field in typed)
-    )
+    typed = [(col, field) for col, field in enumerate(header.fields) if field.type in VALUE_KINDS]
+    for line, cells in table.rows():
+        if not typed or all(_is_valid(table.origin, line, f, cells[col]) for col, f in typed):
+            yield line, cells
 
 
 def _is_valid(origin: Origin, line: int, field: Field, cell: str) -> bool:
-    kind = _VALUE_KINDS[field.type]
+    kind = VALUE_KINDS[field.type]
     if kind == "number" and PLAIN_DECIMAL.fullmatch(cell):
         return True
     for text in cell_items(cell, field.separator):

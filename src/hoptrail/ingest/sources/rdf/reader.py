@@ -5,25 +5,34 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from itertools import islice
+from itertools import accumulate, islice
 
 from pyoxigraph import Quad
 
 from hoptrail.errors import InputError
 from hoptrail.ingest.facts import Facts
 from hoptrail.ingest.files.formats import bare_name
-from hoptrail.ingest.files.limits import too_long
+from hoptrail.ingest.files.limits import MAX_NESTING, MAX_TEXT_BYTES, too_deep, too_long
 from hoptrail.ingest.files.text import NOT_TEXT, is_text, read_lines, utf8_chunks
 from hoptrail.ingest.files.unpacking import File
 from hoptrail.ingest.files.xml_reader import XmlReader
 from hoptrail.ingest.sources.rdf import ntriples
 from hoptrail.ingest.sources.rdf.batches import BatchEncoder
-from hoptrail.ingest.sources.rdf.nesting import check_nesting, shallow_chunks
 from hoptrail.ingest.sources.rdf.parser_process import n_triples
 
 _BY_LINE = ("N-Triples", "N-Quads")
 _BATCH_LINES = 200
 _CORRECT = "Correct the line, or give the file the suffix of its real format."
+# A string or IRI may end with the chunk, and is then read again with the next one.
+_TOKEN = re.compile(
+    rb"(?P<open><<|[\[({])|(?P<close>>>|[\])}])"
+    rb'|"""(?:[^"\\]++|\\.?|"(?!""))*+(?:"""|\Z)|"(?:[^"\\\n]++|\\.?)*+"?'
+    rb"|'''(?:[^'\\]++|\\.?|'(?!''))*+(?:'''|\Z)|'(?:[^'\\\n]++|\\.?)*+'?"
+    rb"|<[^<>\s]*+>?|#[^\r\n]*+|\\.?|>",
+    re.DOTALL,
+)
+_STEPS = dict.fromkeys(b"[({", 1) | dict.fromkeys(b"])}", -1)
+_NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in _STEPS)
 
 
 def read_rdf(files: Sequence[tuple[File, str]], facts: Facts) -> None:
@@ -63,9 +72,9 @@ def _checked_chunks(file: File, syntax: str) -> Iterable[bytes]:
     if syntax == "RDF/XML":
         XmlReader(file).read()
     elif syntax == "JSON-LD":
-        check_nesting(file)
+        _check_nesting(file)
     else:
-        return shallow_chunks(file)
+        return _shallow_chunks(file)
     return utf8_chunks(file)
 
 
@@ -76,7 +85,7 @@ def _valid_quads(file: File, syntax: str) -> Iterator[Quad]:
         content = "".join(line for _, line in lines).encode(errors="surrogateescape")
         return list(ntriples.parse(content, syntax, base=None))
 
-    for _ in shallow_chunks(file):
+    for _ in _shallow_chunks(file):
         pass
     lines = read_lines(file)
     while batch := list(islice(lines, _BATCH_LINES)):
@@ -113,3 +122,40 @@ def _syntax_error(file: File, syntax: str, error: SyntaxError) -> InputError:
     elif origin.options.skip_broken:
         remedy += f" In {syntax} one line depends on another, so none can be skipped."
     return origin.error(_cause(syntax, error), remedy, error.lineno)
+
+
+def _check_nesting(file: File) -> None:
+    """Refuse huge terms, and brackets so deep that a native parser would overflow its stack."""
+    depth, line, rest = 0, 1, b""
+    for chunk in utf8_chunks(file):
+        text, rest = rest + chunk, b""
+        for token in _TOKEN.finditer(text):
+            if token.lastgroup == "close":
+                depth = max(depth - 1, 0)
+            elif token.lastgroup == "open":
+                depth += 1
+                if depth > MAX_NESTING:
+                    raise too_deep(file.origin, line + text.count(b"\n", 0, token.start()))
+            elif token.end() == len(text):
+                rest = token[0]
+        line += text.count(b"\n", 0, len(text) - len(rest))
+        if len(rest) > MAX_TEXT_BYTES:
+            raise too_long(file.origin, "a term", line)
+
+
+def _shallow_chunks(file: File) -> Iterator[bytes]:
+    """Yield `utf8_chunks`, refusing a file that nests too deep.
+
+    A quick count includes the brackets in strings. Only if it is high does `_check_nesting` run.
+    """
+    depth = quoted_triples = 0
+    checked = False
+    for chunk in utf8_chunks(file):
+        if not checked:
+            steps = map(_STEPS.__getitem__, chunk.translate(None, _NOT_BRACKETS))
+            depths = list(accumulate(steps, initial=depth))
+            quoted_triples += chunk.count(b"<<") if b"<" in chunk else 0  # far quicker
+            if checked := max(depths) - min(0, *depths) + quoted_triples > MAX_NESTING:
+                _check_nesting(file)
+            depth = max(depths[-1], 0)
+        yield chunk
