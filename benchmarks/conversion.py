@@ -70,7 +70,7 @@ def measure(graph, records, oracle, show_failures):
         try:
             plan = from_sparql(graph, query, topics)
         except NotConvertible as error:
-            problem = error.reason
+            problem = str(error)
             reasons[problem] += 1
         seconds += time.process_time() - began
         counts["converted"] += plan is not None

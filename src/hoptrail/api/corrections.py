@@ -11,16 +11,13 @@ from hoptrail.answering.trail import MAX_ANSWERS, answers_of
 from hoptrail.errors import InputError
 from hoptrail.evaluation.matching import Key, gold_keys, value_key
 from hoptrail.graph.terms import Node
-from hoptrail.linking.lexicon import Lexicon
-from hoptrail.linking.references import Resolver, reference_text
+from hoptrail.linking.references import reference_text
 from hoptrail.plans.legal.states import State
 from hoptrail.plans.queries.sparql import to_sparql
 from hoptrail.questions.fields import question_from_json, question_to_json
 from hoptrail.questions.queries import read_query
 from hoptrail.questions.record import Question, Reference
 from hoptrail.search.tree import Tree
-
-_SHOWN = 200  # characters of an unknown answer that a message repeats
 
 
 def picked_reading(answerer: Answerer, question: Question, sparql: str) -> dict[str, Any]:
@@ -77,14 +74,8 @@ def _checked(answerer: Answerer, answer: Reference, alone: bool) -> list[Referen
         if graph.names.exact(reference_text(answer)):
             return [answer]
         return [term if isinstance(term, Node) else term.text for term in terms]
-    # The resolver's message for a topic has the near names.
-    about_topic = str(Resolver(graph, Lexicon(graph)).unknown(answer))
-    near = about_topic.partition("\n")[2].rpartition("Correct the topic")[0]
-    what = "no node with that id" if isinstance(answer, Node) else "no such name or value"
-    raise InputError(
-        f"unknown answer {reference_text(answer)[:_SHOWN]!r}: the graph has {what}.\n"
-        f"{near}Spell it as the graph does, or add it to the graph first."
-    )
+    remedy = "Spell it as the graph does, or add it to the graph first."
+    raise answerer.linker.resolver.unknown(answer, "answer", remedy)
 
 
 def _computed(answer: str | float | bool, kind: str) -> Reference:

@@ -1,4 +1,4 @@
-"""The verb that finds what a model confuses."""
+"""The public function that finds what a model confuses."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _log = logging.getLogger("hoptrail")
 
 
 class Diagnosis:
-    """One diagnosis: `observer` watches a trial, and `conclude` sums up what it saw."""
+    """One diagnosis: `observer` watches an evaluation, and `conclude` sums up what it saw."""
 
     def __init__(
         self,
@@ -52,7 +52,7 @@ class Diagnosis:
         outcomes: Sequence[evaluator.Outcome],
         on_progress: Callable[[Progress], None] | None,
     ) -> dict[str, Any]:
-        """The pairs, the analyses and the wrong answers."""
+        """Return the confused pairs, the analyses and the wrong answers, as JSON."""
 
         def tell(stage: str, done: int, total: int) -> None:
             if on_progress:
@@ -74,16 +74,26 @@ def diagnose(
     device: str = "cpu",
     on_progress: Callable[[Progress], None] | None = None,
 ) -> dict[str, Any]:
-    """The `pairs` of plans that a model confuses, worst first, with scores and analyses.
-
-    The model is not changed. If the teacher fails, `teacher_error` says why, and the pairs that it
-    did not reach are "not judged".
+    """Find the plans that a model confuses. The model is not changed.
 
     Args:
+        graph: Anything that `open_graph` takes.
         questions: With answers or queries. By default, those that the model trained on.
+        model: A model's folder.
         report: An HTML file to write.
+        description: A TOML file, or its tables as a mapping.
         teacher: The judge: a language model's name, or the URL of an OpenAI-compatible endpoint.
         config: A TOML file or a mapping, whose `dr2` table sets the sampling and the threshold.
+        device: `cpu`, `cuda`, `cuda:1` and so on, or `auto`.
+        on_progress: Called after each question, and after each judged pair.
+
+    Returns:
+        The JSON of `hoptrail diagnose`: the `pairs`, worst first, with scores and analyses. If the
+        teacher fails, `teacher_error` says why, and the pairs that it did not reach are "not
+        judged".
+
+    Raises:
+        InputError: An input cannot be read, or there is no labelled question.
     """
     if report is not None:
         check_report(Path(report))
@@ -123,7 +133,7 @@ def diagnose(
 def gold_plans(
     answerer: Answerer, questions: Sequence[Question]
 ) -> list[tuple[Question, Plan | None]]:
-    """The labelled questions, each with the plan of its SPARQL where that converts."""
+    """Return the labelled questions, each with the plan of its SPARQL where that converts."""
     from hoptrail.training.data.questions import labelled_questions, training_questions
 
     labelled = training_questions(

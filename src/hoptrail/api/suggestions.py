@@ -11,9 +11,9 @@ from hoptrail.answering.ranking import Candidate
 from hoptrail.api.graphs import GraphLike
 from hoptrail.api.inputs import PathLike, Questions, read_valid_questions
 from hoptrail.api.loading import load_answerer
+from hoptrail.english.inflection import stem
 from hoptrail.errors import InputError
 from hoptrail.evaluation.evaluator import Evaluator
-from hoptrail.model.usage import stem
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.structure import structure
 from hoptrail.questions.files import question_to_json
