@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 
 from hoptrail.graph.protocol import Graph, Handle
-from hoptrail.plans.parts.paths import instances_of as instances_of
-from hoptrail.plans.parts.paths import walk as walk
 from hoptrail.plans.steps import EndStep, Plan, Result, Step
 
 
@@ -35,7 +33,3 @@ def run_steps(
             raise ValueError(f"{step} can only end a plan")
         sets += (step.apply(graph, sets),)
     return sets
-
-
-def finish(graph: Graph, sets: tuple[Handle, ...], step: EndStep) -> Result:
-    return step.finish(graph, sets)

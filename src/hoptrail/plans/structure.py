@@ -2,7 +2,7 @@
 
 from hoptrail.graph.protocol import Graph
 from hoptrail.plans.legal.grammar import Grammar
-from hoptrail.plans.steps import Plan, Step, Stop
+from hoptrail.plans.steps import Plan, Stop
 from hoptrail.plans.wording import word_plan
 
 
@@ -15,10 +15,6 @@ def structure(grammar: Grammar, plan: Plan) -> str:
     """
     steps = (step for step in plan if not isinstance(step, Stop))
     return " | ".join(step.structure(grammar.canonical) for step in steps)
-
-
-def outline(grammar: Grammar, step: Step) -> str:
-    return step.structure(grammar.canonical)
 
 
 def word_structure(graph: Graph, plan: Plan) -> str:
