@@ -8,8 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from hoptrail.description.advice import is_opaque
-from hoptrail.description.summary import summarise
+from hoptrail.description.summary import is_opaque, summarise
 from hoptrail.description.tables import Description
 from hoptrail.graph import vocabulary
 from hoptrail.graph.protocol import Graph

@@ -1,12 +1,16 @@
-"""Read and check a description file, in TOML. docs/description.md lists its keys."""
+"""Read a description file, and apply it to a schema. docs/description.md lists its keys."""
 
 from __future__ import annotations
 
 import json
+import logging
 import os
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin
 
@@ -19,12 +23,13 @@ from pydantic import (
     StringConstraints,
     ValidationError,
 )
+from rapidfuzz import fuzz, process, utils
 
 from hoptrail.description.endpoint_options import EndpointOptions
-from hoptrail.description.overlay import apply_entries, did_you_mean
 from hoptrail.description.read_options import ReadOptions
 from hoptrail.errors import InputError
 from hoptrail.graph.schema import Schema
+from hoptrail.graph.vocabulary import local_name
 from hoptrail.storage import unreadable
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -42,6 +47,8 @@ _EXPECTED = {
     "model_type": "it must be a table, with its keys on the lines below its [heading]",
     "dict_type": "it must be a table, with its keys on the lines below its [heading]",
 }
+
+logger = logging.getLogger("hoptrail")
 
 
 class _Table(BaseModel):
@@ -116,8 +123,27 @@ class Description(_Table):
         Args:
             schema: As it was measured. An entry for something that it lacks is warned of.
         """
-        tables = self.model_dump(include={"relations", "types"}, exclude_defaults=True)
-        return apply_entries(schema, tables.get("relations", {}), tables.get("types", {}))
+        described = dict(schema.relations)
+        for id, settings in _by_id(self.relations, described, "relation").items():
+            if "hide" in settings:
+                settings["hidden"] = settings.pop("hide")
+            described[id] = replace(described[id], **settings)
+        for id, relation in described.items():
+            if relation.inverse is not None and described[relation.inverse].hidden:
+                described[id] = replace(relation, inverse=None)
+        ids = [node.id for node in (*schema.types, *schema.unused_types)] if self.types else []
+        of_types = _by_id(self.types, ids, "type")
+        hidden = {id for id, settings in of_types.items() if settings.get("hide")}
+        shown = {id: settings for id, settings in of_types.items() if id not in hidden}
+        return replace(
+            schema,
+            relations=described,
+            types=tuple(node for node in schema.types if node.id not in hidden),
+            unused_types=tuple(node for node in schema.unused_types if node.id not in hidden),
+            hidden_types=tuple(n for n in (*schema.types, *schema.unused_types) if n.id in hidden),
+            type_words={id: s["words"] for id, s in shown.items() if "words" in s},
+            type_synonyms={id: s["synonyms"] for id, s in shown.items() if "synonyms" in s},
+        )
 
     def explicit_tables(self) -> dict[str, Any]:
         """Return the keys that differ from their defaults, as JSON data."""
@@ -209,7 +235,7 @@ def check_description(tables: Mapping[str, Any], origin: str, text: str = "") ->
             ) from error
         known = _keys_of(keys[:-1])
         table = f"[{'.'.join(keys[:-1])}]" if keys[:-1] else "a description"
-        remedy = did_you_mean(keys[-1], known) or f"Its keys are {', '.join(known)}."
+        remedy = _did_you_mean(keys[-1], known) or f"Its keys are {', '.join(known)}."
         if isinstance(problem["input"], dict) and keys[0] in ("relations", "types") and keys[1:]:
             remedy = f'An id with a dot needs quotes: [{keys[0]}."{".".join(keys[1:])}"].'
         raise InputError(f"{place}: {table} has no key {keys[-1]!r}.\n{remedy}") from error
@@ -232,3 +258,42 @@ def _line_of(keys: Sequence[str], text: str) -> int:
         found = re.compile(pattern, re.MULTILINE).search(text, text.rfind("\n", 0, at) + 1)
         at = found.start(1) if found else at
     return text.count("\n", 0, at) + 1 if text else 0
+
+
+def find_ids(key: str, ids: Collection[str], what: str) -> list[str]:
+    """Return the ids that a description's key stands for, with a warning if there are none.
+
+    Args:
+        key: An id; or else an IRI's last part, or a pattern with `*`.
+        ids: Those that the graph has.
+        what: "relation" or "type", for the warning.
+    """
+    if key in ids:
+        return [key]
+    if "*" in key:
+        matches = partial(fnmatchcase, pat=re.sub(r"[\[?]", r"[\g<0>]", key))  # only * is special
+        found = [id for id in ids if matches(id) or matches(local_name(id))]
+    else:
+        found = [id for id in ids if local_name(id) == key]
+    if not found:
+        closest = _did_you_mean(key, [*map(local_name, ids), *ids])
+        cause = f"The description names the {what} {key!r}, which the graph does not have."
+        logger.warning("%s %s", cause, closest or "`hoptrail info GRAPH --json` lists the ids.")
+    return found
+
+
+def _did_you_mean(word: str, known: Iterable[str]) -> str:
+    """Return a sentence that offers the closest known word for a mistaken one, or ""."""
+    best = process.extractOne(
+        word, list(known), scorer=fuzz.ratio, processor=utils.default_process, score_cutoff=65
+    )
+    return f"Did you mean {best[0]!r}?" if best else ""
+
+
+def _by_id(entries: Mapping[str, TypeEntry], ids: Collection[str], what: str) -> dict[str, Any]:
+    """Merge the entries that match each id. An id's own entry overrides a pattern's."""
+    settings: dict[str, dict[str, Any]] = {}
+    for key in sorted(entries, key=lambda key: ("*" not in key, key in ids)):
+        for id in find_ids(key, ids, what):
+            settings.setdefault(id, {}).update(entries[key].model_dump(exclude_defaults=True))
+    return settings

@@ -73,10 +73,6 @@ class Facts:
         """Add a triple between two nodes."""
         self.triples.extend((self.nodes[subject], self.relations[relation], self.nodes[target]))
 
-    def add_value(self, subject: str, relation: str, key: str) -> None:
-        """Add a triple that ends at the literal with this `literal_key`."""
-        self.triples.extend((self.nodes[subject], self.relations[relation], ~self.literals[key]))
-
     def add_edges(self, subjects: Sequence[str], relation: str, targets: Sequence[str]) -> None:
         """Add one relation's triples between nodes."""
         self._extend(subjects, relation, map(self.nodes.__getitem__, targets))

@@ -10,14 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from hoptrail.errors import InputError
-from hoptrail.ingest.files.formats import (
-    FORMATS,
-    GRAPH_SUFFIXES,
-    NOT_GRAPHS,
-    OTHER_FORMATS,
-    format_suffix,
-    is_readme_or_lock,
-)
+from hoptrail.ingest.files import formats
 from hoptrail.storage import MANIFEST, unreadable
 from hoptrail.store.folder import FileStamp, Origin
 
@@ -79,7 +72,7 @@ def read_graph(
     files = graph_files(paths) if paths or not objects else []
     for folder in filter(Path.is_dir, paths):
         for path in _walk(folder):
-            if remedy := OTHER_FORMATS.get(format_suffix(path)):
+            if remedy := formats.OTHER_FORMATS.get(formats.format_suffix(path)):
                 notes.warnings[f"{path} is left out, as its format is not read. {remedy}"] = None
     try:
         listed = {path: path not in paths for path in files}
@@ -112,7 +105,7 @@ def _skipped_phrase(count: int) -> str:
 def graph_files(sources: Sequence[Path]) -> list[Path]:
     """Return the files that some files and folders stand for, each once, in a repeatable order."""
     if not sources:
-        raise InputError(f"No graph file was given.\n{FORMATS}")
+        raise InputError(f"No graph file was given.\n{formats.FORMATS}")
     files: dict[Path, Path] = {}
     for source in sources:
         try:
@@ -162,18 +155,20 @@ def _files_of(source: Path) -> list[Path]:
     if not source.exists():
         raise InputError(f"{source} does not exist.\nGive a graph file, or a folder of them.")
     if source.is_file():
-        suffix = format_suffix(source)
-        if suffix in OTHER_FORMATS or suffix in NOT_GRAPHS:
-            remedy = OTHER_FORMATS.get(suffix, FORMATS)
+        suffix = formats.format_suffix(source)
+        if suffix in formats.OTHER_FORMATS or suffix in formats.NOT_GRAPHS:
+            remedy = formats.OTHER_FORMATS.get(suffix, formats.FORMATS)
             raise InputError(f"{source}: {suffix} files are not supported.\n{remedy}")
         return [source]
     if not source.is_dir():
         raise InputError(f"{source} is a pipe or a device.\nSave the graph to a file first.")
     if (source / MANIFEST).exists():
         raise InputError(f"{source} was written by hoptrail.\nImport the original files instead.")
-    files = [path for path in _walk(source) if format_suffix(path) in GRAPH_SUFFIXES]
+    files = [
+        path for path in _walk(source) if formats.format_suffix(path) in formats.GRAPH_SUFFIXES
+    ]
     if not files:
-        raise InputError(f"{source} holds no graph files.\n{FORMATS}")
+        raise InputError(f"{source} holds no graph files.\n{formats.FORMATS}")
     return files
 
 
@@ -182,7 +177,7 @@ def _walk(folder: Path) -> Iterator[Path]:
         if path.name.startswith((".", "__")):
             continue
         if path.is_file():
-            if not is_readme_or_lock(path):
+            if not formats.is_readme_or_lock(path):
                 yield path
         elif path.is_dir() and not path.is_symlink() and not (path / MANIFEST).exists():
             yield from _walk(path)

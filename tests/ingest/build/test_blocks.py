@@ -20,8 +20,8 @@ from hoptrail.graph import spelling, vocabulary
 from hoptrail.graph.terms import Literal
 from hoptrail.ingest.build.name_index import write_index
 from hoptrail.ingest.spill import files as spools
-from hoptrail.ingest.spill import sorting
 from hoptrail.ingest.spill.files import SpilledTexts, SpillFile, as_arrow
+from hoptrail.ingest.spill.triples import ExternalSorter
 from hoptrail.store.names import NameEntry
 
 COMPANY = (Path(__file__).parents[2] / "data/company/graph.ttl").read_text(encoding="utf-8")
@@ -79,10 +79,10 @@ def test_more_triples_among_the_same_nodes_take_no_more_memory(tmp_path, monkeyp
 @given(st.lists(st.lists(st.text("abé\0😀", max_size=4), max_size=30), min_size=1), st.booleans())
 def test_texts_are_numbered_in_the_order_of_their_bytes(batches, iris):
     batches = [["http://a/é" * iris + text for text in batch] for batch in batches]
-    sorter, out = sorting.ExternalSorter(None), SpilledTexts.temporary(None)
+    sorter, out = ExternalSorter(None), SpilledTexts.temporary(None)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(spools, "ROWS", 2)
-        patch.setattr(sorting, "_SAMPLES", 4)
+        patch.setattr("hoptrail.ingest.spill.triples._SAMPLES", 4)
         for batch in batches:
             sorter.add(as_arrow(batch))
         numbers = list(sorter.finish(out))
@@ -126,7 +126,7 @@ def test_the_iris_that_are_passed_over_together_would_give_no_name():
 
 def test_too_many_terms_and_a_full_disk_are_named(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(sorting, "MOST_TERMS", 9)
+        patch.setattr("hoptrail.ingest.spill.triples.MOST_TERMS", 9)
         with pytest.raises(InputError, match="more than the limit of 9 nodes and values"):
             import_files(tmp_path, {"a.ttl": COMPANY})
 

@@ -6,31 +6,34 @@ Triples and texts stay on disk, and pass through memory a block of terms at a ti
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain, compress
 from pathlib import Path
 
 import numpy as np
+import pyarrow.compute as pc
 from numpy.typing import DTypeLike
 
 from hoptrail.description.tables import Description
-from hoptrail.graph import spelling, vocabulary
+from hoptrail.graph import spelling
 from hoptrail.graph.names import Role
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Literal, Node
 from hoptrail.graph.values import infer_day_first, is_native, parse_value
-from hoptrail.ingest.build.groups import Blocks, Counts, Groups
+from hoptrail.graph.vocabulary import ALIAS_RANK, ENDS_IN_CODE, relation_words, split_words
+from hoptrail.ingest.build.groups import Blocks, Counts, Groups, Mask
 from hoptrail.ingest.build.name_index import NameIndexWriter
-from hoptrail.ingest.build.node_names import name_nodes
+from hoptrail.ingest.build.naming import NamespaceCounts, apply_iris, apply_labels
 from hoptrail.ingest.build.ontology import Ontology, find_ontology
 from hoptrail.ingest.build.roles import find_roles
 from hoptrail.ingest.build.statistics import Statistics
 from hoptrail.ingest.facts import Facts
 from hoptrail.ingest.spill.files import SpilledTexts, SpillFile
 from hoptrail.store.adjacency import Indices
-from hoptrail.store.layout import NAMES, VALUE_KINDS, literal_from_key
+from hoptrail.store.layout import NAMES, VALUE_KINDS, literal_from_key, literal_key
 
 
 def build(facts: Facts, folder: Path, description: Description | None = None) -> Schema:
@@ -51,11 +54,13 @@ class _Builder:
         counts = Counts(len(self._sorted.iris), len(self._terms), 2 * len(relations))
         self._blocks = blocks = Blocks(self._sorted.triples, counts, self._array, self._scratch)
         self._roles = roles = find_roles(blocks.literal, relations, facts.labels, description)
-        self._types = _types(blocks, roles.types, roles.subclasses)
-        self._ontology = Ontology.none(counts, self._types)
+        types = _types(blocks, roles.types, roles.subclasses)
+        ontology = Ontology.none(counts, types)
         if not description.kinds.keep_ontology:
-            found = find_ontology(blocks, self._terms, relations, self._types, roles, self._scratch)
-            self._ontology = found or self._ontology
+            found = find_ontology(blocks, self._terms, relations, types, roles, self._scratch)
+            ontology = found or ontology
+        self._ontology = ontology
+        self._classes = np.unique([*types, *ontology.unused, *ontology.equivalents])
         self._statistics, self._name_index = (
             Statistics(blocks, roles.types),
             NameIndexWriter(self._scratch),
@@ -76,7 +81,7 @@ class _Builder:
         np.save(self._folder / "kin_shares.npy", kin_shares)
 
         relations = self._sorted.relations
-        words = {id: vocabulary.relation_words(id) for id in relations} | facts.words
+        words = {id: relation_words(id) for id in relations} | facts.words
         measured = self._statistics.relations(words | self._relation_labels(), roles.labels)
         return Schema(
             relations={
@@ -95,11 +100,10 @@ class _Builder:
         )
 
     def _add_nodes(self) -> None:
-        ontology, types = self._ontology, set(self._ontology.types)
-        classes = np.unique([*self._types, *ontology.unused, *ontology.equivalents])
-        ranks, language = self._roles.ranks, self._description.names.language
-        blocks = name_nodes(self._sorted, self._blocks, self._terms, ranks, classes, language)
-        for groups, names, aliases in blocks:
+        types = set(self._ontology.types)
+        for groups in self._blocks.of_nodes():
+            names, aliases = self._labelled(groups)
+            self._name_by_iris(groups.span, names)
             self._names.append(names)
             self._kinds.append(np.zeros(len(names), np.uint8))
             self._values.append(np.zeros(len(names)))
@@ -110,6 +114,50 @@ class _Builder:
             self._index_names(list(filter(None, names)), nodes, roles)
             others = np.array([node for node, _ in aliases], np.int64) + groups.span.start
             self._index_names([text for _, text in aliases], others, ["alias"] * len(aliases))
+
+    def _labelled(self, groups: Groups) -> tuple[list[str], list[tuple[int, str]]]:
+        """Return a block's names by its format and labels ("" for none), and its aliases."""
+        facts, span, names = self._sorted, groups.span, [""] * len(groups.span)
+        first, end = facts.named.searchsorted([span.start, span.stop])
+        places = (facts.named[first:end] - span.start).tolist()
+        for place, name in zip(places, facts.names[first:end], strict=True):
+            names[place] = name
+        return names, apply_labels(names, self._labels(groups), self._description.names.language)
+
+    def _labels(self, groups: Groups) -> Iterator[tuple[int, int, str]]:
+        facts, ranks = self._sorted, self._roles.ranks
+        nodes, relations, targets = groups.forward(list(ranks))
+        columns = (column.tolist() for column in (nodes - groups.span.start, relations, targets))
+        for node, relation, target, key in zip(*columns, self._terms.take(targets), strict=True):
+            rank = ranks[relation]
+            if target >= groups.nodes:
+                yield node, rank, key
+            elif rank < 0 or rank == ALIAS_RANK:
+                # An edge list makes a node of every text, a name included.
+                place = int(facts.named.searchsorted(np.int32(target)))
+                if place < len(facts.named) and facts.named[place] == target:
+                    yield node, rank, literal_key(Literal(facts.names[place]))
+
+    def _name_by_iris(self, span: range, names: list[str]) -> None:
+        """Fill in the names that IRIs give. Most codes are ruled out in Arrow, which is faster."""
+        coded = pc.match_substring_regex(self._terms.array(span.start, span.stop), ENDS_IN_CODE)
+        nameless = ~np.fromiter(map(bool, names), np.bool_)
+        worded = nameless & ~coded.to_numpy(zero_copy_only=False)
+        apply_iris(names, *self._iris(span, worded), lambda: self._namespaces)
+
+    def _iris(self, span: range, among: Mask | bool) -> tuple[list[str], list[int], set[int]]:
+        """Return a block's ids, the positions of some of its IRIs, and those of its classes."""
+        own = self._classes[slice(*self._classes.searchsorted([span.start, span.stop]))]
+        places = np.flatnonzero(self._sorted.iris[span.start : span.stop] & among).tolist()
+        ids = self._terms.read(span.start, span.stop) if places else []
+        return ids, places, set((own - span.start).tolist())
+
+    @cached_property
+    def _namespaces(self) -> NamespaceCounts:
+        counts = NamespaceCounts()
+        for groups in self._blocks.of_nodes():
+            counts.count(self._labelled(groups)[0], *self._iris(groups.span, True))
+        return counts
 
     def _literals(self, groups: Groups) -> tuple[Indices, list[Literal]]:
         """Return a block's literals that are values, and not only labels, with their indices."""
@@ -158,7 +206,7 @@ class _Builder:
             if node < nodes and self._terms[node] < id:
                 node = bisect_left(self._terms, id, node, nodes)
             if node < nodes and self._terms[node] == id and self._names[node] not in ("", id):
-                words[id] = vocabulary.split_words(self._names[node]).lower()
+                words[id] = split_words(self._names[node]).lower()
         return words
 
     def _array(self, name: str, dtype: DTypeLike) -> SpillFile:

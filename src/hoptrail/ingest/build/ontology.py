@@ -7,17 +7,17 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from hoptrail.graph.vocabulary import split_iri
-from hoptrail.ingest.build.edges import Edges
 from hoptrail.ingest.build.groups import Blocks, Counts, Mask
 from hoptrail.ingest.build.roles import Roles
-from hoptrail.ingest.spill.files import SpilledTexts
+from hoptrail.ingest.spill.files import SpilledTexts, SpillFile
+from hoptrail.store.adjacency import Indices
 
 _OWL = "http://www.w3.org/2002/07/owl#"
 _RDFS = "http://www.w3.org/2000/01/rdf-schema#"
@@ -77,7 +77,9 @@ def find_ontology(
     meta = _mask(counts, [node for node, id in type_ids.items() if _defines_schema(id)])
     if not meta.any():
         return None
-    edges, numbers = Edges.of(blocks, scratch), np.arange(len(relations))
+    numbers = np.arange(len(relations))
+    parts = (np.column_stack(groups.forward(numbers.tolist())) for groups in blocks.of_nodes())
+    edges = _Edges(parts, counts, scratch)
     typing, subclassing = np.isin(numbers, roles.types), np.isin(numbers, roles.subclasses)
     typed, broader = edges.filtered(relations=typing), edges.filtered(relations=subclassing)
     links = edges.filtered(
@@ -123,7 +125,7 @@ def find_ontology(
     )
 
 
-def _with_vocabulary(defined: Mask, typed: Edges, links: Edges) -> Mask:
+def _with_vocabulary(defined: Mask, typed: _Edges, links: _Edges) -> Mask:
     """Add to classes, properties and their blank nodes the tags, units and such that they use.
 
     Where the definitions use at least half of a type's instances, the others go with them.
@@ -162,3 +164,75 @@ def _mask(counts: Counts, terms: Sequence[int]) -> Mask:
     mask = np.zeros(counts.terms, np.bool_)
     mask[slice(terms.start, terms.stop) if isinstance(terms, range) else list(terms)] = True
     return mask
+
+
+class _Edges:
+    """A set of triples in a spill file. Each method scans it once."""
+
+    def __init__(self, parts: Iterable[Indices], counts: Counts, scratch: Path | None) -> None:
+        self._counts, self._scratch, self._triples = counts, scratch, SpillFile(scratch, np.int32)
+        for part in parts:
+            self._triples.append(part)
+
+    def __len__(self) -> int:
+        return len(self._triples) // 3
+
+    def filtered(
+        self, starts: Mask | None = None, relations: Mask | None = None, ends: Mask | None = None
+    ) -> _Edges:
+        """Return the triples that pass every mask that is given."""
+
+        def passing(part: Indices) -> Indices:
+            for column, mask in enumerate((starts, relations, ends)):
+                part = part if mask is None else part[mask[part[:, column]]]
+            return part
+
+        return _Edges(map(passing, self._triples.parts(3)), self._counts, self._scratch)
+
+    def pairs(self) -> Iterator[tuple[int, int]]:
+        """Yield each triple's subject and object."""
+        return ((start, end) for part in self._triples.parts(3) for start, _, end in part.tolist())
+
+    def successors(self, terms: Mask) -> Mask:
+        """Return the objects of the triples whose subjects are among some terms."""
+        return self._reached(terms, 0, 2)
+
+    def predecessors(self, terms: Mask) -> Mask:
+        """Return the subjects of the triples whose objects are among some terms."""
+        return self._reached(terms, 2, 0)
+
+    def relation_counts(self, starts: Mask) -> Indices:
+        """Return [relations], how many triples of each begin at some terms."""
+        return self._counts_by(starts, 1, self._counts.slots // 2)
+
+    def in_degrees(self, starts: Mask) -> Indices:
+        """Return [terms], how many triples lead to each from some terms."""
+        return self._counts_by(starts, 2, self._counts.terms)
+
+    def closure(self, terms: Mask) -> Mask:
+        """Return some terms and all that they reach. Edges from other terms go into memory."""
+        reached = terms | self.successors(terms)
+        rest = self.filtered(starts=~terms)._triples.read().reshape(-1, 3)
+        nodes, places = np.unique(rest[:, ::2].ravel(), return_inverse=True)
+        # Walked by a library, as an RDF list is as deep as it is long.
+        from scipy.sparse import csgraph, csr_array
+
+        root, seeds = len(nodes), np.flatnonzero(reached[nodes])
+        starts = np.concatenate([places[::2], np.full(len(seeds), root)])
+        ends = np.concatenate([places[1::2], seeds])
+        edges = csr_array((np.ones(len(starts)), (starts, ends)), shape=(root + 1, root + 1))
+        found = csgraph.breadth_first_order(edges, root, return_predecessors=False)
+        reached[nodes[found[1:]]] = True
+        return reached
+
+    def _reached(self, terms: Mask, near: int, far: int) -> Mask:
+        reached = np.zeros_like(terms)
+        for part in self._triples.parts(3):
+            reached[part[terms[part[:, near]], far]] = True
+        return reached
+
+    def _counts_by(self, starts: Mask, column: int, size: int) -> Indices:
+        tally = np.zeros(size, np.int64)
+        for part in self._triples.parts(3):
+            np.add.at(tally, part[starts[part[:, 0]], column], 1)
+        return tally

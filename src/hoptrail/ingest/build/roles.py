@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hoptrail.description.overlay import find_ids
-from hoptrail.description.tables import Description
+from hoptrail.description.tables import Description, find_ids
 from hoptrail.graph import vocabulary
 from hoptrail.ingest.build.groups import Floats, Mask
 

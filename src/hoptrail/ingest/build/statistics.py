@@ -140,11 +140,8 @@ def _mirrored(groups: Groups, both: Indices) -> Indices:
     """Return for each forward slot how many triples have their mirror image stored too."""
     outgoing, targets = groups.expand(both)
     incoming, sources = groups.expand(both + 1)
-    shared = np.intersect1d(
-        outgoing * groups.terms + targets,
-        (incoming - 1) * groups.terms + sources,
-        assume_unique=True,
-    )
+    forward, backward = outgoing * groups.terms + targets, (incoming - 1) * groups.terms + sources
+    shared = np.intersect1d(forward, backward, assume_unique=True)
     return np.bincount(groups.slot[shared // groups.terms], minlength=groups.slots)
 
 
