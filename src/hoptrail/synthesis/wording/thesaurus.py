@@ -10,7 +10,8 @@ import numpy as np
 from hoptrail.answering.confidence.coverage import word_vector
 from hoptrail.english.morphology import is_content_word, noun_lemma, verb_lemma
 from hoptrail.english.phrases import PROTOTYPES
-from hoptrail.policy.encoder.phrases import Floats, Phrases, unit
+from hoptrail.policy.encoder.features import Floats
+from hoptrail.policy.encoder.phrases import Phrases, unit
 
 _SHORTLIST = 24
 _MIN_SIMILARITY = 0.38
