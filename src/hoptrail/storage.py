@@ -148,16 +148,6 @@ class Format:
                 shutil.rmtree(new, ignore_errors=True)
 
 
-def replace_folder(target: Path, kind: str, version: int) -> Any:
-    """Use `Format.replace`."""
-    return Format(kind).replace(target)
-
-
-def open_folder(path: Path, kind: str, version: int) -> Path:
-    """Use `Format.open`."""
-    return Format(kind).open(path).path
-
-
 @contextmanager
 def replace_file(path: Path) -> Iterator[Path]:
     """Yield a path to write, which takes the file's place if the block ends without an error.

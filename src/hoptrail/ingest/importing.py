@@ -19,7 +19,6 @@ from hoptrail import storage
 from hoptrail.errors import InputError
 from hoptrail.garbage import gc_paused
 from hoptrail.ingest.source_files import graph_files, have_changed, read_graph, stamp
-from hoptrail.storage import cache_folder as cache_folder
 from hoptrail.store.embedded import EmbeddedGraph
 from hoptrail.store.folder import (
     FORMAT,
@@ -130,7 +129,7 @@ def _open_cached(source: Path, description: Description | None) -> EmbeddedGraph
     graph_files([source])
     place = source.resolve()
     key = os.fsencode(place) + (description.import_key().encode() if description else b"")
-    folder = cache_folder() / f"{place.name[:40]}-{hashlib.sha256(key).hexdigest()[:16]}"
+    folder = storage.cache_folder() / f"{place.name[:40]}-{hashlib.sha256(key).hexdigest()[:16]}"
     if (graph := _load_if_current(folder)) is not None:
         return graph.described(description)
     try:

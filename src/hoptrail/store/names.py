@@ -17,8 +17,7 @@ from rapidfuzz.distance import OSA
 
 from hoptrail.errors import InputError
 from hoptrail.graph import spelling
-from hoptrail.graph.names import Name as Name
-from hoptrail.graph.names import Role
+from hoptrail.graph.names import Name, Role
 from hoptrail.graph.terms import Term
 
 # An entry stores its role as a position in this tuple.
@@ -158,9 +157,6 @@ class SqliteNameIndex:
         opened.execute(f"PRAGMA mmap_size = {1 << 30}")
         self._local.connection = opened
         return opened
-
-
-NameIndex = SqliteNameIndex
 
 
 class _Connection(sqlite3.Connection):
