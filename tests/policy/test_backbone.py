@@ -1,10 +1,10 @@
 import pytest
 import torch
-from transformers import BertConfig, LlamaConfig
+from transformers import AutoModel, BertConfig, LlamaConfig
 
 from hoptrail.errors import InputError
-from hoptrail.policy import memory
-from hoptrail.policy.backbone import check_memory, load_backbone
+from hoptrail.policy import backbone
+from hoptrail.policy.backbone import check_memory, load_pretrained
 from hoptrail.policy.loading import untrained_policy
 from hoptrail.training.settings import Settings
 
@@ -33,14 +33,14 @@ def test_training_needs_more_room_than_answering(tmp_path, monkeypatch):
 
 def test_a_downloaded_backbone_loads_without_asking_the_hub(encoder, encoder_settings, caplog):
     with caplog.at_level("INFO"):
-        load_backbone(encoder_settings.backbone)
+        load_pretrained(encoder_settings.backbone, AutoModel, torch.float32)
     assert "HTTP Request" not in caplog.text
 
 
 def test_a_container_s_limit_bounds_the_free_memory(tmp_path, monkeypatch):
     limit = tmp_path / "memory.max"
-    monkeypatch.setattr(memory, "_CONTAINER_LIMITS", (limit,))
+    monkeypatch.setattr(backbone, "_CONTAINER_LIMITS", (limit,))
     limit.write_text("1000\n")
-    assert memory.free_memory(torch.device("cpu")) == 1000
+    assert backbone.free_memory(torch.device("cpu")) == 1000
     limit.write_text("max\n")
-    assert memory.free_memory(torch.device("cpu")) > 1000
+    assert backbone.free_memory(torch.device("cpu")) > 1000

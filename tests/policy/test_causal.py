@@ -60,9 +60,11 @@ def test_the_prompt_is_read_once_and_unlikely_steps_never(causal, questions):
         tree, start = started(causal, questions[0])
         read_at_root = len(read)
         tree.expand(start)
-    spelled = [causal.policy.plan_tokenizer.step(causal.grammar, o.step) for o in start.legal_steps]
+    tokenised = [
+        causal.policy.plan_tokenizer.step(causal.grammar, o.step) for o in start.legal_steps
+    ]
     assert read.count(causal.policy.tokenizer.bos_token_id) == 1
-    assert len(read) - read_at_root < min(2 * limits.TOKENS_PER_STATE, sum(map(len, spelled)) / 2)
+    assert len(read) - read_at_root < min(2 * limits.TOKENS_PER_STATE, sum(map(len, tokenised)) / 2)
 
 
 def test_a_step_that_was_not_read_can_still_be_taken(causal, questions, monkeypatch):
@@ -86,7 +88,7 @@ def test_steps_with_the_same_words_are_equally_likely(causal, questions):
     assert np.exp(log_probs) == pytest.approx([0.5, 0.5], abs=1e-4)
 
 
-def test_a_scout_records_for_the_language_model_without_running_it(causal, encoder, questions):
+def test_a_proxy_records_for_the_language_model_without_running_it(causal, encoder, questions):
     def refuse(*_):
         raise AssertionError("the language model ran")
 

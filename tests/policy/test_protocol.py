@@ -66,7 +66,7 @@ def test_a_state_s_steps_have_a_distribution_and_values(answerer, questions):
         assert ((values > 0) & (values <= 1)).all()
 
 
-def test_states_are_judged_together_as_they_are_alone(encoder, questions):
+def test_states_are_scored_together_as_they_are_alone(encoder, questions):
     _, branches = searched(encoder, questions[0])
     alone = encoder.policy.read([encoder.space(questions[0])])[0]
     for branch in (branch for branch in branches if branch.judgement):

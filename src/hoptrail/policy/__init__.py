@@ -1,1 +1,1 @@
-"""Models that score steps and whole plans."""
+"""Policies: the models that score steps and whole plans. `protocol` says what they must do."""

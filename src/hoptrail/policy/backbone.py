@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,7 +15,6 @@ from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoTokeni
 from transformers.models.auto import modeling_auto
 
 from hoptrail.errors import HoptrailError, InputError
-from hoptrail.policy.memory import free_memory
 
 T = TypeVar("T")
 
@@ -21,15 +22,24 @@ T = TypeVar("T")
 # gradients and moments of its tuned layers; LoRA's are negligible.
 _TO_ANSWER, _TO_TRAIN_ADAPTERS, _TO_TRAIN_LAYERS = 1.2, 1.5, 3.0
 _CPU = torch.device("cpu")
-
-
-def load_backbone(name: str) -> tuple[Any, Any]:
-    """An encoder and its tokenizer."""
-    return load_pretrained(name, AutoModel, torch.float32)
+_MEMINFO = Path("/proc/meminfo")
+_CONTAINER_LIMITS = (  # cgroups, versions 2 and 1
+    Path("/sys/fs/cgroup/memory.max"),
+    Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
+)
 
 
 def load_pretrained(name: str, kind: Any, dtype: torch.dtype) -> tuple[Any, Any]:
-    """A model of one of transformers' Auto classes, and its tokenizer."""
+    """Return a pretrained model and its tokenizer, downloading them if needed.
+
+    Args:
+        name: A name on the Hugging Face hub, or a folder.
+        kind: One of transformers' Auto classes.
+        dtype: What the weights are converted to.
+
+    Raises:
+        HoptrailError: The folder holds no such model, or the download failed.
+    """
 
     def load(offline: bool) -> tuple[Any, Any]:
         # Where peft is installed, transformers looks for an adapter too, and must be told again.
@@ -41,12 +51,23 @@ def load_pretrained(name: str, kind: Any, dtype: torch.dtype) -> tuple[Any, Any]
 
 
 def read_config(name: str) -> Any:
-    """A model's configuration, without its weights."""
+    """Return a model's transformers configuration, without reading its weights.
+
+    Args:
+        name: A name on the Hugging Face hub, or a folder.
+
+    Raises:
+        HoptrailError: The folder holds no model, or the download failed.
+    """
     return _fetch(name, lambda offline: AutoConfig.from_pretrained(name, local_files_only=offline))
 
 
 def is_causal_config(config: Any) -> bool:
-    """Whether a model was made to predict the next token. BERT could, but was not."""
+    """Return whether a model was made to predict the next token. BERT could, but was not.
+
+    Args:
+        config: From `read_config`.
+    """
     kind = config.model_type
     return (
         kind in modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
@@ -56,13 +77,22 @@ def is_causal_config(config: Any) -> bool:
 
 
 def causal_dtype(device: torch.device) -> torch.dtype:
-    """A language model's frozen weights are bf16 on a GPU that has it, and otherwise float32."""
+    """Return the type of a language model's frozen weights.
+
+    Args:
+        device: A GPU that supports bf16 gets that, and any other device float32.
+    """
     halved = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.bfloat16 if halved else torch.float32
 
 
 def check_memory(name: str, training: bool, device: torch.device = _CPU) -> None:
     """Refuse a model that is too large for the device's free memory. Only its config is read.
+
+    Args:
+        name: A name on the Hugging Face hub, or a folder.
+        training: Allow for the memory that training adds.
+        device: Where it would run.
 
     Raises:
         InputError: With the model's size, and the memory needed and free.
@@ -89,8 +119,23 @@ def check_memory(name: str, training: bool, device: torch.device = _CPU) -> None
         )
 
 
+def free_memory(device: torch.device) -> int | None:
+    """Return a device's free bytes, or None if the system does not say. Off Linux, all count."""
+    if device.type == "cuda":
+        return torch.cuda.mem_get_info(device)[0]
+    bounds = []
+    with suppress(AttributeError, OSError, ValueError):
+        bounds.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    with suppress(OSError):
+        bounds += [1024 * int(n) for n in re.findall(r"MemAvailable: *(\d+)", _MEMINFO.read_text())]
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):  # "max" is no limit
+            bounds.append(int(path.read_text()))
+    return min(bounds, default=None)
+
+
 def _fetch(name: str, load: Callable[[bool], T]) -> T:
-    """A copy already downloaded is used without asking the hub."""
+    """Call `load(offline)`: offline first, so that a downloaded copy needs no request to the hub."""
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # search forks
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -114,12 +159,19 @@ def _fetch(name: str, load: Callable[[bool], T]) -> T:
 
 
 def first_line(error: Exception) -> str:
-    """Of a library's message."""
+    """Return the first line of a library's error message."""
     return (str(error).strip() or type(error).__name__).splitlines()[0]
 
 
 def choose_device(name: str) -> torch.device:
-    """`auto` is CUDA where there is one, and otherwise the CPU."""
+    """Return a torch device that works.
+
+    Args:
+        name: Such as "cpu" or "cuda:1". "auto" is CUDA where there is one, and otherwise the CPU.
+
+    Raises:
+        InputError: The device cannot be used.
+    """
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     try:

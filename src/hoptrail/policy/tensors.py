@@ -1,4 +1,4 @@
-"""Weights on disk, as safetensors. Files are written by Python, so a full disk is an `OSError`."""
+"""Tensors from ragged arrays, and to and from safetensors files."""
 
 from __future__ import annotations
 
@@ -14,13 +14,28 @@ from torch import Tensor
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:
-    """Write tensors from any device."""
+    """Write tensors from any device to a safetensors file.
+
+    Args:
+        path: It is overwritten in place.
+        tensors: By name. They may share memory.
+
+    Raises:
+        OSError: Such as for a full disk. Python writes the file so that this is the error.
+    """
     plain = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
     path.write_bytes(safetensors.torch.save(plain, {"format": "pt"}))
 
 
 def read_tensors(path: Path) -> dict[str, Tensor]:
-    """Read tensors onto the CPU. Raises `ValueError` for a damaged file."""
+    """Read a safetensors file onto the CPU.
+
+    Args:
+        path: What `write_tensors` wrote.
+
+    Raises:
+        ValueError: The file is damaged.
+    """
     try:
         return safetensors.torch.load_file(path)
     except SafetensorError as error:

@@ -18,7 +18,7 @@ from hoptrail.policy.protocol import Policy, QuestionScorer
 
 
 class StateScores(NamedTuple):
-    """For each recorded state, question after question: [states].
+    """The scores of recorded states, question after question. Each is [states].
 
     Attributes:
         log_probs: log π of the step that led to it; 0 for the empty plan.
@@ -40,17 +40,20 @@ class Recorded(Protocol):
 
 
 class RecordingScorer(QuestionScorer, Protocol):
-    """A reading that can be replayed with gradients."""
+    """A question scorer whose states can be replayed with gradients."""
 
     def record(
         self, states: Sequence[State], normalised: Collection[State], rng: random.Random
     ) -> Recorded:
-        """Whatever `TrainablePolicy.replay` needs in order to score the states without the graph.
+        """Return what `TrainablePolicy.replay` needs to score some states without the graph.
 
         Args:
             states: The empty plan first, and every other state after its parent.
             normalised: The states among whose steps log π is wanted.
             rng: Draws the steps not taken that log π is normalised over.
+
+        Returns:
+            A record that can be sent between processes.
         """
 
 
@@ -62,16 +65,42 @@ class TrainablePolicy(Policy, Protocol):
         """Holds every weight; those that train require gradients."""
 
     def backbone_parameters(self) -> list[torch.nn.Parameter]:
-        """The pretrained weights that train, at a lower rate than the rest."""
+        """Return the pretrained weights that train, at a lower rate than the rest."""
 
     def read(self, spaces: Sequence[PlanSpace]) -> Sequence[RecordingScorer]:
-        """Read questions, all about one graph."""
+        """Encode questions without gradients.
+
+        Args:
+            spaces: The questions with their mentions, all about one graph.
+
+        Returns:
+            For each, a scorer that can also record its states.
+        """
 
     def replay(self, records: Sequence[Any]) -> StateScores:
-        """Score recorded states."""
+        """Score recorded states, with gradients.
+
+        Args:
+            records: From this policy's scorers. They are padded to one length.
+
+        Returns:
+            The scores that search would give under the present weights.
+        """
 
     def represent(self, spaces: Sequence[PlanSpace], pretrained: bool) -> NDArray[np.float32]:
-        """A vector for each question: from the backbone as trained, or as it was before."""
+        """Return a vector for each question, [questions, width].
+
+        Args:
+            spaces: The questions.
+            pretrained: Use the backbone as it was before training.
+        """
 
     def save(self, folder: Path) -> None:
-        """Write all that it needs to load offline."""
+        """Write all that the policy needs to load offline.
+
+        Args:
+            folder: An existing folder, which may hold other files.
+
+        Raises:
+            OSError: It cannot be written.
+        """

@@ -23,8 +23,8 @@ _ROWS_AT_ONCE = 32
 _log = logging.getLogger("hoptrail")
 
 
-def ancestry(tree: TokenTree) -> NDArray[np.bool_]:
-    """[tokens, tokens]: true where the column is the row's token, or one above it."""
+def ancestor_mask(tree: TokenTree) -> NDArray[np.bool_]:
+    """Return [tokens, tokens]: true where the column is the row's token, or one above it."""
     above = np.eye(len(tree.ids), dtype=bool)
     for place, parent in enumerate(tree.parents[1:].tolist(), 1):
         above[place] |= above[parent]
@@ -32,7 +32,7 @@ def ancestry(tree: TokenTree) -> NDArray[np.bool_]:
 
 
 def select(cache: Cache, places: Sequence[int]) -> Cache:
-    """The part of a cache that belongs to some of its tokens."""
+    """Return the part of a cache that belongs to some of its tokens."""
     kept = torch.tensor(places, device=cache[0][0].device if cache else None)
     return [(keys.index_select(2, kept), values.index_select(2, kept)) for keys, values in cache]
 
@@ -49,36 +49,40 @@ class Decoder:
         self._body = body
         renamed = "cache" in inspect.signature(body.forward).parameters  # in later transformers
         self._cache_argument = "cache" if renamed else "past_key_values"
-        self.packs = self._packing_is_faithful()
+        self.packs = self._obeys_mask()
         if not self.packs:
             _log.warning("This backbone cannot share a prompt between steps, so it will be slow.")
 
     def read(self, trees: Sequence[TokenTree]) -> Tensor:
-        """The last hidden state of every token, tree after tree: [tokens, width]."""
+        """Return the last hidden state of every token, tree after tree: [tokens, width]."""
         if not self.packs:
-            return torch.cat([self._by_branch(tree, 0) for tree in trees])
+            return torch.cat([self._read_by_branch(tree, 0) for tree in trees])
         device = self._body.device
         ids = padded([tree.ids for tree in trees], device)
-        seen = padded([ancestry(tree) for tree in trees], device)
+        seen = padded([ancestor_mask(tree) for tree in trees], device)
         present = seen[:, :, 0].clone()
         seen[:, :, 0] = True  # padding must attend to something
-        return self._masked(ids, seen, use_cache=False)[present]
+        return self._read_masked(ids, seen, use_cache=False)[present]
 
     def read_on(self, tree: TokenTree, known: int, cache: Cache) -> tuple[Tensor, Cache]:
-        """The hidden states of all but the first `known` tokens, and their cache grown by those."""
+        """Return the hidden states of the tokens after the first `known`, and the grown cache."""
         return (
-            self._cached(tree, known, cache) if self.packs else (self._by_branch(tree, known), [])
+            self._read_cached(tree, known, cache)
+            if self.packs
+            else (self._read_by_branch(tree, known), [])
         )
 
-    def _cached(self, tree: TokenTree, known: int, cache: Cache) -> tuple[Tensor, Cache]:
+    def _read_cached(self, tree: TokenTree, known: int, cache: Cache) -> tuple[Tensor, Cache]:
         grown: Any = DynamicCache()
         for layer, (keys, values) in enumerate(cache):
             grown.update(keys, values, layer)
-        ids, seen = (padded([a[known:]], self._body.device) for a in (tree.ids, ancestry(tree)))
-        hidden = self._masked(ids, seen, use_cache=True, **{self._cache_argument: grown})
+        ids, seen = (
+            padded([a[known:]], self._body.device) for a in (tree.ids, ancestor_mask(tree))
+        )
+        hidden = self._read_masked(ids, seen, use_cache=True, **{self._cache_argument: grown})
         return hidden[0], [(layer.keys, layer.values) for layer in grown.layers]
 
-    def _masked(self, ids: Tensor, seen: Tensor, **caching: Any) -> Tensor:
+    def _read_masked(self, ids: Tensor, seen: Tensor, **caching: Any) -> Tensor:
         mask = torch.zeros_like(seen, dtype=self._body.dtype)
         mask.masked_fill_(~seen, torch.finfo(mask.dtype).min)
         output = self._body(
@@ -90,9 +94,9 @@ class Decoder:
         hidden: Tensor = output.last_hidden_state.float()
         return hidden
 
-    def _by_branch(self, tree: TokenTree, known: int) -> Tensor:
-        """One row for each leaf. Its padding comes after it, and so needs no mask."""
-        above = ancestry(tree)
+    def _read_by_branch(self, tree: TokenTree, known: int) -> Tensor:
+        """Read one row for each leaf. Its padding comes after it, and so needs no mask."""
+        above = ancestor_mask(tree)
         leaves = above[known + np.flatnonzero(above[:, known:].sum(0) == 1)]
         rows = padded([tree.ids[branch] for branch in leaves], self._body.device).long()
         outputs = (self._body(ids, use_cache=False) for ids in torch.split(rows, _ROWS_AT_ONCE))
@@ -100,15 +104,15 @@ class Decoder:
         return hidden[leaves[:, known:].argmax(0), above[known:].sum(1) - 1].float()
 
     @torch.no_grad()
-    def _packing_is_faithful(self) -> bool:
-        """Try it: read a second branch from a cache that holds the first."""
+    def _obeys_mask(self) -> bool:
+        """Return whether a branch reads rightly from a cache that also holds another branch."""
         ids, parents = np.arange(100, 112, dtype=np.int32), np.arange(-1, 11, dtype=np.int32)
         parents[-2] = 1
         tree = TokenTree(ids % self._body.get_input_embeddings().num_embeddings, parents)
-        expected = self._by_branch(tree, 10)
+        expected = self._read_by_branch(tree, 10)
         try:
-            _, cache = self._cached(TokenTree(tree.ids[:6], parents[:6]), 0, [])
-            found = self._cached(tree, 6, cache)[0][-2:]
+            _, cache = self._read_cached(TokenTree(tree.ids[:6], parents[:6]), 0, [])
+            found = self._read_cached(tree, 6, cache)[0][-2:]
         except Exception:  # each architecture objects in its own way
             return False
         tolerance = 1e-3 if self._body.dtype == torch.float32 else 0.05

@@ -22,7 +22,7 @@ _SHARD = "4GB"
 
 
 def require_peft() -> None:
-    """Fail before anything is downloaded."""
+    """Raise an `InputError` if peft is not installed, before anything is downloaded."""
     if importlib.util.find_spec("peft") is None:
         raise InputError(
             "a causal language model needs the peft package, which is not installed.\n"
@@ -31,10 +31,12 @@ def require_peft() -> None:
 
 
 class Network(nn.Module):
-    """The policy head is the language model's own output layer (FD-PORT, section 5.3).
+    """A language model with LoRA. Its output layer is the policy head (FD-PORT, section 5.3).
 
     Args:
         model: Already on its device. LoRA is added to it in place.
+        tuned_layers: How many of its last layers get LoRA.
+        rank: LoRA's.
         checkpointing: Recompute activations in the backward pass, to save memory.
 
     Attributes:
@@ -60,20 +62,20 @@ class Network(nn.Module):
         self.eval()
 
     def logits(self, hidden: Tensor, ids: Tensor) -> Tensor:
-        """The output layer for a few tokens only: [places, width] and [ids] give [places, ids]."""
+        """Return the logits of a few tokens: [places, ids], from [places, width] and [ids]."""
         layer = self.backbone.get_output_embeddings()
         logits: Tensor = hidden @ layer.weight[ids].float().T
         return logits if layer.bias is None else logits + layer.bias[ids]
 
-    def appraise(self, hidden: Tensor) -> tuple[Tensor, Tensor]:
-        """At the ends of steps: V, and what each adds to its log π in the whole plan's score."""
+    def heads(self, hidden: Tensor) -> tuple[Tensor, Tensor]:
+        """Return, at the ends of steps, V and what each adds to its log π in its plan's score."""
         scaled = _HEAD_INPUT_NORM * nn.functional.normalize(hidden, dim=1)
         return value_from_tanh(self.value(scaled)[:, 0].tanh()), self.evidence(scaled)[:, 0]
 
     def save_pretrained(self, folder: Path) -> None:
         """Write the language model as it came, in 16 bits where that loses nothing."""
         self.backbone.generation_config = GenerationConfig()  # unused, and some fail validation
-        weights = {name: _narrowed(weight) for name, weight in self._pretrained.items()}
+        weights = {name: _in_16_bits(weight) for name, weight in self._pretrained.items()}
         try:
             self.backbone.save_pretrained(folder, state_dict=weights, max_shard_size=_SHARD)
         except SafetensorError as error:  # such as a full disk
@@ -81,7 +83,7 @@ class Network(nn.Module):
 
 
 def _add_lora(model: Any, tuned_layers: int, rank: int) -> Any:
-    """On every linear map of the last layers. The adapters are float32 whatever the model is."""
+    """Add LoRA to every linear map of the last layers. It is float32 whatever the model is."""
     from peft import LoraConfig, get_peft_model
 
     stacks = (m for m in model.get_decoder().modules() if isinstance(m, nn.ModuleList))
@@ -105,7 +107,7 @@ def _add_lora(model: Any, tuned_layers: int, rank: int) -> Any:
         ) from error
 
 
-def _narrowed(weight: Tensor) -> Tensor:
+def _in_16_bits(weight: Tensor) -> Tensor:
     for dtype in (torch.bfloat16, torch.float16) if weight.dtype == torch.float32 else ():
         if torch.equal(narrow := weight.to(dtype), weight):
             return narrow

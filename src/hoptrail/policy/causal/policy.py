@@ -45,7 +45,7 @@ class CausalPolicy:
     def untrained(
         cls, name: str, tuned_layers: int, rank: int, device: torch.device
     ) -> CausalPolicy:
-        """A pretrained model with new adapters, drawn from torch's random state."""
+        """Return a pretrained model with new adapters, drawn from torch's random state."""
         if not tuned_layers:
             raise InputError(
                 "with tuned_layers = 0, a language model has no policy weights to train.\n"
@@ -75,7 +75,7 @@ class CausalPolicy:
         return [weight for weight in self.network.backbone.parameters() if weight.requires_grad]
 
     def prepare(self, grammar: Grammar) -> None:
-        """Steps are spelled as they are met."""
+        """Do nothing: steps are tokenised as they are met."""
 
     def read(self, spaces: Sequence[PlanSpace]) -> list[CausalScorer]:
         return [CausalScorer(s, TokenTrie(s, self.plan_tokenizer), self.network) for s in spaces]
@@ -85,7 +85,7 @@ class CausalPolicy:
 
     @torch.no_grad()
     def represent(self, spaces: Sequence[PlanSpace], pretrained: bool) -> NDArray[np.float32]:
-        """The hidden state at the prompt's end."""
+        """Return the hidden state at each prompt's end."""
         prompts = [flatten(TokenTrie(s, self.plan_tokenizer).end(s.root).path()) for s in spaces]
         vectors: list[NDArray[np.float32]] = []
         with self.network.without_lora() if pretrained else nullcontext():

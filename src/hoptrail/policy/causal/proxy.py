@@ -16,21 +16,21 @@ from hoptrail.policy.protocol import Policy, QuestionScorer, StepScores
 
 @dataclass(frozen=True)
 class ProxyScorer:
-    """The scout's scores, and the language model's records."""
+    """Gives the proxy's scores, and the language model's records."""
 
-    scout: QuestionScorer
+    proxy: QuestionScorer
     trie: TokenTrie
 
     @property
     def value(self) -> float:
-        return self.scout.value
+        return self.proxy.value
 
     def score_steps(self, state: State, legal_steps: Sequence[LegalStep]) -> StepScores:
-        self.trie.offer(state, legal_steps)
-        return self.scout.score_steps(state, legal_steps)
+        self.trie.set_legal_steps(state, legal_steps)
+        return self.proxy.score_steps(state, legal_steps)
 
     def plan_scores(self, states: Sequence[State]) -> list[float]:
-        return self.scout.plan_scores(states)
+        return self.proxy.plan_scores(states)
 
     def record(
         self, states: Sequence[State], normalised: Collection[State], rng: random.Random
@@ -40,18 +40,18 @@ class ProxyScorer:
 
 @dataclass(frozen=True)
 class ProxyPolicy:
-    """The Policy protocol. It never runs the language model."""
+    """The Policy protocol, by a quick proxy. It never runs the language model."""
 
-    scout: Policy
+    proxy: Policy
     plan_tokenizer: PlanTokenizer
 
     @property
     def is_causal_lm(self) -> bool:
-        return self.scout.is_causal_lm
+        return self.proxy.is_causal_lm
 
     def prepare(self, grammar: Grammar) -> object:
-        return self.scout.prepare(grammar)
+        return self.proxy.prepare(grammar)
 
     def read(self, spaces: Sequence[PlanSpace]) -> list[ProxyScorer]:
-        transcripts = (TokenTrie(space, self.plan_tokenizer) for space in spaces)
-        return list(map(ProxyScorer, self.scout.read(spaces), transcripts))
+        tries = (TokenTrie(space, self.plan_tokenizer) for space in spaces)
+        return list(map(ProxyScorer, self.proxy.read(spaces), tries))

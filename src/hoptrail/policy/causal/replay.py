@@ -1,4 +1,4 @@
-"""Score recorded states with gradients, in one pass. A test holds this equal to `reading`."""
+"""Score recorded states with gradients, in one pass. A test holds this equal to `scorer`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from hoptrail.policy.causal.decoder import ancestry
+from hoptrail.policy.causal.decoder import ancestor_mask
 from hoptrail.policy.causal.network import Network
 from hoptrail.policy.causal.trie import Record
 from hoptrail.policy.trainable import StateScores
@@ -27,14 +27,14 @@ def _score(record: Record, hidden: Tensor, network: Network) -> StateScores:
     def tensor(array: NDArray[np.integer]) -> Tensor:
         return torch.from_numpy(array).to(hidden.device).long()
 
-    ids, columns = np.unique(record.rivals.clip(min=0), return_inverse=True)
+    ids, columns = np.unique(record.candidates.clip(min=0), return_inverse=True)
     logits = network.logits(hidden[tensor(record.tree.parents[record.forks])], tensor(ids))
-    logits = logits.gather(1, tensor(columns.reshape(record.rivals.shape)))
-    choices = logits.masked_fill(tensor(record.rivals) < 0, -torch.inf).log_softmax(1)[:, 0]
-    values, evidence = network.appraise(hidden[tensor(record.ends)])
+    logits = logits.gather(1, tensor(columns.reshape(record.candidates.shape)))
+    choices = logits.masked_fill(tensor(record.candidates) < 0, -torch.inf).log_softmax(1)[:, 0]
+    values, evidence = network.heads(hidden[tensor(record.ends)])
 
     # A step's tokens are those above its end that are not above its beginning.
-    above = torch.from_numpy(ancestry(record.tree)).to(hidden)
+    above = torch.from_numpy(ancestor_mask(record.tree)).to(hidden)
     in_plan = above[tensor(record.ends)]
     in_step = in_plan - above[tensor(record.beginnings)]
     log_probs = in_step[:, tensor(record.forks)] @ choices

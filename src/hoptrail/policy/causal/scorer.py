@@ -28,50 +28,50 @@ TOKENS_PER_STATE = 128  # no further branch is begun after so many
 _SMALL_BRANCH = 16  # so few tokens cost less than a second pass, and are read unasked
 
 
-class _Passage(NamedTuple):
+class _Context(NamedTuple):
     """The tokens that a state has read, its plan's first, and their cache."""
 
     tokens: list[Token]
     cache: Cache
 
 
-class _Appraisal(NamedTuple):
+class _HeadOutputs(NamedTuple):
     value: float
     evidence: float
 
 
-_UNREAD = _Appraisal(VALUE_FLOOR, 0.0)
+_UNREAD = _HeadOutputs(VALUE_FLOOR, 0.0)
 
 
 class CausalScorer:
-    """The Reading protocol for a language model.
+    """The RecordingScorer protocol for a language model.
 
     The steps on a branch that is not read share its probability evenly, and have the least value.
     """
 
     def __init__(self, space: PlanSpace, trie: TokenTrie, network: Network) -> None:
         self._space, self._trie, self._network = space, trie, network
-        self._passages: dict[State, _Passage] = {}
-        self._judgements: dict[State, StepScores] = {}
-        self._appraisals: dict[Token, _Appraisal] = {}
+        self._contexts: dict[State, _Context] = {}
+        self._scores: dict[State, StepScores] = {}
+        self._head_outputs: dict[Token, _HeadOutputs] = {}
         self._hidden: dict[Token, torch.Tensor] = {}
 
     @property
     def value(self) -> float:
         root = self._space.root
         self.score_steps(root, self._space.legal_steps(root))  # the starts share the prompt's pass
-        return self._appraisals[self._trie.end(root)].value
+        return self._head_outputs[self._trie.end(root)].value
 
     def score_steps(self, state: State, legal_steps: Sequence[LegalStep]) -> StepScores:
-        if state not in self._judgements:
-            self._trie.offer(state, legal_steps)
+        if state not in self._scores:
+            self._trie.set_legal_steps(state, legal_steps)
             ends = self._trie.step_ends(state)
-            known = self._explore(state)
-            self._judgements[state] = StepScores(
+            known = self._read_steps(state)
+            self._scores[state] = StepScores(
                 np.array([_log_prob(end, known) for end in ends], np.float32),
-                np.array([self._appraisals.get(end, _UNREAD).value for end in ends], np.float32),
+                np.array([self._head_outputs.get(end, _UNREAD).value for end in ends], np.float32),
             )
-        return self._judgements[state]
+        return self._scores[state]
 
     def plan_scores(self, states: Sequence[State]) -> list[float]:
         return [self._plan_score(state) for state in states]
@@ -79,23 +79,23 @@ class CausalScorer:
     def record(
         self, states: Sequence[State], normalised: Collection[State], rng: random.Random
     ) -> Record:
-        """Every state's log π is normalised over all the legal steps, which costs nothing more."""
+        """Keep all legal steps to normalise log π over, which costs nothing more."""
         return self._trie.record(states)
 
     def _plan_score(self, state: State) -> float:
         if state.parent is None:
             return 0.0
-        evidence = self._appraisals.get(self._trie.end(state), _UNREAD).evidence
-        log_prob = float(self._judgements[state.parent].log_probs[state.choice])
+        evidence = self._head_outputs.get(self._trie.end(state), _UNREAD).evidence
+        log_prob = float(self._scores[state.parent].log_probs[state.choice])
         return self._plan_score(state.parent) + log_prob + evidence
 
     @torch.no_grad()
-    def _explore(self, state: State) -> dict[Token, float]:
-        """Read a state's likely steps. Gives log π as far as each token whose parent was read."""
+    def _read_steps(self, state: State) -> dict[Token, float]:
+        """Read a state's likely steps. Return log π as far as each token whose parent was read."""
         origin = self._trie.end(state)
-        tokens, cache = self._inherit(state)
+        tokens, cache = self._parent_context(state)
         wanted = origin.path()[len(tokens) : -1]
-        wanted += () if origin in tokens else _stretch(origin)
+        wanted += () if origin in tokens else _read_ahead(origin)
         known, allowed = {origin: 0.0}, len(origin.path()) + TOKENS_PER_STATE
         while True:
             if wanted:
@@ -107,26 +107,26 @@ class CausalScorer:
                     known |= self._branch_log_probs(token, known[token])
             for token in sorted((t for t in known if t not in read), key=lambda t: -known[t]):
                 if known[token] >= LEAST_LOG_PROB and len(tokens) + len(wanted) < allowed:
-                    wanted += _stretch(token)
+                    wanted += _read_ahead(token)
             if not wanted:
-                self._passages[state] = _Passage(tokens, cache)
+                self._contexts[state] = _Context(tokens, cache)
                 return known
 
-    def _inherit(self, state: State) -> _Passage:
-        """As much of a state's plan as its parent has read."""
+    def _parent_context(self, state: State) -> _Context:
+        """Return as much of a state's plan as its parent has read, with its cache."""
         if state.parent is None:
-            return _Passage([], [])
-        tokens, cache = self._passages[state.parent]
+            return _Context([], [])
+        tokens, cache = self._contexts[state.parent]
         plan = set(self._trie.end(state).path())
         places = [place for place, token in enumerate(tokens) if token in plan]
-        return _Passage([tokens[place] for place in places], select(cache, places))
+        return _Context([tokens[place] for place in places], select(cache, places))
 
     def _read(self, earlier: list[Token], tokens: list[Token], cache: Cache) -> Cache:
         hidden, cache = self._network.decoder.read_on(
             flatten(earlier + tokens), len(earlier), cache
         )
-        values, evidence = (scores.tolist() for scores in self._network.appraise(hidden))
-        self._appraisals |= zip(tokens, map(_Appraisal, values, evidence), strict=True)
+        values, evidence = (scores.tolist() for scores in self._network.heads(hidden))
+        self._head_outputs |= zip(tokens, map(_HeadOutputs, values, evidence), strict=True)
         self._hidden |= zip(tokens, hidden, strict=True)
         return cache
 
@@ -137,15 +137,15 @@ class CausalScorer:
         return dict(zip(branches, log_probs.tolist(), strict=True))
 
 
-def _stretch(token: Token) -> list[Token]:
-    """What to read with a token: all below it if that is little, or else as far as a fork."""
+def _read_ahead(token: Token) -> list[Token]:
+    """Return what to read with a token: all below it if that is little, or else up to a fork."""
     below = list(islice(token.subtree(), _SMALL_BRANCH + 1))
     if len(below) <= _SMALL_BRANCH:
         return below
-    stretch = [token]
-    while len(stretch[-1].branches) == 1:
-        stretch += stretch[-1].branches.values()
-    return stretch
+    tokens = [token]
+    while len(tokens[-1].branches) == 1:
+        tokens += tokens[-1].branches.values()
+    return tokens
 
 
 def _log_prob(end: Token, known: dict[Token, float]) -> float:

@@ -1,6 +1,6 @@
-"""One question and the steps offered for it, as a prefix tree of tokens.
+"""One question and its legal steps, as a trie of tokens.
 
-The model writes a step token by token, and may only choose among the branches of this tree. So π is
+The model writes a step token by token, and may only choose among the branches of this trie. So π is
 normalised over all of a state's legal steps, at the price of reading only the steps of interest.
 """
 
@@ -36,20 +36,20 @@ class Token:
     branches: dict[int, Token] = field(default_factory=dict)
 
     def path(self) -> list[Token]:
-        """From the prompt's first token to here."""
+        """Return the tokens from the prompt's first to this one."""
         tokens = [self]
         while parent := tokens[-1].parent:
             tokens.append(parent)
         return tokens[::-1]
 
     def subtree(self) -> Iterator[Token]:
-        """It and all below it, parents first."""
+        """Yield this token and all below it, parents first."""
         yield self
         for branch in self.branches.values():
             yield from branch.subtree()
 
     def extend(self, key: int, token_id: int) -> Token:
-        """The branch under a key, which one more step now passes through."""
+        """Return the branch under a key, and count one more step through it."""
         if key not in self.branches:
             self.branches[key] = Token(token_id, self)
         self.branches[key].steps += 1
@@ -73,15 +73,15 @@ class Record(NamedTuple):
     """The tokens of some states, and the choices that were made along them.
 
     Attributes:
-        forks: The places of the tokens that had rivals, [forks].
-        rivals: For each, its own id and then theirs, [forks, most]; padded with -1.
+        forks: The places of the tokens that had siblings, [forks].
+        candidates: For each, its own id and then theirs, [forks, most]; padded with -1.
         ends: The place of each state's last token, [states].
         beginnings: The same for its parent; the empty plan is its own parent.
     """
 
     tree: TokenTree
     forks: Ints
-    rivals: Ints
+    candidates: Ints
     ends: Ints
     beginnings: Ints
 
@@ -91,7 +91,7 @@ class Record(NamedTuple):
 
 
 class TokenTrie:
-    """Grows as states are offered their steps. It needs the tokenizer, but not the model."""
+    """Grows as states' legal steps are set. It needs the tokenizer, but not the model."""
 
     def __init__(self, space: PlanSpace, plan_tokenizer: PlanTokenizer) -> None:
         self._grammar, self._plan_tokenizer = space.grammar, plan_tokenizer
@@ -99,22 +99,22 @@ class TokenTrie:
         self._prompt = Token(first)
         for token_id in rest:
             self._prompt = self._prompt.extend(token_id, token_id)
-        self._options: dict[State, Sequence[LegalStep]] = {}
+        self._legal_steps: dict[State, Sequence[LegalStep]] = {}
         self._ends: dict[State, list[Token]] = {}
 
-    def offer(self, state: State, legal_steps: Sequence[LegalStep]) -> None:
-        """Note a state's legal steps. They are spelled only when needed."""
-        self._options[state] = legal_steps
+    def set_legal_steps(self, state: State, legal_steps: Sequence[LegalStep]) -> None:
+        """Note a state's legal steps. They are tokenised only when needed."""
+        self._legal_steps[state] = legal_steps
 
     def end(self, state: State) -> Token:
-        """The last token of a state's plan."""
+        """Return the last token of a state's plan."""
         return self.step_ends(state.parent)[state.choice] if state.parent else self._prompt
 
     def step_ends(self, state: State) -> list[Token]:
-        """The last token of each step that a state was offered."""
+        """Return the last token of each of a state's legal steps."""
         if state not in self._ends:
             origin, ends = self.end(state), self._ends.setdefault(state, [])
-            for choice, legal_step in enumerate(self._options[state]):
+            for choice, legal_step in enumerate(self._legal_steps[state]):
                 token = origin
                 for token_id in self._plan_tokenizer.step(self._grammar, legal_step.step):
                     token = token.extend(token_id, token_id)
@@ -122,7 +122,7 @@ class TokenTrie:
         return self._ends[state]
 
     def record(self, states: Sequence[State]) -> Record:
-        """What `replay` needs to score some states."""
+        """Return what `replay` needs to score some states."""
         tokens = list({token: None for state in states for token in self.end(state).path()})
         places = {token: place for place, token in enumerate(tokens)}
         choices = {
@@ -130,13 +130,15 @@ class TokenTrie:
             for token, place in places.items()
             if token.parent and len(token.parent.branches) > 1
         }
-        rivals = np.full((len(choices), max(map(len, choices.values()), default=1)), -1, np.int32)
-        for row, ids in zip(rivals, choices.values(), strict=True):
+        candidates = np.full(
+            (len(choices), max(map(len, choices.values()), default=1)), -1, np.int32
+        )
+        for row, ids in zip(candidates, choices.values(), strict=True):
             row[: len(ids)] = ids
         return Record(
             flatten(tokens),
             _ints(list(choices)),
-            rivals,
+            candidates,
             _ints([places[self.end(state)] for state in states]),
             _ints([places[self.end(state.parent or state)] for state in states]),
         )

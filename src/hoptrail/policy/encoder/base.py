@@ -66,7 +66,11 @@ class EncoderBase(ABC):
         return self._featurizer
 
     def embed(self, texts: Sequence[str]) -> list[Floats]:
-        """Return the pretrained encoder's unit vector, [width], for each text."""
+        """Return the pretrained encoder's unit vector, [width], for each text.
+
+        Args:
+            texts: Each is cut at `MAX_TOKENS`.
+        """
         ids = [self._tokenizer.encode(text).ids for text in texts]
         return [unit(hidden.mean(0)) for hidden in self._pretrained_states(ids)]
 

@@ -35,16 +35,15 @@ from hoptrail.policy.encoder.features import (
 )
 
 _KIND_INDEX = {kind: i for i, kind in enumerate(KINDS)}
-_ROLE_INDEX = {role: i for i, role in enumerate(ROLES)}
 _ATTACHMENT_OF = kind_attachments()
 _KNOWN_TYPES = 2000
-_NAME_SCORE = 0.5  # the least score of a mention whose words are no cue
-_CACHED_ROWS, _CACHED_NAMED_ROWS = 1 << 17, 1 << 9
+_LIKELY = 0.5  # the least score of a mention whose words are no cue
+_CACHED, _CACHED_NAMED = 1 << 17, 1 << 9
 _ANY_VALUE = ValueOf(())
 
 # A step's row: what is true of it wherever it stands. Parts and hops go by the featurizer's
-# numbers, and 0 is none. `hop` is the first of a Follow or a Keep, and `way` is 1 up
-# a hierarchy and -1 down.
+# numbers, and 0 is none. `hop` is the first of a Follow or a Keep. `way` is 1 up a hierarchy and
+# -1 down.
 _ROW = np.dtype(
     [
         ("kind", "i4"),
@@ -64,14 +63,12 @@ def cued_kinds(text: str, mentions: Sequence[Mention]) -> frozenset[str]:
     Sentence encoders barely tell "above" from "below". A cue is only a feature: training decides
     how far to trust it, and learns the wordings that are not listed.
     """
-    names = [
-        m.span for m in mentions if m.span and m.quantity is None and m.match[0] >= _NAME_SCORE
-    ]
+    names = [m.span for m in mentions if m.span and m.quantity is None and m.match[0] >= _LIKELY]
     return cued_meanings(text, names)
 
 
 class Featurizer:
-    """Turns one graph's steps into rows and numbers.
+    """Computes the features of one graph's steps, and caches what does not depend on a state.
 
     Attributes:
         parts: Those of all steps so far, by number. The numbers depend on what was asked before.
@@ -82,19 +79,15 @@ class Featurizer:
         self._relations = self._graph.schema.relations
         self.parts: dict[int, Part] = {}
         self._numbers = defaultdict[Part | Hop, int](count(1).__next__)
-        self._cached_row = lru_cache(_CACHED_ROWS)(self._row)
-        self._named_row = lru_cache(_CACHED_NAMED_ROWS)(
-            self._row
-        )  # these seldom outlast a question
-        self._condition_row = lru_cache(_CACHED_ROWS)(
-            lambda *how: self._row(Keep(*how), True, None)
-        )
-        # The grammar steps_by_state the same objects again and again. Each is held, to keep its id.
+        self._cached_row = lru_cache(_CACHED)(self._row)
+        self._named_row = lru_cache(_CACHED_NAMED)(self._row)  # these seldom outlast a question
+        self._condition_row = lru_cache(_CACHED)(lambda *how: self._row(Keep(*how), True, None))
+        # The grammar offers the same objects again and again. Each is held, to keep its id.
         self._by_id: dict[int, tuple[bytes, Step]] = {}
         self._hop_parts = lru_cache(None)(self._parts_of)
 
     def phrases(self) -> list[str]:
-        """The phrases that deserve a pass through the encoder: all but the values."""
+        """Return the phrases that deserve a pass through the encoder: all but the values."""
         return [
             *filter(None, map(description_of, (*KINDS, "by count", "by sum", "up", "down"))),
             *map(relation_phrase, self._relations.values()),
@@ -104,22 +97,19 @@ class Featurizer:
     def featurize(
         self,
         states: Sequence[State],
-        steps_by_state: Sequence[Sequence[LegalStep]],
+        legal_steps_of: Sequence[Sequence[LegalStep]],
         space: PlanSpace,
         cues: frozenset[str],
     ) -> StepFeatures:
-        """The options of some states, joined. Their parts are numbered as in `parts`.
+        """Return the features of some states' legal steps, joined. Parts are numbered as in `parts`.
 
         An empty set counts as one member throughout, so the model cannot see that a step leads
-        nowhere: its scores are a reading of the question alone.
+        nowhere: its scores depend on the question alone.
         """
-        sizes = list(map(len, steps_by_state))
-        packed = (self._rows(*pair, space) for pair in zip(states, steps_by_state, strict=True))
+        sizes = list(map(len, legal_steps_of))
+        packed = (self._rows(*pair, space) for pair in zip(states, legal_steps_of, strict=True))
         rows = np.frombuffer(b"".join(chain.from_iterable(packed)), _ROW)
-        legal_steps, kinds = (
-            list(chain.from_iterable(steps_by_state)),
-            rows["kind"].astype(np.int64),
-        )
+        legal_steps, kinds = list(chain(*legal_steps_of)), rows["kind"].astype(np.int64)
         mentions = np.fromiter(map(attrgetter("mention"), legal_steps), np.int64, len(legal_steps))
         amount = np.fromiter(map(attrgetter("amount"), legal_steps), np.float64, len(legal_steps))
         kinds[(mentions >= 0) & (kinds == _KIND_INDEX["implied"])] = _KIND_INDEX["="]
@@ -147,7 +137,7 @@ class Featurizer:
     def _rows(
         self, state: State, legal_steps: Sequence[LegalStep], space: PlanSpace
     ) -> list[bytes]:
-        if len(self._by_id) > _CACHED_ROWS:
+        if len(self._by_id) > _CACHED:
             self._by_id = {}
         rows, by_id = [], self._by_id
         for step, mention, _ in legal_steps:
@@ -168,7 +158,7 @@ class Featurizer:
         return rows
 
     def _recent_hops(self, state: State) -> list[int]:
-        """The hop that a state arrived by, and the three at most that lead back. -1 is none."""
+        """Return the hop that a state arrived by, and up to three that lead back. -1 is none."""
         arrival, last = state.arrival, state.plan[-1] if state.plan else None
         back = self.grammar.reverse_hops(arrival) if arrival else ()
         if isinstance(last, Keep) and last.test == "=" and len(last.path) == 1:
@@ -177,6 +167,7 @@ class Featurizer:
         return [self._numbers[hop] if hop else -1 for hop in hops[:4]]
 
     def _state_features(self, state: State, space: PlanSpace) -> tuple[float, ...]:
+        """Return the values of `STATE_FEATURES`."""
         size = max(state.sets[-1].size, 1) if state.sets else 1
         last = state.plan[-1] if state.plan else None
         return (
@@ -192,7 +183,7 @@ class Featurizer:
         )
 
     def _row(self, step: Step, located: bool, arrival: Hop | None) -> bytes:
-        """`located`: the step's value stands in the question, which then speaks for it."""
+        """Return a step's `_ROW`. If `located`, the question holds its value, which needs no part."""
         path: Path = ()
         parts: list[Part] = []
         flags = (False, False)
@@ -201,17 +192,17 @@ class Featurizer:
             case Start(terms, instances):
                 kind = "start type" if instances else "start"
                 if instances or not located:
-                    parts = [self._part("target type" if instances else "value", self._name(terms))]
+                    parts = [_part("target type" if instances else "value", self._name(terms))]
             case Follow(hop):
                 both = "follow both" if hop.direction == "both" else "follow"
                 kind, path = "follow repeat" if hop.repeat else both, (hop,)
                 if hop.repeat:
-                    parts = [self._part("cue", description_of(self._way(hop)))]
+                    parts = [_part("cue", description_of(self._way(hop)))]
             case Keep(path, kind, operand):
                 flags = (isinstance(operand, ValueOf), False)
                 if isinstance(operand, tuple) and (kind == "is a" or not located):
                     role = "target type" if kind == "is a" else "value"
-                    parts = [self._part(role, self._name(operand))]
+                    parts = [_part(role, self._name(operand))]
                     kind = "implied" if kind == "=" else kind
             case During(begin, end):
                 kind, path = "during", (begin,) if begin else ()
@@ -220,7 +211,7 @@ class Featurizer:
                 kind, path = "largest" if order.descending else "smallest", order.path
                 flags = (first > 1, order.by != "value")
                 if order.by != "value":
-                    parts = [self._part("cue", description_of(f"by {order.by}"))]
+                    parts = [_part("cue", description_of(f"by {order.by}"))]
             case Reduce(kind, path):
                 pass
             case Stop():
@@ -228,7 +219,7 @@ class Featurizer:
             case _:
                 assert_never(step)
         if cue := description_of(kind):
-            parts.append(self._part("cue", cue))
+            parts.append(_part("cue", cue))
         by_hop = [self._hop_parts("follow" if type(step) is Follow else "side", h) for h in path]
         if arrival is not None and not path:
             by_hop = [self._hop_parts("end", arrival)]
@@ -249,13 +240,14 @@ class Featurizer:
         relation = self._relations.get(hop.relation)
         if relation is None:
             return []
-        parts = [self._part(f"{use} {hop.direction}", relation_phrase(relation))]
+        parts = [_part(f"{use} {hop.direction}", relation_phrase(relation))]
         if type_ := self.grammar.target_type(hop):
             role = "end type" if use == "end" else "target type"
-            parts.append(self._part(role, self._name([type_])))
+            parts.append(_part(role, self._name([type_])))
         return parts
 
     def _statistics(self, path: Path) -> tuple[float, ...]:
+        """Return the first seven `STEP_FEATURES`, which describe a path's last relation."""
         path = tuple(map(self.grammar.canonical, path))
         relation = self._relations.get(path[-1].relation) if path else None
         if relation is None:
@@ -277,6 +269,6 @@ class Featurizer:
     def _name(self, terms: Sequence[Term]) -> str:
         return ((self._graph.name(terms[0]) if terms else None) or "unnamed").lower()
 
-    @staticmethod
-    def _part(role: str, phrase: str) -> Part:
-        return _ROLE_INDEX[role], phrase
+
+def _part(role: str, phrase: str) -> Part:
+    return ROLES.index(role), phrase

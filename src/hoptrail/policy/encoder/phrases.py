@@ -61,17 +61,25 @@ class EmbeddingStats(NamedTuple):
 
 
 def unit(vectors: Floats) -> Floats:
-    """Scaled to length 1 along the last axis."""
+    """Return vectors scaled to length 1.
+
+    Args:
+        vectors: [..., width]. A zero vector stays zero.
+    """
     scaled: Floats = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + np.float32(1e-8))
     return scaled
 
 
 class Phrases:
-    """Phrases in `encoded` have the pretrained encoder's vectors. Any other averages its pieces'.
+    """The word pieces and vector of any phrase. `get` returns them as a `Phrase`.
 
     Args:
         tokenizer: A `tokenizers.Tokenizer`.
         embeddings: The pretrained input embeddings, [vocabulary, width]. They are not copied.
+        stats: Of the embeddings, if they have been computed already.
+
+    Attributes:
+        encoded: The pretrained encoder's vectors. Any other phrase averages its pieces' directions.
     """
 
     _CACHED = 1 << 15
@@ -85,18 +93,22 @@ class Phrases:
         self.get = lru_cache(self._CACHED)(self._phrase)
 
     def add(self, vectors: Mapping[str, Floats]) -> None:
-        """Take the encoder's vectors for some phrases."""
+        """Add the encoder's vectors, each [2 * width], for some phrases."""
         self.encoded |= vectors
         self.get.cache_clear()
 
     def gather(self, texts: Sequence[str], weights: ScorerWeights[Floats]) -> PhraseBatch:
-        """Some phrases, ready to match against a question."""
+        """Return some phrases, ready to match against a question."""
         pieces, averages, vectors, buckets = map(np.array, zip(*map(self.get, texts), strict=True))
         queries = phrase_queries(NUMPY, weights, vectors, buckets)
         return PhraseBatch(pieces, averages, vectors, queries)
 
     def directions(self, pieces: Sequence[int] | Ints) -> Floats:
-        """Of word pieces, out of context: unit vectors from the mean of all."""
+        """Return word pieces' unit vectors from the mean embedding, [pieces, width].
+
+        Args:
+            pieces: Their ids in the vocabulary. They are taken out of context.
+        """
         mean, scales = self._stats
         centred: Floats = (self._embeddings.take(pieces, 0) - mean) * scales.take(pieces)[:, None]
         return centred
@@ -119,7 +131,11 @@ class Phrases:
         return Phrase(pieces, weights, vector, zlib.crc32(text.encode()) % BUCKETS)
 
     def overlap(self, batch: PhraseBatch, tokens: Floats) -> tuple[Floats, Floats]:
-        """How cosines the phrases' word pieces are to a question's, given as their `directions`.
+        """Compare phrases' word pieces with a question's.
+
+        Args:
+            batch: From `gather`.
+            tokens: The `directions` of the question's tokens.
 
         Returns:
             Each token's best match in each phrase, [phrases, tokens]; and how well the question

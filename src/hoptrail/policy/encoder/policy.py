@@ -1,4 +1,4 @@
-"""The default policy: a pretrained encoder that reads each question once, under `head`."""
+"""The encoder policy in torch: it trains, and answers wherever the compiled one cannot."""
 
 from __future__ import annotations
 
@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from transformers import AutoModel
 
 from hoptrail.plans.legal.space import PlanSpace
-from hoptrail.policy.backbone import load_backbone
+from hoptrail.policy.backbone import load_pretrained
 from hoptrail.policy.encoder.base import (
     BACKBONE,
     LAYOUT,
@@ -42,8 +43,14 @@ DEFAULT_BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
 class EncoderPolicy(EncoderBase):
     """The TrainablePolicy protocol on any Hugging Face encoder.
 
-    The last `tuned_layers` layers train on questions. Phrases always go through the pretrained
-    weights, so a relation's vector never changes and an unseen relation's is comparable.
+    Phrases always go through the pretrained weights, so a relation's vector never changes and an
+    unseen relation's is comparable.
+
+    Args:
+        backbone: The encoder, on the CPU.
+        tokenizer: Its fast tokenizer.
+        tuned_layers: How many of its last layers train on questions.
+        device: Where the weights go.
     """
 
     def __init__(self, backbone: Any, tokenizer: Any, tuned_layers: int, device: torch.device):
@@ -52,7 +59,7 @@ class EncoderPolicy(EncoderBase):
         stacks = [module for module in backbone.modules() if isinstance(module, nn.ModuleList)]
         if stacks and tuned_layers:
             max(stacks, key=len)[-tuned_layers:].requires_grad_(True)
-        for module in backbone.modules():  # dropout is dear on a CPU: keep it where weights train
+        for module in backbone.modules():  # dropout is slow on a CPU: keep it where weights train
             own = [weight.requires_grad for weight in module.parameters()]
             for child in module.children() if own and not any(own) else ():
                 if isinstance(child, nn.Dropout):
@@ -70,12 +77,21 @@ class EncoderPolicy(EncoderBase):
 
     @classmethod
     def untrained(cls, name: str, tuned_layers: int, device: torch.device) -> EncoderPolicy:
-        """A pretrained encoder under a new head, drawn from torch's random state."""
-        return cls(*load_backbone(name), tuned_layers, device)
+        """Return a pretrained encoder under a new head, drawn from torch's random state.
+
+        Args:
+            name: A name on the Hugging Face hub, or a folder.
+            tuned_layers: How many of its last layers train.
+            device: Where the weights go.
+
+        Raises:
+            HoptrailError: The encoder cannot be had.
+        """
+        return cls(*load_pretrained(name, AutoModel, torch.float32), tuned_layers, device)
 
     @classmethod
     def load(cls, folder: Path, tuned_layers: int, device: torch.device) -> EncoderPolicy:
-        """Open what `save` wrote."""
+        """Open what `save` wrote, in this release or an earlier one, with the same `tuned_layers`."""
         policy = cls.untrained(str(folder / BACKBONE), tuned_layers, device)
         arrays = read_trained(folder)
         texts = json.loads((folder / PHRASES).read_bytes())
@@ -86,7 +102,7 @@ class EncoderPolicy(EncoderBase):
         return policy
 
     def save(self, folder: Path) -> None:
-        """Write the pretrained encoder, the trained weights and the phrases' vectors."""
+        """Write the pretrained encoder, the trained weights with their layout, and the phrases."""
         trained = {n: w.data for n, w in self.network.named_parameters() if w.requires_grad}
         vectors = np.array(list(self.phrases.encoded.values()), np.float16)
         write_tensors(folder / WEIGHTS, trained | {"phrases": torch.from_numpy(vectors)})

@@ -12,7 +12,7 @@ from hoptrail.policy.encoder.features import MARKS, MENTION_FEATURES, MENTION_KI
 
 
 class Tokens(NamedTuple):
-    """The last mention is a blank, which the steps that use none refer to as number -1."""
+    """A question's tokens and mentions. The last mention is blank: -1 stands for none."""
 
     ids: list[int]
     marks: Floats  # [tokens, MARKS]

@@ -17,7 +17,11 @@ GRAPHS = tuple(Path(__file__).with_name(f"{part}.onnx") for part in ("embeddings
 
 
 def may_compile(device: str) -> bool:
-    """On the CPU, unless `HOPTRAIL_RUNTIME=torch`."""
+    """Return whether a policy may answer compiled: on the CPU, unless `HOPTRAIL_RUNTIME=torch`.
+
+    Args:
+        device: A torch device's name. Only "auto" imports torch, to look for a GPU.
+    """
     if os.environ.get("HOPTRAIL_RUNTIME") == "torch":
         return False
     if device == "auto":
@@ -28,7 +32,11 @@ def may_compile(device: str) -> bool:
 
 
 def is_compilable(config: Mapping[str, Any]) -> bool:
-    """Whether an encoder is a plain BERT, as the MiniLM models are."""
+    """Return whether an encoder is a plain BERT, as the MiniLM models are.
+
+    Args:
+        config: Its transformers configuration, as a dictionary.
+    """
     return (
         config.get("model_type") == "bert"
         and config.get("hidden_act") == "gelu"
@@ -38,12 +46,23 @@ def is_compilable(config: Mapping[str, Any]) -> bool:
 
 
 def saved_config(folder: Path) -> dict[str, Any]:
-    """Of the backbone in a policy's folder."""
+    """Return the transformers configuration of a saved policy's backbone.
+
+    Args:
+        folder: What the policy's `save` wrote.
+
+    Raises:
+        OSError, ValueError: It is missing or damaged.
+    """
     return dict(json.loads((folder / BACKBONE / CONFIG).read_bytes()))
 
 
 def file_checksums(folder: Path) -> dict[str, int]:
-    """Of a stored folder's files, by their paths within it."""
+    """Return the CRC-32 of each file in a stored folder, by its path within it.
+
+    Args:
+        folder: Its manifest is left out.
+    """
     checksums, block = {}, memoryview(bytearray(1 << 18))  # small enough to stay in the CPU's cache
     for path in sorted(folder.rglob("*")):
         if path.is_file() and path != folder / MANIFEST:
