@@ -135,7 +135,7 @@ def free_memory(device: torch.device) -> int | None:
 
 
 def _fetch(name: str, load: Callable[[bool], T]) -> T:
-    """Call `load(offline)`: offline first, so that a downloaded copy needs no request to the hub."""
+    """Call `load(offline)`, offline first, so that a downloaded copy needs no request."""
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # search forks
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

@@ -11,7 +11,7 @@ import torch
 from hoptrail.policy.backbone import check_memory, choose_device, is_causal_config, read_config
 from hoptrail.policy.causal.network import require_peft
 from hoptrail.policy.causal.policy import CausalPolicy
-from hoptrail.policy.causal.proxy import ProxyPolicy
+from hoptrail.policy.causal.scorer import ProxyPolicy
 from hoptrail.policy.encoder.policy import EncoderPolicy
 from hoptrail.policy.protocol import Policy
 from hoptrail.policy.trainable import TrainablePolicy

@@ -85,7 +85,7 @@ class SimilarityScorer:
         return [self._weight * self._plan_similarity(state.plan) for state in states]
 
     def _plan_similarity(self, plan: Plan) -> float:
-        """Return a plan's similarity. With no hop yet, it is a little below its best first hop's."""
+        """Return a plan's similarity. With no hop yet, a little below its best first hop's."""
         hops = _hops(plan)
         return self._similarity(hops) if hops else self._best.get(plan[:1], 0.0) - 2 * _FURTHER
 

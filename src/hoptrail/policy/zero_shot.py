@@ -16,7 +16,7 @@ from hoptrail.policy.protocol import Policy
 from hoptrail.store import array_cache
 
 _FORMAT = storage.Format("guess")
-_PRIORS = ("head.py", "features.py", "outputs.py")  # the sources that set the head's first weights
+_PRIORS = ("head.py", "features.py", "scoring/formulas.py")  # which set the first weights
 
 
 def zero_shot_policy(settings: Mapping[str, Any], device: str) -> Policy:

@@ -23,7 +23,7 @@ _ROWS_AT_ONCE = 32
 _log = logging.getLogger("hoptrail")
 
 
-def ancestor_mask(tree: TokenTree) -> NDArray[np.bool_]:
+def ancestors(tree: TokenTree) -> NDArray[np.bool_]:
     """Return [tokens, tokens]: true where the column is the row's token, or one above it."""
     above = np.eye(len(tree.ids), dtype=bool)
     for place, parent in enumerate(tree.parents[1:].tolist(), 1):
@@ -59,30 +59,26 @@ class Decoder:
             return torch.cat([self._read_by_branch(tree, 0) for tree in trees])
         device = self._body.device
         ids = padded([tree.ids for tree in trees], device)
-        seen = padded([ancestor_mask(tree) for tree in trees], device)
+        seen = padded([ancestors(tree) for tree in trees], device)
         present = seen[:, :, 0].clone()
         seen[:, :, 0] = True  # padding must attend to something
-        return self._read_masked(ids, seen, use_cache=False)[present]
+        return self._forward(ids, seen, use_cache=False)[present]
 
     def read_on(self, tree: TokenTree, known: int, cache: Cache) -> tuple[Tensor, Cache]:
         """Return the hidden states of the tokens after the first `known`, and the grown cache."""
-        return (
-            self._read_cached(tree, known, cache)
-            if self.packs
-            else (self._read_by_branch(tree, known), [])
-        )
+        if not self.packs:
+            return self._read_by_branch(tree, known), []
+        return self._read_cached(tree, known, cache)
 
     def _read_cached(self, tree: TokenTree, known: int, cache: Cache) -> tuple[Tensor, Cache]:
         grown: Any = DynamicCache()
         for layer, (keys, values) in enumerate(cache):
             grown.update(keys, values, layer)
-        ids, seen = (
-            padded([a[known:]], self._body.device) for a in (tree.ids, ancestor_mask(tree))
-        )
-        hidden = self._read_masked(ids, seen, use_cache=True, **{self._cache_argument: grown})
+        ids, seen = (padded([a[known:]], self._body.device) for a in (tree.ids, ancestors(tree)))
+        hidden = self._forward(ids, seen, use_cache=True, **{self._cache_argument: grown})
         return hidden[0], [(layer.keys, layer.values) for layer in grown.layers]
 
-    def _read_masked(self, ids: Tensor, seen: Tensor, **caching: Any) -> Tensor:
+    def _forward(self, ids: Tensor, seen: Tensor, **caching: Any) -> Tensor:
         mask = torch.zeros_like(seen, dtype=self._body.dtype)
         mask.masked_fill_(~seen, torch.finfo(mask.dtype).min)
         output = self._body(
@@ -96,7 +92,7 @@ class Decoder:
 
     def _read_by_branch(self, tree: TokenTree, known: int) -> Tensor:
         """Read one row for each leaf. Its padding comes after it, and so needs no mask."""
-        above = ancestor_mask(tree)
+        above = ancestors(tree)
         leaves = above[known + np.flatnonzero(above[:, known:].sum(0) == 1)]
         rows = padded([tree.ids[branch] for branch in leaves], self._body.device).long()
         outputs = (self._body(ids, use_cache=False) for ids in torch.split(rows, _ROWS_AT_ONCE))

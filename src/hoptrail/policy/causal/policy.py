@@ -10,18 +10,17 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import nn
+from torch import Tensor, nn
 from transformers import AutoModelForCausalLM
 
 from hoptrail.errors import InputError
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.policy.backbone import causal_dtype, load_pretrained
+from hoptrail.policy.causal.decoder import ancestors
 from hoptrail.policy.causal.network import Network
-from hoptrail.policy.causal.replay import replay
 from hoptrail.policy.causal.scorer import CausalScorer
-from hoptrail.policy.causal.tokenizer import PlanTokenizer
-from hoptrail.policy.causal.trie import Record, TokenTrie, flatten
+from hoptrail.policy.causal.trie import PlanTokenizer, Record, TokenTrie, flatten
 from hoptrail.policy.tensors import read_tensors, write_tensors
 from hoptrail.policy.trainable import StateScores
 
@@ -81,7 +80,11 @@ class CausalPolicy:
         return [CausalScorer(s, TokenTrie(s, self.plan_tokenizer), self.network) for s in spaces]
 
     def replay(self, records: Sequence[Record]) -> StateScores:
-        return replay(records, self.network)
+        """Score the states in one pass. A test holds this equal to what `CausalScorer` gives."""
+        hidden = self.network.decoder.read([record.tree for record in records])
+        states = torch.split(hidden, [record.length for record in records])
+        scores = [_score(*pair, self.network) for pair in zip(records, states, strict=True)]
+        return StateScores(*(torch.cat(column) for column in zip(*scores, strict=True)))
 
     @torch.no_grad()
     def represent(self, spaces: Sequence[PlanSpace], pretrained: bool) -> NDArray[np.float32]:
@@ -97,3 +100,22 @@ class CausalPolicy:
 
     def _trained(self) -> dict[str, nn.Parameter]:
         return {name: w for name, w in self.network.named_parameters() if w.requires_grad}
+
+
+def _score(record: Record, hidden: Tensor, network: Network) -> StateScores:
+    def tensor(array: NDArray[np.integer]) -> Tensor:
+        return torch.from_numpy(array).to(hidden.device).long()
+
+    ids, columns = np.unique(record.candidates.clip(min=0), return_inverse=True)
+    logits = network.logits(hidden[tensor(record.tree.parents[record.forks])], tensor(ids))
+    logits = logits.gather(1, tensor(columns.reshape(record.candidates.shape)))
+    choices = logits.masked_fill(tensor(record.candidates) < 0, -torch.inf).log_softmax(1)[:, 0]
+    values, evidence = network.heads(hidden[tensor(record.ends)])
+
+    # A step's tokens are those above its end that are not above its beginning.
+    above = torch.from_numpy(ancestors(record.tree)).to(hidden)
+    in_plan = above[tensor(record.ends)]
+    in_step = in_plan - above[tensor(record.beginnings)]
+    log_probs = in_step[:, tensor(record.forks)] @ choices
+    own = (log_probs + evidence) * in_step.any(1)
+    return StateScores(log_probs, values, in_plan[:, tensor(record.ends)] @ own)

@@ -1,7 +1,8 @@
 """Score one question's steps, reading only the tokens that the model finds plausible.
 
 A state can have hundreds of steps. The token that ends it already says how likely each first word
-is, so its tree is read from the likeliest branches down, in a pass or two over the cache.
+is, so its tree is read from the likeliest branches down, in a pass or two over the cache. Where
+even that is too slow for training, a quick proxy scores, and the language model only records.
 """
 
 from __future__ import annotations
@@ -9,18 +10,20 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
+from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import LegalStep, State
 from hoptrail.policy.causal.decoder import Cache, select
 from hoptrail.policy.causal.network import Network
-from hoptrail.policy.causal.trie import Record, Token, TokenTrie, flatten
-from hoptrail.policy.protocol import VALUE_FLOOR, StepScores
+from hoptrail.policy.causal.trie import PlanTokenizer, Record, Token, TokenTrie, flatten
+from hoptrail.policy.protocol import VALUE_FLOOR, Policy, QuestionScorer, StepScores
 
 LEAST_LOG_PROB = math.log(1e-3)  # of a branch that is read
 TOKENS_PER_STATE = 128  # no further branch is begun after so many
@@ -152,3 +155,46 @@ def _log_prob(end: Token, known: dict[Token, float]) -> float:
     while end not in known and end.parent:
         end = end.parent
     return known[end] - math.log(end.steps)
+
+
+@dataclass(frozen=True)
+class ProxyScorer:
+    """Gives the proxy's scores, and the language model's records."""
+
+    proxy: QuestionScorer
+    trie: TokenTrie
+
+    @property
+    def value(self) -> float:
+        return self.proxy.value
+
+    def score_steps(self, state: State, legal_steps: Sequence[LegalStep]) -> StepScores:
+        self.trie.set_legal_steps(state, legal_steps)
+        return self.proxy.score_steps(state, legal_steps)
+
+    def plan_scores(self, states: Sequence[State]) -> list[float]:
+        return self.proxy.plan_scores(states)
+
+    def record(
+        self, states: Sequence[State], normalised: Collection[State], rng: random.Random
+    ) -> Record:
+        return self.trie.record(states)
+
+
+@dataclass(frozen=True)
+class ProxyPolicy:
+    """The Policy protocol, by a quick proxy. It never runs the language model."""
+
+    proxy: Policy
+    plan_tokenizer: PlanTokenizer
+
+    @property
+    def is_causal_lm(self) -> bool:
+        return self.proxy.is_causal_lm
+
+    def prepare(self, grammar: Grammar) -> object:
+        return self.proxy.prepare(grammar)
+
+    def read(self, spaces: Sequence[PlanSpace]) -> list[ProxyScorer]:
+        tries = (TokenTrie(space, self.plan_tokenizer) for space in spaces)
+        return list(map(ProxyScorer, self.proxy.read(spaces), tries))

@@ -2,22 +2,71 @@
 
 The model writes a step token by token, and may only choose among the branches of this trie. So π is
 normalised over all of a state's legal steps, at the price of reading only the steps of interest.
+
+The question is a line, and so is each step. Saved models depend on these lines, and so on each
+step's `words`.
 """
 
 from __future__ import annotations
 
+import copy
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hoptrail.errors import InputError
+from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import LegalStep, State
-from hoptrail.policy.causal.tokenizer import PlanTokenizer
+from hoptrail.plans.steps import Step
 
 Ints = NDArray[np.int32]
+
+MAX_QUESTION_TOKENS, MAX_STEP_TOKENS = 128, 48
+
+# Words that would cost a token in nearly every step, and tell nothing.
+_OPENING = re.compile("^(?:start at|follow) ")
+
+
+class PlanTokenizer:
+    """Tokenises questions and steps. Their text never becomes a special token or a line break."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        if not hasattr(tokenizer, "backend_tokenizer"):
+            raise InputError(
+                f"{tokenizer.name_or_path} has a tokenizer that the tokenizers library cannot run."
+                "\nChoose a backbone that comes with a tokenizer.json."
+            )
+        self._tokenizer = copy.deepcopy(tokenizer.backend_tokenizer)
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True
+        self.line_break: int = (self._split("\n") or self._split(";"))[-1]
+        # A model's first position soaks up spare attention, so it should not hold a word.
+        self._first = self.line_break if tokenizer.bos_token_id is None else tokenizer.bos_token_id
+        self._words = lru_cache(1 << 16)(self._line)
+
+    def question(self, text: str) -> tuple[int, ...]:
+        """Return the tokens of the whole prompt."""
+        return self._first, *self._line(text)[:MAX_QUESTION_TOKENS], self.line_break
+
+    def step(self, grammar: Grammar, step: Step) -> tuple[int, ...]:
+        """Return a step's tokens, without the line break that ends it. Stop has none."""
+        # A Follow's exclusion is set by the exclusion mode, so it is no part of the choice.
+        words = step.canonical(grammar.canonical).words(grammar.graph, ())
+        return self._words(_OPENING.sub("", words))[:MAX_STEP_TOKENS]
+
+    def _line(self, text: str) -> tuple[int, ...]:
+        # After a space, a step's first word is the same token as it is within the question.
+        return self._split("".join(f" {word}" for word in text.split()))
+
+    def _split(self, text: str) -> tuple[int, ...]:
+        return tuple(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
 
 @dataclass(slots=True, eq=False)
@@ -94,7 +143,7 @@ class TokenTrie:
     """Grows as states' legal steps are set. It needs the tokenizer, but not the model."""
 
     def __init__(self, space: PlanSpace, plan_tokenizer: PlanTokenizer) -> None:
-        self._grammar, self._plan_tokenizer = space.grammar, plan_tokenizer
+        self._grammar, self._tokenizer = space.grammar, plan_tokenizer
         first, *rest = plan_tokenizer.question(space.text)
         self._prompt = Token(first)
         for token_id in rest:
@@ -116,9 +165,9 @@ class TokenTrie:
             origin, ends = self.end(state), self._ends.setdefault(state, [])
             for choice, legal_step in enumerate(self._legal_steps[state]):
                 token = origin
-                for token_id in self._plan_tokenizer.step(self._grammar, legal_step.step):
+                for token_id in self._tokenizer.step(self._grammar, legal_step.step):
                     token = token.extend(token_id, token_id)
-                ends.append(token.extend(~choice, self._plan_tokenizer.line_break))
+                ends.append(token.extend(~choice, self._tokenizer.line_break))
         return self._ends[state]
 
     def record(self, states: Sequence[State]) -> Record:
@@ -130,9 +179,8 @@ class TokenTrie:
             for token, place in places.items()
             if token.parent and len(token.parent.branches) > 1
         }
-        candidates = np.full(
-            (len(choices), max(map(len, choices.values()), default=1)), -1, np.int32
-        )
+        most = max(map(len, choices.values()), default=1)
+        candidates = np.full((len(choices), most), -1, np.int32)
         for row, ids in zip(candidates, choices.values(), strict=True):
             row[: len(ids)] = ids
         return Record(

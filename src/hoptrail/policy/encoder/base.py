@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -36,10 +37,21 @@ def configure_tokenizer(tokenizer: Any) -> Any:
     return tokenizer
 
 
+def mixer_heads(width: int) -> int:
+    """Return how many attention heads the head's own layer has."""
+    return math.gcd(width, 8)
+
+
 def read_trained(folder: Path) -> NamedArrays:
-    """Read a saved policy's trained weights in the current layout, and its phrases' vectors."""
+    """Read a saved policy's trained weights, and put them in the current layout."""
     saved = json.loads((folder / LAYOUT).read_bytes()) if (folder / LAYOUT).exists() else None
     return {name: align(name, array, saved) for name, array in map_arrays(folder / WEIGHTS).items()}
+
+
+def read_phrases(folder: Path) -> dict[str, Floats]:
+    """Read the vectors of the phrases that a saved policy has met."""
+    vectors = map_arrays(folder / WEIGHTS)["phrases"].astype(np.float32)
+    return dict(zip(json.loads((folder / PHRASES).read_bytes()), vectors, strict=True))
 
 
 class EncoderBase(ABC):

@@ -101,7 +101,7 @@ class Featurizer:
         space: PlanSpace,
         cues: frozenset[str],
     ) -> StepFeatures:
-        """Return the features of some states' legal steps, joined. Parts are numbered as in `parts`.
+        """Return the features of some states' legal steps, joined. `parts` holds their parts.
 
         An empty set counts as one member throughout, so the model cannot see that a step leads
         nowhere: its scores depend on the question alone.
@@ -183,7 +183,7 @@ class Featurizer:
         )
 
     def _row(self, step: Step, located: bool, arrival: Hop | None) -> bytes:
-        """Return a step's `_ROW`. If `located`, the question holds its value, which needs no part."""
+        """Return a step's `_ROW`. If `located`, its value is in the question and needs no part."""
         path: Path = ()
         parts: list[Part] = []
         flags = (False, False)

@@ -1,15 +1,14 @@
 """The layers on top of the encoder, which turn a question's tokens into a `QuestionEncoding`.
 
-After changing `Head.forward`, export it again: see `compiled.export`.
+After changing `Head.forward`, export it again: `python tools/export_onnx.py`.
 """
 
 from __future__ import annotations
 
-import math
-
 import torch
 from torch import Tensor, nn
 
+from hoptrail.policy.encoder.base import mixer_heads
 from hoptrail.policy.encoder.features import (
     ATTACHMENTS,
     END,
@@ -20,16 +19,15 @@ from hoptrail.policy.encoder.features import (
     ROLES,
     kind_attachments,
 )
-from hoptrail.policy.encoder.outputs import (
+from hoptrail.policy.encoder.phrases import BUCKETS, OVERLAPS
+from hoptrail.policy.encoder.scoring.formulas import (
     EVIDENCE,
     GAIN,
-    MIXER_HEADS,
     RANK,
     STEP_OUTPUTS,
     QuestionEncoding,
     ScorerWeights,
 )
-from hoptrail.policy.encoder.phrases import BUCKETS, OVERLAPS
 from hoptrail.policy.protocol import value_from_tanh
 
 _LINK_RANK = 48
@@ -50,9 +48,8 @@ class Head(nn.Module):
         super().__init__()
         roles, kinds, features = len(ROLES), len(KINDS), len(FEATURES)
         self.marks = nn.Linear(len(MARKS), width, bias=False)
-        heads = math.gcd(width, MIXER_HEADS)
         self.mixer = nn.TransformerEncoderLayer(
-            width, heads, width, 0.1, "gelu", batch_first=True, norm_first=True
+            width, mixer_heads(width), width, 0.1, "gelu", batch_first=True, norm_first=True
         )
         self.norm = nn.LayerNorm(width)
         self.dropout = nn.Dropout(0.1)

@@ -23,7 +23,7 @@ from hoptrail.policy.encoder.features import (
     MENTION_FEATURES,
     ROLES,
 )
-from hoptrail.policy.encoder.outputs import EVIDENCE, GAIN, RANK, STEP_OUTPUTS
+from hoptrail.policy.encoder.scoring.formulas import EVIDENCE, GAIN, RANK, STEP_OUTPUTS
 
 Layout = Mapping[str, Sequence[str]]
 

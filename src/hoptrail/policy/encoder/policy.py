@@ -24,16 +24,16 @@ from hoptrail.policy.encoder.base import (
     EncoderBase,
     by_length,
     configure_tokenizer,
+    read_phrases,
     read_trained,
 )
-from hoptrail.policy.encoder.features import Floats
+from hoptrail.policy.encoder.features import Floats, Tokens, tokenize
 from hoptrail.policy.encoder.head import Head
 from hoptrail.policy.encoder.layout import current_layout
-from hoptrail.policy.encoder.outputs import QuestionEncoding, ScorerWeights
 from hoptrail.policy.encoder.phrases import Phrases
+from hoptrail.policy.encoder.scoring.formulas import QuestionEncoding, ScorerWeights
 from hoptrail.policy.encoder.scoring.replay import replay
 from hoptrail.policy.encoder.scoring.search import EncoderScorer, Record
-from hoptrail.policy.encoder.tokens import Tokens, tokenize
 from hoptrail.policy.tensors import padded, write_tensors
 from hoptrail.policy.trainable import StateScores
 
@@ -91,11 +91,10 @@ class EncoderPolicy(EncoderBase):
 
     @classmethod
     def load(cls, folder: Path, tuned_layers: int, device: torch.device) -> EncoderPolicy:
-        """Open what `save` wrote, in this release or an earlier one, with the same `tuned_layers`."""
+        """Open what `save` wrote in any release, with the same `tuned_layers`."""
         policy = cls.untrained(str(folder / BACKBONE), tuned_layers, device)
         arrays = read_trained(folder)
-        texts = json.loads((folder / PHRASES).read_bytes())
-        policy.phrases.add(dict(zip(texts, arrays["phrases"].astype(np.float32), strict=True)))
+        policy.phrases.add(read_phrases(folder))
         for name, weight in policy.network.named_parameters():
             if weight.requires_grad:
                 weight.data.copy_(torch.tensor(arrays[name]))

@@ -1,8 +1,10 @@
-"""Join the exported graphs into one network, and put a model's weights into it."""
+"""Join the exported graphs into one network, and put a model's weights into it.
+
+The `.onnx` files beside this one are written by `tools/export_onnx.py`.
+"""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,8 +13,8 @@ import numpy as np
 import onnx
 from onnx import GraphProto, compose, helper, numpy_helper
 
+from hoptrail.policy.encoder.base import mixer_heads
 from hoptrail.policy.encoder.compiled.choice import GRAPHS
-from hoptrail.policy.encoder.outputs import MIXER_HEADS
 from hoptrail.store.array_cache import NamedArrays
 
 _RUNTIME = "com.microsoft"  # the domain of ONNX Runtime's own operators
@@ -35,12 +37,10 @@ def build_network(
     embeddings, layer, head = GRAPHS
     bert = {"epsilon": config["layer_norm_eps"], "num_heads": config["num_attention_heads"]}
     stages = [_load(embeddings, "embeddings.", bert)]
-    stages += [
-        _load(layer, f"encoder.layer.{n}.", bert) for n in range(config["num_hidden_layers"])
-    ]
+    for number in range(config["num_hidden_layers"]):
+        stages.append(_load(layer, f"encoder.layer.{number}.", bert))
     if with_head:
-        heads = math.gcd(config["hidden_size"], MIXER_HEADS)
-        stages.append(_load(head, "head.", {"num_heads": heads}))
+        stages.append(_load(head, "head.", {"num_heads": mixer_heads(config["hidden_size"])}))
 
     graph = GraphProto(name="hoptrail", input=stages[0].input[:1], output=stages[-1].output)
     for before, stage in zip([None, *stages], stages, strict=False):
@@ -64,10 +64,8 @@ def _load(path: Path, prefix: str, attributes: Mapping[str, float]) -> GraphProt
     graph = compose.add_prefix_graph(onnx.load(path).graph, prefix)
     for node in graph.node:
         for attribute in node.attribute:
-            if attribute.name in attributes:
-                attribute.CopyFrom(
-                    helper.make_attribute(attribute.name, attributes[attribute.name])
-                )
+            if (name := attribute.name) in attributes:
+                attribute.CopyFrom(helper.make_attribute(name, attributes[name]))
     return graph
 
 
@@ -76,7 +74,7 @@ def _fill(graph: GraphProto, weights: NamedArrays, quantised: bool) -> None:
     products = {node.output[0]: node for node in graph.node if node.op_type == "MatMul"}
     replaced = set()
     for node in graph.node:
-        source, result = node.input[0] if node.input else "", node.output[0]
+        source, result = node.input[0], node.output[0]
         if node.op_type == "Transpose" and source in weights:
             weights[result] = weights[source].T
             replaced.add(result)
@@ -84,9 +82,8 @@ def _fill(graph: GraphProto, weights: NamedArrays, quantised: bool) -> None:
             (x, matrix), bias = products[source].input, node.input[1]
             weights |= _quantise(matrix, weights[matrix])
             inputs = [x, matrix, f"{matrix}.scales", f"{matrix}.zero", bias]
-            node.CopyFrom(
-                helper.make_node("DynamicQuantizeMatMul", inputs, [result], domain=_RUNTIME)
-            )
+            fused = helper.make_node("DynamicQuantizeMatMul", inputs, [result], domain=_RUNTIME)
+            node.CopyFrom(fused)
             replaced.add(source)
     nodes = [node for node in graph.node if node.output[0] not in replaced]
     graph.ClearField("node")

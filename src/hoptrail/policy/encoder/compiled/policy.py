@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import logging
 import os
 import zlib
@@ -22,16 +21,15 @@ from hoptrail.policy.encoder.base import (
     EncoderBase,
     by_length,
     configure_tokenizer,
+    read_phrases,
     read_trained,
 )
 from hoptrail.policy.encoder.compiled.choice import CONFIG, GRAPHS, saved_config
-from hoptrail.policy.encoder.compiled.phrases import PrecomputedPhrases
-from hoptrail.policy.encoder.features import Floats, kind_attachments
+from hoptrail.policy.encoder.features import Floats, kind_attachments, tokenize
 from hoptrail.policy.encoder.layout import current_layout
-from hoptrail.policy.encoder.outputs import QuestionEncoding, ScorerWeights
-from hoptrail.policy.encoder.phrases import EmbeddingStats
+from hoptrail.policy.encoder.phrases import EmbeddingStats, PrecomputedPhrases
+from hoptrail.policy.encoder.scoring.formulas import QuestionEncoding, ScorerWeights
 from hoptrail.policy.encoder.scoring.search import EncoderScorer
-from hoptrail.policy.encoder.tokens import tokenize
 from hoptrail.store.array_cache import NamedArrays, cached_arrays, map_arrays
 
 _FORMAT = 2  # of what the cache keeps: raise it with any change to the arrays or to `network`
@@ -67,13 +65,9 @@ class CompiledPolicy(EncoderBase):
             weights = {name.removeprefix("backbone."): w for name, w in trained.items()}
             weights["head.attachments"] = kind_attachments()
             network = self._compile(self._pretrained | weights, True, quantised)
-            texts, stats = (
-                json.loads((folder / PHRASES).read_bytes()),
-                EmbeddingStats.of(embeddings),
-            )
-            vectors = dict(zip(texts, trained["phrases"].astype(np.float32), strict=True))
+            stats = EmbeddingStats.of(embeddings)
             phrases = PrecomputedPhrases(tokenizer, embeddings, stats, self._weights)
-            return network | stats._asdict() | phrases.precompute(vectors)
+            return network | stats._asdict() | phrases.precompute(read_phrases(folder))
 
         backbone = [checksums[name] for name in (f"{BACKBONE}/{CONFIG}", _TOKENIZER, PRETRAINED)]
         graphs = [zlib.crc32(path.read_bytes()) for path in GRAPHS]

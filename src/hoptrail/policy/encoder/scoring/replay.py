@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from hoptrail.policy.encoder.features import StepFeatures
-from hoptrail.policy.encoder.outputs import QuestionEncoding, ScorerWeights
 from hoptrail.policy.encoder.phrases import Phrases
 from hoptrail.policy.encoder.scoring.formulas import (
     MASKED,
@@ -17,6 +16,8 @@ from hoptrail.policy.encoder.scoring.formulas import (
     Formulas,
     PartScores,
     Progress,
+    QuestionEncoding,
+    ScorerWeights,
     phrase_queries,
 )
 from hoptrail.policy.encoder.scoring.search import Record

@@ -12,12 +12,17 @@ from numpy.typing import NDArray
 
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import LegalStep, State
-from hoptrail.policy.encoder.features import PARTS, Floats, Ints, Part, StepFeatures
+from hoptrail.policy.encoder.features import PARTS, Floats, Ints, Part, StepFeatures, Tokens
 from hoptrail.policy.encoder.featurizer import Featurizer, cued_kinds
-from hoptrail.policy.encoder.outputs import QuestionEncoding, ScorerWeights
 from hoptrail.policy.encoder.phrases import OVERLAPS, Phrases
-from hoptrail.policy.encoder.scoring.formulas import NUMPY, Formulas, PartScores, Progress
-from hoptrail.policy.encoder.tokens import Tokens
+from hoptrail.policy.encoder.scoring.formulas import (
+    NUMPY,
+    Formulas,
+    PartScores,
+    Progress,
+    QuestionEncoding,
+    ScorerWeights,
+)
 from hoptrail.policy.protocol import StepScores
 
 _HARD_NEGATIVES, _RANDOM_NEGATIVES = 20, 10

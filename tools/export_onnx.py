@@ -1,6 +1,6 @@
-"""Export the encoder's torch modules to the ONNX graphs that ship beside this file.
+"""Export the encoder's torch modules to the ONNX graphs that ship with the package.
 
-    python -m hoptrail.policy.encoder.compiled.export
+    python tools/export_onnx.py
 
 Run it after changing `Head.forward`. A graph takes its weights as inputs and holds no sizes, so it
 serves every BERT and every layout, and nothing is exported when a model is trained or used.
