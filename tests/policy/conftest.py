@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from learning import SEED
 
 import hoptrail
 from hoptrail.answering.answerer import Answerer
@@ -45,12 +46,12 @@ def perturbed(company):
 
 @pytest.fixture(scope="session")
 def encoder_settings():
-    return Settings()
+    return Settings(seed=SEED)
 
 
 @pytest.fixture(scope="session")
 def causal_settings(small_lm):
-    return Settings(backbone=small_lm, tuned_layers=1)
+    return Settings(backbone=small_lm, tuned_layers=1, seed=SEED)
 
 
 @pytest.fixture(scope="session")

@@ -38,9 +38,12 @@ def test_plans_score_as_they_do_in_torch(encoder, saved, questions, quantised, t
     compiled = Answerer(encoder.graph, policy, "back", encoder.settings)
     for question in questions:
         expected, found = plan_scores(encoder, question), plan_scores(compiled, question)
-        shared = expected.keys() & found.keys()
-        assert len(shared) >= 0.7 * len(expected)
-        assert max(abs(expected[plan] - found[plan]) for plan in shared) < tolerance
+        assert len(expected.keys() & found.keys()) >= 0.8 * len(expected)
+        # Rounding may tip a plan out of the beam, so each is also scored where it is walked.
+        space = compiled.space(question)
+        tree = Tree(space, policy.read([space])[0])
+        walked = tree.scorer.plan_scores([tree.walk(plan).state for plan in expected])
+        assert walked == pytest.approx(list(expected.values()), abs=tolerance)
 
 
 def test_relations_that_the_model_never_met_are_encoded_as_in_torch(encoder, family_model):

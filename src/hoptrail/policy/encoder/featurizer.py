@@ -20,7 +20,18 @@ from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import LegalStep, State
 from hoptrail.plans.mentions import Mention
-from hoptrail.plans.steps import During, Follow, Keep, Reduce, Start, Step, Stop, Top, ValueOf
+from hoptrail.plans.steps import (
+    During,
+    EndStep,
+    Follow,
+    Keep,
+    Reduce,
+    Start,
+    Step,
+    Stop,
+    Top,
+    ValueOf,
+)
 from hoptrail.policy.encoder.features import (
     FEATURES,
     KINDS,
@@ -150,7 +161,7 @@ class Featurizer:
                     rows.append(self._named_row(step, located, None))
             elif known := by_id.get(id(step)):
                 rows.append(known[0])
-            elif type(step) is Stop or type(step) is Reduce:
+            elif isinstance(step, EndStep):
                 rows.append(self._cached_row(step, False, state.arrival))
             else:
                 rows.append(self._cached_row(step, False, None))

@@ -163,7 +163,7 @@ class Formulas:
         present: Array,
     ) -> None:
         self._backend, self._encoding, self._spans = backend, encoding, spans
-        self._scales, self._reuse = weights.scales * GAIN, weights.reuse[:, None] * GAIN
+        self._scales, self._reuse = weights.scales * GAIN, weights.reuse * GAIN
         self._value_slope = weights.value_slope
         self._padding = (1 - present[..., None, :]) * MASKED
         self._log_length = backend.xp.log(present.sum(-1))[..., None]
@@ -213,7 +213,8 @@ class Formulas:
         logits = logits + (
             take(self._kind_evidence, steps.kinds) + take(self._allowed, steps.mentions)
         )
-        logits = logits - lookup(self._reuse, steps.kinds) * take(progress.coverage, sources)
+        reuse = lookup(self._reuse, steps.kinds)[..., None]
+        logits = logits - reuse * take(progress.coverage, sources)
         total = log_sum_exp(logits)
         return xp.exp((logits - total[..., None]).clip(min=_LEAST_EXPONENT)), total
 

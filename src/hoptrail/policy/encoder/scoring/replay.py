@@ -31,9 +31,10 @@ def _lookup(table: Tensor, rows: Tensor) -> Tensor:
 
 
 def _take(tables: Tensor, rows: Tensor) -> Tensor:
-    questions, size = tables.shape[:2]
-    starts = torch.arange(0, questions * size, size, device=rows.device)
-    return _lookup(tables.flatten(0, 1), rows % size + starts.view(-1, *[1] * (rows.ndim - 1)))
+    """Gather, whose gradient is quicker than that of `index_select` for many short rows."""
+    questions, size, *width = tables.shape
+    index = (rows % size).reshape(questions, -1, *[1] * len(width)).expand(-1, -1, *width)
+    return tables.gather(1, index).view(*rows.shape, *width)
 
 
 def _choose(tables: Tensor, choices: Tensor, width: int) -> Tensor:
