@@ -62,6 +62,16 @@ def questions(people, count, seed=0):
     return records
 
 
+def with_queries(records):
+    """Return the records, each with its gold query."""
+
+    def query(record):
+        path = "/".join(f"<urn:hoptrail:relation:{name}>" for name in record["tags"][0].split("/"))
+        return f"SELECT ?x WHERE {{ <urn:hoptrail:node:{record['topics'][0]}> {path} ?x }}"
+
+    return [record | {"sparql": query(record)} for record in records]
+
+
 def write_questions(path, records):
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
     return path
