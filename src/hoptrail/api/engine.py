@@ -191,10 +191,8 @@ class Engine:
         self._check_language(asked)
         diagnosing = None if report is None else self._start_diagnosis(asked, link)
         observe = diagnosing.observer if diagnosing else None
-        evaluator = Evaluator(
-            self._answerer, link, analyse, True, bool(predictions), observe=observe
-        )
-        results = evaluator.run(asked)
+        trails = bool(predictions)
+        results = Evaluator(self._answerer, link, analyse, True, trails, observe=observe).run(asked)
         scored, outcomes = [], []
         with ExitStack() as stack:
             lines = None
