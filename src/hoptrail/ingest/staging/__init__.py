@@ -1,0 +1,1 @@
+"""Tables of any source, copied into one temporary database so that SQL can examine them."""
