@@ -1,0 +1,1 @@
+"""Copy the tables of SQLite files, DuckDB files and database servers into staging."""

@@ -1,0 +1,1 @@
+"""Database servers, read through SQLAlchemy."""
