@@ -18,7 +18,8 @@ from hoptrail.policy.encoder.layout import align
 from hoptrail.policy.encoder.phrases import Phrases, unit
 from hoptrail.store.array_cache import NamedArrays, map_arrays
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 
 MAX_TOKENS = 128
 

@@ -31,7 +31,7 @@ RANK = 96  # the width in which phrases are matched against tokens
 GAIN = 8.0
 
 MASKED = -1e4  # a score that leaves no probability
-_LEAST_EXPONENT = -60.0  # much further down, numbers are subnormal and many times slower
+LEAST_EXPONENT = -60.0  # much further down, numbers are subnormal and many times slower
 
 
 class QuestionEncoding(NamedTuple, Generic[A]):
@@ -100,7 +100,7 @@ def logsumexp(scores: Floats) -> Floats:
     """Return log Σ exp along the last axis, without the cost of importing scipy."""
     across = np.ascontiguousarray(scores.T)  # numpy reduces fastest along the first axis
     peak = across.max(0)
-    total: Floats = peak + np.log(np.exp(np.maximum(across - peak, _LEAST_EXPONENT)).sum(0))
+    total: Floats = peak + np.log(np.exp(np.maximum(across - peak, LEAST_EXPONENT)).sum(0))
     return total.T
 
 
@@ -194,8 +194,15 @@ class Formulas:
         overall = (scales[..., 3:-1] * overlaps).sum(-1) + scales[..., -1] * peaks
         return PartScores(by_token, overall)
 
+    def token_scores(self, steps: StepFeatures, parts: PartScores) -> Array:
+        """Return how well each step fits each token, whatever came before it: [steps, tokens]."""
+        take = self._backend.take
+        by_parts = take(parts.by_token, steps.parts.mT).sum(-3)
+        by_kind = take(self._kind_evidence, steps.kinds)
+        return by_parts + by_kind + take(self._allowed, steps.mentions)
+
     def align(
-        self, steps: StepFeatures, sources: Array, progress: Progress, parts: PartScores
+        self, steps: StepFeatures, sources: Array, progress: Progress, token_scores: Array
     ) -> tuple[Array, Array]:
         """Return each step's distribution over the tokens, and the logarithm of its normaliser.
 
@@ -203,27 +210,23 @@ class Formulas:
             steps: Any steps from the states in `progress`.
             sources: For each step, the row in `progress` of the state that it leaves.
             progress: That of the states.
-            parts: The scores of the parts that `steps.parts` refers to.
+            token_scores: What `token_scores` gives for the steps.
         """
         xp, lookup, take, _, log_sum_exp = self._backend
         *batch, states, tokens = progress.position.shape
         onward = xp.log(progress.position[..., None, :, :] @ self._encoding.transitions)
         logits = take(onward.reshape(*batch, -1, tokens), steps.attachments * states + sources)
-        logits = logits + take(parts.by_token, steps.parts.mT).sum(-3)
-        logits = logits + (
-            take(self._kind_evidence, steps.kinds) + take(self._allowed, steps.mentions)
-        )
         reuse = lookup(self._reuse, steps.kinds)[..., None]
-        logits = logits - reuse * take(progress.coverage, sources)
+        logits = logits + token_scores - reuse * take(progress.coverage, sources)
         total = log_sum_exp(logits)
-        return xp.exp((logits - total[..., None]).clip(min=_LEAST_EXPONENT)), total
+        return xp.exp((logits - total[..., None]).clip(min=LEAST_EXPONENT)), total
 
     def score(
         self, steps: StepFeatures, sources: Array, progress: Progress, parts: PartScores
     ) -> StepOutputs:
-        """Score steps. The arguments are those of `align`."""
+        """Score steps, as `align` takes them. `parts` holds those that `steps.parts` refers to."""
         encoding, take, choose = self._encoding, self._backend.take, self._backend.choose
-        alignments, fit = self.align(steps, sources, progress, parts)
+        alignments, fit = self.align(steps, sources, progress, self.token_scores(steps, parts))
         # For every kind at once, which is quicker than a product for each step with its own.
         by_features = choose(steps.features @ self._feature_weights, steps.kinds, STEP_OUTPUTS)
         by_tokens = choose(alignments @ encoding.outputs, steps.kinds, STEP_OUTPUTS)

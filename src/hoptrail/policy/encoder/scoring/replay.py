@@ -11,6 +11,7 @@ from torch import Tensor
 from hoptrail.policy.encoder.features import StepFeatures
 from hoptrail.policy.encoder.phrases import Phrases
 from hoptrail.policy.encoder.scoring.formulas import (
+    LEAST_EXPONENT,
     MASKED,
     Backend,
     Formulas,
@@ -34,14 +35,21 @@ def _take(tables: Tensor, rows: Tensor) -> Tensor:
     """Gather, whose gradient is quicker than that of `index_select` for many short rows."""
     questions, size, *width = tables.shape
     index = (rows % size).reshape(questions, -1, *[1] * len(width)).expand(-1, -1, *width)
-    return tables.gather(1, index).view(*rows.shape, *width)
+    found = tables.gather(1, index)
+    return found if rows.ndim == 2 else found.view(*rows.shape, *width)
 
 
 def _choose(tables: Tensor, choices: Tensor, width: int) -> Tensor:
     return tables.gather(2, choices[..., None] * width + torch.arange(width, device=choices.device))
 
 
-TORCH = Backend(torch, _lookup, _take, _choose, lambda scores: scores.logsumexp(-1))
+def _logsumexp(scores: Tensor) -> Tensor:
+    """Torch's own is several times slower where scores are masked."""
+    peak = scores.detach().amax(-1)
+    return peak + (scores - peak[..., None]).clamp(min=LEAST_EXPONENT).exp().sum(-1).log()
+
+
+TORCH = Backend(torch, _lookup, _take, _choose, _logsumexp)
 
 
 def replay(
@@ -56,27 +64,26 @@ def replay(
     spans = padded([record.tokens.spans for record in records], device)
     formulas = Formulas(TORCH, encoding, weights, spans, present.float())
     parts = _match(records, formulas, weights, phrases, device)
-    steps = StepFeatures(
-        *(padded(column, device) for column in zip(*(r.steps for r in records), strict=True))
-    )
+    columns = [padded(column, device) for column in zip(*(r.steps for r in records), strict=True)]
     sources = padded([record.sources for record in records], device)
     arrivals = padded([record.arrivals for record in records], device)
     parents, has_parent = _take(sources, arrivals), arrivals >= 0
     depth = max(record.depth for record in records)
 
     # Only the steps that were taken form a chain. Each pass settles the states of one more depth.
-    taken = StepFeatures(*(_take(column, arrivals) for column in steps))
+    taken = StepFeatures._make(_take(column, arrivals) for column in columns)
+    token_scores = formulas.token_scores(taken, parts)
     nothing = torch.zeros(*arrivals.shape, present.shape[1], device=device)
     progress = start = Progress(nothing.index_fill(2, arrivals.new_zeros(1), 1), nothing)
     for _ in range(depth - 1):  # no step leaves the deepest states
-        alignments, _ = formulas.align(taken, parents, progress, parts)
+        alignments, _ = formulas.align(taken, parents, progress, token_scores)
         before = Progress(*(_take(column, parents) for column in progress))
         after = formulas.advance(before, alignments, taken.attachments, taken.mentions)
         progress = Progress(
             *(a.where(has_parent[..., None], b) for a, b in zip(after, start, strict=True))
         )
 
-    outputs = formulas.score(steps, sources, progress, parts)
+    outputs = formulas.score(StepFeatures._make(columns), sources, progress, parts)
     is_step = padded([np.ones(len(record.sources), bool) for record in records], device)
     log_probs = _log_softmax(outputs.logits.where(is_step, MASKED), sources, arrivals.shape[1])
     totals = evidence = _take(outputs.evidence, arrivals) * has_parent
