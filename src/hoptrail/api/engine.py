@@ -20,7 +20,7 @@ from hoptrail.api.inputs import Config, PathLike, Questions, read_records
 from hoptrail.api.loading import load_answerer
 from hoptrail.english.detection import question_warning
 from hoptrail.errors import InputError
-from hoptrail.evaluation.evaluator import Evaluator, Outcome
+from hoptrail.evaluation import evaluator
 from hoptrail.evaluation.scoring import score_files
 from hoptrail.questions.corrections import add_corrections, correction_line
 from hoptrail.questions.files import BadRecord, question_from_json
@@ -192,7 +192,8 @@ class Engine:
         diagnosing = None if report is None else self._start_diagnosis(asked, link)
         observe = diagnosing.observer if diagnosing else None
         trails = bool(predictions)
-        results = Evaluator(self._answerer, link, analyse, True, trails, observe=observe).run(asked)
+        scoring = evaluator.Evaluator(self._answerer, link, analyse, True, trails, observe=observe)
+        results = scoring.run(asked)
         scored, outcomes = [], []
         with ExitStack() as stack:
             lines = None
@@ -201,7 +202,7 @@ class Engine:
                 lines = stack.enter_context(path.open("w", encoding="utf-8"))
             for record in records:
                 if isinstance(record, BadRecord):
-                    outcome = Outcome(
+                    outcome = evaluator.Outcome(
                         answer=declined_answer(record, record.message), problem=record.message
                     )
                     scored.append(Question(record.id, record.text))
