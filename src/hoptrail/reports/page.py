@@ -26,7 +26,7 @@ def render(title: str, diagnosis: Mapping[str, Any]) -> str:
         "counted": counted,
         "number": "{:,}".format,
         "percent": "{:.0%}".format,
-        "fixed": lambda value, places=1: f"{value:.{places}f}",
+        "fixed": _fixed,
     }
     with figures.styled():
         return environment.get_template("report.html").render(
@@ -38,3 +38,7 @@ def render(title: str, diagnosis: Mapping[str, Any]) -> str:
             draw=figures,
             most_rows=MAX_ROWS,
         )
+
+
+def _fixed(value: float, places: int = 1) -> str:
+    return f"{value:.{places}f}"
