@@ -27,6 +27,7 @@ class ReadOptions(BaseModel):
         header: Whether a table has a row of headings.
         totals: Whether a table's last row holds totals, and is to be left out.
         sheet: The one sheet to read from a workbook.
+        database_schema: The schema of a database whose tables are read. Its key is `schema`.
         subject: The column where an edge starts.
         relation: The column of an edge's relation.
         object: The column where an edge ends.
@@ -41,7 +42,7 @@ class ReadOptions(BaseModel):
         files: Options for just the files that match a glob pattern.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", serialize_by_alias=True)
 
     encoding: str | None = None
     delimiter: str | None = None
@@ -52,6 +53,7 @@ class ReadOptions(BaseModel):
     header: bool | None = None
     totals: bool | None = None
     sheet: str | None = None
+    database_schema: str | None = Field(default=None, alias="schema", min_length=1)
     subject: ColumnRef | None = None
     relation: ColumnRef | None = None
     object: ColumnRef | None = None
@@ -99,5 +101,6 @@ class ReadOptions(BaseModel):
         options = self
         for pattern, own in self.files.items():
             if pattern and PurePath(name).match(pattern):
-                options = options.model_copy(update=own.model_dump(exclude_defaults=True))
+                chosen = own.model_dump(exclude_defaults=True, by_alias=False)
+                options = options.model_copy(update=chosen)
         return options

@@ -16,6 +16,7 @@ DECIMAL_COMMA = NOTATION + "decimal-comma"
 DAY_FIRST = NOTATION + "day-first"
 MONTH_FIRST = NOTATION + "month-first"
 SERIAL_DATE = NOTATION + "serial-date"
+TEXT = NOTATION + "text"  # a code that is spelled like a value, as the postal code 98052 is
 
 # Full-width characters, typographic minus signs, no-break spaces and curly apostrophes.
 TO_ASCII = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | str.maketrans(
@@ -83,6 +84,8 @@ def usual_spelling(text: str, datatype: str) -> str:
     Returns:
         "" where the text does not fit the notation.
     """
+    if datatype == TEXT:
+        return ""
     if datatype == SERIAL_DATE:
         if not _SERIAL.fullmatch(text):
             return ""

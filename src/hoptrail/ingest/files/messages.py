@@ -14,10 +14,12 @@ class ReadLog:
 
     Attributes:
         warnings: The messages, as an ordered set.
+        decisions: Those of the warnings that ask the user to choose.
         skipped: The cause and remedy of each broken line, by its origin and number.
     """
 
     warnings: dict[str, None] = field(default_factory=dict)
+    decisions: set[str] = field(default_factory=set)
     skipped: dict[tuple[Origin, int], tuple[str, str]] = field(default_factory=dict)
 
     def skipped_lines(self) -> list[str]:
@@ -75,14 +77,18 @@ class Origin:
             raise self.error(cause, f"{remedy} --skip-broken leaves such {self.unit}s out.", line)
         self.log.skipped[self, line] = cause, remedy
 
-    def warn(self, message: str, line: int | None = None) -> None:
+    def warn(self, message: str, line: int | None = None, needs_decision: bool = False) -> None:
         """Record a warning about a choice that was made for the user.
 
         Args:
             message: What was chosen and how to change it. It follows the location and a colon.
             line: None where it is about the whole source.
+            needs_decision: The data cannot show whether the choice is right.
         """
-        self.log.warnings[f"{self.at(line)}: {message}"] = None
+        warning = f"{self.at(line)}: {message}"
+        self.log.warnings[warning] = None
+        if needs_decision:
+            self.log.decisions.add(warning)
 
     def leave_out(self, reason: str) -> None:
         """Warn that the whole source is left out.
