@@ -5,6 +5,8 @@ import zipfile
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+import numpy as np
+
 from hoptrail.description.read_options import ReadOptions
 from hoptrail.graph.iris import RDF_TYPE
 from hoptrail.graph.values import parse_value
@@ -49,7 +51,9 @@ def read_sources(sources, **options):
         literal = literal_from_key(texts[target]) if target >= nodes else None
         parsed.add((*start, _value(literal, facts) if literal else texts[target]))
         spelled.add((*start, literal.text if literal else texts[target]))
-    names = {texts[node]: name for node, name in zip(found.named, found.names, strict=True)}
+    names = {
+        id: name for id, name in zip(texts, found.names.of(np.arange(nodes)), strict=False) if name
+    }
     iris = [texts[node] for node in found.iris.nonzero()[0]]
     return Read(parsed, spelled, names, "\n".join(reading.warnings), reading, texts[nodes:], iris)
 

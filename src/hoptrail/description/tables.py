@@ -27,6 +27,7 @@ from rapidfuzz import fuzz, process, utils
 
 from hoptrail.description.endpoint_options import EndpointOptions
 from hoptrail.description.read_options import ReadOptions
+from hoptrail.description.table_entries import TableEntry
 from hoptrail.errors import InputError
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.vocabulary import local_name
@@ -106,6 +107,7 @@ class Description(_Table):
         endpoint: The named graph and the limits of a SPARQL endpoint.
         names: Where nodes get their names.
         kinds: Where nodes get their types.
+        tables: The keys, names and columns of tables, by name. They take effect at import.
         relations: By id, local name or `*` pattern. Applied each time that the graph is opened.
         types: Likewise.
     """
@@ -114,6 +116,7 @@ class Description(_Table):
     endpoint: EndpointOptions = EndpointOptions()
     names: Names = Names()
     kinds: Kinds = Kinds()
+    tables: dict[str, TableEntry] = Field(default_factory=dict)
     relations: dict[str, RelationEntry] = Field(default_factory=dict)
     types: dict[str, TypeEntry] = Field(default_factory=dict)
 
@@ -151,23 +154,28 @@ class Description(_Table):
 
     def import_key(self) -> str:
         """Return a text that is equal for descriptions that give the same import; "" by default."""
-        tables = self.model_dump(mode="json", include=set(_IMPORT_TABLES), exclude_defaults=True)
+        keys = {*_IMPORT_TABLES, "tables"}
+        tables = self.model_dump(mode="json", include=keys, exclude_defaults=True)
         return json.dumps(tables) if tables else ""
 
     def after(self, imported: Description | None, graph: str) -> Description:
         """Return this description for a graph that is imported already.
 
         Args:
-            imported: The description of that import, whose `read`, `names` and `kinds` are taken
-                over.
+            imported: The description of that import, whose `read`, `names`, `kinds` and `tables`
+                are taken over.
             graph: What an error calls the graph.
 
         Raises:
-            InputError: This one sets a key of those three tables to something else.
+            InputError: This one sets a key of those four tables to something else.
         """
         imported = imported or Description()
-        for table in _IMPORT_TABLES:
-            mine, theirs = getattr(self, table), getattr(imported, table)
+        pairs = [(t, getattr(self, t), getattr(imported, t)) for t in _IMPORT_TABLES]
+        pairs += [
+            (f"tables.{name}", entry, imported.tables.get(name, TableEntry()))
+            for name, entry in self.tables.items()
+        ]
+        for table, mine, theirs in pairs:
             for key in sorted(mine.model_fields_set):
                 if getattr(mine, key) != getattr(theirs, key):
                     raise InputError(
@@ -175,7 +183,8 @@ class Description(_Table):
                         "which takes effect only at import.\n"
                         "Run `hoptrail import` on its sources again, with this description."
                     )
-        return self.model_copy(update={table: getattr(imported, table) for table in _IMPORT_TABLES})
+        kept = {table: getattr(imported, table) for table in (*_IMPORT_TABLES, "tables")}
+        return self.model_copy(update=kept)
 
 
 def read_description(path: str | os.PathLike[str]) -> Description:
@@ -247,7 +256,9 @@ def _keys_of(path: Sequence[str]) -> list[str]:
     for key in path:
         named = get_origin(table) is dict
         table = get_args(table)[1] if named else table.model_fields[key].annotation
-    return list(table.model_fields)
+        if get_origin(table) is tuple:  # a list of tables
+            table = get_args(table)[0]
+    return [field.alias or name for name, field in table.model_fields.items()]
 
 
 def _line_of(keys: Sequence[str], text: str) -> int:

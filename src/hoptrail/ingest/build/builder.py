@@ -117,26 +117,21 @@ class _Builder:
 
     def _labelled(self, groups: Groups) -> tuple[list[str], list[tuple[int, str]]]:
         """Return a block's names by its format and labels ("" for none), and its aliases."""
-        facts, span, names = self._sorted, groups.span, [""] * len(groups.span)
-        first, end = facts.named.searchsorted([span.start, span.stop])
-        places = (facts.named[first:end] - span.start).tolist()
-        for place, name in zip(places, facts.names[first:end], strict=True):
-            names[place] = name
+        names = self._sorted.names.of(np.arange(groups.span.start, groups.span.stop))
         return names, apply_labels(names, self._labels(groups), self._description.names.language)
 
     def _labels(self, groups: Groups) -> Iterator[tuple[int, int, str]]:
-        facts, ranks = self._sorted, self._roles.ranks
+        ranks = self._roles.ranks
         nodes, relations, targets = groups.forward(list(ranks))
+        names = iter(self._sorted.names.of(targets[targets < groups.nodes]))
         columns = (column.tolist() for column in (nodes - groups.span.start, relations, targets))
         for node, relation, target, key in zip(*columns, self._terms.take(targets), strict=True):
             rank = ranks[relation]
             if target >= groups.nodes:
                 yield node, rank, key
-            elif rank < 0 or rank == ALIAS_RANK:
+            elif (name := next(names)) and (rank < 0 or rank == ALIAS_RANK):
                 # An edge list makes a node of every text, a name included.
-                place = int(facts.named.searchsorted(np.int32(target)))
-                if place < len(facts.named) and facts.named[place] == target:
-                    yield node, rank, literal_key(Literal(facts.names[place]))
+                yield node, rank, literal_key(Literal(name))
 
     def _name_by_iris(self, span: range, names: list[str]) -> None:
         """Fill in the names that IRIs give. Most codes are ruled out in Arrow, which is faster."""

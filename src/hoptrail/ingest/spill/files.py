@@ -122,9 +122,11 @@ def as_arrow(texts: Sequence[str] | pa.Array) -> pa.Array:
     """Return strings as an Arrow array with 64-bit offsets.
 
     Args:
-        texts: An Arrow array is returned as it is.
+        texts: None stands for null.
     """
-    return texts if isinstance(texts, pa.Array) else pa.array(texts, pa.large_string())
+    if isinstance(texts, pa.Array):
+        return texts if texts.type == pa.large_string() else texts.cast(pa.large_string())
+    return pa.array(texts, pa.large_string())
 
 
 def split_at(offsets: NDArray[np.int64], data: NDArray[np.uint8] | bytes) -> pa.Array:

@@ -33,12 +33,54 @@ class TripleBatch(NamedTuple):
         literals: By `literal_key`.
         triples: [count, 3]. Relations have their numbers in `Facts`. Literal `n` is written `~n`.
         iris: [nodes], those that came as IRIs, whose last part may serve as a name.
+        names: [the first so many nodes], null where a node has none.
+        fallback: Those names count only for nodes that get no other.
     """
 
     nodes: Sequence[str] | pa.Array
     literals: Sequence[str] | pa.Array
     triples: NDArray[np.int32]
     iris: NDArray[np.bool_]
+    names: pa.Array | None = None
+    fallback: bool = False
+
+
+class GivenNames:
+    """The names that formats give nodes outright, on disk. The last one given to a node wins."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._texts, self._places = SpilledTexts.temporary(folder), SpillFile(folder, np.int32)
+        self._chosen = np.empty(0, np.int32)  # [nodes], positions in `_texts`; or empty
+        self._texts.append([""])
+        self._places.append([0])
+
+    def __len__(self) -> int:
+        return len(self._texts)
+
+    def add(self, names: pa.Array) -> None:
+        """Add the names of a batch's first nodes. A null or blank one is no name."""
+        given = pc.fill_null(pc.not_equal(pc.utf8_trim_whitespace(names), ""), False)
+        self._texts.append(names.filter(given))
+        self._places.append(np.flatnonzero(given.to_numpy(zero_copy_only=False)))
+
+    def assign(self, own: range, nodes: NDArray[np.int32], count: int, fallback: bool) -> None:
+        """Give one batch's names to their nodes.
+
+        Args:
+            own: The positions of its names.
+            nodes: The final numbers of its nodes.
+            count: How many nodes the graph has.
+            fallback: Pass over the nodes that have a name.
+        """
+        if not len(self._chosen):
+            self._chosen = np.zeros(count, np.int32)
+        named, positions = nodes[self._places.read(own.start, own.stop)], np.array(own, np.int32)
+        wanted = self._chosen[named] == 0 if fallback else slice(None)
+        self._chosen[named[wanted]] = positions[wanted]
+
+    def of(self, nodes: NDArray[np.integer]) -> list[str]:
+        """Return the names of some nodes, by their final numbers, with "" for none."""
+        return self._texts.take(self._chosen[nodes]) if len(self._chosen) else [""] * len(nodes)
 
 
 class SpilledTriples:
@@ -47,6 +89,7 @@ class SpilledTriples:
     Attributes:
         folder: Where the files lie, or None for the system's temporary folder.
         count: How many triples have been added.
+        names: Those of the batches. They can be looked up after `renumber`.
     """
 
     def __init__(self, folder: Path | None) -> None:
@@ -54,8 +97,14 @@ class SpilledTriples:
         self._nodes, self._literals = ExternalSorter(folder), ExternalSorter(folder)
         self._triples, self._iris = SpillFile(folder, np.int32), SpillFile(folder, np.bool_)
         self._sizes: list[int] = []
+        self.names = GivenNames(folder)
+        self._named: dict[int, tuple[range, bool]] = {}
 
     def add(self, batch: TripleBatch) -> None:
+        if batch.names is not None:
+            start = len(self.names)
+            self.names.add(batch.names)
+            self._named[len(self._sizes)] = range(start, len(self.names)), batch.fallback
         self._nodes.add(as_arrow(batch.nodes))
         self._literals.add(as_arrow(batch.literals))
         self._triples.append(batch.triples)
@@ -65,7 +114,7 @@ class SpilledTriples:
 
     def renumber(
         self, terms: SpilledTexts, relations: NDArray[np.int32]
-    ) -> tuple[SpillFile, NDArray[np.bool_], NDArray[np.int32]]:
+    ) -> tuple[SpillFile, NDArray[np.bool_]]:
         """Sort the terms, and give the triples their final numbers. This uses the object up.
 
         Args:
@@ -73,14 +122,16 @@ class SpilledTriples:
             relations: [relations], each one's final number.
 
         Returns:
-            The triples, some perhaps twice; [nodes], those that came as IRIs; and the final numbers
-            of the last batch's nodes.
+            The triples, some perhaps twice; and [nodes], those that came as IRIs.
         """
         node_numbers = self._nodes.finish(terms)
         iris = np.zeros(len(terms), np.bool_)
         batches = zip(self._sizes, node_numbers, self._literals.finish(terms), strict=True)
         numbered, start, first_node = SpillFile(self.folder, np.int32), 0, 0
-        for size, nodes, literals in batches:
+        for number, (size, nodes, literals) in enumerate(batches):
+            if number in self._named:
+                own, fallback = self._named[number]
+                self.names.assign(own, nodes, len(iris), fallback)
             triples = self._triples.read(start, start + size).reshape(-1, 3)
             both = np.concatenate([nodes, literals[::-1]])  # as an index, ~n counts from the end
             for column, numbers in enumerate((both, relations, both)):
@@ -89,7 +140,7 @@ class SpilledTriples:
             iris[nodes[self._iris.read(first_node, first_node + len(nodes))]] = True
             start, first_node = start + size, first_node + len(nodes)
         del self._nodes, self._literals, self._triples, self._iris
-        return numbered, iris, nodes
+        return numbered, iris
 
 
 class _Run(NamedTuple):
