@@ -1,0 +1,1 @@
+"""Guess the primary keys, foreign keys and name columns of staged tables."""

@@ -1,0 +1,92 @@
+"""Guess which columns identify a table's rows.
+
+A wrong key costs more than none, since rows without one get their ids from their content. So
+columns whose names do not mark them as a key must be unique beyond what chance explains.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from math import prod
+
+from hoptrail.english import headings as english
+from hoptrail.ingest.keys.identifiers import INITIALS, QUALIFIED, SAME, likeness
+from hoptrail.ingest.keys.profiles import ColumnProfile, TableProfile
+from hoptrail.ingest.staging.database import Staging
+
+# A column that is named as its table's key is taken for it in spite of a few repeats or gaps.
+_MIN_UNIQUENESS = 0.75
+# How many pairs of rows would share a key by chance, for it to be telling that none does.
+_MIN_EXPECTED_REPEATS = 3.0
+_MAX_KEY_COLUMNS = 3
+_MAX_CANDIDATES = 3
+
+
+def ownership(profile: TableProfile, column: ColumnProfile) -> float:
+    """Return how surely a column's name says that it identifies its own table's rows, 0 to 1."""
+    heading = column.heading
+    if heading.key_word and not heading.noun:
+        return SAME
+    noun = heading.noun[:-1] if heading.words[-1:] == ("name",) else heading.noun
+    alike = likeness(noun, profile.noun) if noun else float(bool(heading.words))
+    return 0.0 if alike == QUALIFIED and column.position else alike  # `parent_product_id`
+
+
+def find_key_column(staging: Staging, profile: TableProfile) -> ColumnProfile | None:
+    """Return the one column that other tables would refer to, before links are known."""
+    table = profile.table
+    if table.primary_key or table.key_source == "described":
+        known = profile.of(table.primary_key)
+        return known[0] if len(known) == 1 else None
+    scores = {column: _key_score(profile, column) for column in profile.columns}
+    ranked = sorted((c for c in scores if scores[c]), key=lambda column: -scores[column])
+    for column in ranked[:_MAX_CANDIDATES]:
+        if profile.is_unique(staging, (column,)):
+            return column
+        named = column.heading.key_word and ownership(profile, column) == SAME
+        if named and column.heading.is_id:
+            return column
+    return None
+
+
+def choose_primary_key(staging: Staging, profile: TableProfile) -> tuple[ColumnProfile, ...]:
+    """Return the columns that identify a row, now that the table's links are known, or none."""
+    key = profile.key
+    if key and not profile.refers(key):
+        return (key,) if profile.is_unique(staging, (key,)) else ()
+    for columns in _leading_columns(profile):
+        if profile.is_unique(staging, columns):
+            return columns if _is_telling(profile, columns) else ()
+    return ()
+
+
+def _key_score(profile: TableProfile, column: ColumnProfile) -> float:
+    """Return how much a column's name, place and values suggest a key. 0 rules it out."""
+    heading, first = column.heading, column.position == 0
+    if column.column.is_list or column.uniqueness < _MIN_UNIQUENESS or column.kind == "prose":
+        return 0.0
+    own = ownership(profile, column)
+    if not heading.key_word:
+        return 0.5 if first and column.kind in ("text", "code") else 0.0
+    if not (first or own >= INITIALS or heading.key_word in english.STANDARD_CODES):
+        return 0.0
+    return 0.3 + 0.4 * own + 0.25 * first + 0.3 * heading.is_id
+
+
+def _leading_columns(profile: TableProfile) -> Iterator[tuple[ColumnProfile, ...]]:
+    """Yield the table's first column, its first two and so on, while they could be a key."""
+    columns: tuple[ColumnProfile, ...] = ()
+    for column in profile.columns[:_MAX_KEY_COLUMNS]:
+        if column.column.is_list or column.kind in ("measure", "prose"):
+            return
+        columns += (column,)
+        yield columns
+
+
+def _is_telling(profile: TableProfile, columns: Sequence[ColumnProfile]) -> bool:
+    """Return whether columns that are unique together would hardly be so by chance."""
+    rows = len(columns[0].hashes)
+    if len(columns) == 1:
+        return profile.refers(columns[0]) and sum(map(profile.refers, profile.columns)) == 1
+    combinations = prod(column.distinct for column in columns)
+    return rows * (rows - 1) / 2 >= _MIN_EXPECTED_REPEATS * combinations > 0
