@@ -46,7 +46,8 @@ def failure(source, match, error=HoptrailError):
 def test_keys_views_blobs_and_odd_names(server):
     binary, cell = ("bytea", r"'\x00ff'") if server.scheme != "mysql" else ("binary(2)", "0x00ff")
     statements = (
-        f'CREATE TABLE "Odd :a %s"(x int, "y :b%" {binary}, photo {binary}, PRIMARY KEY ("y :b%", x))',
+        f'CREATE TABLE "Odd :a %s"(x int, "y :b%" {binary}, photo {binary}, '
+        'PRIMARY KEY ("y :b%", x))',
         f'CREATE TABLE b(p int, q {binary}, FOREIGN KEY (q, p) REFERENCES "Odd :a %s"("y :b%", x))',
         f'INSERT INTO "Odd :a %s" VALUES (1, {cell}, {cell})',
         f"INSERT INTO b VALUES (1, {cell})",

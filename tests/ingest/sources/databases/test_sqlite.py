@@ -83,7 +83,8 @@ def test_a_boolean_column_that_holds_more_than_truth_values_is_left_alone(staged
 def test_blobs_are_left_out_but_binary_keys_become_hex(staged):
     got = staged("""CREATE TABLE a(code BLOB PRIMARY KEY, photo BLOB, note, words BLOB, none BLOB);
         CREATE TABLE b(owner REFERENCES a, other_id BLOB);
-        INSERT INTO a VALUES (x'00ff', x'6162', x'6162', 'text', NULL), (x'01', NULL, 'ab', 1, NULL);
+        INSERT INTO a VALUES (x'00ff', x'6162', x'6162', 'text', NULL),
+            (x'01', NULL, 'ab', 1, NULL);
         INSERT INTO b VALUES (x'00ff', x'01');""")
     assert got.cells == {
         "a.code": ["00ff", "01"],
@@ -110,7 +111,8 @@ def test_foreign_keys_are_resolved_as_sqlite_resolves_them(staged):
 def test_a_key_that_ignores_letter_case_is_matched_so(staged):
     got = staged("""CREATE TABLE a(code TEXT COLLATE NOCASE PRIMARY KEY);
         CREATE TABLE b(code TEXT PRIMARY KEY); CREATE TABLE c(x REFERENCES a, y REFERENCES b);
-        INSERT INTO a VALUES ('US'); INSERT INTO b VALUES ('US'); INSERT INTO c VALUES ('us', 'us')""")
+        INSERT INTO a VALUES ('US'); INSERT INTO b VALUES ('US');
+        INSERT INTO c VALUES ('us', 'us')""")
     assert (got.cells["c.x"], got.cells["c.y"]) == (["US"], ["us"])
 
 

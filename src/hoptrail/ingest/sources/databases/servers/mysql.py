@@ -129,6 +129,8 @@ class MysqlDatabase(ReflectedDatabase):
             value = _EXPRESSIONS.get(kind, "{0}").format(cell)
             if type == "double":
                 value = f"{cell} + 0e0"
+            elif type == "timestamp":  # an instant, unlike DATETIME
+                value = f"concat({cell}, if({cell} = 0, '', '+00:00'))"
             elif type == "bit":
                 value = f"lpad(bin({cell}), {bits}, '0')"
             elif kind == "integer" and "zerofill" in full_type:
