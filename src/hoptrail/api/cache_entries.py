@@ -13,7 +13,9 @@ from urllib.parse import unquote
 from hoptrail import storage
 from hoptrail.endpoint.survey.stored import RECORD
 from hoptrail.errors import InputError
+from hoptrail.ingest.import_record import ImportRecord
 from hoptrail.ingest.source_files import have_changed
+from hoptrail.ingest.sources.databases.urls import hide_passwords, parse_source
 from hoptrail.store import array_cache
 from hoptrail.store.folder import FORMAT, read_origin
 
@@ -27,8 +29,8 @@ class CacheEntry(NamedTuple):
 
     Attributes:
         source: The file, folder or URL that it came from.
-        state: "current", "changed" or "gone", of its files; "surveyed" for an endpoint;
-            "kept" for the replies and the models; or "damaged".
+        state: "current", "changed" or "gone", of its files; "copied" for a database's server;
+            "surveyed" for an endpoint; "kept" for the replies and the models; or "damaged".
     """
 
     source: str
@@ -49,10 +51,12 @@ def cache_entries(source: str | None = None) -> list[CacheEntry]:
         raise storage.unreadable(storage.cache_folder(), error) from error
     if source is None:
         return found
+    if not re.match("https?://", source, re.IGNORECASE):
+        source = str(parse_source(source))
     if chosen := [entry for entry in found if _is_of(entry, source)]:
         return chosen
     raise InputError(
-        f"The cache holds nothing of {source}.\n"
+        f"The cache holds nothing of {hide_passwords(source)}.\n"
         "`hoptrail cache` lists what it holds, and `hoptrail cache --clear` deletes it all."
     )
 
@@ -72,7 +76,7 @@ def _is_of(entry: CacheEntry, source: str) -> bool:
     """Return whether an entry came from a source. An endpoint's URL stands for all its graphs."""
     if entry.state == "surveyed":
         return unquote(source) in (entry.source, entry.source.partition("?")[0])
-    return entry.source in (source, str(Path(source).expanduser().resolve()))
+    return entry.source in (source, str(Path(source).resolve()))
 
 
 def _is_ours(path: Path) -> bool:
@@ -92,7 +96,10 @@ def _source(folder: Path) -> tuple[str, str]:
     try:
         if (folder / RECORD).exists():
             return json.loads((folder / RECORD).read_bytes())["source"], "surveyed"
-        origin = read_origin(FORMAT.open(folder))
+        stored = FORMAT.open(folder)
+        if urls := ImportRecord.read(stored).databases:
+            return ", ".join(urls), "copied"
+        origin = read_origin(stored)
     except (InputError, ValueError, KeyError, TypeError):
         return folder.name, "damaged"
     try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from hoptrail.api.inputs import PathLike
     from hoptrail.description.tables import Description
 
-# A path, an endpoint's URL, an opened graph, a data frame, or a NetworkX or rdflib graph.
+# A path, a URL, an opened graph, a data frame, or a NetworkX or rdflib graph.
 GraphLike: TypeAlias = "PathLike | Graph | Iterable[Any]"
 # A description file, or its tables as a mapping.
 DescriptionLike: TypeAlias = "PathLike | Mapping[str, Any] | Description | None"
@@ -26,24 +27,31 @@ _ENDPOINT = re.compile(r"https?://", re.IGNORECASE)
 _NO_SCHEME = re.compile(r"(localhost|[\w-]+(\.[\w-]+)+)(:\d+/|/(\S*/)?(sparql|query)/?($|\?))")
 
 
-def open_graph(graph: GraphLike, description: DescriptionLike = None) -> Graph:
-    """Open a graph. A file or a folder of them is imported once and cached.
+def open_graph(
+    graph: GraphLike, description: DescriptionLike = None, *, refresh: bool = False
+) -> Graph:
+    """Open a graph. A file, a folder of them or a database is imported once and cached.
 
     Args:
-        graph: A file, a folder, an imported graph, a SPARQL endpoint's URL, a data frame, or a
-            NetworkX or rdflib graph.
+        graph: A file, a folder, an imported graph, the URL of a database or of a SPARQL endpoint,
+            a data frame, or a NetworkX or rdflib graph.
         description: A TOML file, or its tables as a mapping.
+        refresh: Copy a database, read files or survey an endpoint again, whatever is cached.
 
     Returns:
         A graph to pass to the other functions in place of a path. Its own methods are not public.
 
     Raises:
         InputError: The source or the description cannot be read.
+        HoptrailError: A server cannot be reached, or stops. An earlier copy of a database is kept.
     """
     described = _description(description)
-    if _is_endpoint(graph):
+    if is_endpoint(graph):
         from hoptrail.endpoint import open_endpoint
 
+        if refresh:
+            with suppress(InputError):  # it has not been surveyed yet
+                cache(str(graph), clear=True)
         return open_endpoint(str(graph), described)
     if isinstance(graph, str) and _NO_SCHEME.match(graph) and not os.path.lexists(graph):
         raise InputError(
@@ -51,7 +59,7 @@ def open_graph(graph: GraphLike, description: DescriptionLike = None) -> Graph:
             "If it is a SPARQL endpoint, put http:// or https:// before it."
         )
     if isinstance(graph, str | os.PathLike):
-        return importing.open_graph(os.fspath(graph), described)
+        return importing.open_graph(os.fspath(graph), described, refresh)
     if not _is_open(graph):
         return importing.open_in_memory(graph, described)
     if described is None:
@@ -70,7 +78,8 @@ def import_graph(
     """Read sources into a folder that opens at once, and return the opened graph.
 
     Args:
-        sources: One or several files, folders, data frames, or NetworkX or rdflib graphs.
+        sources: One or several files, folders, database URLs, data frames, or NetworkX or rdflib
+            graphs.
         out: The folder to write. An earlier import there is replaced whole, or not at all.
         description: A TOML file, or its tables as a mapping. It is kept with the graph.
         **read: Keys of the description's `[read]` table, which they override: `skip_broken=True`.
@@ -154,7 +163,7 @@ def export_graph(graph: GraphLike, out: PathLike, description: DescriptionLike =
     """
     from hoptrail.store import export
 
-    opened = None if _is_endpoint(graph) else open_graph(graph, description)
+    opened = None if is_endpoint(graph) else open_graph(graph, description)
     if not isinstance(opened, EmbeddedGraph):
         raise InputError("An endpoint needs no export.\nRun an answer's SPARQL on the endpoint.")
     export.export_graph(opened, Path(out))
@@ -186,7 +195,8 @@ def _description(given: DescriptionLike) -> Description | None:
     return read_description(given)
 
 
-def _is_endpoint(graph: object) -> bool:
+def is_endpoint(graph: object) -> bool:
+    """Return whether a graph is given as a SPARQL endpoint's URL."""
     return isinstance(graph, str) and _ENDPOINT.match(graph) is not None
 
 

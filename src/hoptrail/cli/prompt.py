@@ -11,9 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from hoptrail.api.graphs import is_endpoint
 from hoptrail.cli.output.answers import ask_lines, offered_nodes
+from hoptrail.cli.read_flags import given_flags
 from hoptrail.cli.terminal import print_message, print_result
 from hoptrail.errors import HoptrailError, InputError
+from hoptrail.ingest.sources.databases.urls import DatabaseUrl, parse_source
 
 if TYPE_CHECKING:
     from hoptrail.answering.answer import Answer
@@ -167,10 +170,16 @@ def _sparql_of(answer: Answer, number: str | None) -> str:
 
 def default_corrections(graph: str) -> Path:
     """Return a file named for the graph, in the current folder unless that is inside the graph."""
-    source = Path(graph).resolve()
-    name = source.name if source.exists() else urlsplit(graph).hostname or ""
-    file = Path(f"{name.partition('.')[0] or 'graph'}-corrections.jsonl")
+    source = None if is_endpoint(graph) else parse_source(graph)
+    if not isinstance(source, Path):
+        return _corrections_file(source.short_name() if source else urlsplit(graph).hostname or "")
+    source = source.resolve()
+    file = _corrections_file(source.name)
     return source.parent / file if Path.cwd().is_relative_to(source) else file
+
+
+def _corrections_file(name: str) -> Path:
+    return Path(f"{name.partition('.')[0] or 'graph'}-corrections.jsonl")
 
 
 def check_outside(graph: str, corrections: Path) -> None:
@@ -185,8 +194,10 @@ def check_outside(graph: str, corrections: Path) -> None:
 def training_command(
     graph: str, corrections: Path, model: Path | None, description: object = None
 ) -> str:
-    """Return the shell command that learns the corrections."""
-    words = ["hoptrail", "train", graph, str(corrections)]
+    """Return the shell command that learns the corrections. A database's password is left out."""
+    source = None if is_endpoint(graph) else parse_source(graph)
+    shown = str(source) if isinstance(source, DatabaseUrl) else graph
+    words = ["hoptrail", "train", shown, str(corrections)]
     if model is None:
         words += ["--out", "model"]
     else:
@@ -194,4 +205,5 @@ def training_command(
         words += ["--from", str(model), "--out", f"{named}-corrected"]
     if isinstance(description, Path):
         words += ["--description", str(description)]
+    words += given_flags()
     return shlex.join(words)

@@ -16,9 +16,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hoptrail import storage
-from hoptrail.errors import InputError
+from hoptrail.errors import HoptrailError, InputError
 from hoptrail.garbage import gc_paused
-from hoptrail.ingest.source_files import graph_files, have_changed, read_graph, stamp
+from hoptrail.ingest.import_record import READERS_VERSION, ImportRecord
+from hoptrail.ingest.source_files import graph_files, have_changed, read_graph, stamp, with_logs
+from hoptrail.ingest.sources.databases.urls import DatabaseUrl, parse_source
 from hoptrail.store.embedded import EmbeddedGraph
 from hoptrail.store.folder import (
     FORMAT,
@@ -32,7 +34,7 @@ from hoptrail.store.folder import (
 if TYPE_CHECKING:
     from hoptrail.description.tables import Description
 
-_IMPORT_FLAG = re.compile("--(dates|decimal|encoding|skip-broken)")
+_IMPORT_FLAG = re.compile("--(dates|decimal|encoding|schema|skip-broken)")
 
 logger = logging.getLogger("hoptrail")
 
@@ -43,7 +45,7 @@ def import_graph(
     """Read a graph into a folder, and open it.
 
     Args:
-        sources: Files, folders and objects in memory, as for `read_graph`.
+        sources: Files, folders, database URLs and objects in memory.
         out: A new or empty folder, or an earlier import, which is replaced atomically.
         description: It is stored with the graph.
 
@@ -52,14 +54,14 @@ def import_graph(
     """
     from hoptrail.ingest.build.builder import build
 
-    paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
-    for path in paths:
-        _refuse_url(path)
+    sources = [parse_source(s) if isinstance(s, str | os.PathLike) else s for s in sources]
+    paths = [source for source in sources if isinstance(source, Path)]
+    urls = [str(source) for source in sources if isinstance(source, DatabaseUrl)]
     files = graph_files(paths) if paths else []
     storage.check_target(out, FORMAT.kind)
     with storage.locked(out):
         # Stamped before they are read, so that an edit during the import counts as a change.
-        stamps = [stamp(path) for path in files]
+        stamps, record = [stamp(path) for path in with_logs(files)], ImportRecord.now(urls)
         scratch = out.resolve().parent  # the system's temporary folder may itself lie in memory
         with FORMAT.replace(out) as folder:
             reading = read_graph(sources, description.read if description else None, scratch)
@@ -67,28 +69,38 @@ def import_graph(
                 schema = build(reading.facts, folder, description)
             origin = Origin([path.resolve() for path in paths], stamps, warnings)
             write_records(folder, schema, origin, description)
+            record.write(folder)
         return load_graph(FORMAT.open(out)).described(description)
 
 
-def open_graph(source: Path | str, description: Description | None = None) -> EmbeddedGraph:
-    """Open an imported graph, or graph files, which are imported once into the cache.
+def open_graph(
+    source: Path | str, description: Description | None = None, refresh: bool = False
+) -> EmbeddedGraph:
+    """Open an imported graph, or files or a database, which are imported once into the cache.
 
     Args:
-        source: A file or a folder.
+        source: A file, a folder or a database's URL.
         description: It takes the place of the one that an imported graph has stored.
+        refresh: Import it again, even if the cache has it.
 
     Raises:
         InputError: The source is missing or broken, or was imported with other options.
+        HoptrailError: A database's server cannot be reached, or stops.
     """
-    _refuse_url(source)
-    if not str(source).strip():
-        raise InputError("The graph's path is empty.\nGive a graph file, or a folder of them.")
-    path = Path(source).expanduser()
+    path = parse_source(source)
+    if isinstance(path, DatabaseUrl):
+        return _open_cached(path, description, refresh)
     with storage.reading(path, "Import the graph again."):
         imported = storage.is_stored(path)
     if not imported:
-        return _open_cached(path, description)
+        return _open_cached(path, description, refresh)
+    if refresh:
+        raise InputError(
+            f"{path} is an imported graph, and only the cache is refreshed.\n"
+            "Run `hoptrail import` on its sources again."
+        )
     folder = FORMAT.open(path)
+    _log_age(ImportRecord.read(folder), "Run `hoptrail import` again to refresh it.")
     graph, kept, origin = load_graph(folder), stored_description(folder), read_origin(folder)
     with suppress(InputError):  # an imported graph does not need its sources
         if have_changed(origin):
@@ -125,12 +137,11 @@ def open_in_memory(source: object, description: Description | None = None) -> Em
     return graph
 
 
-def _open_cached(source: Path, description: Description | None) -> EmbeddedGraph:
-    graph_files([source])
-    place = source.resolve()
-    key = os.fsencode(place) + (description.import_key().encode() if description else b"")
-    folder = storage.cache_folder() / f"{place.name[:40]}-{hashlib.sha256(key).hexdigest()[:16]}"
-    if (graph := _load_if_current(folder)) is not None:
+def _open_cached(
+    source: Path | DatabaseUrl, description: Description | None, refresh: bool
+) -> EmbeddedGraph:
+    folder = _cache_entry(source, description)
+    if not refresh and (graph := _load_if_current(folder)) is not None:
         return graph.described(description)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -141,27 +152,62 @@ def _open_cached(source: Path, description: Description | None) -> EmbeddedGraph
         ) from error
     with storage.locked(folder):
         # Another process may have imported it while this one waited.
-        if (graph := _load_if_current(folder)) is not None:
+        if not refresh and (graph := _load_if_current(folder)) is not None:
             return graph.described(description)
-        shutil.rmtree(folder, ignore_errors=True)  # out of date, or too damaged to be recognised
+        try:
+            storage.check_target(folder, FORMAT.kind)
+        except InputError:  # too damaged to be recognised, and so to be replaced
+            shutil.rmtree(folder, ignore_errors=True)
         logger.info("Importing %s. Later commands reuse the import.", source)
         try:
             return import_graph([source], folder, description)
-        except InputError as error:
-            if not (flag := _IMPORT_FLAG.search(str(error))) or "[read]" in str(error):
+        except HoptrailError as error:
+            hint = _hint(str(error), isinstance(source, DatabaseUrl) and folder.exists())
+            if not hint:
                 raise
-            raise InputError(
-                f"{error}\n{flag[0]} is an option of every command. In Python, set "
-                f"{flag[1].replace('-', '_')} under [read] in a description file."
-            ) from error
+            raise type(error)(f"{error}\n{hint}") from error
+
+
+def _hint(message: str, has_copy: bool) -> str:
+    """Return what to add to the message of a failed import into the cache, or ""."""
+    if has_copy:
+        return "The earlier copy is kept, and is used without --refresh."
+    if not (flag := _IMPORT_FLAG.search(message)) or "[read]" in message:
+        return ""
+    return (
+        f"{flag[0]} is an option of every command. In Python, set "
+        f"{flag[1].replace('-', '_')} under [read] in a description file."
+    )
+
+
+def _cache_entry(source: Path | DatabaseUrl, description: Description | None) -> Path:
+    """Return the folder of a source's import. A URL's password has no part in its name."""
+    if isinstance(source, DatabaseUrl):
+        name, place = source.short_name(), str(source)
+    else:
+        graph_files([source])
+        name, place = source.resolve().name, str(source.resolve())
+    key = os.fsencode(place) + (description.import_key().encode() if description else b"")
+    return storage.cache_folder() / f"{name[:40]}-{hashlib.sha256(key).hexdigest()[:16]}"
 
 
 def _load_if_current(path: Path) -> EmbeddedGraph | None:
     try:
         folder = FORMAT.open(path)
-        return None if have_changed(read_origin(folder)) else load_graph(folder)
+        record = ImportRecord.read(folder)
+        if record.readers != READERS_VERSION or have_changed(read_origin(folder)):
+            return None
+        graph = load_graph(folder)
     except InputError:
         return None
+    _log_age(record, "--refresh copies it again.")
+    return graph
+
+
+def _log_age(record: ImportRecord, how_to_refresh: str) -> None:
+    if record.databases:
+        urls = ", ".join(record.databases)
+        logger.info("Using the copy of %s from %s. %s", urls, record.age(), how_to_refresh)
 
 
 @contextmanager
@@ -179,13 +225,3 @@ def _collecting_warnings(warnings: list[str]) -> Iterator[list[str]]:
         yield warnings
     finally:
         logger.removeFilter(collect)
-
-
-def _refuse_url(source: Path | str) -> None:
-    # A `Path` has already collapsed the two slashes.
-    if re.match(r"(https?|ftp|s3|bolt|neo4j):/", str(source), re.IGNORECASE):
-        raise InputError(
-            f"{source} is a URL, and hoptrail downloads no files.\n"
-            "Download or export the graph, and give the file. "
-            "A SPARQL endpoint needs no import: give its http(s) URL as GRAPH."
-        )

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import bz2
+import gzip
 import hashlib
 import logging
+import lzma
 import os
-from collections.abc import Iterator, Sequence
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hoptrail.errors import InputError
 from hoptrail.ingest.files import formats
+from hoptrail.ingest.sources.databases import detection
 from hoptrail.storage import MANIFEST, unreadable
 from hoptrail.store.folder import FileStamp, Origin
 
@@ -21,6 +27,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger("hoptrail")
 
 _SHOWN_LINES = 20
+_UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 class ReadResult(NamedTuple):
@@ -55,7 +62,8 @@ def read_graph(
     settled, and a literal such as "1.234,5" carries its notation as its datatype.
 
     Args:
-        sources: Paths (`str` or `os.PathLike`), data frames, NetworkX graphs and rdflib graphs.
+        sources: Paths (`str` or `os.PathLike`), `DatabaseUrl`s, data frames, NetworkX graphs and
+            rdflib graphs.
         options: The description's `[read]` table.
         scratch: The folder for spill files, if not the system's temporary one.
 
@@ -72,7 +80,8 @@ def read_graph(
     files = graph_files(paths) if paths or not objects else []
     for folder in filter(Path.is_dir, paths):
         for path in _walk(folder):
-            if remedy := formats.OTHER_FORMATS.get(formats.format_suffix(path)):
+            remedy = formats.OTHER_FORMATS.get(formats.format_suffix(path))
+            if remedy and not _is_database(path):
                 notes.warnings[f"{path} is left out, as its format is not read. {remedy}"] = None
     try:
         listed = {path: path not in paths for path in files}
@@ -116,6 +125,21 @@ def graph_files(sources: Sequence[Path]) -> list[Path]:
     return list(files.values())
 
 
+def with_logs(files: Sequence[Path]) -> list[Path]:
+    """Return files, each followed by its write-ahead log if it is a database with changes there.
+
+    Args:
+        files: From `graph_files`. They are returned with links resolved.
+    """
+    found = []
+    for path in map(Path.resolve, files):
+        found.append(path)
+        for log in (Path(f"{path}{ending}") for ending in detection.LOG_ENDINGS):
+            with suppress(OSError):  # most files have none, and it may go at any moment
+                found += [log] if log.stat().st_size else []
+    return found
+
+
 def stamp(path: Path) -> FileStamp:
     """Return a record of a file's present state."""
     try:
@@ -136,7 +160,7 @@ def have_changed(origin: Origin) -> bool:
     Raises:
         InputError: A source is gone, or cannot be read.
     """
-    files = [path.resolve() for path in graph_files(origin.sources)]
+    files = with_logs(graph_files(origin.sources)) if origin.sources else []
     if [str(path) for path in files] != [old.path for old in origin.stamps]:
         return True
     return any(
@@ -156,7 +180,8 @@ def _files_of(source: Path) -> list[Path]:
         raise InputError(f"{source} does not exist.\nGive a graph file, or a folder of them.")
     if source.is_file():
         suffix = formats.format_suffix(source)
-        if suffix in formats.OTHER_FORMATS or suffix in formats.NOT_GRAPHS:
+        is_refused = suffix in formats.OTHER_FORMATS or suffix in formats.NOT_GRAPHS
+        if is_refused and not _is_database(source):
             remedy = formats.OTHER_FORMATS.get(suffix, formats.FORMATS)
             raise InputError(f"{source}: {suffix} files are not supported.\n{remedy}")
         return [source]
@@ -164,12 +189,27 @@ def _files_of(source: Path) -> list[Path]:
         raise InputError(f"{source} is a pipe or a device.\nSave the graph to a file first.")
     if (source / MANIFEST).exists():
         raise InputError(f"{source} was written by hoptrail.\nImport the original files instead.")
-    files = [
-        path for path in _walk(source) if formats.format_suffix(path) in formats.GRAPH_SUFFIXES
-    ]
+    files = list(filter(_may_be_source, _walk(source)))
     if not files:
         raise InputError(f"{source} holds no graph files.\n{formats.FORMATS}")
     return files
+
+
+def _may_be_source(path: Path) -> bool:
+    """Return whether a folder's file is to be read, or is worth a note if it cannot be."""
+    suffix = formats.format_suffix(path)
+    return (
+        suffix in formats.GRAPH_SUFFIXES or detection.has_database_name(path) or _is_database(path)
+    )
+
+
+def _is_database(path: Path) -> bool:
+    unpack = _UNPACKERS.get(path.suffix.lower(), open)
+    try:
+        with unpack(path, "rb") as stream:
+            return detection.database_engine(stream.read(detection.SIGNATURE_BYTES)) is not None
+    except (OSError, EOFError, lzma.LZMAError, zlib.error):
+        return False
 
 
 def _walk(folder: Path) -> Iterator[Path]:

@@ -27,12 +27,13 @@ OTHER_FORMATS = {
         (".gexf", ".gml", ".dot", ".gv", ".hdt", ".trix"), "Export it as GraphML or N-Triples."
     ),
     **dict.fromkeys((".obo", ".owx", ".ofn", ".omn"), AS_RDF),
+    **dict.fromkeys((".mdb", ".accdb"), "Export its tables as .csv, or to an SQLite file."),
     **dict.fromkeys((".cypher", ".cql"), "Export the graph with apoc.export.csv.all."),
 }
 NOT_GRAPHS = {".jsonl", ".md", ".pdf", ".html", ".toml", ".docx"}
 FORMATS = (
     "hoptrail reads RDF (.ttl, .nt, .nq, .trig, .rdf, .jsonld), tables (.csv, .tsv, .txt, .xlsx, "
-    ".parquet) and .graphml, plain or in .gz, .bz2, .xz or .zip."
+    ".parquet), .graphml, and SQLite and DuckDB files, plain or in .gz, .bz2, .xz or .zip."
 )
 
 _PACKING = (".gz", ".bz2", ".xz")

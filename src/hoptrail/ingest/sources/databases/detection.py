@@ -76,8 +76,16 @@ def holds_database(member: File) -> bool:
     Args:
         member: One whose suffix is no graph format's. If True, it is to be opened like any file.
     """
-    suffix = formats.format_suffix(member.path)
-    return suffix in DATABASE_SUFFIXES or suffix == ".sql" or is_database(member)
+    return has_database_name(member.path) or is_database(member)
+
+
+def has_database_name(path: PurePath) -> bool:
+    """Return whether a file is named as a database or a dump is, and is not Windows' Thumbs.db.
+
+    Args:
+        path: Only its name is looked at.
+    """
+    return formats.format_suffix(path) in (*DATABASE_SUFFIXES, ".sql") and path.name != "Thumbs.db"
 
 
 def refuse_lookalike(file: File) -> bool:

@@ -73,6 +73,10 @@ class DatabaseUrl:
             f"{self.scheme}://{user}{host}{port}/{quote(self.database)}{'?' * bool(query)}{query}"
         )
 
+    def short_name(self) -> str:
+        """Return a name for files that are about this database, such as "shop"."""
+        return re.sub(r"[^\w-]+", "-", self.database or self.host).strip("-") or "database"
+
     def hide_secrets(self, message: str) -> str:
         """Return a driver's message without any secret of this URL.
 
@@ -104,8 +108,9 @@ def parse_source(source: str | os.PathLike[str]) -> Path | DatabaseUrl:
     text = os.fspath(source)
     if not text.strip():
         raise InputError("The graph's path is empty.\nGive a graph file, or a folder of them.")
-    if os.path.lexists(text):
-        return Path(text)
+    path = Path(os.path.expanduser(text))  # noqa: PTH111 (`Path`'s raises for an unknown user)
+    if os.path.lexists(path):
+        return path
     scheme = _SCHEME.match(text.strip())
     if scheme and _NOT_DATABASES.fullmatch(scheme[1]):
         raise InputError(
@@ -127,7 +132,7 @@ def parse_source(source: str | os.PathLike[str]) -> Path | DatabaseUrl:
             f"The graph is neither a file nor a well-formed database URL. It is not repeated here, "
             f"as it may hold a password.\n{_FORM}"
         )
-    return Path(text).expanduser()
+    return path
 
 
 def hide_passwords(text: str) -> str:
