@@ -157,7 +157,7 @@ def choose_schema(origin: Origin, default: str | None, tables: dict[str, int]) -
     Raises:
         InputError: That schema has no tables.
     """
-    chosen = getattr(origin.options, "database_schema", None)
+    chosen = origin.options.database_schema
     schema = find_name(chosen or default or "", list(tables))
     others = [f"{name} ({count:,})" for name, count in sorted(tables.items()) if name != schema]
     listed = ", ".join(others[:20]) + (", ..." if others[20:] else "")

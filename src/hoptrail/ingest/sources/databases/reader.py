@@ -45,7 +45,7 @@ def copy_file(
         if database_engine(file.head) == "DuckDB":
             with open_duckdb(path, origin, scratch) as duck:
                 return copy_tables(duck, origin, staging, entries)
-        if getattr(origin.options, "database_schema", None) not in (None, "main"):
+        if origin.options.database_schema not in (None, "main"):
             origin.warn("an SQLite file has no schemas, so all of its tables are read.")
         with open_sqlite(path, origin, scratch) as sqlite:
             return copy_tables(sqlite, origin, staging, entries)

@@ -105,7 +105,7 @@ class MysqlDatabase(ReflectedDatabase):
             "('information_schema', 'mysql', 'performance_schema', 'sys') GROUP BY 1"
         )
         tables, named = dict(map(tuple, counts)), self._inspector.default_schema_name
-        if named in tables and not getattr(self._origin.options, "database_schema", None):
+        if named in tables and not self._origin.options.database_schema:
             return str(named)  # the URL has chosen, so the server's other databases are no news
         return choose_schema(self._origin, named, tables)
 

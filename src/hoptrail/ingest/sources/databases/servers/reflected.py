@@ -85,7 +85,7 @@ class ReflectedDatabase:
 
     def _choose_schema(self) -> str | None:
         chosen, default = (
-            getattr(self._origin.options, "database_schema", None),
+            self._origin.options.database_schema,
             self._inspector.default_schema_name,
         )
         others = [name for name in self._inspector.get_schema_names() if name != default]
