@@ -21,6 +21,7 @@ class ReadOptions(BaseModel):
         encoding: The text encoding, such as cp1251.
         delimiter: The character between columns, or "tab".
         quoted: Whether quotes enclose cells, or are text.
+        quote: The character that encloses cells, if it is not the double quote.
         decimal: The decimal mark: 1,234.5 has a point, and 1.234,5 a comma.
         dates: Whether 03/04/2020 is in April or in March.
         serials: What a spreadsheet's day numbers, such as 45292, are in a date column.
@@ -47,6 +48,7 @@ class ReadOptions(BaseModel):
     encoding: str | None = None
     delimiter: str | None = None
     quoted: bool | None = None
+    quote: str | None = Field(default=None, pattern=r"^[^\w\s]$")
     decimal: Literal["point", "comma"] | None = None
     dates: Literal["day-first", "month-first"] | None = None
     serials: Literal["dates", "numbers"] | None = None

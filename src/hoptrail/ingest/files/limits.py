@@ -11,7 +11,8 @@ MAX_COLUMNS = 16_384
 MAX_LINES_IN_ROW = 10_000
 MAX_NESTING = 100
 MAX_ENTITY = 1_000  # the characters that an XML entity expands to
-BYTES_PER_CELL = 8  # the least that a cell of xlsx or Parquet counts towards the unpacked size
+MAX_ID_BYTES = 64  # of a binary cell of Parquet or a frame. A longer one is a blob
+BYTES_PER_CELL = 8  # the least that a cell of xlsx, or a row of Parquet, counts as when unpacked
 
 _FREE_BYTES = 16 * MB
 _RATIO = 200

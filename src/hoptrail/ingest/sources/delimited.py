@@ -36,14 +36,17 @@ class TextGrid(Grid):
     Attributes:
         quoted: Whether a quote at the start of a cell encloses it. With None it does so only in a
             well-formed row that needs the quotes, as a spreadsheet writes them between tabs.
+        quote: The character that encloses cells.
     """
 
     file: File
     quoted: bool | None
+    quote: str = '"'
 
     def rows(self) -> Iterator[Row]:
         csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_TEXT_BYTES))
-        delimiter, quotes = self.delimiter, _QuotedRows(self.delimiter)
+        delimiter, quote = self.delimiter, self.quote
+        quotes = _QuotedRows(delimiter, quote)
         splitter = None if delimiter == " " else delimiter
         lines = read_lines(self.file)
         pending: deque[tuple[int, str]] = deque()
@@ -51,16 +54,18 @@ class TextGrid(Grid):
             number, line = entry
             if number == 1 and _SEPARATOR_LINE.fullmatch(line):
                 continue
-            if len(line) > MAX_COLUMNS and '"' not in line:
+            if len(line) > MAX_COLUMNS and quote not in line:
                 check_width(self.origin, line.count(delimiter) + 1, number)
             if line[0] == "\ufeff":  # files joined end to end have marks in the middle
                 line = line[1:]
-            if '"' in line and (self.quoted or (self.quoted is None and quotes.needed(line))):
+            if quote in line and (self.quoted or (self.quoted is None and quotes.needed(line))):
                 line = quotes.whole_row(line, lines, pending)
                 if not line:
                     self.origin.reject_line(number, *_UNCLOSED)
                     continue
-                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+                cells = next(
+                    csv.reader([line], delimiter=delimiter, quotechar=quote, skipinitialspace=True)
+                )
                 check_width(self.origin, len(cells), number)
             else:
                 cells = line.split(splitter)
@@ -70,13 +75,16 @@ class TextGrid(Grid):
                 yield number, cells
 
 
-def text_grid(file: File, delimiter: str | None = None, quoted: bool | None = None) -> TextGrid:
+def text_grid(
+    file: File, delimiter: str | None = None, quoted: bool | None = None, quote: str | None = None
+) -> TextGrid:
     """Open a delimited text file as a grid.
 
     Args:
-        file: Its `delimiter` and `quoted` options override the other arguments.
+        file: Its `delimiter`, `quoted` and `quote` options override the other arguments.
         delimiter: None takes it from a `sep=` line, or else sniffs it from the first lines.
         quoted: Whether quotes enclose cells. None decides by the delimiter and the first lines.
+        quote: The character that encloses cells, if it is not the double quote.
 
     Returns:
         A grid that reads the file again each time that its rows are asked for.
@@ -88,14 +96,27 @@ def text_grid(file: File, delimiter: str | None = None, quoted: bool | None = No
     if lines and (stated := _SEPARATOR_LINE.fullmatch(lines[0])):
         delimiter, lines = delimiter or stated[1], lines[1:]
     quoted = quoted if options.quoted is None else options.quoted
+    if (quote := options.quote or quote) and quoted is None:
+        quoted = True
     if delimiter is None or (quoted is None and delimiter not in _ALWAYS_QUOTED):
-        delimiter, enclosing = _sniff(lines, delimiter)
+        delimiter, enclosing = _sniff(
+            [line.replace(quote or '"', '"') for line in lines], delimiter
+        )
         quoted = (enclosing or None) if quoted is None else quoted
     if quoted is None and delimiter in _ALWAYS_QUOTED:
         quoted = True
     name = bare_name(file.path)
     return TextGrid(
-        file.origin, file.path, name, (), file.discovered, None, delimiter, file=file, quoted=quoted
+        file.origin,
+        file.path,
+        name,
+        (),
+        file.discovered,
+        None,
+        delimiter,
+        file=file,
+        quoted=quoted,
+        quote=quote or '"',
     )
 
 
@@ -121,13 +142,14 @@ class _QuotedRows:
     quote swallow the rows below.
     """
 
-    def __init__(self, delimiter: str) -> None:
-        mark = re.escape(delimiter)
-        inside = '(?:[^"]++|"")*+'
+    def __init__(self, delimiter: str, quote: str) -> None:
+        mark, end = re.escape(delimiter), re.escape(quote)
+        inside = f"(?:[^{end}]++|{end}{end})*+"
         pad = "" if delimiter == " " else " *+"
-        cell = rf'(?: *+"{inside}"{pad}|(?! *")[^{mark}\r\n]*+)'
-        self._row = re.compile(rf'(?:{cell}{mark})*+(?:{cell}\s*|(?P<open> *"{inside}))')
-        self._needed = re.compile(rf'(?:^|{mark})"[^"{mark}]*+(?:""|{mark})')
+        cell = rf"(?: *+{end}{inside}{end}{pad}|(?! *{end})[^{mark}\r\n]*+)"
+        self._quote = quote
+        self._row = re.compile(rf"(?:{cell}{mark})*+(?:{cell}\s*|(?P<open> *{end}{inside}))")
+        self._needed = re.compile(rf"(?:^|{mark}){end}[^{end}{mark}]*+(?:{end}{end}|{mark})")
 
     def needed(self, line: str) -> bool:
         """Return whether a line is a whole row that quotes a delimiter or a doubled quote."""
@@ -150,7 +172,7 @@ class _QuotedRows:
                 break
             taken.append(entry)
             length += len(entry[1])
-            row = self._row.fullmatch('"' + entry[1])
+            row = self._row.fullmatch(self._quote + entry[1])
         if row and not row["open"]:
             return line + "".join(text for _, text in taken) if taken else line
         pending.extendleft(reversed(taken))

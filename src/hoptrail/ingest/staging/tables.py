@@ -22,12 +22,15 @@ class StagedColumn:
         type: What the source stores it as. None where it stores only text, as a CSV file does.
         is_list: Each cell is a list of texts.
         sql: Its name in the staging database, which `Staging.add` sets. It needs no quotes.
+        stored_numbers: In a column of mixed cells, decimals that the source stores as numbers:
+            each one that is spelled like 1.234, or else any one.
     """
 
     name: str
     type: ColumnType | None = None
     is_list: bool = False
     sql: str = ""
+    stored_numbers: set[str] = field(default_factory=set, repr=False)
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,7 @@ class StagedTable:
         foreign_keys: Those that are known so far.
         rows: How many rows it has, which `Staging.add` counts.
         sql: Its name in the staging database, which `Staging.add` sets. It needs no quotes.
+        delimiter: Empty unless it is delimited text. It hints at the decimal mark.
     """
 
     name: str
@@ -74,3 +78,4 @@ class StagedTable:
     foreign_keys: list[ForeignKey] = field(default_factory=list, repr=False)
     rows: int = 0
     sql: str = ""
+    delimiter: str = ""

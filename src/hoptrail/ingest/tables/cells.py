@@ -20,6 +20,7 @@ TOTALS = frozenset(
     for case in (str.lower, str.upper, str.title, str.capitalize)
     for colon in ("", ":")
 )
+LIKELY_SERIAL = re.compile(r"[1-6][0-9]{4}(?:[.,][0-9]+)?")  # a day from 1927 to 2091
 # With three decimals, the point could be one between thousands.
 PLAIN_DECIMAL = re.compile(r"-?(0|[1-9]\d{0,14})\.(\d\d?|\d{4,40})", re.ASCII)
 

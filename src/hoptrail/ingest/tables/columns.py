@@ -51,7 +51,7 @@ class Column:
     ) -> Column:
         """Add the values at one position of some rows, which have a subject each."""
         cells = [row[col] for _, row in rows]
-        if separator or self.grid.stored:  # only a stored cell can be a list
+        if separator or not self.grid.delimiter:  # a text file has no lists
             for subject, (line, _), cell in zip(subjects, rows, cells, strict=True):
                 for text in cell_items(cell, separator):
                     self.add(subject, text, line)

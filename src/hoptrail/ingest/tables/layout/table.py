@@ -67,8 +67,21 @@ class Table:
                 if usual or self._is_data(*last):
                     yield last
             last = row
-        if last and not self._is_footer(*last) and self._is_data(*last):
+        if last and self.is_data(*last, is_last=True):
             yield last
+
+    def is_data(self, line: int, cells: list[str], is_last: bool = False) -> bool:
+        """Return whether a row from `start` on is data. One that is not gets a warning if need be.
+
+        Args:
+            line: Its number.
+            cells: As the grid gives them.
+            is_last: No row follows, so it may be a total with every cell filled, or a note.
+
+        Raises:
+            InputError: It has too few or too many cells, and `skip_broken` is off.
+        """
+        return not (is_last and self._is_footer(line, cells)) and self._is_data(line, cells)
 
     def _is_data(self, line: int, cells: list[str]) -> bool:
         width = len(self.header)
@@ -115,13 +128,15 @@ class Table:
         """Return whether a row called "Total" sums those above it. A company may have that name."""
         if "" in cells[: len(self.header)]:
             return True
-        above = [row for number, row in self.grid.rows() if self.start <= number < line]
-        for col, cell in enumerate(cells):
-            for mark in (0, 1):
-                total = _number(cell, mark)
-                parts = sum(_number(row[col], mark) for row in above if col < len(row))
-                if total and math.isclose(total, parts, rel_tol=1e-3):
-                    return True
+        totals = {
+            (col, mark): _number(cell, mark) for col, cell in enumerate(cells) for mark in (0, 1)
+        }
+        sums = {key: 0.0 for key, total in totals.items() if total}
+        for number, row in self.grid.rows():
+            for col, mark in sums if self.start <= number < line else ():
+                sums[col, mark] += _number(row[col], mark) if col < len(row) else 0.0
+        if any(math.isclose(totals[key], parts, rel_tol=1e-3) for key, parts in sums.items()):
+            return True
         self.origin.warn(
             "this row is read as data, since it is not the sum of the others. "
             f"To leave it out, {how_to_set('totals = true')}.",
