@@ -10,11 +10,10 @@ from hoptrail.graph.notations import SERIAL_DATE, read_amount, usual_spelling
 from hoptrail.graph.terms import Literal
 from hoptrail.graph.values import date_orders, parse_value
 from hoptrail.ingest.files.messages import Origin, quote
-from hoptrail.ingest.tables.cells import TOTALS
+from hoptrail.ingest.tables.cells import LIKELY_SERIAL, TOTALS, proven_decimal_mark
 from hoptrail.ingest.tables.grid import Grid, Row, TypedNumber
 from hoptrail.ingest.tables.layout.detection import MAX_TITLE_ROWS
 from hoptrail.ingest.tables.layout.headings import heading_key
-from hoptrail.ingest.tables.literals import LIKELY_SERIAL, proven_decimal_marks
 from hoptrail.questions.benchmarks import split_items
 
 _FIELDS = {
@@ -129,7 +128,8 @@ def _usual_numbers(grid: Grid, answers: dict[str, int]) -> dict[str, str]:
         text: amount for text in answers if (amount := read_amount(text)) and not amount.unit
     }
     option = grid.origin.options.decimal
-    marks = {option} if option else proven_decimal_marks(amounts)
+    proven = filter(None, map(proven_decimal_mark, amounts, amounts.values()))
+    marks = {option} if option else set(proven)
     if not marks and grid.delimiter != ";":
         marks = {"point"}
     usual = {}

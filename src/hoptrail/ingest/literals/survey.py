@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from hoptrail.graph.terms import Literal
 from hoptrail.graph.values import date_orders, parse_value
 from hoptrail.ingest.literals.columns import ISO_DATE, PLAIN_NUMBER, Cell, ValueColumn
+from hoptrail.ingest.tables.cells import proven_decimal_mark
 
 if TYPE_CHECKING:
     from hoptrail.ingest.staging.database import Staging
@@ -102,9 +103,7 @@ def _add_cell(survey: Survey, column: ValueColumn, cell: Cell) -> None:
             survey.units[unit] += 1
         if point and comma and point != comma:
             shown = ["doubtful", "grouped"] if "," in cell.text else ["doubtful"]
-        elif point:
-            shown = ["neutral" if comma else "point"]
         else:
-            shown = ["comma" if "," in cell.text else "neutral"]
+            shown = [proven_decimal_mark(cell.text, amount) or "neutral"]
         for shows in shown:
             survey.amounts.setdefault((unit, shows), cell)

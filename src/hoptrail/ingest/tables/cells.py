@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 
-from hoptrail.graph.notations import read_amount
+from hoptrail.graph.notations import Amount, read_amount
 from hoptrail.graph.terms import Literal
 from hoptrail.graph.values import parse_value
 
@@ -37,6 +37,18 @@ def looks_like_value(text: str) -> bool:
         return True
     amount = read_amount(text)
     return bool(amount and parse_value(Literal(amount.with_point or amount.with_comma or "")))
+
+
+def proven_decimal_mark(text: str, amount: Amount) -> str | None:
+    """Return the decimal mark that a number proves to be in use: "point", "comma" or None.
+
+    Args:
+        text: `12,5` proves a comma, and `1,234` proves nothing.
+        amount: The same, from `read_amount`.
+    """
+    if amount.with_point:
+        return None if amount.with_comma else "point"
+    return "comma" if "," in text else None
 
 
 def is_missing(text: str) -> bool:
