@@ -11,7 +11,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 # Last words of a column of identifiers. The first kind identifies nothing but rows.
-ID_WORDS = _words("id ids key uid uuid guid pk fk sk identifier")
+ID_WORDS = _words("id ids key uuid guid pk fk sk identifier")
 CODE_WORDS = _words("code cd no num nbr nr number ref reference")
 # Identifiers that are issued outside any one database.
 STANDARD_CODES = _words("asin doi ean iata iban icao isbn isin issn sku slug ssn upc uri iri vin")
@@ -26,11 +26,13 @@ TABLE_AFFIXES = _words(
 )
 # Words after a noun that tell two references to it apart, as in `airport_from`.
 POSITION_WORDS = _words("a b from to via src dst source target origin destination one two")
+# Words that make a column a quantity, as in `total_staff`.
+QUANTITY_WORDS = _words("amount average avg count max mean min n no num number per sum total")
 
 # A column with one of these refers to a row of its own table.
 SELF_ROLES = _words(
     """child duplicate following next original parent preceding predecessor prereq prerequisite
-    prev previous reply root successor superior"""
+    prev previous related reply root similar successor superior"""
 )
 # A column with one of these refers to a person: one who works for the data's owner, or anyone.
 STAFF_ROLES = _words(
@@ -40,9 +42,14 @@ STAFF_ROLES = _words(
     supervisor teacher technician tutor"""
 )
 PERSON_ROLES = _words(
-    """author buyer captain contact creator editor father followed followee follower friend husband
-    loser mother organizer owner partner person president receiver recipient referrer reporter
+    """author buyer captain contact creator editor father female followed followee follower friend husband
+    loser male mother organizer owner partner person president receiver recipient referrer reporter
     requester reviewer secretary seller sender sibling spouse treasurer user wife winner"""
+)
+# Those roles that people have towards others of their own kind.
+PEER_ROLES = _words(
+    """boss father friend husband lead leader manager mentor mgr mother partner referrer reports
+    sibling spouse supervisor wife"""
 )
 # What tables of people are called.
 STAFF_NOUNS = _words(
@@ -67,10 +74,12 @@ OTHER_NAMES = _words(
 )
 # Rows that record an event or a connection, and have no name of their own.
 UNNAMED_NOUNS = _words(
-    """address appointment assignment attendance booking claim delivery detail enrollment enrolment
-    entry history invoice line log order payment purchase rating receipt record registration rental
-    reservation review sale shipment transaction transfer visit"""
+    """address appointment assignment attendance booking claim delivery enrollment enrolment
+    history invoice line log order payment purchase rating receipt rental reservation review sale
+    shipment transaction transfer visit"""
 )
+# Last words of a table's name that leave it to the word before to say what the rows are.
+RECORD_NOUNS = _words("detail entry header info information profile record")
 # Columns of text that say something of a row without naming it.
 ATTRIBUTE_NOUNS = _words(
     """abstract addr address age amount bio body category city class color colour comment content
@@ -80,4 +89,5 @@ ATTRIBUTE_NOUNS = _words(
     result role score season sex state status street summary tel telephone text time timestamp
     type unit url value venue website year zip"""
 )
+# Those of them that name no row, even in a table of that name.
 PROSE_NOUNS = _words("address comment date desc description detail email note text url")

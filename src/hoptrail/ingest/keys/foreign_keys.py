@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from hoptrail.ingest.keys import messages
 from hoptrail.ingest.keys.decisions import GuessedLink, Guesses
+from hoptrail.ingest.keys.identifiers import HEAD_OF_TABLE
 from hoptrail.ingest.keys.link_scores import (
     LINK_SCORE,
     PLAUSIBLE_SCORE,
@@ -17,9 +18,9 @@ from hoptrail.ingest.keys.link_scores import (
     link_score,
     name_evidence,
 )
-from hoptrail.ingest.keys.matching import find_values, included_share
+from hoptrail.ingest.keys.matching import find_values
 from hoptrail.ingest.keys.primary_keys import ownership
-from hoptrail.ingest.keys.profiles import ColumnProfile, TableProfile
+from hoptrail.ingest.keys.profiles import ColumnProfile, TableProfile, sampled_keys
 from hoptrail.ingest.staging.database import Staging
 from hoptrail.ingest.staging.tables import ForeignKey, StagedColumn
 
@@ -28,8 +29,16 @@ _CAUTIOUS_SCORE = 0.95
 # A second table whose score is this near the best one's fits too.
 _MARGIN = 0.22
 _MIN_INCLUSION = 0.5
-_MIN_COMPOSITE_INCLUSION = 0.9
 _MIN_NAME_UNIQUENESS = 0.5
+# A copy of a name has about one spelling for each key.
+_MAX_VARIANTS = 1.1
+# From this evidence a column is plainly named after a table.
+_PLAIN_NAME = 0.92
+_REASONS = {
+    "table": "its name and values",
+    "role": "the role that it names, and its values",
+    "none": "its values",
+}
 
 
 @dataclass
@@ -81,50 +90,18 @@ def guess_links(
             _decide(profile, column, ranked, cautious and profile.table.from_database, guesses)
 
 
-def guess_composite_links(
-    staging: Staging,
-    profiles: Sequence[TableProfile],
-    skipped: Collection[StagedColumn],
-    guesses: Guesses,
-) -> None:
-    """Link tables that repeat the columns of another's composite key, by name and by value.
-
-    Args:
-        staging: Holds the tables.
-        profiles: With their primary keys and their links of one column.
-        skipped: Columns that refer to no table.
-        guesses: Takes the reason for each link.
-    """
-    keys = [(p, p.of(p.table.primary_key)) for p in profiles if len(p.table.primary_key) > 1]
-    for profile in profiles:
-        table = profile.table
-        by_words = {c.heading.words: c for c in profile.columns if c.column not in skipped}
-        for other, key in keys:
-            own = [by_words[c.heading.words] for c in key if c.heading.words in by_words]
-            columns = tuple(column.column for column in own)
-            if len(set(own)) < len(key) or all(map(profile.refers, own)):
-                continue
-            if set(columns) == set(table.primary_key) or other is profile:
-                continue
-            target = other.table, other.table.primary_key
-            if included_share(staging, table, columns, *target) >= _MIN_COMPOSITE_INCLUSION:
-                table.foreign_keys.append(ForeignKey(columns, *target, "guessed"))
-                guesses.links[table.foreign_keys[-1]] = GuessedLink("their names and values")
-
-
 def _targets(profile: TableProfile) -> Iterator[Target]:
     """Yield a table's key, its names, and its other unique codes such as an ISBN."""
     if profile.key:
         yield Target(profile, (profile.key,))
     names = profile.names
-    if names and names != (profile.key,):
-        if len(names) > 1 or names[0].uniqueness >= _MIN_NAME_UNIQUENESS:
-            yield Target(profile, names)
+    is_distinct = len(names) > 1 or any(c.uniqueness >= _MIN_NAME_UNIQUENESS for c in names)
+    if is_distinct and names != (profile.key,):
+        yield Target(profile, names)
     for column in profile.columns:
-        is_other = column is not profile.key and column not in names
-        if is_other and column.kind == "code" and column.uniqueness == 1:
-            if column.heading.key_word and ownership(profile, column):
-                yield Target(profile, (column,))
+        is_code = column.kind == "code" and column.heading.key_word and column.uniqueness == 1
+        if is_code and column not in (profile.key, *names) and ownership(profile, column):
+            yield Target(profile, (column,))
 
 
 def _candidates(
@@ -150,9 +127,10 @@ def _candidates(
     for target, found in zip(pairs, find_values(staging, values, scans), strict=True):
         for profile, column in pairs[target]:
             matched = found.intersection(column.values)
-            if matched or not column.values:
+            if matched or column.heading.key_word:
                 name = name_evidence(profile, column, target)
-                candidates[column].append(_Candidate(target, name, matched))
+                if matched or name.score >= (_PLAIN_NAME if column.values else LINK_SCORE):
+                    candidates[column].append(_Candidate(target, name, matched))
     return candidates
 
 
@@ -164,16 +142,29 @@ def _rank(
     for candidate in candidates:
         by_table[candidate.target.profile].append(candidate)
     ranked = []
-    linked = {key.target for key in profile.table.foreign_keys}
     for other, own in by_table.items():
         best = max(own, key=lambda candidate: len(candidate.matched))
         # Cells may give some rows by their key and others by their name.
         best.matched.update(*(c.matched for c in own if c.target.columns == other.names))
         best.score = link_score(profile, column, best.target, best.name.score, len(best.matched))
-        # Beside a link by key, a matching name is a copy: an order's `ship_name`.
-        if best.target.is_key or other.table not in linked or best.name.score >= LINK_SCORE:
+        if best.target.is_key or best.name.kind == "role" or not _is_copy(profile, column, best):
             ranked.append(best)
     return sorted(ranked, key=lambda candidate: -candidate.score)
+
+
+def _is_copy(profile: TableProfile, column: ColumnProfile, candidate: _Candidate) -> bool:
+    """Return whether a column repeats the names of the rows that another column refers to.
+
+    An order's `ship_name` does so beside its `customer_id`.
+    """
+    other = candidate.target.profile
+    return any(
+        key.target is other.table
+        and key.target_columns != tuple(own.column for own in candidate.target.columns)
+        and sampled_keys((*profile.of(key.columns), column))
+        <= _MAX_VARIANTS * sampled_keys(profile.of(key.columns))
+        for key in profile.table.foreign_keys
+    )
 
 
 def _decide(
@@ -184,16 +175,34 @@ def _decide(
     guesses: Guesses,
 ) -> None:
     """Link a column to its best candidate, or ask about it, or leave it as values."""
-    best = ranked[0]
-    included = len(best.matched) >= _MIN_INCLUSION * len(column.values)
-    if included and best.score >= (_CAUTIOUS_SCORE if cautious else LINK_SCORE):
-        if not cautious or best.target.is_key:
-            _link(profile, column, ranked, guesses)
-            return
-    if column.values and best.score >= (LINK_SCORE if cautious else PLAUSIBLE_SCORE):
-        if best.name.score or best.score >= LINK_SCORE:
-            tables = [c.target.profile.table for c in (best, *_rivals(ranked))]
-            guesses.warnings.append(messages.left_unlinked(profile.table, column.column, tables))
+    best, table = ranked[0], profile.table
+    named = max(ranked, key=lambda candidate: candidate.name.score)
+    is_included = len(best.matched) >= _MIN_INCLUSION * len(column.values)
+    # Where the table that a column is named after lacks its values, no unnamed table stands in.
+    is_dangling = named.name.score >= _PLAIN_NAME and (best.name.kind != "table" or not is_included)
+    is_sure = (
+        best.score >= _CAUTIOUS_SCORE and best.target.is_key
+        if cautious
+        else best.score >= LINK_SCORE
+    )
+    if is_included and is_sure and not (is_dangling and best.name.kind == "none"):
+        _link(profile, column, ranked, guesses)
+    elif not column.values or (cautious and best.score < LINK_SCORE):
+        return
+    elif is_dangling and len(named.matched) < _MIN_INCLUSION * len(column.values):
+        if (other := named.target.profile.table).rows:
+            guesses.warnings.append(messages.mostly_dangling(table, column.column, other))
+    elif is_included and _is_plausible(profile, column, best):
+        tables = [candidate.target.profile.table for candidate in (best, *_rivals(ranked))]
+        guesses.warnings.append(messages.left_unlinked(table, column.column, tables))
+
+
+def _is_plausible(profile: TableProfile, column: ColumnProfile, best: _Candidate) -> bool:
+    """Return whether the user should be asked about a column that is not linked."""
+    is_own = column is profile.key or ownership(profile, column) >= HEAD_OF_TABLE
+    if is_own and best.name.kind == "none":
+        return False
+    return best.score >= PLAUSIBLE_SCORE and (best.name.score > 0 or len(best.matched) > 1)
 
 
 def _link(
@@ -207,19 +216,24 @@ def _link(
     by_name = column.kind in ("text", "code") and bool(other.names)
     table.foreign_keys.append(key)
     guesses.links[key] = GuessedLink(
-        best.name.reason if column.values else "its name", rivals, by_name
+        _REASONS[best.name.kind] if column.values else "its name", rivals, by_name
     )
     if rivals and column.values:
         guesses.warnings.append(messages.fits_several(table, column.column, other.table, rivals))
 
 
 def _rivals(ranked: Sequence[_Candidate]) -> list[_Candidate]:
-    """Return the candidates that fit nearly as well as the first, and are not its own rows again."""
+    """Return the other tables that fit nearly as well as the first.
+
+    A table that the column is named after is rivalled only by another that it is named after.
+    """
     best = ranked[0]
+    is_named = best.name.kind == "table" and best.name.score >= HEAD_OF_TABLE
     return [
         candidate
         for candidate in ranked[1:]
-        if candidate.score > best.score - _MARGIN
+        if candidate.score > max(best.score - _MARGIN, 0)
+        and (candidate.name.kind == "table" or not is_named)
         and not _extends(candidate.target, best.target)
         and not _extends(best.target, candidate.target)
     ]

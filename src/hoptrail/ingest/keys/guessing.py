@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from hoptrail.description.read_options import ColumnRef
 from hoptrail.ingest.keys import messages
+from hoptrail.ingest.keys.composite_links import guess_composite_links
 from hoptrail.ingest.keys.decisions import Given, Guesses
-from hoptrail.ingest.keys.foreign_keys import guess_composite_links, guess_links
+from hoptrail.ingest.keys.foreign_keys import guess_links
 from hoptrail.ingest.keys.names import choose_names
 from hoptrail.ingest.keys.primary_keys import choose_primary_key, find_key_column
 from hoptrail.ingest.keys.profiles import TableProfile, profile_table

@@ -7,17 +7,17 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from os.path import commonprefix
 
 from hoptrail.english import headings as english
 from hoptrail.english.inflection import heading_stem, stem
+from hoptrail.english.words import PREPOSITIONS
 from hoptrail.graph.vocabulary import split_words
 
 Words = tuple[str, ...]
 
 # How alike a column's noun is to a table's, with an example of each.
 SAME = 1.0  # customer_id, customers
-QUALIFIED = 0.85  # home_team_id, teams
+QUALIFIED = 0.85  # home_team_id or team_in_charge_id, teams
 HEAD_OF_TABLE = 0.75  # order_id, customer_orders
 ABBREVIATED = 0.7  # dept_id, departments
 PART_OF_TABLE = 0.6  # user_id, user_profiles
@@ -83,6 +83,8 @@ def likeness(noun: Words, table: Words) -> float:
     if _same(noun, table):
         return SAME
     if any(_same(noun[at:], table) for at in range(1, len(noun))):
+        return QUALIFIED
+    if any(noun[at] in PREPOSITIONS and _same(noun[:at], table) for at in range(1, len(noun))):
         return QUALIFIED
     if any(_same(noun, table[at:]) for at in range(1, len(table))):
         return HEAD_OF_TABLE
@@ -153,6 +155,6 @@ def _abbreviates(short: str, word: str) -> bool:
         return False
     if root(short) == root(word):
         return True
-    shared = len(commonprefix([short, word]))
+    shared = max(length for length in range(len(short) + 1) if word.startswith(short[:length]))
     rest = iter(word[shared:])
     return all(letter not in "aeiou" and letter in rest for letter in short[shared:])

@@ -38,6 +38,16 @@ def left_unlinked(
     return KeyWarning(table, message, needs_decision=True)
 
 
+def mostly_dangling(table: StagedTable, column: StagedColumn, target: StagedTable) -> KeyWarning:
+    """Return the warning for a column named after a table that lacks most of its values."""
+    message = (
+        f"the column {quote(column.name)} is not linked to {quote(target.name)}, as most of its "
+        f"values match no row there. To settle it, set references = {_string(target.name)} (or "
+        f"false, for no link) {_under(table, column)}."
+    )
+    return KeyWarning(table, message, needs_decision=True)
+
+
 def matches_nothing(table: StagedTable, column: StagedColumn) -> KeyWarning:
     """Return the warning for a column that the option `links` names, and that fits no table."""
     message = (

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator, Sequence
 
 from hoptrail.english import headings as english
 from hoptrail.ingest.keys.identifiers import (
-    ABBREVIATED,
     HEAD_OF_TABLE,
     INITIALS,
     QUALIFIED,
@@ -28,10 +27,14 @@ _TEXT_KEY = 5.0  # Country, where it is the primary key
 _OTHER_NAME = 4.0  # stage_name
 _OTHER_PERSON = 3.0  # contact_first_name and contact_last_name
 _PART_OF_NAME = 2.0  # username, last_name
-_FIRST_TEXT = 1.0  # nom, where it comes first and differs in every row
+_FIRST_TEXT = 1.0  # nom, where it comes first and few rows share it
 
 _MIN_FILLED = 0.5
+# A column that is not headed as a name must differ in this share of the rows.
 _MIN_UNIQUENESS = 0.8
+# One that is headed "title", or as its table is, may hold categories below this share.
+_MIN_HEADED_UNIQUENESS = 0.5
+_NAME_KINDS = ("text", "code", "empty")
 
 
 def choose_names(
@@ -59,16 +62,15 @@ def _people(
     profile: TableProfile, columns: Sequence[ColumnProfile]
 ) -> Iterator[tuple[float, tuple[ColumnProfile, ...]]]:
     """Yield each pair of a first and a last name that have one prefix, with its score."""
-    texts = [column for column in columns if column.kind in ("text", "code", "empty")]
+    texts = [column for column in columns if column.kind in _NAME_KINDS]
     last_names = {_prefix(column, english.LAST_NAMES): column for column in reversed(texts)}
     for first in texts:
         prefix = _prefix(first, english.FIRST_NAMES)
         if prefix is None or prefix not in last_names:
             continue
-        if not prefix or _own_likeness(profile, prefix):
-            yield _PERSON, (first, last_names[prefix])
-        elif not profile.is_called(english.UNNAMED_NOUNS):
-            yield _OTHER_PERSON, (first, last_names[prefix])
+        if not profile.is_called(english.UNNAMED_NOUNS):
+            is_own = not prefix or _own_likeness(profile, prefix)
+            yield _PERSON if is_own else _OTHER_PERSON, (first, last_names[prefix])
 
 
 def _prefix(column: ColumnProfile, endings: frozenset[str]) -> Words | None:
@@ -94,44 +96,40 @@ def _name_score(profile: TableProfile, column: ColumnProfile) -> float:
     if words[-1] in english.NAME_WORDS | english.TITLE_WORDS:
         noun = tuple(word for word in words[:-1] if word not in english.NAME_QUALIFIERS)
         return _marked_score(profile, column, noun, words[-1])
-    if column.heading.key_word or column.kind not in ("text", "empty"):
+    if column.heading.key_word or column.kind != "text" or is_among(words[-1], english.PROSE_NOUNS):
         return 0.0
-    if is_among(words[-1], english.UNNAMED_NOUNS):
-        return 0.0
-    is_attribute = is_among(words[-1], english.ATTRIBUTE_NOUNS)
     alike = likeness(words, profile.noun)
-    if alike == SAME or (alike >= HEAD_OF_TABLE and column.uniqueness >= _MIN_UNIQUENESS):
-        return 0.0 if words[-1] in english.PROSE_NOUNS else _OWN_NOUN * alike
-    if profile.is_called(english.UNNAMED_NOUNS) or column.kind == "empty":
+    if alike >= HEAD_OF_TABLE and column.uniqueness >= _MIN_HEADED_UNIQUENESS:
+        return _OWN_NOUN * alike
+    if profile.is_called(english.UNNAMED_NOUNS) or column.uniqueness < _MIN_UNIQUENESS:
         return 0.0
     if column is profile.key:
-        return 0.0 if is_among(words[-1], english.PROSE_NOUNS) else _TEXT_KEY
-    leads = all(other is profile.key for other in profile.columns[: column.position])
-    is_own = profile.key is None or not profile.refers(profile.key)
-    return _FIRST_TEXT if leads and is_own and column.uniqueness == 1 and not is_attribute else 0.0
+        return _TEXT_KEY
+    before = profile.columns[: column.position]
+    leads = all(other is profile.key and not profile.refers(other) for other in before)
+    return _FIRST_TEXT * (leads and not is_among(words[-1], english.ATTRIBUTE_NOUNS))
 
 
 def _marked_score(profile: TableProfile, column: ColumnProfile, noun: Words, last: str) -> float:
     """Return the score of a column whose heading ends in a word such as "name" or "title"."""
     is_title = last in english.TITLE_WORDS
-    alike = _own_likeness(profile, noun) if noun else SAME
-    is_part = any(
-        _prefix(column, part) is not None for part in (english.FIRST_NAMES, english.LAST_NAMES)
-    )
-    if is_title and (profile.holds_people or column.uniqueness < _MIN_FILLED) and not alike == 0:
-        return 0.0 if profile.holds_people and last == "title" else _PART_OF_NAME
-    if alike >= INITIALS and not (is_part and alike < ABBREVIATED and profile.holds_people):
-        return (_TITLE if is_title else _OWN_NAME) + (alike - SAME) / 2
-    if column.kind not in ("text", "code", "empty") or profile.is_called(english.UNNAMED_NOUNS):
-        return 0.0
-    if column.uniqueness < _MIN_UNIQUENESS * column.filled and not (
-        is_part and profile.holds_people
+    if last == "title" and profile.holds_people:
+        return 0.0  # a job's, or Mr and Ms
+    if (
+        _prefix(column, english.FIRST_NAMES | english.LAST_NAMES) is not None
+        and profile.holds_people
     ):
+        return _PART_OF_NAME
+    if (alike := _own_likeness(profile, noun) if noun else SAME) >= INITIALS:
+        if is_title and not noun and column.uniqueness < _MIN_HEADED_UNIQUENESS:
+            return 0.0
+        return (_TITLE if is_title else _OWN_NAME) + (alike - SAME) / 2
+    if column.kind not in _NAME_KINDS or profile.is_called(english.UNNAMED_NOUNS):
         return 0.0
-    if is_part or noun[-1] in english.OTHER_NAMES:
-        return _PART_OF_NAME if profile.holds_people else 0.0
-    if is_title and profile.holds_people:
+    if column.uniqueness < _MIN_UNIQUENESS * column.filled:
         return 0.0
-    if column is profile.key:
-        return _ORGANIZATION + 0.5
-    return _ORGANIZATION if noun[-1] in english.ORGANIZATION_NOUNS else _OTHER_NAME
+    if noun[-1] in english.ORGANIZATION_NOUNS or column is profile.key:
+        return _ORGANIZATION + 0.5 * (column is profile.key)
+    if noun[-1] in english.OTHER_NAMES | english.STAFF_ROLES | english.PERSON_ROLES:
+        return _PART_OF_NAME * profile.holds_people
+    return _OTHER_NAME

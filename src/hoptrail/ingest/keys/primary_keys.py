@@ -10,15 +10,15 @@ from collections.abc import Iterator, Sequence
 from math import prod
 
 from hoptrail.english import headings as english
-from hoptrail.ingest.keys.identifiers import INITIALS, QUALIFIED, SAME, likeness
-from hoptrail.ingest.keys.profiles import ColumnProfile, TableProfile
+from hoptrail.ingest.keys.identifiers import INITIALS, PART_OF_TABLE, QUALIFIED, SAME, likeness
+from hoptrail.ingest.keys.profiles import ColumnProfile, TableProfile, sampled_keys
 from hoptrail.ingest.staging.database import Staging
 
 # A column that is named as its table's key is taken for it in spite of a few repeats or gaps.
-_MIN_UNIQUENESS = 0.75
+_MIN_UNIQUENESS = 0.9
 # How many pairs of rows would share a key by chance, for it to be telling that none does.
 _MIN_EXPECTED_REPEATS = 3.0
-_MAX_KEY_COLUMNS = 3
+_MAX_KEY_COLUMNS = 4
 _MAX_CANDIDATES = 3
 
 
@@ -43,8 +43,8 @@ def find_key_column(staging: Staging, profile: TableProfile) -> ColumnProfile | 
     for column in ranked[:_MAX_CANDIDATES]:
         if profile.is_unique(staging, (column,)):
             return column
-        named = column.heading.key_word and ownership(profile, column) == SAME
-        if named and column.heading.is_id:
+        is_named = column.heading.is_id and ownership(profile, column) == SAME
+        if is_named and _is_nearly_unique(profile.count_keys(staging, (column,)), table.rows):
             return column
     return None
 
@@ -55,22 +55,41 @@ def choose_primary_key(staging: Staging, profile: TableProfile) -> tuple[ColumnP
     if key and not profile.refers(key):
         return (key,) if profile.is_unique(staging, (key,)) else ()
     for columns in _leading_columns(profile):
-        if profile.is_unique(staging, columns):
-            return columns if _is_telling(profile, columns) else ()
+        if _is_telling(profile, columns):
+            if profile.is_unique(staging, columns):
+                return columns
+        elif sampled_keys(columns) == len(columns[0].hashes) > 0 and len(columns) > 1:
+            break  # unique by chance, as more columns would be too
     return ()
+
+
+def is_own_number(profile: TableProfile, column: ColumnProfile) -> bool:
+    """Return whether a column may number rows within another's, as `line_no` does in an order."""
+    return bool(column.heading.key_word) and not profile.refers(column)
 
 
 def _key_score(profile: TableProfile, column: ColumnProfile) -> float:
     """Return how much a column's name, place and values suggest a key. 0 rules it out."""
     heading, first = column.heading, column.position == 0
-    if column.column.is_list or column.uniqueness < _MIN_UNIQUENESS or column.kind == "prose":
+    if column.column.is_list or column.kind == "prose":
+        return 0.0
+    if not _is_nearly_unique(column.distinct, len(column.hashes)):
         return 0.0
     own = ownership(profile, column)
     if not heading.key_word:
-        return 0.5 if first and column.kind in ("text", "code") else 0.0
-    if not (first or own >= INITIALS or heading.key_word in english.STANDARD_CODES):
+        is_part = "".join(heading.words[-2:]) in english.FIRST_NAMES | english.LAST_NAMES
+        if column.kind in ("text", "code"):
+            return 0.45 * (first and not is_part)
+        return 0.45 * (first and own == SAME and column.kind != "measure")
+    if heading.key_word in english.STANDARD_CODES:
+        own = max(own, INITIALS)
+    if not first and (not own or (own == PART_OF_TABLE and not heading.is_id)):
         return 0.0
     return 0.3 + 0.4 * own + 0.25 * first + 0.3 * heading.is_id
+
+
+def _is_nearly_unique(distinct: int, rows: int) -> bool:
+    return distinct >= _MIN_UNIQUENESS * rows or distinct + 1 == rows > 2
 
 
 def _leading_columns(profile: TableProfile) -> Iterator[tuple[ColumnProfile, ...]]:
@@ -80,13 +99,19 @@ def _leading_columns(profile: TableProfile) -> Iterator[tuple[ColumnProfile, ...
         if column.column.is_list or column.kind in ("measure", "prose"):
             return
         columns += (column,)
-        yield columns
+        following = profile.columns[len(columns) : len(columns) + 1]
+        if not any(is_own_number(profile, own) and ownership(profile, own) for own in following):
+            yield columns
 
 
 def _is_telling(profile: TableProfile, columns: Sequence[ColumnProfile]) -> bool:
     """Return whether columns that are unique together would hardly be so by chance."""
-    rows = len(columns[0].hashes)
-    if len(columns) == 1:
-        return profile.refers(columns[0]) and sum(map(profile.refers, profile.columns)) == 1
+    *others, last = columns
+    if not others:  # a table that extends another's rows, one for one
+        return profile.refers(last) and sum(map(profile.refers, profile.columns)) == 1
+    is_marked = all(profile.refers(column) or column.heading.key_word for column in others)
+    if is_own_number(profile, last) and ownership(profile, last):
+        return is_marked or len(others) == 1
+    rows = len(last.hashes)
     combinations = prod(column.distinct for column in columns)
-    return rows * (rows - 1) / 2 >= _MIN_EXPECTED_REPEATS * combinations > 0
+    return is_marked and rows * (rows - 1) / 2 >= _MIN_EXPECTED_REPEATS * combinations > 0

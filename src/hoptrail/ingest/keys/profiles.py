@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +49,7 @@ class ColumnProfile:
         position: Its place among the table's named columns, from 0.
         kind: What most of its values look like.
         values: Some of its distinct values, or of its lists' items, without missing ones.
+        has_missing: Some cell says that it has no value, as `n/a` does.
         hashes: For each sampled row a hash of its cell, or 0 where that is empty, [rows].
     """
 
@@ -56,6 +58,7 @@ class ColumnProfile:
     position: int
     kind: Kind
     values: list[str]
+    has_missing: bool
     hashes: NDArray[np.int64]
 
     @cached_property
@@ -74,10 +77,10 @@ class ColumnProfile:
         return self.distinct / len(self.hashes) if len(self.hashes) else 1.0
 
     @cached_property
-    def largest(self) -> int:
-        """The largest whole number among `values`, or 0."""
-        numbers = (text for text in map(str.strip, self.values) if _INTEGER.fullmatch(text))
-        return max((int(text.removesuffix(".0")) for text in numbers), default=0)
+    def numbers(self) -> list[int]:
+        """The whole numbers among `values`, in rising order."""
+        texts = filter(_INTEGER.fullmatch, map(str.strip, self.values))
+        return sorted(int(text.removesuffix(".0")) for text in texts)
 
 
 @dataclass(eq=False)
@@ -97,7 +100,7 @@ class TableProfile:
     columns: list[ColumnProfile]
     key: ColumnProfile | None = None
     names: tuple[ColumnProfile, ...] = ()
-    _unique: dict[tuple[ColumnProfile, ...], bool] = field(default_factory=dict)
+    _key_counts: dict[tuple[ColumnProfile, ...], int] = field(default_factory=dict)
 
     def of(self, columns: Sequence[StagedColumn]) -> tuple[ColumnProfile, ...]:
         """Return the profiles of some of the table's columns, in their order."""
@@ -106,13 +109,15 @@ class TableProfile:
     def is_called(self, nouns: frozenset[str]) -> bool:
         """Return whether the table's name, or its key's, ends in one of some nouns."""
         own = self.key.heading.noun if self.key and not self.refers(self.key) else ()
-        return any(is_among(word, nouns) for word in (*self.noun[-1:], *own[-1:]))
+        words = [word for word in self.noun if not is_among(word, english.RECORD_NOUNS)]
+        return any(is_among(word, nouns) for word in (*words[-1:], *own[-1:]))
 
     @cached_property
     def holds_people(self) -> bool:
         """Whether the rows are people, by the table's name or a column of last names."""
         endings = {"".join(column.heading.words[-2:]) for column in self.columns}
-        return self.is_called(english.PERSON_NOUNS) or not endings.isdisjoint(english.LAST_NAMES)
+        has_names = bool(endings & english.LAST_NAMES) and not self.is_called(english.UNNAMED_NOUNS)
+        return has_names or self.is_called(english.PERSON_NOUNS)
 
     def refers(self, column: ColumnProfile) -> bool:
         """Return whether a column is part of a foreign key."""
@@ -123,20 +128,21 @@ class TableProfile:
 
         The whole table is read only where the sample shows no exception.
         """
-        if columns not in self._unique:
-            rows = np.stack([column.hashes for column in columns], axis=1)
-            self._unique[columns] = (
-                bool(rows.all())
-                and len(set(map(bytes, rows))) == len(rows)
-                and (len(rows) == self.table.rows or self._count_keys(staging, columns))
-            )
-        return self._unique[columns]
+        rows = len(columns[0].hashes)
+        return (
+            sampled_keys(columns) == rows and self.count_keys(staging, columns) == self.table.rows
+        )
 
-    def _count_keys(self, staging: Staging, columns: Sequence[ColumnProfile]) -> bool:
-        cells = [cell_text(column.column) for column in columns]
-        filled = " AND ".join(f"{cell} <> ''" for cell in cells)
-        keys = f"SELECT DISTINCT {', '.join(cells)} FROM {self.table.sql} WHERE {filled}"
-        return bool(staging.run(f"SELECT count(*) FROM ({keys})")[0][0] == self.table.rows)
+    def count_keys(self, staging: Staging, columns: tuple[ColumnProfile, ...]) -> int:
+        """Return how many different values some columns have in the rows where all are filled."""
+        if len(columns[0].hashes) == self.table.rows:
+            return sampled_keys(columns)
+        if columns not in self._key_counts:
+            cells = [cell_text(column.column) for column in columns]
+            filled = " AND ".join(f"{cell} <> ''" for cell in cells)
+            keys = f"SELECT DISTINCT {', '.join(cells)} FROM {self.table.sql} WHERE {filled}"
+            self._key_counts[columns] = staging.run(f"SELECT count(*) FROM ({keys})")[0][0]
+        return self._key_counts[columns]
 
 
 def profile_table(staging: Staging, table: StagedTable) -> TableProfile:
@@ -146,10 +152,18 @@ def profile_table(staging: Staging, table: StagedTable) -> TableProfile:
     cells = _sample(staging, table, columns)
     profiles = []
     for position, (column, heading, own) in enumerate(zip(columns, headings, cells, strict=True)):
-        values = _values(own, "\x1f" if column.is_list else table.origin.options.separator)
+        texts = _items(own, "\x1f" if column.is_list else table.origin.options.separator)
+        values = [text for text in texts if not _MISSING.fullmatch(text)]
         hashes = np.array([hash(cell) if cell else 0 for cell in own], np.int64)
-        profiles.append(ColumnProfile(column, heading, position, _kind(values), values, hashes))
+        kind, has_missing = _kind(values), len(values) < len(texts)
+        profiles.append(ColumnProfile(column, heading, position, kind, values, has_missing, hashes))
     return TableProfile(table, table_noun(table.name), profiles)
+
+
+def sampled_keys(columns: Sequence[ColumnProfile]) -> int:
+    """Return how many different values some columns have in the sampled rows that fill all."""
+    rows = np.stack([column.hashes for column in columns], axis=1)
+    return len(set(map(bytes, rows[rows.all(axis=1)])))
 
 
 def _sample(
@@ -169,12 +183,12 @@ def _sample(
     return list(zip(*staging.run(query), strict=True))
 
 
-def _values(cells: Sequence[str | None], separator: str | None) -> list[str]:
+def _items(cells: Sequence[str | None], separator: str | None) -> list[str]:
+    """Return evenly spaced ones of the distinct cells, or of their items."""
     texts = [cell for cell in dict.fromkeys(cells) if cell]
     if separator:
         texts = list(dict.fromkeys(item for text in texts for item in text.split(separator)))
-    spaced = texts[:: -(-len(texts) // _SAMPLE_VALUES) or 1]
-    return [text for text in spaced if not _MISSING.fullmatch(text)]
+    return texts[:: ceil(len(texts) / _SAMPLE_VALUES) or 1]
 
 
 def _kind(values: Sequence[str]) -> Kind:
