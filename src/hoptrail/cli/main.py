@@ -11,11 +11,13 @@ import sys
 import typer
 
 from hoptrail.cli.commands import asking, diagnosis, graphs, serving, training
+from hoptrail.cli.passwords import PasswordHidingGroup
 from hoptrail.cli.read_flags import with_reading_flags
 from hoptrail.cli.terminal import LogHandler, print_message
 from hoptrail.errors import HoptrailError, InputError
 
 app = typer.Typer(
+    cls=PasswordHidingGroup,
     help="Answer plain-language questions from your own knowledge graph, each with its trail.",
     no_args_is_help=True,
     add_completion=False,

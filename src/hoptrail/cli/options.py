@@ -8,7 +8,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 Graph = Annotated[
-    str, Argument(metavar="GRAPH", help="A graph file, a folder of them, or an imported graph.")
+    str,
+    Argument(
+        metavar="GRAPH",
+        help="A graph file or database, a folder of files, a URL, or an imported graph.",
+    ),
 ]
 QuestionFiles = Annotated[list[Path], Argument(metavar="QUESTIONS...", help="Question files.")]
 Model = Annotated[Path, Option("--model", metavar="MODEL", help="From train.")]

@@ -117,7 +117,9 @@ def _cell(column: Column) -> str:
     if column.hex_bytes:
         short = f"length({cell}) <= {column.hex_bytes}"
         blob = f"CASE WHEN {short} THEN lower(hex({cell})) ELSE {blob} END"
-    return f"CASE typeof({cell}) WHEN 'blob' THEN {blob} ELSE {cell} END"
+    # Blobs sort last. Comparing is the quicker test, but unlike `typeof` it loads the blob.
+    is_blob = f"typeof({cell}) = 'blob'" if column.declared_blob else f"+{cell} >= x''"
+    return f"CASE WHEN {is_blob} THEN {blob} ELSE {cell} END"
 
 
 @contextmanager
