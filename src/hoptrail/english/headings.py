@@ -48,7 +48,7 @@ PERSON_ROLES = _words(
 )
 # Those roles that people have towards others of their own kind.
 PEER_ROLES = _words(
-    """boss father friend husband lead leader manager mentor mgr mother partner referrer reports
+    """boss father follower friend husband lead leader manager mentor mgr mother partner referrer reports
     sibling spouse supervisor wife"""
 )
 # What tables of people are called.

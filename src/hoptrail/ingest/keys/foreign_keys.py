@@ -28,6 +28,8 @@ from hoptrail.ingest.staging.tables import ForeignKey, StagedColumn
 _CAUTIOUS_SCORE = 0.95
 # A second table whose score is this near the best one's fits too.
 _MARGIN = 0.22
+# A role such as "rep" is less sure to mean one table than a name is.
+_ROLE_MARGIN = 0.3
 _MIN_INCLUSION = 0.5
 _MIN_NAME_UNIQUENESS = 0.5
 # A copy of a name has about one spelling for each key.
@@ -193,7 +195,7 @@ def _decide(
         if (other := named.target.profile.table).rows:
             guesses.warnings.append(messages.mostly_dangling(table, column.column, other))
     elif is_included and _is_plausible(profile, column, best):
-        tables = [candidate.target.profile.table for candidate in (best, *_rivals(ranked))]
+        tables = [candidate.target.profile.table for candidate in (best, *_rivals(profile, ranked))]
         guesses.warnings.append(messages.left_unlinked(table, column.column, tables))
 
 
@@ -212,7 +214,7 @@ def _link(
     other = best.target.profile
     target_columns = tuple(own.column for own in best.target.columns)
     key = ForeignKey((column.column,), other.table, target_columns, "guessed")
-    rivals = tuple(rival.target.profile.table for rival in _rivals(ranked))
+    rivals = tuple(rival.target.profile.table for rival in _rivals(profile, ranked))
     by_name = column.kind in ("text", "code") and bool(other.names)
     table.foreign_keys.append(key)
     guesses.links[key] = GuessedLink(
@@ -222,17 +224,19 @@ def _link(
         guesses.warnings.append(messages.fits_several(table, column.column, other.table, rivals))
 
 
-def _rivals(ranked: Sequence[_Candidate]) -> list[_Candidate]:
+def _rivals(profile: TableProfile, ranked: Sequence[_Candidate]) -> list[_Candidate]:
     """Return the other tables that fit nearly as well as the first.
 
     A table that the column is named after is rivalled only by another that it is named after.
     """
     best = ranked[0]
     is_named = best.name.kind == "table" and best.name.score >= HEAD_OF_TABLE
+    is_role = best.name.kind == "role" and best.target.profile is not profile
+    lowest = max(best.score - (_ROLE_MARGIN if is_role else _MARGIN), 0)
     return [
         candidate
         for candidate in ranked[1:]
-        if candidate.score > max(best.score - _MARGIN, 0)
+        if candidate.score > lowest
         and (candidate.name.kind == "table" or not is_named)
         and not _extends(candidate.target, best.target)
         and not _extends(best.target, candidate.target)

@@ -22,7 +22,7 @@ _KEY_NAME = 0.9  # StuID, where that is the table's key
 _SELF_ROLE = 0.75  # parent_id, its own table
 _STAFF_ROLE = 0.65  # support_rep_id, employees
 _PERSON_ROLE = 0.55  # owner_id, people
-_UNLIKELY_ROLE = 0.45  # support_rep_id, customers
+_UNLIKELY_ROLE = 0.44  # support_rep_id, customers
 _MENTIONED_ROLE = 0.3  # president_vote, students
 _ANY_ID = 0.25  # origin_id, any table
 
@@ -175,7 +175,7 @@ def _role_evidence(profile: TableProfile, column: ColumnProfile, target: Target)
         return 0.0
     last = heading.noun[-1]
     if last in english.SELF_ROLES or (heading.key_word and heading.noun[0] in english.SELF_ROLES):
-        if profile.key is None:  # a table of pairs, such as `course_id` and `prereq_id`
+        if profile.key is None or _is_pair(profile):  # such as `course_id` and `prereq_id`
             nouns = (own.heading.noun for own in profile.columns if own is not column)
             return _SELF_ROLE * any(likeness(noun, other.noun) >= QUALIFIED for noun in nouns)
         own_words = {*profile.noun, *profile.key.heading.noun}
@@ -186,6 +186,12 @@ def _role_evidence(profile: TableProfile, column: ColumnProfile, target: Target)
             return _SELF_ROLE
         return _PERSON_ROLE if profile.holds_people or _has_top(column, target) else _UNLIKELY_ROLE
     return _person_evidence(column.heading, other, other is profile)
+
+
+def _is_pair(profile: TableProfile) -> bool:
+    """Return whether a table begins with two ids, neither of which is named as its own."""
+    ids = [column for column in profile.columns[:2] if column.heading.is_id]
+    return len(ids) == 2 and not ownership(profile, ids[0]) and not profile.names
 
 
 def _person_evidence(heading: Heading, other: TableProfile, is_self: bool) -> float:

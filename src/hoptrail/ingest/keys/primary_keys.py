@@ -85,6 +85,9 @@ def _key_score(profile: TableProfile, column: ColumnProfile) -> float:
         own = max(own, INITIALS)
     if not first and (not own or (own == PART_OF_TABLE and not heading.is_id)):
         return 0.0
+    is_role = not english.SELF_ROLES.union(english.PEER_ROLES).isdisjoint(heading.noun)
+    if is_role and not first and profile.columns[0].heading.is_id:
+        return 0.0  # `friend_id`, after `user_id` in a table of friends
     return 0.3 + 0.4 * own + 0.25 * first + 0.3 * heading.is_id
 
 

@@ -34,7 +34,7 @@ _PATTERNS: dict[Kind, re.Pattern[str]] = {
     "date": re.compile(
         r"(\d{4}-\d\d?-\d\d?|\d\d?[-/.]\w{1,3}[-/.]\d\d(\d\d)?|\d\d?:\d\d)([ T:].*)?"
     ),
-    "measure": re.compile(r"[-+$€£]?[\d., ]+(e[-+]?\d+|%)?|true|false|yes|no", re.IGNORECASE),
+    "measure": re.compile(r"[-+$€£]?[\d., ]+(e[-+]?\d+|%)?|true|false", re.IGNORECASE),
     "code": re.compile(r"\S*[\d@/]\S*|[A-Z_.-]{1,5}", re.ASCII),
 }
 
