@@ -15,6 +15,7 @@ from urllib.parse import quote
 import psutil
 import sqlalchemy as sa
 
+MEMORY = Path("/dev/shm")
 PASSWORD = "s3cr@t/p:w?d#42"
 
 
@@ -35,7 +36,9 @@ class Server:
 
     def __enter__(self):
         # Not under pytest's folder, which the user that the server runs as may not enter.
-        self.folder = Path(tempfile.mkdtemp(prefix="hoptrail-server-"))
+        # Their thousands of files are made and deleted far sooner in memory.
+        roomy = MEMORY.is_dir() and shutil.disk_usage(MEMORY).free > 2 << 30
+        self.folder = Path(tempfile.mkdtemp("-server", "hoptrail-", MEMORY if roomy else None))
         self.user = "nobody" if os.geteuid() == 0 else None
         if self.user:
             shutil.chown(self.folder, self.user)

@@ -98,7 +98,7 @@ def test_other_schemas_are_named_and_can_be_chosen(postgres):
         "only the schema public is read. There are also tables in Sales (2)" in stage(url).warnings
     )
     got = stage(url, schema="sales")
-    assert got.links == ["b(own) -> a(id)"]
+    assert stage(f"{url}?schema=Sales").links == got.links == ["b(own) -> a(id)"]
     assert "refers to public.a, which is not among the tables" in got.warnings
 
 

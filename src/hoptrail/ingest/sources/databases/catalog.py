@@ -170,6 +170,7 @@ def choose_schema(origin: Origin, default: str | None, tables: dict[str, int]) -
     if others and not chosen:
         origin.warn(
             f"only the schema {schema} is read. There are also tables in {listed}. "
-            "Choose one with --schema."
+            "Choose one with --schema.",
+            needs_decision=True,
         )
     return schema

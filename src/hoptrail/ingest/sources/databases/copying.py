@@ -186,7 +186,8 @@ def _stage(
         if speller.not_utf8 and not origin.options.encoding:
             place.warn(
                 f"{column.name} has text that is not UTF-8. It is read as {encoding}, which gives "
-                f"{quote(speller.not_utf8)}. Set another encoding with --encoding."
+                f"{quote(speller.not_utf8)}. Set another encoding with --encoding.",
+                needs_decision=True,
             )
         if declared.kind == "flag" and speller.filled:
             _settle_flag(staged, column, staging)

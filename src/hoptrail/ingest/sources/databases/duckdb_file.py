@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -53,33 +54,34 @@ class DuckDatabase:
     loose = False
 
     def __init__(self, connection: duckdb.DuckDBPyConnection, origin: Origin) -> None:
-        self._connection = connection
-        counts = connection.execute(
+        self._connection, self._origin = connection, origin
+        counts = self._rows(
             "SELECT table_schema, count(*) FROM information_schema.tables "
             "WHERE table_catalog = current_database() GROUP BY 1"
         )
-        self._schema = choose_schema(origin, "main", dict(counts.fetchall()))
+        self._schema = choose_schema(origin, "main", dict(counts))
 
     def table_names(self) -> dict[str, str]:
         """Return the schema's tables and views."""
-        rows = self._connection.execute(
+        rows = self._rows(
             "SELECT table_name, table_type FROM information_schema.tables "
             "WHERE table_catalog = current_database() AND table_schema = ?",
-            [self._schema],
+            self._schema,
         )
-        return {name: "view" if type == "VIEW" else "" for name, type in rows.fetchall()}
+        return {name: "view" if type == "VIEW" else "" for name, type in rows}
 
     def table(self, name: str) -> Table:
         """Return a table's columns and keys."""
-        described = self._connection.execute(f"DESCRIBE {self._qualified(name)}").fetchall()
+        described = self._rows(f"DESCRIBE {self._qualified(name)}")
         table = Table(name, [_column(column, type) for column, type, *_ in described])
-        constraints = self._connection.execute(
+        constraints = self._rows(
             "SELECT constraint_type, constraint_column_names, referenced_table, "
             "referenced_column_names FROM duckdb_constraints() "
             "WHERE database_name = current_database() AND schema_name = ? AND table_name = ?",
-            [self._schema, name],
+            self._schema,
+            name,
         )
-        for type, columns, target, target_columns in constraints.fetchall():
+        for type, columns, target, target_columns in constraints:
             if type == "PRIMARY KEY":
                 table.primary_key = columns
             elif type == "FOREIGN KEY":
@@ -89,15 +91,20 @@ class DuckDatabase:
     def batches(self, table: Table, size: BatchSize) -> Iterator[Sequence[Any]]:
         """Yield the cells as Arrow text, joining DuckDB's small batches into larger ones."""
         cells = ", ".join(f"{c.sql} AS c{at}" for at, c in enumerate(table.columns)) or "1"
-        rows = self._connection.sql(f"SELECT {cells} FROM {self._qualified(table.name)}")
         waiting: list[pa.RecordBatch] = []
-        for batch in rows.to_arrow_reader(_VECTOR_ROWS):
-            waiting.append(batch)
-            if len(waiting) * _VECTOR_ROWS >= size.rows:
-                yield _joined(waiting)
-                waiting = []
+        with _explaining(self._origin):
+            rows = self._connection.sql(f"SELECT {cells} FROM {self._qualified(table.name)}")
+            for batch in rows.to_arrow_reader(_VECTOR_ROWS):
+                waiting.append(batch)
+                if len(waiting) * _VECTOR_ROWS >= size.rows:
+                    yield _joined(waiting)
+                    waiting = []
         if waiting:
             yield _joined(waiting)
+
+    def _rows(self, sql: str, *parameters: str) -> list[Any]:
+        with _explaining(self._origin):
+            return self._connection.execute(sql, parameters).fetchall()
 
     def _qualified(self, name: str) -> str:
         return f"{_ALIAS}.{quoted(self._schema)}.{quoted(name)}"
@@ -141,17 +148,22 @@ def open_duckdb(path: Path, origin: Origin, scratch: Path | None) -> Iterator[Du
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
         }
-        try:
-            with duckdb.connect(config=settings) as connection:
+        with duckdb.connect(config=settings) as connection:
+            with _explaining(origin):
                 literal = str(path).replace("'", "''")
                 connection.execute(f"ATTACH '{literal}' AS {_ALIAS} (TYPE duckdb, READ_ONLY)")
                 connection.execute(f"USE {_ALIAS}; SET TimeZone = 'UTC'")
                 connection.execute("SET enable_external_access = false; BEGIN")
-                yield DuckDatabase(connection, origin)
-        except (duckdb.Error, OSError) as error:  # Arrow's reader raises the latter
-            if ".hoptrail-staging-" in str(error):  # the copy failed, and not its source
-                raise
-            raise _explain(error, origin) from error
+            yield DuckDatabase(connection, origin)
+
+
+@contextmanager
+def _explaining(origin: Origin) -> Iterator[None]:
+    """Report DuckDB's errors as the file's. The staging database raises the same ones."""
+    try:
+        yield
+    except (duckdb.Error, OSError) as error:  # Arrow's reader raises the latter
+        raise _explain(error, origin) from error
 
 
 def _explain(error: Exception, origin: Origin) -> InputError:
@@ -172,7 +184,7 @@ def _explain(error: Exception, origin: Origin) -> InputError:
             f"DuckDB {duckdb.__version__} cannot read its version, or it is damaged ({detail})",
             "Upgrade the duckdb package, or export it with the version that wrote it.",
         )
-    if isinstance(error, duckdb.ProgrammingError | duckdb.DataError | duckdb.PermissionException):
+    if re.match(r"(binder|catalog|conversion|invalid input|out of \w+|permission) error", words):
         return origin.error(
             f"DuckDB cannot read it ({detail})",
             "If one table or view is the cause, leave it out with skip = true in a description "

@@ -7,6 +7,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -21,6 +22,8 @@ from hoptrail.ingest.sources.databases.urls import DatabaseUrl
 
 CONNECT_SECONDS = 10
 SILENT_SECONDS = 60
+
+_QUERY_FAILED = "the server refused a query"
 
 
 class _Engine(NamedTuple):
@@ -75,6 +78,9 @@ def open_server(url: DatabaseUrl, origin: Origin) -> Iterator[ReflectedDatabase]
         HoptrailError: The server cannot be reached, or stops answering.
     """
     known = _ENGINES.get(url.scheme.partition("+")[0])
+    if "schema" in url.query and not origin.options.database_schema:  # as Prisma's URLs have it
+        options = origin.options.model_copy(update={"database_schema": url.query["schema"]})
+        origin = replace(origin, options=options)
     engine, seconds = _create_engine(url, known, origin)
     watchdog = Watchdog(seconds)
     with ExitStack() as stack, warnings.catch_warnings():
@@ -91,7 +97,7 @@ def open_server(url: DatabaseUrl, origin: Origin) -> Iterator[ReflectedDatabase]
         try:
             yield (known.reader if known else ReflectedDatabase)(connection, origin, watchdog)
         except (sa.exc.SQLAlchemyError, engine.dialect.loaded_dbapi.Error) as error:
-            cause = "the server cannot give its rows"
+            cause = _QUERY_FAILED
             if watchdog.expired or "timed out" in str(error):
                 cause = f"the server sent nothing for {seconds:g} seconds, the URL's read_timeout"
             elif getattr(error, "connection_invalidated", False) or connection.invalidated:
@@ -105,6 +111,7 @@ def _create_engine(
     """Return an engine that has not connected yet, and how long its server may be silent."""
     dialect, _, driver = url.scheme.partition("+")
     query, password, seconds = dict(url.query), url.password, str(SILENT_SECONDS)
+    query.pop("schema", None)
     if known:
         dialect, driver = known.dialect, driver or known.driver
         query.setdefault("connect_timeout", str(CONNECT_SECONDS))
@@ -140,7 +147,9 @@ def _explain(error: Exception, url: DatabaseUrl, origin: Origin, cause: str) -> 
     for sign, (refusal, remedy) in _REFUSALS.items():
         if re.search(sign, said.lower()):
             return InputError(f"{origin.label}: {refusal} ({detail}).\n{remedy}")
-    return HoptrailError(
-        f"{origin.label}: {cause} ({detail}).\n"
-        "Check the host and the port, and that the server is running. Then try again."
+    remedy = (
+        "If one table or view is the cause, leave it out with skip = true in a description file."
+        if cause == _QUERY_FAILED
+        else "Check the host and the port, and that the server is running. Then try again."
     )
+    return HoptrailError(f"{origin.label}: {cause} ({detail}).\n{remedy}")
