@@ -117,7 +117,8 @@ class ReflectedDatabase:
         return references
 
     def _select(self, table: Table) -> sa.Executable:
-        cells = [sa.column(column.name) for column in table.columns] or [sa.literal_column("1")]
+        cells: list[Any] = [sa.column(column.name) for column in table.columns]
+        cells = cells or [sa.literal_column("1")]
         return sa.select(*cells).select_from(sa.table(table.name, schema=self._schema))
 
     def _rows(self, sql: str, **parameters: object) -> Sequence[Any]:
