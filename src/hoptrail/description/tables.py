@@ -244,7 +244,7 @@ def check_description(tables: Mapping[str, Any], origin: str, text: str = "") ->
             ) from error
         known = _keys_of(keys[:-1])
         table = f"[{'.'.join(keys[:-1])}]" if keys[:-1] else "a description"
-        remedy = _did_you_mean(keys[-1], known) or f"Its keys are {', '.join(known)}."
+        remedy = did_you_mean(keys[-1], known) or f"Its keys are {', '.join(known)}."
         if isinstance(problem["input"], dict) and keys[0] in ("relations", "types") and keys[1:]:
             remedy = f'An id with a dot needs quotes: [{keys[0]}."{".".join(keys[1:])}"].'
         raise InputError(f"{place}: {table} has no key {keys[-1]!r}.\n{remedy}") from error
@@ -287,13 +287,13 @@ def find_ids(key: str, ids: Collection[str], what: str) -> list[str]:
     else:
         found = [id for id in ids if local_name(id) == key]
     if not found:
-        closest = _did_you_mean(key, [*map(local_name, ids), *ids])
+        closest = did_you_mean(key, [*map(local_name, ids), *ids])
         cause = f"The description names the {what} {key!r}, which the graph does not have."
         logger.warning("%s %s", cause, closest or "`hoptrail info GRAPH --json` lists the ids.")
     return found
 
 
-def _did_you_mean(word: str, known: Iterable[str]) -> str:
+def did_you_mean(word: str, known: Iterable[str]) -> str:
     """Return a sentence that offers the closest known word for a mistaken one, or ""."""
     best = process.extractOne(
         word, list(known), scorer=fuzz.ratio, processor=utils.default_process, score_cutoff=65

@@ -64,7 +64,8 @@ def import_graph(
         stamps, record = [stamp(path) for path in with_logs(files)], ImportRecord.now(urls)
         scratch = out.resolve().parent  # the system's temporary folder may itself lie in memory
         with FORMAT.replace(out) as folder:
-            reading = read_graph(sources, description.read if description else None, scratch)
+            options, tables = (description.read, description.tables) if description else (None, {})
+            reading = read_graph(sources, options, scratch, tables)
             with _collecting_warnings(reading.stored_warnings()) as warnings, gc_paused():
                 schema = build(reading.facts, folder, description)
             origin = Origin([path.resolve() for path in paths], stamps, warnings)

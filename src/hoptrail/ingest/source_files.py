@@ -9,7 +9,7 @@ import logging
 import lzma
 import os
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -22,6 +22,7 @@ from hoptrail.store.folder import FileStamp, Origin
 
 if TYPE_CHECKING:
     from hoptrail.description.read_options import ReadOptions
+    from hoptrail.description.table_entries import TableEntry
     from hoptrail.ingest.facts import Facts
 
 logger = logging.getLogger("hoptrail")
@@ -53,7 +54,10 @@ class ReadResult(NamedTuple):
 
 
 def read_graph(
-    sources: Sequence[object], options: ReadOptions | None = None, scratch: Path | None = None
+    sources: Sequence[object],
+    options: ReadOptions | None = None,
+    scratch: Path | None = None,
+    tables: Mapping[str, TableEntry] | None = None,
 ) -> ReadResult:
     """Read files, folders and objects in memory as one graph.
 
@@ -66,6 +70,7 @@ def read_graph(
             rdflib graphs.
         options: The description's `[read]` table.
         scratch: The folder for spill files, if not the system's temporary one.
+        tables: The description's `[tables]`.
 
     Raises:
         InputError: A source is broken, ambiguous or over a limit, or there are no triples.
@@ -85,7 +90,9 @@ def read_graph(
                 notes.warnings[f"{path} is left out, as its format is not read. {remedy}"] = None
     try:
         listed = {path: path not in paths for path in files}
-        facts = read_sources(listed, objects, options or ReadOptions(), notes, scratch)
+        facts = read_sources(
+            listed, objects, options or ReadOptions(), tables or {}, notes, scratch
+        )
     finally:
         # An earlier warning often explains an error.
         for warning in notes.warnings:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from hoptrail.description.read_options import ReadOptions
+from hoptrail.description.table_entries import TableEntry
 from hoptrail.errors import InputError
 from hoptrail.garbage import gc_paused
 from hoptrail.ingest.facts import Facts
@@ -17,6 +18,9 @@ from hoptrail.ingest.files import formats
 from hoptrail.ingest.files.messages import Origin, ReadLog
 from hoptrail.ingest.files.text import utf8_chunks
 from hoptrail.ingest.files.unpacking import File, disk_file, is_zip, members, memory_file, open_zip
+from hoptrail.ingest.sources.databases import detection
+from hoptrail.ingest.sources.databases.catalog import find_name
+from hoptrail.ingest.sources.databases.urls import DatabaseUrl
 from hoptrail.ingest.sources.delimited import text_grid
 from hoptrail.ingest.sources.frames import read_frame, read_parquet
 from hoptrail.ingest.sources.neo4j.header import as_neo4j, find_headers
@@ -28,6 +32,7 @@ from hoptrail.ingest.sources.workbook import is_workbook, read_sheets
 from hoptrail.ingest.spill.triples import SpilledTriples
 from hoptrail.ingest.tables.columns import Columns
 from hoptrail.ingest.tables.grid import Grid
+from hoptrail.ingest.tables.layout.table import Table
 from hoptrail.ingest.tables.literals import add_literals
 from hoptrail.ingest.tables.mapping import find_tables, read_tables
 
@@ -41,7 +46,6 @@ _NOT_READ = {
         "this is a Git LFS pointer, and not the data that it stands for",
         "Run `git lfs pull` in its repository.",
     ),
-    b"SQLite format 3\0": ("this is an SQLite database", "Save its tables as .csv files."),
 }
 _HEAD_BYTES = 2**16
 _XML = re.compile(rb"\s*<(\?xml|!--|!DOCTYPE|graphml[\s>]|(\w+:)?(?i:RDF)[\s/>])")
@@ -56,9 +60,18 @@ _TURTLE = re.compile(
 
 @dataclass
 class _Opened:
-    """The sources that wait to be read: RDF files with their syntax, and all others as grids."""
+    """The sources that wait to be read.
+
+    Attributes:
+        rdf: Each file with its syntax.
+        databases: Each file with the others of its archive, among which its log may be.
+        urls: Of databases on servers.
+        grids: All other sources.
+    """
 
     rdf: list[tuple[File, str]] = field(default_factory=list)
+    databases: list[tuple[File, Sequence[File]]] = field(default_factory=list)
+    urls: list[tuple[DatabaseUrl, Origin]] = field(default_factory=list)
     grids: list[Grid] = field(default_factory=list)
 
 
@@ -66,6 +79,7 @@ def read_sources(
     paths: Mapping[Path, bool],
     objects: Sequence[object],
     options: ReadOptions,
+    entries: Mapping[str, TableEntry],
     log: ReadLog,
     scratch: Path | None,
 ) -> Facts:
@@ -73,8 +87,9 @@ def read_sources(
 
     Args:
         paths: Each file, and whether it was found in a folder rather than named by the user.
-        objects: Data frames, NetworkX graphs and rdflib graphs.
+        objects: Database URLs, data frames, NetworkX graphs and rdflib graphs.
         options: They apply to every source, unless `options.files` overrides them.
+        entries: The description's `[tables]`.
         log: Takes the warnings and skipped lines, also when an error is raised.
         scratch: The folder for temporary files, or None for the system's.
 
@@ -92,24 +107,59 @@ def read_sources(
         for number, source in enumerate(objects, 1):
             name = type(source).__name__
             labels.append(f"the {name}" if len(objects) == 1 else f"{name} {number}")
+            labels[-1] = str(source) if isinstance(source, DatabaseUrl) else labels[-1]
             _open_object(source, Origin(labels[-1], options, log), opened)
-        headers, grids = find_headers(as_neo4j(opened.grids))
+        skipped = [name for name, entry in entries.items() if entry.skip]
+        left_out = [grid.name for grid in opened.grids if find_name(grid.name, skipped)]
+        headers, grids = find_headers(as_neo4j([g for g in opened.grids if g.name not in left_out]))
         read_rdf(opened.rdf, facts)
         read_property_graph(headers, facts, values)
         tables = find_tables(grids)
         if all(map(holds_rdf_triples, tables)):
             read_triple_tables(tables, facts)
-        else:
+            tables = []
+        elif any(table.ends for table in tables):
             read_tables(tables, facts, values)
+            tables = []
         add_literals([column for column in values.values() if column.texts], facts)
+        if tables or entries or opened.databases or opened.urls:
+            _read_tables(opened, tables, left_out, entries, facts)
     if facts.day_first is None and options.dates:
         facts.day_first = options.dates == "day-first"
     if not (facts.triples or facts.spill.count):
         raise InputError(
             f"{', '.join(labels[:10])}: there are no triples.\n"
-            "Add rows below the header, with a label, a property or a relationship."
+            + (
+                "Its tables are all empty or left out."
+                if opened.databases or opened.urls
+                else "Add rows below the header, with a label, a property or a relationship."
+            )
         )
     return facts
+
+
+def _read_tables(
+    opened: _Opened,
+    tables: Sequence[Table],
+    skipped: Sequence[str],
+    entries: Mapping[str, TableEntry],
+    facts: Facts,
+) -> None:
+    """Stage the databases and the tables, and map them. Only this imports DuckDB."""
+    from hoptrail.ingest.mapping.described import SKIPPED, Catalog
+    from hoptrail.ingest.mapping.tables import map_tables
+    from hoptrail.ingest.sources.databases.reader import copy_file, copy_url
+    from hoptrail.ingest.staging.database import open_staging
+
+    scratch = facts.spill.folder
+    with open_staging(scratch) as staging:
+        copies = [
+            (file.path.name.partition(".")[0], copy_file(file, staging, entries, scratch, siblings))
+            for file, siblings in opened.databases
+        ]
+        copies += [(url.database, copy_url(url, at, staging, entries)) for url, at in opened.urls]
+        catalog = Catalog(left_out=dict.fromkeys(skipped, SKIPPED))
+        map_tables(staging, copies, tables, catalog, entries, facts)
 
 
 def _is_excluded(file: File) -> bool:
@@ -118,18 +168,25 @@ def _is_excluded(file: File) -> bool:
     return file.discovered and any(path.match(pattern) for pattern in patterns for path in within)
 
 
-def _open_file(file: File, opened: _Opened, stack: ExitStack, in_archive: bool = False) -> None:
+def _open_file(
+    file: File, opened: _Opened, stack: ExitStack, siblings: Sequence[File] = ()
+) -> None:
     """Add a file, or an archive's files, to `opened`. Content counts before the suffix."""
     if is_zip(file):
         archive = open_zip(file, stack)
         if is_workbook(archive):
             opened.grids += read_sheets(file, archive)
             archive.close()
-        elif in_archive:
+        elif siblings:
             raise file.origin.error("this is an archive in an archive", "Unpack the outer one.")
         else:
-            for member in _graph_members(file, members(file, archive)):
-                _open_file(member, opened, stack, in_archive=True)
+            files = list(members(file, archive))
+            for member in _graph_members(file, files):
+                _open_file(member, opened, stack, files)
+    elif detection.is_database(file):
+        opened.databases.append((file, siblings))
+    elif detection.refuse_lookalike(file):
+        return
     elif file.head.startswith(b"PAR1") and not file.head[4:8].isalnum():
         opened.grids.append(read_parquet(file))
     elif magic := next(filter(file.head.startswith, _NOT_READ), None):
@@ -156,11 +213,13 @@ def _open_file(file: File, opened: _Opened, stack: ExitStack, in_archive: bool =
         raise file.origin.error("this is not RDF/XML, GraphML or JSON-LD", formats.FORMATS)
 
 
-def _graph_members(archive: File, files: Iterator[File]) -> list[File]:
+def _graph_members(archive: File, files: Sequence[File]) -> list[File]:
     kept = []
     for file in files:
         suffix = formats.format_suffix(file.path)
-        if suffix in formats.OTHER_FORMATS:
+        if suffix not in formats.GRAPH_SUFFIXES and detection.holds_database(file):
+            kept += [] if _is_excluded(file) else [file]
+        elif suffix in formats.OTHER_FORMATS:
             file.origin.leave_out(f"its format is not read. {formats.OTHER_FORMATS[suffix][:-1]}")
         elif suffix in formats.GRAPH_SUFFIXES and not (
             formats.is_readme_or_lock(file.path) or _is_excluded(file)
@@ -188,8 +247,10 @@ def _text_format(file: File) -> str | None:
 
 
 def _open_object(source: Any, origin: Origin, opened: _Opened) -> None:
+    if isinstance(source, DatabaseUrl):
+        opened.urls.append((source, origin))
     # By what it can do, so that none of these libraries has to be installed.
-    if hasattr(source, "namespace_manager") and hasattr(source, "serialize"):
+    elif hasattr(source, "namespace_manager") and hasattr(source, "serialize"):
         opened.rdf.append((_rdflib_file(source, origin), "N-Quads"))
     elif hasattr(source, "is_multigraph"):
         opened.grids += read_networkx(source, origin)

@@ -1,0 +1,111 @@
+"""Stage the tables of an import, choose how each is mapped, and add their facts."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from hoptrail.graph.table_mapping import FormerTable, TableMapping
+from hoptrail.ingest.keys.node_columns import choose_node_columns
+from hoptrail.ingest.literals.inference import infer_notations
+from hoptrail.ingest.mapping.described import Catalog, name_unheaded
+from hoptrail.ingest.mapping.node_tables import NodeTables
+from hoptrail.ingest.mapping.node_types import NodeTypes
+from hoptrail.ingest.mapping.parts import group_parts, merge, unique_labels
+from hoptrail.ingest.mapping.relational import RelationalTables
+from hoptrail.ingest.mapping.words import row_noun
+from hoptrail.ingest.tables.loading import stage_table
+
+if TYPE_CHECKING:
+    from hoptrail.description.table_entries import TableEntry
+    from hoptrail.ingest.facts import Facts
+    from hoptrail.ingest.sources.databases.copying import DatabaseCopy
+    from hoptrail.ingest.staging.database import Staging
+    from hoptrail.ingest.staging.tables import StagedTable
+    from hoptrail.ingest.tables.grid import Grid
+    from hoptrail.ingest.tables.layout.table import Table
+
+
+def map_tables(
+    staging: Staging,
+    databases: Sequence[tuple[str, DatabaseCopy]],
+    layouts: Sequence[Table],
+    catalog: Catalog,
+    entries: Mapping[str, TableEntry],
+    facts: Facts,
+) -> None:
+    """Add the facts of all databases and tables of an import.
+
+    A database is relational, and so are two or more plain tables with nothing else beside them.
+    Any other plain table is a node table, whose bare ids other files may refer to.
+
+    Args:
+        staging: Holds the databases, and takes the other tables.
+        databases: Each with its name.
+        layouts: The files, sheets and frames.
+        catalog: Has the tables that are left out so far, and takes the others.
+        entries: The description's `[tables]`.
+        facts: Has the RDF, if there is any. It takes the triples, the names and the `mapping`.
+
+    Raises:
+        InputError: A row is broken, a cell is ambiguous, or the description does not fit.
+    """
+    plain = {stage_table(staging, own): own.grid for own in layouts if not own.ends}
+    for table in plain:
+        name_unheaded(staging, table)
+    containers = _database_tables(staging, databases, catalog)
+    groups = group_parts(staging, list(plain))
+    beside_graph = facts.spill.count or any(own.ends or own.grid.row_type for own in layouts)
+    former: dict[StagedTable, list[FormerTable]] = {}
+    if not beside_graph and len(groups) + len(containers) > 1:
+        for parts in groups:
+            former[parts[0]] = list(dict.fromkeys(_former(staging, part) for part in parts))
+            containers[merge(staging, parts)] = _container(plain[parts[0]])
+        plain = {}
+    everything = containers | {table: _container(grid) for table, grid in plain.items()}
+    catalog.labels = dict(zip(everything, unique_labels(everything), strict=True))
+    catalog.describe(entries)
+
+    relational = RelationalTables(staging, list(containers), catalog)
+    nodes = NodeTables(staging, plain, catalog, None, ())
+    facts.day_first = infer_notations(staging, [*relational.value_columns, *nodes.value_columns])
+    node_types = NodeTypes(staging, facts, f"SELECT node FROM {nodes.index}")
+    relational.write(facts, node_types)
+    nodes.write(facts, node_types)
+    (tables, links), (node_tables, node_links) = relational.records(former), nodes.records()
+    facts.mapping = TableMapping(
+        (*tables, *node_tables), (*links, *node_links), catalog.left_out, bool(containers)
+    )
+
+
+def _database_tables(
+    staging: Staging, databases: Sequence[tuple[str, DatabaseCopy]], catalog: Catalog
+) -> dict[StagedTable, str]:
+    """Return each table of the databases with its database's name, and note what is left out."""
+    containers = {}
+    for name, copy in databases:
+        catalog.left_out |= copy.left_out
+        for table in copy.tables:
+            containers[table] = name
+            catalog.left_out_columns[table] = copy.left_out_columns.get(table.name, {})
+            name_unheaded(staging, table)
+    return containers
+
+
+def _container(grid: Grid) -> str:
+    """Return the name of a sheet's workbook, or of a file's folder."""
+    stem = grid.path.name.partition(".")[0]
+    return grid.path.parent.name if stem == grid.name.partition(".")[0] else stem
+
+
+def _former(staging: Staging, table: StagedTable) -> FormerTable:
+    """Return what a file's rows would be called as a node table, which version 0.1 made of it."""
+    chosen = choose_node_columns(staging, table)
+    noun = row_noun(table, chosen.key, chosen.names)
+    return FormerTable(
+        type=noun or "thing",
+        prefix=noun or table.name or table.origin.label,
+        key=chosen.key.name if chosen.key else None,
+        name_columns=tuple(column.name for column in chosen.names),
+        type_column=chosen.type.name if chosen.type else None,
+    )
