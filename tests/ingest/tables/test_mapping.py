@@ -121,6 +121,7 @@ def test_a_plain_table_has_a_row_for_each_node(tmp_path):
         *(("Ann", "a", "staff"), ("Ann", "Born", date(1990, 3, 4)), ("Ann", "Code", ("007",))),
         *(("Ann", "Skills", ("a",)), ("Ann", "Skills", ("b",))),
         *(("Bo", "a", "staff"), ("Bo", "Manager", "Ann"), ("Bo", "Code", ("NA",))),
+        *(("Ann", "Name", ("Ann",)), ("Bo", "Name", ("Bo",))),
     }
 
 
@@ -132,12 +133,19 @@ def test_tables_link_by_their_ids_and_keep_their_own_numbering(tmp_path):
     }
     got = read(tmp_path, files)
     assert {
+        ("people/1", "people.city_id", "cities/2"),
+        ("people/2", "people.reports_to", "people/1"),
+        ("people/1", "people.rank", 2),
+    } <= got.facts
+    assert (got.names["people/1"], got.names["cities/2"]) == ("Ann Lee", "Lima")
+    assert ("people/1", "people.rank", "people/2") in read(tmp_path, files, links=["rank"]).facts
+    beside_edges = read(tmp_path, files | {"edges.csv": "source,relation,target\nOslo,near,Lima\n"})
+    assert {
         ("people:1", "city_id", "cities:2"),
         ("people:2", "reports_to", "people:1"),
         ("people:1", "rank", 2),
-    } <= got.facts
-    assert (got.names["people:1"], got.names["cities:2"]) == ("Ann Lee", "Lima")
-    assert ("people:1", "rank", "people:2") in read(tmp_path, files, links=["rank"]).facts
+        ("cities:1", "near", "cities:2"),
+    } <= beside_edges.facts
     with pytest.raises(InputError, match="'1' may be any of"):
         read(tmp_path, files | {"edges.csv": "source,relation,target\n1,likes,2\n"})
 
@@ -145,7 +153,7 @@ def test_tables_link_by_their_ids_and_keep_their_own_numbering(tmp_path):
 def test_rows_may_share_a_name_but_not_an_id(tmp_path):
     files = {"films.csv": "title,year\nHeat,1986\nHeat,1995\nHeat,1995\n"}
     got = read(tmp_path, files)
-    assert list(got.names.values()).count("Heat") == 2
+    assert list(got.names.values()).count("Heat") == 3
     assert 'id = "title"' in got.warnings
     assert {("Heat", "year", 1986), ("Heat", "year", 1995)} <= read(
         tmp_path, files, id="title"

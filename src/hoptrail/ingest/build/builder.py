@@ -81,7 +81,7 @@ class _Builder:
         np.save(self._folder / "kin_shares.npy", kin_shares)
 
         relations = self._sorted.relations
-        words = {id: relation_words(id) for id in relations} | facts.words
+        words = {id: facts.words.get(id) or relation_words(id) for id in relations}
         measured = self._statistics.relations(words | self._relation_labels(), roles.labels)
         return Schema(
             relations={

@@ -213,10 +213,10 @@ class NodeTables:
     def _plan_values(self, own: _Table) -> None:
         rows, key = own.rows, own.rows.table.primary_key
         used = {own.type_column, *(k.key.columns[0] for k in own.links if not k.key.columns[1:])}
-        if not own.stands_alone and len(key) == 1:
-            # An `id` that only joins the files is no fact, and a key such as `isbn` is one.
-            if rows.names == key or heading_key(key[0].name) in ("id", "node", "nodeid"):
-                used.add(key[0])
+        # An `id` that only joins the files is no fact, and a key such as `isbn` is one.
+        is_bare = len(key) == 1 and heading_key(key[0].name) in ("id", "node", "nodeid")
+        if not own.stands_alone and (is_bare or rows.names == key):
+            used.update(key)
         for column in rows.table.columns:
             if column.name and column not in used:
                 rows.add_values(self._staging, column, column.name, self._catalog.types)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from hoptrail.english.numbers import MONTH_NUMBERS
 from hoptrail.ingest.staging.database import Staging
@@ -42,7 +42,9 @@ def merge(staging: Staging, parts: Sequence[StagedTable]) -> StagedTable:
         for column, theirs in zip(table.columns, other.columns, strict=True):
             column.type = column.type if column.type == theirs.type else None
             column.stored_numbers |= theirs.stored_numbers
-    common = os.path.commonprefix([part.name for part in parts]).rstrip("0123456789_-. (")
+    letters = zip(*(part.name for part in parts), strict=False)
+    common = "".join(own[0] for own in takewhile(lambda own: len({*own}) == 1, letters))
+    common = common.rstrip("0123456789_-. (")
     noun = _noun(table)
     table.name = common if noun and heading_words(common) == tuple(noun.split()) else noun or "rows"
     table.origin = replace(table.origin, label=f"{table.origin.label} or a part like it")

@@ -255,7 +255,8 @@ def _with_ids(staging: Staging, table: StagedTable, prefix: str) -> str:
     key, by_content = key_text(table.primary_key), f"{constant(f'{prefix}#')} || {_hash(table)}"
     by_key = f"{constant(f'{prefix}/')} || {key}"
     if table.primary_key:
-        shared = f"(SELECT {key} FROM {table.sql} WHERE {key} IS NOT NULL GROUP BY 1 HAVING count(*) > 1)"
+        filled = f"{table.sql} WHERE ({key}) IS NOT NULL"
+        shared = f"(SELECT {key} FROM {filled} GROUP BY 1 HAVING count(*) > 1)"
         if keys := count(staging, shared):
             merged = table.key_source == "described"
             outcome = "are one node" if merged else "get their ids from their content"
