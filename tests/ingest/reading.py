@@ -25,6 +25,7 @@ class Read(NamedTuple):
     reading: ReadResult
     literals: list
     iris: list
+    edges: set
 
 
 def read(folder, files, /, **options):
@@ -38,24 +39,27 @@ def write(folder, files):
     return [folder / name for name in files]
 
 
-def read_sources(sources, **options):
-    reading = read_graph(sources, ReadOptions(**options))
+def read_sources(sources, tables=None, /, **options):
+    reading = read_graph(sources, ReadOptions(**options), None, tables)
     facts = reading.facts
     terms = SpilledTexts.temporary(None)
     found = facts.sort(terms)
     texts, nodes = terms.read(0, len(terms)), len(found.iris)
     relations = ["a" if id == RDF_TYPE else id for id in found.relations]
-    parsed, spelled = set(), set()
+    parsed, spelled, edges = set(), set(), set()
     for subject, relation, target in found.triples.read().reshape(-1, 3).tolist():
         start = texts[subject], relations[relation]
         literal = literal_from_key(texts[target]) if target >= nodes else None
         parsed.add((*start, _value(literal, facts) if literal else texts[target]))
         spelled.add((*start, literal.text if literal else texts[target]))
+        edges.update([] if literal else [(*start, texts[target])])
     names = {
         id: name for id, name in zip(texts, found.names.of(np.arange(nodes)), strict=False) if name
     }
     iris = [texts[node] for node in found.iris.nonzero()[0]]
-    return Read(parsed, spelled, names, "\n".join(reading.warnings), reading, texts[nodes:], iris)
+    return Read(
+        parsed, spelled, names, "\n".join(reading.warnings), reading, texts[nodes:], iris, edges
+    )
 
 
 def _value(literal, facts):

@@ -29,7 +29,7 @@ class Link:
         guess: Why it was guessed, if it was.
         pairs: A staged table with a row for each filled cell or item, and each row that it matches:
             `line`, `subject`, `text` (the cell), `node` (NULL for none), and `found` (that row's
-            own spelling).
+            key, as it is spelled there).
         matched: How many of those have a node.
         dangling: How many have none, apart from spellings of a missing value.
         respelled: How many are spelled unlike the key that they match.
@@ -120,7 +120,9 @@ def resolve(
         f"(SELECT *, {text} AS text FROM (SELECT line, node AS subject, {_named(own)} "
         f"FROM {rows.sql}) WHERE {filled})"
     )
-    targets = f"(SELECT node, {_named(theirs)} FROM {target.sql})"
+    targets = (
+        f"(SELECT *, {text} AS spelled FROM (SELECT node, {_named(theirs)} FROM {target.sql}))"
+    )
     is_key = key.target_columns == key.target.primary_key
     if not is_key and _matches_too_many(staging, cells, targets, keys):
         rows.table.origin.warn(
@@ -130,17 +132,18 @@ def resolve(
         return None
     pairs = create(
         staging,
-        f"SELECT cells.*, node, CASE WHEN node IS NOT NULL THEN text END AS found "
+        "SELECT cells.*, node, spelled AS found "
         f"FROM {cells} AS cells LEFT JOIN {targets} USING ({keys})",
     )
     passes = [(targets, _as_number)] if _has_numbers(key) else []
     if key.source != "declared":
         passes.append((targets, comparable))
     if guess and guess.by_name:
-        passes.append((f"(SELECT node, name AS k0 FROM {target.sql})", comparable))
+        named = f"(SELECT node, name AS k0, {theirs[0]} AS spelled FROM {target.sql})"
+        passes.append((named, comparable))
     for candidates, normal in passes:
         if count(staging, f"{pairs} WHERE node IS NULL"):
-            pairs = _match_loosely(staging, pairs, candidates, normal, parts, text)
+            pairs = _match_loosely(staging, pairs, candidates, normal, parts)
     [(matched, dangling, respelled)] = staging.run(
         f"SELECT count(node), count(*) FILTER ({_DANGLES}), count(*) FILTER ({_DIFFERS}) "
         f"FROM {pairs}"
@@ -175,7 +178,6 @@ def _match_loosely(
     targets: str,
     normal: Callable[[str], str],
     parts: range,
-    text: str,
 ) -> str:
     """Return `pairs` anew, with the nodes of the cells whose `normal` form fits just one row."""
     forms = [normal(f"k{part}") for part in parts]
@@ -183,7 +185,7 @@ def _match_loosely(
     normals = ", ".join(f"n{part}" for part in parts)
     wanted = f"(SELECT {named} FROM {pairs} WHERE node IS NULL)"
     single = (
-        f"SELECT * FROM (SELECT DISTINCT node AS loose, {text} AS spelled, {named} FROM {targets}) "
+        f"SELECT * FROM (SELECT DISTINCT node AS loose, spelled, {named} FROM {targets}) "
         f"SEMI JOIN {wanted} USING ({normals}) QUALIFY count(*) OVER (PARTITION BY {normals}) = 1"
     )
     equal = " AND ".join(f"{form} = n{part}" for part, form in enumerate(forms))
