@@ -29,8 +29,7 @@ _WIDTH, _TEXTS, _TOKENS, _MENTIONS = 8, 2, 5, 3  # of the examples that are trac
 def export_graphs(folder: Path) -> None:
     """Write the graphs of BERT's embeddings, of one of its layers, and of the head."""
     AttentionInterface.register("onnxruntime", _bert_attention)
-    # With heads of width 1, the layer's reshapes hold for any width.
-    config = BertConfig(hidden_size=_WIDTH, num_attention_heads=_WIDTH, num_hidden_layers=1)
+    config = BertConfig(hidden_size=_WIDTH, num_attention_heads=2, num_hidden_layers=1)
     config._attn_implementation = "onnxruntime"
     bert, head = BertModel(config), Head(_WIDTH)
     head.mixer.self_attn = _MixerAttention(_WIDTH, 1)
@@ -51,7 +50,7 @@ def export_graphs(folder: Path) -> None:
     }
     graphs = (
         _export(bert.embeddings, embed, hidden),
-        _export(bert.encoder.layer[0], lambda module, x: module(x), hidden),
+        _without_reshapes(_export(bert.encoder.layer[0], lambda module, x: module(x), hidden)),
         _export(head, encode, question),
     )
     for path, graph in zip(GRAPHS, graphs, strict=True):
@@ -101,6 +100,19 @@ def _without_details(model: onnx.ModelProto) -> onnx.ModelProto:
     for item in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
         item.ClearField("metadata_props")
     return model
+
+
+def _without_reshapes(layer: onnx.ModelProto) -> onnx.ModelProto:
+    """Bypass a BERT layer's reshapes, which split its heads only to join them again.
+
+    They would fix the heads' width, and every node slows the start of a session.
+    """
+    sources: dict[str, str] = {}
+    for node in layer.graph.node:
+        node.input[:] = [sources.get(name, name) for name in node.input]
+        if node.op_type == "Reshape":
+            sources[node.output[0]] = node.input[0]
+    return _without_details(onnxscript.optimizer.optimize(layer))
 
 
 def _attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
