@@ -55,9 +55,10 @@ def test_a_graph_is_imported_described_exported_and_cleared(tmp_path, monkeypatc
 def test_a_model_is_trained_and_trained_on(tmp_path, monkeypatch):
     monkeypatch.chdir(unpack(tmp_path, "run"))
     Path("few.jsonl").write_text("".join(Path("run.jsonl").read_text().splitlines(True)[:4]))
-    Path("brief.toml").write_text("rounds = 1\nfewest_updates = 1\nsynthetic = 0\ntrees = 1\n")
+    settings = "rounds = 1\nfewest_updates = 1\nsynthetic = 0\nguided_width = 2\ntrees = 1\n"
+    Path("brief.toml").write_text(settings)
     line = "train family.txt few.jsonl --dev few.jsonl --config brief.toml --device cpu --minutes 5"
-    flags = "--backbone backbone --seed 1 --method sft --preset fd-port"
+    flags = "--backbone backbone --seed 1 --method fdport --preset fd-port"
     assert command(f"{line} {flags} --out first")[0] == 0
     assert command(f"{line} --from first --out second")[0] == 0
     status, output = command("ask family.txt 'Where was Alavex born?' --model second --json")

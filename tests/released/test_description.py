@@ -1,5 +1,7 @@
 """Every key of a description file is accepted under its released name, and changes the graph."""
 
+import contextlib
+import functools
 import gzip
 import time
 
@@ -19,10 +21,8 @@ TURTLE = """
 :Chef :unter :Koch .
 :mgr a owl:ObjectProperty ; rdfs:domain :Emp ; rdfs:range :Emp .
 """
-TURTLE += "".join(
-    f':K{n} a owl:Class ; rdfs:label "Kind {n}" ; rdfs:comment "c" .\n' for n in range(200)
-)
-TURTLE += "".join(f":p{n} a :Emp ; :mgr :ann .\n" for n in range(12))
+TURTLE += "".join(f"<urn:k:{n}> a owl:Class ; :note [ :number {n} ] .\n" for n in range(200))
+TURTLE += "".join(f"<http://staff.example/{n}> a :Emp ; :mgr :ann .\n" for n in range(12))
 PEOPLE = "code,who,sort,buddy\n7,Ann,cook,8\n8,Bo,baker,9\n9,Cy,cook,7\n"
 THINGS = "id,name,nick,sort\n1,Ann,Nan,cook\n2,Bo,Bob,cook\n"
 EDGES = "a,b,c,d\nAnn,knows,Bo,Cy\nBo,knows,Cy,Ann\nCy,likes,Ann,Bo\n"
@@ -146,38 +146,39 @@ def test_graph_and_page_size_reach_the_endpoint(endpoint):
 
 
 def test_most_names_limits_the_survey(endpoint):
-    assert not hoptrail.link(endpoint.url, "Team Tapir", {"endpoint": {"most_names": 1}})
-    assert hoptrail.link(endpoint.url, "Team Tapir")
+    assert not hoptrail.link(endpoint.url, "Notelark", {"endpoint": {"most_names": 1}})
+    assert hoptrail.link(endpoint.url, "Notelark")
 
 
 def test_most_members_limits_what_is_fetched(endpoint, company):
     def answer(**keys):
         graph = hoptrail.open_graph(endpoint.url, {"endpoint": keys})
-        return hoptrail.ask(graph, "Who works in Team Kestrel?", company / "model")
+        return hoptrail.ask(graph, "all products", company / "model")
 
-    assert answer(most_members=1) != answer()
+    assert answer().complete and not answer(most_members=2).complete
 
 
-def test_retries_and_the_time_limits_bound_the_wait(endpoint, monkeypatch):
+def test_retries_and_the_time_limits_bound_the_wait(endpoint):
     def open_graph(**keys):
         return hoptrail.open_graph(endpoint.url, {"endpoint": keys})
 
     def busy(handler, _):
         handler.reply(b"", 503)
 
-    def slow(*_):
-        time.sleep(0.5)
+    def slow(seconds, handler, body):
+        time.sleep(seconds)
+        with contextlib.suppress(OSError):  # the client has left
+            handler.reply(body)
 
     endpoint.faults = [busy]
     with pytest.raises(hoptrail.HoptrailError, match="503"):
         open_graph(retries=0)
-    endpoint.faults = [slow]
+    endpoint.faults = [functools.partial(slow, 0.2)] * 5
     with pytest.raises(hoptrail.HoptrailError, match=r"0\.05 s"):
         open_graph(retries=0, survey_seconds=0.05)
     endpoint.faults = [busy]
-    graph = open_graph(retries=1)
-    assert hoptrail.link(graph, "Team Tapir")
-    graph = open_graph(retries=0, seconds=0.05)
-    endpoint.faults = [slow]
-    with pytest.raises(hoptrail.HoptrailError, match=r"0\.05 s"):
-        hoptrail.link(graph, "Team Tapir")
+    open_graph(retries=1)
+    graph = open_graph(retries=0, seconds=1)
+    endpoint.faults = [functools.partial(slow, 2)]
+    with pytest.raises(hoptrail.HoptrailError, match="1 s"):
+        hoptrail.link(graph, "Notelark")

@@ -23,12 +23,11 @@ def shop(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module", params=["folder", "import", "import described again"])
+@pytest.fixture(scope="module", params=["folder", "import"])
 def graph(request, shop):
-    source = shop / ("shop" if request.param == "folder" else "shop-graph")
-    return hoptrail.open_graph(
-        source, None if request.param == "import" else FIXTURES / "shop.toml"
-    )
+    if request.param == "folder":
+        return hoptrail.open_graph(shop / "shop", FIXTURES / "shop.toml")
+    return hoptrail.open_graph(shop / "shop-graph")  # which keeps that description
 
 
 def test_the_description_finds_its_relations_and_types(graph):
@@ -40,6 +39,11 @@ def test_the_description_finds_its_relations_and_types(graph):
     types = {entry["name"]: entry["instances"] for entry in summary["type_details"]}
     assert (types["client"], types["order line"]) == (10, 17)
     assert hoptrail.link(graph, "shopper")[0]["matches"][0]["name"] == "client"
+
+
+def test_the_description_can_be_given_to_the_import_again(shop):
+    graph = shop / "shop-graph"
+    assert hoptrail.info(graph, FIXTURES / "shop.toml") == hoptrail.info(graph)
 
 
 def test_the_model_gives_the_same_answers(graph, shop, runtime):
