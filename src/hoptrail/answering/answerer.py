@@ -84,8 +84,8 @@ class Answerer:
             space: The question's plans.
             scorer: The policy's own scorer for it, which is returned as it is otherwise.
         """
-        if self.settings.gist_weight and isinstance(self.policy, EncoderBase):
-            return SimilarityScorer(scorer, space, self.policy, self.settings.gist_weight)
+        if self.settings.similarity_weight and isinstance(self.policy, EncoderBase):
+            return SimilarityScorer(scorer, space, self.policy, self.settings.similarity_weight)
         return scorer
 
     def rank(self, space: PlanSpace, tree: Tree, plans: Sequence[Branch]) -> list[Candidate]:

@@ -65,7 +65,7 @@ def load_answerer(
         policy = zero_shot_policy(settings.model_dump(), device)
         if len(opened.schema.relations) > MANY_RELATIONS:
             chosen = chosen.model_copy(
-                update={"gist_weight": ZERO_SHOT_SIMILARITY_WEIGHT} | changes
+                update={"similarity_weight": ZERO_SHOT_SIMILARITY_WEIGHT} | changes
             )
         return LoadedModel(Answerer(opened, policy, "back", chosen), settings.backbone, tuple)
     loaded = read_model(Path(model))

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field
+
+_SIMILARITY_NAMES = AliasChoices("similarity_weight", "gist_weight")  # files may hold the old one
 
 
 class SearchSettings(BaseModel):
@@ -20,7 +22,7 @@ class SearchSettings(BaseModel):
     answer_share: float = Field(default=0.5, gt=0, le=1)
     policy_share: float = Field(default=0.4, ge=0, le=1)
     coverage_weight: float = Field(default=0.0, ge=0)
-    gist_weight: float = Field(default=0.0, ge=0)
+    similarity_weight: float = Field(default=0.0, ge=0, validation_alias=_SIMILARITY_NAMES)
     policy_weight: float = Field(default=1.0, ge=0)
     value_weight: float = Field(default=0.3, ge=0)
     result_hint: float = Field(default=5.0, ge=0)

@@ -143,10 +143,10 @@ def _with_ranking_aids(run: Run, dataset: Dataset, profile: Profile | None) -> S
     """Turn on two terms of the ranking that make up for what synthetic questions do not teach."""
     settings, aids = dataset.settings, {}
     if len(dataset.given) < _ENOUGH_LABELLED and run.earlier and profile:
-        aids = run.earlier.search.model_dump(include={"gist_weight", "coverage_weight"})
+        aids = run.earlier.search.model_dump(include={"similarity_weight", "coverage_weight"})
     elif len(dataset.given) < _ENOUGH_LABELLED and dataset.synthetic:
         large = len(run.graph.schema.relations) > MANY_RELATIONS
-        aids = {"gist_weight": SIMILARITY_WEIGHT * large, "coverage_weight": 1.0}
+        aids = {"similarity_weight": SIMILARITY_WEIGHT * large, "coverage_weight": 1.0}
     unset = {name: aids[name] for name in aids.keys() - settings.search.model_fields_set}
     return settings.model_copy(update={"search": settings.search.model_copy(update=unset)})
 

@@ -108,6 +108,8 @@ def batch_loss(
     elif settings.likelihood_weight:
         likelihood = likelihood_loss(log_policy.sum(2), path_weights)
         loss = loss + settings.likelihood_weight * likelihood
+    elif objective == "sft" and settings.search.ranking != "whole":  # no other term is left
+        loss = loss + likelihood_loss(log_policy.sum(2), path_weights)
 
     if objective == "fdport":  # eq. 8
         values = scores.values.detach() if settings.detach_value else scores.values
