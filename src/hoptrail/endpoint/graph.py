@@ -7,6 +7,7 @@ import logging
 import re
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 from itertools import compress
 from pathlib import Path
 from typing import cast
@@ -25,9 +26,8 @@ from hoptrail.endpoint.queries.terms import TermLookup
 from hoptrail.endpoint.queries.traversal import Traversal
 from hoptrail.endpoint.survey.stored import Survey
 from hoptrail.errors import InputError
-from hoptrail.graph.protocol import DistanceHeuristic, Handle, Listing, Order
+from hoptrail.graph.protocol import DistanceHeuristic, Handle, Listing, Order, describe_node
 from hoptrail.graph.terms import Comparison, Hop, Literal, Node, Quantity, Term, Triple, ValueKind
-from hoptrail.store.embedded import EmbeddedGraph
 from hoptrail.store.layout import passes
 
 QUICK_SURVEY = 60.0  # seconds: a slower one is not repeated unasked
@@ -153,9 +153,7 @@ class EndpointGraph:
         return found if whole else self._sets.cut(found)
 
     def total(self, handle: Handle, path: Sequence[Hop]) -> tuple[float, int]:
-        owners = handle
-        for hop in path[:-1]:
-            owners = self.follow(owners, hop)
+        owners = reduce(self.follow, path[:-1], handle)
         if handle.complete and not owners.complete:
             raise self._aggregates.too_many(path[-1])
         return self._aggregates.total(as_set(owners), path[-1])
@@ -193,7 +191,7 @@ class EndpointGraph:
         return EndpointDistances(self._sets, self._traversal, goals)
 
     def describe(self, node: Node) -> str:
-        return EmbeddedGraph.describe(cast("EmbeddedGraph", self), node)  # by the protocol alone
+        return describe_node(self, node)
 
 
 def open_endpoint(url: str, description: Description | None = None) -> EndpointGraph:

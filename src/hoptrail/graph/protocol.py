@@ -311,3 +311,27 @@ class Graph(Protocol):
         Args:
             node: One with no name is given by its type or id, and up to three of its values.
         """
+
+
+def describe_node(graph: Graph, node: Node) -> str:
+    """Implement `Graph.describe` by the protocol's other methods.
+
+    Args:
+        graph: Any implementation.
+        node: One with no name is given by its type or id, and up to three of its values.
+    """
+    if name := graph.name(node):
+        return name
+    handle = graph.select([node])
+    types, facts = [], []
+    for hop in (hop for hop in graph.hops(handle) if hop.direction == "forward"):
+        end = graph.members(graph.follow(handle, hop), 1).items[0]
+        if name := graph.name(end):
+            if hop.relation in graph.schema.type_relations:
+                types.append(name)
+            else:
+                fact = f"{graph.schema.relations[hop.relation].words}: {name}"
+                facts.append((isinstance(end, Node), len(name) > 30, fact))
+    shown = "; ".join(fact for *_, fact in sorted(facts)[:3])
+    head = types[0] if types else node.id
+    return f"{head} ({shown})" if shown else head

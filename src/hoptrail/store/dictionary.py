@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 
 from hoptrail.graph.terms import Literal, Node, Term, nodes_of
-from hoptrail.store.layout import Arrays, literal_from_key, literal_key
+from hoptrail.store.layout import TermArrays, literal_from_key, literal_key
 
 _CACHED, _FENCES = 1 << 12, 1 << 11
 
@@ -23,7 +23,7 @@ class TermDictionary:
         term: Returns the term at an index.
     """
 
-    def __init__(self, arrays: Arrays) -> None:
+    def __init__(self, arrays: TermArrays) -> None:
         self._text, self._offsets = arrays.term_text.data, arrays.term_offsets.data
         self._names, self._name_offsets = arrays.name_text.data, arrays.name_offsets.data
         self.nodes = len(self._name_offsets) - 1

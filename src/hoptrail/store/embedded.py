@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from hoptrail.graph.protocol import DistanceHeuristic, Handle, Listing, Order
+from hoptrail.graph.protocol import DistanceHeuristic, Handle, Listing, Order, describe_node
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import (
     Comparison,
@@ -255,21 +255,7 @@ class EmbeddedGraph:
         return EmbeddedDistances(self._adjacency, self._hops, goals)
 
     def describe(self, node: Node) -> str:
-        if name := self.name(node):
-            return name
-        handle = self.select([node])
-        types, facts = [], []
-        for hop in (hop for hop in self.hops(handle) if hop.direction == "forward"):
-            end = self.members(self.follow(handle, hop), 1).items[0]
-            if name := self.name(end):
-                if hop.relation in self.schema.type_relations:
-                    types.append(name)
-                else:
-                    fact = f"{self.schema.relations[hop.relation].words}: {name}"
-                    facts.append((isinstance(end, Node), len(name) > 30, fact))
-        shown = "; ".join(fact for *_, fact in sorted(facts)[:3])
-        head = types[0] if types else node.id
-        return f"{head} ({shown})" if shown else head
+        return describe_node(self, node)
 
     def term_counts(self) -> dict[str, int]:
         """Return the numbers of `named_nodes` and of `literals`."""

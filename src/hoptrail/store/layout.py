@@ -22,8 +22,10 @@ NAMES = "names"  # the file of the name index, which lies beside the arrays
 
 
 @dataclass(frozen=True)
-class Arrays:
-    """The arrays of an imported graph. Each field's name is that of its file, and must not change.
+class TermArrays:
+    """The arrays that an imported graph and an endpoint's survey both have.
+
+    Each field's name is that of its file, and must not change.
 
     Attributes:
         term_text: Node ids, then literal keys, in UTF-8.
@@ -32,10 +34,6 @@ class Arrays:
         name_offsets: [nodes + 1].
         value_kinds: [terms], from `VALUE_KINDS`; 0 where nothing was parsed.
         values: [terms], in the units of `Quantity`; always finite.
-        term_groups: [terms + 1], each term's range of groups.
-        group_keys: [groups], `term * slots + slot`, ascending.
-        group_offsets: [groups + 1], each group's range of targets.
-        targets: [2 * triples], ascending within a group.
         kin_slots: [slots, COOCCURRING_PER_SLOT], the other slots that a slot's terms most often
             have.
         kin_shares: The share of those terms that do, descending; 0 pads a short row.
@@ -47,12 +45,25 @@ class Arrays:
     name_offsets: NDArray[np.int64]
     value_kinds: NDArray[np.uint8]
     values: NDArray[np.float64]
+    kin_slots: NDArray[np.int32]
+    kin_shares: NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Arrays(TermArrays):
+    """The arrays of an imported graph: its terms, and its triples.
+
+    Attributes:
+        term_groups: [terms + 1], each term's range of groups.
+        group_keys: [groups], `term * slots + slot`, ascending.
+        group_offsets: [groups + 1], each group's range of targets.
+        targets: [2 * triples], ascending within a group.
+    """
+
     term_groups: NDArray[np.int64]
     group_keys: NDArray[np.int64]
     group_offsets: NDArray[np.int64]
     targets: NDArray[np.int32]
-    kin_slots: NDArray[np.int32]
-    kin_shares: NDArray[np.float32]
 
 
 def passes(values: NDArray[np.float64], test: Comparison, quantity: Quantity) -> NDArray[np.bool_]:

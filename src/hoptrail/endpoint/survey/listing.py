@@ -98,8 +98,7 @@ class TermListing:
     def _unlabelled(self) -> list[Key]:
         readable = f'!STRSTARTS(STR(?x), "{ENCODED[1:]}") && !REGEX(STR(?x), "{_CODE}")'
         where = f"{_TERMS} FILTER(isIRI(?x)) {self._inventory.unlabelled('?x')} FILTER({readable})"
-        rows = self._within_cap(self._pager.rows, "x", where)
-        return [node for (node,) in rows]
+        return [node for (node,) in self._within_cap(self._pager.rows, "x", where)]
 
     def _values(self) -> dict[Key, Counter[Key]]:
         inventory, values = self._inventory, defaultdict[Key, Counter[Key]](Counter)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +17,7 @@ from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Comparison, Quantity
 from hoptrail.store.dictionary import TermDictionary
 from hoptrail.store.folder import load_arrays
-from hoptrail.store.layout import VALUE_KINDS, Arrays, passes
+from hoptrail.store.layout import VALUE_KINDS, TermArrays, passes
 from hoptrail.store.names import SqliteNameIndex
 
 FORMAT = storage.Format("endpoint survey")
@@ -55,20 +54,9 @@ class SurveyRecord:
 
 
 @dataclass(frozen=True)
-class SurveyArrays:
-    """A survey's arrays, each in a file of its field's name.
+class SurveyArrays(TermArrays):
+    """A survey's arrays, each in a file of its field's name."""
 
-    Those that share a name with a field of the store's `Arrays` are laid out alike.
-    """
-
-    term_text: NDArray[np.uint8]
-    term_offsets: NDArray[np.int64]
-    name_text: NDArray[np.uint8]
-    name_offsets: NDArray[np.int64]
-    value_kinds: NDArray[np.uint8]
-    values: NDArray[np.float64]
-    kin_slots: NDArray[np.int32]
-    kin_shares: NDArray[np.float32]
     degrees: NDArray[np.int64]  # [terms]; 0 where it was not measured
     category_keys: NDArray[np.int64]  # term * slots + backward slot, ascending
     category_sizes: NDArray[np.int64]  # how many terms have each categorical value
@@ -97,7 +85,7 @@ class Survey:
         self.current = self.record.size == size
         self.whole = self.current and not self.record.capped
         self.keys = Keys(self.record.schema, self.record.predicates, self.record.encoded)
-        self._arrays, self._dictionary = arrays, TermDictionary(cast("Arrays", arrays))
+        self._arrays, self._dictionary = arrays, TermDictionary(arrays)
         self.names = SqliteNameIndex(folder.resolve() / NAMES, self._dictionary.term)
         self._index = lru_cache(1 << 17)(lambda key: self._dictionary.index(self.keys.term(key)))
 
