@@ -12,7 +12,7 @@ from server.served import alive, serving, until
 
 import hoptrail
 from hoptrail.server import running
-from hoptrail.server.guard import Access
+from hoptrail.server.guard import Access, choose_access
 
 QUESTION = f"Where was {family.UNSEEN[3]} born?"
 IN_PROGRESS = "hoptrail_requests_in_progress"
@@ -117,11 +117,11 @@ def test_a_port_in_use_is_refused_before_anything_loads():
 
 def test_another_address_is_served_with_a_token_or_the_flag(monkeypatch, caplog):
     monkeypatch.delenv("HOPTRAIL_TOKEN", raising=False)
-    assert running._access("0.0.0.0", True, ()).token is None
+    assert choose_access("0.0.0.0", True, ()).token is None
     assert "no token" in caplog.text
     monkeypatch.setenv("HOPTRAIL_TOKEN", "sesame")
     for flag in (False, True):
-        assert running._access("0.0.0.0", flag, ()).token == "sesame"
+        assert choose_access("0.0.0.0", flag, ()).token == "sesame"
 
 
 def test_a_proxys_name_does_not_shut_out_probes_that_use_an_address():

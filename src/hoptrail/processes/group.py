@@ -27,7 +27,10 @@ class ProcessGroup:
         local_size: How many of them share this machine.
     """
 
-    size, rank, local_size = 1, 0, 1
+    size, rank = 1, 0
+
+    def __init__(self, local_size: int = 1) -> None:
+        self.local_size = local_size
 
     def gather(self, item: T) -> list[T]:
         """Return each process's item, in order of rank.
@@ -53,7 +56,7 @@ class ProcessGroup:
             run: Gives one result for each job that it is handed. It runs as a group of one.
             jobs: The same in every process.
         """
-        with use_process_group(self._alone()):
+        with use_process_group(ProcessGroup(self.local_size)):
             parts = self.gather(list(run(jobs[self.rank :: self.size])))
         return [parts[n % self.size][n // self.size] for n in range(len(jobs))]
 
@@ -70,7 +73,7 @@ class ProcessGroup:
             return work()
         result = error = None
         try:
-            with use_process_group(self._alone()):
+            with use_process_group(ProcessGroup(self.local_size)):
                 result = None if self.rank else work()
         except HoptrailError as raised:
             error = raised
@@ -78,11 +81,6 @@ class ProcessGroup:
         if error is not None:
             raise error
         return cast("R", result)
-
-    def _alone(self) -> ProcessGroup:
-        alone = ProcessGroup()
-        alone.local_size = self.local_size
-        return alone
 
 
 _ALONE = ProcessGroup()

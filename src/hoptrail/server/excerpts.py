@@ -38,9 +38,8 @@ def answer_excerpt(answer: Json, offset: int, describe: Callable[[str], str]) ->
             "next_offset": end if end < count else None,
         }
 
-    return bounded(
-        answer | {"answers": shown, "evidence": answer["evidence"][:MOST_TRIPLES]}, annotate
-    )
+    page = answer | {"answers": shown, "evidence": answer["evidence"][:MOST_TRIPLES]}
+    return bounded(page, annotate)
 
 
 def graph_excerpt(summary: Json, offset: int) -> Json:

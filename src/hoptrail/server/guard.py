@@ -6,14 +6,17 @@ import asyncio
 import hmac
 import ipaddress
 import json
+import logging
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from hoptrail.errors import InputError
 from hoptrail.server.pool import RequestError
 
 TOKEN = "HOPTRAIL_TOKEN"
@@ -36,6 +39,8 @@ _STATUS_HEADERS = {
 }
 _OPEN_PATHS = ("/", "/healthz", "/openapi.json", "/favicon.ico")
 _AUTHORITY = re.compile(r"(?:\[(?P<v6>[0-9a-f:.]+)\]|(?P<name>[0-9a-z._-]+))(?::[0-9]{1,5})?")
+
+_log = logging.getLogger("hoptrail")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +65,24 @@ class Access:
         if is_loopback(host) or host in self.hosts:
             return True
         return not self.loopback and (not self.hosts or _address(host) is not None)
+
+
+def choose_access(ip: str, no_token: bool, allow_hosts: Iterable[str]) -> Access:
+    """Return who is served at an address. Raises `InputError` if that would be unsafe."""
+    token = os.environ.get(TOKEN, "").strip() or None
+    if token and not (token.isascii() and token.isprintable()):
+        raise InputError(f"{TOKEN} holds a character that a header cannot.\nUse ASCII alone.")
+    if not (token or is_loopback(ip)):
+        if not no_token:
+            raise InputError(
+                f"other machines can reach {ip}, so the server needs a token.\n"
+                f"Set {TOKEN} to a long random text, or give --no-token to serve everyone."
+            )
+        _log.warning("There is no token, so whoever can reach %s is served.", ip)
+    names = [host_name(h) for h in ([allow_hosts] if isinstance(allow_hosts, str) else allow_hosts)]
+    if None in names:
+        raise InputError("--allow-host takes a bare name.\nGive one such as graph.example.org.")
+    return Access(token, is_loopback(ip), frozenset(filter(None, names)))
 
 
 def error_response(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:

@@ -89,17 +89,33 @@ class Pool:
     async def call(self, job: str, **arguments: Any) -> bytes:
         """Admit a request of one job, run it, and return its JSON. Raises `RequestError`."""
         with self.admitted():
-            try:
-                async with asyncio.timeout(self.seconds):
-                    await self._free.acquire()
-            except TimeoutError:
-                raise RequestError(503, _BUSY) from None
-            return await self._run(job, arguments)
+            return await self.run(job, wait=self.seconds, **arguments)
 
-    async def run(self, job: str, **arguments: Any) -> bytes:
-        """Run one job of an admitted request, however long its wait. Raises `RequestError`."""
-        await self._free.acquire()
-        return await self._run(job, arguments)
+    async def run(self, job: str, wait: float | None = None, **arguments: Any) -> bytes:
+        """Run one job of an admitted request, and return its JSON.
+
+        Args:
+            job: Its name.
+            wait: The most seconds to wait for a free worker; by default, no limit.
+            **arguments: The job's keywords.
+
+        Raises:
+            RequestError: No worker was free in time, or the job failed.
+        """
+        try:
+            async with asyncio.timeout(wait):
+                await self._free.acquire()
+        except TimeoutError:
+            raise RequestError(503, _BUSY) from None
+        # The exchange is a task of its own, so a cancelled caller leaves no half-read reply.
+        task = asyncio.create_task(self._exchange(json.dumps([job, arguments]).encode() + b"\n"))
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
+        await asyncio.wait([task], timeout=self.seconds)
+        status, text = task.result() if task.done() else self._timeout_reply()
+        if status != 200:
+            raise RequestError(status, text.decode())
+        return text
 
     @asynccontextmanager
     async def lifespan(self, _app: object = None) -> AsyncIterator[None]:
@@ -114,17 +130,6 @@ class Pool:
         """Stop the fork server."""
         if self._fork_server:
             self._fork_server.close()
-
-    async def _run(self, job: str, arguments: dict[str, Any]) -> bytes:
-        # The exchange is a task of its own, so a cancelled caller leaves no half-read reply.
-        task = asyncio.create_task(self._exchange(json.dumps([job, arguments]).encode() + b"\n"))
-        self._running.add(task)
-        task.add_done_callback(self._running.discard)
-        await asyncio.wait([task], timeout=self.seconds)
-        status, text = task.result() if task.done() else self._timeout_reply()
-        if status != 200:
-            raise RequestError(status, text.decode())
-        return text
 
     async def _exchange(self, line: bytes) -> tuple[int, bytes]:
         began = time.monotonic()

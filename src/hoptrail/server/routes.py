@@ -10,10 +10,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from prometheus_client import generate_latest
 
-from hoptrail.answering.answer import Answer
+from hoptrail.answering.answerer import declined_answer
 from hoptrail.errors import HoptrailError
 from hoptrail.questions.corrections import add_corrections, correction_line
 from hoptrail.questions.fields import MAX_CHARACTERS
+from hoptrail.questions.record import Question
 from hoptrail.server import schemas
 from hoptrail.server.metrics import Metrics
 from hoptrail.server.pool import Pool, RequestError
@@ -24,7 +25,6 @@ _MOST_BATCH_BYTES = 128 * 2**20
 _STATUS = re.compile(rb'"status":"(\w+)"')
 
 _log = logging.getLogger("hoptrail")
-
 
 _MEANINGS = {
     401: "The token is missing or wrong",
@@ -98,12 +98,7 @@ async def _answer_or_reason(pool: Pool, question: schemas.Question, place: int) 
     try:
         return await pool.run("ask", **arguments)
     except RequestError as rejected:
-        answer = Answer(
-            id=arguments["id"],
-            question=question.question,
-            status="no_answer",
-            reason=rejected.detail,
-        )
+        answer = declined_answer(Question(arguments["id"], question.question), rejected.detail)
         return json.dumps(answer.to_json(), separators=(",", ":")).encode()
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from contextlib import closing, redirect_stdout
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hoptrail.api.graphs import GraphLike
 from hoptrail.api.inputs import Config, PathLike
@@ -19,9 +19,6 @@ from hoptrail.errors import HoptrailError, InputError
 from hoptrail.questions.corrections import check_corrections
 from hoptrail.server.jobs import Jobs
 from hoptrail.server.pool import QUEUE, SECONDS, Pool, check_limits
-
-if TYPE_CHECKING:
-    from hoptrail.server.guard import Access
 
 _EXTRAS = {"serve": ("fastapi", "uvicorn", "prometheus_client"), "mcp": ("mcp",)}
 _LOOPBACK = "127.0.0.1"
@@ -70,11 +67,11 @@ def serve(
         HoptrailError: The port is taken, or the extra `serve` is not installed.
     """
     require_extra("serve")
-    from hoptrail.server import http
+    from hoptrail.server import guard, http
 
     check_limits(workers, seconds, queue)
     family, address = _address(host, port)
-    access = _access(address[0], no_token, allow_hosts)
+    access = guard.choose_access(address[0], no_token, allow_hosts)
     _listen(family, address).close()
     path = None if corrections is None else Path(corrections).absolute()
     if path:
@@ -166,25 +163,6 @@ def _address(host: str, port: int) -> tuple[socket.AddressFamily, Any]:
         ) from None
     family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
     return family, address
-
-
-def _access(ip: str, no_token: bool, allow_hosts: Iterable[str]) -> Access:
-    from hoptrail.server.guard import TOKEN, Access, host_name, is_loopback
-
-    token = os.environ.get(TOKEN, "").strip() or None
-    if token and not (token.isascii() and token.isprintable()):
-        raise InputError(f"{TOKEN} holds a character that a header cannot.\nUse ASCII alone.")
-    if not (token or is_loopback(ip)):
-        if not no_token:
-            raise InputError(
-                f"other machines can reach {ip}, so the server needs a token.\n"
-                f"Set {TOKEN} to a long random text, or give --no-token to serve everyone."
-            )
-        _log.warning("There is no token, so whoever can reach %s is served.", ip)
-    names = [host_name(h) for h in ([allow_hosts] if isinstance(allow_hosts, str) else allow_hosts)]
-    if None in names:
-        raise InputError("--allow-host takes a bare name.\nGive one such as graph.example.org.")
-    return Access(token, is_loopback(ip), frozenset(filter(None, names)))
 
 
 def _listen(family: socket.AddressFamily, address: Any) -> socket.socket:
