@@ -113,9 +113,8 @@ class Answerer:
         tree = Tree(space, self.read([space])[0])
         candidates = self.rank(space, tree, propose_plans(tree, self.settings))
         assessment = self.assessor.assess(space, candidates)
-        return build_answer(
-            question, space, candidates, assessment, self.assessor.calibrator.calibrated
-        )
+        calibrated = self.assessor.calibrator.calibrated
+        return build_answer(question, space, candidates, assessment, calibrated)
 
     def answer_all(
         self, questions: Sequence[Question | BadRecord], link: bool = False
@@ -138,9 +137,8 @@ class Answerer:
             except InputError as error:
                 return declined_answer(record, str(error))
 
-        for answers in parallel_map(
-            lambda job: list(map(attempt, job)), batches(questions, self.job)
-        ):
+        jobs = batches(questions, self.job)
+        for answers in parallel_map(lambda job: list(map(attempt, job)), jobs):
             yield from answers
 
 

@@ -77,6 +77,15 @@ def plan_probabilities(
     return _softmax(_hinted(reading_scores(tree, plans, settings), plans, settings) / temperature)
 
 
+def outcome_of(state: State) -> object:
+    """Return a key that is equal for plans with the same answers.
+
+    Args:
+        state: A plan. The key of an unfinished one is None.
+    """
+    return state.result and state.result.outcome
+
+
 def rank(tree: Tree, plans: Sequence[Branch], settings: SearchSettings) -> list[Candidate]:
     """Pool the plans that give the same answers, and return the pools, the most probable first."""
     if not plans:
@@ -85,18 +94,13 @@ def rank(tree: Tree, plans: Sequence[Branch], settings: SearchSettings) -> list[
     probabilities, readings = _softmax(_hinted(scores, plans, settings)), _softmax(scores)
     pools: dict[object, list[int]] = {}
     for i in np.argsort(-probabilities, kind="stable").tolist():
-        result = plans[i].state.result
-        pools.setdefault(result and result.outcome, []).append(i)
+        pools.setdefault(outcome_of(plans[i].state), []).append(i)
     candidates = []
     for pool in pools.values():
-        if plans[pool[0]].state.is_empty:
-            # Plans that lead nowhere agree by accident, so each stands for itself.
-            for i in pool:
-                own = probabilities[i], readings[i], plans[i].value
-                candidates.append(Candidate(plans[i].state, *own))
-        else:
-            total = probabilities[pool].sum(), readings[pool].sum()
-            candidates.append(Candidate(plans[pool[0]].state, *total, plans[pool[0]].value))
+        # Plans that lead nowhere agree by accident, so each stands for itself.
+        for group in [[i] for i in pool] if plans[pool[0]].state.is_empty else [pool]:
+            best, total = plans[group[0]], probabilities[group].sum()
+            candidates.append(Candidate(best.state, total, readings[group].sum(), best.value))
     return sorted(candidates, key=lambda candidate: -candidate.probability)
 
 

@@ -45,6 +45,16 @@ def answers_of(graph: Graph, state: State, limit: int | None = None) -> Listing[
     return Listing([_term(graph, term) for term in terms], complete)
 
 
+def count_answers(state: State) -> int:
+    """Return how many answers a plan has. A computed value counts as one.
+
+    Args:
+        state: The finished plan, with its result.
+    """
+    assert state.result is not None
+    return 1 if state.result.members is None else state.result.members.size
+
+
 def build_answer(
     question: Question,
     space: PlanSpace,
@@ -107,7 +117,13 @@ def _alternatives(
     listed = dict.fromkeys([*declined, *likelier_empty_reading(space, candidates), *others])
     for other in list(listed)[:_ALTERNATIVES]:
         share = confidence if other is best else scale * other.probability
-        yield _alternative(space.graph, other.state, float(share))
+        yield Alternative(
+            confidence=round(float(share), 3),
+            answers=tuple(answers_of(space.graph, other.state, _ALTERNATIVE_ANSWERS).items),
+            count=count_answers(other.state),
+            plan=tuple(word_plan(space.graph, other.state.plan)),
+            sparql=to_sparql(space.graph, other.state.plan),
+        )
 
 
 def _entities(space: PlanSpace, state: State) -> Iterator[Json]:
@@ -117,17 +133,6 @@ def _entities(space: PlanSpace, state: State) -> Iterator[Json]:
         else:
             for term in mention.terms[:_ENTITIES_PER_MENTION]:
                 yield {"mention": mention.text, **_term(space.graph, term)}
-
-
-def _alternative(graph: Graph, state: State, confidence: float) -> Alternative:
-    assert state.result is not None
-    return Alternative(
-        round(confidence, 3),
-        tuple(answers_of(graph, state, _ALTERNATIVE_ANSWERS).items),
-        1 if state.result.members is None else state.result.members.size,
-        tuple(word_plan(graph, state.plan)),
-        to_sparql(graph, state.plan),
-    )
 
 
 def _term(graph: Graph, term: Term) -> Json:

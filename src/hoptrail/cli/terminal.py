@@ -39,9 +39,8 @@ class LogHandler(logging.Handler):
     """Shows the library's log on standard error."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print_message(
-            ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
-        )
+        label = "warning: " if record.levelno >= logging.WARNING else ""
+        print_message(label + record.getMessage())
 
 
 def _text(progress: Progress) -> str:

@@ -34,7 +34,6 @@ _RERANKED, _UNMET, _UNASKED = 12, 2.5, 2.0
 _MAX_ODDS, _FEW_RELATIONS = 1000, 10
 _SPELLING = "Spell a name as the graph does, or give it as a topic."
 
-
 _NAME = 0.5  # the least score of a mention whose words are no cue
 _CUES = [re.compile(kind.cue, re.IGNORECASE) for kind in INEXPRESSIBLE_KINDS]
 
@@ -88,9 +87,8 @@ class Assessor:
 
     def __init__(self, grammar: Grammar, policy: Policy, calibrator: Calibrator) -> None:
         self.calibrator = calibrator
-        self._coverage = CoverageChecker(
-            grammar, calibrator.usage, getattr(policy, "phrases", None)
-        )
+        phrases = getattr(policy, "phrases", None)
+        self._coverage = CoverageChecker(grammar, calibrator.usage, phrases)
 
     def rerank(self, space: PlanSpace, ranked: list[Candidate], weight: float) -> list[Candidate]:
         """Return the candidates reordered in favour of plans that account for more of the words.

@@ -171,11 +171,8 @@ class CoverageChecker:
         """
         if part.startswith(STEP_PREFIX) or part in self._relations:
             return False
-        known = [
-            p
-            for p in self._usage[ANY_WORD].keys() - {SOLVED, UNSOLVED}
-            if not p.startswith(STEP_PREFIX)
-        ]
+        learned = self._usage[ANY_WORD].keys() - {SOLVED, UNSOLVED}
+        known = [other for other in learned if not other.startswith(STEP_PREFIX)]
         return 2 * sum(map(self._relations.__contains__, known)) >= len(known)
 
     @cached_property
@@ -202,11 +199,8 @@ class CoverageChecker:
         for relation in self._relations.get(part, ()):
             hops = Hop(relation.id), Hop(relation.id, "backward")
             types = filter(None, map(self._grammar.target_type, hops))
-            texts += [
-                relation.words,
-                *relation.synonyms,
-                *filter(None, map(self._graph.name, types)),
-            ]
+            type_names = filter(None, map(self._graph.name, types))
+            texts += [relation.words, *relation.synonyms, *type_names]
         own = stems(" ".join(texts)) - STOP_WORDS
         words = sorted(own.union(self._requiring_words.get(part, ())) - STOP_WORDS)
         if self._phrases is None or not words:

@@ -72,9 +72,8 @@ def diagnosis_lines(diagnosis: Mapping[str, Any]) -> Iterator[str]:
     counts = Counter(pair["verdict"] for pair in pairs)
     for verdict in filter(counts.__contains__, VERDICTS):
         yield f"  {VERDICTS[verdict]} ({counted(counts[verdict], 'pair')})"
-        yield textwrap.indent(
-            textwrap.fill(advice[verdict], _WIDTH, break_on_hyphens=False), "    "
-        )
+        wrapped = textwrap.fill(advice[verdict], _WIDTH, break_on_hyphens=False)
+        yield textwrap.indent(wrapped, "    ")
 
 
 def _pair_lines(number: int, pair: Mapping[str, Any]) -> Iterator[str]:
