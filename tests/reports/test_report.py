@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 import matplotlib
 import pytest
 
-from hoptrail.diagnosis.summary import ADVICE
+from hoptrail.diagnosis.pairs import ADVICE
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.evaluation.metrics import QuestionScore, summarise
 from hoptrail.reports import output

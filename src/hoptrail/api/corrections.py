@@ -69,17 +69,13 @@ def _checked(answerer: Answerer, answer: Reference, alone: bool) -> list[Referen
         if terms:
             return [answer]
     elif (kind := value_key(answer)[0]) != "text" and (alone or terms):
-        return [answer] if terms else [_computed(answer, kind)]
+        return [bool(value_key(answer)[1]) if kind == "truth" and not terms else answer]
     elif terms:
         if graph.names.exact(reference_text(answer)):
             return [answer]
         return [term if isinstance(term, Node) else term.text for term in terms]
     remedy = "Spell it as the graph does, or add it to the graph first."
     raise answerer.linker.resolver.unknown(answer, "answer", remedy)
-
-
-def _computed(answer: str | float | bool, kind: str) -> Reference:
-    return bool(value_key(answer)[1]) if kind == "truth" else answer
 
 
 def _record(question: Question) -> dict[str, Any]:

@@ -3,23 +3,18 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from hoptrail.answering.answerer import Answerer
 from hoptrail.api.graphs import DescriptionLike, GraphLike, open_graph
-from hoptrail.api.inputs import Config, PathLike, Questions, read_valid_questions
-from hoptrail.diagnosis.analyses.analyser import Analyser, ScoredQuestion
-from hoptrail.diagnosis.error_sampling import ErrorSampler
-from hoptrail.diagnosis.observation import Observer
-from hoptrail.diagnosis.settings import DiagnosisSettings
-from hoptrail.diagnosis.summary import summarise_diagnosis
-from hoptrail.diagnosis.teachers.loading import load_teacher, sentence_embedder
+from hoptrail.api.inputs import Config, PathLike, Questions, progress_reporter, read_valid_questions
+from hoptrail.diagnosis.summary import Diagnosis
 from hoptrail.errors import InputError
 from hoptrail.evaluation import evaluator
 from hoptrail.model.folder import load_model
-from hoptrail.model.profile import Profile, StoredExample, profile_for
+from hoptrail.model.profile import Profile, profile_for
 from hoptrail.plans.steps import Plan
 from hoptrail.questions.record import Question
 from hoptrail.reports.output import check_report, write_report
@@ -27,39 +22,6 @@ from hoptrail.training.progress import Progress
 from hoptrail.training.settings import read_settings
 
 _log = logging.getLogger("hoptrail")
-
-
-class Diagnosis:
-    """One diagnosis: `observer` watches an evaluation, and `conclude` sums up what it saw."""
-
-    def __init__(
-        self,
-        answerer: Answerer,
-        golds: Mapping[Question, Plan | None],
-        settings: DiagnosisSettings,
-        device: str,
-        *,
-        teacher: str | None = None,
-        link: bool = False,
-    ) -> None:
-        self.observer, self._settings = Observer(ErrorSampler(answerer, settings), golds), settings
-        self._teacher = load_teacher(teacher, answerer.policy, device)
-        self._analyser = Analyser(answerer, sentence_embedder(answerer.policy, device), link)
-
-    def conclude(
-        self,
-        questions: Sequence[Question],
-        outcomes: Sequence[evaluator.Outcome],
-        on_progress: Callable[[Progress], None] | None,
-    ) -> dict[str, Any]:
-        """Return the confused pairs, the analyses and the wrong answers, as JSON."""
-
-        def tell(stage: str, done: int, total: int) -> None:
-            if on_progress:
-                on_progress(Progress(stage, done, total, None))
-
-        rows = list(map(ScoredQuestion, questions, outcomes))
-        return summarise_diagnosis(rows, self._analyser, self._teacher, self._settings, tell)
 
 
 def diagnose(
@@ -104,25 +66,28 @@ def diagnose(
     settings = settings.model_copy(update={"search": loaded.search.model_copy(update=changes)})
     profile = profile_for(loaded.profile, opened) or Profile()
     answerer = Answerer(opened, loaded.policy, profile.exclusion, settings.training_search)
-    known = (
-        _stored_questions(profile.examples(), model)
-        if given is None
-        else gold_plans(answerer, given)
-    )
+    if given is not None:
+        known = gold_plans(answerer, given)
+    elif examples := profile.examples():
+        known = [(question, plans[0] if plans else None) for question, plans, _ in examples]
+    else:
+        raise InputError(
+            f"the model {model} holds no training questions.\nGive questions with their answers."
+        )
     diagnosing = Diagnosis(answerer, dict(known), settings.dr2, device, teacher=teacher)
 
     # The evaluator works from the shortest question up, so in this order its progress is even.
     asked, outcomes = sorted((question for question, _ in known), key=lambda q: len(q.text)), []
+    tell = progress_reporter(on_progress)
     for outcome in evaluator.Evaluator(answerer, observe=diagnosing.observer).run(asked):
         outcomes.append(outcome)
-        if on_progress:
-            on_progress(Progress("examining", len(outcomes), len(asked), None))
+        tell("examining", len(outcomes), len(asked))
     if problems := [(q.id, o.problem) for q, o in zip(asked, outcomes, strict=True) if o.problem]:
         _log.warning("%d questions cannot be asked, such as %s: %s", len(problems), *problems[0])
     diagnosis = {
         "questions": len(asked),
         "training_questions": given is None,
-        **diagnosing.conclude(asked, outcomes, on_progress),
+        **diagnosing.conclude(asked, outcomes, tell),
         "scores": evaluator.report(asked, outcomes, analysed=False),
     }
     if report is not None:
@@ -140,13 +105,3 @@ def gold_plans(
         answerer.graph, answerer.linker, labelled_questions(questions, "given"), True
     )
     return [(item.question, item.gold) for item in labelled]
-
-
-def _stored_questions(
-    examples: Sequence[StoredExample], model: PathLike
-) -> list[tuple[Question, Plan | None]]:
-    if not examples:
-        raise InputError(
-            f"the model {model} holds no training questions.\nGive questions with their answers."
-        )
-    return [(question, plans[0] if plans else None) for question, plans, _ in examples]

@@ -16,7 +16,7 @@ from hoptrail.answering.answerer import declined_answer
 from hoptrail.api.corrections import given_answers, picked_reading
 from hoptrail.api.examples import example_questions
 from hoptrail.api.graphs import GraphLike
-from hoptrail.api.inputs import Config, PathLike, Questions, read_records
+from hoptrail.api.inputs import Config, PathLike, Questions, progress_reporter, read_records
 from hoptrail.api.loading import load_answerer
 from hoptrail.english.detection import question_warning
 from hoptrail.errors import InputError
@@ -32,7 +32,7 @@ from hoptrail.training.progress import Progress
 from hoptrail.training.settings import read_settings
 
 if TYPE_CHECKING:
-    from hoptrail.api.diagnosis import Diagnosis
+    from hoptrail.diagnosis.summary import Diagnosis
 
 _log = logging.getLogger("hoptrail")
 
@@ -63,7 +63,7 @@ class Engine:
     ) -> None:
         settings = read_settings(config)
         self._loaded = load_answerer(graph, model, settings, search, device)
-        self._answerer, self._backbone = self._loaded.answerer, self._loaded.backbone
+        self._answerer = self._loaded.answerer
         self._dr2, self._device, self._warned = settings.dr2, device, False
 
     def examples(self, count: int = 6) -> list[str]:
@@ -183,17 +183,15 @@ class Engine:
         asked = [r for r in records if isinstance(r, Question) and r.answers is not None]
         if not asked:
             causes = [record.message for record in records if isinstance(record, BadRecord)]
-            raise InputError(
-                causes[0]
-                if causes
-                else 'no question has answers to score against.\nAdd an "answers" list to each.'
-            )
+            unlabelled = 'no question has answers to score against.\nAdd an "answers" list to each.'
+            raise InputError(causes[0] if causes else unlabelled)
         self._check_language(asked)
         diagnosing = None if report is None else self._start_diagnosis(asked, link)
         observe = diagnosing.observer if diagnosing else None
         trails = bool(predictions)
         scoring = evaluator.Evaluator(self._answerer, link, analyse, True, trails, observe=observe)
         results = scoring.run(asked)
+        tell = progress_reporter(on_progress)
         scored, outcomes = [], []
         with ExitStack() as stack:
             lines = None
@@ -202,9 +200,8 @@ class Engine:
                 lines = stack.enter_context(path.open("w", encoding="utf-8"))
             for record in records:
                 if isinstance(record, BadRecord):
-                    outcome = evaluator.Outcome(
-                        answer=declined_answer(record, record.message), problem=record.message
-                    )
+                    declined = declined_answer(record, record.message)
+                    outcome = evaluator.Outcome(answer=declined, problem=record.message)
                     scored.append(Question(record.id, record.text))
                 elif record.answers is not None:
                     outcome = next(results)
@@ -216,24 +213,24 @@ class Engine:
                 if lines and outcome.answer:
                     lines.write(json.dumps(outcome.answer.to_json()) + "\n")
                 outcomes.append(replace(outcome, answer=None))
-                if on_progress:
-                    on_progress(Progress("answering", len(outcomes), len(records), None))
+                tell("answering", len(outcomes), len(records))
         scores = evaluator.report(scored, outcomes, analyse)
         scores["unlabelled"] = len(records) - len(outcomes)
         if diagnosing is None or report is None:
             return scores
-        diagnosis = diagnosing.conclude(scored, outcomes, on_progress)
+        diagnosis = diagnosing.conclude(scored, outcomes, tell)
         write_report(Path(report), "Evaluation", diagnosis | {"scores": scores})
         return scores | {"diagnosis": diagnosis}
 
     def _check_language(self, records: Sequence[Question | BadRecord]) -> None:
         texts = (record.text for record in records)
-        if not self._warned and (warning := question_warning(texts, self._backbone)):
+        if not self._warned and (warning := question_warning(texts, self._loaded.backbone)):
             self._warned = True
             _log.warning("%s", warning)
 
     def _start_diagnosis(self, questions: Sequence[Question], link: bool) -> Diagnosis:
-        from hoptrail.api.diagnosis import Diagnosis, gold_plans
+        from hoptrail.api.diagnosis import gold_plans
+        from hoptrail.diagnosis.summary import Diagnosis
 
         try:
             golds = dict(gold_plans(self._answerer, questions))

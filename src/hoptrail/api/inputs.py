@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from hoptrail.errors import InputError
 from hoptrail.questions.files import BadRecord, question_from_json, scan_questions, valid_questions
 from hoptrail.questions.record import Question
+from hoptrail.training.progress import Progress
 
 PathLike = str | os.PathLike[str]
 # A question file; or several, or records as a JSON Lines file holds them, in any mixture.
@@ -34,3 +35,11 @@ def read_records(questions: Questions) -> list[Question | BadRecord]:
 def read_valid_questions(questions: Questions) -> list[Question]:
     """Return every record of some files and mappings. A bad one raises `InputError`."""
     return valid_questions(read_records(questions))
+
+
+def progress_reporter(
+    callback: Callable[[Progress], None] | None,
+) -> Callable[[str, int, int], None]:
+    """Return a function that reports a stage, its items done and their number to any callback."""
+    report = callback or (lambda _: None)
+    return lambda stage, done, total: report(Progress(stage, done, total, None))

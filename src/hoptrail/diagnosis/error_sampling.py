@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hoptrail.answering.answerer import Answerer
-from hoptrail.answering.ranking import plan_probabilities, propose_plans
+from hoptrail.answering.ranking import outcome_of, plan_probabilities, propose_plans
 from hoptrail.diagnosis.examples import GoldExample, StructuredPlan, structured_plan
 from hoptrail.diagnosis.settings import DiagnosisSettings
 from hoptrail.errors import InputError
@@ -125,29 +125,23 @@ class ErrorSampler:
         case = GoldExample(question, structured_plan(space, gold.state))
         described = [structured_plan(space, branch.state) for branch in plans]
         same = [structured.structure == case.gold.structure for structured in described]
-        right = [_outcome(branch) == _outcome(gold) for branch in plans]
+        right = [outcome_of(branch.state) == outcome_of(gold.state) for branch in plans]
         probabilities = plan_probabilities(tree, plans, search)
 
         # Another structure does no harm if it gives the gold plan's answers, or better ones.
         tempered = plan_probabilities(tree, plans, search, settings.temperature).tolist()
         drawn = rng.choices(range(len(plans)), tempered, k=settings.samples)
-        errors = sorted(
-            (i for i in drawn if not same[i] and not right[i]), key=tempered.__getitem__
-        )
+        wrong = (i for i in drawn if not same[i] and not right[i])
+        errors = sorted(wrong, key=tempered.__getitem__)
         if errors and question.answers is not None:
             answer_f1 = Target(space, self.answerer.linker, question).answer_f1
             errors = [i for i in errors if answer_f1(plans[i].state) <= answer_f1(gold.state)]
         likeliest = {described[i].structure: described[i] for i in errors}
-        counts = Counter(described[i].structure for i in errors)
-        return QuestionErrors(
-            case,
-            float(sum(p for p, *both in zip(probabilities, same, right, strict=True) if all(both))),
-            described[int(probabilities.argmax())],
-            tuple(
-                SampledError(likeliest[key], n / settings.samples)
-                for key, n in counts.most_common()
-            ),
-        )
+        counts = Counter(described[i].structure for i in errors).most_common()
+        sampled = (SampledError(likeliest[key], n / settings.samples) for key, n in counts)
+        probability = sum(probabilities[i] for i in range(len(plans)) if same[i] and right[i])
+        chosen = described[int(probabilities.argmax())]
+        return QuestionErrors(case, float(probability), chosen, tuple(sampled))
 
     def _find_gold(self, question: Question, space: PlanSpace, tree: Tree) -> Branch | None:
         if question.answers is None or not tree.root.legal_steps:
@@ -161,7 +155,3 @@ class ErrorSampler:
             key=lambda plan: log_posterior(plan, target.penalised_f1(plan.state)),
             default=None,
         )
-
-
-def _outcome(plan: Branch) -> object:
-    return plan.state.result and plan.state.result.outcome

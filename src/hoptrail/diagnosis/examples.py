@@ -65,14 +65,15 @@ def by_structure(cases: Iterable[GoldExample]) -> dict[str, list[GoldExample]]:
 def replace_names(text: str, old: Sequence[str], new: Sequence[str]) -> str:
     """Return the text with each `old` name, in any case, replaced by its `new` one."""
     swaps = sorted(zip(old, new, strict=False), key=lambda swap: -len(swap[0]))
-    # Whole words first, so that "us" is not found in "use". Some scripts have no spaces.
-    patterns = [rf"(?<!\w){re.escape(name)}(?!\w)" for name, _ in swaps]
-    groups = (
-        f"({whole if re.search(whole, text, re.IGNORECASE) else re.escape(name)})"
-        for whole, (name, _) in zip(patterns, swaps, strict=True)
-    )
     if not swaps:
         return text
+
+    def group(name: str) -> str:
+        # Whole words first, so that "us" is not found in "use". Some scripts have no spaces.
+        whole = rf"(?<!\w){re.escape(name)}(?!\w)"
+        return f"({whole if re.search(whole, text, re.IGNORECASE) else re.escape(name)})"
+
+    groups = (group(name) for name, _ in swaps)
     return re.sub("|".join(groups), lambda m: swaps[(m.lastindex or 1) - 1][1], text, flags=re.I)
 
 

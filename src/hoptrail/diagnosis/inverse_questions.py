@@ -76,9 +76,8 @@ def inverse_preferences(
         ]
         for (text, case, wrong), fits in zip(written, judge.classify(asked, rng), strict=True):
             if fits:
-                question = Question(
-                    f"{case.question.id}, inverse", text, topics=case.question.topics
-                )
+                original = case.question
+                question = Question(f"{original.id}, inverse", text, topics=original.topics)
                 kept.append(Preference(question, wrong.plan, case.gold.plan))
     _log.info("%d of %d inverse questions passed their checks", len(kept), tried)
     return kept

@@ -6,15 +6,14 @@ import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from hoptrail.answering.ranking import Candidate
-from hoptrail.answering.trail import answers_of
+from hoptrail.answering.ranking import Candidate, outcome_of
+from hoptrail.answering.trail import answers_of, count_answers
 from hoptrail.diagnosis.analyses.agreement import ErrorKind, edges, error_kind
 from hoptrail.diagnosis.analyses.certainty import HopValues, hop_values
 from hoptrail.diagnosis.error_sampling import LEAST_GOLD_F1, ErrorSampler, QuestionErrors
 from hoptrail.evaluation.target import Target
 from hoptrail.graph.terms import Node
 from hoptrail.plans.legal.space import PlanSpace
-from hoptrail.plans.legal.states import State
 from hoptrail.plans.steps import Plan
 from hoptrail.questions.record import Question, Reference
 from hoptrail.search.tree import Tree
@@ -33,6 +32,7 @@ class Observation:
         answers: The first few of the chosen plan's `count`.
         finding: None where there is no gold plan.
         searched: The gold plan was found from the answers, and not given.
+        by_hop: The value head's estimates at each hop of the gold plan.
         error: What went wrong, supposing that the answers are not exact.
     """
 
@@ -42,7 +42,7 @@ class Observation:
     count: int = 0
     finding: QuestionErrors | None = None
     searched: bool = False
-    forks: tuple[HopValues, ...] = ()
+    by_hop: tuple[HopValues, ...] = ()
     error: ErrorKind = "no_gold"
 
     @property
@@ -75,17 +75,13 @@ class Observer:
         gold = tree.walk(finding.case.gold.plan) if finding else None
         if gold is None:
             return seen
-
-        def as_gold(state: State) -> bool:
-            ours, theirs = state.result, gold.state.result
-            return ours is not None and theirs is not None and ours.outcome == theirs.outcome
-
-        equals = [other for other in tree.finished if as_gold(other.state)]
+        right = outcome_of(gold.state)
+        equals = [other for other in tree.finished if outcome_of(other.state) == right]
         error: ErrorKind = "inexact_gold"
-        if not (candidates and as_gold(candidates[0].state)):
+        if not (candidates and outcome_of(candidates[0].state) == right):
             error = error_kind(space.grammar, seen.chosen, gold.state.plan)
         hops = tuple(hop_values(tree, gold, equals))
-        return replace(seen, finding=finding, searched=plan is None, forks=hops, error=error)
+        return replace(seen, finding=finding, searched=plan is None, by_hop=hops, error=error)
 
     def _with_gold(
         self, question: Question, space: PlanSpace, tree: Tree
@@ -107,11 +103,10 @@ def _answered(space: PlanSpace, candidates: Sequence[Candidate]) -> Observation:
     if not candidates:
         return Observation()
     state, probability, *_ = candidates[0]
-    assert state.result is not None
     first = answers_of(space.graph, state, ANSWERS_SHOWN).items
     return Observation(
         tuple(candidate.state.plan for candidate in candidates[:_PLANS_KEPT]),
         float(probability),
         tuple(Node(item["id"]) if "id" in item else item["value"] for item in first),
-        1 if state.result.members is None else state.result.members.size,
+        count_answers(state),
     )

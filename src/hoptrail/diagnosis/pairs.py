@@ -24,6 +24,24 @@ Verdict = typing.Literal["defect", "ambiguous", "too few examples", "not judged"
 
 MIN_PER_SIDE, MIN_PER_PAIR = 2, 5  # questions: leaving one out must leave one to show
 
+ADVICE: dict[Verdict, str] = {
+    "defect": (
+        "The questions tell the two plans apart, and the model still mixes them up. Train with "
+        "--method fdport+dr2, which practises such pairs, or add questions of both kinds."
+    ),
+    "ambiguous": (
+        "The judge cannot tell the two plans apart from their questions, so more training is "
+        "unlikely to help. Reword the questions or correct their answers; if the two relations "
+        "mean the same, merge them in the graph."
+    ),
+    "too few examples": (
+        f"Judging takes {MIN_PER_SIDE} different questions for each plan and {MIN_PER_PAIR} in "
+        "all. Add questions for the plan that lacks them, and diagnose again. If nobody would "
+        "ask for that plan, train on more questions like the mistaken ones."
+    ),
+    "not judged": "The teacher gave no usable verdict. Diagnose again, or with another --teacher.",
+}
+
 _REPLIES_BEFORE_GIVING_UP = 20
 
 _log = logging.getLogger("hoptrail")
@@ -62,10 +80,11 @@ def confused_pairs(findings: Iterable[QuestionErrors]) -> list[ConfusedPair]:
         for error in finding.errors:
             key = frozenset((finding.case.gold.structure, error.wrong.structure))
             found.setdefault(key, []).append((finding.case, error))
-    ordered = (sorted(errors, key=lambda error: -error[1].share) for errors in found.values())
-    pairs = [
-        ConfusedPair((errors[0][0].gold, errors[0][1].wrong), tuple(errors)) for errors in ordered
-    ]
+    pairs = []
+    for errors in found.values():
+        errors.sort(key=lambda error: -error[1].share)
+        case, worst = errors[0]
+        pairs.append(ConfusedPair((case.gold, worst.wrong), tuple(errors)))
     return sorted(pairs, key=lambda pair: -pair.weight)
 
 
@@ -152,12 +171,11 @@ class Judge:
             TeacherError: The teacher cannot be reached, or most of its replies cannot be used.
         """
         places = [rng.randrange(2) for _ in asked]
-        replies = self.teacher.classify(
-            [
-                ClassifyRequest(question, (other, own) if place else (own, other))
-                for (question, own, other), place in zip(asked, places, strict=True)
-            ]
-        )
+        requests = [
+            ClassifyRequest(question, (other, own) if place else (own, other))
+            for (question, own, other), place in zip(asked, places, strict=True)
+        ]
+        replies = self.teacher.classify(requests)
         self._asked += len(replies)
         self._unusable += replies.count(None)
         if self._asked >= _REPLIES_BEFORE_GIVING_UP and 2 * self._unusable > self._asked:

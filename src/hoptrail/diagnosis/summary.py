@@ -3,97 +3,101 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from hoptrail.answering.answer import Json
+from hoptrail.answering.answerer import Answerer
 from hoptrail.answering.display import value_text
 from hoptrail.diagnosis.analyses.analyser import Analyser, ScoredQuestion
+from hoptrail.diagnosis.error_sampling import ErrorSampler
 from hoptrail.diagnosis.examples import StructuredPlan
-from hoptrail.diagnosis.observation import ANSWERS_SHOWN
-from hoptrail.diagnosis.pairs import (
-    MIN_PER_PAIR,
-    MIN_PER_SIDE,
-    ConfusedPair,
-    Judge,
-    Verdict,
-    confused_pairs,
-)
+from hoptrail.diagnosis.observation import ANSWERS_SHOWN, Observer
+from hoptrail.diagnosis.pairs import ADVICE, ConfusedPair, Judge, confused_pairs
 from hoptrail.diagnosis.settings import DiagnosisSettings
-from hoptrail.diagnosis.teachers.protocol import Teacher, TeacherError
+from hoptrail.diagnosis.teachers.loading import load_teacher, sentence_embedder
+from hoptrail.diagnosis.teachers.protocol import TeacherError
+from hoptrail.evaluation.evaluator import Outcome
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Node
+from hoptrail.plans.steps import Plan
 from hoptrail.plans.structure import word_structure
 from hoptrail.plans.wording import word_plan
-from hoptrail.questions.record import Reference
-
-ADVICE: dict[Verdict, str] = {
-    "defect": (
-        "The questions tell the two plans apart, and the model still mixes them up. Train with "
-        "--method fdport+dr2, which practises such pairs, or add questions of both kinds."
-    ),
-    "ambiguous": (
-        "The judge cannot tell the two plans apart from their questions, so more training is "
-        "unlikely to help. Reword the questions or correct their answers; if the two relations "
-        "mean the same, merge them in the graph."
-    ),
-    "too few examples": (
-        f"Judging takes {MIN_PER_SIDE} different questions for each plan and {MIN_PER_PAIR} in "
-        "all. Add questions for the plan that lacks them, and diagnose again. If nobody would "
-        "ask for that plan, train on more questions like the mistaken ones."
-    ),
-    "not judged": "The teacher gave no usable verdict. Diagnose again, or with another --teacher.",
-}
+from hoptrail.questions.record import Question, Reference
 
 _EXAMPLES = 3
 
 _log = logging.getLogger("hoptrail")
 
 
-def summarise_diagnosis(
-    rows: Sequence[ScoredQuestion],
-    analyser: Analyser,
-    teacher: Teacher,
-    settings: DiagnosisSettings,
-    on_progress: Callable[[str, int, int], None],
-) -> Json:
-    """Judge the confused pairs and run the analyses. If the teacher fails, the rest is still given.
+class Diagnosis:
+    """One diagnosis: `observer` watches an evaluation, and `conclude` sums up what it saw.
 
     Args:
-        rows: Each question with its score and observation.
-        analyser: Runs the papers' analyses on the model.
-        teacher: Judges the pairs.
-        settings: The judge's sample size and threshold.
-        on_progress: Takes a stage's name, how many of its items are done, and their number.
-
-    Returns:
-        The `pairs`, `analyses` and `wrong` of the JSON that docs/diagnosis.md describes.
+        answerer: The model on its graph.
+        golds: The known plan of each question. Search finds the others.
+        settings: For the sampling and the judge.
+        device: Where the teacher and the sentence embeddings run.
+        teacher: As `load_teacher` takes it.
+        link: The questions are asked without their topics.
     """
-    graph = analyser.answerer.graph
-    findings = [row.seen.finding for row in rows if row.seen.finding]
-    judge = Judge(graph, (finding.case for finding in findings), teacher, settings)
-    pairs, failure = confused_pairs(findings), None
-    try:
-        for number, pair in enumerate(judge.run(tuple(pairs), 0)):
-            pairs[number] = pair
-            on_progress("judging", number + 1, len(pairs))
-    except TeacherError as error:
-        failure = str(error)
-        _log.warning("The teacher failed, so some pairs are not judged.")
-    on_progress("analysing", 0, 1)
-    searched = sum(row.seen.searched for row in rows)
-    wrong = [row for row in rows if not row.outcome.score.exact]
-    return {
-        "gold_plans": {
-            "given": len(findings) - searched,
-            "searched": searched,
-            "none": len(rows) - len(findings),
-        },
-        "threshold": settings.threshold,
-        "teacher_error": failure,
-        "pairs": [_pair(judge, pair) for pair in pairs],
-        "analyses": analyser.run(rows, pairs, judge.groups),
-        "wrong": [_wrong(graph, r) for r in sorted(wrong, key=lambda r: -r.seen.confidence)],
-    }
+
+    def __init__(
+        self,
+        answerer: Answerer,
+        golds: Mapping[Question, Plan | None],
+        settings: DiagnosisSettings,
+        device: str,
+        *,
+        teacher: str | None = None,
+        link: bool = False,
+    ) -> None:
+        self.observer, self._settings = Observer(ErrorSampler(answerer, settings), golds), settings
+        self._teacher = load_teacher(teacher, answerer.policy, device)
+        self._analyser = Analyser(answerer, sentence_embedder(answerer.policy, device), link)
+
+    def conclude(
+        self,
+        questions: Sequence[Question],
+        outcomes: Sequence[Outcome],
+        on_progress: Callable[[str, int, int], None],
+    ) -> Json:
+        """Judge the confused pairs and run the analyses. A teacher's failure stops only judging.
+
+        Args:
+            questions: Those that were evaluated.
+            outcomes: Each one's score and observation.
+            on_progress: Takes a stage's name, how many of its items are done, and their number.
+
+        Returns:
+            The `pairs`, `analyses` and `wrong` of the JSON that docs/diagnosis.md describes.
+        """
+        rows = list(map(ScoredQuestion, questions, outcomes))
+        graph = self._analyser.answerer.graph
+        findings = [row.seen.finding for row in rows if row.seen.finding]
+        judge = Judge(graph, (found.case for found in findings), self._teacher, self._settings)
+        pairs, failure = confused_pairs(findings), None
+        try:
+            for number, pair in enumerate(judge.run(tuple(pairs), 0)):
+                pairs[number] = pair
+                on_progress("judging", number + 1, len(pairs))
+        except TeacherError as error:
+            failure = str(error)
+            _log.warning("The teacher failed, so some pairs are not judged.")
+        on_progress("analysing", 0, 1)
+        searched = sum(row.seen.searched for row in rows)
+        wrong = [row for row in rows if not row.outcome.score.exact]
+        return {
+            "gold_plans": {
+                "given": len(findings) - searched,
+                "searched": searched,
+                "none": len(rows) - len(findings),
+            },
+            "threshold": self._settings.threshold,
+            "teacher_error": failure,
+            "pairs": [_pair(judge, pair) for pair in pairs],
+            "analyses": self._analyser.run(rows, pairs, judge.groups),
+            "wrong": [_wrong(graph, r) for r in sorted(wrong, key=lambda r: -r.seen.confidence)],
+        }
 
 
 def _pair(judge: Judge, pair: ConfusedPair) -> Json:

@@ -74,6 +74,7 @@ class Analyser:
             groups: The questions by gold structure.
         """
         known = [(row, row.seen.finding) for row in rows if row.seen.finding]
+        probabilities = [finding.probability for _, finding in known]
         errors = Counter(row.seen.error for row in rows if not row.outcome.score.exact)
         drawn = (
             (number, pair)
@@ -86,13 +87,11 @@ class Analyser:
                 {"pair": number, **self._separability(pair, groups)}
                 for number, pair in islice(drawn, _PAIRS_DRAWN)
             ],
-            "gold_probability": (
-                gold_probability([finding.probability for _, finding in known]) if known else None
-            ),
+            "gold_probability": gold_probability(probabilities) if known else None,
             "confusable": _confusable(known),
             "agreement": self._agreement(known) if known else None,
             "errors": {kind: errors[kind] for kind in typing.get_args(ErrorKind)},
-            "delta_q": delta_q_by_hop(fork for row in rows for fork in row.seen.forks),
+            "delta_q": delta_q_by_hop(hop for row in rows for hop in row.seen.by_hop),
             "value_head_used": self.answerer.settings.value_weight > 0,
             "path_diversity": self._diversity(rows),
         }
@@ -123,10 +122,9 @@ class Analyser:
         grammar = self.answerer.grammar
         by_edges: dict[int, list[tuple[float | None, int]]] = {}
         for row, finding in known:
-            plans = row.seen.chosen, finding.case.gold.plan
-            by_edges.setdefault(len(edges(grammar, plans[1])), []).append(
-                (edge_hit_rate(grammar, *plans), edit_distance(grammar, *plans))
-            )
+            chosen, gold = row.seen.chosen, finding.case.gold.plan
+            scores = edge_hit_rate(grammar, chosen, gold), edit_distance(grammar, chosen, gold)
+            by_edges.setdefault(len(edges(grammar, gold)), []).append(scores)
 
         def means(group: Sequence[tuple[float | None, int]]) -> Json:
             rates = [rate for rate, _ in group if rate is not None]

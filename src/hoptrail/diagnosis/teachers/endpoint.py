@@ -47,11 +47,14 @@ class EndpointChat:
         optional = {"temperature": 0, "max_tokens": tokens}
         optional = {name: value for name, value in optional.items() if name not in self._refused}
         response = self._post({**self._fields, **optional, "messages": prompt})
-        if response.status_code == 400 and (named := {n for n in optional if n in response.text}):
+        status = response.status_code
+        if status == 400 and (named := {n for n in optional if n in response.text}):
             self._refused |= named  # reasoning models take neither
             return self.reply(prompt, tokens)
         if not response.is_success:
-            raise self._status_error(response.status_code)
+            remedy = f"Put a valid key in {KEY}." if status in (401, 403) else _ADDRESS
+            answer = f"{status} {httpx.codes.get_reason_phrase(status)}".strip()
+            raise TeacherError(f"the teacher at {self._server} answered {answer}.\n{remedy}")
         try:
             text = response.json()["choices"][0]["message"].get("content")
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -82,11 +85,6 @@ class EndpointChat:
             ) from None
         finally:
             log.removeFilter(redact)
-
-    def _status_error(self, status: int) -> TeacherError:
-        remedy = f"Put a valid key in {KEY}." if status in (401, 403) else _ADDRESS
-        answer = f"{status} {httpx.codes.get_reason_phrase(status)}".strip()
-        return TeacherError(f"the teacher at {self._server} answered {answer}.\n{remedy}")
 
 
 def _route(location: str) -> httpx.URL:

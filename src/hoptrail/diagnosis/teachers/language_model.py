@@ -21,10 +21,9 @@ from hoptrail.storage import cache_folder, replace_file
 T = TypeVar("T")
 
 _SIDE_TOKENS, _QUESTION_TOKENS = 16, 96
-_FIRST_REPLIES, _SUSPECT_MAJORITY = (
-    16,
-    12,
-)  # so many that name one side are suspect
+_FIRST_REPLIES = 16
+_SUSPECT_MAJORITY = 12  # of the first replies: so many that name one side are suspect
+_FORMAT = 1
 _REMEDY = "Give a larger model with --teacher, or leave that option out."
 
 _COST = Side("start at X; follow price", ("What does X cost?", "How expensive is X?"))
@@ -36,9 +35,6 @@ _EASY = {
 }
 
 _log = logging.getLogger("hoptrail")
-
-
-_FORMAT = 1
 
 
 class ReplyCache:
@@ -77,11 +73,14 @@ class ReplyCache:
 
 
 class Chat(Protocol):
-    """A language model."""
+    """A language model.
 
-    @property
-    def identity(self) -> str:
-        """A cache key that differs between models whose replies may differ. It holds no secret."""
+    Attributes:
+        identity: A cache key that differs between models whose replies may differ. It holds no
+            secret.
+    """
+
+    identity: str
 
     def reply(self, prompt: Sequence[Message], tokens: int) -> str:
         """Return the likeliest reply of at most `tokens` tokens; empty where there is none."""
@@ -100,14 +99,11 @@ class LanguageModelTeacher:
         return [self._classify(request) for request in requests]
 
     def write(self, requests: Sequence[WriteRequest]) -> list[str | None]:
-        return [
-            self._ask(
-                prompts.write_prompt(request),
-                _QUESTION_TOKENS,
-                partial(prompts.read_question, names=request.names),
-            )
-            for request in requests
-        ]
+        return [self._write(request) for request in requests]
+
+    def _write(self, request: WriteRequest) -> str | None:
+        read = partial(prompts.read_question, names=request.names)
+        return self._ask(prompts.write_prompt(request), _QUESTION_TOKENS, read)
 
     def _classify(self, request: ClassifyRequest) -> int | None:
         side = self._ask_side(request)

@@ -48,11 +48,13 @@ class WriteRequest(NamedTuple):
 
 
 class Teacher(Protocol):
-    """Classifies and writes questions, for DR²."""
+    """Classifies and writes questions, for DR².
 
-    @property
-    def shown(self) -> int:
-        """How many questions of each side it wants to see."""
+    Attributes:
+        shown: How many questions of each side it wants to see.
+    """
+
+    shown: int
 
     def classify(self, requests: Sequence[ClassifyRequest]) -> list[int | None]:
         """Say which of two structures each question asks for (DR², eq. 3).
