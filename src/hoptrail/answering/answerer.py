@@ -31,7 +31,7 @@ class Answerer:
     Args:
         graph: The graph to answer from.
         policy: Scores steps and plans. It is prepared for this graph here.
-        habit: The exclusion mode: which earlier nodes a Follow step leaves out.
+        exclusion_mode: Which earlier nodes a Follow step leaves out.
         settings: How plans are proposed and ranked.
         calibrator: Turns confidence features into a probability. By default, an unfitted one.
     """
@@ -40,11 +40,12 @@ class Answerer:
         self,
         graph: Graph,
         policy: Policy,
-        habit: ExclusionMode,
+        exclusion_mode: ExclusionMode,
         settings: SearchSettings,
         calibrator: Calibrator | None = None,
     ) -> None:
-        self.graph, self.policy, self.habit, self.settings = graph, policy, habit, settings
+        self.graph, self.policy = graph, policy
+        self.exclusion_mode, self.settings = exclusion_mode, settings
         self.linker, self.grammar = Linker(graph), Grammar(graph)
         policy.prepare(self.grammar)
         self.assessor = Assessor(self.grammar, policy, calibrator or Calibrator())
@@ -67,7 +68,7 @@ class Answerer:
         """
         check_text(question.text)
         mentions = self.linker.link(question.text, () if link else question.topics)
-        return PlanSpace(self.grammar, question.text, mentions, self.habit, gold)
+        return PlanSpace(self.grammar, question.text, mentions, self.exclusion_mode, gold)
 
     def read(self, spaces: Sequence[PlanSpace]) -> Sequence[QuestionScorer]:
         """Encode questions, and return for each the scorer that answering uses.

@@ -48,7 +48,7 @@ class Outcome:
         observed: What the evaluator's `observe` returned.
         status: As `ask` gives it. Without `assess_answers` it is never "unsure".
         confidence: That of its answer, with `assess_answers`; 0 where it was declined.
-        signs: The features that the confidence was computed from.
+        features: The features that the confidence was computed from.
         first_right: The best plan's first answer is right, whether or not it was declined.
     """
 
@@ -62,7 +62,7 @@ class Outcome:
     observed: Any = None
     status: Status = "no_answer"
     confidence: float = 0.0
-    signs: ConfidenceFeatures = field(default_factory=dict)
+    features: ConfidenceFeatures = field(default_factory=dict)
     first_right: bool = False
 
 
@@ -149,7 +149,7 @@ class Evaluator:
         if not (self.assess_answers or self.trails):
             return outcome
         verdict = answerer.assessor.assess(space, candidates)
-        outcome = replace(outcome, status=verdict.status, signs=verdict.signs)
+        outcome = replace(outcome, status=verdict.status, features=verdict.features)
         if self.trails:
             calibrated = answerer.assessor.calibrator.calibrated
             answer = build_answer(question, space, candidates, verdict, calibrated)

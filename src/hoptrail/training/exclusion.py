@@ -40,7 +40,7 @@ def set_exclusion_mode(training: Training) -> None:
         stages.state.exclusion = "back"
     else:
         stages.run("choosing what to exclude", _TIME_SHARE, choose)
-    training.answerer.habit = stages.state.exclusion
+    training.answerer.exclusion_mode = stages.state.exclusion
 
 
 def _fit(answerer: Answerer, question: Question) -> dict[ExclusionMode, float]:

@@ -91,7 +91,7 @@ def _train_proxy(training: Training, device: str) -> Answerer:
     proxy = Training(stages, answerer, encoder, settings, training.teacher, training.questions)
     proxy.profile = training.profile
     set_exclusion_mode(proxy)
-    training.answerer.habit = answerer.habit
+    training.answerer.exclusion_mode = answerer.exclusion_mode
     stages.run("scouting", _PROXY, lambda: Rounds(proxy, "scout").run())
     proxy.learner("scout")
     answerer = copy.copy(answerer)

@@ -41,7 +41,7 @@ def build_profile(training: Training, dataset: Dataset, generator: QuestionGener
     return Profile(
         SchemaSummary.of(answerer.graph.schema),
         description_tables(answerer.graph),
-        answerer.habit,
+        answerer.exclusion_mode,
         _calibrate(training, calibrator) if dataset.can_calibrate else calibrator,
         lambda: list(examples.values()),
     )
@@ -58,9 +58,9 @@ def _calibrate(training: Training, calibrator: Calibrator) -> Calibrator:
     # A third are asked without their topics, so that the weights of weak links are fitted too.
     for questions, link in (([*dev[::3], *dev[1::3]], False), (dev[2::3], True)):
         evaluator = Evaluator(answerer, link, assess_answers=True, deadline=stages.end)
-        cases += [outcome for outcome in evaluator.run(questions) if outcome.signs]
+        cases += [outcome for outcome in evaluator.run(questions) if outcome.features]
     if len(cases) < 0.8 * MIN_HELD_OUT:
         _log.info("too few held-out questions were reached to calibrate the confidence")
         return calibrator
-    weights = fit_weights([case.signs for case in cases], [case.first_right for case in cases])
+    weights = fit_weights([case.features for case in cases], [case.first_right for case in cases])
     return replace(calibrator, weights=weights)

@@ -45,7 +45,7 @@ class Assessment(NamedTuple):
         status: Answered, unsure or declined.
         reason: Why, unless it is answered.
         confidence: The probability that the first answer is right.
-        signs: The confidence features that it was computed from, by name.
+        features: The confidence features that it was computed from, by name.
         cause: Why the question is declined, if it is.
         words: The question's words that no step accounts for.
     """
@@ -53,7 +53,7 @@ class Assessment(NamedTuple):
     status: Status
     reason: str | None
     confidence: float
-    signs: ConfidenceFeatures
+    features: ConfidenceFeatures
     cause: DeclineCause | None = None
     words: tuple[str, ...] = ()
 
@@ -133,17 +133,18 @@ class Assessor:
         state = candidates[0].state
         coverage, unused = self._coverage.check(space, state), _unused_mentions(space, state)
         used, words = space.used(state), coverage.unexplained
-        signs = _features(candidates[0], coverage, used, bool(unused))
-        confidence = self.calibrator.confidence(signs)
+        features = _features(candidates[0], coverage, used, bool(unused))
+        confidence = self.calibrator.confidence(features)
 
         def declined(cause: DeclineCause, reason: str, words: tuple[str, ...] = ()) -> Assessment:
-            return Assessment("no_answer", reason, confidence, signs, cause, words)
+            return Assessment("no_answer", reason, confidence, features, cause, words)
 
         if kind := _inexpressible(space, state, self._coverage.is_familiar):
             return declined("inexpressible", f"{kind}.")
         unlinked = not space.topics and not any(m.kind != "type" and _is_linked(m) for m in used)
-        unanswerable = "foreign" in signs and self._nothing_fits(space, state, words, confidence)
-        if unlinked and not unused and (coverage.names or (unanswerable and "weak link" in signs)):
+        unanswerable = "foreign" in features and self._nothing_fits(space, state, words, confidence)
+        name_unknown = coverage.names or (unanswerable and "weak link" in features)
+        if unlinked and not unused and name_unknown:
             words = coverage.names or words
             reason = f"no entity of the graph was found for {_quoted([' '.join(words)])}."
             return declined("no entity", f"{reason} {_SPELLING}", words)
@@ -152,7 +153,7 @@ class Assessor:
             return declined("no relation", reason, words)
         reason = "; ".join(_unsure_reasons(space, candidates, coverage, unused, confidence))
         status: Status = "unsure" if reason else "answered"
-        return Assessment(status, reason or None, confidence, signs, None, words)
+        return Assessment(status, reason or None, confidence, features, None, words)
 
     def _nothing_fits(
         self, space: PlanSpace, state: State, words: Sequence[str], confidence: float
@@ -193,7 +194,7 @@ def _features(
     kind = "foreign" if coverage.unexplained and not (coverage.support and anchored) else kind
     odds = (best.probability + 1 / _MAX_ODDS) / (1 - best.probability + 1 / _MAX_ODDS)
     members = state.result.members if state.result else None
-    signs = {
+    features = {
         kind: 1.0,
         f"{kind} odds": math.log(odds),
         "unused mention": unused,
@@ -206,7 +207,7 @@ def _features(
         "steps": (len(state.plan) - 3) / 2,
         "value": 2 * (best.value - 1),
     }
-    return {name: float(value) for name, value in signs.items() if value}
+    return {name: float(value) for name, value in features.items() if value}
 
 
 def _unsure_reasons(

@@ -69,7 +69,7 @@ class QuestionGenerator:
         assert isinstance(policy, EncoderPolicy)
         ranks, phrases = policy.tokenizer.get_vocab(), policy.phrases
         thesaurus = Thesaurus(sorted(ranks, key=ranks.get), phrases, policy.embed)
-        return Synthesiser(self.answerer.grammar, thesaurus, self.answerer.habit)
+        return Synthesiser(self.answerer.grammar, thesaurus, self.answerer.exclusion_mode)
 
     @property
     def usage(self) -> WordUsage:
