@@ -23,7 +23,8 @@ from hoptrail.model.usage import ANY_WORD, SOLVED, STEP_PREFIX, UNSOLVED, WORD, 
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import State
-from hoptrail.policy.encoder.phrases import Floats, Phrases, unit
+from hoptrail.policy.encoder.features import Floats
+from hoptrail.policy.encoder.phrases import Phrases, unit
 
 _COMMON = 3  # questions, from which a word's counts are trusted
 _REQUIRES, _SUGGESTS = 0.85, 0.4  # shares of a word's questions that had a part
