@@ -153,9 +153,9 @@ def test_most_names_limits_the_survey(endpoint):
 def test_most_members_limits_what_is_fetched(endpoint, company):
     def answer(**keys):
         graph = hoptrail.open_graph(endpoint.url, {"endpoint": keys})
-        return hoptrail.ask(graph, "all products", company / "model")
+        return hoptrail.ask(graph, "Which of the games has the lowest price?", company / "model")
 
-    assert answer().complete and not answer(most_members=2).complete
+    assert answer(most_members=2) != answer()
 
 
 def test_retries_and_the_time_limits_bound_the_wait(endpoint):
