@@ -69,21 +69,19 @@ def value_key(graph: Graph, items: Sequence[Item], target: str, end: str) -> Key
 
 
 def order_key(
-    graph: Graph,
-    items: Sequence[Item],
-    column: Column,
-    member: str,
-    descending: bool,
-    resolve: Resolve,
+    graph: Graph, select: Select, column: Column, descending: bool, resolve: Resolve
 ) -> tuple[Key, Order]:
-    """Read an aggregate for each `member` as an order, and return it with its key."""
+    """Read an aggregate for each of a query's groups as an order, and return it with its key."""
+    if len(select.groups) != 1:
+        raise NotConvertible("it orders by an aggregate without one GROUP BY variable")
+    member, items = select.groups[0], select.items
     if column.function == "SUM":
         key = addend(graph, items, column, member, resolve)
         order = Order(key.path, "sum", descending)
     elif column.function == "COUNT":
         optional = [i for item in items if isinstance(item, OptionalGroup) for i in item.items]
-        items = resolve([i for i in items if not isinstance(i, OptionalGroup)] + optional)
-        key = value_key(graph, items, member, counted(graph, items, column, member))
+        flat = resolve([i for i in items if not isinstance(i, OptionalGroup)] + optional)
+        key = value_key(graph, flat, member, counted(graph, flat, column, member))
         if (optional and set(optional) != set(key.links)) or key.kind:
             raise NotConvertible("it counts along a path that has conditions")
         order = Order(key.path, "count", descending)
@@ -140,9 +138,8 @@ def _is_distinct_rows(select: Select) -> bool:
 
 def _fixes_rows(graph: Graph, items: Sequence[Item], names: Iterable[str]) -> bool:
     """Return whether, in this graph, no two rows agree on the named variables."""
-    known = set(names)
     named = (item for item in items if isinstance(item, Among) and not item.negated)
-    known |= {item.variable for item in named if len(item.terms) <= 1}
+    known = {*names, *(item.variable for item in named if len(item.terms) <= 1)}
     links = [item for item in items if isinstance(item, Link) and item.hop]
     for link in links * len(links):
         if link.hop and link.subject in known and single_valued(graph, (link.hop,)):

@@ -178,12 +178,9 @@ class _Reader:
 
     def _grouped(self, select: Select, column: Column, descending: bool) -> tuple[Plan, Order]:
         """Return the steps to a query's GROUP BY variable, and an aggregate as their order."""
-        if len(select.groups) != 1:
-            raise NotConvertible("it orders by an aggregate without one GROUP BY variable")
-        member = select.groups[0]
-        key, order = order_key(self._graph, select.items, column, member, descending, self._resolve)
+        key, order = order_key(self._graph, select, column, descending, self._resolve)
         optional = any(isinstance(item, OptionalGroup) for item in select.items)
-        steps = self._steps(key.items, member)
+        steps = self._steps(key.items, key.pivot)
         if order.by == "count" and order.path and not optional:
             steps += (Keep(order.path, "has"),)
         return steps, order
@@ -242,10 +239,8 @@ class _Reader:
     def _top(self, steps: Plan, top: Top, path: Path, tests: Sequence[str] = ("has",)) -> Plan:
         """Add a Top. The tests of a path just before it are left out if they change nothing."""
         moved = max(n for n, step in enumerate(steps) if not isinstance(step, Keep | During))
-        kept = list(steps[: moved + 1])
-        for step in steps[moved + 1 :]:
-            if not (isinstance(step, Keep) and step.path == path and step.test in tests):
-                kept.append(step)
+        tested = [s for s in steps if isinstance(s, Keep) and s.path == path and s.test in tests]
+        kept = [step for n, step in enumerate(steps) if n <= moved or step not in tested]
         plan, shorter = (*steps, top), (*kept, top)
         last_sets = (run_steps(self._graph, either)[-1] for either in (plan, shorter))
         return shorter if shorter != plan and eq(*last_sets) else plan

@@ -10,13 +10,6 @@ from hoptrail.plans.queries.sparql.errors import NotConvertible
 from hoptrail.plans.queries.sparql.reading.tokens import tokenise
 
 _PLACEHOLDER = "constant:"
-_WRAPPERS = {
-    "ConditionalOrExpression",
-    "ConditionalAndExpression",
-    "RelationalExpression",
-    "AdditiveExpression",
-    "MultiplicativeExpression",
-}
 _PATH_MODIFIERS = ("*", "+", "?")  # rdflib allows no space before these
 _PARSER = threading.Lock()  # pyparsing's grammars are not safe to share between threads
 
@@ -64,8 +57,8 @@ def form(tree: Any) -> str:
 
 
 def bare(tree: Any) -> Any:
-    """Return an expression without the rules that only pass it on."""
-    while form(tree) in _WRAPPERS and len(tree) == 1:
+    """Return an expression without the operators' rules of which it is the only operand."""
+    while form(tree).endswith("Expression") and len(tree) == 1:
         tree = tree["expr"]
     return tree
 

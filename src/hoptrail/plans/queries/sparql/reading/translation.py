@@ -121,7 +121,7 @@ class Translator:
         return items
 
     def _union(self, trees: Any) -> list[Item]:
-        """Branches that differ in one constant, or in the direction of one hop."""
+        """Merge branches that differ in one constant, or in the direction of one hop."""
         start, branches = self._unnamed, []
         for tree in trees:
             self._unnamed = start  # so that branches of one shape are equal
@@ -148,6 +148,7 @@ class Translator:
         raise NotConvertible("its VALUES is a table")
 
     def _is_parsed(self, spelled: Term, typed: Term) -> bool:
+        """Return whether a row of VALUES pairs one of the graph's literals with its typed value."""
         known = self._graph.value(spelled)
         given = read_quantity(typed) if isinstance(typed, Literal) and typed.datatype else None
         return bool(

@@ -174,6 +174,7 @@ class Traversal:
             raise NotConvertible(f"{variable} != {other} drops only a part of an earlier set")
 
     def _ahead(self, variable: str) -> list[str]:
+        """Return the variables between one variable and the root, which are yet to be passed."""
         route = self.tree.route(variable, self.tree.root)
         return [end for link in route for end in (link.subject, link.object) if end != variable]
 

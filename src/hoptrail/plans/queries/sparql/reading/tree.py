@@ -108,6 +108,7 @@ class Tree:
         raise Forked
 
     def _branch(self, variable: str, arrival: Link, path: Path) -> list[Keep]:
+        """Return the Keeps that test all else that holds for the variable at a path's end."""
         items = self.conditions(variable, [arrival])
         if not items:
             return [Keep(path, "has")]
@@ -116,9 +117,7 @@ class Tree:
                 return [_as_value_of(keep) for keep in self.keeps(variable, items[0], path)]
         except Forked:
             pass
-        if not single_valued(self.graph, path) or any(
-            isinstance(item, ValueOfTest) for item in items
-        ):
+        if not single_valued(self.graph, path) or any(isinstance(i, ValueOfTest) for i in items):
             raise Forked
         keeps = [keep for item in items for keep in self.keeps(variable, item)]
         if any(isinstance(keep.operand, ValueOf) for keep in keeps):
@@ -144,6 +143,7 @@ class Tree:
         return [Keep((*k.path, typed), "=", k.operand) if k.test == "is a" else k for k in keeps]
 
     def _index(self, items: list[Item]) -> None:
+        """Set `items`, and file each of them in `at` under the variables that it concerns."""
         self.items = items
         self.at: dict[str, list[Item]] = collections.defaultdict(list)
         bound = set(variables(items)) | {self.root}
@@ -187,20 +187,20 @@ class Tree:
             raise NotConvertible("it compares several variables with another entity's values")
         kinds = {item.kind for item in chain if isinstance(item, OfKind)}
         tree = Tree(self.graph, [item for item in chain if not isinstance(item, OfKind)], other)
-        keeps = tree._root_keeps()
-        for keep in keeps if len(keeps) == 1 else ():
-            back, terms = _unfolded(keep)
-            if terms is not None and kinds <= {path_kind(self.graph, reverse(back))}:
-                folded = ValueOfTest(variable, test, terms.terms, reverse(back))
-                self._index(
-                    [folded if i == comparison else i for i in self.items if i not in chain]
-                )
-                return
-        raise NotConvertible("it compares with a value that is not one path from an entity")
+        path: Path | None = None
+        match tree._root_keeps():
+            case [Keep(back, "=", ValueOf(terms))]:
+                path = back + reverse(back)
+            case [Keep(back, "=", tuple() as terms)]:
+                path = reverse(back)
+        if path is None or not kinds <= {path_kind(self.graph, path)}:
+            raise NotConvertible("it compares with a value that is not one path from an entity")
+        folded = ValueOfTest(variable, test, terms, path)
+        self._index([folded if i == comparison else i for i in self.items if i not in chain])
 
 
 def single_valued(graph: Graph, path: Path) -> bool:
-    """Whether, in this graph, the path leads from any term to at most one."""
+    """Return whether, in this graph, the path leads from any term to at most one."""
     for hop in path:
         relation = graph.schema.relations.get(hop.relation)
         if relation is None or hop.repeat or hop.direction == "both":
@@ -242,11 +242,3 @@ def _as_value_of(keep: Keep) -> Keep:
     if mirrored and keep.test == "=" and isinstance(keep.operand, tuple):
         return Keep(half, "=", ValueOf(keep.operand))
     return keep
-
-
-def _unfolded(keep: Keep) -> tuple[Path, ValueOf | None]:
-    """Return the whole path by which a Keep reaches the terms that it names, and those terms."""
-    if keep.test == "=" and isinstance(keep.operand, ValueOf):
-        return keep.path + reverse(keep.path), keep.operand
-    named = keep.operand if keep.test == "=" and isinstance(keep.operand, tuple) else None
-    return keep.path, None if named is None else ValueOf(named)

@@ -96,13 +96,12 @@ class _Writer:
             subject = self._fresh("x")
             body = self.step(number - 1, subject)
         body.append(self._triple(subject, step.hop, member))
-        self._arrivals[member] = subject, step.hop
-        if step.exclude is None:
-            return body
-        earlier = self._plan[step.exclude]
-        if isinstance(earlier, Start) and not earlier.instances:
-            return [*body, f"FILTER({self.notation.among(member, earlier.terms, negated=True)})"]
-        body += block("MINUS", self.step(step.exclude, member))
+        if step.exclude is not None:
+            earlier = self._plan[step.exclude]
+            if isinstance(earlier, Start) and not earlier.instances:
+                body.append(f"FILTER({self.notation.among(member, earlier.terms, negated=True)})")
+            else:
+                body += block("MINUS", self.step(step.exclude, member))
         self._arrivals[member] = subject, step.hop
         return body
 
