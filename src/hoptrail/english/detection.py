@@ -65,7 +65,10 @@ def question_warning(questions: Iterable[str], backbone: str) -> str | None:
 
 
 def _is_foreign(question: str) -> bool:
-    """An English question may hold a long foreign name, so its own small words decide first."""
+    """Return whether a question is in another language.
+
+    An English one may hold a long foreign name, so "the" or an English question word decides first.
+    """
     words = set(re.findall(r"\w+", question.lower()))
     if words & {"the", *QUESTION_WORDS}:
         return False

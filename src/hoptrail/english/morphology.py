@@ -78,7 +78,7 @@ def verb_tag(word: str) -> str | None:
         The first that fits of VB, VBZ, VBN, VBD and VBG, or None.
     """
     lemma = verb_lemma(word)
-    tags = ("VB", "VBZ", "VBN", "VBD", "VBG") if lemma else ()
+    tags = ("VB", "VBZ", "VBN", "VBD", "VBG")
     return next((tag for tag in tags if lemma and inflect(lemma, tag) == word), None)
 
 
@@ -131,6 +131,5 @@ def agent_verb(word: str) -> str | None:
         Such as "own", or None if the noun is not made from a verb.
     """
     stems = (word[:-2], word[:-1], word[:-2] + "e", word[:-3])
-    return next(
-        (stem for stem in stems if verb_lemma(stem) == stem and agent_noun(stem) == word), None
-    )
+    verbs = (stem for stem in stems if verb_lemma(stem) == stem)
+    return next((verb for verb in verbs if agent_noun(verb) == word), None)

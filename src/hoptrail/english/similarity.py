@@ -65,7 +65,5 @@ def related(said: str, named: str) -> bool:
     Returns:
         True for "investigated" and "investigation", and for plurals and misspellings.
     """
-    shared = Prefix.similarity(said, named)
-    return word_similarity(said, named) > SHORTENED or (
-        said.isalpha() and shared >= max(4, 0.6 * min(len(said), len(named)))
-    )
+    shared = Prefix.similarity(said, named) >= max(4, 0.6 * min(len(said), len(named)))
+    return word_similarity(said, named) > SHORTENED or (said.isalpha() and shared)

@@ -11,8 +11,8 @@ from hoptrail.graph import spelling
 from hoptrail.graph.terms import Literal, Term
 from hoptrail.linking.lexicon import Lexicon
 from hoptrail.linking.scoring import EITHER, MatchFeatures, degree_feature, length_feature
-from hoptrail.linking.text.sentence import Sentence, overlap
-from hoptrail.plans.mentions import Mention, MentionKind
+from hoptrail.linking.text.sentence import Sentence
+from hoptrail.plans.mentions import Mention, MentionKind, overlap
 
 _MAX_MENTIONS = 3
 _MAX_MEDIATORS = 400  # by one relation; beyond that, a shared mediator is no evidence

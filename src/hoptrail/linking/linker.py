@@ -14,9 +14,9 @@ from hoptrail.linking.lexicon import Label, Lexicon
 from hoptrail.linking.references import Reference, Resolver
 from hoptrail.linking.scoring import NAMESAKES, CompetingNames, MatchFeatures
 from hoptrail.linking.text.quantities import StatedQuantity
-from hoptrail.linking.text.sentence import Sentence, Span, inside, overlap
+from hoptrail.linking.text.sentence import Sentence, inside
 from hoptrail.linking.topics import Topic, locate_topics, topic_mentions
-from hoptrail.plans.mentions import Mention, MentionKind
+from hoptrail.plans.mentions import Mention, MentionKind, Span, overlap
 
 _MAX_CHARACTERS = 2000
 _MAX_NAMES, _MAX_NAMES_BESIDE_TOPICS, _MAX_NAMES_PER_SPAN = 12, 4, 4
@@ -75,9 +75,10 @@ class Linker:
         candidates = find_candidates(sentence, self._lexicon)
         given = locate_topics(sentence, self.resolver, topics, candidates, stated)
 
+        numeric = {reading.span for reading in stated}
         whole = {sentence.span(at.first, at.end) for _, at in candidates if at.whole}
-        quantities = list(self._quantity_mentions(stated, given, whole))
-        scored = self._score(sentence, candidates, stated, given)
+        quantities = list(self._quantity_mentions(stated, given, numeric | whole))
+        scored = self._score(sentence, candidates, numeric, given)
         repeated = {(mention.span, frozenset(mention.terms)) for mention in quantities}
 
         def is_new(mention: Mention) -> bool:
@@ -100,9 +101,9 @@ class Linker:
         ]
 
     def _quantity_mentions(
-        self, stated: Sequence[StatedQuantity], given: Sequence[Topic], whole_names: set[Span]
+        self, stated: Sequence[StatedQuantity], given: Sequence[Topic], spans: set[Span]
     ) -> Iterator[Mention]:
-        spans = whole_names | {reading.span for reading in stated}
+        """Yield the quantities. One scores less inside any of `spans`: a name, or a quantity."""
         others = 0
         for span, quantity, ordinal in stated:
             touching = [topic for topic in given if overlap(span, topic.span)]
@@ -118,26 +119,22 @@ class Linker:
             yield Mention(kind, quantity.text, span, terms, quantity, topics, match)
 
     def _score(
-        self,
-        sentence: Sentence,
-        candidates: Sequence[Candidate],
-        stated: Sequence[StatedQuantity],
-        given: Sequence[Topic],
+        self, sentence: Sentence, found: list[Candidate], numeric: set[Span], given: list[Topic]
     ) -> list[_Scored]:
         """Score the candidates that no topic or quantity rules out, and put the best first."""
         scored = []
-        whole = [candidate for candidate in candidates if candidate.at.whole]
-        quantities = {reading.span for reading in stated}
-        for label, at in candidates:
+        whole = [candidate for candidate in found if candidate.at.whole]
+        for candidate in found:
+            label, at = candidate
             span = sentence.span(at.first, at.end)
             if any(overlap(span, topic.span) for topic in given):
                 continue
             if at.whole:
                 span = sentence.span_of_name(at.first, at.end, label.text)
-            if any(inside(span, q) or (span == q and not at.whole) for q in quantities):
+            if any(inside(span, q) or (span == q and not at.whole) for q in numeric):
                 continue
             rivals = CompetingNames.among(whole, at, sentence)
-            match = scoring.name_features(sentence, self._lexicon, label, at, span, rivals)
+            match = scoring.name_features(sentence, self._lexicon, candidate, span, rivals)
             scored.append((label, span, match))
         return sorted(scored, key=lambda entry: -entry[2].score)
 

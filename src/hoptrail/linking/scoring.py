@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
@@ -12,7 +13,8 @@ from hoptrail.english.similarity import ACRONYM, INFLECTED, MISSPELLED
 from hoptrail.graph.names import Name
 from hoptrail.linking.candidates import Alignment, Candidate
 from hoptrail.linking.lexicon import Label, Lexicon
-from hoptrail.linking.text.sentence import Sentence, Span
+from hoptrail.linking.text.sentence import Sentence
+from hoptrail.plans.mentions import Span
 
 NAMESAKES, EITHER = 0.5, 1.0
 
@@ -103,18 +105,14 @@ def length_feature(words: int) -> float:
 
 
 def name_features(
-    sentence: Sentence,
-    lexicon: Lexicon,
-    label: Label,
-    at: Alignment,
-    span: Span,
-    rivals: CompetingNames,
+    sentence: Sentence, lexicon: Lexicon, candidate: Candidate, span: Span, rivals: CompetingNames
 ) -> MatchFeatures:
     """Return the features and the score of some words that are read as a name."""
+    label, at = candidate
     words = sentence.words[at.first : at.end]
     content = [index for index in range(at.first, at.end) if sentence.content[index]]
-    written = sentence.written(span)
-    capitals = _mean([sentence.capitals[i] for i in content or range(at.first, at.end)])
+    same_case = _same_case(sentence.written(span), label.text)
+    capitals = fmean([sentence.capitals[i] for i in content or range(at.first, at.end)])
     match = MatchFeatures(
         similarity=Indel.normalized_similarity(" ".join(words), " ".join(label.words)),
         exactness=at.exactness,
@@ -122,11 +120,9 @@ def name_features(
         length=length_feature(len(content)),
         rarity=max(map(lexicon.rarity, words)),
         degree=degree_feature(label.degree),
-        marked=0.5 * capitals
-        + 0.25 * _same_case(written, label.text)
-        + 0.25 * sentence.quoted(span),
+        marked=0.5 * capitals + 0.25 * same_case + 0.25 * sentence.quoted(span),
         nested=float(rivals.longer),
-        ordinary=_mean([lexicon.is_ordinary(sentence.words[index]) for index in content] or [True]),
+        ordinary=fmean([lexicon.is_ordinary(sentence.words[index]) for index in content] or [True]),
     )
     if label.kind == "type":  # types are ordinary words, however rare or well connected
         odds = -3 + 4.5 * at.coverage + at.tail - 10 * (1 - at.exactness) - 3 * rivals.much_longer
@@ -199,7 +195,3 @@ def _looks_like_acronym(sentence: Sentence, at: Alignment) -> bool:
     vowel = set(sentence.words[at.first]) & set("aeiouy")
     article = sentence.words[at.first - 1 : at.first] == ["the"]
     return sentence.capitals[at.first] or at.end - at.first > 1 or not vowel or article
-
-
-def _mean(flags: Sequence[bool]) -> float:
-    return sum(flags) / len(flags)

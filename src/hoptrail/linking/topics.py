@@ -18,8 +18,8 @@ from hoptrail.linking.lexicon import Label, Lexicon
 from hoptrail.linking.references import Reference, Resolver, reference_text
 from hoptrail.linking.scoring import CompetingNames
 from hoptrail.linking.text.quantities import StatedQuantity
-from hoptrail.linking.text.sentence import Sentence, Span, name_words, overlap
-from hoptrail.plans.mentions import Mention
+from hoptrail.linking.text.sentence import Sentence, name_words
+from hoptrail.plans.mentions import Mention, Span, overlap
 
 _MAX_GAP = 3  # words between two that a name shares with the question
 _MIN_FUZZY_RATIO = 70  # of 100, between a name and a misspelling
@@ -68,7 +68,8 @@ def locate_topics(
     offers: list[tuple[_Location, int]] = []
     for position, reference in enumerate(references):
         name, terms = reference_text(reference), tuple(resolver.resolve(reference))
-        found = list(_by_value(resolver, reference, terms, stated)) if stated else []
+        values = _values(resolver, reference, terms) if stated else []
+        found = [_Location(SAME, reading.span) for reading in stated if _states(reading, values)]
         if not terms and not found:
             raise resolver.unknown(reference)
         if terms == (Node(name),):
@@ -93,7 +94,8 @@ def topic_mentions(sentence: Sentence, lexicon: Lexicon, topic: Topic) -> Iterat
         terms = tuple(term for term in topic.terms if kind in lexicon.kinds(term))
         label = Label(name, kind, lexicon.graph.degree(terms[0]), words)
         if span and at:
-            match = scoring.name_features(sentence, lexicon, label, at, span, CompetingNames())
+            candidate = Candidate(label, at)
+            match = scoring.name_features(sentence, lexicon, candidate, span, CompetingNames())
         else:
             match = scoring.value_features(1.0, label.degree, len(words) * bool(span), nested=False)
         match = match._replace(score=1.0, group=scoring.NAMESAKES * (len(terms) > 1))
@@ -107,24 +109,18 @@ def _precedence(location: _Location) -> tuple[float, int, float]:
     return -min(quality, INFLECTED), start - end, -quality
 
 
-def _by_value(
-    resolver: Resolver,
-    reference: Reference,
-    terms: tuple[Term, ...],
-    stated: Sequence[StatedQuantity],
-) -> Iterator[_Location]:
-    """Yield where the question states the topic's number, date or time, in whatever form."""
+def _values(resolver: Resolver, reference: Reference, terms: tuple[Term, ...]) -> list[Quantity]:
+    """Return a topic's number, date or time: as the graph holds it, or else as it may be read."""
     stored = resolver.lexicon.graph.value(terms[0]) if terms else None
-    values = [stored] if stored else resolver.values(reference)
-    for span, quantity, ordinal in stated:
-        if not ordinal and any(_states(quantity, value) for value in values):
-            yield _Location(SAME, span)
+    return [stored] if stored else resolver.values(reference)
 
 
-def _states(said: Quantity, value: Quantity) -> bool:
-    """Return whether the words give the value or, for a date, a period that it lies in."""
-    within = said.kind == "date" and said.low <= value.low < said.high
-    return said.kind == value.kind and (within or said.low == said.high == value.low)
+def _states(reading: StatedQuantity, values: list[Quantity]) -> bool:
+    """Return whether the words give one of the values or, for a date, a period that it lies in."""
+    _, said, ordinal = reading
+    points = [value.low for value in values if value.kind == said.kind and not ordinal]
+    within = said.kind == "date" and any(said.low <= point < said.high for point in points)
+    return within or (said.low == said.high and said.low in points)
 
 
 def _by_alias(
@@ -151,9 +147,8 @@ def _by_name(sentence: Sentence, name: str) -> list[_Location]:
         initials = spelling.initials(words)
         for letters, first, end in abbreviations(sentence):
             if initials.startswith(letters):
-                found.append(
-                    Alignment(first, end, similarity.ACRONYM, len(letters) / len(initials))
-                )
+                coverage = len(letters) / len(initials)
+                found.append(Alignment(first, end, similarity.ACRONYM, coverage))
     return [_location(sentence, name, at) for at in found]
 
 

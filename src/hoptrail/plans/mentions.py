@@ -9,6 +9,18 @@ MentionKind = typing.Literal["entity", "value", "type", "quantity", "ordinal"]
 
 MATCH_FEATURES = 12
 
+Span = tuple[int, int]  # a range of a question's characters
+
+
+def overlap(first: Span | None, second: Span | None) -> bool:
+    """Return whether two spans share a character.
+
+    Args:
+        first: None stands for words that were not found, which overlap nothing.
+        second: Likewise.
+    """
+    return bool(first and second and first[0] < second[1] and second[0] < first[1])
+
 
 @dataclass(frozen=True, slots=True)
 class Mention:
@@ -26,7 +38,7 @@ class Mention:
 
     kind: MentionKind
     text: str
-    span: tuple[int, int] | None
+    span: Span | None
     terms: tuple[Term, ...] = ()
     quantity: Quantity | None = None
     topics: frozenset[int] = frozenset()

@@ -14,7 +14,7 @@ from hoptrail.linking.text.quantities import find_quantities, whole_readings
 from hoptrail.plans import steps
 from hoptrail.plans.legal.conditions import Conditions
 from hoptrail.plans.legal.grammar import Grammar
-from hoptrail.plans.legal.space import MAX_STEPS, ExclusionMode, PlanSpace
+from hoptrail.plans.legal.space import MAX_STEPS, ExclusionMode, PlanSpace, aggregates
 from hoptrail.plans.legal.states import LegalStep, State
 from hoptrail.plans.parts.paths import walk
 from hoptrail.plans.steps import During, Follow, Keep, Reduce, Start, Step, Stop, Top, ValueOf
@@ -171,8 +171,7 @@ class PlanSampler:
             draw, step = rng.random(), Reduce("count")
             if draw < 0.3 and paths and members.size > 1:
                 path, kind = rng.choice(paths)
-                reductions: tuple[steps.Reduction, ...] = ("minimum", "maximum", "sum", "average")
-                step = Reduce(rng.choice(reductions[: 4 if kind == "number" else 2]), path)
+                step = rng.choice(aggregates(path, kind)).step
             elif draw > 0.75 and state.arrival is not None:
                 step = Reduce("exists")
                 terms = namesakes(self._graph, rng.choice(self._graph.members(members, 20).items))

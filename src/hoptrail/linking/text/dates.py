@@ -9,7 +9,7 @@ from itertools import product
 
 from hoptrail.english.numbers import HOURS, MONTH_IN_TEXT, MONTH_NUMBERS, ORDINAL_SUFFIX
 from hoptrail.graph.terms import Quantity
-from hoptrail.linking.text.sentence import Span
+from hoptrail.plans.mentions import Span
 
 _DAY_SECONDS = 86_400
 _PIVOT = 69  # two-digit years run from 1969 to 2068, as in POSIX

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from hoptrail.english import numbers
 from hoptrail.graph.terms import Quantity
 from hoptrail.linking.text import dates
-from hoptrail.linking.text.sentence import HANGUL, UNSPACED, Span
+from hoptrail.linking.text.sentence import HANGUL, UNSPACED
+from hoptrail.plans.mentions import Span
 
 _SCALES = numbers.SCALES | numbers.SCALE_ABBREVIATIONS
 # Quick tests, since most questions hold no quantity.
@@ -68,9 +69,7 @@ def find_quantities(
     found: list[StatedQuantity] = []
     rest = text
     if _MAY_HOLD_DATE.search(text):
-        found += [
-            StatedQuantity(*reading) for reading in dates.find_dates(text, day_first, usual_years)
-        ]
+        found += [StatedQuantity(*date) for date in dates.find_dates(text, day_first, usual_years)]
         for span in [stated.span for stated in found] + [m.span() for m in _CODE.finditer(text)]:
             rest = dates.blank(rest, span)
         rest = _UNSPACED.sub("\0", rest)  # such letters stand right next to a number

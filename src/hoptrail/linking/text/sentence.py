@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from hoptrail.english.words import STOP_WORDS
 from hoptrail.graph import spelling
+from hoptrail.plans.mentions import Span
 
 # Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han. Any letter of these may begin a name.
 UNSPACED = (
@@ -21,8 +22,6 @@ _PIECE = re.compile(f"[{UNSPACED}]|[^{UNSPACED}]+")
 _ENDING = re.compile(f"[{HANGUL}]+")  # Korean joins its particles to the end of a name
 _PREFIX = re.compile("[وفبكل]{1,2}|[והבכלמש]{1,3}")  # Arabic and Hebrew, to its start
 _MAX_ENDING, _MAX_PREFIX = 4, 3
-Span = tuple[int, int]
-
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "«": "»", "`": "`"}
 _SENTENCE_END = re.compile(r"[?!]|\.\s")
 
@@ -69,11 +68,6 @@ def name_words(name: str) -> list[str]:
     if name.isascii():
         return spelling.words(name)
     return [piece for word in spelling.words(name) for piece in _PIECE.findall(word)]
-
-
-def overlap(first: Span | None, second: Span | None) -> bool:
-    """Return whether two spans share a character."""
-    return bool(first and second and first[0] < second[1] and second[0] < first[1])
 
 
 def inside(inner: Span, outer: Span) -> bool:

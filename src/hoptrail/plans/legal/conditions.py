@@ -6,7 +6,7 @@ from itertools import chain, permutations
 
 from hoptrail.graph.protocol import Handle, Order
 from hoptrail.graph.terms import Hop, Measure, Path, Quantity, ValueKind
-from hoptrail.plans.legal.grammar import AvailableHops, Grammar, PathsToTerms
+from hoptrail.plans.legal.grammar import Grammar, PathsToTerms
 from hoptrail.plans.legal.states import LegalStep
 from hoptrail.plans.mentions import Mention
 from hoptrail.plans.parts.paths import instances_of, reverse, walk
@@ -33,7 +33,7 @@ class Conditions:
     def __init__(self, grammar: Grammar, members: Handle, arrival: Hop | None) -> None:
         self._grammar, self._graph = grammar, grammar.graph
         self._members, self._arrival = members, arrival
-        self._available: AvailableHops = grammar.available(members, arrival)
+        self._available = grammar.available(members, arrival)
 
     def mentioned(self, mention: Mention) -> Iterator[Step]:
         """Yield the Keep and During steps that use a mention.

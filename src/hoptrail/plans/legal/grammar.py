@@ -187,9 +187,8 @@ class Grammar:
         equivalent = self._equivalent(hop)
         if equivalent is None or equivalent not in hops:
             return False
-        if hops[equivalent] != hops[hop]:
-            return hops[equivalent] > hops[hop]
-        return (hop.direction, hop.relation) < (equivalent.direction, equivalent.relation)
+        theirs = hops[equivalent], equivalent.direction, equivalent.relation
+        return theirs > (hops[hop], hop.direction, hop.relation)
 
     def _absent(self, present: Mapping[Hop, int], arrival: Hop | None) -> Iterator[Hop]:
         likely = self._likely_beside(present) if arrival is None else self._likely(arrival)

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from hoptrail.graph.protocol import Handle
-from hoptrail.graph.terms import Literal, Path, Term
+from hoptrail.graph.terms import Literal, Path, Term, ValueKind
 from hoptrail.plans import steps
 from hoptrail.plans.execution import run_steps
 from hoptrail.plans.legal.conditions import Conditions
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.states import LegalStep, State
-from hoptrail.plans.mentions import Mention
+from hoptrail.plans.mentions import Mention, overlap
 from hoptrail.plans.steps import EndStep, FilterStep, Follow, Keep, Plan, Reduce, Start, Step, Top
 
 # What a model's Follow steps exclude: nothing; the set that a hop came from, when it goes back
@@ -59,16 +59,9 @@ class PlanSpace:
             for mention in mentions
         ]
         named = {mention.span for mention in mentions if mention.exact}
-        self._respellings = {
-            position
-            for position, mention in enumerate(mentions)
-            if mention.span in named and not mention.topics and mention.misspelt
-        }
-        self._clear = [
-            (position, mention)
-            for position, mention in enumerate(mentions)
-            if mention.kind != "type" and not mention.topics and mention.match[0] >= _CLEAR_MATCH
-        ]
+        found = [(i, mention) for i, mention in enumerate(mentions) if not mention.topics]
+        self._respellings = {i for i, m in found if m.span in named and m.misspelt}
+        self._clear = [(i, m) for i, m in found if m.kind != "type" and m.match[0] >= _CLEAR_MATCH]
 
     def legal_steps(self, state: State) -> list[LegalStep]:
         """Return the legal next steps. Those that end the plan come first.
@@ -77,10 +70,9 @@ class PlanSpace:
             state: An unfinished state of this space.
         """
         legal = self._continuations(state) if state.plan else list(self._starts())
-        if self._gold and self._canonical(self._gold[: len(state.plan)]) == self._canonical(
-            state.plan
-        ):
-            step = self._gold[len(state.plan)]
+        taken = len(state.plan)
+        if self._gold and self._canonical(self._gold[:taken]) == self._canonical(state.plan):
+            step = self._gold[taken]
             if self.position(legal, step) is None:
                 place = 0 if isinstance(step, EndStep) else len(legal)
                 legal.insert(place, LegalStep(step, self._mention_of(state, step)))
@@ -148,15 +140,15 @@ class PlanSpace:
             child.spent |= self._overlapping[mention]
             child.topics |= self.mentions[mention].topics
         if isinstance(step, EndStep):
-            self._exclude_start_from_answer(child)
+            if self.exclusion_mode == "answer":
+                self._exclude_start_from_answer(child)
             child.plan += (step,)
             child.result = step.finish(self.graph, child.sets)
             return child
         members = step.apply(self.graph, state.sets)
         if isinstance(step, Follow):
             child.arrival = step.hop
-            exclude = self._exclusion(state, step)
-            if exclude is not None:
+            if (exclude := self._exclusion(state, step)) is not None:
                 rest = self.graph.subtract(members, state.sets[exclude])
                 if rest.size < members.size:
                     step, members = Follow(step.hop, exclude), rest
@@ -170,7 +162,7 @@ class PlanSpace:
         Args:
             state: Finished or not.
         """
-        return [self.mentions[o.mention] for o in state.steps_taken() if o.mention >= 0]
+        return [self.mentions[x.mention] for x in state.steps_taken() if x.mention >= 0]
 
     def ignored(self, state: State) -> list[Mention]:
         """Return the well-matched mentions whose words a plan has not used, given topics apart.
@@ -186,15 +178,10 @@ class PlanSpace:
         return found
 
     def _exclude_start_from_answer(self, state: State) -> None:
-        plan, sets = state.plan, state.sets
-        if (
-            self.exclusion_mode == "answer"
-            and state.arrival is not None
-            and _starts_at_terms(plan)
-            and self.graph.intersect(sets[0], sets[-1]).size
-        ):
+        plan, sets, hop = state.plan, state.sets, state.arrival
+        if hop and _starts_at_terms(plan) and self.graph.intersect(sets[0], sets[-1]).size:
             last = max(i for i, earlier in enumerate(plan) if isinstance(earlier, Follow))
-            state.plan = (*plan[:last], Follow(state.arrival, exclude=0), *plan[last + 1 :])
+            state.plan = (*plan[:last], Follow(hop, exclude=0), *plan[last + 1 :])
             state.sets = run_steps(self.graph, state.plan[last:], sets[:last])
 
     def _exclusion(self, state: State, step: Follow) -> int | None:
@@ -228,7 +215,7 @@ class PlanSpace:
         available = self.grammar.available(state.sets[-1], state.arrival)
         for path, kind in available.valued:
             if len(path) == 1:
-                legal += _aggregates(path, kind == "number")
+                legal += aggregates(path, kind)
         if len(state.plan) < MAX_STEPS:
             legal += self.grammar.follows(available)
             legal += self._conditions(state)
@@ -267,9 +254,7 @@ class PlanSpace:
             legal += [x for x in implied if x.step not in offered]
             if not any(isinstance(step, Top) for step in earlier):
                 legal += conditions.superlatives()
-                legal += (
-                    x for i, m in unspent if m.quantity for x in conditions.superlatives(m, i)
-                )
+                legal += (x for i, m in unspent for x in conditions.superlatives(m, i))
         if not earlier:
             return legal
         kinds = set(map(type, earlier))  # spares most steps the slower comparison
@@ -277,8 +262,14 @@ class PlanSpace:
 
 
 @lru_cache(1 << 12)
-def _aggregates(path: Path, numeric: bool) -> list[LegalStep]:
-    return [LegalStep(Reduce(how, path)) for how in (_AGGREGATES if numeric else _AGGREGATES[:2])]
+def aggregates(path: Path, kind: ValueKind) -> list[LegalStep]:
+    """Return the Reduce steps over a side path's values.
+
+    Args:
+        path: Leads from the members to the values.
+        kind: That of the values. Only numbers have a sum and an average.
+    """
+    return [LegalStep(Reduce(how, path)) for how in _AGGREGATES[: 4 if kind == "number" else 2]]
 
 
 def _starts_at_terms(plan: Plan) -> bool:
@@ -287,8 +278,4 @@ def _starts_at_terms(plan: Plan) -> bool:
 
 
 def _overlap(first: Mention, second: Mention) -> bool:
-    if first is second or first.topics & second.topics:
-        return True
-    if first.span is None or second.span is None:
-        return False
-    return first.span[0] < second.span[1] and second.span[0] < first.span[1]
+    return first is second or bool(first.topics & second.topics) or overlap(first.span, second.span)

@@ -75,9 +75,8 @@ class ConditionWriter(Writer):
                 path = path[1:]
             elif rng.random() < 0.6 or not isinstance(terms[0], Literal):
                 inner = clause(self._inward(path[1]), other, False, rng)
-                other = (
-                    f"a {with_number(self._vocabulary.noun(path[0], rng), False)} {inner.attached}"
-                )
+                noun = with_number(self._vocabulary.noun(path[0], rng), False)
+                other = f"a {noun} {inner.attached}"
         return clause(self._inward(path[0]), other, group.plural, rng, adverb)
 
     def _quantified(self, hop: Hop, amount: str, plural: bool) -> Clause:

@@ -69,11 +69,9 @@ def frames_of(phrase: str) -> tuple[Frame, ...]:
     if len(words) > 1 and words[0] in PREPOSITIONS:
         rest = " ".join(words[1:])
         return Frame("state", "", words[0], head=rest, weight=0.6), *_nominal(words[1:])
-    if verb_tag(words[0]) not in (None, "VB") or (
-        verb_lemma(words[0]) and not noun_lemma(words[0])
-    ):
-        return tuple(_verbal(words))
-    return tuple(_nominal(words))
+    only_verb = verb_lemma(words[0]) and not noun_lemma(words[0])
+    inflected = verb_tag(words[0]) not in (None, "VB")
+    return tuple(_verbal(words) if only_verb or inflected else _nominal(words))
 
 
 def _active(lemma: str, forward: bool, weight: float, head: str = "") -> Iterator[Frame]:

@@ -24,8 +24,7 @@ class Thesaurus:
     """Synonyms among the words of an encoder's vocabulary.
 
     Similarity is the mean of two cosines: of input embeddings, and of the encoder's output. The
-    first
-    costs nothing, and makes a shortlist. The second is better, and is computed by `prepare`.
+    first costs nothing, and makes a shortlist. The second is better, and is computed by `prepare`.
 
     Args:
         vocabulary: The encoder's tokens, the most frequent first.
