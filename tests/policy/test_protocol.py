@@ -61,7 +61,7 @@ def test_a_backbone_s_kind_is_known_from_its_config(kind, settings):
 
 def test_a_state_s_steps_have_a_distribution_and_values(answerer, questions):
     _, branches = searched(answerer, questions[0])
-    for log_probs, values in (b.judgement for b in branches if b.judgement):
+    for log_probs, values in (b.scores for b in branches if b.scores):
         assert np.exp(log_probs).sum() == pytest.approx(1, abs=1e-4)
         assert ((values > 0) & (values <= 1)).all()
 
@@ -69,9 +69,9 @@ def test_a_state_s_steps_have_a_distribution_and_values(answerer, questions):
 def test_states_are_scored_together_as_they_are_alone(encoder, questions):
     _, branches = searched(encoder, questions[0])
     alone = encoder.policy.read([encoder.space(questions[0])])[0]
-    for branch in (branch for branch in branches if branch.judgement):
-        judgement = np.array(alone.score_steps(branch.state, branch.legal_steps))
-        assert judgement == pytest.approx(np.array(branch.judgement), abs=1e-4)
+    for branch in (branch for branch in branches if branch.scores):
+        scores = np.array(alone.score_steps(branch.state, branch.legal_steps))
+        assert scores == pytest.approx(np.array(branch.scores), abs=1e-4)
 
 
 def test_training_replays_the_scores_that_search_saw(answerer, questions, monkeypatch):

@@ -79,12 +79,11 @@ def _prediction(record: object, origin: str) -> Prediction:
     if not isinstance(record, Mapping):
         raise InputError(f"expected a JSON object, found {quote_json(record)}.\nWrite {_EXAMPLE}.")
     record_id = identifier(record.get("id"))
-    if record.get("status") == "no_answer" or record.get("error"):
-        return Prediction(record_id, None, origin)
-    if "prediction" not in record and "answers" not in record:
+    declined = record.get("status") == "no_answer" or record.get("error")
+    if not (declined or "prediction" in record or "answers" in record):
         found = quote_json(list(record))
         raise InputError(f'no "answers" or "prediction" field among {found}.\nWrite {_EXAMPLE}.')
-    if (items := record.get("prediction", record.get("answers"))) is None:
+    if declined or (items := record.get("prediction", record.get("answers"))) is None:
         return Prediction(record_id, None, origin)
     answers = [predicted_from_json(item) for item in (items if type(items) is list else [items])]
     return Prediction(record_id, answers, origin)

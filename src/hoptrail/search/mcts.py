@@ -58,9 +58,8 @@ def selection_probabilities(
         [steps], adding up to 1.
     """
     total = visits.sum()
-    scores = (
-        q + settings.c_puct * prior * np.sqrt((1 + total) / (1 + visits))
-    ) / settings.temperature
+    exploration = settings.c_puct * prior * np.sqrt((1 + total) / (1 + visits))
+    scores = (q + exploration) / settings.temperature
     weights = np.exp(scores - scores.max())
     # Steps not yet tried share one place in the softmax, by their priors. With hundreds of legal
     # steps, one place each would drown out both Q and the prior.

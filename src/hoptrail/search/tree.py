@@ -52,7 +52,7 @@ class Branch:
     log_prob: float = 0.0
     clipped_log_prob: float = 0.0
     legal_steps: Sequence[LegalStep] = ()
-    judgement: StepScores | None = None
+    scores: StepScores | None = None
     children: dict[int, Branch] = field(default_factory=dict)
 
     def path(self) -> list[Branch]:
@@ -91,10 +91,10 @@ class Tree:
         Returns:
             The log π and the value of each legal step, [steps] each.
         """
-        if branch.judgement is None:
+        if branch.scores is None:
             branch.legal_steps = self._space.legal_steps(branch.state)
-            branch.judgement = self.scorer.score_steps(branch.state, branch.legal_steps)
-        return branch.judgement
+            branch.scores = self.scorer.score_steps(branch.state, branch.legal_steps)
+        return branch.scores
 
     def expand_all(self, branches: Sequence[Branch]) -> None:
         """Expand some branches in one batch, if the scorer can. Otherwise do nothing.
@@ -102,13 +102,13 @@ class Tree:
         Args:
             branches: Unfinished ones below the root. Those already expanded are skipped.
         """
-        waiting = [branch for branch in branches if branch.judgement is None]
+        waiting = [branch for branch in branches if branch.scores is None]
         if len(waiting) > 1 and (score_batch := getattr(self.scorer, "score_steps_batch", None)):
             states = [branch.state for branch in waiting]
             listed = list(map(self._space.legal_steps, states))
             scored = score_batch(states, listed)
             for branch, steps, scores in zip(waiting, listed, scored, strict=True):
-                branch.legal_steps, branch.judgement = steps, scores
+                branch.legal_steps, branch.scores = steps, scores
 
     def prefetch(
         self, branches: Sequence[Branch] = (), choices: Iterable[tuple[Branch, int]] = ()
@@ -121,7 +121,7 @@ class Tree:
         """
         if hint := getattr(self._space, "prefetch", None):
             steps = ((branch.state, branch.legal_steps[choice].step) for branch, choice in choices)
-            hint([branch.state for branch in branches if branch.judgement is None], steps)
+            hint([branch.state for branch in branches if branch.scores is None], steps)
 
     def child(self, branch: Branch, choice: int) -> Branch:
         """Return the branch that a legal step leads to, running the step the first time.
