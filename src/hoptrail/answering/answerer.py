@@ -31,7 +31,7 @@ class Answerer:
     Args:
         graph: The graph to answer from.
         policy: Scores steps and plans. It is prepared for this graph here.
-        habit: The exclusion mode: which earlier nodes a Follow step leaves out.
+        exclusion_mode: Which earlier nodes a Follow step leaves out.
         settings: How plans are proposed and ranked.
         calibrator: Turns confidence features into a probability. By default, an unfitted one.
     """
@@ -40,11 +40,12 @@ class Answerer:
         self,
         graph: Graph,
         policy: Policy,
-        habit: ExclusionMode,
+        exclusion_mode: ExclusionMode,
         settings: SearchSettings,
         calibrator: Calibrator | None = None,
     ) -> None:
-        self.graph, self.policy, self.habit, self.settings = graph, policy, habit, settings
+        self.graph, self.policy = graph, policy
+        self.exclusion_mode, self.settings = exclusion_mode, settings
         self.linker, self.grammar = Linker(graph), Grammar(graph)
         policy.prepare(self.grammar)
         self.assessor = Assessor(self.grammar, policy, calibrator or Calibrator())
@@ -67,7 +68,7 @@ class Answerer:
         """
         check_text(question.text)
         mentions = self.linker.link(question.text, () if link else question.topics)
-        return PlanSpace(self.grammar, question.text, mentions, self.habit, gold)
+        return PlanSpace(self.grammar, question.text, mentions, self.exclusion_mode, gold)
 
     def read(self, spaces: Sequence[PlanSpace]) -> Sequence[QuestionScorer]:
         """Encode questions, and return for each the scorer that answering uses.
@@ -84,8 +85,8 @@ class Answerer:
             space: The question's plans.
             scorer: The policy's own scorer for it, which is returned as it is otherwise.
         """
-        if self.settings.gist_weight and isinstance(self.policy, EncoderBase):
-            return SimilarityScorer(scorer, space, self.policy, self.settings.gist_weight)
+        if self.settings.similarity_weight and isinstance(self.policy, EncoderBase):
+            return SimilarityScorer(scorer, space, self.policy, self.settings.similarity_weight)
         return scorer
 
     def rank(self, space: PlanSpace, tree: Tree, plans: Sequence[Branch]) -> list[Candidate]:
@@ -113,9 +114,8 @@ class Answerer:
         tree = Tree(space, self.read([space])[0])
         candidates = self.rank(space, tree, propose_plans(tree, self.settings))
         assessment = self.assessor.assess(space, candidates)
-        return build_answer(
-            question, space, candidates, assessment, self.assessor.calibrator.calibrated
-        )
+        calibrated = self.assessor.calibrator.calibrated
+        return build_answer(question, space, candidates, assessment, calibrated)
 
     def answer_all(
         self, questions: Sequence[Question | BadRecord], link: bool = False
@@ -138,9 +138,8 @@ class Answerer:
             except InputError as error:
                 return declined_answer(record, str(error))
 
-        for answers in parallel_map(
-            lambda job: list(map(attempt, job)), batches(questions, self.job)
-        ):
+        jobs = batches(questions, self.job)
+        for answers in parallel_map(lambda job: list(map(attempt, job)), jobs):
             yield from answers
 
 

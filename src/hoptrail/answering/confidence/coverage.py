@@ -23,7 +23,8 @@ from hoptrail.model.usage import ANY_WORD, SOLVED, STEP_PREFIX, UNSOLVED, WORD, 
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import State
-from hoptrail.policy.encoder.phrases import Floats, Phrases, unit
+from hoptrail.policy.encoder.features import Floats
+from hoptrail.policy.encoder.phrases import Phrases, unit
 
 _COMMON = 3  # questions, from which a word's counts are trusted
 _REQUIRES, _SUGGESTS = 0.85, 0.4  # shares of a word's questions that had a part
@@ -171,11 +172,8 @@ class CoverageChecker:
         """
         if part.startswith(STEP_PREFIX) or part in self._relations:
             return False
-        known = [
-            p
-            for p in self._usage[ANY_WORD].keys() - {SOLVED, UNSOLVED}
-            if not p.startswith(STEP_PREFIX)
-        ]
+        learned = self._usage[ANY_WORD].keys() - {SOLVED, UNSOLVED}
+        known = [other for other in learned if not other.startswith(STEP_PREFIX)]
         return 2 * sum(map(self._relations.__contains__, known)) >= len(known)
 
     @cached_property
@@ -202,11 +200,8 @@ class CoverageChecker:
         for relation in self._relations.get(part, ()):
             hops = Hop(relation.id), Hop(relation.id, "backward")
             types = filter(None, map(self._grammar.target_type, hops))
-            texts += [
-                relation.words,
-                *relation.synonyms,
-                *filter(None, map(self._graph.name, types)),
-            ]
+            type_names = filter(None, map(self._graph.name, types))
+            texts += [relation.words, *relation.synonyms, *type_names]
         own = stems(" ".join(texts)) - STOP_WORDS
         words = sorted(own.union(self._requiring_words.get(part, ())) - STOP_WORDS)
         if self._phrases is None or not words:
