@@ -121,7 +121,6 @@ def test_a_plain_table_has_a_row_for_each_node(tmp_path):
         *(("Ann", "a", "staff"), ("Ann", "Born", date(1990, 3, 4)), ("Ann", "Code", ("007",))),
         *(("Ann", "Skills", ("a",)), ("Ann", "Skills", ("b",))),
         *(("Bo", "a", "staff"), ("Bo", "Manager", "Ann"), ("Bo", "Code", ("NA",))),
-        *(("Ann", "Name", ("Ann",)), ("Bo", "Name", ("Bo",))),
     }
 
 

@@ -214,8 +214,10 @@ class NodeTables:
         rows, key = own.rows, own.rows.table.primary_key
         used = {own.type_column, *(k.key.columns[0] for k in own.links if not k.key.columns[1:])}
         # An `id` that only joins the files is no fact, and a key such as `isbn` is one.
+        # A column that is both id and name says nothing that the node does not.
         is_bare = len(key) == 1 and heading_key(key[0].name) in ("id", "node", "nodeid")
-        if not own.stands_alone and (is_bare or rows.names == key):
+        is_the_name = len(key) == 1 and rows.names == key
+        if is_the_name or (is_bare and not own.stands_alone):
             used.update(key)
         for column in rows.table.columns:
             if column.name and column not in used:
