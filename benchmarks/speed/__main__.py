@@ -14,6 +14,7 @@ from pathlib import Path
 import answering
 import importing
 import running
+import tables
 import training
 from measuring import Bench, apart
 
@@ -22,7 +23,9 @@ ROWS = {
     "cold": answering.cold,
     "import": importing.once,
     "plans": running.plans,
+    "tables": tables.once,
     "tenfold-import": importing.tenfold,
+    "tenfold-tables": tables.tenfold,
     "tenfold-warm": answering.tenfold,
     "tenfold-training": training.tenfold,
 }

@@ -22,32 +22,32 @@ NAME = re.compile(rb'"((?:[^"\\\n]|\\.)*)"')
 def once(bench):
     source = bench.source("freebase")
     ours, theirs = bench.in_turn(
-        _importing(bench, source, "speed"), (sys.executable, "-c", BULK_LOAD, source)
+        import_command(bench, source, "speed"), (sys.executable, "-c", BULK_LOAD, source)
     )
     shutil.rmtree(bench.work / "speed-graph")
-    return _figures("Import", ours, "pyoxigraph's bulk_load in memory", theirs)
+    return usage_figures("Import", ours, "pyoxigraph's bulk_load in memory", theirs)
 
 
 def tenfold(bench):
     large, small = bench.in_turn(
-        _importing(bench, _copies(bench), "tenfold"),
-        _importing(bench, bench.source("freebase"), "speed"),
+        import_command(bench, _copies(bench), "tenfold"),
+        import_command(bench, bench.source("freebase"), "speed"),
     )
     shutil.rmtree(bench.work / "speed-graph")
-    return _figures("Ten times the graph, import", large, "the graph", small)
+    return usage_figures("Ten times the graph, import", large, "the graph", small)
 
 
 def tenfold_graph(bench):
     if not (out := bench.work / "tenfold-graph").exists():
-        bench.process(*_importing(bench, _copies(bench), "tenfold"))
+        bench.process(*import_command(bench, _copies(bench), "tenfold"))
     return out
 
 
-def _importing(bench, source, name):
+def import_command(bench, source, name):
     return *HOPTRAIL, "import", source, "--out", bench.work / f"{name}-graph"
 
 
-def _figures(measure, ours, baseline, theirs):
+def usage_figures(measure, ours, baseline, theirs):
     kinds = ("time", "s"), ("peak memory", "MB"), ("CPU time", "s")
     return [
         Figure(f"{measure} {what}", unit, [u[i] for u in ours], baseline, [u[i] for u in theirs])
