@@ -27,6 +27,8 @@ CITIES = "id,name / 1,Oslo / 2,Lima / 3,Pune"
         ("Shippers", "ShipperID", "ShipVia"),
         ("campuses", "id", "campus"),
         ("kunden", "id", "kunde_id"),
+        ("Kunden", "Kundennummer", "Kundennummer"),
+        ("客户", "客户编号", "客户编号"),
     ],
 )
 def test_a_column_is_linked_to_the_table_that_it_is_named_after(staging, table, key, column):
@@ -39,9 +41,12 @@ def test_a_column_is_linked_to_the_table_that_it_is_named_after(staging, table, 
     assert (got.links, got.decisions) == ({f"facts.{column}": f"{table}.{key}"}, "")
 
 
-@pytest.mark.parametrize("column", ["rank", "cities", "total_city", "number_of_cities", "paid"])
+@pytest.mark.parametrize(
+    "column", ["rank", "cities", "total_city", "number_of_cities", "rating", "staff", "is_manager"]
+)
 def test_small_numbers_are_not_linked_by_their_values(staging, column):
-    got = guess(staging, {"cities": CITIES, "facts": f"id,{column} / 1,2 / 2,3 / 3,3"})
+    tables = {"cities": CITIES, "ratings": THREE, "staff": THREE}
+    got = guess(staging, tables | {"facts": f"id,{column} / 1,2 / 2,3 / 3,3"})
     assert (got.links, got.decisions) == ({}, "")
 
 

@@ -15,6 +15,7 @@ from hoptrail.ingest.keys.link_scores import (
     NameEvidence,
     Target,
     could_match,
+    is_worth_probing,
     link_score,
     name_evidence,
 )
@@ -77,10 +78,7 @@ def guess_links(
     ]
     candidates = _candidates(staging, profiles, sources, required)
     cautious = any(key.source == "declared" for p in profiles for key in p.table.foreign_keys)
-    # Keys go first, since one that refers to another is a poorer target. Names go last.
-    for profile, column in sorted(
-        sources, key=lambda s: (s[1] is not s[0].key, not s[1].heading.key_word)
-    ):
+    for profile, column in sorted(sources, key=_order):
         ranked = _rank(profile, column, candidates[column])
         if column.column in required:
             ranked = [candidate for candidate in ranked if candidate.matched]
@@ -90,6 +88,12 @@ def guess_links(
                 guesses.warnings.append(messages.matches_nothing(profile.table, column.column))
         elif ranked:
             _decide(profile, column, ranked, cautious and profile.table.from_database, guesses)
+
+
+def _order(source: tuple[TableProfile, ColumnProfile]) -> tuple[bool, bool]:
+    """Sort keys first, since one that refers to another is a poorer target, and names last."""
+    profile, column = source
+    return column is not profile.key, not column.heading.key_word
 
 
 def _targets(profile: TableProfile) -> Iterator[Target]:
@@ -114,25 +118,36 @@ def _candidates(
 ) -> dict[ColumnProfile, list[_Candidate]]:
     """Pair columns with targets by their kinds and names, then look up all values at once."""
     targets = [target for profile in profiles for target in _targets(profile)]
-    pairs: dict[Target, list[tuple[TableProfile, ColumnProfile]]] = defaultdict(list)
-    for profile, column in sources:
-        is_free = column.kind in ("text", "code") or column.column in required
-        for target in targets:
-            if could_match(column, target) and (
-                is_free or (target.is_key and name_evidence(profile, column, target).score)
-            ):
-                pairs[target].append((profile, column))
-    probed = {column for own in pairs.values() for _, column in own}
-    values = list({value for column in probed for value in column.values})
-    scans = [(t.profile.table, [column.column for column in t.columns]) for t in pairs]
+    pairs = {
+        column: [
+            target
+            for target in targets
+            if could_match(column, target)
+            and (column.column in required or is_worth_probing(profile, column, target))
+        ]
+        for profile, column in sources
+    }
+    scanned = list(dict.fromkeys(target for own in pairs.values() for target in own))
+    values = list({value for column, own in pairs.items() if own for value in column.values})
+    scans = [(t.profile.table, [column.column for column in t.columns]) for t in scanned]
+    holders: dict[str, list[Target]] = defaultdict(list)
+    for target, found in zip(scanned, find_values(staging, values, scans), strict=True):
+        for value in found:
+            holders[value].append(target)
+
     candidates: dict[ColumnProfile, list[_Candidate]] = defaultdict(list)
-    for target, found in zip(pairs, find_values(staging, values, scans), strict=True):
-        for profile, column in pairs[target]:
-            matched = found.intersection(column.values)
-            if matched or column.heading.key_word:
+    for profile, column in sources:
+        matched: dict[Target, set[str]] = defaultdict(set)
+        for value in column.values if pairs[column] else ():
+            for target in holders.get(value, ()):
+                matched[target].add(value)
+        # A table that holds none of the values matters only if the column is named after it.
+        min_name = _PLAIN_NAME if column.values else LINK_SCORE
+        for target in pairs[column]:
+            if target in matched or column.heading.key_word:
                 name = name_evidence(profile, column, target)
-                if matched or name.score >= (_PLAIN_NAME if column.values else LINK_SCORE):
-                    candidates[column].append(_Candidate(target, name, matched))
+                if target in matched or name.score >= min_name:
+                    candidates[column].append(_Candidate(target, name, matched[target]))
     return candidates
 
 
@@ -182,11 +197,9 @@ def _decide(
     is_included = len(best.matched) >= _MIN_INCLUSION * len(column.values)
     # Where the table that a column is named after lacks its values, no unnamed table stands in.
     is_dangling = named.name.score >= _PLAIN_NAME and (best.name.kind != "table" or not is_included)
-    is_sure = (
-        best.score >= _CAUTIOUS_SCORE and best.target.is_key
-        if cautious
-        else best.score >= LINK_SCORE
-    )
+    is_sure = best.score >= LINK_SCORE
+    if cautious:
+        is_sure = best.score >= _CAUTIOUS_SCORE and best.target.is_key
     if is_included and is_sure and not (is_dangling and best.name.kind == "none"):
         _link(profile, column, ranked, guesses)
     elif not column.values or (cautious and best.score < LINK_SCORE):

@@ -24,7 +24,7 @@ PART_OF_TABLE = 0.6  # user_id, user_profiles
 INITIALS = 0.5  # mid, movies
 
 _KEY_WORDS = english.ID_WORDS | english.CODE_WORDS
-_JOINED_ENDING = re.compile(r"(.+?)(id|key|code|number|num|no|name)")
+_JOINED_ENDING = re.compile(r"(.+?)(id|key|code|number|num|no|nr|name)")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _CACHE_SIZE = 1 << 14
 
@@ -99,6 +99,12 @@ def likeness(noun: Words, table: Words) -> float:
     if len(joined) > 3 and whole.endswith(joined):
         return PART_OF_TABLE
     return INITIALS if places or joined == "".join(word[0] for word in table) else 0.0
+
+
+def mentions(heading: Heading, table: Words) -> bool:
+    """Return whether a table's noun is part of a heading, as in `Kundennummer` in any language."""
+    whole = root("".join(table))
+    return (len(whole) > 3 or not whole.isascii()) and whole in "".join(heading.words)
 
 
 def _words(name: str) -> Words:

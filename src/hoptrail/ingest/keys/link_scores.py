@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import typing
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from math import gcd
 
 import numpy as np
 
 from hoptrail.english import headings as english
-from hoptrail.ingest.keys.identifiers import QUALIFIED, Heading, likeness, root
+from hoptrail.ingest.keys.identifiers import QUALIFIED, Heading, is_among, likeness, mentions, root
 from hoptrail.ingest.keys.primary_keys import ownership
 from hoptrail.ingest.keys.profiles import ColumnProfile, TableProfile
 
@@ -26,7 +27,7 @@ _UNLIKELY_ROLE = 0.44  # support_rep_id, customers
 _MENTIONED_ROLE = 0.3  # president_vote, students
 _ANY_ID = 0.25  # origin_id, any table
 
-# What values add to the score, at most. Numbers alone stay below `PLAUSIBLE_SCORE`.
+# What values add to the score, at most. Numbers count only where the name says something.
 _TEXT_WEIGHT = 0.7
 _NUMBER_WEIGHT = 0.3
 _COVERAGE_WEIGHT = 0.1
@@ -85,6 +86,13 @@ def could_match(column: ColumnProfile, target: Target) -> bool:
     return len(kinds) == 1 or bool(column.heading.key_word) or kinds <= {*_TEXTS, "integer"}
 
 
+def is_worth_probing(profile: TableProfile, column: ColumnProfile, target: Target) -> bool:
+    """Return whether a link could be made if the values matched. Numbers need a name for that."""
+    if column.kind in _TEXTS:
+        return True
+    return target.is_key and name_evidence(profile, column, target).score > 0
+
+
 def name_evidence(profile: TableProfile, column: ColumnProfile, target: Target) -> NameEvidence:
     """Return how strongly a column's name points to a target."""
     by_table, by_key = _table_evidence(column, target), _key_evidence(column, target)
@@ -127,7 +135,7 @@ def link_score(
     inclusion = matched / len(column.values)
     if column is profile.key and inclusion < _MIN_KEY_INCLUSION:
         return 0.0
-    coverage = min(inclusion * column.distinct / len(target.columns[0].hashes), 1.0)
+    coverage = min(inclusion * column.distinct / max(len(target.columns[0].hashes), 1), 1.0)
     score += _value_evidence(profile, column, target, name, matched)
     dangling = _DANGLING_TEXT if column.kind in _TEXTS else _DANGLING_NUMBER
     return score + _COVERAGE_WEIGHT * coverage - dangling * (1 - inclusion)
@@ -149,10 +157,20 @@ def _table_evidence(column: ColumnProfile, target: Target) -> float:
         return 0.7 * alike
     if column.kind == "integer" and heading.noun != heading.words:
         return 0.9 * alike  # `airport_from`
-    # `campus` may hold a campus's number, but `courses` and `total_staff` hold counts.
-    is_plural = bool(noun) and noun[-1].endswith("s") and not noun[-1].endswith(("ss", "us"))
-    is_count = is_plural or not english.QUANTITY_WORDS.isdisjoint(noun)
-    return 0.7 * alike if alike >= QUALIFIED and not is_count else 0.0
+    return 0.7 * alike if alike >= QUALIFIED and not _is_amount(column) else 0.0
+
+
+def _is_amount(column: ColumnProfile) -> bool:
+    """Return whether a heading suggests amounts, as `courses` does and `course` does not."""
+    noun = column.heading.noun
+    if column.heading.key_word or column.kind in _TEXTS:
+        return False
+    is_plural = noun == column.heading.words and noun[-1].endswith("s")
+    return (
+        (is_plural and not noun[-1].endswith(("ss", "us")))
+        or (is_among(noun[-1], english.AMOUNT_NOUNS))
+        or not english.QUANTITY_WORDS.isdisjoint(noun)
+    )
 
 
 def _key_evidence(column: ColumnProfile, target: Target) -> float:
@@ -165,6 +183,8 @@ def _key_evidence(column: ColumnProfile, target: Target) -> float:
         return 0.0
     if own.key_word and other.key_word:
         return _KEY_NAME * alike * (1.0 if own.key_word == other.key_word else 0.8)
+    if own.words == other.words and mentions(own, target.profile.noun) and not _is_amount(column):
+        return 0.8 * _KEY_NAME
     return (0.5 if column.kind in _TEXTS else 0.3) * alike
 
 
@@ -174,6 +194,8 @@ def _role_evidence(profile: TableProfile, column: ColumnProfile, target: Target)
     if not heading.noun or not (heading.key_word or column.kind in (*_TEXTS, "integer")):
         return 0.0
     last = heading.noun[-1]
+    if _is_amount(column):
+        return 0.0
     if last in english.SELF_ROLES or (heading.key_word and heading.noun[0] in english.SELF_ROLES):
         if profile.key is None or _is_pair(profile):  # such as `course_id` and `prereq_id`
             nouns = (own.heading.noun for own in profile.columns if own is not column)
@@ -196,11 +218,11 @@ def _is_pair(profile: TableProfile) -> bool:
 
 def _person_evidence(heading: Heading, other: TableProfile, is_self: bool) -> float:
     """Return the evidence of a heading that names a person's role, for a table of people."""
+    if not other.holds_people:
+        return 0.0
     last, holds_staff = heading.noun[-1], other.is_called(english.STAFF_NOUNS)
     # `approved_by` and `assigned_to` name the one who acts.
     is_passive = last == "by" or (heading.words[-1] == "to" and last.endswith("ed"))
-    if not other.holds_people:
-        return 0.0
     if is_passive or last in english.STAFF_ROLES:
         if holds_staff:
             return _STAFF_ROLE
@@ -237,13 +259,13 @@ def _value_evidence(
 def _number_chance(column: ColumnProfile, target: Target, is_key: bool) -> float:
     """Return a generous estimate of the chance that a target holds a number like a column's."""
     own, numbers = column.numbers, target.columns[0].numbers
-    if not numbers:
+    if not numbers or not own:
         return 1.0
     # Two tables may well both count 101, 102 or 10, 20.
     low = own[0] if is_key else min(own[0], 0)
     step = gcd(*(number - numbers[0] for number in numbers)) if is_key else 1
     rows_per_number = target.profile.table.rows / len(numbers)
-    within = sum(low <= number <= own[-1] for number in numbers) + 1
+    within = bisect_right(numbers, own[-1]) - bisect_left(numbers, low) + 1
     return min(2 * within * rows_per_number / ((own[-1] - low) // (step or 1) + 1), 1.0)
 
 

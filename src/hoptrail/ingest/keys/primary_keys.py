@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from math import prod
 
 from hoptrail.english import headings as english
-from hoptrail.ingest.keys.identifiers import INITIALS, PART_OF_TABLE, QUALIFIED, SAME, likeness
+from hoptrail.ingest.keys.identifiers import INITIALS, PART_OF_TABLE, QUALIFIED, SAME, likeness, mentions
 from hoptrail.ingest.keys.profiles import ColumnProfile, TableProfile, sampled_keys
 from hoptrail.ingest.staging.database import Staging
 
@@ -80,7 +80,8 @@ def _key_score(profile: TableProfile, column: ColumnProfile) -> float:
         is_part = "".join(heading.words[-2:]) in english.FIRST_NAMES | english.LAST_NAMES
         if column.kind in ("text", "code"):
             return 0.45 * (first and not is_part)
-        return 0.45 * (first and own == SAME and column.kind != "measure")
+        is_own = own == SAME or (column.kind == "integer" and mentions(heading, profile.noun))
+        return 0.45 * (first and is_own and column.kind != "measure")
     if heading.key_word in english.STANDARD_CODES:
         own = max(own, INITIALS)
     if not first and (not own or (own == PART_OF_TABLE and not heading.is_id)):

@@ -25,6 +25,7 @@ Kind = typing.Literal["empty", "integer", "measure", "date", "code", "text", "pr
 
 SAMPLE_ROWS = 1000
 _SAMPLE_VALUES = 100
+_KIND_VALUES = 30
 _MAX_CELL_LENGTH = 300
 _MAX_MEAN_NAME_LENGTH = 100
 _MISSING = re.compile(MISSING)
@@ -196,9 +197,10 @@ def _kind(values: Sequence[str]) -> Kind:
         return "empty"
     if sum(map(len, values)) > _MAX_MEAN_NAME_LENGTH * len(values):
         return "prose"
+    examined = values[:: ceil(len(values) / _KIND_VALUES)]
     kinds: Counter[Kind] = Counter(
         next((kind for kind, pattern in _PATTERNS.items() if pattern.fullmatch(text)), "text")
-        for text in map(str.strip, values)
+        for text in map(str.strip, examined)
     )
     kind = kinds.most_common(1)[0][0]
-    return "measure" if kind == "integer" and kinds["measure"] > len(values) / 10 else kind
+    return "measure" if kind == "integer" and kinds["measure"] > len(examined) / 10 else kind
