@@ -17,12 +17,13 @@ import argparse
 import collections
 import contextlib
 import csv
+import logging
 import sqlite3
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from hoptrail.description.tables import Description
+from hoptrail.errors import InputError
 from hoptrail.ingest.source_files import read_graph
 
 KINDS = ("foreign", "primary")
@@ -100,7 +101,9 @@ def declared_keys(database, tables):
 
 
 def guessed_keys(folder):
-    mapping = read_graph([folder], Description()).facts.mapping
+    mapping = read_graph([folder]).facts.mapping
+    if mapping is None:
+        raise InputError("it was not read as tables")
     primary = {Key.of(table.name, table.key) for table in mapping.tables if table.key}
     return primary | {Key.of(link.table, link.columns, link.target) for link in mapping.links}
 
@@ -139,7 +142,11 @@ def score(path, show_errors):
         tables = [name for (name,) in database.execute(query)]
         save_as_csv(database, tables, Path(folder))
         declared, references = declared_keys(database, tables)
-        guessed = guessed_keys(Path(folder))
+        try:
+            guessed = guessed_keys(Path(folder))
+        except InputError as error:
+            print(f"{path.stem}: all keys are missed: {error}")
+            guessed = set()
     counts = collections.Counter()
     for key in sorted(guessed | set(declared), key=str):
         checkable = is_checkable(key, declared, references)
@@ -169,6 +176,7 @@ def main():
     parser.add_argument("--split", choices=("train", "dev", "northwind"), help="only this part")
     parser.add_argument("--errors", action="store_true", help="list each wrong or missed key")
     arguments = parser.parse_args()
+    logging.disable(logging.WARNING)
     patterns = {
         "train": "spider/train/*/*.sqlite",
         "dev": "spider/dev/*/*.sqlite",

@@ -27,7 +27,9 @@ TABLE_AFFIXES = _words(
 # Words after a noun that tell two references to it apart, as in `airport_from`.
 POSITION_WORDS = _words("a b from to via src dst source target origin destination one two")
 # Words that make a column a quantity or a flag, as in `total_staff` and `is_manager`.
-QUANTITY_WORDS = _words("amount average avg count has is max mean min n no num number per sum total")
+QUANTITY_WORDS = _words(
+    "amount average avg count has is max mean min n no num number per sum total"
+)
 # Nouns whose numbers are amounts, even beside a table of that name.
 AMOUNT_NOUNS = _words(
     """age attendance balance budget cost crew discount faculty fee income inventory payment

@@ -10,7 +10,14 @@ from collections.abc import Iterator, Sequence
 from math import prod
 
 from hoptrail.english import headings as english
-from hoptrail.ingest.keys.identifiers import INITIALS, PART_OF_TABLE, QUALIFIED, SAME, likeness, mentions
+from hoptrail.ingest.keys.identifiers import (
+    INITIALS,
+    PART_OF_TABLE,
+    QUALIFIED,
+    SAME,
+    likeness,
+    mentions,
+)
 from hoptrail.ingest.keys.profiles import ColumnProfile, TableProfile, sampled_keys
 from hoptrail.ingest.staging.database import Staging
 
