@@ -13,9 +13,9 @@ def test_sft_learns_by_likelihood_under_a_preset_that_turns_it_off(family_graph,
         questions,
         tmp_path / "model",
         dev=questions[:1],
-        backbone=str(tiny.write_backbone(tmp_path / "backbone")),
+        backbone=tiny.write_backbone(tmp_path / "backbone"),
         preset="fd-port",
         method="sft",
-        config={"rounds": 1, "trees": 1, "fewest_updates": 1, "search": {"beam_states": 1}},
+        config=tiny.BRIEF | {"trees": 1},
     )
     assert report.history[0]["loss"] > 0
