@@ -22,7 +22,8 @@ RUNS = {
     "no gain": BRIEF | {"rounds": 3, "head_rate": 1e-30, "backbone_rate": 0, "batch_size": 8},
     "unlabelled": BRIEF | {"rounds": 2, "synthetic": 4, "batch_size": 8},
     "causal": BRIEF | {"backbone": "causal-backbone", "scout": False},
-    "dr2": BRIEF | {"method": "dr2", "batch_size": 8, "dr2": {"threshold": 0.0}},
+    "dr2": BRIEF | {"method": "dr2", "batch_size": 8},
+    "dr2 on every error": BRIEF | {"method": "dr2", "batch_size": 8, "dr2": {"summarise": False}},
 }
 TRAINING = {
     "one round": {
@@ -63,14 +64,12 @@ TRAINING = {
         "dr2.induce_share": 1.0,
         "dr2.samples": 1,
         "dr2.temperature": 20.0,
-        "dr2.threshold": 1.0,
-        "dr2.dpo_beta": 30.0,
-        "dr2.dpo_epochs": 3,
         "dr2.inverse_questions": False,
         "dr2.judge": False,
         "dr2.summarise": False,
         "dr2.dpo": False,
     },
+    "dr2 on every error": {"dr2.dpo_beta": 30.0, "dr2.dpo_epochs": 3},
 }
 ANSWERING = {
     "beam": {
@@ -89,7 +88,7 @@ ANSWERING = {
     },
     "tree": {"simulations": 2, "c_puct": 30.0, "epsilon": 1.0, "temperature": 30.0},
 }
-TESTED_ALONE = {"minutes", "dr2.judged_questions"}
+TESTED_ALONE = {"minutes", "dr2.judged_questions", "dr2.threshold"}
 
 
 def changed(config, key, value):
@@ -117,7 +116,7 @@ def train(run, config, **options):
     dev = known[3:]
     if run == "unlabelled":
         questions += [{"question": f"Who is the spouse of {name}?"} for name in family.UNSEEN[:4]]
-    if run == "dr2":
+    if run.startswith("dr2"):
         graph, questions = (
             "ships.txt",
             lookalikes.questions(lookalikes.SEEN[:4], ["owner", "keeper"]),
@@ -168,21 +167,33 @@ def test_minutes_bounds_a_run():
         train("one round", BRIEF | {"minutes": 1e-6})
 
 
-def test_judged_questions_bounds_what_the_judge_sorts(company):
-    def accuracies(count):
-        questions, config = company / "mislabelled.jsonl", {"dr2": {"judged_questions": count}}
-        found = hoptrail.diagnose(
-            company / "graph", questions, model=company / "model", config=config
+def test_judged_questions_and_threshold_steer_the_judge(tmp_path):
+    """Most questions about a town are labelled with the postcode, and the other way round."""
+    unpack(tmp_path, "shop")
+    query = "SELECT ?x WHERE {{ <urn:hoptrail:node:customer%3A{}> <urn:hoptrail:relation:{}> ?x }}"
+    names = ["Ada Brill", "Bram Cole", "Cleo Dunn", "Dario Ember", "Edda Frost", "Finn Gale"]
+    questions = [
+        {"question": text.format(name), "sparql": query.format(number, relations[number < 3])}
+        for text, relations in (
+            ("Which town is {} in?", ("postal_code", "city")),
+            ("Which zip code does {} have?", ("city", "postal_code")),
         )
-        return found["pairs"]
+        for number, name in enumerate(names, 1)
+    ]
 
-    assert accuracies(2) != accuracies(8)
+    def worst_pair(**dr2):
+        options = {"model": tmp_path / "shop-model", "config": {"dr2": dr2}}
+        return hoptrail.diagnose(tmp_path / "shop-graph", questions, **options)["pairs"][0]
+
+    lenient, strict = worst_pair(threshold=0), worst_pair(threshold=1, judged_questions=5)
+    assert (lenient["verdict"], strict["verdict"]) == ("defect", "ambiguous")
+    assert lenient["judge_accuracy"] != strict["judge_accuracy"]
 
 
 @pytest.mark.parametrize("preset", KEYS["presets"])
 def test_a_preset_has_the_settings_that_it_had(preset):
     brief = {key: BRIEF[key] for key in ("backbone", "rounds", "fewest_updates", "synthetic")}
-    brief |= {"exclusion": "back", "simulations": 2}
+    brief |= {"exclusion": "back", "simulations": 2, "guided_width": 2}
     spelt_out = train("one round", KEYS["presets"][preset] | brief)
     assert train("one round", brief, preset=preset) == spelt_out
 
