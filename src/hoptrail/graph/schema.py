@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from hoptrail.graph.table_mapping import TableMapping
 from hoptrail.graph.terms import Hop, Node, ValueKind
 
 _LEAST_CHAINED = 0.1
@@ -92,6 +93,8 @@ class Schema:
         type_words: The names that a description gives types, by id. `Graph.name` prefers them.
         type_synonyms: Their other names, by id. Linking adds both to the name index's.
         ontology_triples: How many of the triples belong to an embedded ontology.
+        mapping: How its tables became nodes and links. None where it had none, or where version
+            0.1 imported it.
     """
 
     relations: dict[str, Relation]
@@ -107,3 +110,4 @@ class Schema:
     type_words: dict[str, str] = field(default_factory=dict)
     type_synonyms: dict[str, tuple[str, ...]] = field(default_factory=dict)
     ontology_triples: int = 0
+    mapping: TableMapping | None = None

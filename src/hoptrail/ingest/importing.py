@@ -18,7 +18,6 @@ from typing import TYPE_CHECKING
 from hoptrail import storage
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.garbage import gc_paused
-from hoptrail.ingest.import_record import READERS_VERSION, ImportRecord
 from hoptrail.ingest.source_files import graph_files, have_changed, read_graph, stamp, with_logs
 from hoptrail.ingest.sources.databases.urls import DatabaseUrl, parse_source
 from hoptrail.store.embedded import EmbeddedGraph
@@ -30,6 +29,7 @@ from hoptrail.store.folder import (
     stored_description,
     write_records,
 )
+from hoptrail.store.import_record import READERS_VERSION, ImportRecord
 
 if TYPE_CHECKING:
     from hoptrail.description.tables import Description
@@ -68,7 +68,7 @@ def import_graph(
             reading = read_graph(sources, options, scratch, tables)
             with _collecting_warnings(reading.stored_warnings()) as warnings, gc_paused():
                 schema = build(reading.facts, folder, description)
-            origin = Origin([path.resolve() for path in paths], stamps, warnings)
+            origin = Origin([path.resolve() for path in paths], stamps, warnings, reading.decisions)
             write_records(folder, schema, origin, description)
             record.write(folder)
         return load_graph(FORMAT.open(out)).described(description)

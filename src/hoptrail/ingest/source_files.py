@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from hoptrail.description.warning_groups import group_warnings
 from hoptrail.errors import InputError
 from hoptrail.ingest.files import formats
 from hoptrail.ingest.sources.databases import detection
@@ -39,12 +40,14 @@ class ReadResult(NamedTuple):
         warnings: Whole sentences, each with its file and its remedy.
         skipped: How many broken lines `skip_broken` left out.
         skipped_lines: The first of them, each as "FILE, line N: cause".
+        decisions: Those of the warnings that ask the user to choose.
     """
 
     facts: Facts
     warnings: tuple[str, ...] = ()
     skipped: int = 0
     skipped_lines: tuple[str, ...] = ()
+    decisions: tuple[str, ...] = ()
 
     def stored_warnings(self) -> list[str]:
         """Return the warnings to store with the graph, with one more for any skipped lines."""
@@ -95,11 +98,12 @@ def read_graph(
         )
     finally:
         # An earlier warning often explains an error.
-        for warning in notes.warnings:
-            logger.warning("%s", warning)
+        for group in group_warnings(notes.warnings, notes.decisions):
+            logger.warning("%s", group.text())
         skipped = notes.skipped_lines()
         log_skipped(skipped)
-    return ReadResult(facts, tuple(notes.warnings), len(skipped), tuple(skipped[:_SHOWN_LINES]))
+    shown, decisions = tuple(skipped[:_SHOWN_LINES]), tuple(sorted(notes.decisions))
+    return ReadResult(facts, tuple(notes.warnings), len(skipped), shown, decisions)
 
 
 def log_skipped(lines: Sequence[str]) -> None:

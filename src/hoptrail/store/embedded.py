@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import pathlib
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,7 @@ from hoptrail.store.adjacency import NOTHING, Adjacency, Indices, among, distinc
 from hoptrail.store.dictionary import TermDictionary
 from hoptrail.store.distances import EmbeddedDistances
 from hoptrail.store.handles import contains, handle_from_ints, handle_of, indices_of, ints_of
+from hoptrail.store.import_record import ImportRecord
 from hoptrail.store.layout import KINDS_BY_CODE, VALUE_KINDS, Arrays, passes
 from hoptrail.store.lru import LruCache
 from hoptrail.store.names import SqliteNameIndex
@@ -45,11 +46,26 @@ _CATEGORY_MEMBERS = 3  # a value is category-like when this many terms have it
 _CATEGORIES_PER_MEMBER = 8
 
 
+class ImportNotes(NamedTuple):
+    """What `hoptrail info` repeats of an import.
+
+    Attributes:
+        warnings: What it logged.
+        decisions: Those of the warnings that ask the user to choose.
+        record: When it was made, and from which servers.
+    """
+
+    warnings: Sequence[str]
+    decisions: Sequence[str]
+    record: ImportRecord
+
+
 class EmbeddedGraph:
     """An imported graph. Open one with `hoptrail.open_graph`.
 
     Attributes:
         arrays: Its terms and triples, as `layout` defines them.
+        notes: What is known of its import.
         warnings: What its import logged.
         description: What has been applied to its measured schema.
     """
@@ -59,13 +75,13 @@ class EmbeddedGraph:
         arrays: Arrays,
         schema: Schema,
         names_path: pathlib.Path,
-        warnings: Sequence[str] = (),
+        notes: ImportNotes,
         description: Description | None = None,
     ) -> None:
         self._measured, self._names_path = schema, names_path
         schema = description.apply(schema) if description else schema
         self.arrays, self.schema = arrays, schema
-        self.warnings, self.description = warnings, description
+        self.notes, self.warnings, self.description = notes, notes.warnings, description
         self._dictionary = TermDictionary(arrays)
         self.names = SqliteNameIndex(names_path, self.term)
         self._hops = [Hop(id_, way) for id_ in schema.relations for way in ("forward", "backward")]
@@ -86,9 +102,7 @@ class EmbeddedGraph:
         """
         if description is self.description:
             return self
-        return EmbeddedGraph(
-            self.arrays, self._measured, self._names_path, self.warnings, description
-        )
+        return EmbeddedGraph(self.arrays, self._measured, self._names_path, self.notes, description)
 
     def clear_cache(self) -> None:
         """Drop the cached results of `follow`, `hops` and `cooccurring`."""

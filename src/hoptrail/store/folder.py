@@ -12,8 +12,10 @@ import numpy as np
 from hoptrail import storage
 from hoptrail.garbage import gc_paused
 from hoptrail.graph.schema import Relation, Schema
+from hoptrail.graph.table_mapping import FormerTable, MappedLink, MappedTable, TableMapping
 from hoptrail.graph.terms import Node
-from hoptrail.store.embedded import EmbeddedGraph
+from hoptrail.store.embedded import EmbeddedGraph, ImportNotes
+from hoptrail.store.import_record import ImportRecord
 from hoptrail.store.layout import NAMES, Arrays
 
 if TYPE_CHECKING:
@@ -24,6 +26,7 @@ T = TypeVar("T")
 FORMAT = storage.Format("graph")
 
 _SCHEMA = "schema.json"
+_MAPPING = "mapping.json"
 _SOURCES = "sources.json"
 _DESCRIPTION = "description.json"
 _REMEDY = "Import the graph again."
@@ -52,11 +55,13 @@ class Origin(NamedTuple):
         sources: The files and folders that were given. Objects in memory leave no entry.
         stamps: One for each file that those stood for.
         warnings: What the import logged, for `hoptrail info` to repeat.
+        decisions: Those of the warnings that ask the user to choose.
     """
 
     sources: list[Path]
     stamps: list[FileStamp]
     warnings: list[str]
+    decisions: tuple[str, ...] = ()
 
 
 def write_records(
@@ -70,7 +75,10 @@ def write_records(
         origin: The sources and warnings of the import.
         description: Stored only if it sets a key.
     """
-    (folder / _SCHEMA).write_text(json.dumps(schema, default=_fields), "utf-8")
+    measured = _fields(schema)
+    if (mapping := measured.pop("mapping")) is not None:
+        (folder / _MAPPING).write_text(json.dumps(mapping, default=_fields), "utf-8")
+    (folder / _SCHEMA).write_text(json.dumps(measured, default=_fields), "utf-8")
     (folder / _SOURCES).write_text(json.dumps(origin._asdict(), indent=1, default=str), "utf-8")
     if description is not None and (tables := description.explicit_tables()):
         (folder / _DESCRIPTION).write_text(json.dumps(tables, indent=1), "utf-8")
@@ -87,10 +95,10 @@ def load_graph(folder: storage.StoredFolder) -> EmbeddedGraph:
         InputError: Its files are damaged.
     """
     with storage.reading(folder.path, _REMEDY):
-        arrays, schema = load_arrays(Arrays, folder.path), _schema(folder.read_json(_SCHEMA))
-    return EmbeddedGraph(
-        arrays, schema, folder.path.resolve() / NAMES, read_origin(folder).warnings
-    )
+        arrays, schema = load_arrays(Arrays, folder.path), _schema(folder)
+    origin = read_origin(folder)
+    notes = ImportNotes(origin.warnings, origin.decisions, ImportRecord.read(folder))
+    return EmbeddedGraph(arrays, schema, folder.path.resolve() / NAMES, notes)
 
 
 def load_arrays(layout: type[T], folder: Path) -> T:
@@ -119,7 +127,8 @@ def read_origin(folder: storage.StoredFolder) -> Origin:
     with storage.reading(folder.path, _REMEDY):
         stored = folder.read_json(_SOURCES)
         stamps = [FileStamp(*entry) for entry in stored["stamps"]]
-        return Origin(list(map(Path, stored["sources"])), stamps, stored.get("warnings", []))
+        warnings, decisions = stored.get("warnings", []), tuple(stored.get("decisions", ()))
+        return Origin(list(map(Path, stored["sources"])), stamps, warnings, decisions)
 
 
 def stored_description(folder: storage.StoredFolder) -> Description | None:
@@ -139,8 +148,10 @@ def stored_description(folder: storage.StoredFolder) -> Description | None:
         return check_description(folder.read_json(_DESCRIPTION), str(path))
 
 
-def _schema(record: dict[str, Any]) -> Schema:
-    stored = dict(record)
+def _schema(folder: storage.StoredFolder) -> Schema:
+    stored = dict(folder.read_json(_SCHEMA))
+    if (folder.path / _MAPPING).exists():
+        stored["mapping"] = _mapping(folder.read_json(_MAPPING))
     stored["relations"] = {
         id: Relation(**entry | {"synonyms": ()}) for id, entry in stored["relations"].items()
     }
@@ -149,6 +160,19 @@ def _schema(record: dict[str, Any]) -> Schema:
     for name in ("type_relations", "subclass_relations"):
         stored[name] = tuple(stored[name])
     return Schema(**stored)
+
+
+def _mapping(record: dict[str, Any]) -> TableMapping:
+    tables = []
+    for table in record["tables"]:
+        former = tuple(FormerTable(**_with_tuples(entry)) for entry in table["former"])
+        tables.append(MappedTable(**_with_tuples(table) | {"former": former}))
+    links = tuple(MappedLink(**_with_tuples(link)) for link in record["links"])
+    return TableMapping(**record | {"tables": tuple(tables), "links": links})
+
+
+def _with_tuples(record: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(v) if isinstance(v, list) else v for name, v in record.items()}
 
 
 def _fields(record: Any) -> dict[str, Any]:

@@ -17,7 +17,9 @@ from hoptrail.storage import cache_folder
 
 
 def import_(
-    sources: Annotated[list[Path], Argument(metavar="SOURCE...", help="Graph files or folders.")],
+    sources: Annotated[
+        list[str], Argument(metavar="SOURCE...", help="Graph files, folders, or database URLs.")
+    ],
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")],
     description: options.Description = None,
 ) -> None:

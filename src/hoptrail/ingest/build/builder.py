@@ -97,6 +97,7 @@ class _Builder:
             nodes=self._blocks.counts.nodes,
             unused_types=tuple(map(Node, self._terms.take(ontology.unused))),
             ontology_triples=ontology.triples,
+            mapping=facts.mapping,
         )
 
     def _add_nodes(self) -> None:
