@@ -1,5 +1,6 @@
 """Databases as a user gives them: by path or URL, to the functions and the commands."""
 
+import gc
 import gzip
 import json
 import logging
@@ -181,6 +182,7 @@ def test_the_schema_flag_has_a_copy_of_its_own(tmp_path, run):
     assert "not imported with this" in run("info", tmp_path / "graph", "--schema", "sales")[1]
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 def test_a_server_that_stops_during_a_refresh_leaves_the_earlier_copy(server, monkeypatch):
     url = server.url(name := server.create(*SHOP))
     shops(url)
@@ -196,6 +198,7 @@ def test_a_server_that_stops_during_a_refresh_leaves_the_earlier_copy(server, mo
     try:
         with pytest.raises(HoptrailError, match=r"(?s)the server stopped.*earlier copy is kept"):
             shops(url, refresh=True)
+        gc.collect()  # a driver's finalizers must print nothing
         assert shops(url) == ["Alder"]
     finally:
         server.kill()

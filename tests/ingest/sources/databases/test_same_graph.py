@@ -96,8 +96,13 @@ def original(request, tmp_path_factory):
     return Path(os.environ["HOPTRAIL_DATA"], "northwind", "northwind.sqlite").resolve()
 
 
+@pytest.fixture(scope="module")
+def triples(original, tmp_path_factory):
+    return exported(original, tmp_path_factory.mktemp("exported"))
+
+
 @pytest.mark.parametrize("engine", TYPES)
-def test_every_engine_gives_the_graph_that_sqlite_gives(original, engine, tmp_path, request):
+def test_every_engine_gives_sqlites_graph(original, triples, engine, tmp_path, request):
     statements = list(statements_for(original, engine))
     if engine == "duckdb":
         copy = tmp_path / "copy.duckdb"
@@ -107,6 +112,5 @@ def test_every_engine_gives_the_graph_that_sqlite_gives(original, engine, tmp_pa
         server = request.getfixturevalue(engine)
         standard = ["SET sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES'"] * (engine == "mariadb")
         copy = server.url(server.create(*standard, *statements))
-    triples = exported(original, tmp_path)
     assert any(re.search("O'Neil|Alfreds Futterkiste", triple) for triple in triples)
     assert exported(copy, tmp_path) == triples

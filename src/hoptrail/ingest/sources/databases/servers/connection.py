@@ -89,10 +89,9 @@ def open_server(url: DatabaseUrl, origin: Origin) -> Iterator[ReflectedDatabase]
             connection = engine.connect()
         except Exception as error:  # a driver may raise anything for an option that it dislikes
             raise _explain(error, url, origin, "the server cannot be reached") from None
-        # Closing in order would first read the rest of an unfinished result.
-        stack.callback(connection.invalidate)
+        driver: Any = connection.connection.dbapi_connection
+        stack.callback(_disconnect, connection, driver)
         if engine.dialect.driver.startswith("psycopg"):  # which has no timeout of its own
-            driver: Any = connection.connection.dbapi_connection
             stack.enter_context(watchdog.watching(driver.fileno()))
         try:
             yield (known.reader if known else ReflectedDatabase)(connection, origin, watchdog)
@@ -103,6 +102,14 @@ def open_server(url: DatabaseUrl, origin: Origin) -> Iterator[ReflectedDatabase]
             elif getattr(error, "connection_invalidated", False) or connection.invalidated:
                 cause = "the server stopped, or closed the connection, during the copy"
             raise _explain(error, url, origin, cause) from None
+
+
+def _disconnect(connection: sa.Connection, driver: Any) -> None:
+    """Drop a connection, as closing it in order would read the rest of an unfinished result."""
+    # PyMySQL's finalizer would still try to, and print a traceback. No public call prevents that.
+    if hasattr(result := getattr(driver, "_result", None), "unbuffered_active"):
+        result.unbuffered_active = False  # type: ignore[union-attr]
+    connection.invalidate()
 
 
 def _create_engine(
