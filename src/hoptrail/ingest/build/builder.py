@@ -62,7 +62,7 @@ class _Builder:
         self._ontology = ontology
         self._classes = np.unique([*types, *ontology.unused, *ontology.equivalents])
         self._statistics, self._name_index = (
-            Statistics(blocks, roles.types),
+            Statistics(blocks, roles.types, self._scratch),
             NameIndexWriter(self._scratch),
         )
         self._kinds, self._values = self._array("value_kinds", "u1"), self._array("values", "f8")

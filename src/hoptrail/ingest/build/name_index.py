@@ -15,11 +15,14 @@ from hoptrail.errors import HoptrailError
 from hoptrail.graph import spelling
 from hoptrail.graph.names import Role
 from hoptrail.ingest.spill import files
-from hoptrail.ingest.spill.files import SpilledTexts, SpillFile
+from hoptrail.ingest.spill.files import SpilledTexts
+from hoptrail.ingest.spill.records import Records, RecordSorter
 from hoptrail.store.adjacency import among
 from hoptrail.store.names import FORMAT, ROLES, SEARCHED_WORDS, NameEntry
 
 _ROWS_PER_ENTRY = 8
+# `rank` is the degree, negated. `text` is a position in the order in which entries were added.
+_ENTRY = np.dtype([("rank", "i8"), ("term", "i4"), ("text", "i8"), ("role", "u1")])
 _NAME, _ALIAS, _VALUE, _UNUSED = map(ROLES.index, ("name", "alias", "value", "unused"))
 
 # Entries are numbered from the highest degree down, so every LIMIT keeps the likeliest ones.
@@ -70,41 +73,38 @@ class NameIndexWriter:
 
     def __init__(self, scratch: Path | None) -> None:
         self._texts = SpilledTexts.temporary(scratch)
-        self._terms, self._degrees = SpillFile(scratch, np.int32), SpillFile(scratch, np.int64)
-        self._roles = SpillFile(scratch, np.uint8)
+        self._entries = RecordSorter(scratch, _ENTRY)
         self._seen = np.empty(0, np.int64)  # a hash of each text that word search holds, ascending
 
     def add(
         self, texts: Sequence[str], terms: ArrayLike, degrees: ArrayLike, roles: Iterable[Role]
     ) -> None:
         """Add the columns of some `NameEntry`s."""
+        places, ranks = np.arange(len(texts)) + len(self._texts), -np.asarray(degrees, np.int64)
+        self._entries.add(ranks, terms, places, list(map(ROLES.index, roles)))
         self._texts.append(texts)
-        self._terms.append(terms)
-        self._degrees.append(degrees)
-        self._roles.append(list(map(ROLES.index, roles)))
 
     def write(self, path: Path) -> None:
         """Write the index, replacing any file at the path."""
-        order = np.lexsort((self._terms.read(), -self._degrees.read()))
-        step = max(1, files.ROWS // _ROWS_PER_ENTRY)
+        step, written = max(1, files.ROWS // _ROWS_PER_ENTRY), 0
         path.unlink(missing_ok=True)
         try:
             with closing(sqlite3.connect(path)) as database:
                 database.create_function("mirror", 1, lambda word: word[::-1])
                 database.executescript(_TABLES)
-                for start in range(0, len(order), step):
-                    self._insert(database, start, order[start : start + step])
+                for part in self._entries.sorted():
+                    for start in range(0, len(part), step):
+                        self._insert(database, written + start, part[start : start + step])
+                    written += len(part)
                 database.executescript(_INDEXES)
         except sqlite3.OperationalError as error:
             raise HoptrailError(
                 f"could not write {path}: {error}.\nCheck that the disk has room and is writable."
             ) from error
 
-    def _insert(self, database: sqlite3.Connection, start: int, chosen: NDArray[np.intp]) -> None:
-        texts, ids = self._texts.take(chosen), np.arange(start, start + len(chosen))
-        terms, degrees, roles = (
-            column.mapped()[chosen] for column in (self._terms, self._degrees, self._roles)
-        )
+    def _insert(self, database: sqlite3.Connection, start: int, entries: Records) -> None:
+        texts, ids = self._texts.take(entries["text"]), np.arange(start, start + len(entries))
+        terms, degrees, roles = entries["term"], -entries["rank"], entries["role"]
         words = list(map(spelling.words, texts))
         sizes, phrases = np.fromiter(map(len, words), np.int64), list(map(" ".join, words))
         keys = ["".join(own) or spelling.key(text) for own, text in zip(words, texts, strict=True)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from scipy import sparse
 from hoptrail.graph.schema import Relation
 from hoptrail.graph.terms import ValueKind
 from hoptrail.ingest.build.groups import Blocks, Floats, Groups, Mask
+from hoptrail.ingest.spill.records import RecordSorter
 from hoptrail.store.adjacency import Indices
 from hoptrail.store.layout import COOCCURRING_PER_SLOT, KINDS_BY_CODE
 
@@ -21,7 +23,7 @@ _VALUE = np.dtype([("slot", "i4"), ("kind", "u1"), ("value", "f8"), ("triples", 
 class Statistics:
     """The relations' statistics. Each is a sum over terms, so each block adds its own."""
 
-    def __init__(self, blocks: Blocks, type_relations: Sequence[int]) -> None:
+    def __init__(self, blocks: Blocks, type_relations: Sequence[int], scratch: Path | None) -> None:
         self._blocks, self._type_relations = blocks, type_relations
         _, terms, slots = blocks.counts
         self._count, self._unnamed, self._not_native = np.zeros((3, slots))
@@ -29,7 +31,8 @@ class Statistics:
         self._cooccurrences = sparse.csr_array((slots, slots), dtype=np.int32)
         self._reversed_pairs = sparse.csr_array((slots // 2, slots // 2), dtype=np.int32)
         self._types = sparse.csr_array((slots, terms), dtype=np.int32)
-        self._values = [np.empty(0, _VALUE)]
+        self._values = RecordSorter(scratch, _VALUE)
+        self._value_counts = np.zeros((slots, max(KINDS_BY_CODE) + 1), np.int64)
 
     def add_nodes(self, groups: Groups, named: Mask) -> None:
         """Add a block of nodes. `named` is [span], those with a name."""
@@ -53,8 +56,9 @@ class Statistics:
         self._not_native += groups.count(~native[groups.place])
         parsed = np.flatnonzero(kinds[groups.place])
         places = groups.place[parsed]
-        columns = groups.slot[parsed], kinds[places], values[places], groups.size[parsed]
-        self._values.append(np.rec.fromarrays(columns, dtype=_VALUE))
+        slots, sizes = groups.slot[parsed], groups.size[parsed]
+        self._values.add(slots, kinds[places], values[places], sizes)
+        np.add.at(self._value_counts, (slots, kinds[places]), sizes)
 
     def relations(self, words: Mapping[str, str], labels: Mask) -> Iterator[Relation]:
         """Yield each relation with its statistics.
@@ -64,7 +68,7 @@ class Statistics:
             labels: [relations], those that give names.
         """
         triples, count, main_type = self._blocks.triples, self._count, self._main_types()
-        typical = dict(_typical_values(np.concatenate(self._values)))
+        typical = dict(_typical_values(self._values, self._value_counts))
         ids, inverses = list(words), self._inverses()
         for r, id in enumerate(ids):
             kind, median = typical.get(r, (None, None))
@@ -159,16 +163,28 @@ def _reversed_pairs(groups: Groups) -> sparse.csr_array[np.int32]:
     return sparse.csr_array(upwards.T @ back)
 
 
-def _typical_values(values: NDArray[np.void]) -> Iterator[tuple[int, tuple[ValueKind, float]]]:
-    """Yield each relation that has values, with their commonest kind and that kind's median."""
-    values = values[np.lexsort((values["value"], values["slot"]))]
-    for run in filter(len, np.split(values, np.flatnonzero(np.diff(values["slot"])) + 1)):
-        code = int(np.bincount(run["kind"], run["triples"]).argmax())
-        alike = run[run["kind"] == code]
-        ends = alike["triples"].cumsum()
-        middle = ends.searchsorted([(ends[-1] - 1) // 2, ends[-1] // 2], "right")
-        # Halved first, so that the mean of two huge values stays finite.
-        yield (
-            int(run["slot"][0]) // 2,
-            (KINDS_BY_CODE[code], float((alike["value"][middle] / 2).sum())),
-        )
+def _typical_values(
+    values: RecordSorter, counts: NDArray[np.int64]
+) -> Iterator[tuple[int, tuple[ValueKind, float]]]:
+    """Yield each relation that has values, with their commonest kind and that kind's median.
+
+    Args:
+        values: Records of `_VALUE`.
+        counts: [slots, kinds], how many triples they stand for.
+    """
+    slots = np.flatnonzero(counts.any(axis=1))
+    codes = counts[slots].argmax(axis=1)
+    sizes = counts[slots, codes]
+    starts = counts.cumsum().reshape(counts.shape)[slots, codes] - sizes
+    # The two middle triples of each, counted through all the sorted values.
+    middles = np.column_stack([starts + (sizes - 1) // 2, starts + sizes // 2])
+    found, passed = np.zeros(middles.shape), 0
+    for part in filter(len, values.sorted()):
+        ends = part["triples"].cumsum() + passed
+        within = (passed <= middles) & (middles < ends[-1])
+        found[within] = part["value"][ends.searchsorted(middles[within], "right")]
+        passed = ends[-1]
+    # Halved first, so that the mean of two huge values stays finite.
+    medians = (found / 2).sum(axis=1)
+    for slot, code, median in zip(slots.tolist(), codes.tolist(), medians.tolist(), strict=True):
+        yield slot // 2, (KINDS_BY_CODE[code], median)

@@ -91,7 +91,8 @@ class Link:
 
 
 _DANGLES = f"node IS NULL AND NOT {is_missing('text')}"
-_DIFFERS = "text <> found AND text <> found || '.0' AND text || '.0' <> found"
+_SAME = "text = found OR text = found || '.0' OR text || '.0' = found"
+_DIFFERS = f"node IS NOT NULL AND ({_SAME}) IS NOT true"
 
 
 def resolve(
