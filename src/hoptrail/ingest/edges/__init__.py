@@ -1,0 +1,1 @@
+"""Map edge lists to facts, with SQL over their staged rows."""
