@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from hoptrail.ingest.files.messages import how_to_set, quote
-from hoptrail.ingest.mapping.rows import constant
+from hoptrail.ingest.mapping.rows import constant, create
 from hoptrail.ingest.staging.database import Staging
 from hoptrail.ingest.staging.tables import StagedColumn
 from hoptrail.ingest.tables.layout import headings
@@ -83,18 +83,18 @@ class EdgeTable:
         return self._staging.items(column, self.table.origin.options.separator)
 
     def _reject_empty(self, cells: dict[str, str]) -> None:
-        """Reject and delete the rows that lack one of some cells, given as SQL by their role."""
+        """Reject and drop the rows that lack one of some cells, given as SQL by their role."""
         table = self.table
         cases = " ".join(f"WHEN {cell} IS NULL THEN '{role}'" for role, cell in cells.items())
-        broken = f"FROM {table.sql} WHERE {' OR '.join(f'{c} IS NULL' for c in cells.values())}"
-        before = table.rows
-        for batch in self._staging.batches(f"SELECT line, CASE {cases} END {broken}"):
+        broken, before = " OR ".join(f"{cell} IS NULL" for cell in cells.values()), table.rows
+        query = f"SELECT line, CASE {cases} END FROM {table.sql} WHERE {broken}"
+        for batch in self._staging.batches(query):
             table.rows -= len(batch)
             for line, role in zip(batch[0].to_pylist(), batch[1].to_pylist(), strict=True):
                 remedy = "Fill it in, or remove the line."
                 table.origin.reject_line(line, f"the {role} is empty", remedy)
-        if table.rows < before:
-            self._staging.run(f"DELETE {broken}")
+        if table.rows < before:  # after a DELETE, the rows' numbers could change at any time
+            table.sql = create(self._staging, f"FROM {table.sql} WHERE NOT ({broken})")
 
 
 def _text(column: StagedColumn) -> str:

@@ -41,6 +41,7 @@ class Values:
     def __init__(self, staging: Staging) -> None:
         self._staging = staging
         self._sources: list[_Source] = []
+        self._typed: list[str] = []
 
     @property
     def columns(self) -> list[ValueColumn]:
@@ -104,8 +105,19 @@ class Values:
         sql = f"SELECT subject, relation, text, slot FROM {stored}"
         self._sources.append(_Source(sql, list(slots)))
 
+    def add_typed(self, triples: str) -> None:
+        """Add literals whose datatypes are known.
+
+        Args:
+            triples: A query for their subjects, relations and `literal_key`s. A NULL gives none.
+        """
+        self._typed.append(triples)
+
     def write(self, facts: Facts) -> None:
         """Add every cell as a literal."""
+        for triples in self._typed:
+            for batch in self._staging.batches(triples):
+                facts.add_triples(batch[0], batch[1], batch[2], literal=True)
         for source in self._sources:
             for batch in self._staging.batches(source.sql):
                 subjects, relations, texts, slots = batch.columns

@@ -21,6 +21,12 @@ _CODE_HEADINGS = {
 }
 
 
+def shortest_code(column: ValueColumn) -> int:
+    """Return the fewest characters of the codes that a column's heading names, or 0 for none."""
+    heading = " ".join(column.words)
+    return next((n for pattern, n in _CODE_HEADINGS.items() if pattern.fullmatch(heading)), 0)
+
+
 def holds_codes(staging: Staging, column: ValueColumn, warn: bool) -> bool:
     """Return whether a column's numbers are codes, by its heading or by their leading zeros.
 
@@ -29,8 +35,7 @@ def holds_codes(staging: Staging, column: ValueColumn, warn: bool) -> bool:
         column: One with a decimal in it holds no codes.
         warn: Ask for a decision if the numbers are not padded to one width, as codes mostly are.
     """
-    heading = " ".join(column.words)
-    least = next((n for pattern, n in _CODE_HEADINGS.items() if pattern.fullmatch(heading)), 0)
+    least = shortest_code(column)
     if column.column.type in ("number", "date", "time") and not least:
         return False
     is_padded = "regexp_full_match(text, '0[0-9]+')"

@@ -23,6 +23,11 @@ _NOT_DATE_WORD = re.compile(r"(candi|up|man|vali|accommo)date|id|key|count|numbe
 _EVENT_WORD = re.compile(r"\w{3,}ed|start|end|since|until|due|day|time|when|release|expiry|expires")
 
 
+def hints_at_dates(column: ValueColumn) -> bool:
+    """Return whether a column's heading has a word that may head dates, such as `hired`."""
+    return any(_DATE_WORD.fullmatch(word) or _EVENT_WORD.fullmatch(word) for word in column.words)
+
+
 def settle_serials(staging: Staging, column: ValueColumn, survey: Survey) -> None:
     """Mark serial dates, such as 45292, where the options or a declared type say that they are.
 
@@ -39,7 +44,7 @@ def settle_serials(staging: Staging, column: ValueColumn, survey: Survey) -> Non
     is_dates = has_dates or is_declared or any(map(_DATE_WORD.fullmatch, column.words))
     if option == "numbers" or column.declared not in (None, "date"):
         return
-    if not (is_dates or any(map(_EVENT_WORD.fullmatch, column.words))):
+    if not (is_dates or hints_at_dates(column)):
         return
     if any(map(_NOT_DATE_WORD.fullmatch, column.words)) and not is_declared:
         return

@@ -29,6 +29,9 @@ class NodeTypes:
         self._staging, self._facts, self._taken = staging, facts, taken
         self._ids: dict[str, str] = {}
 
+    def __len__(self) -> int:
+        return len(self._ids)
+
     def add(self, typed: str) -> None:
         """Make nodes instances of types. A type is spelled as most of its nodes spell it.
 

@@ -60,6 +60,20 @@ class Staging:
             table.rows += len(arrays[0])
         return table
 
+    def store(self, into: str = "", /, **columns: pa.Array | Sequence[str]) -> str:
+        """Store some rows that were worked out in Python, and return the name of their table.
+
+        Args:
+            into: A table that gains them, in place of a new one.
+            **columns: Of one length, in the table's order.
+        """
+        rows = self._connection.from_arrow(pa.table(columns))
+        if into:
+            rows.insert_into(into)
+        else:
+            rows.create(into := self.new_name())
+        return into
+
     def make_list(self, table: StagedTable, column: StagedColumn) -> None:
         """Turn a column into one of lists, in which each cell that it has is the only item."""
         cell = column.sql

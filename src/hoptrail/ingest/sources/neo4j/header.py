@@ -1,38 +1,28 @@
-"""The headers of neo4j-admin's CSV files, and the data files that each one describes.
-
-The exports of APOC and Amazon Neptune are rewritten under such headers.
-"""
+"""Find the headers of a property graph's CSV files, and the data files that each one describes."""
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
-from hoptrail.graph.terms import ValueKind
-from hoptrail.ingest.files.messages import Origin, quote
-from hoptrail.ingest.sources.delimited import TextGrid, text_grid
-from hoptrail.ingest.tables.grid import Grid, Row, cell_text, used_width
+from hoptrail.ingest.sources.delimited import TextGrid
+from hoptrail.ingest.sources.neo4j.fields import (
+    CHANGE_ROLES,
+    MAX_FIELD_LENGTH,
+    Field,
+    join_options,
+    parse_field,
+)
+from hoptrail.ingest.sources.neo4j.marks import header_delimiter, reopen
+from hoptrail.ingest.tables.grid import Grid, Row, used_width
 from hoptrail.ingest.tables.layout.detection import MAX_TITLE_ROWS
 from hoptrail.ingest.tables.layout.table import Table
 
-ARRAY_DELIMITER = ";"
-VALUE_KINDS: dict[str, ValueKind] = {
-    **dict.fromkeys(("INT", "INTEGER", "LONG", "SHORT", "BYTE", "FLOAT", "DOUBLE"), "number"),
-    **dict.fromkeys(("DATE", "DATETIME", "LOCALDATETIME"), "date"),
-}
-ROLES = {"ID", "START_ID", "END_ID", "LABEL", "TYPE", "IGNORE"}
-_TEXT_TYPES = {"STRING", "CHAR", "BOOLEAN", "TIME", "LOCALTIME", "POINT", "DURATION", "VECTOR"}
-_TYPES = {*ROLES, *VALUE_KINDS, *_TEXT_TYPES}
-_MAX_FIELD_LENGTH = 500
-_FIELD = re.compile(
-    r"(?P<name>.*?):(?P<type>\w+)(?P<array>\[\])?(\((?P<space>[^)]*)\))?(?P<options>\{.*\})?"
-)
 # In lower case, `x:id` alone could as well be a relation in a file of triples.
 _KEY_FIELD = re.compile(
-    r"(:ID|(?i:(?<![^\W_]):(?:id|label)|:start_id|:end_id|:id(?=\()))(\([^)]*\))?(\{[^}]*\})?"
-    r"$"
+    r"(:ID|(?i:(?<![^\W_]):(?:id|label)|:(?:start|end)_id(?::\w+)?|:id(?=\()))"
+    r"(\([^)]*\))?(\{[^}]*\}?)?$"
 )
 _APOC_NODE, _APOC_EDGE = ["_id", "_labels"], ["_start", "_end", "_type"]
 _GREMLIN_NODE = {"~id": ":ID", "~label": ":LABEL"}
@@ -41,45 +31,56 @@ _CARDINALITY = re.compile(r"\((single|set)\)", re.IGNORECASE)
 _BOOL = re.compile(r":bool\b", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Field:
-    """One field of a header, such as `born:int`, `tags:string[]` or `:START_ID(Person)`.
-
-    Attributes:
-        type: A value type or one of `ROLES`, in upper case.
-        separator: What separates an array's items, or None for a single value.
-        space: The ID space, such as "Person".
-        label: A label that the field's options give to every node.
-    """
-
-    name: str
-    type: str = "STRING"
-    separator: str | None = None
-    space: str = ""
-    label: str = ""
-
-
 @dataclass
 class Header:
-    """A header, with its own table and those without a header that continue it."""
+    """A header, with its own table and those without a header that continue it.
+
+    Attributes:
+        fields: One for each column.
+        apoc_split: In APOC's one table, the first column of the relationships. That table has two
+            headers, each of which ignores the other's columns.
+    """
 
     fields: list[Field]
     tables: list[Table]
+    apoc_split: int | None = None
 
     @property
     def grid(self) -> Grid:
         """The grid that holds the header row."""
         return self.tables[0].grid
 
-    def find(self, role: str) -> list[int]:
-        """Return the positions of the fields with a role, such as `LABEL`."""
-        return [col for col, field in enumerate(self.fields) if field.type == role]
+    @property
+    def has_changes(self) -> bool:
+        """Whether its rows may update or delete what other rows made."""
+        return any(own.type in CHANGE_ROLES for own in self.fields)
+
+    def find(self, *roles: str) -> list[int]:
+        """Return the positions of the fields with some roles, such as `LABEL`."""
+        return [col for col, own in enumerate(self.fields) if own.type in roles]
 
     def add_data(self, grid: Grid) -> None:
         """Add a grid that has no header of its own, and is read under this one."""
         if isinstance(grid, TextGrid):
-            grid = text_grid(grid.file, self.grid.delimiter or None, quoted=True)
-        self.tables.append(Table(grid, self.tables[0].header, 0))
+            grid = reopen(grid, self.grid.delimiter)
+        self.tables.append(self.table(grid, self.tables[0].header, 0))
+
+    def table(self, grid: Grid, headings: list[str], start: int) -> Table:
+        """Return a grid's rows from a line on. One that deletes needs no cells after its ids."""
+        if self.has_changes and grid.delimiter:
+            own = grid.origin, grid.path, grid.name, (), grid.discovered, None, grid.delimiter
+            grid = _PaddedGrid(*own, source=grid, width=len(headings))
+        return Table(grid, headings, start)
+
+
+@dataclass(eq=False, kw_only=True)
+class _PaddedGrid(Grid):
+    source: Grid = field(repr=False)
+    width: int
+
+    def rows(self) -> Iterator[Row]:
+        for line, cells in self.source.rows():
+            yield line, cells + [""] * (self.width - len(cells))
 
 
 def find_headers(grids: Sequence[Grid]) -> tuple[list[Header], list[Grid]]:
@@ -87,16 +88,28 @@ def find_headers(grids: Sequence[Grid]) -> tuple[list[Header], list[Grid]]:
 
     A header file is continued by the files that share the start of its name (`people_header.csv`,
     `people-part1.csv`), or failing those by the files that directly follow it.
+
+    Args:
+        grids: All of an import, in the order given.
+
+    Returns:
+        The headers of neo4j-admin, APOC and Neptune, and the grids that belong to none.
+
+    Raises:
+        InputError: A header is not valid, or has no data.
     """
-    headers = {grid: header for grid in grids if (header := _read_header(grid))}
+    # Without their vertices, Gremlin's edges are a plain edge list.
+    vertices = any("~id" in row and "~from" not in row for row in map(_first_row, grids))
+    exports = {grid: found for grid in grids if (found := _export_headers(grid, vertices))}
+    headers = {g: header for g in grids if g not in exports and (header := _read_header(g))}
     header_only = {
         grid: header
         for grid, header in headers.items()
-        if grid.sample[-1][0] < header.tables[0].start
+        if header.grid.sample[-1][0] < header.tables[0].start
     }
     rest = []
     for grid in grids:
-        if grid not in headers:
+        if grid not in headers and grid not in exports:
             if owners := [owner for owner in header_only if _continues(grid, owner)]:
                 ranks = {o: (len(_name_stem(o)), o.path.parent == grid.path.parent) for o in owners}
                 header_only[max(ranks, key=ranks.__getitem__)].add_data(grid)
@@ -115,12 +128,13 @@ def find_headers(grids: Sequence[Grid]) -> tuple[list[Header], list[Grid]]:
                 "this is a header with no data file",
                 "Give its data too, named alike: people_header.csv and people.csv.",
             )
-    return list(headers.values()), rest
+    found = exports | {grid: [header] for grid, header in headers.items()}
+    return [header for grid in grids for header in found.get(grid, ())], rest
 
 
 def _header_row(grid: Grid) -> Row | None:
     for line, cells in grid.sample[:MAX_TITLE_ROWS]:
-        if any(_KEY_FIELD.search(cell[:_MAX_FIELD_LENGTH].strip('"')) for cell in cells):
+        if any(_KEY_FIELD.search(cell[:MAX_FIELD_LENGTH].strip("\"'")) for cell in cells):
             return line, cells
         if len(cells) - cells.count("") > 2:  # no title is that wide
             break
@@ -128,39 +142,30 @@ def _header_row(grid: Grid) -> Row | None:
 
 
 def _read_header(grid: Grid) -> Header | None:
-    if grid.row_type or (row := _header_row(grid)) is None:
+    if grid.row_type:
+        return None
+    if isinstance(grid, TextGrid):
+        delimiter = header_delimiter(grid)
+        if delimiter or _header_row(grid):
+            grid = reopen(grid, delimiter or grid.delimiter)
+    if (row := _header_row(grid)) is None:
         return None
     line, cells = row
-    if isinstance(grid, TextGrid) and not grid.quoted:
-        grid = text_grid(grid.file, grid.delimiter, quoted=True)
-        cells = dict(grid.sample).get(line, cells)
-    cells = cells[: used_width(cells)]
-    fields = [_field(grid.origin, line, cell) for cell in cells]
-    header = Header(fields, [Table(grid, cells, line + 1)])
-    keys = tuple(len(header.find(role)) for role in ("ID", "START_ID", "END_ID"))
-    if keys not in ((1, 0, 0), (0, 1, 1)):
-        raise grid.origin.error(
+    cells = join_options(cells[: used_width(cells)])
+    header = Header([parse_field(grid.origin, line, cell) for cell in cells], [])
+    header.tables.append(header.table(grid, cells, line + 1))
+    return _checked(header, line)
+
+
+def _checked(header: Header, line: int) -> Header:
+    ids, starts, ends = (bool(header.find(role)) for role in ("ID", "START_ID", "END_ID"))
+    if starts != ends or (ids and starts):
+        raise header.grid.origin.error(
             "expected one :ID column, or else one :START_ID and one :END_ID",
             "Give a file of nodes the first, and a file of relationships the other two.",
             line,
         )
     return header
-
-
-def _field(origin: Origin, line: int, cell: str) -> Field:
-    match = _FIELD.fullmatch(cell[:_MAX_FIELD_LENGTH])
-    if match is None:
-        return Field(cell, "STRING" if cell else "IGNORE")
-    name, kind = match["name"].strip(), match["type"].upper()
-    if kind not in _TYPES or not (name or kind in ROLES):
-        raise origin.error(
-            f"the column {quote(cell)} is not a name with a known type",
-            "Write it as in name, born:int, height:double or tags:string[].",
-            line,
-        )
-    label = re.search(r"label\s*:\s*['\"]?(\w+)", match["options"] or "")
-    separator = ARRAY_DELIMITER if match["array"] else None
-    return Field(name, kind, separator, match["space"] or "", label[1] if label else "")
 
 
 def _name_stem(header: Grid) -> str:
@@ -173,68 +178,29 @@ def _continues(grid: Grid, header: Grid) -> bool:
     return grid.name.lower().startswith(stem) if stem else grid.path.parent == header.path.parent
 
 
-def as_neo4j(grids: Sequence[Grid]) -> list[Grid]:
-    """Return the grids, with each of APOC's or Neptune's replaced by neo4j-admin's equivalent."""
-    headers = {
-        grid: grid.sample[0][1] if grid.sample and not grid.row_type else [] for grid in grids
-    }
-    # Without their vertices, Gremlin's edges are a plain edge list.
-    vertices = any("~id" in header and "~from" not in header for header in headers.values())
-    found = []
-    for grid, header in headers.items():
-        names = [heading.partition(":")[0] for heading in header]
-        start = names.index("_start") if "_start" in names else 0
-        if names[:2] == _APOC_NODE and names[start : start + 3] == _APOC_EDGE:
-            found += _from_apoc(grid, header, start)
-        elif vertices and not _GREMLIN_EDGE.keys().isdisjoint(header):
-            found += _from_gremlin(grid, header)
-        else:
-            found.append(grid)
-    return found
+def _first_row(grid: Grid) -> list[str]:
+    return grid.sample[0][1] if grid.sample and not grid.row_type else []
 
 
-def _from_apoc(grid: Grid, header: list[str], start: int) -> list[Grid]:
-    """Split APOC's one table: nodes to the left of `start`, and relationships from there on."""
-    nodes, edges = list[Row](), list[Row]()
-    for line, cells in _rows(grid, header):
-        if any(cells[:start]):
-            labels = cells[1].lstrip(":").replace(":", ARRAY_DELIMITER)
-            nodes.append((line, [cells[0], labels, *map(_property, cells[2:start])]))
-        if any(ends := cells[start : start + 3]) or not any(cells[:start]):
-            edges.append((line, [*ends, *map(_property, cells[start + 3 :])]))
-    # With `useTypes` every heading has a type. Otherwise a colon is part of a property's name.
-    typed = header if ":" in header[0] else [h and f"{h}:string" for h in header]
-    return [
-        *_rewritten(grid, [":ID", ":LABEL", *typed[2:start]], nodes),
-        *_rewritten(grid, [":START_ID", ":END_ID", ":TYPE", *typed[start + 3 :]], edges),
-    ]
-
-
-def _property(cell: str) -> str:
-    """Return a cell, or the list in it, which APOC writes as JSON."""
-    if not (cell.startswith("[") and cell.endswith("]")):
-        return cell
-    try:
-        return cell_text(json.loads(cell))
-    except (ValueError, RecursionError):
-        return cell
-
-
-def _from_gremlin(grid: Grid, header: list[str]) -> list[Grid]:
-    roles = _GREMLIN_EDGE if "~from" in header else _GREMLIN_NODE
-    fields = [
-        roles.get(heading) or _BOOL.sub(":boolean", _CARDINALITY.sub("", heading))
-        for heading in header
-    ]
-    return _rewritten(grid, [field.replace("\\:", ":") for field in fields], _rows(grid, header))
-
-
-def _rows(grid: Grid, header: list[str]) -> Iterable[Row]:
-    return Table(grid, header, grid.sample[0][0] + 1).rows()
-
-
-def _rewritten(grid: Grid, header: list[str], rows: Iterable[Row]) -> list[Grid]:
-    stored = [(grid.sample[0][0], header), *rows]
-    if len(stored) == 1:
+def _export_headers(grid: Grid, vertices: bool) -> list[Header]:
+    """Return neo4j-admin's equivalent of APOC's or Neptune's header, if the grid has one."""
+    row = _first_row(grid)
+    names = [heading.partition(":")[0] for heading in row]
+    split = names.index("_start") if "_start" in names else None
+    if split and names[:2] == _APOC_NODE and names[split : split + 3] == _APOC_EDGE:
+        # With `useTypes` every heading has a type. Otherwise a colon is part of a property's name.
+        typed = row if ":" in row[0] else [heading and f"{heading}:string" for heading in row]
+        equivalents = [
+            [":ID", ":LABEL", *typed[2:split], *[""] * (len(row) - split)],
+            [*[""] * split, ":START_ID", ":END_ID", ":TYPE", *typed[split + 3 :]],
+        ]
+    elif vertices and not _GREMLIN_EDGE.keys().isdisjoint(row):
+        roles, split = _GREMLIN_EDGE if "~from" in row else _GREMLIN_NODE, None
+        plain = (roles.get(cell) or _BOOL.sub(":boolean", _CARDINALITY.sub("", cell)) for cell in row)
+        equivalents = [[cell.replace("\\:", ":") for cell in plain]]
+    else:
         return []
-    return [Grid(grid.origin, grid.path, grid.name, stored, grid.discovered, None, grid.delimiter)]
+    line = grid.sample[0][0]
+    table = Table(grid, row, line + 1)
+    fields = ([parse_field(grid.origin, line, cell) for cell in own] for own in equivalents)
+    return [_checked(Header(own, [table], split), line) for own in fields]
