@@ -119,7 +119,9 @@ class EdgeLists:
         if types := self._described([table.types for table in self._tables]):
             first = f"SELECT value FROM {types} GROUP BY value ORDER BY min(place), value"
             node_types.ids([label for (label,) in staging.run(first)])
-            node_types.add(f"SELECT DISTINCT node, value FROM {types} JOIN {self._nodes} USING (text)")
+            node_types.add(
+                f"SELECT DISTINCT node, value FROM {types} JOIN {self._nodes} USING (text)"
+            )
         named = [f"SELECT node, node FROM {self._nodes}"]
         if names := self._described([table.names for table in self._tables]):
             last = "row_number() OVER (PARTITION BY node ORDER BY own.place DESC) = 1"
@@ -177,9 +179,10 @@ class EdgeLists:
         self._add_objects(mediators, "mediator", TARGET_RELATION)
         for number, own in enumerate(self._tables):
             for column in own.properties:
+                relation = detail_relation(column.name)
                 cells = (
-                    f"SELECT line, mediator AS subject, {detail_relation(column.name)} AS relation, "
-                    f"text FROM (SELECT row, unnest({own.items(column)}) AS text FROM {own.rows}) "
+                    f"SELECT line, mediator AS subject, {relation} AS relation, text "
+                    f"FROM (SELECT row, unnest({own.items(column)}) AS text FROM {own.rows}) "
                     f"JOIN (FROM {mediators} WHERE file = {number}) USING (row)"
                 )
                 self._values.add_relations(own.table, column, cells)

@@ -39,7 +39,9 @@ def resolve_ends(staging: Staging, ends: str, index: str | None, locate: Locate)
             found = f"SELECT DISTINCT text, node FROM {unmatched} JOIN {index} ON id = {id}"
             staging.run(f"INSERT INTO {matches} {found}")
         if count(staging, unmatched):
-            spellings = _with_folded(staging, f"(SELECT unnest([id, name]) text, node FROM {index})")
+            spellings = _with_folded(
+                staging, f"(SELECT unnest([id, name]) text, node FROM {index})"
+            )
             staging.run(
                 f"INSERT INTO {matches} SELECT DISTINCT own.text, node "
                 f"FROM {_with_folded(staging, unmatched)} AS own JOIN {spellings} USING (folded)"
@@ -92,7 +94,9 @@ def warn_of_near_duplicates(
 
 def _refuse_ambiguous(staging: Staging, ends: str, matches: str, locate: Locate) -> None:
     several = f"(SELECT text FROM {matches} GROUP BY text HAVING count(*) > 1)"
-    first = f"SELECT text, place FROM {ends} SEMI JOIN {several} USING (text) ORDER BY place LIMIT 1"
+    first = (
+        f"SELECT text, place FROM {ends} SEMI JOIN {several} USING (text) ORDER BY place LIMIT 1"
+    )
     for text, place in staging.run(first):
         nodes = staging.run(f"SELECT node FROM {matches} WHERE text = ? ORDER BY 1 LIMIT 3", text)
         origin, line = locate(place)

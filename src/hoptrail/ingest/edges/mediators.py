@@ -54,7 +54,9 @@ def write_mediators(staging: Staging, mediators: str, facts: Facts, linking: str
         facts: Takes the edges.
         linking: An SQL condition for those whose object is a node. The caller adds any literals.
     """
-    write_edges(staging, f"SELECT subject, relation || '.details', mediator FROM {mediators}", facts)
+    write_edges(
+        staging, f"SELECT subject, relation || '.details', mediator FROM {mediators}", facts
+    )
     targets = f"SELECT mediator, {TARGET_RELATION}, object FROM {mediators} WHERE {linking}"
     write_edges(staging, targets, facts)
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from hoptrail.graph.table_mapping import FormerTable, TableMapping
+from hoptrail.ingest.edges.edge_lists import EdgeLists
 from hoptrail.ingest.keys.node_columns import choose_node_columns
 from hoptrail.ingest.literals.inference import infer_notations
 from hoptrail.ingest.mapping.described import Catalog, name_unheaded
@@ -14,12 +15,14 @@ from hoptrail.ingest.mapping.node_types import NodeTypes
 from hoptrail.ingest.mapping.parts import group_parts, merge, unique_labels
 from hoptrail.ingest.mapping.relational import RelationalTables
 from hoptrail.ingest.mapping.words import row_noun
+from hoptrail.ingest.sources.neo4j.reader import read_property_graph
 from hoptrail.ingest.tables.loading import stage_table
 
 if TYPE_CHECKING:
     from hoptrail.description.table_entries import TableEntry
     from hoptrail.ingest.facts import Facts
     from hoptrail.ingest.sources.databases.copying import DatabaseCopy
+    from hoptrail.ingest.sources.neo4j.header import Header
     from hoptrail.ingest.staging.database import Staging
     from hoptrail.ingest.staging.tables import StagedTable
     from hoptrail.ingest.tables.grid import Grid
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
 def map_tables(
     staging: Staging,
     databases: Sequence[tuple[str, DatabaseCopy]],
+    headers: Sequence[Header],
     layouts: Sequence[Table],
     catalog: Catalog,
     entries: Mapping[str, TableEntry],
@@ -42,7 +46,8 @@ def map_tables(
     Args:
         staging: Holds the databases, and takes the other tables.
         databases: Each with its name.
-        layouts: The files, sheets and frames.
+        headers: Those of a property graph's CSV files.
+        layouts: The other files, sheets and frames.
         catalog: Has the tables that are left out so far, and takes the others.
         entries: The description's `[tables]`.
         facts: Has the RDF, if there is any. It takes the triples, the names and the `mapping`.
@@ -50,12 +55,17 @@ def map_tables(
     Raises:
         InputError: A row is broken, a cell is ambiguous, or the description does not fit.
     """
+    properties = read_property_graph(staging, headers, facts)
+    edge_lists = [own for own in layouts if own.ends]
+    edges = EdgeLists(staging, edge_lists) if edge_lists else None
     plain = {stage_table(staging, own): own.grid for own in layouts if not own.ends}
     for table in plain:
         name_unheaded(staging, table)
     containers = _database_tables(staging, databases, catalog)
     groups = group_parts(staging, list(plain))
-    beside_graph = facts.spill.count or any(own.ends or own.grid.row_type for own in layouts)
+    beside_graph = (
+        facts.spill.count or headers or edges or any(own.grid.row_type for own in layouts)
+    )
     former: dict[StagedTable, list[FormerTable]] = {}
     if not beside_graph and len(groups) + len(containers) > 1:
         for parts in groups:
@@ -67,15 +77,26 @@ def map_tables(
     catalog.describe(entries)
 
     relational = RelationalTables(staging, list(containers), catalog)
-    nodes = NodeTables(staging, plain, catalog, None, ())
-    facts.day_first = infer_notations(staging, [*relational.value_columns, *nodes.value_columns])
-    node_types = NodeTypes(staging, facts, f"SELECT node FROM {nodes.index}")
+    nodes = NodeTables(
+        staging, plain, catalog, *((edges.ends, edges.relations) if edges else (None, ()))
+    )
+    columns = [*properties.columns, *relational.value_columns, *nodes.value_columns]
+    taken = f"SELECT node FROM {nodes.index}"
+    if edges:
+        columns += edges.resolve(nodes.index)
+        taken += f" UNION ALL {edges.ends}"
+    facts.day_first = infer_notations(staging, columns)
+    node_types = NodeTypes(staging, facts, taken)
+    properties.write(facts)
     relational.write(facts, node_types)
     nodes.write(facts, node_types)
+    if edges:
+        edges.write(facts, node_types)
     (tables, links), (node_tables, node_links) = relational.records(former), nodes.records()
-    facts.mapping = TableMapping(
-        (*tables, *node_tables), (*links, *node_links), catalog.left_out, bool(containers)
-    )
+    if tables or node_tables or catalog.left_out:
+        facts.mapping = TableMapping(
+            (*tables, *node_tables), (*links, *node_links), catalog.left_out, bool(containers)
+        )
 
 
 def _database_tables(

@@ -23,18 +23,15 @@ from hoptrail.ingest.sources.databases.catalog import find_name
 from hoptrail.ingest.sources.databases.urls import DatabaseUrl
 from hoptrail.ingest.sources.delimited import text_grid
 from hoptrail.ingest.sources.frames import read_frame, read_parquet
-from hoptrail.ingest.sources.neo4j.header import as_neo4j, find_headers
-from hoptrail.ingest.sources.neo4j.reader import read_property_graph
+from hoptrail.ingest.sources.neo4j.header import Header, find_headers
 from hoptrail.ingest.sources.networks import read_graphml, read_networkx
 from hoptrail.ingest.sources.rdf.reader import read_rdf
 from hoptrail.ingest.sources.rdf.triple_tables import holds_rdf_triples, read_triple_tables
 from hoptrail.ingest.sources.workbook import is_workbook, read_sheets
 from hoptrail.ingest.spill.triples import SpilledTriples
-from hoptrail.ingest.tables.columns import Columns
 from hoptrail.ingest.tables.grid import Grid
+from hoptrail.ingest.tables.layout.finding import find_tables
 from hoptrail.ingest.tables.layout.table import Table
-from hoptrail.ingest.tables.literals import add_literals
-from hoptrail.ingest.tables.mapping import find_tables, read_tables
 
 # The first bytes of files that are often given by mistake, each with its cause and remedy.
 _NOT_READ = {
@@ -96,7 +93,7 @@ def read_sources(
     Raises:
         InputError: A source is broken, ambiguous or over a limit, or there are no triples.
     """
-    facts, values, opened = Facts(SpilledTriples(scratch)), Columns(), _Opened()
+    facts, opened = Facts(SpilledTriples(scratch)), _Opened()
     labels = []
     with ExitStack() as stack, gc_paused():
         for path, discovered in paths.items():
@@ -111,22 +108,17 @@ def read_sources(
             _open_object(source, Origin(labels[-1], options, log), opened)
         skipped = [name for name, entry in entries.items() if entry.skip]
         left_out = [grid.name for grid in opened.grids if find_name(grid.name, skipped)]
-        headers, grids = find_headers(as_neo4j([g for g in opened.grids if g.name not in left_out]))
+        headers, grids = find_headers([g for g in opened.grids if g.name not in left_out])
         read_rdf(opened.rdf, facts)
-        read_property_graph(headers, facts, values)
         tables = find_tables(grids)
         if all(map(holds_rdf_triples, tables)):
             read_triple_tables(tables, facts)
             tables = []
-        elif any(table.ends for table in tables):
-            read_tables(tables, facts, values)
-            tables = []
-        add_literals([column for column in values.values() if column.texts], facts)
-        if tables or entries or opened.databases or opened.urls:
-            _read_tables(opened, tables, left_out, entries, facts)
+        if headers or tables or entries or opened.databases or opened.urls:
+            _read_tables(opened, headers, tables, left_out, entries, facts)
     if facts.day_first is None and options.dates:
         facts.day_first = options.dates == "day-first"
-    if not (facts.triples or facts.spill.count):
+    if not facts.spill.count:
         raise InputError(
             f"{', '.join(labels[:10])}: there are no triples.\n"
             + (
@@ -140,6 +132,7 @@ def read_sources(
 
 def _read_tables(
     opened: _Opened,
+    headers: Sequence[Header],
     tables: Sequence[Table],
     skipped: Sequence[str],
     entries: Mapping[str, TableEntry],
@@ -159,7 +152,7 @@ def _read_tables(
         ]
         copies += [(url.database, copy_url(url, at, staging, entries)) for url, at in opened.urls]
         catalog = Catalog(left_out=dict.fromkeys(skipped, SKIPPED))
-        map_tables(staging, copies, tables, catalog, entries, facts)
+        map_tables(staging, copies, headers, tables, catalog, entries, facts)
 
 
 def _is_excluded(file: File) -> bool:

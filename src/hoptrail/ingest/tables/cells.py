@@ -21,8 +21,6 @@ TOTALS = frozenset(
     for colon in ("", ":")
 )
 LIKELY_SERIAL = re.compile(r"[1-6][0-9]{4}(?:[.,][0-9]+)?")  # a day from 1927 to 2091
-# With three decimals, the point could be one between thousands.
-PLAIN_DECIMAL = re.compile(r"-?(0|[1-9]\d{0,14})\.(\d\d?|\d{4,40})", re.ASCII)
 
 _GAP = re.compile(r"n/?a|nan|-?inf(inity)?|null|none|unknown|[-–—?]+|\\N|#[A-Z/0]+[!?]?", re.I)
 _DIGIT = re.compile(r"\d")
@@ -73,11 +71,6 @@ def relation_share(texts: Iterable[str]) -> float:
     """Return the share of distinct texts that are spelled like `directed_by` or `ACTED_IN`."""
     distinct = set(texts)
     return sum(_RELATION.fullmatch(text) is not None for text in distinct) / max(len(distinct), 1)
-
-
-def composed(text: str) -> str:
-    """Return a text in Unicode's NFC form, with no-break spaces as plain ones."""
-    return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\u00a0", " ")
 
 
 def folded(text: str) -> str:

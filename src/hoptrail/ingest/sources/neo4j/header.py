@@ -196,7 +196,9 @@ def _export_headers(grid: Grid, vertices: bool) -> list[Header]:
         ]
     elif vertices and not _GREMLIN_EDGE.keys().isdisjoint(row):
         roles, split = _GREMLIN_EDGE if "~from" in row else _GREMLIN_NODE, None
-        plain = (roles.get(cell) or _BOOL.sub(":boolean", _CARDINALITY.sub("", cell)) for cell in row)
+        plain = (
+            roles.get(cell) or _BOOL.sub(":boolean", _CARDINALITY.sub("", cell)) for cell in row
+        )
         equivalents = [[cell.replace("\\:", ":") for cell in plain]]
     else:
         return []

@@ -47,7 +47,9 @@ class Nodes:
         for part, rows in self._rows.items():
             empty = f"SELECT line, id FROM {rows} WHERE id IS NULL"
             part.reject(empty, "the :ID is empty", "Give every node an id.")
-        selects = (f"SELECT space, id, ref, place, action FROM {own}" for own in self._rows.values())
+        selects = (
+            f"SELECT space, id, ref, place, action FROM {own}" for own in self._rows.values()
+        )
         ids = f"({' UNION ALL '.join([_NO_IDS, *selects])})"
         self._reject_repeats(ids)
         renamed = self._prefix_clashes(ids)
@@ -60,7 +62,9 @@ class Nodes:
         )
         self._changes = Changes(staging)
         for part, rows in self._rows.items():
-            rows = f"(SELECT *, {node} AS subject FROM {rows} LEFT JOIN {renamed} USING (space, id))"
+            rows = (
+                f"(SELECT *, {node} AS subject FROM {rows} LEFT JOIN {renamed} USING (space, id))"
+            )
             self._rows[part] = rows
             self._changes.add(part, rows)
 
@@ -97,7 +101,9 @@ class Nodes:
     def _id(self, part: Part, cols: Sequence[int]) -> str:
         cells = list(map(part.cell, cols))
         if len(cells) > 1:
-            return " || '/' || ".join(f"replace(replace({c}, '%', '%25'), '/', '%2F')" for c in cells)
+            return " || '/' || ".join(
+                f"replace(replace({c}, '%', '%25'), '/', '%2F')" for c in cells
+            )
         if part.fields[cols[0]].space in self._integer_spaces:
             is_whole = f"regexp_full_match({cells[0]}, '[+-]?[0-9]{{1,30}}')"
             return f"CASE WHEN {is_whole} THEN {cells[0]}::HUGEINT::VARCHAR ELSE {cells[0]} END"
@@ -106,7 +112,11 @@ class Nodes:
     def _with_ids(self, part: Part) -> str:
         """Return a part's rows with `space`, `id` and `ref`. A node need not have an :ID."""
         if cols := part.header.find("ID"):
-            space, id, ref = part.fields[cols[0]].space, self._id(part, cols), self.reference(part, cols)
+            space, id, ref = (
+                part.fields[cols[0]].space,
+                self._id(part, cols),
+                self.reference(part, cols),
+            )
         else:
             space = ""
             id = ref = f"{constant(f'_:{part.table.name}.')} || place"
@@ -168,21 +178,26 @@ class Nodes:
         if not selects:
             return
         names = create(staging, " UNION ALL ".join(selects))
-        best = f"SELECT subject, min(rank * {len(properties)} + property) AS best FROM {names} GROUP BY 1"
-        is_best = f"rank * {len(properties)} + property = best"
+        order = f"rank * {len(properties)} + property"
+        best = f"SELECT subject, min({order}) AS best FROM {names} GROUP BY subject"
+        is_best = f"{order} = best"
         ranked = f"{names} JOIN ({best}) USING (subject)"
         for batch in staging.batches(f"SELECT subject, text FROM {ranked} WHERE {is_best}"):
             facts.add_names(batch[0], batch[1])
         # A `title` that names films but gives people's jobs stays an ordinary relation.
         uses = staging.run(f"SELECT DISTINCT property, {is_best} FROM {ranked}")
-        naming, others = ({properties[at] for at, names in uses if names is own} for own in (True, False))
+        naming, others = (
+            {properties[at] for at, names in uses if names is own} for own in (True, False)
+        )
         ranks = {name: _LABEL_RANKS.get(name.lower()) for name in naming - others}
         facts.labels |= {name: rank for name, rank in ranks.items() if rank is not None}
 
     def _naming(self, part: Part, rows: str) -> list[tuple[int, tuple[int, ...]]]:
         def is_distinct(col: int) -> bool:
             cell = part.cell(col)
-            values = count(self._staging, f"(SELECT DISTINCT {cell} FROM {rows} WHERE {cell} NOTNULL)")
+            values = count(
+                self._staging, f"(SELECT DISTINCT {cell} FROM {rows} WHERE {cell} NOTNULL)"
+            )
             return values > 0.8 * count(self._staging, f"{rows} WHERE {cell} NOTNULL")
 
         def labels() -> list[str]:

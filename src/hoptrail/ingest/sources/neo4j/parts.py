@@ -114,7 +114,8 @@ class Part:
         cols = [col for col in self.properties if not self.table.columns[col].is_list]
         test = "bool_or" if self.header.apoc_split else "bool_and"
         tests = (
-            f"{test}({_is_json_list(cell)}) FILTER ({cell} NOTNULL)" for cell in map(self.cell, cols)
+            f"{test}({_is_json_list(cell)}) FILTER ({cell} NOTNULL)"
+            for cell in map(self.cell, cols)
         )
         if cols:
             [found] = self._staging.run(f"SELECT {', '.join(tests)} FROM {self.rows}")
@@ -165,14 +166,18 @@ class Part:
         plain = "false" if zone else _PLAIN.get(kind, "false")
         changed, serials = "", origin.options.serials == "dates"
         for batch in staging.batches(f"SELECT DISTINCT text FROM {cells} WHERE NOT {plain}"):
-            read = ((text, typed_literal(kind, text, zone, serials)) for text in batch[0].to_pylist())
+            read = (
+                (text, typed_literal(kind, text, zone, serials)) for text in batch[0].to_pylist()
+            )
             rows = [
                 (text, own and own.text, literal_key(own) if own and own.datatype else None)
                 for text, own in read
                 if not own or own.datatype or own.text != text
             ]
             if rows:
-                texts, spelled, keys = (pa.array(own, pa.string()) for own in zip(*rows, strict=True))
+                texts, spelled, keys = (
+                    pa.array(own, pa.string()) for own in zip(*rows, strict=True)
+                )
                 changed = staging.store(changed, text=texts, spelled=spelled, key=keys)
         if not changed:
             return
@@ -229,7 +234,8 @@ def settle_separator(staging: Staging, parts: Sequence[Part]) -> None:
     grids = [table.grid for part in parts for table in part.header.tables]
     # BioCypher writes single quotes and bars, and no file parts both cells and items by `;`.
     if "|" in in_texts and any(
-        grid.delimiter == ";" or (isinstance(grid, TextGrid) and grid.quote == "'") for grid in grids
+        grid.delimiter == ";" or (isinstance(grid, TextGrid) and grid.quote == "'")
+        for grid in grids
     ):
         proven.add("|")
     separator = next((mark for mark in ";|," if mark in proven), ";")

@@ -65,7 +65,9 @@ class Relationships:
             for part in parts
         )
         detailed = f"SELECT edge FROM {self._described} WHERE place IN ({filled})"
-        mediators = stage_mediators(staging, f"FROM {self._edges} WHERE place IN ({detailed})", nodes)
+        mediators = stage_mediators(
+            staging, f"FROM {self._edges} WHERE place IN ({detailed})", nodes
+        )
         write_mediators(staging, mediators, facts)
         holders = f"(SELECT place AS edge, mediator AS subject, relation FROM {mediators})"
         holders = f"({holders} JOIN {self._described} USING (edge))"
@@ -76,11 +78,12 @@ class Relationships:
         for part in parts:
             for col in part.properties:
                 name = part.fields[col].name
-                cells, relation = changes.kept(part.cells(col, rows[part]), constant(name)), detail_relation(name)
-                plain = f"SELECT line, subject, {relation} AS relation, text FROM {cells} WHERE key IS NULL"
+                cells = changes.kept(part.cells(col, rows[part]), constant(name))
+                cells = f"(SELECT * REPLACE ({detail_relation(name)} AS relation) FROM {cells})"
+                plain = f"SELECT line, subject, relation, text FROM {cells} WHERE key IS NULL"
                 values.add_relations(part.table, part.table.columns[col], plain, part.declared(col))
                 if part.has_datatypes(col):
-                    values.add_typed(f"SELECT subject, {relation}, key FROM {cells}")
+                    values.add_typed(f"SELECT subject, relation, key FROM {cells}")
 
     def _resolve(self, part: Part, nodes: Nodes) -> str:
         """Return a query for a part's `place`, `action` and triple, with the ends as node ids."""
@@ -99,8 +102,9 @@ class Relationships:
             f"FROM {part.rows} {joins}",
         )
         is_whole = "subject NOTNULL AND relation NOTNULL AND object NOTNULL"
-        broken = f"{part.rows} JOIN (FROM {resolved} WHERE action <> 'D' AND NOT ({is_whole})) USING (place)"
-        if self._staging.run(f"FROM {resolved} WHERE NOT ({is_whole}) LIMIT 1"):
+        lacking = f"FROM {resolved} WHERE action <> 'D' AND NOT ({is_whole})"
+        if self._staging.run(f"{lacking} LIMIT 1"):
+            broken = f"{part.rows} JOIN ({lacking}) USING (place)"
             for (role, cols), end in zip(ends.items(), ("subject", "object"), strict=True):
                 space = spaces[role] and f" in the ID space {spaces[role]}"
                 part.reject(
@@ -110,7 +114,9 @@ class Relationships:
                 )
             untyped = f"SELECT line, relation FROM {broken}"
             part.reject(untyped, "the :TYPE is empty", "Give every relationship a type.")
-        return f"(SELECT place, action, {_TRIPLE} FROM {resolved} WHERE {is_whole} AND NOT is_deleted)"
+        return (
+            f"(SELECT place, action, {_TRIPLE} FROM {resolved} WHERE {is_whole} AND NOT is_deleted)"
+        )
 
     def _apply(self, part: Part) -> None:
         """Match a part's updates and deletions to earlier edges. An update of none makes one."""
@@ -130,9 +136,10 @@ class Relationships:
             f"JOIN (FROM ({earlier}) WHERE place IN (SELECT edge FROM {described})) AS made "
             f"USING ({_TRIPLE}, identity) WHERE own.action <> 'C' AND made.place < own.place",
         )
+        updates = f"(FROM {self._resolved[part]} WHERE action = 'U')"
         staging.run(
             f"INSERT INTO {described} SELECT place, coalesce(edge, place) "
-            f"FROM (FROM {self._resolved[part]} WHERE action = 'U') LEFT JOIN {matches} USING (place)"
+            f"FROM {updates} LEFT JOIN {matches} USING (place)"
         )
         deleted = f"SELECT edge FROM {matches} WHERE action = 'D'"
         staging.run(f"DELETE FROM {described} WHERE edge IN ({deleted})")

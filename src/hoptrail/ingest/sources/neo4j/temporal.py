@@ -101,7 +101,9 @@ def iso_duration(text: str) -> str | None:
         sign * Decimal((amount or "0").replace(",", ".")) for amount in match.groups()[1:]
     )
     months, part = divmod(12 * years + months, 1)
-    seconds += part * _MONTH_SECONDS + (7 * weeks + days) * _DAY_SECONDS + 3600 * hours + 60 * minutes
+    seconds += (
+        part * _MONTH_SECONDS + (7 * weeks + days) * _DAY_SECONDS + 3600 * hours + 60 * minutes
+    )
     if months * seconds < 0:
         months, seconds = Decimal(0), seconds + months * _MONTH_SECONDS
     start = "-P" if min(months, seconds) < 0 else "P"
@@ -152,7 +154,11 @@ def _clock(text: str, zone: tzinfo | None, day: date | None) -> str | None:
     if zone is None:
         return spelled
     moment = datetime.combine(day or date(_LATER_CYCLE, 1, 1), clock, zone)
-    offset = (moment.utcoffset() or timedelta()) - (timedelta() if day else moment.dst() or timedelta())
+    offset = (moment.utcoffset() or timedelta()) - (
+        timedelta() if day else moment.dst() or timedelta()
+    )
     minutes = round(offset.total_seconds() / 60)
     hours, rest = divmod(abs(minutes), 60)
-    return spelled + ("Z" if zone is UTC else f"{'-' if minutes < 0 else '+'}{hours:02d}:{rest:02d}")
+    return spelled + (
+        "Z" if zone is UTC else f"{'-' if minutes < 0 else '+'}{hours:02d}:{rest:02d}"
+    )

@@ -43,7 +43,9 @@ def typed_literal(kind: str, text: str, zone: tzinfo | None, serials: bool) -> L
         return _of_kind(kind, text, "", datatype) or (Literal(text) if is_other else None)
     written = _of_kind(kind, text, "", XSD + "gYear" if len(text) == 4 else "")
     spelled = iso_instant(text, zone) if kind == "date" else iso_time(text, zone)
-    rewritten = spelled and _of_kind(kind, spelled, "", XSD + ("dateTime" if "T" in spelled else "date"))
+    rewritten = spelled and _of_kind(
+        kind, spelled, "", XSD + ("dateTime" if "T" in spelled else "date")
+    )
     if rewritten and not (written and parse_value(written) == parse_value(rewritten)):
         return rewritten
     is_serial = serials and kind == "date" and usual_spelling(text, SERIAL_DATE)

@@ -5,7 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 
 from hoptrail.english.inflection import heading_stem
-from hoptrail.ingest.tables.layout.headings import NAMES, find_heading, heading_key, heading_words, stem_key
+from hoptrail.ingest.tables.layout.headings import (
+    NAMES,
+    find_heading,
+    heading_key,
+    heading_words,
+    stem_key,
+)
 
 _FIRST_NAMES = ("firstname", "givenname", "forename")
 _LAST_NAMES = ("lastname", "familyname", "surname")
