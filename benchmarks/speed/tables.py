@@ -87,7 +87,7 @@ def write_shop(folder, cells, triples):
         (new / name).mkdir(parents=True)
     rows, statements = {"customers": cells // 100, "orders": 9 * cells // 100}, []
     with duckdb.connect() as source, closing(sqlite3.connect(new / "shop.sqlite")) as database:
-        source.execute(MACROS)
+        source.execute(f"SET enable_progress_bar = false; {MACROS}")
         for table, columns in TABLES.items():
             values = ", ".join(f"{cell.format(**rows)} AS {name}" for name, _, cell in columns)
             made = source.sql(f"SELECT {values} FROM range(1, {rows[table] + 1}) AS r(i)")
