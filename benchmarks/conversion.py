@@ -19,7 +19,9 @@ from hoptrail.errors import InputError
 from hoptrail.graph.terms import Node
 from hoptrail.ingest.importing import open_graph
 from hoptrail.plans.execution import execute
-from hoptrail.plans.queries.sparql import NotConvertible, from_sparql, run_query
+from hoptrail.plans.queries.sparql import NotConvertible
+from hoptrail.plans.queries.sparql.reading.reader import from_sparql
+from hoptrail.plans.queries.sparql.running import run_query
 
 ORACLE_SECONDS = 60
 

@@ -26,7 +26,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from hoptrail.questions.files import question_to_json, read_questions
+from hoptrail.questions.fields import question_to_json
+from hoptrail.questions.files import read_questions
 
 COMMAND = [sys.executable, "-m", "hoptrail"]
 HEALTH_SECONDS, MEMORY_POINTS = 0.25, 10

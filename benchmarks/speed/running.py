@@ -21,7 +21,7 @@ def plans(bench):
 
 def _metaqa_plans(bench):
     """The model's."""
-    from hoptrail.plans.queries.sparql import from_sparql
+    from hoptrail.plans.queries.sparql.reading.reader import from_sparql
 
     graph = hoptrail.open_graph(bench.graph("metaqa"))
     engine, found = hoptrail.Engine(graph, bench.model("metaqa")), []
@@ -37,7 +37,8 @@ def _metaqa_plans(bench):
 def _webqsp_plans(bench):
     """Those of the gold queries."""
     from hoptrail.graph.terms import Node
-    from hoptrail.plans.queries.sparql import NotConvertible, from_sparql
+    from hoptrail.plans.queries.sparql import NotConvertible
+    from hoptrail.plans.queries.sparql.reading.reader import from_sparql
 
     graph, found = hoptrail.open_graph(bench.graph("freebase")), []
     for record in bench.webqsp("test"):

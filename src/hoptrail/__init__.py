@@ -13,7 +13,8 @@ from hoptrail.errors import HoptrailError, InputError
 if TYPE_CHECKING:
     from hoptrail.answering.answer import Answer
     from hoptrail.api.diagnosis import diagnose
-    from hoptrail.api.engine import Engine, ask, evaluate, score
+    from hoptrail.api.engine import Engine, ask, evaluate
+    from hoptrail.api.evaluation import score
     from hoptrail.api.graphs import (
         cache,
         describe,
@@ -55,8 +56,9 @@ __all__ = [
 
 _HOMES = (
     "api.graphs",
-    "questions.files",
     "api.engine",
+    "questions.files",
+    "api.evaluation",
     "api.suggestions",
     "api.training",
     "api.diagnosis",

@@ -9,15 +9,9 @@ import pytest
 
 from hoptrail.errors import InputError
 from hoptrail.graph.terms import Node
-from hoptrail.questions.files import (
-    BadRecord,
-    check_text,
-    question_from_json,
-    question_to_json,
-    read_questions,
-    scan_questions,
-)
-from hoptrail.questions.record import Question
+from hoptrail.questions.fields import check_text, question_from_json, question_to_json
+from hoptrail.questions.files import read_questions, scan_questions
+from hoptrail.questions.record import BadRecord, Question
 
 NS = "http://rdf.freebase.com/ns/"
 

@@ -18,8 +18,8 @@ from hoptrail.plans.steps import Plan
 from hoptrail.policy.encoder.base import EncoderBase
 from hoptrail.policy.protocol import Policy, QuestionScorer
 from hoptrail.policy.similarity import SimilarityScorer
-from hoptrail.questions.files import BadRecord, check_text
-from hoptrail.questions.record import Question
+from hoptrail.questions.fields import check_text
+from hoptrail.questions.record import BadRecord, Question
 from hoptrail.search.settings import SearchSettings
 from hoptrail.search.tree import Branch, Tree
 from hoptrail.search.workers import batches, parallel_map

@@ -1,33 +1,27 @@
-"""The public functions that answer and score."""
+"""The engine, which keeps a graph and a model loaded, and the functions that make one.
+
+Scoring and correcting import their code when they are called, so that a first answer comes sooner.
+"""
 
 from __future__ import annotations
 
-import json
 import logging
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hoptrail.answering.answer import Answer
-from hoptrail.answering.answerer import declined_answer
-from hoptrail.api.corrections import given_answers, picked_reading
 from hoptrail.api.examples import example_questions
 from hoptrail.api.graphs import GraphLike
 from hoptrail.api.inputs import Config, PathLike, Questions, progress_reporter, read_records
 from hoptrail.api.loading import load_answerer
 from hoptrail.english.detection import question_warning
 from hoptrail.errors import InputError
-from hoptrail.evaluation import evaluator
-from hoptrail.evaluation.scoring import score_files
 from hoptrail.questions.corrections import add_corrections, correction_line
-from hoptrail.questions.files import BadRecord, question_from_json
-from hoptrail.questions.queries import read_query
-from hoptrail.questions.record import Question
+from hoptrail.questions.fields import question_from_json
+from hoptrail.questions.record import BadRecord, Question
 from hoptrail.reports.output import check_report, write_report
-from hoptrail.storage import replace_file
 from hoptrail.training.progress import Progress
 from hoptrail.training.settings import read_settings
 
@@ -134,6 +128,8 @@ class Engine:
             InputError: Both or neither of `sparql` and `answers` are given, the query is none of
                 the question's readings, or the graph lacks an answer.
         """
+        from hoptrail.api.corrections import given_answers, picked_reading
+
         if (sparql is None) == (answers is None):
             raise InputError(
                 "a correction takes either sparql or answers.\n"
@@ -177,45 +173,25 @@ class Engine:
         Raises:
             InputError: No question has answers, or a file cannot be read or written.
         """
+        from hoptrail.api.evaluation import labelled_records, score_records
+        from hoptrail.evaluation import evaluator
+
         if report is not None:
             check_report(Path(report))
-        records = [self._labelled(record) for record in read_records(questions)]
-        asked = [r for r in records if isinstance(r, Question) and r.answers is not None]
-        if not asked:
-            causes = [record.message for record in records if isinstance(record, BadRecord)]
-            unlabelled = 'no question has answers to score against.\nAdd an "answers" list to each.'
-            raise InputError(causes[0] if causes else unlabelled)
+        given = read_records(questions)
+        records = labelled_records(self._answerer, given)
+        asked = [record for record in records if isinstance(record, Question)]
         self._check_language(asked)
         diagnosing = None if report is None else self._start_diagnosis(asked, link)
         observe = diagnosing.observer if diagnosing else None
         trails = bool(predictions)
         scoring = evaluator.Evaluator(self._answerer, link, analyse, True, trails, observe=observe)
-        results = scoring.run(asked)
         tell = progress_reporter(on_progress)
-        scored, outcomes = [], []
-        with ExitStack() as stack:
-            lines = None
-            if predictions:
-                path = stack.enter_context(replace_file(Path(predictions)))
-                lines = stack.enter_context(path.open("w", encoding="utf-8"))
-            for record in records:
-                if isinstance(record, BadRecord):
-                    declined = declined_answer(record, record.message)
-                    outcome = evaluator.Outcome(answer=declined, problem=record.message)
-                    scored.append(Question(record.id, record.text))
-                elif record.answers is not None:
-                    outcome = next(results)
-                    scored.append(record)
-                else:
-                    continue
-                if outcome.problem:
-                    _log.warning("question %s scores zero: %s", record.id, outcome.problem)
-                if lines and outcome.answer:
-                    lines.write(json.dumps(outcome.answer.to_json()) + "\n")
-                outcomes.append(replace(outcome, answer=None))
-                tell("answering", len(outcomes), len(records))
+        scored, outcomes = score_records(
+            scoring, records, predictions, lambda done: tell("answering", done, len(given))
+        )
         scores = evaluator.report(scored, outcomes, analyse)
-        scores["unlabelled"] = len(records) - len(outcomes)
+        scores["unlabelled"] = len(given) - len(outcomes)
         if diagnosing is None or report is None:
             return scores
         diagnosis = diagnosing.conclude(scored, outcomes, tell)
@@ -238,14 +214,6 @@ class Engine:
             _log.warning("The report takes its gold plans from search alone: %s", error)
             golds = {}
         return Diagnosis(self._answerer, golds, self._dr2, self._device, link=link)
-
-    def _labelled(self, record: Question | BadRecord) -> Question | BadRecord:
-        if isinstance(record, BadRecord) or record.answers is not None:
-            return record
-        try:
-            return read_query(self._answerer.graph, self._answerer.linker, record).question
-        except InputError as error:
-            return BadRecord(record.id, record.text, str(error))
 
 
 def _listed(items: object) -> object:
@@ -298,20 +266,3 @@ def evaluate(
         check_report(Path(report))
     engine = Engine(graph, model)
     return engine.evaluate(questions, link=link, predictions=predictions, report=report)
-
-
-def score(predictions: PathLike, questions: PathLike | Iterable[PathLike]) -> dict[str, Any]:
-    """Score any system's answers, with no graph and no model.
-
-    Args:
-        predictions: A JSON Lines file of answers, matched to the questions by id.
-        questions: One or more question files with the gold answers.
-
-    Returns:
-        The JSON of `hoptrail score`.
-
-    Raises:
-        InputError: A file cannot be read.
-    """
-    listed = [questions] if isinstance(questions, str | os.PathLike) else questions
-    return score_files(Path(predictions), list(listed))

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from hoptrail.errors import InputError
-from hoptrail.questions.files import BadRecord, question_from_json, scan_questions, valid_questions
-from hoptrail.questions.record import Question
+from hoptrail.questions.fields import question_from_json
+from hoptrail.questions.record import BadRecord, Question
 from hoptrail.training.progress import Progress
 
 PathLike = str | os.PathLike[str]
@@ -19,6 +19,8 @@ Config = PathLike | Mapping[str, Any]
 
 def read_records(questions: Questions) -> list[Question | BadRecord]:
     """Return every record of some files and mappings, good and bad, in order."""
+    from hoptrail.questions.files import scan_questions  # a single question needs no file reader
+
     records: list[Question | BadRecord] = []
     for item in [questions] if isinstance(questions, str | os.PathLike) else questions:
         if isinstance(item, str | os.PathLike):
@@ -34,6 +36,8 @@ def read_records(questions: Questions) -> list[Question | BadRecord]:
 
 def read_valid_questions(questions: Questions) -> list[Question]:
     """Return every record of some files and mappings. A bad one raises `InputError`."""
+    from hoptrail.questions.files import valid_questions
+
     return valid_questions(read_records(questions))
 
 

@@ -16,7 +16,7 @@ from hoptrail.errors import InputError
 from hoptrail.evaluation.evaluator import Evaluator
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.structure import structure
-from hoptrail.questions.files import question_to_json
+from hoptrail.questions.fields import question_to_json
 from hoptrail.questions.record import Question
 from hoptrail.search.tree import Tree
 from hoptrail.training.settings import Settings

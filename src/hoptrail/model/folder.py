@@ -25,7 +25,7 @@ from hoptrail.policy.encoder.compiled.choice import (
     saved_config,
 )
 from hoptrail.policy.protocol import Policy
-from hoptrail.questions.files import question_from_json, question_to_json
+from hoptrail.questions.fields import question_from_json, question_to_json
 from hoptrail.search.settings import SearchSettings
 from hoptrail.storage import Format, StoredFolder
 

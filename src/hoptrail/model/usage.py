@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import assert_never
 from urllib.parse import unquote
 
-from hoptrail.english.inflection import stem as stem
+from hoptrail.english.inflection import stem
 from hoptrail.graph.terms import Node, Term
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Start, Step, Stop, Top

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,25 +23,12 @@ from hoptrail.ingest.tables.layout.detection import MAX_TITLE_ROWS
 from hoptrail.questions.benchmarks import from_benchmark, from_metaqa
 from hoptrail.questions.fields import (
     MAX_CHARACTERS,
-    check_text,
     identifier,
     question_from_json,
-    question_to_json,
 )
 from hoptrail.questions.lines import numbered_lines, open_records, parse_json_line, whole_text
-from hoptrail.questions.record import Question
+from hoptrail.questions.record import BadRecord, Question
 from hoptrail.questions.tables import choose_sheet, is_header, table_records
-
-__all__ = [
-    "BadRecord",
-    "QuestionFile",
-    "check_text",
-    "question_from_json",
-    "question_to_json",
-    "read_questions",
-    "scan_questions",
-    "valid_questions",
-]
 
 # A MetaQA line may begin with a bracket too, as in `[Heat], when was it released`.
 _JSON_LIST = re.compile(r'\s*\[\s*(\{|\]\s*\Z|"(\\.|[^"\\\n])*"\s*(,\s*"|\]\s*\Z))')
@@ -50,21 +37,6 @@ _JSON_LINE = re.compile(r'\A\s*\{|^[ \t]*\{[ \t]*"', re.MULTILINE)
 _NOT_QUESTIONS = ("# ", "```")
 _OTHER_DELIMITER = re.compile(r'\?"? ?[,;]|\D[,;]\S')
 _TOPIC = re.compile(r"\[[^\]\[]+\]")
-
-
-@dataclass(frozen=True, slots=True)
-class BadRecord:
-    """A record that cannot be used.
-
-    Attributes:
-        id: Its own id where that could be read, or else its line number.
-        text: Its question where that could be read, cut to the length limit.
-        message: Its file and line, the cause and the remedy.
-    """
-
-    id: str
-    text: str
-    message: str
 
 
 class QuestionFile(os.PathLike[str]):

@@ -10,7 +10,9 @@ from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Node, Term
 from hoptrail.linking.linker import Linker
 from hoptrail.plans.execution import execute
-from hoptrail.plans.queries.sparql import NotConvertible, from_sparql, run_query
+from hoptrail.plans.queries.sparql import NotConvertible
+from hoptrail.plans.queries.sparql.reading.reader import from_sparql
+from hoptrail.plans.queries.sparql.running import run_query
 from hoptrail.plans.steps import Plan
 from hoptrail.questions.record import Question, Reference
 

@@ -35,3 +35,18 @@ class Question:
     sparql: str | None = None
     tags: tuple[str, ...] = ()
     origin: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class BadRecord:
+    """A record that cannot be used.
+
+    Attributes:
+        id: Its own id where that could be read, or else its line number.
+        text: Its question where that could be read, cut to the length limit.
+        message: Its file and line, the cause and the remedy.
+    """
+
+    id: str
+    text: str
+    message: str

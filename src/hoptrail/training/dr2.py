@@ -28,7 +28,7 @@ from hoptrail.plans.records import plan_from_json, plan_to_json
 from hoptrail.plans.steps import Plan
 from hoptrail.plans.structure import structure
 from hoptrail.processes.group import process_group
-from hoptrail.questions.files import question_from_json, question_to_json
+from hoptrail.questions.fields import question_from_json, question_to_json
 from hoptrail.questions.record import Question
 from hoptrail.search.tree import Tree
 from hoptrail.search.workers import batches_by_length, parallel_map

@@ -15,7 +15,9 @@ from hoptrail.graph.iris import node_iri
 from hoptrail.graph.terms import Node
 from hoptrail.plans.evidence import evidence
 from hoptrail.plans.execution import execute
-from hoptrail.plans.queries.sparql import from_sparql, run_query, to_sparql
+from hoptrail.plans.queries.sparql import to_sparql
+from hoptrail.plans.queries.sparql.reading.reader import from_sparql
+from hoptrail.plans.queries.sparql.running import run_query
 from hoptrail.plans.records import plan_from_json, plan_to_json
 from hoptrail.plans.steps import Step, Stop
 from hoptrail.plans.wording import word_plan

@@ -7,13 +7,9 @@ from hoptrail.errors import InputError
 from hoptrail.graph.iris import quote_text
 from hoptrail.graph.protocol import Order
 from hoptrail.graph.terms import Literal, Quantity
-from hoptrail.plans.queries.sparql import (
-    NotConvertible,
-    RefusedQuery,
-    from_sparql,
-    run_query,
-    running,
-)
+from hoptrail.plans.queries.sparql import NotConvertible, RefusedQuery, running
+from hoptrail.plans.queries.sparql.reading.reader import from_sparql
+from hoptrail.plans.queries.sparql.running import run_query
 from hoptrail.plans.steps import During, Follow, Keep, Reduce, Start, Stop, Top, ValueOf
 
 PREFIX = f"PREFIX : <{BASE}>\n"

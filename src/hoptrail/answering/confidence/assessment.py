@@ -14,10 +14,11 @@ from hoptrail.answering.answer import Status
 from hoptrail.answering.confidence.coverage import CoverageChecker, WordCoverage
 from hoptrail.answering.ranking import Candidate
 from hoptrail.english.cues import INEXPRESSIBLE_KINDS
+from hoptrail.english.inflection import stem
 from hoptrail.english.words import STOP_WORDS
 from hoptrail.graph.terms import Literal
 from hoptrail.model.calibrator import Calibrator, ConfidenceFeatures
-from hoptrail.model.usage import WORD, named_terms, stem, stems
+from hoptrail.model.usage import WORD, named_terms, stems
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import State

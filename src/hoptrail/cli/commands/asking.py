@@ -85,7 +85,7 @@ def ask(
 ) -> None:
     """Answer a question, with its plan, triples and SPARQL."""
     from hoptrail.questions.corrections import check_corrections
-    from hoptrail.questions.files import check_text
+    from hoptrail.questions.fields import check_text
 
     if questions is not None and (question is not None or topic):
         raise InputError(

@@ -22,7 +22,7 @@ from hoptrail.plans.structure import structure
 from hoptrail.policy.encoder.policy import EncoderPolicy
 from hoptrail.policy.loading import untrained_policy
 from hoptrail.processes.group import process_group
-from hoptrail.questions.files import question_from_json, question_to_json
+from hoptrail.questions.fields import question_from_json, question_to_json
 from hoptrail.questions.record import Question
 from hoptrail.search.tree import Tree
 from hoptrail.synthesis.paraphrases import paraphrase

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from hoptrail.graph.protocol import Graph
-from hoptrail.questions.files import question_to_json
+from hoptrail.questions.fields import question_to_json
 from hoptrail.questions.record import Question
 from hoptrail.training.settings import Settings
 
