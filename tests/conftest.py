@@ -4,6 +4,7 @@ import pickle
 import family
 import pytest
 from filelock import FileLock
+from learning import SEED, f1
 
 import hoptrail
 
@@ -44,6 +45,12 @@ def unseen_questions():
 
 
 @pytest.fixture(scope="session")
+def untrained_f1(family_graph, unseen_questions):
+    """What the unseen questions score with no model, which every trained one must beat."""
+    return f1(hoptrail.Engine(family_graph), unseen_questions)
+
+
+@pytest.fixture(scope="session")
 def family_report(family_graph, tmp_path_factory):
     """A real run on the real MiniLM, which most tests of answering share."""
     impossible = {"id": "odd", "question": "Who is Alavex's dentist?", "answers": ["Dr Nobody"]}
@@ -58,6 +65,7 @@ def family_report(family_graph, tmp_path_factory):
                 shared / "family-model",
                 dev=family.questions(family.SEEN, 50, seed=2),
                 config={"rounds": 3, "fewest_updates": 40, "synthetic": 0},
+                seed=SEED,
             )
             kept.write_bytes(pickle.dumps(report))
     return pickle.loads(kept.read_bytes())

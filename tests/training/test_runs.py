@@ -3,6 +3,7 @@ from collections import Counter
 
 import family
 import pytest
+from learning import SEED
 
 import hoptrail
 from hoptrail.graph.iris import node_iri, relation_iri
@@ -16,12 +17,11 @@ BRIEF = QUICK | {"fewest_updates": 1, "epochs": 1}  # where nothing depends on w
 
 
 def test_training_beats_the_untrained_model_on_unseen_questions(
-    engine, family_graph, unseen_questions
+    engine, unseen_questions, untrained_f1
 ):
-    before = hoptrail.Engine(family_graph).evaluate(unseen_questions)["f1"]
     after = engine.evaluate(unseen_questions)["f1"]
-    assert after > max(95, before + 10)
-    assert before > 10
+    assert after > max(95, untrained_f1 + 20)
+    assert untrained_f1 > 10
     assert engine.evaluate(unseen_questions, link=True)["f1"] > 95
 
 
@@ -34,7 +34,7 @@ def test_the_run_lists_what_search_could_not_solve(family_report):
 
 def test_a_model_records_its_settings_questions_and_plans(family_model):
     model = load_model(family_model)
-    assert (model.settings["seed"], model.settings["rounds"]) == (0, 3)
+    assert (model.settings["seed"], model.settings["rounds"]) == (SEED, 3)
     examples = next(item for item in model.profile.examples() if item.question.tags == ("born_in",))
     assert examples.plans[0][1].hop.relation == "born_in"
 
