@@ -7,7 +7,7 @@ from hoptrail.ingest.files.messages import Origin, ReadLog
 from hoptrail.ingest.files.unpacking import memory_file, open_zip
 from hoptrail.ingest.sources.delimited import text_grid
 from hoptrail.ingest.sources.frames import read_frame, read_parquet
-from hoptrail.ingest.sources.workbook import read_sheets
+from hoptrail.ingest.sources.workbook.reader import read_sheets
 from hoptrail.ingest.tables.layout.detection import find_layout
 from hoptrail.ingest.tables.loading import stage_table
 

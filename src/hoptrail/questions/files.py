@@ -18,7 +18,7 @@ from hoptrail.ingest.files.messages import Origin, quote
 from hoptrail.ingest.files.unpacking import File, is_zip, open_zip
 from hoptrail.ingest.source_files import log_skipped
 from hoptrail.ingest.sources.delimited import text_grid
-from hoptrail.ingest.sources.workbook import read_sheets
+from hoptrail.ingest.sources.workbook.reader import read_sheets
 from hoptrail.ingest.tables.layout.detection import MAX_TITLE_ROWS
 from hoptrail.questions.benchmarks import from_benchmark, from_metaqa
 from hoptrail.questions.fields import (

@@ -15,7 +15,7 @@ from hoptrail.ingest.files.limits import MAX_TEXT_BYTES, MB
 from hoptrail.ingest.files.messages import Origin, ReadLog
 from hoptrail.ingest.files.text import utf8_chunks
 from hoptrail.ingest.files.unpacking import File, disk_file, is_zip, members, memory_file, open_zip
-from hoptrail.ingest.sources.workbook import is_workbook
+from hoptrail.ingest.sources.workbook.reader import is_workbook
 
 logger = logging.getLogger("hoptrail")
 

@@ -16,6 +16,7 @@ WESTERN = [
     "name,x\nZoë,1\n",
     "who directed Amélie?",
     "a,r,café",
+    "id,name\n1,José\n",
     "question,answers\noù?,Zoë|007\n",
     "name;price\nTea;€3\nCafé;€4\n",
     "a,r,It’s “fine” – ok\n",
@@ -83,11 +84,14 @@ def test_an_undecodable_byte_breaks_only_its_own_line(tmp_path, content):
     assert read(tmp_path, {"a.csv": content}, skip_broken=True).facts == {("é", "r", "b")}
 
 
-@pytest.mark.parametrize(("encoding", "city"), [("cp1251", "Москва"), ("gbk", "北京")])
-def test_another_encoding_is_warned_of_and_read_with_the_option(tmp_path, encoding, city):
+@pytest.mark.parametrize(
+    ("encoding", "city"),
+    [("cp1251", "Москва"), ("gbk", "北京"), ("shift_jis", "東京"), ("euc_kr", "서울")],
+)
+def test_another_encoding_is_refused_and_read_with_the_option(tmp_path, encoding, city):
     files = {"a.csv": f"name,x\nAnn,{city}\n".encode(encoding)}
-    warnings = read(tmp_path, files).warnings
-    assert "a.csv, line 2: this is not UTF-8" in warnings and "--encoding" in warnings
+    with pytest.raises(InputError, match=r"line 2: the text is neither .*\n.*--encoding"):
+        read(tmp_path, files, skip_broken=True)
     got = read(tmp_path, files, encoding=encoding)
     assert ("Ann", "x", (city,)) in got.facts and not got.warnings
     (path,) = write(tmp_path, {"q.txt": f"where?\t{city}\n".encode(encoding)})

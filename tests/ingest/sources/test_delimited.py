@@ -2,6 +2,7 @@ import gzip
 
 import pytest
 from graph.imported import import_files, names, triples
+from ingest.reading import read
 
 from hoptrail.errors import InputError
 from hoptrail.graph.terms import Literal, Node
@@ -74,7 +75,7 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, name, content, message):
         import_files(tmp_path, {name: content})
 
 
-@pytest.mark.parametrize("mark", "\t|")
+@pytest.mark.parametrize("mark", "\t|;")
 def test_commas_in_every_name_are_not_the_delimiter(tmp_path, mark):
     rows = [("Lee, Ann", "knows", "Wu, Bo"), ("Wu, Bo", "knows", "Ng, Cy")]
     text = "".join(mark.join(row) + "\n" for row in rows)
@@ -85,3 +86,21 @@ def test_a_cell_may_be_longer_than_the_sniffers_limit(tmp_path):
     long = "x " * 100_000 + "y"
     graph = import_files(tmp_path, {"a.csv": f'a,r,b\nc,r,"{long}"\nd,r,"{long}"\n'})
     assert triples(graph) == {("a", "r", "b"), ("c", "r", long), ("d", "r", long)}
+
+
+@pytest.mark.parametrize("skip", [False, True])
+def test_a_quoted_cell_past_the_limit_of_lines_is_refused_by_that_limit(tmp_path, skip):
+    text = 'id,note\n1,"' + "x\n" * 10_500 + '"\n2,y\n'
+    with pytest.raises(InputError, match=r"line 2: .* line 10502, and the limit is 10,000 lines"):
+        read(tmp_path, {"a.csv": text}, skip_broken=skip)
+
+
+def test_a_quote_that_never_closes_breaks_only_its_own_line(tmp_path):
+    text = 'a,r,"b\n' + "c,r,d\n" * 10_500 + 'e,r,"f"\n'
+    got = read(tmp_path, {"a.csv": text}, skip_broken=True)
+    assert got.facts == {("c", "r", "d"), ("e", "r", "f")}
+
+
+def test_another_quote_may_enclose_cells(tmp_path):
+    got = read(tmp_path, {"a.csv": "a,r,'b, ''c'''\nd,r,\"e\n"}, quote="'")
+    assert got.facts == {("a", "r", "b, 'c'"), ("d", "r", '"e')}

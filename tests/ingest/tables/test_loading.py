@@ -113,3 +113,20 @@ def test_cells_are_split_at_a_separator(staging):
     table = stage_file(staging, "a.csv", "id,tags\n1,a ' b''\n2,\n3,c\n")
     query = staging.cells(table, table.columns[1], "'")
     assert staging.run(query) == [(2, "a"), (2, "b"), (4, "c")]
+
+
+@pytest.mark.parametrize(
+    "units", [",,EUR,", "-,-,k€,%", "Unit,,[EUR],", "#,(text),(in thousands),yyyy-mm-dd", ",,furlongs,"]
+)
+def test_a_row_of_units_is_dropped_with_a_warning(staging, units):
+    text = f"id,name,pay,since\n{units}\n1,Ann,5,2020\n2,Bo,6,2021\n"
+    table = stage_file(staging, "a.csv", text)
+    assert table.rows == 2
+    assert "line 2: this row is left out as units" in "".join(table.origin.log.warnings)
+    assert stage_file(staging, "a.csv", text, totals=False).rows == 3
+
+
+@pytest.mark.parametrize("first", ["0,,EUR,", ",Cy,tbd,", "x,,,2019", "A1,Cy,n/a,"])
+def test_a_first_row_with_gaps_or_words_is_still_data(staging, first):
+    text = f"id,name,pay,since\n{first}\n1,Ann,5,2020\n2,Bo,6,2021\n"
+    assert stage_file(staging, "a.csv", text).rows == 3

@@ -12,6 +12,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path, PurePath
+from tempfile import SpooledTemporaryFile
 from typing import IO
 from zipfile import BadZipFile, ZipFile
 
@@ -21,6 +22,7 @@ from hoptrail.storage import unreadable
 
 CHUNK = MB
 
+_IN_MEMORY_BYTES = 16 * MB
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], io.BufferedIOBase]] = {
     b"\x1f\x8b": lambda raw: gzip.GzipFile(fileobj=raw, mode="rb"),
     **{b"BZh%d1AY&SY" % level: bz2.BZ2File for level in range(1, 10)},
@@ -77,7 +79,7 @@ class File:
             unpack = next((call for key, call in _UNPACKERS.items() if magic.startswith(key)), None)
             stream = raw if unpack is None else unpack(raw)
             total = 0
-            # Up to a line break, so that the word whose encoding is detected is whole.
+            # Up to a line break, so that the line whose encoding is detected is whole.
             while chunk := stream.read(CHUNK) + stream.readline(CHUNK):
                 total += len(chunk)
                 if unpack and total > min(self.limit, unpacked_limit(self.origin, raw.tell())):
@@ -90,13 +92,17 @@ class File:
         """Open the unpacked content for a format that is read from its end.
 
         Args:
-            stack: Closes it. A compressed file is unpacked into memory.
+            stack: Closes it. A compressed file is unpacked into a temporary file.
         """
         with unpacking(self.origin):
             raw = stack.enter_context(self.open())
             if isinstance(raw, io.BufferedReader) and self.head.startswith(raw.read(4)):
                 return raw
-        return io.BytesIO(b"".join(self.chunks()))
+        unpacked = stack.enter_context(SpooledTemporaryFile(_IN_MEMORY_BYTES))  # noqa: SIM115
+        for chunk in self.chunks():
+            unpacked.write(chunk)
+        unpacked.seek(0)
+        return unpacked
 
 
 def disk_file(path: Path, origin: Origin, discovered: bool = False) -> File:

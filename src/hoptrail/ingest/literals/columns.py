@@ -107,10 +107,12 @@ class ValueColumn:
             yield from map(Cell, batch[0].to_pylist(), batch[1].to_pylist())
 
     def amount(self, text: str) -> Amount | None:
-        """Return a cell as a number whose notation may be in doubt. A stored number's is not."""
-        if self.column.type == "number" and _NUMERAL.fullmatch(text):
-            return None
-        return None if text in self.column.stored_numbers else read_amount(text)
+        """Return a cell's readings as a number. One that is stored as a number has only one."""
+        amount = read_amount(text)
+        is_stored = self.column.type == "number" and _NUMERAL.fullmatch(text.removesuffix("%"))
+        if amount and (is_stored or text in self.column.stored_numbers):
+            return amount._replace(with_comma=amount.with_point)
+        return amount
 
     def datatype(self, text: str) -> str:
         """Return the datatype that a cell needs in order to be read as its column means it."""

@@ -10,7 +10,13 @@ from dataclasses import dataclass
 from itertools import islice
 
 from hoptrail.ingest.files.formats import bare_name
-from hoptrail.ingest.files.limits import MAX_COLUMNS, MAX_LINES_IN_ROW, MAX_TEXT_BYTES, check_width
+from hoptrail.ingest.files.limits import (
+    MAX_COLUMNS,
+    MAX_LINES_IN_ROW,
+    MAX_TEXT_BYTES,
+    check_width,
+    too_long,
+)
 from hoptrail.ingest.files.text import NOT_TEXT, is_text, read_lines
 from hoptrail.ingest.files.unpacking import File
 from hoptrail.ingest.tables.grid import Grid, Row
@@ -20,6 +26,7 @@ _DELIMITERS = ("\t", "|", ";", ",")
 # from the sniffer, as is NUL, which it refuses.
 _OTHER_QUOTES = str.maketrans("'~\\\0", "xxxx")
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n\0])"?[,;\t]*\s*', re.IGNORECASE)  # Excel's
+_SEMICOLON_ROW = re.compile(r'(?=[^"]*;\S)(?:[^,]++|, )*+')
 _ALWAYS_QUOTED = ",; "  # between other delimiters, a quote may be text
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 100_000  # the sniffer refuses a cell of over 131,072
@@ -46,7 +53,7 @@ class TextGrid(Grid):
     def rows(self) -> Iterator[Row]:
         csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_TEXT_BYTES))
         delimiter, quote = self.delimiter, self.quote
-        quotes = _QuotedRows(delimiter, quote)
+        quotes = _QuotedRows(self.file, delimiter, quote)
         splitter = None if delimiter == " " else delimiter
         lines = read_lines(self.file)
         pending: deque[tuple[int, str]] = deque()
@@ -59,7 +66,7 @@ class TextGrid(Grid):
             if line[0] == "\ufeff":  # files joined end to end have marks in the middle
                 line = line[1:]
             if quote in line and (self.quoted or (self.quoted is None and quotes.needed(line))):
-                line = quotes.whole_row(line, lines, pending)
+                line = quotes.whole_row(number, line, lines, pending)
                 if not line:
                     self.origin.reject_line(number, *_UNCLOSED)
                     continue
@@ -126,6 +133,9 @@ def _sniff(lines: Sequence[str], delimiter: str | None) -> tuple[str, bool]:
 
     # A tab or bar on every line is the delimiter. Commas may be text: `Lee, Ann|knows|Wu, Bo`.
     everywhere = [mark for mark in "\t|" if all(mark in line for line in lines)]
+    # So is a semicolon, where only the commas have a space after them, as in prose.
+    if not everywhere and all(map(_SEMICOLON_ROW.fullmatch, lines)):
+        everywhere = [";"]
     candidates = [delimiter] if delimiter else everywhere or _DELIMITERS
     sample = "".join(lines)[:_SAMPLE_CHARACTERS].encode(errors="replace").decode()
     dialect = Detector().detect(sample.translate(_OTHER_QUOTES), delimiters=candidates)
@@ -142,12 +152,13 @@ class _QuotedRows:
     quote swallow the rows below.
     """
 
-    def __init__(self, delimiter: str, quote: str) -> None:
+    def __init__(self, file: File, delimiter: str, quote: str) -> None:
         mark, end = re.escape(delimiter), re.escape(quote)
         inside = f"(?:[^{end}]++|{end}{end})*+"
         pad = "" if delimiter == " " else " *+"
         cell = rf"(?: *+{end}{inside}{end}{pad}|(?! *{end})[^{mark}\r\n]*+)"
-        self._quote = quote
+        self._origin, self._quote = file.origin, quote
+        self._ahead, self._ahead_at = read_lines(file), 0
         self._row = re.compile(rf"(?:{cell}{mark})*+(?:{cell}\s*|(?P<open> *{end}{inside}))")
         self._needed = re.compile(rf"(?:^|{mark}){end}[^{end}{mark}]*+(?:{end}{end}|{mark})")
 
@@ -157,11 +168,18 @@ class _QuotedRows:
         return bool(row and not row["open"] and self._needed.search(line))
 
     def whole_row(
-        self, line: str, lines: Iterator[tuple[int, str]], pending: deque[tuple[int, str]]
+        self,
+        number: int,
+        line: str,
+        lines: Iterator[tuple[int, str]],
+        pending: deque[tuple[int, str]],
     ) -> str:
         """Return the row that starts with a line, or "" if it is broken.
 
         The later lines of a broken row go back into `pending`, to be read as rows of their own.
+
+        Raises:
+            InputError: The row is well formed, but over a limit.
         """
         taken: list[tuple[int, str]] = []
         length = len(line)
@@ -175,5 +193,29 @@ class _QuotedRows:
             row = self._row.fullmatch(self._quote + entry[1])
         if row and not row["open"]:
             return line + "".join(text for _, text in taken) if taken else line
+        is_cut = length > MAX_TEXT_BYTES or len(taken) >= MAX_LINES_IN_ROW
+        if row and is_cut and (end := self._closing_line(number + len(taken))):
+            if length > MAX_TEXT_BYTES:
+                raise too_long(self._origin, "the row", number)
+            raise self._origin.error(
+                f"the row runs to line {end}, and the limit is {MAX_LINES_IN_ROW:,} lines in a row",
+                "Shorten its quoted cell, or save the table as Parquet.",
+                number,
+            )
         pending.extendleft(reversed(taken))
         return ""
+
+    def _closing_line(self, after: int) -> int | None:
+        """Return where a row that is still open after a line ends, or None if it is broken.
+
+        A second reader looks ahead, and only ever moves on, so that no line has to be held.
+        """
+        if self._ahead_at > after:
+            return None
+        for number, line in self._ahead:
+            self._ahead_at = number
+            if number > after and self._quote in line:
+                row = self._row.fullmatch(self._quote + line)
+                if not (row and row["open"]):
+                    return number if row else None
+        return None

@@ -25,9 +25,10 @@ from hoptrail.ingest.sources.delimited import text_grid
 from hoptrail.ingest.sources.frames import read_frame, read_parquet
 from hoptrail.ingest.sources.neo4j.header import Header, find_headers
 from hoptrail.ingest.sources.networks import read_graphml, read_networkx
+from hoptrail.ingest.sources.partitions import join_parts
 from hoptrail.ingest.sources.rdf.reader import read_rdf
 from hoptrail.ingest.sources.rdf.triple_tables import holds_rdf_triples, read_triple_tables
-from hoptrail.ingest.sources.workbook import is_workbook, read_sheets
+from hoptrail.ingest.sources.workbook.reader import is_workbook, read_sheets
 from hoptrail.ingest.spill.triples import SpilledTriples
 from hoptrail.ingest.tables.grid import Grid
 from hoptrail.ingest.tables.layout.finding import find_tables

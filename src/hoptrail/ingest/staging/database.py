@@ -205,10 +205,12 @@ def _locked_folder(parent: Path) -> Iterator[Path]:
 def _deleting(folder: Path, wait: bool = False) -> Iterator[None]:
     """Hold the lock that lies beside a folder, and then delete both."""
     path = folder.with_name(f"{folder.name}.lock")
-    with FileLock(path, timeout=-1 if wait else 0):
-        try:
-            yield
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
-    with suppress(OSError):
-        path.unlink()
+    lock = FileLock(path)
+    lock.acquire(timeout=-1 if wait else 0)
+    try:
+        yield
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        lock.release()
+        with suppress(OSError):  # Windows keeps a file that another process has open
+            path.unlink()

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hoptrail.ingest.staging.tables import ColumnType, StagedColumn
 from hoptrail.ingest.tables.grid import ListCell, TypedNumber, cell_items, cell_text
 
+_IN_DOUBT = re.compile(r"-?\d{1,3}\.\d{3}%?")
 _NO_TEXT = pa.scalar(None, pa.string())
 
 
@@ -79,6 +82,14 @@ def spell(array: pa.Array, as_hex: bool = False) -> pa.Array:
     return pa.array([cell_text(value) or None for value in array.to_pylist()], pa.string())
 
 
+def as_lists(texts: pa.Array) -> pa.Array:
+    """Return a result of `spell` as lists: of one item each, unless they are lists already."""
+    if is_list(texts.type):
+        return texts
+    offsets = pa.array(np.arange(len(texts) + 1, dtype=np.int32))
+    return pa.ListArray.from_arrays(offsets, texts, mask=texts.is_null())
+
+
 def text_array(cells: Sequence[str], column: StagedColumn) -> pa.Array:
     """Return results of `cell_text` as an Arrow array, and record which were stored as numbers.
 
@@ -93,7 +104,7 @@ def text_array(cells: Sequence[str], column: StagedColumn) -> pa.Array:
         column.type = None
     # Only 1.234 can be read in two ways. One other decimal shows that its point proves nothing.
     decimals = [text for text in numbers if "." in text]
-    column.stored_numbers.update(text for text in decimals if len(text) < 9 and text[-4:-3] == ".")
+    column.stored_numbers.update(text for text in decimals if _IN_DOUBT.fullmatch(text))
     if not column.stored_numbers:
         column.stored_numbers.update(decimals[:1])
     if column.is_list:
@@ -158,12 +169,12 @@ def _spell_timestamps(stamps: pa.Array) -> pa.Array:
 
 def _spell_lists(lists: pa.Array, as_hex: bool) -> pa.Array:
     """Return lists of texts, without empty items. Lists within lists are flattened."""
-    values, rows = lists, pa.array(range(len(lists)), pa.int64())
+    values, rows = lists, np.arange(len(lists))
     while is_list(values.type):
         values = values.cast(pa.large_list(values.type.value_type))
         lengths = pc.list_value_length(values).fill_null(0).to_numpy()
-        values, rows = values.flatten(), pa.array(rows.to_numpy().repeat(lengths))
+        values, rows = values.flatten(), rows.repeat(lengths)
     texts = spell(values, as_hex)
-    offsets = rows.filter(texts.is_valid()).to_numpy().searchsorted(range(len(lists) + 1))
+    offsets = rows[np.asarray(texts.is_valid())].searchsorted(np.arange(len(lists) + 1))
     is_empty = pa.array(offsets[1:] == offsets[:-1])
     return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), texts.drop_null(), mask=is_empty)

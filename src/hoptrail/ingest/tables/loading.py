@@ -7,13 +7,12 @@ from dataclasses import replace
 from functools import reduce
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hoptrail.ingest.staging.tables import StagedColumn, StagedTable
 from hoptrail.ingest.tables.arrow_grid import ArrowGrid, Batch
-from hoptrail.ingest.tables.arrow_text import text_array
+from hoptrail.ingest.tables.arrow_text import as_lists, text_array
 from hoptrail.ingest.tables.cells import TOTALS
 from hoptrail.ingest.tables.grid import ListCell, Row
 from hoptrail.ingest.tables.layout.table import Table
@@ -64,11 +63,7 @@ def stage_table(staging: Staging, table: Table, into: StagedTable | None = None)
 def _fitted(batch: Batch, staged: StagedTable) -> Iterator[pa.Array]:
     """Yield a batch's columns, as lists of one where another file had lists in that column."""
     for texts, column in zip(batch.columns, staged.columns, strict=False):
-        if column.is_list and not pa.types.is_list(texts.type):
-            offsets = pa.array(np.arange(len(texts) + 1, dtype=np.int32))
-            yield pa.ListArray.from_arrays(offsets, texts, mask=texts.is_null())
-        else:
-            yield texts
+        yield as_lists(texts) if column.is_list else texts
 
 
 def _list_columns(rows: Iterable[Row]) -> set[int]:
@@ -102,14 +97,15 @@ def _typed_batch(rows: Sequence[Row], columns: Sequence[StagedColumn]) -> Batch:
 
 
 def _arrow_batches(table: Table, grid: ArrowGrid) -> Iterator[Batch]:
-    """Yield the rows of data. `Table` judges the few that might be none, and the last."""
+    """Yield the rows of data. `Table` judges the few that might be none, and the first and last."""
     batches = (batch.filter(pc.greater_equal(batch.lines, table.start)) for batch in grid.batches())
     filled = (batch for batch in batches if len(batch.lines))
     batch = next(filled, None)
     while batch is not None:
         following = next(filled, None)
         last = batch.lines[-1].as_py() if following is None else -1
-        doubted = batch.filter(pc.or_(_may_be_no_data(table, batch), pc.equal(batch.lines, last)))
+        is_outer = pc.is_in(batch.lines, pa.array([table.start, last], pa.int64()))
+        doubted = batch.filter(reduce(pc.or_, _may_be_no_data(table, batch), is_outer))
         dropped = [
             line
             for line, cells in grid.batch_rows(doubted)
@@ -119,11 +115,9 @@ def _arrow_batches(table: Table, grid: ArrowGrid) -> Iterator[Batch]:
         batch = following
 
 
-def _may_be_no_data(table: Table, batch: Batch) -> pa.Array:
-    """Return which rows have a cell that says "Total", repeats its heading, or has no heading."""
-    masks = [texts.is_valid() for texts in batch.columns[len(table.header) :]]
-    masks.append(pc.equal(batch.lines, -1))
+def _may_be_no_data(table: Table, batch: Batch) -> Iterator[pa.Array]:
+    """Yield masks of the rows with a cell that says "Total", repeats its heading, or has none."""
+    yield from (texts.is_valid() for texts in batch.columns[len(table.header) :])
     for heading, texts in zip(table.header, batch.columns, strict=False):
         if texts.type == pa.string():
-            masks.append(pc.is_in(texts, pa.array([heading, *TOTALS])))
-    return reduce(pc.or_, masks)
+            yield pc.is_in(texts, pa.array([heading, *TOTALS]))

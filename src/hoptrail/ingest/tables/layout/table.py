@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from hoptrail.graph.notations import read_amount
 from hoptrail.ingest.files.messages import Origin, how_to_set, quote
 from hoptrail.ingest.tables.cells import TOTALS, looks_like_value
 from hoptrail.ingest.tables.grid import Grid, Row, used_width
+from hoptrail.ingest.tables.layout.units import holds_units
 
 _TOO_MANY = {
     ",": 'A value that contains a comma needs quotes: "Paris, Texas".',
@@ -50,15 +52,16 @@ class Table:
         return self.grid.origin
 
     def rows(self) -> Iterator[Row]:
-        """Yield the rows of data, without repeated headers, totals or a note at the foot.
+        """Yield the rows of data, without units, repeated headers, totals or a note at the foot.
 
         Raises:
             InputError: A row has too few or too many cells, and `skip_broken` is off.
         """
         header, width = self.header if self.headed else None, len(self.header)
         last: Row | None = None
+        units = self._units_line
         for row in self.grid.rows():
-            if row[0] < self.start or row[1] == header:
+            if row[0] < self.start or row[1] == header or row[0] == units:
                 continue
             # One row behind, as the last has rules of its own.
             if last:
@@ -81,7 +84,21 @@ class Table:
         Raises:
             InputError: It has too few or too many cells, and `skip_broken` is off.
         """
-        return not (is_last and self._is_footer(line, cells)) and self._is_data(line, cells)
+        if line == self._units_line or (is_last and self._is_footer(line, cells)):
+            return False
+        return self._is_data(line, cells)
+
+    @cached_property
+    def _units_line(self) -> int | None:
+        """The number of a row of units under the header, if there is one. It gets a warning."""
+        rows = [row for row in self.grid.sample if row[0] >= self.start]
+        if not (self.headed and rows[1:]) or self.grid.row_type:
+            return None
+        (line, first), below = rows[0], [cells for _, cells in rows[1:]]
+        if self.origin.options.totals is False or not holds_units(first, below):
+            return None
+        self._leave_out(line, f"units, {quote(', '.join(filter(None, first)))}")
+        return line
 
     def _is_data(self, line: int, cells: list[str]) -> bool:
         width = len(self.header)

@@ -1,0 +1,1 @@
+"""Read xlsx workbooks as a person sees them."""

@@ -1,0 +1,46 @@
+import subprocess
+import sys
+
+import duckdb
+import pytest
+
+from hoptrail.errors import HoptrailError
+from hoptrail.ingest.staging.database import open_staging
+
+KILLED = """
+import os, pathlib, sys
+from hoptrail.ingest.staging.database import open_staging
+with open_staging(pathlib.Path(sys.argv[1])):
+    os._exit(9)
+"""
+
+
+def test_what_a_killed_import_left_goes_and_what_a_running_one_uses_stays(tmp_path):
+    assert subprocess.run([sys.executable, "-c", KILLED, tmp_path], check=False).returncode == 9
+    left = set(tmp_path.iterdir())
+    assert left
+    with open_staging(tmp_path):
+        running = set(tmp_path.iterdir())
+        assert running and running.isdisjoint(left)
+        with open_staging(tmp_path):
+            assert running < set(tmp_path.iterdir())
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("setting", "query", "message"),
+    [
+        ("threads = 1", "SELECT list(range) FROM range(9000000)", "ran out of memory"),
+        ("max_temp_directory_size = '1MB'", "FROM range(9000000) ORDER BY -range", "disk is full"),
+    ],
+)
+def test_a_lack_of_memory_or_disk_is_named(tmp_path, setting, query, message):
+    with pytest.raises(HoptrailError, match=message), open_staging(tmp_path) as staging:
+        staging.run(f"SET memory_limit = '20MB'; SET {setting}")
+        list(staging.batches(query))
+    assert not any(tmp_path.iterdir())
+
+
+def test_other_failures_are_not_disguised(tmp_path):
+    with pytest.raises(duckdb.CatalogException), open_staging(tmp_path) as staging:
+        staging.run("FROM nowhere")
