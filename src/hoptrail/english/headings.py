@@ -39,25 +39,25 @@ AMOUNT_NOUNS = _words(
 
 # A column with one of these refers to a row of its own table.
 SELF_ROLES = _words(
-    """child duplicate following next original parent preceding predecessor prereq prerequisite
-    prev previous related reply root similar successor superior"""
+    """child duplicate following next original parent preceding predecessor prereq prerequisite prev
+    previous related reply root similar successor superior"""
 )
 # A column with one of these refers to a person: one who works for the data's owner, or anyone.
 STAFF_ROLES = _words(
     """adviser advisor agent approver assignee assistant boss cashier chair clerk coach dean
     director employee engineer handler head instructor lead leader lecturer manager mentor mgr
-    officer operator prof professor rep reports representative salesman salesperson staff
-    supervisor teacher technician tutor"""
+    officer operator prof professor rep reports representative salesman salesperson staff supervisor
+    teacher technician tutor"""
 )
 PERSON_ROLES = _words(
-    """author buyer captain contact creator editor father female followed followee follower friend husband
-    loser male mother organizer owner partner person president receiver recipient referrer reporter
-    requester reviewer secretary seller sender sibling spouse treasurer user wife winner"""
+    """author buyer captain contact creator editor father female followed followee follower friend
+    husband loser male mother organizer owner partner person president receiver recipient referrer
+    reporter requester reviewer secretary seller sender sibling spouse treasurer user wife winner"""
 )
 # Those roles that people have towards others of their own kind.
 PEER_ROLES = _words(
-    """boss father follower friend husband lead leader manager mentor mgr mother partner referrer reports
-    sibling spouse supervisor wife"""
+    """boss father follower friend husband lead leader manager mentor mgr mother partner referrer
+    reports sibling spouse supervisor wife"""
 )
 # What tables of people are called.
 STAFF_NOUNS = _words(
@@ -82,20 +82,20 @@ OTHER_NAMES = _words(
 )
 # Rows that record an event or a connection, and have no name of their own.
 UNNAMED_NOUNS = _words(
-    """address appointment assignment attendance booking claim delivery enrollment enrolment
-    history invoice line log order payment purchase rating receipt rental reservation review sale
-    shipment transaction transfer visit"""
+    """address appointment assignment attendance booking claim delivery enrollment enrolment history
+    invoice line log order payment purchase rating receipt rental reservation review sale shipment
+    transaction transfer visit"""
 )
 # Last words of a table's name that leave it to the word before to say what the rows are.
 RECORD_NOUNS = _words("detail entry header info information profile record")
 # Columns of text that say something of a row without naming it.
 ATTRIBUTE_NOUNS = _words(
     """abstract addr address age amount bio body category city class color colour comment content
-    country county currency date day desc descr description detail email fax gender image info
-    level line link location mail message method mobile month nationality note password path
-    period phone photo picture place position postcode price province rank reason region remark
-    result role score season sex state status street summary tel telephone text time timestamp
-    type unit url value venue website year zip"""
+    country county currency date day desc descr description detail email fax gender image info level
+    line link location mail message method mobile month nationality note password path period phone
+    photo picture place position postcode price province rank reason region remark result role score
+    season sex state status street summary tel telephone text time timestamp type unit url value
+    venue website year zip"""
 )
 # Those of them that name no row, even in a table of that name.
 PROSE_NOUNS = _words("address comment date desc description detail email note text url")
