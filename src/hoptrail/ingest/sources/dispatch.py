@@ -108,6 +108,7 @@ def read_sources(
             labels[-1] = str(source) if isinstance(source, DatabaseUrl) else labels[-1]
             _open_object(source, Origin(labels[-1], options, log), opened)
         skipped = [name for name, entry in entries.items() if entry.skip]
+        opened.grids = join_parts(opened.grids)
         left_out = [grid.name for grid in opened.grids if find_name(grid.name, skipped)]
         headers, grids = find_headers([g for g in opened.grids if g.name not in left_out])
         read_rdf(opened.rdf, facts)
