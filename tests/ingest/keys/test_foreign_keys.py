@@ -112,8 +112,7 @@ def test_a_departments_manager_is_an_employee(staging):
 
 def test_both_columns_of_a_table_of_pairs_refer_to_one_table(staging):
     tables = {"courses": THREE, "prereq": "course_id,prereq_id / 2,1 / 3,1 / 3,2"}
-    assert set(guess(staging, tables).links.values()) == {"courses.id"}
-    assert len(guess(staging, tables).links) == 2
+    assert list(guess(staging, tables).links.values()) == ["courses.id", "courses.id"]
 
 
 def test_text_is_linked_by_a_rows_name_in_any_letter_case(staging):

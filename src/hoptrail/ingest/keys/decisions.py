@@ -17,14 +17,12 @@ class Given:
         unlinked: Columns that refer to no table.
         reserved: Columns that are neither a name nor a link, such as one of types.
         relational: The tables are a database's or a folder's, and not node tables.
-        use_options: Apply each table's read options `id`, `name` and `links`.
     """
 
     names: Mapping[StagedTable, tuple[StagedColumn, ...]] = field(default_factory=dict)
     unlinked: Collection[StagedColumn] = ()
     reserved: Collection[StagedColumn] = ()
     relational: bool = True
-    use_options: bool = True
 
 
 @dataclass(frozen=True)

@@ -26,14 +26,14 @@ def guess_keys(
         staging: Holds the tables' rows.
         tables: With their declared and described keys, which are believed. Guessed keys are set
             on them. A guessed primary key is filled in every row, and the same in no two.
-        given: What else is settled.
+        given: What else is settled. The read options `id`, `name` and `links` apply too.
 
     Returns:
         The names, the reason for each guessed link, and warnings, which are not yet logged.
     """
     given, guesses = given or Given(), Guesses()
     names = dict(given.names)
-    required = _apply_options(tables, names) if given.use_options else set()
+    required = _apply_options(tables, names)
     skipped = {*given.unlinked, *given.reserved}
     # A column that is said to be a name stays one.
     skipped.update(column for columns in names.values() for column in columns)
