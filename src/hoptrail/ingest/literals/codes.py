@@ -19,6 +19,8 @@ _CODE_HEADINGS = {
         r"( ?(number|num|no|nr))?s?( ?\d+)?"
     ): 6,
 }
+_CODE_WORDS = {"code", "id", "no", "number"}
+_LEAST_SHARE = 0.25  # of cells that are all digits, in a column of codes that looks like values
 
 
 def shortest_code(column: ValueColumn) -> int:
@@ -27,42 +29,40 @@ def shortest_code(column: ValueColumn) -> int:
     return next((n for pattern, n in _CODE_HEADINGS.items() if pattern.fullmatch(heading)), 0)
 
 
-def holds_codes(staging: Staging, column: ValueColumn, warn: bool) -> bool:
+def holds_codes(staging: Staging, column: ValueColumn, has_values: bool) -> bool:
     """Return whether a column's numbers are codes, by its heading or by their leading zeros.
 
     Args:
         staging: Holds the cells.
         column: One with a decimal in it holds no codes.
-        warn: Ask for a decision if the numbers are not padded to one width, as codes mostly are.
+        has_values: Most of its cells look like values. It then gets a warning if they are not
+            padded to one width, as codes mostly are.
     """
     least = shortest_code(column)
     if column.column.type in ("number", "date", "time") and not least:
         return False
-    is_padded = "regexp_full_match(text, '0[0-9]+')"
-    [(padded, line, width, shortest, has_decimals)] = staging.run(
-        f"""SELECT arg_min(text, line) FILTER (padded), min(line) FILTER (padded),
-            min(strlen(text)) FILTER (padded), min(strlen(text)) FILTER (digits AND text <> '0'),
+    is_padded = "starts_with(text, '0') AND regexp_full_match(text, '0[0-9]+')"
+    cells = column.query(staging)
+    found = staging.run(f"SELECT text, line FROM {cells} WHERE {is_padded} ORDER BY line LIMIT 1")
+    if not (found or least):
+        return False
+    [(shortest, share, has_decimals)] = staging.run(
+        f"""SELECT min(strlen(text)) FILTER (digits AND text <> '0'), avg(digits::INT),
             bool_or(NOT digits AND regexp_full_match(text, '-?[0-9]*[.,][0-9]*[1-9][0-9]*'))
-        FROM (
-            SELECT line, text, starts_with(text, '0') AND {is_padded} AS padded,
-                regexp_full_match(text, '[0-9]+') AS digits
-            FROM {column.query(staging)}
-        )"""
+        FROM (SELECT text, regexp_full_match(text, '[0-9]+') AS digits FROM {cells})"""
     )
     if has_decimals:
         return False
-    if least and (padded or (shortest or least) >= least):
-        return True
-    if (
-        warn
-        and padded
-        and shortest < width
-        and not {"code", "id", "no", "number"} & {*column.words}
-    ):
+    if least:
+        return bool(found) or (shortest or least) >= least
+    if has_values and share < _LEAST_SHARE:
+        return False  # such as 0000 for a missing date
+    padded = Cell(*found[0])
+    if has_values and shortest < len(padded.text) and _CODE_WORDS.isdisjoint(column.words):
         column.warn(
-            Cell(padded, line),
-            f"{quote(column.relation)} is read as text, since {quote(padded)} has a leading zero. "
-            'If it holds numbers, give the column type = "number" in a description file.',
+            padded,
+            f"{quote(column.relation)} is read as text, since {quote(padded.text)} has a leading "
+            'zero. If it holds numbers, give the column type = "number" in a description file.',
             needs_decision=True,
         )
-    return padded is not None
+    return True

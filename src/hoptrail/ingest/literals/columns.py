@@ -35,8 +35,11 @@ PLAIN_NUMBER = (
     r"-?(?:0|[1-9][0-9]{0,14})(?:\.(?:[0-9][0-9]?|[0-9]{4,40}))?"
     r"|-?(?:0|[1-9][0-9]{3,14})\.[0-9]{3}"
 )
+# Likewise where the decimal mark is known to be a point.
+POINT_NUMBER = r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,40})?"
 ISO_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9])?"
 _HAS_DIGIT = "[0-9０-９]"
+_PADDED = "^0[0-9]+$"  # which is text already
 _NUMERAL = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]?\d+)?", re.ASCII)
 
 
@@ -152,15 +155,20 @@ class ValueColumn:
         return pc.binary_join_element_wise(prefixes, texts, pa.scalar("", pa.large_string()))
 
     def _prefixes(self, texts: pa.Array) -> pa.Array:
-        """Return each key's start. Python sees only the distinct cells that are no plain number."""
-        is_plain = pc.match_substring_regex(texts, f"^(?:{PLAIN_NUMBER})$")
-        prefixes = pc.if_else(is_plain, _prefix(TEXT * self.notation.is_text), _prefix(""))
+        """Return each key's start. Python sees only the distinct cells of an unusual form."""
+        notation = self.notation
+        plain = PLAIN_NUMBER if notation.decimal == "comma" else POINT_NUMBER
+        plain += "" if notation.is_text else f"|{ISO_DATE}"
+        is_plain = pc.match_substring_regex(texts, f"^(?:{plain})$")
+        prefixes = pc.if_else(is_plain, _prefix(TEXT * notation.is_text), _prefix(""))
         is_other = pc.and_not(pc.match_substring_regex(texts, _HAS_DIGIT), is_plain)
+        if notation.is_text:
+            is_other = pc.and_not(is_other, pc.match_substring_regex(texts, _PADDED))
         others = texts.filter(is_other).dictionary_encode()
         starts = [_start(self.datatype(text)) for text in others.dictionary.to_pylist()]
         chosen = pa.array(starts, pa.large_string()).take(others.indices)
         prefixes = pc.replace_with_mask(prefixes, is_other.fill_null(False), chosen)
-        for pattern, datatype in self.notation.dates.items():
+        for pattern, datatype in notation.dates.items():
             is_date = pc.match_substring_regex(texts, f"^(?:{pattern})$")
             prefixes = pc.if_else(is_date, _prefix(datatype), prefixes)
         return prefixes

@@ -25,11 +25,9 @@ def settle_decimals(surveys: Mapping[ValueColumn, Survey]) -> None:
     for column, marks in proven.items():
         in_table[column.table] |= marks
     for column, survey in surveys.items():
-        if survey.amounts or survey.has_text:
-            column.notation.decimal = _mark(
-                column, survey, proven[column] or in_table[column.table]
-            )
-            column.notation.unit = survey.unit
+        mark = _mark(column, survey, proven[column] or in_table[column.table])
+        if survey.has_text or (mark == "comma" and survey.amount("doubtful")):
+            column.notation.decimal, column.notation.unit = mark, survey.unit
 
 
 def _proven_marks(survey: Survey) -> set[str]:

@@ -73,12 +73,12 @@ def _content(staging: Staging, column: ValueColumn) -> str:
         return "codes" if column.declared == "text" else "values"
     if column.naming:
         return "text"
-    if column.column.type not in ("number", "date", "time"):
-        sample = sample_cells(staging, column)
-        if not mostly_values(sample, 0.5):
-            has_codes = any(map(str.isdigit, sample)) and holds_codes(staging, column, warn=False)
-            return "codes" if has_codes else "text"
-    return "codes" if holds_codes(staging, column, warn=True) else "values"
+    is_stored = column.column.type in ("number", "date", "time")
+    sample = [] if is_stored else sample_cells(staging, column)
+    has_values = is_stored or mostly_values(sample, 0.5)
+    if (has_values or any(map(str.isdigit, sample))) and holds_codes(staging, column, has_values):
+        return "codes"
+    return "values" if has_values else "text"
 
 
 def _kind(column: ValueColumn, cell: Cell) -> str | None:

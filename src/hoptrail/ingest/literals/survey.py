@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from hoptrail.graph.terms import Literal
 from hoptrail.graph.values import date_orders, parse_value
-from hoptrail.ingest.literals.columns import ISO_DATE, PLAIN_NUMBER, Cell, ValueColumn
+from hoptrail.ingest.literals.columns import ISO_DATE, PLAIN_NUMBER, POINT_NUMBER, Cell, ValueColumn
 from hoptrail.ingest.tables.cells import proven_decimal_mark
 
 if TYPE_CHECKING:
@@ -67,11 +67,14 @@ def sample_cells(staging: Staging, column: ValueColumn) -> list[str]:
 
 def survey_column(staging: Staging, column: ValueColumn) -> Survey:
     """Return what a column's cells show. Each distinct one in an unusual form is parsed once."""
+    # A stored number is plain even if it is spelled like 1.234.
+    plain = POINT_NUMBER if column.column.type == "number" else PLAIN_NUMBER
+    is_plain = f"regexp_full_match(text, '{plain}')"
     forms = {
         form
         for (form,) in staging.run(
             f"""SELECT DISTINCT CASE
-                WHEN {IS_PLAIN_NUMBER} THEN if(contains(text, '.'), 'decimal', 'integer')
+                WHEN {is_plain} THEN if(contains(text, '.'), 'decimal', 'integer')
                 WHEN {IS_ISO_DATE} THEN 'date' ELSE 'other' END
             FROM {column.query(staging)}"""
         )
@@ -80,7 +83,7 @@ def survey_column(staging: Staging, column: ValueColumn) -> Survey:
     kinds = {"date" if form == "date" else "number" for form in forms - {"other"}}
     survey = Survey(kinds, has_point="decimal" in forms and not stored)
     if "other" in forms:
-        for cell in column.distinct(staging, IS_OTHER):
+        for cell in column.distinct(staging, f"NOT {is_plain} AND {IS_OTHER}"):
             _add_cell(survey, column, cell)
     return survey
 
