@@ -8,6 +8,7 @@ from dataclasses import asdict
 
 import family
 import pytest
+import xsd_values
 from endpoint.harbour import AWKWARD, SHIPS, hop, node
 
 import hoptrail
@@ -292,3 +293,13 @@ def test_a_server_stopped_in_mid_training_loses_no_finished_round(
     asked = family.questions(family.UNSEEN, 6, seed=1)
     here, there = (list(hoptrail.Engine(g, model).ask_all(asked)) for g in (family_file, url))
     assert here == there
+
+
+def test_booleans_durations_and_long_numbers_mean_what_they_do_in_a_file(server, tmp_path):
+    (file := tmp_path / "jobs.ttl").write_text(xsd_values.TURTLE)
+    server.load(file, "urn:test:jobs")
+    graph = hoptrail.open_graph(server.url_of("urn:test:jobs"))
+    # As it loads them, Virtuoso respells durations and rounds decimals to 15 digits.
+    cases = xsd_values.CASES + xsd_values.AS_SPELLED * (server.program == "oxigraph")
+    found = [xsd_values.answer(graph, plan) for plan, _ in cases]
+    assert found == [expected for _, expected in cases]

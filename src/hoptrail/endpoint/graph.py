@@ -8,11 +8,8 @@ import re
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
-from itertools import compress
 from pathlib import Path
 from typing import cast
-
-import numpy as np
 
 from hoptrail import storage
 from hoptrail.description.tables import Description
@@ -28,7 +25,6 @@ from hoptrail.endpoint.survey.stored import Survey
 from hoptrail.errors import InputError
 from hoptrail.graph.protocol import DistanceHeuristic, Handle, Listing, Order, describe_node
 from hoptrail.graph.terms import Comparison, Hop, Literal, Node, Quantity, Term, Triple, ValueKind
-from hoptrail.store.layout import passes
 
 QUICK_SURVEY = 60.0  # seconds: a slower one is not repeated unasked
 
@@ -52,7 +48,7 @@ class EndpointGraph:
         self._traversal = Traversal(self._sets)
         self._terms = TermLookup(self._sets, self._traversal, description.names.language)
         self._edges = Edges(self._sets, self._traversal, self.schema)
-        self._aggregates = Aggregates(self._sets, self._traversal, self.schema.day_first)
+        self._aggregates = Aggregates(self._sets, self._traversal, self.schema)
         self._visible = [not self.schema.relations[hop.relation].hidden for hop in self._keys.hops]
 
     def name(self, term: Term) -> str | None:
@@ -67,7 +63,7 @@ class EndpointGraph:
         parsed = self._aggregates.value(self._keys.key(term))
         if parsed is None or not self.degree(term):
             return None
-        return Quantity(parsed[0], parsed[1], parsed[1], cast("Literal", term).text)
+        return self._aggregates.point(self._keys.key(term), parsed)
 
     def prefetch(self, handles: Iterable[Handle], moves: Iterable[tuple[Handle, Hop]] = ()) -> None:
         sets, batch = self._sets, self._sets.batch()
@@ -133,16 +129,10 @@ class EndpointGraph:
             found = sets.of(self._survey.compare(test, quantity))
             return found if self._survey.whole else sets.cut(found)
         members = sets.listed(as_set(handle))
-        values = self._aggregates.values(sets.keys(members), quantity.kind)
-        passing = passes(np.array([*values.values()], np.float64), test, quantity)
-        return sets.of(compress(values, passing), members)
+        return sets.of(self._aggregates.compare(sets.keys(members), test, quantity), members)
 
     def extreme(self, handle: Handle, kind: ValueKind, largest: bool) -> Quantity | None:
-        values = self._aggregates.values(sorted(self._sets.keys(as_set(handle))), kind)
-        key = (max if largest else min)(values, key=values.__getitem__, default=None)
-        if key is None:
-            return None
-        return Quantity(kind, values[key], values[key], cast("Literal", self._keys.term(key)).text)
+        return self._aggregates.extreme(sorted(self._sets.keys(as_set(handle))), kind, largest)
 
     def top(self, handle: Handle, order: Order, first: int, last: int) -> Handle:
         members = self._sets.listed(as_set(handle))

@@ -11,10 +11,13 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
+from hoptrail.graph.durations import iso_duration
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import ValueKind
 
 if TYPE_CHECKING:
+    from decimal import Decimal
+
     import pyoxigraph
 
 PREFIX = "urn:hoptrail:"
@@ -106,7 +109,7 @@ def decode(iri: str, prefix: str) -> str:
 
 
 def typed_literal(kind: ValueKind, value: float) -> pyoxigraph.Literal:
-    """Return a parsed value as an `xsd:double`, an `xsd:dateTime` in UTC, or an `xsd:time`.
+    """Return a parsed value as an `xsd:double`, `dateTime` (in UTC), `time` or `dayTimeDuration`.
 
     Args:
         kind: Chooses the datatype.
@@ -116,6 +119,8 @@ def typed_literal(kind: ValueKind, value: float) -> pyoxigraph.Literal:
 
     if kind == "number":
         text, datatype = repr(float(value) + 0.0), "double"
+    elif kind == "duration":
+        text, datatype = iso_duration(float(value)), "dayTimeDuration"
     elif kind == "date":
         cycles, seconds = divmod(int(value // 1), CYCLE_SECONDS)
         moment = datetime(1970, 1, 1) + timedelta(seconds=seconds + value % 1)
@@ -127,6 +132,21 @@ def typed_literal(kind: ValueKind, value: float) -> pyoxigraph.Literal:
         moment = datetime.min + timedelta(seconds=min(max(value, 0.0), 86_399.999999))
         text, datatype = moment.time().isoformat(), "time"
     return pyoxigraph.Literal(text, datatype=pyoxigraph.NamedNode(XSD + datatype))
+
+
+def exact_literal(number: Decimal) -> pyoxigraph.Literal:
+    """Return a number as an `xsd:decimal`, or as an `xsd:double` if stores could not hold that.
+
+    Args:
+        number: Oxigraph's decimals have up to 20 digits before the point and 18 after it.
+    """
+    import pyoxigraph
+
+    whole, _, fraction = f"{number:f}".partition(".")
+    fraction = fraction.rstrip("0") or "0"
+    if len(whole.lstrip("-")) > 20 or len(fraction) > 18:
+        return typed_literal("number", float(number))
+    return pyoxigraph.Literal(f"{whole}.{fraction}", datatype=pyoxigraph.NamedNode(XSD + "decimal"))
 
 
 def is_valid(iri: str) -> bool:

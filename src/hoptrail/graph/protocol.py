@@ -241,7 +241,7 @@ class Graph(Protocol):
         """
 
     def total(self, handle: Handle, path: Path) -> tuple[float, int]:
-        """Add up the numbers that a path leads to.
+        """Add up the numbers that a path leads to, or the seconds of a relation of durations.
 
         Args:
             handle: Where the path starts.

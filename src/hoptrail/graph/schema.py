@@ -36,6 +36,7 @@ class Relation:
         hierarchy: It may be followed repeatedly.
         hidden: It is noise, or belongs to an embedded ontology. No step may be offered for it,
             and `Graph.hops`, `cooccurring` and `common_values` leave it out. It can be followed.
+        long_numbers: Some of its numbers have more digits than a double holds.
     """
 
     id: str
@@ -58,6 +59,7 @@ class Relation:
     symmetric: bool = False
     hierarchy: bool = False
     hidden: bool = False
+    long_numbers: bool = False
 
     @property
     def links_similar_nodes(self) -> bool:
@@ -111,3 +113,18 @@ class Schema:
     type_synonyms: dict[str, tuple[str, ...]] = field(default_factory=dict)
     ontology_triples: int = 0
     mapping: TableMapping | None = None
+
+    @property
+    def long_numbers(self) -> bool:
+        """Whether any relation has numbers of more digits than a double holds."""
+        return any(relation.long_numbers for relation in self.relations.values())
+
+    @property
+    def has_durations(self) -> bool:
+        """Whether the values of any relation are mostly durations."""
+        return any(relation.kind == "duration" for relation in self.relations.values())
+
+    def summed_kind(self, hop: Hop) -> ValueKind:
+        """Return the kind of the values that a sum over a hop adds up."""
+        relation = self.relations.get(hop.relation)
+        return "duration" if relation and relation.kind == "duration" else "number"

@@ -9,9 +9,12 @@ from dataclasses import dataclass
 from itertools import repeat
 
 Direction = typing.Literal["forward", "backward", "both"]
-ValueKind = typing.Literal["number", "date", "time"]
+ValueKind = typing.Literal["number", "date", "time", "duration"]
 Comparison = typing.Literal["=", "<", "<=", ">", ">="]
 Measure = typing.Literal["value", "count", "sum"]
+
+# The kinds that can be added up. The others are points in time.
+AMOUNTS: tuple[ValueKind, ...] = ("number", "duration")
 
 _OPPOSITE: dict[Direction, Direction] = {
     "forward": "backward",
@@ -84,20 +87,22 @@ Path = tuple[Hop, ...]
 
 @dataclass(frozen=True, slots=True)
 class Quantity:
-    """A number, date or time to compare with: a point, or the period `low <= v < high`.
+    """A value to compare with: a point, or the period `low <= v < high`.
 
-    Dates are seconds since 1970-01-01 UTC, and times are seconds since midnight. A stored date
-    counts as its first instant. Against a period, `=` is inside it, `<` before it, `>` after it,
-    and `<=` and `>=` include it: so "after 2009" begins with 2010.
+    Dates are seconds since 1970-01-01 UTC, times are seconds since midnight, and durations are
+    seconds. A stored date counts as its first instant. Against a period, `=` is inside it, `<`
+    before it, `>` after it, and `<=` and `>=` include it: so "after 2009" begins with 2010.
 
     Attributes:
         kind: It compares only with values of this kind.
         low: The point, or the start of the period.
         high: The end of the period. For a point it equals `low`.
         text: How the question or the graph spells it.
+        digits: The number in full, where `low` may be rounded. See `long_numbers`.
     """
 
     kind: ValueKind
     low: float
     high: float
     text: str
+    digits: str = ""

@@ -1,4 +1,4 @@
-"""Read literals as numbers, dates and times. Every date in a graph is parsed here."""
+"""Read literals as numbers, dates, times and durations. Every date in a graph is parsed here."""
 
 from __future__ import annotations
 
@@ -12,7 +12,9 @@ from functools import partial
 from typing import NamedTuple
 
 from hoptrail.english.numbers import MONTH_NUMBERS, ORDINAL_SUFFIX, WEEKDAY
+from hoptrail.graph.durations import DURATION_TYPES, UNIT_SECONDS, parse_duration
 from hoptrail.graph.iris import CYCLE_SECONDS, CYCLE_YEARS, XSD
+from hoptrail.graph.long_numbers import EXACT_DIGITS
 from hoptrail.graph.notations import DAY_FIRST, MONTH_FIRST, NOTATION, TO_ASCII, usual_spelling
 from hoptrail.graph.terms import Literal, ValueKind
 
@@ -38,9 +40,13 @@ _NUMERALS = {
 }
 _DATES = {XSD + name for name in ("date", "dateTime", "dateTimeStamp", "gYear", "gYearMonth")}
 _NEVER_PARSED = {XSD + name for name in ("boolean", "hexBinary", "base64Binary", "anyURI")}
+_DURATIONS = {XSD + name for name in DURATION_TYPES}
 
-# A double holds 15 digits exactly. A longer run of digits is an id.
-_EXACT_DIGITS = 15
+BOOLEAN = XSD + "boolean"
+# XSD has two spellings of each truth value. A graph keeps the word.
+TRUTH_DIGITS = {"true": "1", "false": "0"}
+_TRUTH_WORDS = {text: word for word, digit in TRUTH_DIGITS.items() for text in (word, digit)}
+
 _DAY = 86_400
 _EPOCH = date(1970, 1, 1)
 
@@ -48,6 +54,7 @@ _EPOCH = date(1970, 1, 1)
 _pattern = partial(re.compile, flags=re.ASCII | re.IGNORECASE)
 
 _DIGIT = _pattern(r"\d")
+# With no datatype, a run of more than 15 digits is an id.
 _NUMBER = _pattern(
     r"(?!\+\d{5,}$)"  # a phone number
     r"[+-]?((0|[1-9]\d{0,14}|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?|\.\d+)(e[+-]?\d{1,3})?"
@@ -94,7 +101,7 @@ class DateOrders(NamedTuple):
 
 
 def parse_value(literal: Literal, day_first: bool | None = None) -> Value | None:
-    """Read a literal as a number, a date or a time.
+    """Read a literal as a number, a date, a time or a duration.
 
     Args:
         literal: Its datatype may be XSD's or one of `notations`. With none, its spelling decides.
@@ -119,6 +126,10 @@ def parse_value(literal: Literal, day_first: bool | None = None) -> Value | None
         return _date(match.groupdict())
     if (numeral and numeral.fullmatch(text)) or _NUMBER.fullmatch(text):
         number = float(text.replace(",", ""))
+        if literal.datatype in _DURATIONS and math.isfinite(number):
+            # Virtuoso gives a duration as its bare count of seconds or months.
+            in_months = literal.datatype.endswith("yearMonthDuration")
+            return "duration", number * UNIT_SECONDS["month" if in_months else "second"]
         return ("number", number) if math.isfinite(number) else None
     if match := _TIME.fullmatch(text):
         seconds = _seconds(match.groupdict())
@@ -131,7 +142,18 @@ def parse_value(literal: Literal, day_first: bool | None = None) -> Value | None
     for pattern in _CLEAR_DATES:
         if match := pattern.fullmatch(text):
             return _date(match.groupdict())
+    if text.startswith(("P", "-P")) and (length := parse_duration(text)) is not None:
+        return "duration", length
     return None
+
+
+def canonical_boolean(text: str) -> str:
+    """Return "true" or "false" for any spelling of an `xsd:boolean`, and other text as it is.
+
+    Args:
+        text: Of a literal whose datatype is `BOOLEAN`.
+    """
+    return _TRUTH_WORDS.get(text.strip().lower(), text)
 
 
 def infer_day_first(texts: Iterable[str], known: bool | None = None) -> bool | None:
@@ -199,10 +221,11 @@ def is_native(literal: Literal, value: Value | None) -> bool:
     """
     numeral = _NUMERALS.get(literal.datatype)
     if value is None:
-        return not (numeral or literal.datatype in _DATES or literal.datatype == XSD + "time")
+        timed = literal.datatype in _DATES or literal.datatype in _DURATIONS
+        return not (numeral or timed or literal.datatype == XSD + "time")
     if numeral is None or not numeral.fullmatch(literal.text) or literal.datatype == XSD + "float":
         return False
-    return literal.datatype == XSD + "double" or len(literal.text) <= _EXACT_DIGITS
+    return literal.datatype == XSD + "double" or len(literal.text) <= EXACT_DIGITS
 
 
 def _date(parts: dict[str, str]) -> Value | None:

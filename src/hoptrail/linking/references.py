@@ -11,10 +11,12 @@ from rapidfuzz import fuzz
 from hoptrail.english.words import TRUTH_WORDS
 from hoptrail.errors import InputError
 from hoptrail.graph import spelling
+from hoptrail.graph.long_numbers import long_digits
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Literal, Node, Quantity, Term
 from hoptrail.linking.candidates import find_candidates
 from hoptrail.linking.lexicon import Lexicon
+from hoptrail.linking.text.durations import find_durations
 from hoptrail.linking.text.quantities import StatedQuantity, find_quantities, whole_readings
 from hoptrail.linking.text.sentence import Sentence, name_words
 
@@ -37,6 +39,7 @@ class Resolver:
 
     def __init__(self, graph: Graph, lexicon: Lexicon) -> None:
         self._graph, self.lexicon = graph, lexicon
+        self._has_durations = graph.schema.has_durations
         self._equal = lru_cache(4096)(self._find_equal)
 
     def resolve(self, reference: Reference) -> list[Term]:
@@ -58,7 +61,8 @@ class Resolver:
 
     def quantities(self, text: str) -> list[StatedQuantity]:
         """Return the quantities in a text, with dates read in the graph's order."""
-        return find_quantities(text, self._graph.schema.day_first, lambda: self._years)
+        stated = find_quantities(text, self._graph.schema.day_first, lambda: self._years)
+        return stated + find_durations(text, stated) if self._has_durations else stated
 
     def values(self, reference: Reference) -> list[Quantity]:
         """Return the readings of a reference that is nothing but a quantity."""
@@ -69,11 +73,14 @@ class Resolver:
             return whole_readings(text, self.quantities(text))
         if not abs(reference) <= 1e300:  # NaN too
             return []
-        return [Quantity("number", float(reference), float(reference), reference_text(reference))]
+        value, text = float(reference), reference_text(reference)
+        return [Quantity("number", value, value, text, long_digits(Literal(text)))]
 
     def equal_literals(self, quantity: Quantity) -> tuple[Term, ...]:
         """Return the graph's literals that equal a quantity, or none where there are too many."""
-        return self._equal(Quantity(quantity.kind, quantity.low, quantity.high, ""))
+        return self._equal(
+            Quantity(quantity.kind, quantity.low, quantity.high, "", quantity.digits)
+        )
 
     def unknown(
         self, reference: Reference, role: str = "topic", remedy: str = _TOPIC_REMEDY

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 import pathlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from decimal import Decimal
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hoptrail.graph.long_numbers import exact_value, long_digits
 from hoptrail.graph.protocol import DistanceHeuristic, Handle, Listing, Order, describe_node
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import (
@@ -29,7 +31,7 @@ from hoptrail.store.dictionary import TermDictionary
 from hoptrail.store.distances import EmbeddedDistances
 from hoptrail.store.handles import contains, handle_from_ints, handle_of, indices_of, ints_of
 from hoptrail.store.import_record import ImportRecord
-from hoptrail.store.layout import KINDS_BY_CODE, VALUE_KINDS, Arrays, passes
+from hoptrail.store.layout import KINDS_BY_CODE, VALUE_KINDS, Arrays, exact_ranks, passes
 from hoptrail.store.lru import LruCache
 from hoptrail.store.names import SqliteNameIndex
 
@@ -88,6 +90,7 @@ class EmbeddedGraph:
         self._slots = {hop: slot for slot, hop in enumerate(self._hops)}
         self._adjacency = Adjacency(arrays, len(self._hops))
         self._values, self._kinds = arrays.values, arrays.value_kinds
+        self._long_numbers = schema.long_numbers
         self._shown = np.repeat([not r.hidden for r in schema.relations.values()], 2)
         self._categorical = np.zeros(len(self._hops), bool)
         self._categorical[::2] = [r.is_categorical for r in schema.relations.values()]
@@ -183,13 +186,17 @@ class EmbeddedGraph:
 
     def compare(self, handle: Handle | None, test: Comparison, quantity: Quantity) -> Handle:
         indices = self._of_kind(handle, quantity.kind)
-        return handle_of(indices[passes(self._values[indices], test, quantity)])
+        exact = self._exact(indices) if self._long_numbers else None
+        return handle_of(indices[passes(self._values[indices], test, quantity, exact)])
 
     def extreme(self, handle: Handle, kind: ValueKind, largest: bool) -> Quantity | None:
         indices = self._of_kind(handle, kind)
         if not len(indices):
             return None
         values = self._values[indices]
+        if self._long_numbers:
+            indices = indices[values == (values.max() if largest else values.min())]
+            values = self._ranks(indices)
         return self._point(int(indices[values.argmax() if largest else values.argmin()]))
 
     def top(self, handle: Handle, order: Order, first: int, last: int) -> Handle:
@@ -205,7 +212,8 @@ class EmbeddedGraph:
         for hop in path[:-1]:
             handle = self.follow(handle, hop)
         _, ends = self._pairs(indices_of(handle), path[-1])
-        values = self._values[ends[self._kinds[ends] == VALUE_KINDS["number"]]]
+        kind = VALUE_KINDS[self.schema.summed_kind(path[-1])]
+        values = self._values[ends[self._kinds[ends] == kind]]
         return math.fsum(values), len(values)
 
     def edges(self, sources: Handle, hop: Hop, targets: Handle, limit: int) -> Listing[Triple]:
@@ -290,8 +298,19 @@ class EmbeddedGraph:
         return dict(zip(self.schema.relations, zip(subjects, objects, strict=True), strict=True))
 
     def _point(self, index: int) -> Quantity:
-        value, text = float(self._values[index]), cast("Literal", self.term(index)).text
-        return Quantity(KINDS_BY_CODE[int(self._kinds[index])], value, value, text)
+        value, literal = float(self._values[index]), cast("Literal", self.term(index))
+        kind = KINDS_BY_CODE[int(self._kinds[index])]
+        digits = long_digits(literal) if self._long_numbers and kind == "number" else ""
+        return Quantity(kind, value, value, literal.text, digits)
+
+    def _exact(self, indices: Indices) -> Callable[[int], Decimal]:
+        """Return a function from a position among some parsed literals to that value in full."""
+        return lambda place: exact_value(self._point(int(indices[place])))
+
+    def _ranks(self, indices: Indices) -> NDArray[np.float64]:
+        """Return keys that sort some parsed literals by their values in full."""
+        terms, places = np.unique(indices, return_inverse=True)
+        return exact_ranks(self._values[terms], self._exact(terms))[places]
 
     def _of_kind(self, handle: Handle | None, kind: ValueKind) -> Indices:
         if handle is None:
@@ -350,7 +369,9 @@ class EmbeddedGraph:
         if order.by == "count":
             return np.asarray(sign * np.bincount(owners, minlength=len(indices)), np.float64)
         valued = self._kinds[ends] == VALUE_KINDS[order.kind]
-        owners, values = owners[valued], sign * self._values[ends[valued]]
+        owners, ends = owners[valued], ends[valued]
+        exactly = self._long_numbers and order.by == "value" and order.kind == "number"
+        values = sign * (self._ranks(ends) if exactly else self._values[ends])
         keys = np.full(len(indices), np.inf)
         if order.by == "sum":
             keys[owners] = np.bincount(owners, values)[owners]

@@ -14,6 +14,7 @@ import pyoxigraph
 
 from hoptrail.errors import InputError
 from hoptrail.graph import iris
+from hoptrail.graph.long_numbers import exact_value
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Hop, Node, Term
 from hoptrail.storage import replace_file
@@ -81,7 +82,10 @@ def _triples(graph: EmbeddedGraph, groups: Indices, spell: Callable[[int], str])
         return iris.relation_iri(schema, id), parsed
 
     @cache
-    def typed(term: int) -> str:
+    def typed(term: int, in_full: bool) -> str:
+        # Beside a double, SPARQL rounds a decimal, so a relation's copies are all of one type.
+        if in_full and (value := graph.value(graph.term(term))) and value.kind == "number":
+            return str(iris.exact_literal(exact_value(value)))
         return str(iris.typed_literal(KINDS_BY_CODE[kinds[term]], arrays.values[term]))
 
     keys, offsets, targets = arrays.group_keys.data, arrays.group_offsets.data, arrays.targets.data
@@ -89,10 +93,11 @@ def _triples(graph: EmbeddedGraph, groups: Indices, spell: Callable[[int], str])
     for group in groups.data:
         term, relation = divmod(keys[group] // 2, len(ids))
         subject, (predicate, parsed) = spell(term), predicates(ids[relation])
+        in_full = schema.relations[ids[relation]].long_numbers
         for target in targets[offsets[group] : offsets[group + 1]]:
             yield f"{subject} <{predicate}> {spell(target)} .\n"
             if parsed and kinds[target]:
-                yield f"{subject} <{parsed}> {typed(target)} .\n"
+                yield f"{subject} <{parsed}> {typed(target, in_full)} .\n"
 
 
 def _names(graph: EmbeddedGraph, terms: Sequence[str]) -> Iterator[str]:

@@ -8,14 +8,17 @@ holds the targets of one term in one slot, so every triple is stored in two grou
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hoptrail.graph.long_numbers import exact_value
 from hoptrail.graph.terms import Comparison, Literal, Quantity, ValueKind
 
-VALUE_KINDS: dict[ValueKind, int] = {"number": 1, "date": 2, "time": 3}
+VALUE_KINDS: dict[ValueKind, int] = {"number": 1, "date": 2, "time": 3, "duration": 4}
 KINDS_BY_CODE = {code: kind for kind, code in VALUE_KINDS.items()}
 COOCCURRING_PER_SLOT = 48
 NAMES = "names"  # the file of the name index, which lies beside the arrays
@@ -66,17 +69,50 @@ class Arrays(TermArrays):
     targets: NDArray[np.int32]
 
 
-def passes(values: NDArray[np.float64], test: Comparison, quantity: Quantity) -> NDArray[np.bool_]:
+def passes(
+    values: NDArray[np.float64],
+    test: Comparison,
+    quantity: Quantity,
+    exact: Callable[[int], Decimal] | None = None,
+) -> NDArray[np.bool_]:
     """Return a mask of the values that pass a comparison.
 
     Args:
         values: [n], all of the quantity's kind.
         test: With the value on its left.
         quantity: A point or a period.
+        exact: Gives the number at a position in full, if the graph has long numbers.
     """
     before = values < quantity.low
     after = values > quantity.high if quantity.high == quantity.low else values >= quantity.high
+    if exact and quantity.kind == "number":
+        bound = exact_value(quantity)
+        for place in np.flatnonzero(values == quantity.low).tolist():
+            number = exact(place)
+            before[place] = number < bound
+            after[place] = number > bound and quantity.high == quantity.low
     return np.where(before, "<" in test, np.where(after, ">" in test, "=" in test))
+
+
+def exact_ranks(
+    values: NDArray[np.float64], exact: Callable[[int], Decimal]
+) -> NDArray[np.float64]:
+    """Return keys that sort and tie as some numbers do in full.
+
+    Args:
+        values: [n], the numbers as doubles.
+        exact: Gives the number at a position in full. It is called only where doubles tie.
+    """
+    order = values.argsort()
+    ascending, ranks = values[order], np.empty(len(values))
+    _, starts, sizes = np.unique(ascending, return_index=True, return_counts=True)
+    ranks[order] = starts.repeat(sizes)
+    for start, size in zip(starts[sizes > 1].tolist(), sizes[sizes > 1].tolist(), strict=True):
+        tied = order[start : start + size]
+        numbers = list(map(exact, tied.tolist()))
+        places = {number: place for place, number in enumerate(sorted(set(numbers)))}
+        ranks[tied] += [places[number] for number in numbers]
+    return ranks
 
 
 def literal_key(literal: Literal) -> str:

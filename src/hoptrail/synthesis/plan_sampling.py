@@ -8,8 +8,10 @@ from functools import lru_cache
 from itertools import accumulate, permutations
 
 from hoptrail.english.words import END_RELATION, START_RELATION
+from hoptrail.graph.durations import duration_words
 from hoptrail.graph.protocol import Handle
 from hoptrail.graph.terms import Hop, Literal, Node, Path, Quantity, Term, ValueKind
+from hoptrail.linking.text.durations import find_durations
 from hoptrail.linking.text.quantities import find_quantities, whole_readings
 from hoptrail.plans import steps
 from hoptrail.plans.legal.conditions import Conditions
@@ -266,7 +268,11 @@ class PlanSampler:
         relations = self._graph.schema.relations
         for ((begin,), kind), ((end,), other) in permutations(valued, 2):
             words = relations[begin.relation].words, relations[end.relation].words
-            if kind == other and START_RELATION.search(words[0]) and END_RELATION.search(words[1]):
+            if (
+                kind == other != "duration"
+                and START_RELATION.search(words[0])
+                and END_RELATION.search(words[1])
+            ):
                 when = self._quantity(members, (begin,), kind, rng)
                 return During(begin, end, when) if when and rng.random() < 0.7 else None
         return None
@@ -279,6 +285,10 @@ class PlanSampler:
         value = self._graph.value(term) if term else None
         if value is None or value.kind != kind:
             return None
+        if kind == "duration":
+            text = duration_words(value.low)
+            lengths = find_durations(text, find_quantities(text))
+            return lengths[0].quantity if lengths else None
         text = value.text
         if kind == "date" and abs(value.low) < 3e10:
             day = _EPOCH + timedelta(seconds=value.low)

@@ -19,6 +19,7 @@ from hoptrail.graph import iris
 from hoptrail.graph.iris import XSD
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Hop, Literal, Node, Term
+from hoptrail.graph.values import BOOLEAN, canonical_boolean
 from hoptrail.store.layout import literal_from_key, literal_key
 
 Key = str
@@ -92,6 +93,8 @@ def _node(text: str) -> Key:
 def _literal(text: str, datatype: str, language: str, full: str) -> Key:
     if full:
         text = str(np.float32(full)) if datatype == _FLOAT else full
+    if datatype == BOOLEAN:
+        text = canonical_boolean(text)
     plain = language or datatype == _STRING
     return f'"{"" if plain else datatype}\0{language.lower()}\0{text}'
 

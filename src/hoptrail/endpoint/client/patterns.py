@@ -13,7 +13,7 @@ from typing import Literal
 from hoptrail.endpoint.client.keys import Key
 from hoptrail.graph import terms
 from hoptrail.graph.iris import PREFIX, XSD, is_valid, quote_text
-from hoptrail.graph.values import parse_value
+from hoptrail.graph.values import BOOLEAN, TRUTH_DIGITS, parse_value
 from hoptrail.store.layout import literal_from_key
 
 Operator = Literal["and", "or", "but not"]
@@ -173,6 +173,10 @@ class PatternWriter:
             if len(keys) == 1 and self._virtuoso:
                 rows += f" ({_NOTHING}{' 0' * len(others)})"
             stored = self._look_up(member, keys) if encoding == _LOOKED_UP else ""
+            if not self._virtuoso and any(key.startswith(f'"{BOOLEAN}') for key in keys):
+                # Most servers hold a truth value's two spellings as one term, and some as two.
+                values = f"VALUES ({variables}) {{ {rows} }}"
+                return f"{{ SELECT DISTINCT {variables} WHERE {{ {values} }} }}"
             return f"{stored} VALUES ({variables}) {{ {rows} }}"
         data = f"VALUES ({member}_text {' '.join(others)}) {{ {rows} }}"
         made = encoding.replace("$", f"{member}_text", 1)
@@ -216,6 +220,8 @@ class PatternWriter:
             return [text, f"{text}^^<{XSD}string>"] if self._virtuoso else [text]
         if self._virtuoso and literal.datatype == XSD + "double":
             return [f'"{near!r}"^^{datatype}' for near in _printed_as(literal.text)]
+        if literal.datatype == BOOLEAN and literal.text in TRUTH_DIGITS and not self._virtuoso:
+            return [f"{text}^^{datatype}", f'"{TRUTH_DIGITS[literal.text]}"^^{datatype}']
         return [f"{text}^^{datatype}"]
 
 
@@ -223,8 +229,8 @@ def _is_safe(literal: terms.Literal) -> bool:
     """Return whether Virtuoso accepts a literal as a constant."""
     if not literal.datatype.startswith(XSD) or literal.datatype == XSD + "anyURI":
         return True
-    if literal.datatype == XSD + "boolean":
-        return literal.text in ("true", "false")
+    if literal.datatype == BOOLEAN:
+        return literal.text in TRUTH_DIGITS
     value = parse_value(literal)
     if value is not None and value[0] == "date":
         return _ISO_DATE.fullmatch(literal.text) is not None

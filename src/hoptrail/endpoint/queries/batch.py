@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -44,7 +45,7 @@ class ReplyCache:
     sides: tuple[dict[Key, Counts], ...] = field(default_factory=lambda: ({}, {}))
     ends: dict[int, dict[Key, tuple[Key, ...]]] = field(default_factory=lambda: defaultdict(dict))
     degrees: dict[Key, int] = field(default_factory=dict)
-    ranks: dict[Order, dict[Key, float | None]] = field(default_factory=dict)
+    ranks: dict[Order, dict[Key, float | Decimal | None]] = field(default_factory=dict)
     walked: Counter[int] = field(default_factory=Counter)
     term_weight: int = 0
     replies: dict[object, Any] = field(default_factory=dict)

@@ -12,9 +12,10 @@ from hoptrail.endpoint.client import patterns
 from hoptrail.endpoint.client.keys import Key, sort_key, to_int
 from hoptrail.endpoint.survey.inventory import SAMPLE, Inventory
 from hoptrail.endpoint.survey.listing import TermListing
+from hoptrail.graph.long_numbers import long_digits
 from hoptrail.graph.schema import Relation
 from hoptrail.graph.terms import ValueKind
-from hoptrail.store.layout import COOCCURRING_PER_SLOT, VALUE_KINDS
+from hoptrail.store.layout import COOCCURRING_PER_SLOT, VALUE_KINDS, literal_from_key
 
 _INVERSE_SHARE = 0.7
 _ENDS = ("?s", "?y")  # of a scope: the terms that have its forward slots, and its backward ones
@@ -79,6 +80,7 @@ class Statistics:
                 native=id not in inventory.copied,
                 label=bool(inventory.roles.labels[r]),
                 inverse=inventory.ids[inverses[r]] if r in inverses else None,
+                long_numbers=_has_long_numbers(self._listed, key),
             )
 
     def _slot(self, predicate: Key, backward: int) -> int:
@@ -145,6 +147,12 @@ class Statistics:
                     if predicate in inventory.numbers:
                         counts[self._slot(predicate, backward)] += to_int(count)
         return counts
+
+
+def _has_long_numbers(listed: TermListing, predicate: Key) -> bool:
+    values = listed.values.get(predicate, ())
+    numbers = (key for key in values if listed.parsed.get(key, "-")[0] == "number")
+    return any(long_digits(literal_from_key(key[1:])) for key in numbers)
 
 
 def _typical_value(listed: TermListing, predicate: Key) -> tuple[ValueKind | None, float | None]:

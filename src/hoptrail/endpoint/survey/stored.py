@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import lru_cache
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +15,9 @@ from pydantic import TypeAdapter
 
 from hoptrail import storage
 from hoptrail.endpoint.client.keys import Key, Keys
+from hoptrail.graph.long_numbers import long_digits
 from hoptrail.graph.schema import Schema
-from hoptrail.graph.terms import Comparison, Quantity
+from hoptrail.graph.terms import Comparison, Literal, Quantity
 from hoptrail.store.dictionary import TermDictionary
 from hoptrail.store.folder import load_arrays
 from hoptrail.store.layout import VALUE_KINDS, TermArrays, passes
@@ -117,5 +120,12 @@ class Survey:
     def compare(self, test: Comparison, quantity: Quantity) -> list[Key]:
         """Return the literals whose values pass a test."""
         (indices,) = np.nonzero(self._arrays.value_kinds == VALUE_KINDS[quantity.kind])
-        chosen = indices[passes(self._arrays.values[indices], test, quantity)]
+        values = self._arrays.values[indices]
+
+        def exact(place: int) -> Decimal:
+            literal = cast("Literal", self._dictionary.term(int(indices[place])))
+            return Decimal(long_digits(literal) or repr(float(values[place])))
+
+        long_numbers = self.record.schema.long_numbers
+        chosen = indices[passes(values, test, quantity, exact if long_numbers else None)]
         return [self.keys.key(self._dictionary.term(index)) for index in chosen.tolist()]

@@ -19,6 +19,7 @@ from numpy.typing import DTypeLike
 
 from hoptrail.description.tables import Description
 from hoptrail.graph import spelling
+from hoptrail.graph.long_numbers import long_digits
 from hoptrail.graph.names import Role
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Literal, Node
@@ -163,14 +164,17 @@ class _Builder:
     def _add_literals(self, groups: Groups, day_first: bool | None) -> None:
         size, (terms, literals) = len(groups.span), self._literals(groups)
         kinds, values, native = np.zeros(size, np.uint8), np.zeros(size), np.ones(size, np.bool_)
+        long = np.zeros(size, np.bool_)
         for place, literal in zip((terms - groups.span.start).tolist(), literals, strict=True):
             value = parse_value(literal, day_first)
             native[place] = is_native(literal, value)
             if value is not None:
                 kinds[place], values[place] = VALUE_KINDS[value[0]], value[1]
+                if value[0] == "number" and long_digits(literal):
+                    long[place] = True
         self._kinds.append(kinds)
         self._values.append(values)
-        self._statistics.add_literals(groups, kinds, values, native)
+        self._statistics.add_literals(groups, kinds, values, native, long)
         self._index_names([literal.text for literal in literals], terms, ["value"] * len(terms))
 
     def _add_classes(self) -> None:

@@ -27,7 +27,7 @@ class Statistics:
         self._blocks, self._type_relations = blocks, type_relations
         _, terms, slots = blocks.counts
         self._count, self._unnamed, self._not_native = np.zeros((3, slots))
-        self._chained, self._mutual = np.zeros((2, slots))
+        self._chained, self._mutual, self._long = np.zeros((3, slots))
         self._cooccurrences = sparse.csr_array((slots, slots), dtype=np.int32)
         self._reversed_pairs = sparse.csr_array((slots // 2, slots // 2), dtype=np.int32)
         self._types = sparse.csr_array((slots, terms), dtype=np.int32)
@@ -49,11 +49,12 @@ class Statistics:
             self._types = self._types + has @ _ones(members - groups.span.start, types, shape)
 
     def add_literals(
-        self, groups: Groups, kinds: NDArray[np.uint8], values: Floats, native: Mask
+        self, groups: Groups, kinds: NDArray[np.uint8], values: Floats, native: Mask, long: Mask
     ) -> None:
-        """Add a block of literals: [span] each, as in `Arrays`, and as `is_native` says."""
+        """Add a block of literals: [span] each, as `Arrays`, `is_native` and `long_digits` say."""
         self._add(groups)
         self._not_native += groups.count(~native[groups.place])
+        self._long += groups.count(long[groups.place])
         parsed = np.flatnonzero(kinds[groups.place])
         places = groups.place[parsed]
         slots, sizes = groups.slot[parsed], groups.size[parsed]
@@ -90,6 +91,7 @@ class Statistics:
                 native=not self._not_native[backward],
                 label=bool(labels[r]),
                 inverse=ids[inverses[r]] if r in inverses else None,
+                long_numbers=bool(self._long[backward]),
             )
 
     def cooccurring(self, excluded: Mask) -> tuple[NDArray[np.int32], NDArray[np.float32]]:

@@ -9,7 +9,8 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from hoptrail.english import numbers
-from hoptrail.graph.terms import Quantity
+from hoptrail.graph.long_numbers import long_digits
+from hoptrail.graph.terms import Literal, Quantity
 from hoptrail.linking.text import dates
 from hoptrail.linking.text.sentence import HANGUL, UNSPACED
 from hoptrail.plans.mentions import Span
@@ -104,13 +105,16 @@ def _number(text: str, span: Span, value: float, ordinal: bool = False) -> State
 
 def _in_digits(match: re.Match[str]) -> Iterator[StatedQuantity]:
     text, span = match.string, match.span()
-    written = Decimal(re.sub(r"[,\s]", "", match["digits"])) * (-1 if match["sign"] else 1)
+    numeral = re.sub(r"[,\s]", "", match["digits"])
+    written = Decimal(numeral) * (-1 if match["sign"] else 1)
     if match["ordinal"]:
         if written >= 1 and written == int(written):
             yield _number(text, span, float(written), ordinal=True)
         return
     scales = (match["scale"] or "").lower().split()
-    yield _number(text, span, float(written * math.prod(_SCALES.get(s, 1) for s in scales[:3])))
+    value = float(written * math.prod(_SCALES.get(s, 1) for s in scales[:3]))
+    digits = "" if scales else long_digits(Literal(f"{'-' * bool(match['sign'])}{numeral}"))
+    yield StatedQuantity(span, Quantity("number", value, value, match.group(), digits))
     if match["scale"] == "m":  # millions, or metres
         yield _number(text, span, float(written))
     if match["percent"]:  # a graph may store 40% as 40 or as 0.4

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from itertools import chain, permutations
 
 from hoptrail.graph.protocol import Handle, Order
-from hoptrail.graph.terms import Hop, Measure, Path, Quantity, ValueKind
+from hoptrail.graph.terms import AMOUNTS, Hop, Measure, Path, Quantity, ValueKind
 from hoptrail.plans.legal.grammar import Grammar, PathsToTerms
 from hoptrail.plans.legal.states import LegalStep
 from hoptrail.plans.mentions import Mention
@@ -99,7 +99,7 @@ class Conditions:
             first = last if mention.kind == "ordinal" else 1
         for path, kind in self._available.valued:
             yield from _tops(path, "value", kind, first, last, position)
-            if kind == "number" and self._fans_out(path[0]):
+            if kind in AMOUNTS and self._fans_out(path[0]):
                 yield from _tops(path, "sum", kind, first, last, position)
         for hop in filter(self._fans_out, self._tested_hops):
             yield from _tops((hop,), "count", "number", first, last, position)
@@ -178,7 +178,7 @@ class Conditions:
     def _periods(self, when: Quantity) -> Iterator[Step]:
         def fits(hop: Hop) -> bool:
             if when.kind != "number":
-                return True
+                return when.kind != "duration"
             median = self._graph.schema.relations[hop.relation].median or 0
             return all(_YEARS[0] <= year <= _YEARS[1] for year in (median, when.low))
 

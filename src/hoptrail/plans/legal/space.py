@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from hoptrail.graph.protocol import Handle
-from hoptrail.graph.terms import Literal, Path, Term, ValueKind
+from hoptrail.graph.terms import AMOUNTS, Literal, Path, Term, ValueKind
 from hoptrail.plans import steps
 from hoptrail.plans.execution import run_steps
 from hoptrail.plans.legal.conditions import Conditions
@@ -267,9 +267,9 @@ def aggregates(path: Path, kind: ValueKind) -> list[LegalStep]:
 
     Args:
         path: Leads from the members to the values.
-        kind: That of the values. Only numbers have a sum and an average.
+        kind: That of the values. Only numbers and durations have a sum and an average.
     """
-    return [LegalStep(Reduce(how, path)) for how in _AGGREGATES[: 4 if kind == "number" else 2]]
+    return [LegalStep(Reduce(how, path)) for how in _AGGREGATES[: 4 if kind in AMOUNTS else 2]]
 
 
 def _starts_at_terms(plan: Plan) -> bool:

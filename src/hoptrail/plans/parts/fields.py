@@ -28,12 +28,16 @@ def read_path(record: Record) -> Path:
 
 
 def write_quantity(quantity: Quantity) -> Record:
-    return {name: getattr(quantity, name) for name in ("kind", "low", "high", "text")}
+    record = {name: getattr(quantity, name) for name in ("kind", "low", "high", "text")}
+    return record | {"digits": quantity.digits} if quantity.digits else record
 
 
 def read_quantity(record: Record) -> Quantity:
     kind = one_of(ValueKind, record["kind"])
-    return Quantity(kind, float(record["low"]), float(record["high"]), record["text"])
+    low, high, digits = float(record["low"]), float(record["high"]), record.get("digits", "")
+    if digits and float(digits) != low:
+        raise ValueError(f"expected the digits of {low}, found {digits!r}")
+    return Quantity(kind, low, high, record["text"], digits)
 
 
 def write_terms(terms: tuple[Term, ...]) -> list[Record]:

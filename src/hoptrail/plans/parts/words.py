@@ -2,7 +2,7 @@
 
 from hoptrail.english.meanings import plan_phrase
 from hoptrail.graph.protocol import Graph
-from hoptrail.graph.terms import Hop, Literal, Path, Term, ValueKind
+from hoptrail.graph.terms import AMOUNTS, Hop, Literal, Path, Term, ValueKind
 from hoptrail.plans.parts.paths import HopMap
 
 _TERMS_SHOWN = 4
@@ -38,4 +38,4 @@ def arrows(hops: Path, canonical_hop: HopMap) -> str:
 
 def ranking(meaning: str, kind: ValueKind) -> str:
     """Return the words for a comparison or an extreme: "less than" a number, "before" a date."""
-    return plan_phrase(meaning, "general" if kind == "number" else "dates")
+    return plan_phrase(meaning, "general" if kind in AMOUNTS else "dates")

@@ -22,6 +22,7 @@ class Reduce(EndStep):
     Attributes:
         reduction: `sum` and `average` take the numbers at the path's end, so that equal values of
             different subjects each count: over nothing, the sum is 0 and the average has no answer.
+            Durations are added as seconds.
             `minimum` and `maximum` give the literals, as spelled, that hold the extreme value of
             the last relation's kind.
         path: Leads from the members to the values. Empty for `count` and `exists`, and only then.
@@ -60,20 +61,22 @@ class Reduce(EndStep):
             return members
         graph, values = trail.graph, result.members
         if values is None:
-            values = paths.values_of_kind(graph, paths.walk(graph, members, self.path), "number")
+            kind = graph.schema.summed_kind(self.path[-1])
+            values = paths.values_of_kind(graph, paths.walk(graph, members, self.path), kind)
         return trail.add_path(members, self.path, values)
 
     def words(self, graph: Graph, plan: Sequence[BaseStep]) -> str:
         path, kind = words.path(graph, self.path), paths.path_kind(graph, self.path)
+        unit = ", in seconds" if kind == "duration" else ""
         match self.reduction:
             case "count":
                 return "count them"
             case "exists":
                 return "say whether there are any"
             case "sum":
-                return f"add up their {path}"
+                return f"add up their {path}{unit}"
             case "average":
-                return f"average their {path}"
+                return f"average their {path}{unit}"
             case "minimum" | "maximum":
                 meaning = "largest" if self.reduction == "maximum" else "smallest"
                 return f"take their {words.ranking(meaning, kind)} {path}"

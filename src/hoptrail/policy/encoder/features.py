@@ -143,7 +143,7 @@ def tokenize(tokenizer: Any, text: str, mentions: Sequence[Mention]) -> Tokens:
     features = np.zeros((len(mentions) + 1, len(MENTION_FEATURES)), np.float32)
     for number, mention in enumerate(mentions):
         kinds, given = [mention.kind == kind for kind in MENTION_KINDS], bool(mention.topics)
-        dated = mention.quantity is not None and mention.quantity.kind != "number"
+        dated = mention.quantity is not None and mention.quantity.kind in ("date", "time")
         features[number] = *mention.match, *kinds, given, dated
         if mention.span is None:
             continue

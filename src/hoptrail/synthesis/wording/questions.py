@@ -8,7 +8,7 @@ from hoptrail.english import phrases
 from hoptrail.english.meanings import phrases_for
 from hoptrail.english.morphology import with_number
 from hoptrail.english.words import BE, TYPE_NOUNS
-from hoptrail.graph.terms import Hop
+from hoptrail.graph.terms import AMOUNTS, Hop
 from hoptrail.plans.legal.states import State
 from hoptrail.plans.steps import During, Follow, Keep, Reduce, Start, Stop, Top
 from hoptrail.synthesis.suitability import leads_to_mediator
@@ -55,7 +55,7 @@ class QuestionWriter(Writer):
         forward = hop.direction == "forward" and not hop.repeat
         if not forward or leads_to_mediator(self._grammar, hop.reverse()):
             return None
-        adjectives = phrases.adjectives_for(relation.words) if relation.kind == "number" else None
+        adjectives = phrases.adjectives_for(relation.words) if relation.kind in AMOUNTS else None
         if adjectives and rng.random() < 0.4:
             return f"how {adjectives.plain} {be(owner.plural, rng)} {owner.phrase(rng)}"
         wh = self._vocabulary.question_word(hop)

@@ -16,6 +16,7 @@ from pyoxigraph import Quad
 
 from hoptrail.graph import iris
 from hoptrail.graph.terms import Literal
+from hoptrail.graph.values import BOOLEAN, canonical_boolean
 from hoptrail.graph.vocabulary import label_rank
 from hoptrail.ingest.facts import Facts
 from hoptrail.ingest.files.messages import Origin
@@ -26,6 +27,7 @@ from hoptrail.ingest.spill.triples import TripleBatch
 from hoptrail.store.layout import literal_key
 
 _SKIPPED = -1
+_BOOLEAN_SUFFIX = f"^^<{BOOLEAN}>"
 
 
 class BatchEncoder:
@@ -122,7 +124,9 @@ def _split_terms(text: bytes) -> pa.Array:
 def _literal(term: str) -> str:
     """Return the `literal_key` of an N-Triples literal, whose escapes here are also JSON's."""
     text, _, suffix = term[1:-1].rpartition('"')
-    return _key_start(suffix) + (json.loads(f'"{text}"', strict=False) if "\\" in text else text)
+    if "\\" in text:
+        text = json.loads(f'"{text}"', strict=False)
+    return _key_start(suffix) + (canonical_boolean(text) if suffix == _BOOLEAN_SUFFIX else text)
 
 
 @lru_cache(1 << 10)

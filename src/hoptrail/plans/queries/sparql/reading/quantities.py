@@ -3,7 +3,9 @@
 import math
 import re
 
+from hoptrail.graph.durations import DURATION_TYPES
 from hoptrail.graph.iris import XSD
+from hoptrail.graph.long_numbers import long_digits
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Literal, Quantity, Term, ValueKind
 from hoptrail.graph.values import parse_value
@@ -15,7 +17,7 @@ _NUMBERS = re.compile(
     r"decimal|double|float|(?:\w+I|i)nteger|(?:unsigned)?(?i:int|long|short|byte)"
 )
 _DATES = ("dateTime", "dateTimeStamp", "date", "gYearMonth", "gYear")
-_DATATYPES = {"number": "double", "date": "dateTime", "time": "time"}
+_DATATYPES = {"number": "double", "date": "dateTime", "time": "time", "duration": "duration"}
 
 
 def datatype_kind(datatype: str) -> ValueKind | None:
@@ -23,6 +25,8 @@ def datatype_kind(datatype: str) -> ValueKind | None:
     name = datatype.removeprefix(XSD) if datatype.startswith(XSD) else ""
     if _NUMBERS.fullmatch(name):
         return "number"
+    if name in DURATION_TYPES:
+        return "duration"
     return "date" if name in _DATES else "time" if name == "time" else None
 
 
@@ -32,7 +36,8 @@ def read_quantity(literal: Literal, cast: ValueKind | None = None) -> Quantity |
     kinds: tuple[ValueKind, ...] = (kind,) if kind else ("number", "date", "time")
     for candidate in kinds:
         if (value := _value(literal.text.strip(), candidate)) is not None:
-            return Quantity(candidate, value, value, literal.text)
+            digits = long_digits(literal) if candidate == "number" else ""
+            return Quantity(candidate, value, value, literal.text, digits)
     return None
 
 

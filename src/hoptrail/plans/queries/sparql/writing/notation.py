@@ -1,9 +1,20 @@
 """How terms, hops, quantities and groups are spelled in SPARQL, for a graph's export."""
 
+import math
 import re
 from collections.abc import Sequence
 
-from hoptrail.graph.iris import node_iri, parsed_iri, quote_text, relation_iri, typed_literal
+from hoptrail.graph.durations import DURATION_TYPES
+from hoptrail.graph.iris import (
+    XSD,
+    exact_literal,
+    node_iri,
+    parsed_iri,
+    quote_text,
+    relation_iri,
+    typed_literal,
+)
+from hoptrail.graph.long_numbers import exact_value
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Comparison, Hop, Literal, Node, Quantity, Term, ValueKind
 from hoptrail.plans.queries.sparql.prefixes import KNOWN_PREFIXES
@@ -62,16 +73,30 @@ class Notation:
         return self._any(own) + (f"/{self._any(broader)}*" if broader else "")
 
     def value(self, kind: ValueKind, value: float) -> str:
-        """Return a number, date or time."""
+        """Return a number, date, time or duration."""
         if kind == "number":
             whole = float(value).is_integer() and abs(value) < 2**53
             return str(int(value)) if whole else repr(float(value))
         typed = typed_literal(kind, value)
         return self.term(Literal(typed.value, typed.datatype.value))
 
+    def point(self, quantity: Quantity) -> str:
+        """Return a quantity's start; in full, if it is a number and the graph has long ones."""
+        beyond_doubles = quantity.kind == "number" and 2**53 <= abs(quantity.low) < math.inf
+        if (quantity.digits or beyond_doubles) and self._schema.long_numbers:
+            return exact_literal(exact_value(quantity)).value
+        return self.value(quantity.kind, quantity.low)
+
+    def addend(self, variable: str, hop: Hop) -> str:
+        """Return an expression that adds up as a double, since long decimals would overflow."""
+        relation = self._schema.relations.get(hop.relation)
+        if relation is None or not relation.long_numbers:
+            return variable
+        return f"{self.iri(XSD + 'double')}({variable})"
+
     def comparison(self, variable: str, test: Comparison, quantity: Quantity) -> str:
         """Return an expression that compares a variable with a point or a period."""
-        low = self.value(quantity.kind, quantity.low)
+        low = self.point(quantity)
         if quantity.high == quantity.low or test in ("<", ">="):
             return f"{variable} {test} {low}"
         high = self.value(quantity.kind, quantity.high)
@@ -83,6 +108,9 @@ class Notation:
         """Return an expression that holds for the values of a kind."""
         if kind == "number":
             return f"isNumeric({variable})"
+        if kind == "duration":
+            types = ", ".join(self.iri(XSD + name) for name in DURATION_TYPES)
+            return f"DATATYPE({variable}) IN ({types})"
         return f"DATATYPE({variable}) = {self.iri(typed_literal(kind, 0).datatype.value)}"
 
     def among(self, variable: str, terms: Sequence[Term], negated: bool = False) -> str:

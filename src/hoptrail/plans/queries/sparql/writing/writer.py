@@ -1,11 +1,12 @@
 """A plan as a standard SPARQL 1.1 query, which gives the plan's answers on the graph's export."""
 
 import collections
+from dataclasses import replace
 from typing import assert_never
 
 from hoptrail.errors import InputError
 from hoptrail.graph.protocol import Graph, Handle, Order
-from hoptrail.graph.terms import Comparison, Hop, Path, Quantity, Term, ValueKind
+from hoptrail.graph.terms import AMOUNTS, Comparison, Hop, Path, Quantity, Term, ValueKind
 from hoptrail.plans.execution import run_steps
 from hoptrail.plans.parts.paths import path_kind, walk
 from hoptrail.plans.queries.sparql.writing.notation import Lines, Notation, block, inline, subquery
@@ -73,7 +74,8 @@ class _Writer:
             return block("ASK", body)
         if step.reduction == "count":
             return block(f"SELECT (COUNT(DISTINCT {member}) AS ?count) WHERE", body)
-        rows, value = self._addends(number, member, body, Order(step.path), by_member=False)
+        order = Order(step.path, kind=self._graph.schema.summed_kind(step.path[-1]))
+        rows, value = self._addends(number, member, body, order, by_member=False)
         if step.reduction == "sum":
             return block(f"SELECT (SUM({value}) AS ?sum) WHERE", rows)
         if step.reduction == "average":
@@ -200,24 +202,30 @@ class _Writer:
     def _addends(
         self, number: int, member: str, body: Lines, order: Order, by_member: bool
     ) -> tuple[Lines, str]:
-        """Return a subquery with a row for each last subject and number, and the number's variable.
+        """Return a subquery with a row for each last subject and number, and the term to add.
 
-        Equal numbers of different subjects thus each count.
+        Equal numbers of different subjects thus each count. SPARQL cannot add durations, so the
+        query carries a table of their seconds.
         """
-        if order.kind != "number":
+        if order.kind not in AMOUNTS:
             raise InputError(f"SPARQL cannot add {order.kind}s.\nOnly sum numbers.")
         lines, subject = self._chain(member, order.path[:-1])
         columns = [member, subject] if by_member else [subject]
-        if order.path and (ends := self._respelled(number, order.path)) is not None:
+        if order.kind == "duration":
+            ends: Handle | None = walk(self._graph, self._members(number), order.path)
+        else:
+            ends = self._respelled(number, order.path) if order.path else None
+        if ends is not None:
             last, spelled = self._chain(subject, order.path[-1:])
-            table, value = self._table(spelled, ends)
+            table, value = self._table(spelled, ends, seconds=order.kind == "duration")
             lines += last + table
             columns.append(spelled)
         else:
             last, value = self._to_values(number, subject, order.path[-1:])
             lines += last
         projection = " ".join(dict.fromkeys(["DISTINCT", *columns, value]))
-        return subquery(projection, body + lines + self._of_kind(value, "number")), value
+        addend = self.notation.addend(value, order.path[-1]) if order.path else value
+        return subquery(projection, body + lines + self._of_kind(value, "number")), addend
 
     def _respelled(self, number: int, path: Path) -> Handle | None:
         """Return the path's ends if a subject may hold two spellings of one number, or None."""
@@ -272,12 +280,14 @@ class _Writer:
                 return self._to_values(number, subject, (Hop(relation.id),))
         return self._table(literal, walk(self._graph, self._members(number), path))
 
-    def _table(self, literal: str, literals: Handle) -> tuple[Lines, str]:
-        value, notation = self._fresh("value"), self.notation
-        rows = [
-            f"({notation.term(term)} {notation.value(parsed.kind, parsed.low)})"
-            for term, parsed in self._parsed(literals).items()
-        ]
+    def _table(self, literal: str, literals: Handle, seconds: bool = False) -> tuple[Lines, str]:
+        """Return a table of some literals' values, or of only the durations' `seconds`."""
+        value, notation, parsed = self._fresh("value"), self.notation, self._parsed(literals)
+        if seconds:
+            parsed = {
+                t: replace(v, kind="number") for t, v in parsed.items() if v.kind == "duration"
+            }
+        rows = [f"({notation.term(term)} {notation.point(own)})" for term, own in parsed.items()]
         return block(f"VALUES ({literal} {value})", rows), value
 
     def _parsed(self, handle: Handle) -> dict[Term, Quantity]:
