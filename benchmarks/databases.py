@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import argparse
 import logging
+import re
 import sqlite3
 import sys
 import tempfile
@@ -110,8 +111,12 @@ def _comparable(row: Iterable[object]) -> Row:
 
 
 def _value(cell: object) -> object:
-    """Return a cell so that 1, 1.0, "1" and "true" agree. "01" and " 1" stay as they are."""
+    """Return a cell so that 1, 1.0, "1" and "true" agree. "01" and " 1" stay as they are.
+
+    A timestamp has one spelling on every engine, with no zeros at the end of its fraction.
+    """
     text = {"true": "1", "false": "0"}.get(str(cell), str(cell))
+    text = re.sub(r"(?<=^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)(?:\.|(\.\d*[1-9]))0+$", r"\1", text)
     is_code = text != text.strip() or (text[:1] == "0" and text[1:2].isdigit())
     try:
         return text if is_code or not (number := Decimal(text)).is_finite() else number

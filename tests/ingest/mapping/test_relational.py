@@ -30,7 +30,8 @@ CREATE TABLE "Order Details" (OrderId REFERENCES Orders, TrackId REFERENCES Trac
     PRIMARY KEY (OrderId, TrackId));
 CREATE TABLE Unused (id INTEGER PRIMARY KEY, TrackId REFERENCES Track);
 INSERT INTO Employee VALUES (1, 'Ann', 'Lee', NULL), (2, 'Bo', 'Wu', 1);
-INSERT INTO Customer VALUES (1, 'Acme', '0171', 2), (2, 'Bolt', '5020', 99), (3, 'Cask', NULL, NULL);
+INSERT INTO Customer VALUES (1, 'Acme', '0171', 2), (2, 'Bolt', '5020', 99),
+    (3, 'Cask', NULL, NULL);
 INSERT INTO Orders VALUES (10248, 1, 2, 3.5), (10249, 2, 2, 7);
 INSERT INTO Track VALUES (1, 'Dawn'), (2, 'Dusk');
 INSERT INTO Playlist VALUES (1, 'Calm');
@@ -290,6 +291,24 @@ def test_a_description_corrects_files_whose_keys_are_guessed(tmp_path):
     assert ("clients/1", "clients.contact", "staff/2") in got.facts
     assert not any("secret" in relation for _, relation, _ in got.facts)
     assert list(got.reading.facts.mapping.left_out) == ["broken"]
+
+
+def test_a_description_turns_what_looks_like_an_edge_list_into_a_table(tmp_path):
+    files = {"stops.csv": "id,name\n1,Oslo\n2,Lima\n", "trips.csv": "source,target\n1,2\n1,2\n"}
+    columns = {heading: {"references": "stops.id"} for heading in ("source", "target")}
+    entries = check_description({"tables": {"trips": {"columns": columns}}}, "test").tables
+    got = read_sources(write(tmp_path, files), entries)
+    assert len(members(got, "trips")) == 2
+    assert {end for _, relation, end in got.edges if relation == "trips.target"} == {"stops/2"}
+
+
+def test_a_lone_table_keeps_bare_ids_and_its_key_and_names_can_be_asked_for(tmp_path):
+    got = read(tmp_path, {"staff.csv": "id,name,age\n1,Ann,30\n2,,40\n"})
+    assert {("1", "id", 1), ("1", "name", ("Ann",)), ("2", "a", "staff")} <= got.facts
+    assert (got.names["1"], got.names["2"], got.reading.facts.labels) == ("Ann", "staff 2", {})
+    entries = check_description({"tables": {"staff": {"key": ["name", "age"]}}}, "test").tables
+    paths = write(tmp_path, {"staff.csv": "id,name,age\n1,Ann,30\n2,Ann,40\n"})
+    assert members(read_sources(paths, entries), "staff") == {"Ann/30", "Ann/40"}
 
 
 def random_database(path, rng):

@@ -60,7 +60,7 @@ def with_ids(
     later = "row_number() OVER (PARTITION BY id ORDER BY place) > 1"
     namesakes = create(staging, f"SELECT place, place AS number FROM {sharing} QUALIFY {later}")
     if count(staging, namesakes):
-        remedy = how_to_set(f'id = "{names[0].name}"')
+        remedy = how_to_set(f'id = "{(key or names)[0].name}"')
         origin.warn(f"rows that share a name are read as two nodes. If they are one, {remedy}.")
     return (
         "(SELECT own.* REPLACE (concat(id, ' (row ' || number || ')') AS id) "

@@ -61,8 +61,8 @@ class NodeTables:
         edge_relations: The relations of those edges.
 
     Attributes:
-        index: A staged table with a row for each row: `space` (the number of its table), `id` as
-            written, `name` and `node`.
+        index: A staged table or a subquery, with a row for each row: `space` (the number of its
+            table), `id` as written, `name` and `node`.
         value_columns: Their notations must be inferred before `write`.
 
     Raises:
@@ -90,7 +90,8 @@ class NodeTables:
             f"SELECT {number}, id, name, node FROM {own.rows.sql}"
             for number, own in enumerate(self._tables.values())
         ]
-        self.index = create(staging, " UNION ALL ".join([_NO_ROWS, *rows]))
+        index = " UNION ALL ".join([_NO_ROWS, *rows])
+        self.index = create(staging, index) if ends else f"({index})"
         self._link()
         for own in self._tables.values():
             self._plan_values(own)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hoptrail.graph.table_mapping import FormerTable, TableMapping
@@ -15,6 +16,7 @@ from hoptrail.ingest.mapping.node_types import NodeTypes
 from hoptrail.ingest.mapping.parts import group_parts, merge, unique_labels
 from hoptrail.ingest.mapping.relational import RelationalTables
 from hoptrail.ingest.mapping.words import row_noun
+from hoptrail.ingest.sources.databases.catalog import find_name
 from hoptrail.ingest.sources.neo4j.reader import read_property_graph
 from hoptrail.ingest.tables.loading import stage_table
 
@@ -56,6 +58,7 @@ def map_tables(
         InputError: A row is broken, a cell is ambiguous, or the description does not fit.
     """
     properties = read_property_graph(staging, headers, facts)
+    layouts = [_as_described(layout, entries) for layout in layouts]
     edge_lists = [own for own in layouts if own.ends]
     edges = EdgeLists(staging, edge_lists) if edge_lists else None
     plain = {stage_table(staging, own): own.grid for own in layouts if not own.ends}
@@ -77,9 +80,8 @@ def map_tables(
     catalog.describe(entries)
 
     relational = RelationalTables(staging, list(containers), catalog)
-    nodes = NodeTables(
-        staging, plain, catalog, *((edges.ends, edges.relations) if edges else (None, ()))
-    )
+    ends, relations = (edges.ends, edges.relations) if edges else (None, set())
+    nodes = NodeTables(staging, plain, catalog, ends, relations)
     columns = [*properties.columns, *relational.value_columns, *nodes.value_columns]
     taken = f"SELECT node FROM {nodes.index}"
     if edges:
@@ -97,6 +99,20 @@ def map_tables(
         facts.mapping = TableMapping(
             (*tables, *node_tables), (*links, *node_links), catalog.left_out, bool(containers)
         )
+
+
+def _as_described(layout: Table, entries: Mapping[str, TableEntry]) -> Table:
+    """Return a plain table in place of an edge list that a description gives keys or names."""
+    if not layout.ends or (name := find_name(layout.grid.name, list(entries))) is None:
+        return layout
+    entry = entries[name]
+    references = any(column.references is not None for column in entry.columns.values())
+    if entry.key is None and entry.name is None and not (entry.links or references):
+        raise layout.origin.error(
+            f"it is read as an edge list, to which [tables.{name}] does not apply",
+            "To read it as a table, give it a `key` there ([] for none), or a column `references`.",
+        )
+    return replace(layout, ends=None)
 
 
 def _database_tables(

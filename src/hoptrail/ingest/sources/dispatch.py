@@ -104,8 +104,8 @@ def read_sources(
                 _open_file(file, opened, stack)
         for number, source in enumerate(objects, 1):
             name = type(source).__name__
-            labels.append(f"the {name}" if len(objects) == 1 else f"{name} {number}")
-            labels[-1] = str(source) if isinstance(source, DatabaseUrl) else labels[-1]
+            label = f"the {name}" if len(objects) == 1 else f"{name} {number}"
+            labels.append(str(source) if isinstance(source, DatabaseUrl) else label)
             _open_object(source, Origin(labels[-1], options, log), opened)
         skipped = [name for name, entry in entries.items() if entry.skip]
         opened.grids = join_parts(opened.grids)
