@@ -67,23 +67,25 @@ def sample_cells(staging: Staging, column: ValueColumn) -> list[str]:
 
 def survey_column(staging: Staging, column: ValueColumn) -> Survey:
     """Return what a column's cells show. Each distinct one in an unusual form is parsed once."""
-    # A stored number is plain even if it is spelled like 1.234.
-    plain = POINT_NUMBER if column.column.type == "number" else PLAIN_NUMBER
-    is_plain = f"regexp_full_match(text, '{plain}')"
-    forms = {
-        form
-        for (form,) in staging.run(
-            f"""SELECT DISTINCT CASE
-                WHEN {is_plain} THEN if(contains(text, '.'), 'decimal', 'integer')
-                WHEN {IS_ISO_DATE} THEN 'date' ELSE 'other' END
-            FROM {column.query(staging)}"""
-        )
-    }
+    is_usual = f"regexp_full_match(text, '{POINT_NUMBER}')"
+    rows = staging.run(
+        f"""SELECT CASE
+            WHEN {is_usual} THEN CASE
+                WHEN NOT contains(text, '.') THEN 'integer'
+                WHEN {IS_PLAIN_NUMBER} THEN 'decimal' ELSE 'doubtful' END
+            WHEN {IS_ISO_DATE} THEN 'date' ELSE 'other' END AS form, min(line)
+        FROM {column.query(staging)} GROUP BY form"""
+    )
+    forms = dict(rows)
     stored = column.column.type == "number" or bool(column.column.stored_numbers)
-    kinds = {"date" if form == "date" else "number" for form in forms - {"other"}}
+    kinds = {"date" if form == "date" else "number" for form in forms.keys() - {"other"}}
     survey = Survey(kinds, has_point="decimal" in forms and not stored)
-    if "other" in forms:
-        for cell in column.distinct(staging, f"NOT {is_plain} AND {IS_OTHER}"):
+    unusual = [f"NOT {is_usual}"] if "other" in forms else []
+    if "doubtful" in forms and column.column.type != "number":
+        # The first number like 1.234 stands for all, unless it may be one that is stored.
+        unusual.append("true" if stored else f"line = {forms['doubtful']}")
+    if unusual:
+        for cell in column.distinct(staging, f"({' OR '.join(unusual)}) AND {IS_OTHER}"):
             _add_cell(survey, column, cell)
     return survey
 

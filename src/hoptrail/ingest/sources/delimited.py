@@ -70,9 +70,7 @@ class TextGrid(Grid):
                 if not line:
                     self.origin.reject_line(number, *_UNCLOSED)
                     continue
-                cells = next(
-                    csv.reader([line], delimiter=delimiter, quotechar=quote, skipinitialspace=True)
-                )
+                cells = quotes.split(line)
                 check_width(self.origin, len(cells), number)
             else:
                 cells = line.split(splitter)
@@ -146,9 +144,9 @@ def _sniff(lines: Sequence[str], delimiter: str | None) -> tuple[str, bool]:
 
 
 class _QuotedRows:
-    """Finds where a quoted row ends, and whether it is well formed.
+    """Finds where a quoted row ends and whether it is well formed, and splits it.
 
-    `csv` cannot: when strict it refuses padding after a quote, and otherwise it lets an unclosed
+    `csv` only splits: when strict it refuses padding after a quote, and otherwise it lets an unclosed
     quote swallow the rows below.
     """
 
@@ -161,6 +159,16 @@ class _QuotedRows:
         self._ahead, self._ahead_at = read_lines(file), 0
         self._row = re.compile(rf"(?:{cell}{mark})*+(?:{cell}\s*|(?P<open> *{end}{inside}))")
         self._needed = re.compile(rf"(?:^|{mark}){end}[^{end}{mark}]*+(?:{end}{end}|{mark})")
+        # One reader, fed a row at a time, is quicker than one for each row.
+        self._fed: list[str] = []
+        self._reader = csv.reader(
+            iter(self._fed.pop, None), delimiter=delimiter, quotechar=quote, skipinitialspace=True
+        )
+
+    def split(self, row: str) -> list[str]:
+        """Return the cells of a result of `whole_row`."""
+        self._fed.append(row)
+        return next(self._reader)
 
     def needed(self, line: str) -> bool:
         """Return whether a line is a whole row that quotes a delimiter or a doubled quote."""
@@ -181,9 +189,11 @@ class _QuotedRows:
         Raises:
             InputError: The row is well formed, but over a limit.
         """
+        row = self._row.fullmatch(line)
+        if row and not row["open"]:
+            return line
         taken: list[tuple[int, str]] = []
         length = len(line)
-        row = self._row.fullmatch(line)
         while row and row["open"] and length <= MAX_TEXT_BYTES and len(taken) < MAX_LINES_IN_ROW:
             entry = pending.popleft() if pending else next(lines, None)
             if entry is None:
@@ -192,7 +202,7 @@ class _QuotedRows:
             length += len(entry[1])
             row = self._row.fullmatch(self._quote + entry[1])
         if row and not row["open"]:
-            return line + "".join(text for _, text in taken) if taken else line
+            return line + "".join(text for _, text in taken)
         is_cut = length > MAX_TEXT_BYTES or len(taken) >= MAX_LINES_IN_ROW
         if row and is_cut and (end := self._closing_line(number + len(taken))):
             if length > MAX_TEXT_BYTES:
