@@ -25,6 +25,7 @@ class FormerTable:
         key: The column of its ids.
         name_columns: Those that named its rows.
         type_column: The column that gave each row a further type.
+        row_ids: By former id, the present id of each row whose former one came from its position.
     """
 
     type: str
@@ -32,6 +33,7 @@ class FormerTable:
     key: str | None = None
     name_columns: tuple[str, ...] = ()
     type_column: str | None = None
+    row_ids: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

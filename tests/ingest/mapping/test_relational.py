@@ -233,6 +233,22 @@ def test_a_workbook_maps_as_a_folder_does_and_parts_are_one_table(tmp_path):
     assert (former.type, former.key) == ("sale", "sale_id")
 
 
+def test_former_ids_that_came_from_a_rows_position_are_listed(tmp_path):
+    files = {
+        "films.csv": "title,year\nHeat,1986\nUp,2009\nHeat,1995\n",
+        "rain_1.csv": "day,mm\n1,5\n",
+        "rain_2.csv": "day,mm\n1,6\n1,7\n",
+    }
+    got = read(tmp_path, files)
+    amounts = {subject: end for subject, _, end in got.facts if end in (1986, 1995, 5, 6, 7)}
+    assert {
+        id: amounts[node]
+        for table in tables_of(got).values()
+        for former in table.former
+        for id, node in former.row_ids.items()
+    } == {"Heat": 1986, "Heat (row 3)": 1995, "_:rain_1.1": 5, "_:rain_2.1": 6, "_:rain_2.2": 7}
+
+
 def test_a_description_sets_keys_links_names_and_types(tmp_path):
     described = {
         "customer": {

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from hoptrail.english.inflection import counted
 from hoptrail.graph.iris import RDF_TYPE
-from hoptrail.graph.table_mapping import FormerTable, MappedLink, MappedTable, RowForm
+from hoptrail.graph.table_mapping import MappedLink, MappedTable, RowForm
 from hoptrail.ingest.keys.decisions import Given
 from hoptrail.ingest.keys.guessing import guess_keys
 from hoptrail.ingest.keys.matching import cell_text
@@ -21,6 +21,7 @@ from hoptrail.ingest.tables.layout.headings import find_column
 if TYPE_CHECKING:
     from hoptrail.ingest.facts import Facts
     from hoptrail.ingest.mapping.described import Catalog
+    from hoptrail.ingest.mapping.former import FormerIds
     from hoptrail.ingest.mapping.node_types import NodeTypes
     from hoptrail.ingest.staging.database import Staging
     from hoptrail.ingest.staging.tables import StagedColumn, StagedTable
@@ -67,11 +68,9 @@ class RelationalTables:
         for table in self._tables.values():
             table.write(facts, node_types)
 
-    def records(
-        self, former: Mapping[StagedTable, Sequence[FormerTable]]
-    ) -> tuple[list[MappedTable], list[MappedLink]]:
+    def records(self, former: FormerIds) -> tuple[list[MappedTable], list[MappedLink]]:
         """Return what is stored of the tables, each with its `former` ids, and of their links."""
-        tables = [own.record(tuple(former.get(table, ()))) for table, own in self._tables.items()]
+        tables = [own.record(former) for own in self._tables.values()]
         return tables, [link for own in self._tables.values() for link in own.link_records()]
 
 
@@ -149,7 +148,7 @@ class _Table:
             for batch in self._staging.batches(f"SELECT subject, text FROM {cells}"):
                 facts.add_rows(batch[0], values=[(value.relation, value.literal_keys(batch[1]))])
 
-    def record(self, former: tuple[FormerTable, ...]) -> MappedTable:
+    def record(self, former: FormerIds) -> MappedTable:
         table, names = self._table, self.rows.names
         chosen = table in self._catalog.names or (names and table.origin.options.name)
         return MappedTable(
@@ -165,7 +164,7 @@ class _Table:
             named_by_key=not names and self.rows.stand_in is not None,
             relations=self._relations,
             left_out=self._catalog.left_out_columns.get(table, {}),
-            former=former,
+            former=former.of(table, None if self._form == "edges" else self.rows.sql),
         )
 
     def link_records(self) -> Iterator[MappedLink]:
@@ -247,7 +246,7 @@ def _type_column(table: StagedTable) -> StagedColumn | None:
 
 
 def _with_ids(staging: Staging, table: StagedTable, prefix: str) -> str:
-    """Return a query for a table's rows with their ids, in the column `node`.
+    """Return a query for a table's rows with their ids, in the column `node`, and their `place`.
 
     A row is `Table/key`. One whose key is missing, or declared and yet shared, is `Table#hash`,
     from its content, and each further row with that content adds a number.
@@ -268,15 +267,15 @@ def _with_ids(staging: Staging, table: StagedTable, prefix: str) -> str:
                     f"CASE WHEN {key} NOT IN (FROM {create(staging, shared)}) THEN {by_key} END"
                 )
         if not count(staging, f"{table.sql} WHERE ({by_key}) IS NULL"):
-            return f"(SELECT *, {by_key} AS node FROM {table.sql})"
+            return f"(SELECT *, rowid + 1 AS place, {by_key} AS node FROM {table.sql})"
     repeats = create(
         staging,
-        f"SELECT rowid AS place, row_number() OVER (PARTITION BY {_hash(table)}) AS repeat "
+        f"SELECT rowid AS repeated, row_number() OVER (PARTITION BY {_hash(table)}) AS repeat "
         f"FROM {table.sql} WHERE ({by_key}) IS NULL QUALIFY repeat > 1",
     )
     node = f"coalesce({by_key}, concat({by_content}, '.' || repeat))"
-    rows = f"{table.sql} AS own LEFT JOIN {repeats} ON own.rowid = place"
-    return f"(SELECT own.*, {node} AS node FROM {rows})"
+    rows = f"{table.sql} AS own LEFT JOIN {repeats} ON own.rowid = repeated"
+    return f"(SELECT own.*, own.rowid + 1 AS place, {node} AS node FROM {rows})"
 
 
 def _hash(table: StagedTable) -> str:

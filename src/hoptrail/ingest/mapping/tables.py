@@ -6,16 +6,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from hoptrail.graph.table_mapping import FormerTable, TableMapping
+from hoptrail.graph.table_mapping import TableMapping
 from hoptrail.ingest.edges.edge_lists import EdgeLists
-from hoptrail.ingest.keys.node_columns import choose_node_columns
 from hoptrail.ingest.literals.inference import infer_notations
 from hoptrail.ingest.mapping.described import Catalog, name_unheaded
+from hoptrail.ingest.mapping.former import FormerIds
 from hoptrail.ingest.mapping.node_tables import NodeTables
 from hoptrail.ingest.mapping.node_types import NodeTypes
 from hoptrail.ingest.mapping.parts import group_parts, merge, unique_labels
 from hoptrail.ingest.mapping.relational import RelationalTables
-from hoptrail.ingest.mapping.words import row_noun
 from hoptrail.ingest.sources.databases.catalog import find_name
 from hoptrail.ingest.sources.neo4j.reader import read_property_graph
 from hoptrail.ingest.tables.loading import stage_table
@@ -69,10 +68,10 @@ def map_tables(
     beside_graph = (
         facts.spill.count or headers or edges or any(own.grid.row_type for own in layouts)
     )
-    former: dict[StagedTable, list[FormerTable]] = {}
+    former = FormerIds(staging)
     if not beside_graph and len(groups) + len(containers) > 1:
         for parts in groups:
-            former[parts[0]] = list(dict.fromkeys(_former(staging, part) for part in parts))
+            former.add(parts)
             containers[merge(staging, parts)] = _container(plain[parts[0]])
         plain = {}
     everything = containers | {table: _container(grid) for table, grid in plain.items()}
@@ -133,16 +132,3 @@ def _container(grid: Grid) -> str:
     """Return the name of a sheet's workbook, or of a file's folder."""
     stem = grid.path.name.partition(".")[0]
     return grid.path.parent.name if stem == grid.name.partition(".")[0] else stem
-
-
-def _former(staging: Staging, table: StagedTable) -> FormerTable:
-    """Return what a file's rows would be called as a node table, which version 0.1 made of it."""
-    chosen = choose_node_columns(staging, table)
-    noun = row_noun(table, chosen.key, chosen.names)
-    return FormerTable(
-        type=noun or "thing",
-        prefix=noun or table.name or table.origin.label,
-        key=chosen.key.name if chosen.key else None,
-        name_columns=tuple(column.name for column in chosen.names),
-        type_column=chosen.type.name if chosen.type else None,
-    )
