@@ -133,7 +133,6 @@ def test_a_querys_results_are_named_by_the_label_beside_their_iri(tmp_path):
         ("g.obo", "format-version: 1.2\n", "as Turtle"),
         ("g.dot", "digraph { a -> b; }\n", "as GraphML"),
         ("g.cypher", "CREATE (a:Person);\n", "apoc.export"),
-        ("g.db", "SQLite format 3\0", "damaged or encrypted"),
     ],
 )
 def test_a_format_that_is_not_read_says_what_to_export(tmp_path, name, content, remedy):

@@ -24,7 +24,8 @@ from hoptrail.ingest.sources.databases.urls import DatabaseUrl
 from hoptrail.ingest.sources.delimited import text_grid
 from hoptrail.ingest.sources.frames import read_frame, read_parquet
 from hoptrail.ingest.sources.neo4j.header import Header, find_headers
-from hoptrail.ingest.sources.networks import read_graphml, read_networkx
+from hoptrail.ingest.sources.networks.graphml import read_graphml
+from hoptrail.ingest.sources.networks.objects import read_networkx
 from hoptrail.ingest.sources.partitions import join_parts
 from hoptrail.ingest.sources.rdf.reader import read_rdf
 from hoptrail.ingest.sources.rdf.triple_tables import holds_rdf_triples, read_triple_tables
@@ -112,7 +113,9 @@ def read_sources(
         left_out = [grid.name for grid in opened.grids if find_name(grid.name, skipped)]
         headers, grids = find_headers([g for g in opened.grids if g.name not in left_out])
         read_rdf(opened.rdf, facts)
-        tables = find_tables(grids)
+        tables = find_tables(
+            grids, bool(opened.databases or opened.urls or entries.keys() - skipped)
+        )
         if all(map(holds_rdf_triples, tables)):
             read_triple_tables(tables, facts)
             tables = []

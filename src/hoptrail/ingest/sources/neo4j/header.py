@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 
 from hoptrail.ingest.sources.delimited import TextGrid
 from hoptrail.ingest.sources.neo4j.fields import (
@@ -16,13 +17,14 @@ from hoptrail.ingest.sources.neo4j.fields import (
 )
 from hoptrail.ingest.sources.neo4j.marks import header_delimiter, reopen
 from hoptrail.ingest.tables.grid import Grid, Row, used_width
+from hoptrail.ingest.tables.layout.derived import derived_grid
 from hoptrail.ingest.tables.layout.detection import MAX_TITLE_ROWS
 from hoptrail.ingest.tables.layout.table import Table
 
 # In lower case, `x:id` alone could as well be a relation in a file of triples.
 _KEY_FIELD = re.compile(
-    r"(:ID|(?i:(?<![^\W_]):(?:id|label)|:(?:start|end)_id(?::\w+)?|:id(?=\()))"
-    r"(\([^)]*\))?(\{[^}]*\}?)?$"
+    r"(:ID|(?i:(?<![^\W_]):(?:id|label)|:id(?=\()))(\([^)]*\))?(\{[^}]*\}?)?$"
+    r"|(?i::(?:start|end)_id)(\([^)]*\))?(\{[^}]*\}?|:\w+)?$"
 )
 _APOC_NODE, _APOC_EDGE = ["_id", "_labels"], ["_start", "_end", "_type"]
 _GREMLIN_NODE = {"~id": ":ID", "~label": ":LABEL"}
@@ -68,19 +70,12 @@ class Header:
     def table(self, grid: Grid, headings: list[str], start: int) -> Table:
         """Return a grid's rows from a line on. One that deletes needs no cells after its ids."""
         if self.has_changes and grid.delimiter:
-            own = grid.origin, grid.path, grid.name, (), grid.discovered, None, grid.delimiter
-            grid = _PaddedGrid(*own, source=grid, width=len(headings))
+            grid = derived_grid(grid, partial(_padded, grid, len(headings)))
         return Table(grid, headings, start)
 
 
-@dataclass(eq=False, kw_only=True)
-class _PaddedGrid(Grid):
-    source: Grid = field(repr=False)
-    width: int
-
-    def rows(self) -> Iterator[Row]:
-        for line, cells in self.source.rows():
-            yield line, cells + [""] * (self.width - len(cells))
+def _padded(grid: Grid, width: int) -> Iterator[Row]:
+    return ((line, cells + [""] * (width - len(cells))) for line, cells in grid.rows())
 
 
 def find_headers(grids: Sequence[Grid]) -> tuple[list[Header], list[Grid]]:

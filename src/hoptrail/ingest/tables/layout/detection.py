@@ -12,6 +12,7 @@ from hoptrail.ingest.tables.cells import looks_like_value, mostly_values, relati
 from hoptrail.ingest.tables.grid import Grid, Row, column_cells, used_width
 from hoptrail.ingest.tables.layout import headings
 from hoptrail.ingest.tables.layout.headings import end_column, find_column, find_heading, without
+from hoptrail.ingest.tables.layout.pairs import ends_in_weight, heads_pair, spelled_alike
 from hoptrail.ingest.tables.layout.table import EdgeColumns, Table
 
 MAX_TITLE_ROWS = 30
@@ -20,6 +21,7 @@ _WORDS = re.compile(r"[^\W\d]{2}[^\d]*")
 _ADD_HEADER = "Add a first line that names the columns, such as subject,relation,object"
 _DIGIT = re.compile(r"\d")
 _YEAR = re.compile(r"(19|20)\d\d(-\d\d)*")
+_TIMESTAMP = re.compile(r"\d{9,13}(\.\d+)?")
 _ENOUGH_ROWS = 4
 _MANY_NODES = 50
 
@@ -46,7 +48,8 @@ def find_layout(grid: Grid) -> Table:
             break
     chosen = (options.id, options.name, options.type)
     named = any(isinstance(name, str) and find_column(cells, name) is not None for name in chosen)
-    if not (ends or named or options.header or _is_header(grid, sample[top:])):
+    is_headed = ends or named or options.header or heads_pair(cells, below)
+    if not (is_headed or _is_header(grid, sample[top:])):
         return _table_without_header(grid)
     if any(_filled(above) > 1 for _, above in sample[:top]):
         title = quote(" ".join(filter(None, sample[0][1])))
@@ -196,7 +199,7 @@ def _is_header(grid: Grid, rows: Sequence[Row]) -> bool:
         return False
     numeric = [mostly_values(set(column), 0.8) for column in columns]
     if len(used) == 2:
-        if {*names} & {*columns[0], *columns[1]}:
+        if {*names} & (ids := {*columns[0], *columns[1]}) or spelled_alike(names, ids):
             return False
         if not any(numeric):
             remedy = f"If it is an edge, {how_to_set('header = false')}."
@@ -262,6 +265,8 @@ def _table_without_header(grid: Grid) -> Table:
             "the file's name with .nt or .ttl.",
             line,
         )
+    if subject is None and target is None and _is_timed_pair(rows, spare):
+        subject, target = spare.pop(0), spare.pop(0)
     if (subject is None or target is None) and width - left > 3:
         raise origin.error(
             f"expected 3 columns (subject, relation, object) or a header, found {width - left}",
@@ -276,6 +281,17 @@ def _table_without_header(grid: Grid) -> Table:
     roles = dict(zip(ends, _ROLES, strict=True))
     header = [roles.get(col, f"column {col + 1}" if col >= left else "") for col in range(width)]
     return Table(grid, header, 0, headed=False, ends=ends)
+
+
+def _is_timed_pair(rows: Sequence[list[str]], cols: Sequence[int]) -> bool:
+    """Return whether four columns are two numbered nodes, a weight and a timestamp."""
+    cells = [column_cells(rows, col) for col in cols]
+    return (
+        len(cols) == 4
+        and all(map(str.isdigit, cells[0] + cells[1]))
+        and mostly_values(cells[2], 1)
+        and all(map(_TIMESTAMP.fullmatch, cells[3]))
+    )
 
 
 def _has_key_heading(names: Sequence[str]) -> bool:
@@ -299,8 +315,16 @@ def _check_order(
     first, middle, last = (
         {cells[col] for cells in rows} for col in range(ends.subject, ends.object + 1)
     )
-    if mostly_values(last, 1) and mostly_values(middle, 1) and any("." in cell for cell in last):
-        return ends._replace(relation=None, object=ends.relation)  # a weight after two numbers
+    if ends_in_weight(first, middle, last):
+        if not any("." in cell for cell in last):
+            choice = f"relation = {ends.relation + 1} or relation = {ends.object + 1}"
+            grid.origin.warn(
+                f"there is no header, and column {ends.object + 1} is read as the weight of an "
+                f"edge between the other two. If a column holds relations, {how_to_set(choice)}.",
+                line,
+                needs_decision=True,
+            )
+        return ends._replace(relation=None, object=ends.relation)
     for col, texts, other in ((ends.object, last, first), (ends.subject, first, last)):
         if len(texts) < len(rows) and _is_more_like_relations(
             texts, middle, other, col == ends.object

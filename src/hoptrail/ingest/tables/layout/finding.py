@@ -8,23 +8,31 @@ from hoptrail.errors import InputError
 from hoptrail.ingest.files.messages import quote
 from hoptrail.ingest.tables.grid import Grid
 from hoptrail.ingest.tables.layout.detection import find_layout, is_tabular
+from hoptrail.ingest.tables.layout.edge_text import without_comments
 from hoptrail.ingest.tables.layout.headings import find_column, heading_key
+from hoptrail.ingest.tables.layout.matrices import matrix_edges
+from hoptrail.ingest.tables.layout.pairs import as_edges, pair_columns
 from hoptrail.ingest.tables.layout.table import Table
 
 _NOTES = ("readme", "notes", "note", "about", "info", "instructions", "metadata", "legend")
 _COLUMN_OPTIONS = ("subject", "relation", "object", "id", "name", "type")
 
 
-def find_tables(grids: Sequence[Grid]) -> list[Table]:
+def find_tables(grids: Sequence[Grid], keep_plain: bool = False) -> list[Table]:
     """Work out the layout of each grid, leaving out notes and questions that lie beside a graph.
 
     Args:
         grids: All of an import that belong to no property graph.
+        keep_plain: A database lies beside them, or a description has `[tables]`. Two columns of
+            ids then stay a table, as they do beside any plain table whose rows they may join.
 
     Raises:
         InputError: A layout is ambiguous, or an option names a column that no table has.
     """
-    tables = [table for grid in grids if (table := _table(grid))]
+    tables = [table for grid in grids if (table := _table(without_comments(grid)))]
+    pairs = {own: pair_columns(own) for own in tables if not (own.ends or own.grid.row_type)}
+    if all(pairs.values()) and not keep_plain:
+        tables = [as_edges(own, ends) if (ends := pairs.get(own)) else own for own in tables]
     _check_options(tables)
     return tables
 
@@ -35,7 +43,7 @@ def _table(grid: Grid) -> Table | None:
         grid.origin.leave_out("it is empty or looks like notes")
         return None
     try:
-        table = find_layout(grid)
+        table = matrix_edges(grid) or find_layout(grid)
     except InputError as error:
         if not grid.discovered:
             raise
