@@ -59,7 +59,7 @@ def without_comments(grid: Grid) -> Grid:
     def read() -> Iterator[Row]:
         if is_headed:
             yield comments[-1][0], heading
-        # Further down, `#tag` before a delimiter may be a node.
+        # Further down, `#tag` may be a node.
         for line, cells in source.rows():
             is_comment = cells[0] in ("#", "%") or cells[0].startswith(("# ", "% "))
             if line >= start and not is_comment:
