@@ -134,3 +134,15 @@ def test_a_word_far_down_a_matrix_is_a_broken_line(tmp_path):
     rows = [("", *nodes), *((node, "1") for node in nodes[:-1]), (nodes[-1], "maybe")]
     with pytest.raises(InputError, match="line 511: expected a node and at most 510 numbers"):
         read(tmp_path, {"a.csv": lines(rows)})
+
+
+def test_beside_plain_tables_a_doubtful_row_is_a_header_unless_it_names_their_rows(tmp_path):
+    files = {
+        "people.csv": "id,name\np1,Ann\n",
+        "towns.csv": "id,name\nt1,Oslo\n",
+        "kinds.csv": "Code,Meaning,Remark\nBK,Book,Fine\nCV,Resume,Fine\n",
+        "rooms.csv": "building,room,capacity\n",
+    }
+    got = read(tmp_path, files)
+    assert got.reading.facts.mapping.relational and "header" not in got.warnings
+    assert ("p1", "visits", "t1") in read(tmp_path, files | {"a.csv": "Ann,visits,Oslo\n"}).facts

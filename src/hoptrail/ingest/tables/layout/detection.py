@@ -26,8 +26,12 @@ _ENOUGH_ROWS = 4
 _MANY_NODES = 50
 
 
-def find_layout(grid: Grid) -> Table:
+def find_layout(grid: Grid, headed: bool = False) -> Table:
     """Return a grid's layout, by the options, or else by its headings, or else by its cells.
+
+    Args:
+        grid: Only its sample is read.
+        headed: The grids beside it show that it has a header.
 
     Raises:
         InputError: The grid is empty, or its layout is ambiguous.
@@ -48,7 +52,7 @@ def find_layout(grid: Grid) -> Table:
             break
     chosen = (options.id, options.name, options.type)
     named = any(isinstance(name, str) and find_column(cells, name) is not None for name in chosen)
-    is_headed = ends or named or options.header or heads_pair(cells, below)
+    is_headed = headed or ends or named or options.header or heads_pair(cells, below)
     if not (is_headed or _is_header(grid, sample[top:])):
         return _table_without_header(grid)
     if any(_filled(above) > 1 for _, above in sample[:top]):
@@ -188,7 +192,7 @@ def _is_header(grid: Grid, rows: Sequence[Row]) -> bool:
     names = [first[col] for col in used]
     below = [cells for _, cells in rest if len(cells) > used[-1] and cells != first]
     columns = [column_cells(below, col) for col in used]
-    keyed = _has_key_heading(names) or names[1:2] == [f"{names[0]}Label"]
+    keyed = has_key_heading(names) or names[1:2] == [f"{names[0]}Label"]
     if len(used) < 2 or any(name in column for name, column in zip(names, columns, strict=True)):
         return keyed and (len(used) != 3 or names[1] not in columns[1])
     # Years head columns, but only beside other headings.
@@ -294,7 +298,8 @@ def _is_timed_pair(rows: Sequence[list[str]], cols: Sequence[int]) -> bool:
     )
 
 
-def _has_key_heading(names: Sequence[str]) -> bool:
+def has_key_heading(names: Sequence[str]) -> bool:
+    """Return whether some headings include one of ids or of names."""
     # In the middle of three, `name` is a relation.
     outer = [names[0], names[2]] if len(names) == 3 else names
     known = (*headings.IDS[:4], *headings.NAMES[:-1])
