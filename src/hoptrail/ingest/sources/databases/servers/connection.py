@@ -138,7 +138,7 @@ def _create_engine(
         remedy = "Check the URL's scheme, and install SQLAlchemy's dialect and driver for it."
         if known:
             plain = "" if driver == known.driver else f", and start the URL with {dialect}://"
-            remedy = f"Run pip install 'hoptrail[{known.extra}]'{plain}."
+            remedy = f"Run pip install '.[{known.extra}]' in hoptrail's folder{plain}."
         detail = str(error).partition("\n")[0]
         raise origin.error(f"its driver cannot be loaded ({detail})", remedy) from None
     except (sa.exc.ArgumentError, ValueError, TypeError):
