@@ -141,7 +141,7 @@ def test_beside_plain_tables_a_doubtful_row_is_a_header_unless_it_names_their_ro
         "people.csv": "id,name\np1,Ann\n",
         "towns.csv": "id,name\nt1,Oslo\n",
         "kinds.csv": "Code,Meaning,Remark\nBK,Book,Fine\nCV,Resume,Fine\n",
-        "rooms.csv": "building,room,capacity\n",
+        "rooms.csv": "building,room,floor\nMain,12,Top\n",
     }
     got = read(tmp_path, files)
     assert got.reading.facts.mapping.relational and "header" not in got.warnings
