@@ -168,7 +168,7 @@ def test_an_unreachable_server_says_so(scheme):
 
 def test_a_missing_driver_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pymysql", None)
-    failure("mariadb://me:s3cr@127.0.0.1/shop", r"hoptrail\[mysql\]'\.", InputError)
+    failure("mariadb://me:s3cr@127.0.0.1/shop", r"pip install '\.\[mysql\]' in", InputError)
     failure("nosuch://me:s3cr@127.0.0.1/shop", "install SQLAlchemy's dialect", InputError)
 
 
