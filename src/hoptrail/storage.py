@@ -2,6 +2,9 @@
 
 A stored folder holds a manifest with its kind, its format version and the size of each file. While
 `NAME` is being replaced, the hidden `.NAME.hoptrail-new`, `-old` and `-lock` lie beside it.
+
+Windows refuses to rename a folder while a file in it is open. The new files are then moved into a
+subfolder, and only the manifest is replaced, with one that names that subfolder.
 """
 
 from __future__ import annotations
@@ -12,6 +15,7 @@ import logging
 import os
 import shutil
 import sys
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -21,6 +25,7 @@ from typing import Any, NamedTuple
 from hoptrail.errors import HoptrailError, InputError
 
 MANIFEST = "hoptrail.json"
+_SUBFOLDER = "hoptrail-files-"  # how its name starts
 
 # File managers leave these behind. They may be deleted with a folder.
 _IGNORED_FILES = {".DS_Store", "Thumbs.db", "desktop.ini"}
@@ -32,6 +37,15 @@ class _Manifest(NamedTuple):
     kind: str
     format: int
     files: dict[str, int]
+    subfolder: str = ""  # holds the files
+    replaced: tuple[str, ...] = ()  # earlier files, which may have been too busy to delete
+
+    def write(self, folder: Path) -> None:
+        fields = self._asdict()
+        if not self.subfolder:
+            del fields["subfolder"], fields["replaced"]
+        (folder / MANIFEST).write_text(json.dumps(fields, indent=1), encoding="utf-8")
+        _sync(folder / MANIFEST)
 
 
 @dataclass
@@ -99,14 +113,14 @@ class Format:
                     f"{path} is in format {manifest.format}, and this hoptrail reads a {kind} "
                     f"up to format {self.version}.\nUpgrade hoptrail."
                 )
+            folder = StoredFolder(path / manifest.subfolder)
             for name, size in manifest.files.items():
-                if not (path / name).is_file():
+                if not (folder.path / name).is_file():
                     raise InputError(f"{path} is damaged: {name} is missing.\n{again}")
-                if (found := (path / name).stat().st_size) != size:
+                if (found := (folder.path / name).stat().st_size) != size:
                     raise InputError(
                         f"{path} is damaged: {name} has {found:,} bytes, not {size:,}.\n{again}"
                     )
-            folder = StoredFolder(path)
             for migrate in self.migrations[manifest.format - 1 :]:
                 migrate(folder)
         return folder
@@ -131,13 +145,17 @@ class Format:
             new.mkdir()
             try:
                 yield new
-                manifest = _Manifest(self.kind, self.version, _sizes(new))._asdict()
-                (new / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+                manifest = _Manifest(self.kind, self.version, _sizes(new))
+                manifest.write(new)
                 for path in (*new.rglob("*"), new):
                     _sync(path)
                 check_target(target, self.kind)
-                if place.exists():
-                    place.rename(old)
+                try:
+                    if place.exists():
+                        place.rename(old)
+                except PermissionError:
+                    _replace_inside(place, new, manifest)
+                    return
                 new.rename(place)
                 _sync(place.parent)
                 if old.exists():
@@ -146,6 +164,23 @@ class Format:
             finally:
                 _recover(place)
                 shutil.rmtree(new, ignore_errors=True)
+
+
+def _replace_inside(place: Path, new: Path, manifest: _Manifest) -> None:
+    """Replace the content of a folder that cannot be renamed, by one rename of its manifest."""
+    subfolder = place / f"{_SUBFOLDER}{uuid.uuid4().hex[:8]}"
+    replaced = tuple(name for name in _sizes(place) if not name.startswith(_SUBFOLDER))
+    manifest._replace(subfolder=subfolder.name, replaced=replaced).write(new)
+    new.rename(subfolder)
+    (subfolder / MANIFEST).replace(place / MANIFEST)
+    _sync(place)
+    # What is still open stays, until a later replacement deletes it.
+    for entry in set(place.iterdir()) - {subfolder, place / MANIFEST}:
+        if entry.is_dir():
+            shutil.rmtree(entry, ignore_errors=True)
+        else:
+            with suppress(OSError):
+                entry.unlink()
 
 
 @contextmanager
@@ -229,12 +264,27 @@ def check_target(target: Path, kind: str) -> None:
             raise InputError(f"{target} is not empty, and is not a hoptrail {kind}.\n{remedy}")
         if manifest.kind != kind:
             raise InputError(f"{target} holds a {manifest.kind}, not a {kind}.\n{remedy}")
-        if extra := sorted(_sizes(target).keys() - manifest.files.keys()):
+        own = manifest.replaced if manifest.subfolder else manifest.files
+        others = _sizes(target).keys() - set(own)
+        if extra := sorted(name for name in others if not name.startswith(_SUBFOLDER)):
             shown = ", ".join(extra[:3]) + (", ..." if len(extra) > 3 else "")
             raise InputError(
                 f"{target} holds files that replacing the {kind} would delete: {shown}.\n"
                 "Move them elsewhere, or choose another folder."
             )
+
+
+def discard_if_damaged(entry: Path, kind: str) -> None:
+    """Delete a folder of the cache if it is too damaged to be recognised, and so to be replaced.
+
+    Args:
+        entry: Never a folder of the user's.
+        kind: Its `Format.kind`.
+    """
+    try:
+        check_target(entry, kind)
+    except InputError:
+        shutil.rmtree(entry, ignore_errors=True)
 
 
 def is_stored(path: Path) -> bool:
@@ -336,7 +386,9 @@ def _sizes(folder: Path) -> dict[str, int]:
 def _read_manifest(folder: Path) -> _Manifest | None:
     try:
         fields = json.loads((folder / MANIFEST).read_bytes())
-        return _Manifest(str(fields["kind"]), int(fields["format"]), dict(fields["files"]))
+        required = str(fields["kind"]), int(fields["format"]), dict(fields["files"])
+        subfolder = Path(fields.get("subfolder", "")).name
+        return _Manifest(*required, subfolder, tuple(fields.get("replaced", ())))
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return None
 

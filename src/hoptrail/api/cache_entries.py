@@ -94,8 +94,8 @@ def _source(folder: Path) -> tuple[str, str]:
     if folder.name == REPLIES:
         return REPLIES, "kept"
     try:
-        if (folder / RECORD).exists():
-            return json.loads((folder / RECORD).read_bytes())["source"], "surveyed"
+        if record := next(folder.rglob(RECORD), None):
+            return json.loads(record.read_bytes())["source"], "surveyed"
         stored = FORMAT.open(folder)
         if urls := ImportRecord.read(stored).databases:
             return ", ".join(urls), "copied"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import logging
 import re
-import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from pathlib import Path
@@ -21,7 +20,7 @@ from hoptrail.endpoint.queries.edges import Edges
 from hoptrail.endpoint.queries.sets import Sets, as_set
 from hoptrail.endpoint.queries.terms import TermLookup
 from hoptrail.endpoint.queries.traversal import Traversal
-from hoptrail.endpoint.survey.stored import Survey
+from hoptrail.endpoint.survey.stored import FORMAT, Survey
 from hoptrail.errors import InputError
 from hoptrail.graph.protocol import DistanceHeuristic, Handle, Listing, Order, describe_node
 from hoptrail.graph.terms import Comparison, Hop, Literal, Node, Quantity, Term, Triple, ValueKind
@@ -212,7 +211,7 @@ def open_endpoint(url: str, description: Description | None = None) -> EndpointG
             if (survey := _usable(folder, size)) is None:
                 graph = f"{connection.name}, of {size:,} triples"
                 logger.info("Surveying %s. Later commands reuse the survey.", graph)
-                shutil.rmtree(folder, ignore_errors=True)
+                storage.discard_if_damaged(folder, FORMAT.kind)
                 build_survey(pager, description, size, folder)
                 survey = Survey(folder, size)
     if not survey.current:

@@ -112,7 +112,7 @@ def read_model(path: Path) -> SavedModel:
     """
     stored = FORMAT.open(path)
     with _reading(path):
-        record, checksums = stored.read_json(_MODEL), file_checksums(path)
+        record, checksums = stored.read_json(_MODEL), file_checksums(stored.path)
         search = SearchSettings.model_validate(record["search"])
         for name, checksum in record["checksums"].items():
             if checksums.get(name) != checksum:
@@ -120,7 +120,8 @@ def read_model(path: Path) -> SavedModel:
         if (kind := record["policy"]) not in ("encoder", "causal"):
             raise ValueError(f"{kind!r} is no kind of policy")
         profile = _read_profile(stored) if record["has_profile"] else None
-        return SavedModel(path, checksums, kind == "causal", search, record["training"], profile)
+        is_causal = kind == "causal"
+        return SavedModel(stored.path, checksums, is_causal, search, record["training"], profile)
 
 
 def load_model(path: Path, device: str = "cpu") -> Model:

@@ -34,9 +34,9 @@ def zero_shot_policy(settings: Mapping[str, Any], device: str) -> Policy:
     folder = array_cache.entry(_FORMAT.kind, [_identity(backbone), seed, priors])
     if may_compile(device):
         with suppress(InputError, OSError, ValueError, KeyError):
-            _FORMAT.open(folder)
+            files = _FORMAT.open(folder).path
             array_cache.mark_used(folder)
-            return CompiledPolicy(folder, file_checksums(folder))
+            return CompiledPolicy(files, file_checksums(files))
 
     from hoptrail.policy.encoder.policy import EncoderPolicy
     from hoptrail.policy.loading import untrained_policy
@@ -53,7 +53,8 @@ def zero_shot_policy(settings: Mapping[str, Any], device: str) -> Policy:
     except HoptrailError as error:
         array_cache.warn_not_cached(error)
         return policy
-    return CompiledPolicy(folder, file_checksums(folder))
+    files = _FORMAT.open(folder).path
+    return CompiledPolicy(files, file_checksums(files))
 
 
 def _identity(backbone: str) -> object:

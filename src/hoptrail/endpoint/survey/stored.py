@@ -84,12 +84,12 @@ class Survey:
         stored = FORMAT.open(folder)
         with storage.reading(folder, "Run `hoptrail cache --clear`."):
             self.record = TypeAdapter(SurveyRecord).validate_python(stored.read_json(RECORD))
-            arrays = load_arrays(SurveyArrays, folder)
+            arrays = load_arrays(SurveyArrays, stored.path)
         self.current = self.record.size == size
         self.whole = self.current and not self.record.capped
         self.keys = Keys(self.record.schema, self.record.predicates, self.record.encoded)
         self._arrays, self._dictionary = arrays, TermDictionary(arrays)
-        self.names = SqliteNameIndex(folder.resolve() / NAMES, self._dictionary.term)
+        self.names = SqliteNameIndex(stored.path.resolve() / NAMES, self._dictionary.term)
         self._index = lru_cache(1 << 17)(lambda key: self._dictionary.index(self.keys.term(key)))
 
     def name(self, key: Key) -> str | None:
