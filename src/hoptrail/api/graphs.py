@@ -8,10 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
+from urllib.parse import urlsplit
 
 from hoptrail.errors import InputError
 from hoptrail.graph.protocol import Graph
 from hoptrail.ingest import importing
+from hoptrail.ingest.sources.databases.urls import parse_source
 from hoptrail.store.embedded import EmbeddedGraph
 
 if TYPE_CHECKING:
@@ -92,16 +94,38 @@ def import_graph(
     return importing.import_graph(listed, Path(out), described)
 
 
-def info(graph: GraphLike, description: DescriptionLike = None) -> dict[str, Any]:
+def info(
+    graph: GraphLike, description: DescriptionLike = None, *, report: PathLike | None = None
+) -> dict[str, Any]:
     """Return the JSON of `hoptrail info`: a graph's counts, types, relations and `warnings`.
 
     Args:
         graph: Anything that `open_graph` takes.
         description: A TOML file, or its tables as a mapping.
+        report: An HTML file to write, with a diagram of the types and their links.
+
+    Raises:
+        InputError: The graph cannot be read, or the report cannot be written.
     """
     from hoptrail.description.summary import summarise
+    from hoptrail.reports.output import check_report, write_graph_report
 
-    return summarise(open_graph(graph, description))
+    if report is not None:
+        check_report(Path(report), charts=False)
+    summary = summarise(open_graph(graph, description))
+    if report is not None:
+        write_graph_report(Path(report), _title(graph), summary)
+    return summary
+
+
+def _title(graph: GraphLike) -> str:
+    """Return a graph's short name, without the folders or the credentials of its address."""
+    if not isinstance(graph, str | os.PathLike):
+        return "Graph"
+    if is_endpoint(graph):
+        return urlsplit(str(graph)).hostname or "Graph"
+    source = parse_source(os.fspath(graph))
+    return source.resolve().name if isinstance(source, Path) else source.short_name()
 
 
 def describe(graph: GraphLike, description: DescriptionLike = None) -> str:

@@ -12,6 +12,7 @@ from hoptrail.description.summary import is_opaque, summarise
 from hoptrail.description.tables import Description
 from hoptrail.graph import vocabulary
 from hoptrail.graph.protocol import Graph
+from hoptrail.graph.table_mapping import MappedLink, MappedTable, TableMapping
 
 _HEAD = """\
 # A description of the graph. Edit it, and pass it with --description. Every line is optional.
@@ -43,6 +44,14 @@ _HINTS = {
     ),
     "endpoint": (),
 }
+_TABLES_HEAD = """\
+# Under each table is what was found. To change a line, remove its first # and edit it. Also:
+#   name = ["first", "last"]            the columns that name a row
+#   skip = true                         leave the table out
+#   columns.boss.references = "staff"   a link; false removes one
+#   columns.zip.type = "text"           or "number", "date", "time" or "boolean"
+#   columns.notes.skip = true           leave the column out
+# These take effect when the sources are imported."""
 _SHOWN = 60  # characters of an example
 
 _Entries = dict[str, tuple[str, dict[str, Any]]]  # a comment and a table, by key
@@ -63,6 +72,7 @@ def draft_description(graph: Graph, description: Description | None) -> str:
         if keys or hints:
             lines += ["", f"[{table}]", *_assignments(keys)]
             lines += (f"# {hint}" for hint in hints if hint.partition(" ")[0] not in keys)
+    lines += _table_lines(graph.schema.mapping or TableMapping(), tables.get("tables", {}))
     for table, entries in (
         ("relations", _relations(graph, summary["relation_details"])),
         ("types", _types(graph, summary["type_details"])),
@@ -74,6 +84,56 @@ def draft_description(graph: Graph, description: Description | None) -> str:
             lines += ["", f"[{table}.{_key(key)}]", *([f"# {comment}"] if comment else [])]
             lines += _assignments(keys)
     return "\n".join(lines) + "\n"
+
+
+def _table_lines(mapping: TableMapping, given: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the entries of `[tables]`. What was found stays a comment, so a guess stays a guess."""
+    if mapping.tables:
+        yield from ("", _TABLES_HEAD)
+    names = {name.casefold(): name for name in given} | {name: name for name in given}
+    rest = dict(given)
+    for table in mapping.tables:
+        name = names.get(table.name) or names.get(table.name.casefold()) or table.name
+        own = rest.pop(name, {})
+        yield from ("", f"[tables.{_key(name if own else table.name)}]", *_dotted(own))
+        links = [link for link in mapping.links if link.table == table.name]
+        yield from (f"# {line}" for line in _found(table, links, own))
+    for name, own in rest.items():
+        yield from ("", f"[tables.{_key(name)}]", *_dotted(own))
+
+
+def _found(table: MappedTable, links: list[MappedLink], given: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the lines that would state what was declared or guessed of a table."""
+    if "key" not in given:
+        yield f"key = {_value(table.key)}  # {table.key_source}"
+    if table.name_columns and "name" not in given:
+        yield f"name = {_value(table.name_columns)}  # {table.name_source}"
+    found = [link for link in links if link.source != "described"]
+    uses = Counter(link.columns for link in found)
+    simple = [link for link in found if len(link.columns) == 1 == uses[link.columns]]
+    for link in simple:
+        target = _value(".".join([link.target, *link.target_columns]))
+        yield f"columns.{_key(link.columns[0])}.references = {target}  # {_why(link)}"
+    if (others := [link for link in found if link not in simple]) and "links" not in given:
+        entries = [
+            {"columns": k.columns, "table": k.target, "to": k.target_columns} for k in others
+        ]
+        yield f"links = {_value(entries)}  # {_why(others[0])}"
+
+
+def _why(link: MappedLink) -> str:
+    reason = f" by {link.reason}" if link.reason and link.source == "guessed" else ""
+    others = f"; also fits {', '.join(link.alternatives)}" if link.alternatives else ""
+    return _printable(f"{link.source}{reason}{others}")
+
+
+def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    """Yield a table's keys one a line, so that more can be added to the tables inside it."""
+    for key, value in table.items():
+        if isinstance(value, dict) and value:
+            yield from _dotted(value, f"{prefix}{_key(key)}.")
+        else:
+            yield f"{prefix}{_key(key)} = {_value(value)}"
 
 
 def _relations(graph: Graph, details: list[dict[str, Any]]) -> _Entries:
@@ -108,7 +168,11 @@ def _shortest_keys(ids: Collection[str]) -> dict[str, str]:
 
 
 def _brief(text: str) -> str:
-    return "".join(c if c.isprintable() else " " for c in text[:_SHOWN])
+    return _printable(text[:_SHOWN])
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in text)
 
 
 def _assignments(table: Mapping[str, Any]) -> Iterator[str]:
@@ -122,6 +186,8 @@ def _key(key: str) -> str:
 def _value(value: Any) -> str:
     if isinstance(value, dict):
         return f"{{ {', '.join(_assignments(value))} }}"
-    # TOML reads JSON's texts, numbers and lists, once all control characters are escaped.
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_value, value))}]"
+    # TOML reads JSON's texts and numbers, once all control characters are escaped.
     text = json.dumps(value, ensure_ascii=False)
     return re.sub("[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", text)

@@ -10,13 +10,16 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
+from hoptrail.description.shape import Shape, TypeSample, sample_type
+from hoptrail.description.warning_groups import group_warnings
 from hoptrail.english.detection import backbone_advice, mostly_non_latin
 from hoptrail.english.words import TWO_LETTER_WORDS, TYPE_NOUNS
 from hoptrail.graph import vocabulary
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.schema import Relation, Schema
+from hoptrail.graph.table_mapping import TableMapping
 from hoptrail.graph.terms import Hop, Literal, Node, Term
 
 _Ends = tuple[Term, Term]  # a triple's subject and object
@@ -24,7 +27,6 @@ _Ends = tuple[Term, Term]  # a triple's subject and object
 _LISTED_TYPES = 100
 _EXAMPLES = 3
 
-_MEMBERS = 12
 _NAMES = 200
 _MOST_EXAMPLES = 100  # relations, as each example may cost a server two queries
 
@@ -41,23 +43,6 @@ class _LocalGraph(Protocol):
     def term_counts(self) -> dict[str, int]: ...
 
     def example_triples(self) -> dict[str, _Ends]: ...
-
-
-class TypeSample(NamedTuple):
-    """A type, how many nodes have it directly, and those of them with the highest degrees."""
-
-    node: Node
-    instances: int
-    members: list[Term]
-
-
-def _sample_type(graph: Graph, node: Node) -> TypeSample:
-    """Count and sample a type's instances."""
-    instances = graph.select([])
-    for relation in graph.schema.type_relations:
-        members = graph.follow(graph.select([node]), Hop(relation, "backward"))
-        instances = graph.union(instances, members)
-    return TypeSample(node, instances.size, graph.members(instances, _MEMBERS).items)
 
 
 def _sample_triples(graph: Graph, groups: Iterable[Iterable[Term]]) -> dict[str, _Ends]:
@@ -81,7 +66,10 @@ def summarise(graph: Graph) -> dict[str, Any]:
         graph: Only an imported one has a count of `literals`, and an example of every relation.
     """
     schema = graph.schema
-    types = [_sample_type(graph, node) for node in schema.types[:_LISTED_TYPES]]
+    mapping = schema.mapping or TableMapping(relational=False)
+    of_tables = {table.type for table in mapping.tables}
+    listed = (n for at, n in enumerate(schema.types) if at < _LISTED_TYPES or n.id in of_tables)
+    types = [sample_type(graph, node) for node in listed]
     named = {n.term: n.text for n in graph.names.sample(_NAMES)}
     examples = _sample_triples(graph, [*(sample.members for sample in types), list(named)])
     relations = sorted(schema.relations.values(), key=lambda r: (r.hidden, -r.triples))
@@ -91,23 +79,51 @@ def summarise(graph: Graph) -> dict[str, Any]:
         examples = graph.example_triples() | examples
     else:
         counts["named_nodes"] = graph.names.named()
+    notes = getattr(graph, "notes", None)
+    record = notes.record if notes else None
+    from_first_release = record is not None and not record.started
+    shape = Shape(
+        graph, types, isinstance(graph, _LocalGraph), from_first_release and not schema.iris
+    )
     askable = [r for r in schema.relations.values() if not (r.hidden or r.label)]
+    # The rows of related tables are often records, and the table of types says what names them.
+    naming = (
+        ()
+        if mapping.relational
+        else (*_unnamed_nodes(graph, types, counts["named_nodes"]), *_coded_names(named))
+    )
+    warnings = [
+        *getattr(graph, "warnings", ()),
+        *_opaque_relations(askable),
+        *naming,
+        *_missing_types(graph, askable),
+        *islice(_foreign_text(graph, askable, types, named), 1),
+    ]
+    copied = record and record.databases and {"databases": record.databases, "at": record.started}
     return {
         **counts,
         "types": len(schema.types),
         "unused_types": len(schema.unused_types),
         "ontology_triples": schema.ontology_triples,
-        "type_details": [_type(graph, sample) for sample in types],
-        "relation_details": [_relation(graph, r, examples.get(r.id)) for r in relations],
-        "warnings": [
-            *getattr(graph, "warnings", ()),
-            *_opaque_relations(askable),
-            *_unnamed_nodes(graph, types, counts["named_nodes"]),
-            *_coded_names(named),
-            *_missing_types(graph, askable),
-            *islice(_foreign_text(graph, askable, types, named), 1),
+        "type_details": [_type(graph, sample) | shape.of_type(sample) for sample in types],
+        "relation_details": [
+            _relation(graph, r, examples.get(r.id)) | shape.of_relation(r) for r in relations
         ],
+        "warnings": warnings,
+        "warning_groups": _warning_groups(warnings, notes.decisions if notes else ()),
+        "tables": shape.tables(),
+        "left_out": dict(mapping.left_out),
+        "copied": copied or None,
     }
+
+
+def _warning_groups(warnings: Sequence[str], marked: Iterable[str]) -> list[dict[str, Any]]:
+    """Group the warnings. Surveys and earlier imports mark none, but their wording shows it."""
+    decisions = {*marked, *(warning for warning in warnings if "Settle it" in warning)}
+    return [
+        {"text": group.text(), "count": len(group.warnings), "needs_decision": group.needs_decision}
+        for group in group_warnings(warnings, decisions)
+    ]
 
 
 def _type(graph: Graph, sample: TypeSample) -> dict[str, Any]:
@@ -115,7 +131,7 @@ def _type(graph: Graph, sample: TypeSample) -> dict[str, Any]:
         "id": sample.node.id,
         "name": graph.name(sample.node),
         "synonyms": list(graph.schema.type_synonyms.get(sample.node.id, ())),
-        "instances": sample.instances,
+        "instances": sample.instances.size,
         "examples": [_show(graph, member) for member in sample.members[:_EXAMPLES]],
     }
 

@@ -63,7 +63,7 @@ def group_warnings(warnings: Iterable[str], decisions: Container[str]) -> list[W
                 break
         else:
             kinds.append((words, WarningGroup([warning], needed)))
-    groups = []
+    groups: list[WarningGroup] = []
     for _, group in sorted(kinds, key=lambda kind: not kind[1].needs_decision):
         apart = (WarningGroup([warning], group.needs_decision) for warning in group.warnings)
         groups += [group] if len(group.warnings) >= _LEAST_GROUP else apart

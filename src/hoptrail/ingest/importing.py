@@ -29,7 +29,7 @@ from hoptrail.store.folder import (
     stored_description,
     write_records,
 )
-from hoptrail.store.import_record import READERS_VERSION, ImportRecord
+from hoptrail.store.import_record import READERS_VERSION, ImportRecord, age
 
 if TYPE_CHECKING:
     from hoptrail.description.tables import Description
@@ -155,10 +155,7 @@ def _open_cached(
         # Another process may have imported it while this one waited.
         if not refresh and (graph := _load_if_current(folder)) is not None:
             return graph.described(description)
-        try:
-            storage.check_target(folder, FORMAT.kind)
-        except InputError:  # too damaged to be recognised, and so to be replaced
-            shutil.rmtree(folder, ignore_errors=True)
+        storage.discard_if_damaged(folder, FORMAT.kind)
         logger.info("Importing %s. Later commands reuse the import.", source)
         try:
             return import_graph([source], folder, description)
@@ -208,7 +205,7 @@ def _load_if_current(path: Path) -> EmbeddedGraph | None:
 def _log_age(record: ImportRecord, how_to_refresh: str) -> None:
     if record.databases:
         urls = ", ".join(record.databases)
-        logger.info("Using the copy of %s from %s. %s", urls, record.age(), how_to_refresh)
+        logger.info("Using the copy of %s from %s. %s", urls, age(record.started), how_to_refresh)
 
 
 @contextmanager

@@ -17,17 +17,19 @@ _LIBRARIES = ("matplotlib", "jinja2")
 _log = logging.getLogger("hoptrail")
 
 
-def check_report(path: Path) -> None:
+def check_report(path: Path, charts: bool = True) -> None:
     """Fail now, rather than after the work, if a report could not be written.
 
     Args:
         path: The HTML file to write.
+        charts: The report has charts, which need matplotlib.
 
     Raises:
         HoptrailError: The `report` extra is not installed.
         InputError: The path is a folder, another kind of file, or not writable.
     """
-    if missing := [name for name in _LIBRARIES if find_spec(name) is None]:
+    needed = _LIBRARIES if charts else ("jinja2",)
+    if missing := [name for name in needed if find_spec(name) is None]:
         raise HoptrailError(
             f"a report needs {' and '.join(missing)}.\n"
             "Install the extra, with pip install '.[report]' in hoptrail's folder, or leave out "
@@ -62,7 +64,23 @@ def write_report(path: Path, title: str, diagnosis: Mapping[str, Any]) -> None:
     """
     from hoptrail.reports.page import render
 
-    page = render(title, diagnosis)
+    _write(path, render(title, diagnosis))
+
+
+def write_graph_report(path: Path, title: str, summary: Mapping[str, Any]) -> None:
+    """Write a graph's shape as one self-contained HTML page.
+
+    Args:
+        path: The file, which is replaced whole or not at all.
+        title: The page's heading.
+        summary: The JSON of `info`.
+    """
+    from hoptrail.reports.graph_page import render
+
+    _write(path, render(title, summary))
+
+
+def _write(path: Path, page: str) -> None:
     with replace_file(path) as file:
         file.write_text(page, encoding="utf-8", errors="backslashreplace")
     _log.info("Wrote the report %s.", path)

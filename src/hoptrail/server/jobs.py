@@ -34,8 +34,10 @@ class Jobs:
         self._graph = open_graph(graph)
         self._engine = Engine(self._graph, model, **engine)
         summary, import_warnings = info(self._graph), getattr(self._graph, "warnings", ())
+        # What an import noted names files and servers, which clients must not see.
+        for private in ("warning_groups", "left_out", "copied"):
+            del summary[private]
         self.summary = summary | {
-            # An import's warnings name files, which clients must not see.
             "warnings": [text for text in summary["warnings"] if text not in import_warnings],
             "relation_words": {r.id: r.words for r in self._graph.schema.relations.values()},
             "examples": self._engine.examples(),

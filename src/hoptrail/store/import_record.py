@@ -48,10 +48,15 @@ class ImportRecord(NamedTuple):
         """Write the record into a graph's folder."""
         (folder / _FILE).write_text(json.dumps(self._asdict(), indent=1), "utf-8")
 
-    def age(self) -> str:
-        """Return how long ago the import was, as in "3 days ago (2025-01-31 14:05 UTC)"."""
-        started = datetime.fromisoformat(self.started)
-        seconds = int((datetime.now(UTC) - started).total_seconds())
-        counts = ((seconds // length, unit) for unit, length in _UNITS.items())
-        words = (f"{count:,} {unit}{'s' * (count > 1)}" for count, unit in counts if count > 0)
-        return f"{next(words, 'less than a minute')} ago ({started:%Y-%m-%d %H:%M} UTC)"
+
+def age(time: str) -> str:
+    """Return how long ago an import was, as in "3 days ago (2025-01-31 14:05 UTC)".
+
+    Args:
+        time: An `ImportRecord.started`.
+    """
+    started = datetime.fromisoformat(time)
+    seconds = int((datetime.now(UTC) - started).total_seconds())
+    counts = ((seconds // length, unit) for unit, length in _UNITS.items())
+    words = (f"{count:,} {unit}{'s' * (count > 1)}" for count, unit in counts if count > 0)
+    return f"{next(words, 'less than a minute')} ago ({started:%Y-%m-%d %H:%M} UTC)"

@@ -13,10 +13,10 @@ from typer import Argument, Option
 import hoptrail
 from hoptrail.cli import options, prompt
 from hoptrail.cli.commands import serving
-from hoptrail.cli.output import graphs as summaries
 from hoptrail.cli.output.answers import answer_lines, ask_lines
 from hoptrail.cli.output.training import training_lines
 from hoptrail.cli.terminal import print_message, print_result, showing_progress
+from hoptrail.description import shape_words
 from hoptrail.errors import InputError
 from hoptrail.storage import cache_folder
 
@@ -40,7 +40,7 @@ def demo(
     source, unseen = data / "graph.ttl", data / "unseen.jsonl"
     model = out or cache_folder().parent / "demo-model"
     graph = hoptrail.open_graph(source)
-    size = summaries.counts(hoptrail.info(graph))
+    size = shape_words.counts(hoptrail.info(graph))
     print_message(f"The countries and rivers of the Americas: {size}.")
     print_message("Learning it from model-written questions and their answers.")
     with showing_progress() as show:

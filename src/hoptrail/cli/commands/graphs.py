@@ -12,6 +12,7 @@ import hoptrail
 from hoptrail.cli import options
 from hoptrail.cli.output import graphs as summaries
 from hoptrail.cli.terminal import print_result, printable
+from hoptrail.description import shape_words
 from hoptrail.errors import InputError
 from hoptrail.storage import cache_folder
 
@@ -25,7 +26,7 @@ def import_(
 ) -> None:
     """Read graph files into a folder that opens at once, and that keeps their description."""
     summary = hoptrail.info(hoptrail.import_graph(sources, out, description))
-    print_result([f"Imported {summaries.counts(summary)} into {printable(out)}."])
+    print_result([f"Imported {shape_words.counts(summary)} into {printable(out)}."])
     if summary["warnings"]:
         print_result([f"See the warnings of: hoptrail info {printable(out)}"])
 
@@ -37,14 +38,19 @@ def info(
         bool, Option("--describe", help="Print a description file to save and edit.")
     ] = False,
     as_json: options.AsJson = False,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Write a page with a diagram of it.")
+    ] = None,
 ) -> None:
-    """Show a graph's kinds of node and its relations, and what would make it hard to ask about."""
+    """Show a graph's types and how they are linked, and what would make it hard to ask about."""
     if describe and as_json:
         raise InputError("--describe prints TOML.\nLeave out --json.")
+    if describe and report:
+        raise InputError("--describe prints TOML, and draws nothing.\nGive --report on its own.")
     if describe:
         print_result([hoptrail.describe(graph, description).rstrip()])
         return
-    summary = hoptrail.info(graph, description)
+    summary = hoptrail.info(graph, description, report=report)
     print_result([json.dumps(summary)] if as_json else summaries.graph_lines(summary))
 
 

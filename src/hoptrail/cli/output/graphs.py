@@ -10,51 +10,68 @@ from rich.filesize import decimal
 from hoptrail.answering.display import shortened
 from hoptrail.cli.output.layout import table_lines
 from hoptrail.cli.terminal import printable
+from hoptrail.description import shape_words
+from hoptrail.store.import_record import age
 
-_ROWS, _EXAMPLE = 30, 40
+_EXAMPLE = 40
+# The most rows of each table. The types and links of a database are never cut.
+_TYPES, _LINKS, _VALUES = 30, 60, 120
 _Json = Mapping[str, Any]
 
 
-def counts(summary: _Json) -> str:
-    """Return a graph's size in one line, from the JSON of `info`."""
-    return (
-        f"{summary['triples']:,} triples, {summary['nodes']:,} nodes "
-        f"({summary['named_nodes']:,} named), {summary['relations']:,} relations"
-    )
-
-
 def graph_lines(summary: _Json) -> Iterator[str]:
-    """Yield a graph's size, types, relations and warnings, from the JSON of `info`."""
-    yield counts(summary)
-    relations = [r for r in summary["relation_details"] if not r["hidden"]]
+    """Yield a graph's size, types, links, values and warnings, from the JSON of `info`."""
+    yield shape_words.counts(summary)
+    if copied := summary["copied"]:
+        yield f"Copied from {printable(', '.join(copied['databases']))} {age(copied['at'])}."
     if summary["ontology_triples"]:
         yield (
             f"{summary['ontology_triples']:,} of the triples are an embedded ontology, which is "
             "set aside. To ask about it, set keep_ontology under [kinds] in a description file."
         )
-    types = [
-        (t["name"] or t["id"], f"{t['instances']:,}", _examples(t["examples"]))
-        for t in summary["type_details"]
-        if t["instances"]
+    yield from _type_lines(summary)
+    links, more = shape_words.relations_by_type(summary, links=True, most=_LINKS)
+    rows: list[tuple[str, ...]] = [
+        (*_relation_cells(r), shape_words.how_known(r), _example(r)) for r in links
     ]
-    yield from _section(("type", "nodes", "examples"), types, summary["types"])
-    facts = [
-        (_relation_text(r), f"{r['triples']:,}", " → ".join(map(_brief, r["example"] or ())))
-        for r in relations
-        if not r["gives"]
+    yield from _section(("from → to", "link", "triples", "how known", "example"), rows, more, 2)
+    values, more = shape_words.relations_by_type(summary, links=False, most=_VALUES)
+    rows = [(*_relation_cells(r), _example(r)) for r in values]
+    yield from _section(("from → to", "value", "triples", "example"), rows, more, 2)
+    if notes := list(shape_words.notes(summary)):
+        yield from ("", *map(printable, notes))
+    for group in summary["warning_groups"]:
+        cause, *rest = map(printable, group["text"].split("\n"))
+        label = "warning, to decide" if group["needs_decision"] else "warning"
+        yield from ("", f"{label}: {cause}", *(f"  {line}" for line in rest))
+
+
+def _type_lines(summary: _Json) -> Iterator[str]:
+    tables = {table["name"]: table for table in summary["tables"]}
+    used = [type_ for type_ in summary["type_details"] if type_["instances"]]
+    rows = [
+        (
+            _brief(type_["name"] or type_["id"]),
+            f"{type_['instances']:,}",
+            shape_words.names_source(type_),
+            *([shape_words.key(tables.get(type_["table"]))] if tables else ()),
+            _examples(type_["examples"], _EXAMPLE if tables else 2 * _EXAMPLE),
+        )
+        for place, type_ in enumerate(used)
+        if place < _TYPES or type_["table"]
     ]
-    yield from _section(("relation", "triples", "example"), facts, len(facts))
-    notes = [
-        f"{what.capitalize()} come from: {printable(', '.join(dict.fromkeys(words)))}."
-        for what in ("names", "types", "subclasses")
-        if (words := [r["words"] for r in relations if r["gives"] == what])
-    ]
-    if hidden := summary["relations"] - len(relations):
-        notes.append(f"Hidden relations: {hidden:,}.")
-    yield from ["", *notes] if notes else ()
-    for warning in summary["warnings"]:
-        cause, *rest = map(printable, warning.split("\n"))
-        yield from ("", f"warning: {cause}", *(f"  {line}" for line in rest))
+    header = "type", "nodes", "named by", *(["key"] if tables else ()), "examples"
+    return _section(header, rows, summary["types"] - len(rows), 1)
+
+
+def _relation_cells(relation: _Json) -> tuple[str, ...]:
+    marks = ", ".join(mark for mark in ("symmetric", "hierarchy") if relation[mark])
+    words = shortened(relation["words"], 2 * _EXAMPLE) + (f" ({marks})" if marks else "")
+    return shape_words.ends(relation), words, f"{relation['triples']:,}"
+
+
+def _example(relation: _Json) -> str:
+    return " → ".join(shortened(end, _EXAMPLE * 3 // 4) for end in relation["example"] or ())
 
 
 def link_lines(text: str, links: Sequence[_Json]) -> Iterator[str]:
@@ -86,14 +103,6 @@ def cache_lines(folder: object, entries: Sequence[_Json], cleared: bool) -> Iter
     yield from table_lines([("source", "size", "written", "state"), *rows], right={1})
 
 
-def _relation_text(relation: _Json) -> str:
-    marks = [mark for mark in ("symmetric", "hierarchy") if relation[mark]]
-    shown = ", ".join(
-        [relation["kind"]] if relation["example_parsed"] and relation["kind"] else marks
-    )
-    return f"{relation['words']} ({shown})" if shown else str(relation["words"])
-
-
 def _target(match: _Json) -> str:
     if "value" in match:
         return f"{match['value']} ({_examples(match['relations'])})"
@@ -103,10 +112,10 @@ def _target(match: _Json) -> str:
     return f"{match['name'] or 'no name'} ({'; '.join(filter(None, about))})"
 
 
-def _examples(texts: Sequence[str]) -> str:
+def _examples(texts: Sequence[str], width: int = 2 * _EXAMPLE) -> str:
     """Return as many of the texts as fit in a cell, and at least one."""
     shown = list(map(_brief, texts))
-    while len(shown) > 1 and len("; ".join(shown)) > 2 * _EXAMPLE:
+    while len(shown) > 1 and len("; ".join(shown)) > width:
         shown.pop()
     return "; ".join(shown)
 
@@ -115,9 +124,12 @@ def _brief(text: str) -> str:
     return shortened(text, _EXAMPLE)
 
 
-def _section(header: Sequence[str], rows: Sequence[Sequence[str]], total: int) -> Iterator[str]:
-    if shown := rows[:_ROWS]:
+def _section(
+    header: Sequence[str], rows: Sequence[Sequence[str]], more: int, counts: int
+) -> Iterator[str]:
+    """Yield a table whose column `counts` holds numbers, and say how many `more` rows it has."""
+    if rows:
         yield ""
-        yield from table_lines([header, *shown], right={1})
-        if total > len(shown):
-            yield f"  and {total - len(shown):,} more; see --json"
+        yield from table_lines([header, *rows], right={counts})
+        if more:
+            yield f"  and {more:,} more; see --json"
