@@ -294,7 +294,12 @@ def find_ids(key: str, ids: Collection[str], what: str) -> list[str]:
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """Return a sentence that offers the closest known word for a mistaken one, or ""."""
+    """Return a sentence that offers the closest known word for a mistaken one, or "".
+
+    Args:
+        word: As the user wrote it.
+        known: What it could have been. Letter case and punctuation are overlooked.
+    """
     best = process.extractOne(
         word, list(known), scorer=fuzz.ratio, processor=utils.default_process, score_cutoff=65
     )

@@ -27,7 +27,7 @@ SAVED = {
     "title": "Our staff,,,\nExported:,2024-01-31,,\n\n" + CLEAN,
     "groups of columns": "Who,,Body,\n" + CLEAN,
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
-    "joined end to end": CLEAN + "\ufeff" + CLEAN,
+    "joined end to end": CLEAN.replace("\nBo", f"\n\ufeff{CLEAN.splitlines()[0]}\nBo"),
     "german": "name;born;height;code\nZoë;24.03.1990;1.234,5;007\nBo;03.04.1985;1,750;NA\n",
     "french": "name;born;height;code\nZoë;24/03/1990;1\u202f234,5;007\nBo;03/04/1985;1,75;NA\n",
     "american": 'name,born,height,code\nZoë,3/24/1990,"1,234.5",007\nBo,4/3/1985,1.75,NA\n',

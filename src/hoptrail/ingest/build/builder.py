@@ -36,6 +36,9 @@ from hoptrail.ingest.spill.files import SpilledTexts, SpillFile
 from hoptrail.store.adjacency import Indices
 from hoptrail.store.layout import NAMES, VALUE_KINDS, literal_from_key, literal_key
 
+# Characters outside ASCII may be digits and marks of another width.
+_MAY_END_IN_YEAR = r"[0-9][/.-][0-9][0-9]?[/.-][0-9]{4}|[^\x00-\x7f]"
+
 
 def build(facts: Facts, folder: Path, description: Description | None = None) -> Schema:
     """Sort, name and measure a graph, and write its arrays and name index into a folder."""
@@ -71,7 +74,7 @@ class _Builder:
     def build(self) -> Schema:
         facts, ontology, roles = self._facts, self._ontology, self._roles
         self._add_nodes()
-        literals = chain.from_iterable(self._literals(g)[1] for g in self._blocks.of_literals())
+        literals = chain.from_iterable(map(self._possible_dates, self._blocks.of_literals()))
         day_first = infer_day_first((literal.text for literal in literals), facts.day_first)
         for groups in self._blocks.of_literals():
             self._add_literals(groups, day_first)
@@ -156,9 +159,15 @@ class _Builder:
             counts.count(self._labelled(groups)[0], *self._iris(groups.span, True))
         return counts
 
-    def _literals(self, groups: Groups) -> tuple[Indices, list[Literal]]:
+    def _possible_dates(self, groups: Groups) -> list[Literal]:
+        """Return a block's values, less most of those that are no date like 03/04/2020."""
+        keys = self._terms.array(groups.span.start, groups.span.stop)
+        dated = pc.match_substring_regex(keys, _MAY_END_IN_YEAR).to_numpy(zero_copy_only=False)
+        return self._literals(groups, dated[groups.place])[1]
+
+    def _literals(self, groups: Groups, among: Mask | bool = True) -> tuple[Indices, list[Literal]]:
         """Return a block's literals that are values, and not only labels, with their indices."""
-        terms = np.unique(groups.term[~self._roles.labels[groups.slot // 2]])
+        terms = np.unique(groups.term[~self._roles.labels[groups.slot // 2] & among])
         return terms, list(map(literal_from_key, self._terms.take(terms)))
 
     def _add_literals(self, groups: Groups, day_first: bool | None) -> None:
