@@ -33,7 +33,7 @@ INSERT INTO Employee VALUES (1, 'Ann', 'Lee', NULL), (2, 'Bo', 'Wu', 1);
 INSERT INTO Customer VALUES (1, 'Acme', '0171', 2), (2, 'Bolt', '5020', 99),
     (3, 'Cask', NULL, NULL);
 INSERT INTO Orders VALUES (10248, 1, 2, 3.5), (10249, 2, 2, 7);
-INSERT INTO Track VALUES (1, 'Dawn'), (2, 'Dusk');
+INSERT INTO Track VALUES (1, 'Dawn'), (2, 'Dusk'), (3, '1979');
 INSERT INTO Playlist VALUES (1, 'Calm');
 INSERT INTO PlaylistTrack VALUES (1, 1), (2, 1);
 INSERT INTO "Order Details" VALUES (10248, 1, 4), (10248, 2, 1);
@@ -88,6 +88,7 @@ def test_a_row_is_a_node_and_each_column_is_its_tables_relation(shop):
     assert ("Employee/2", "Employee.ReportsTo", "Employee/1") in shop.facts
     assert len([fact for fact in shop.facts if fact[0] == "Customer/3"]) == 3
     assert shop.reading.facts.labels == {}
+    assert ("Track/3", "Track.Name", ("1979",)) in shop.facts
 
 
 def test_rows_types_and_relations_read_as_people_say_them(shop):

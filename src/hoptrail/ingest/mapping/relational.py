@@ -116,6 +116,10 @@ class _Table:
         elif table.primary_key and self._catalog.names.get(table) != ():
             noun = constant(f"{words.singular(self._noun)} ")
             rows.stand_in = f"{noun} || {joined(table.primary_key)}"
+        # A track called "1979" does not make names something to compare and add up.
+        for column in () if chose_names else rows.names:
+            if column.type in (None, "text"):
+                self._catalog.types.setdefault(column, "text")
         for column in self._columns:
             self._plan_column(column)
         for link in self.links:
