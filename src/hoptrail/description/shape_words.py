@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -10,6 +11,7 @@ _Json = Mapping[str, Any]
 
 _LISTED_TYPES = 3
 _LISTED_NAMES = 40
+_NAMESPACE = re.compile(r"^https?://\S*[/#](?=\S)")
 _NAMED_BY = {"ids": "their ids", "source": "a column or property", "nothing": "no names"}
 
 
@@ -57,6 +59,17 @@ def ends(relation: _Json) -> str:
     """
     targets = [_types(relation["to_types"])] * relation["link"] + [relation["value"]]
     return f"{_types(relation['from_types'])} → {' or '.join(filter(None, targets))}"
+
+
+def example(relation: _Json) -> list[str]:
+    """Return a relation's example subject and object, where an IRI is only its last part.
+
+    Args:
+        relation: One of `relation_details`.
+    """
+    texts = list(relation["example"] or ())
+    nodes = 2 if relation["link"] else 1
+    return [_NAMESPACE.sub("…/", text) for text in texts[:nodes]] + texts[nodes:]
 
 
 def how_known(relation: _Json) -> str:

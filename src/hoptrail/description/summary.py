@@ -19,7 +19,6 @@ from hoptrail.english.words import TWO_LETTER_WORDS, TYPE_NOUNS
 from hoptrail.graph import vocabulary
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.schema import Relation, Schema
-from hoptrail.graph.table_mapping import TableMapping
 from hoptrail.graph.terms import Hop, Literal, Node, Term
 
 _Ends = tuple[Term, Term]  # a triple's subject and object
@@ -59,46 +58,65 @@ def _sample_triples(graph: Graph, groups: Iterable[Iterable[Term]]) -> dict[str,
     return found
 
 
+def _samples(graph: Graph) -> tuple[list[TypeSample], dict[Term, str]]:
+    """Return the commonest types and those of tables, and some nodes with their names."""
+    schema = graph.schema
+    of_tables = {table.type for table in schema.mapping.tables} if schema.mapping else set()
+    listed = (n for at, n in enumerate(schema.types) if at < _LISTED_TYPES or n.id in of_tables)
+    types = [sample_type(graph, node) for node in listed]
+    return types, {n.term: n.text for n in graph.names.sample(_NAMES)}
+
+
+def _counts(graph: Graph) -> dict[str, int]:
+    schema = graph.schema
+    counts = {"triples": schema.triples, "nodes": schema.nodes, "relations": len(schema.relations)}
+    if isinstance(graph, _LocalGraph):
+        return counts | graph.term_counts()
+    return counts | {"named_nodes": graph.names.named()}
+
+
+def _warnings(
+    graph: Graph, types: Sequence[TypeSample], named: Mapping[Term, str], named_nodes: int
+) -> list[str]:
+    schema = graph.schema
+    askable = [r for r in schema.relations.values() if not (r.hidden or r.label)]
+    # The rows of related tables are often records, and the table of types says what names them.
+    relational = schema.mapping is not None and schema.mapping.relational
+    return [
+        *getattr(graph, "warnings", ()),
+        *_opaque_relations(askable),
+        *(() if relational else (*_unnamed_nodes(graph, types, named_nodes), *_coded_names(named))),
+        *_missing_types(graph, askable),
+        *islice(_foreign_text(graph, askable, types, named), 1),
+    ]
+
+
+def counts_and_warnings(graph: Graph) -> dict[str, Any]:
+    """Return those fields of `summarise`, without the time that examples and the shape take.
+
+    Args:
+        graph: Any graph.
+    """
+    counts = _counts(graph)
+    return {**counts, "warnings": _warnings(graph, *_samples(graph), counts["named_nodes"])}
+
+
 def summarise(graph: Graph) -> dict[str, Any]:
     """Return a graph's counts, its commonest types, its relations and its warnings, as JSON data.
 
     Args:
         graph: Only an imported one has a count of `literals`, and an example of every relation.
     """
-    schema = graph.schema
-    mapping = schema.mapping or TableMapping(relational=False)
-    of_tables = {table.type for table in mapping.tables}
-    listed = (n for at, n in enumerate(schema.types) if at < _LISTED_TYPES or n.id in of_tables)
-    types = [sample_type(graph, node) for node in listed]
-    named = {n.term: n.text for n in graph.names.sample(_NAMES)}
+    schema, counts, (types, named) = graph.schema, _counts(graph), _samples(graph)
     examples = _sample_triples(graph, [*(sample.members for sample in types), list(named)])
-    relations = sorted(schema.relations.values(), key=lambda r: (r.hidden, -r.triples))
-    counts = {"triples": schema.triples, "nodes": schema.nodes, "relations": len(relations)}
     if isinstance(graph, _LocalGraph):
-        counts |= graph.term_counts()
         examples = graph.example_triples() | examples
-    else:
-        counts["named_nodes"] = graph.names.named()
+    relations = sorted(schema.relations.values(), key=lambda r: (r.hidden, -r.triples))
     notes = getattr(graph, "notes", None)
     record = notes.record if notes else None
-    from_first_release = record is not None and not record.started
-    shape = Shape(
-        graph, types, isinstance(graph, _LocalGraph), from_first_release and not schema.iris
-    )
-    askable = [r for r in schema.relations.values() if not (r.hidden or r.label)]
-    # The rows of related tables are often records, and the table of types says what names them.
-    naming = (
-        ()
-        if mapping.relational
-        else (*_unnamed_nodes(graph, types, counts["named_nodes"]), *_coded_names(named))
-    )
-    warnings = [
-        *getattr(graph, "warnings", ()),
-        *_opaque_relations(askable),
-        *naming,
-        *_missing_types(graph, askable),
-        *islice(_foreign_text(graph, askable, types, named), 1),
-    ]
+    may_be_guessed = record is not None and not (record.started or schema.iris)
+    shape = Shape(graph, types, isinstance(graph, _LocalGraph), may_be_guessed)
+    warnings = _warnings(graph, types, named, counts["named_nodes"])
     copied = record and record.databases and {"databases": record.databases, "at": record.started}
     return {
         **counts,
@@ -112,7 +130,7 @@ def summarise(graph: Graph) -> dict[str, Any]:
         "warnings": warnings,
         "warning_groups": _warning_groups(warnings, notes.decisions if notes else ()),
         "tables": shape.tables(),
-        "left_out": dict(mapping.left_out),
+        "left_out": dict(schema.mapping.left_out) if schema.mapping else {},
         "copied": copied or None,
     }
 

@@ -25,7 +25,9 @@ def import_(
     description: options.Description = None,
 ) -> None:
     """Read graph files into a folder that opens at once, and that keeps their description."""
-    summary = hoptrail.info(hoptrail.import_graph(sources, out, description))
+    from hoptrail.description.summary import counts_and_warnings
+
+    summary = counts_and_warnings(hoptrail.import_graph(sources, out, description))
     print_result([f"Imported {shape_words.counts(summary)} into {printable(out)}."])
     if summary["warnings"]:
         print_result([f"See the warnings of: hoptrail info {printable(out)}"])

@@ -71,7 +71,7 @@ def _relation_cells(relation: _Json) -> tuple[str, ...]:
 
 
 def _example(relation: _Json) -> str:
-    return " → ".join(shortened(end, _EXAMPLE * 3 // 4) for end in relation["example"] or ())
+    return " → ".join(shortened(end, _EXAMPLE * 3 // 4) for end in shape_words.example(relation))
 
 
 def link_lines(text: str, links: Sequence[_Json]) -> Iterator[str]:
