@@ -33,6 +33,7 @@ def render(title: str, summary: _Json) -> str:
         words=shape_words,
         types=types,
         tables={table["name"]: table for table in summary["tables"]},
+        keyed=any(type_["table"] for type_ in types),
         links=links,
         more_links=more_links,
         values=values,

@@ -49,18 +49,19 @@ def graph_lines(summary: _Json) -> Iterator[str]:
 def _type_lines(summary: _Json) -> Iterator[str]:
     tables = {table["name"]: table for table in summary["tables"]}
     used = [type_ for type_ in summary["type_details"] if type_["instances"]]
+    keyed = any(type_["table"] for type_ in used)
     rows = [
         (
             _brief(type_["name"] or type_["id"]),
             f"{type_['instances']:,}",
             shape_words.names_source(type_),
-            *([shape_words.key(tables.get(type_["table"]))] if tables else ()),
-            _examples(type_["examples"], _EXAMPLE if tables else 2 * _EXAMPLE),
+            *([shape_words.key(tables.get(type_["table"]))] if keyed else ()),
+            _examples(type_["examples"], _EXAMPLE if keyed else 2 * _EXAMPLE),
         )
         for place, type_ in enumerate(used)
         if place < _TYPES or type_["table"]
     ]
-    header = "type", "nodes", "named by", *(["key"] if tables else ()), "examples"
+    header = "type", "nodes", "named by", *(["key"] if keyed else ()), "examples"
     return _section(header, rows, summary["types"] - len(rows), 1)
 
 
