@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,8 @@ from hoptrail.graph.terms import Node
 from hoptrail.linking.references import reference_text
 from hoptrail.plans.legal.states import State
 from hoptrail.plans.queries.sparql import to_sparql
+from hoptrail.plans.queries.sparql.former_queries import FormerQuery
+from hoptrail.plans.steps import Follow, Plan
 from hoptrail.questions.fields import question_from_json, question_to_json
 from hoptrail.questions.queries import read_query
 from hoptrail.questions.record import Question, Reference
@@ -53,13 +56,24 @@ def given_answers(answerer: Answerer, question: Question) -> dict[str, Any]:
 def _reading(answerer: Answerer, question: Question, sparql: str) -> State:
     space = answerer.space(question)
     tree = Tree(space, answerer.read([space])[0])
-    for proposed in propose_plans(tree, answerer.settings):
-        if to_sparql(answerer.graph, proposed.state.plan).strip() == sparql.strip():
-            return proposed.state
+    states = [proposed.state for proposed in propose_plans(tree, answerer.settings)]
+    for state in states:
+        if to_sparql(answerer.graph, state.plan).strip() == sparql.strip():
+            return state
+    with suppress(InputError):  # a query that version 0.1 showed
+        if (former := FormerQuery(answerer.graph, sparql)).is_former:
+            topics = [term for state in states for term in state.plan[0].named_terms]
+            plan = _without_exclusions(former.plan(topics))
+            if same := [state for state in states if _without_exclusions(state.plan) == plan]:
+                return same[0]
     raise InputError(
         "that query is not one of this question's readings.\n"
         "Ask again with the same topics, and give the sparql of the answer or of an alternative."
     )
+
+
+def _without_exclusions(plan: Plan) -> Plan:
+    return tuple(Follow(step.hop) if isinstance(step, Follow) else step for step in plan)
 
 
 def _checked(answerer: Answerer, answer: Reference, alone: bool) -> list[Reference]:

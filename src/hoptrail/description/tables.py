@@ -29,12 +29,14 @@ from hoptrail.description.endpoint_options import EndpointOptions
 from hoptrail.description.read_options import ReadOptions
 from hoptrail.description.table_entries import TableEntry
 from hoptrail.errors import InputError
+from hoptrail.graph.former_names import junction_types, relation_aliases, type_aliases
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.vocabulary import local_name
 from hoptrail.storage import unreadable
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _Texts = Annotated[tuple[_Text, ...], BeforeValidator(lambda v: (v,) if isinstance(v, str) else v)]
+_Aliases = Mapping[str, Sequence[str]]
 
 _IMPORT_TABLES = ("read", "names", "kinds")
 _MOST_BYTES = 16 << 20
@@ -108,7 +110,7 @@ class Description(_Table):
         names: Where nodes get their names.
         kinds: Where nodes get their types.
         tables: The keys, names and columns of tables, by name. They take effect at import.
-        relations: By id, local name or `*` pattern. Applied each time that the graph is opened.
+        relations: By id, local name, heading or `*` pattern. Applied whenever the graph is opened.
         types: Likewise.
     """
 
@@ -127,15 +129,20 @@ class Description(_Table):
             schema: As it was measured. An entry for something that it lacks is warned of.
         """
         described = dict(schema.relations)
-        for id, settings in _by_id(self.relations, described, "relation").items():
+        headings = relation_aliases(schema.mapping) if self.relations else {}
+        for id, settings in _by_id(self.relations, described, "relation", headings).items():
             if "hide" in settings:
                 settings["hidden"] = settings.pop("hide")
             described[id] = replace(described[id], **settings)
+        for id, noun in junction_types(schema.mapping).items():
+            if id in described and (entry := self.types.get(noun)):
+                words = filter(None, (*described[id].synonyms, entry.words, *entry.synonyms))
+                described[id] = replace(described[id], synonyms=tuple(words))
         for id, relation in described.items():
             if relation.inverse is not None and described[relation.inverse].hidden:
                 described[id] = replace(relation, inverse=None)
         ids = [node.id for node in (*schema.types, *schema.unused_types)] if self.types else []
-        of_types = _by_id(self.types, ids, "type")
+        of_types = _by_id(self.types, ids, "type", type_aliases(schema.mapping))
         hidden = {id for id, settings in of_types.items() if settings.get("hide")}
         shown = {id: settings for id, settings in of_types.items() if id not in hidden}
         return replace(
@@ -271,23 +278,27 @@ def _line_of(keys: Sequence[str], text: str) -> int:
     return text.count("\n", 0, at) + 1 if text else 0
 
 
-def find_ids(key: str, ids: Collection[str], what: str) -> list[str]:
+def find_ids(key: str, ids: Collection[str], what: str, aliases: _Aliases) -> list[str]:
     """Return the ids that a description's key stands for, with a warning if there are none.
 
     Args:
-        key: An id; or else an IRI's last part, or a pattern with `*`.
+        key: An id; or else an IRI's last part, an alias, or a pattern with `*`.
         ids: Those that the graph has.
         what: "relation" or "type", for the warning.
+        aliases: The ids for each bare heading or former type. One with none is no mistake.
     """
     if key in ids:
         return [key]
     if "*" in key:
         matches = partial(fnmatchcase, pat=re.sub(r"[\[?]", r"[\g<0>]", key))  # only * is special
         found = [id for id in ids if matches(id) or matches(local_name(id))]
+        named = list(filter(matches, aliases))
     else:
         found = [id for id in ids if local_name(id) == key]
-    if not found:
-        closest = did_you_mean(key, [*map(local_name, ids), *ids])
+        named = [key] if key in aliases else []
+    found = list(dict.fromkeys([*found, *(id for n in named for id in aliases[n] if id in ids)]))
+    if not (found or named):
+        closest = did_you_mean(key, [*map(local_name, ids), *ids, *aliases])
         cause = f"The description names the {what} {key!r}, which the graph does not have."
         logger.warning("%s %s", cause, closest or "`hoptrail info GRAPH --json` lists the ids.")
     return found
@@ -306,10 +317,12 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     return f"Did you mean {best[0]!r}?" if best else ""
 
 
-def _by_id(entries: Mapping[str, TypeEntry], ids: Collection[str], what: str) -> dict[str, Any]:
+def _by_id(
+    entries: Mapping[str, TypeEntry], ids: Collection[str], what: str, aliases: _Aliases
+) -> dict[str, Any]:
     """Merge the entries that match each id. An id's own entry overrides a pattern's."""
     settings: dict[str, dict[str, Any]] = {}
     for key in sorted(entries, key=lambda key: ("*" not in key, key in ids)):
-        for id in find_ids(key, ids, what):
+        for id in find_ids(key, ids, what, aliases):
             settings.setdefault(id, {}).update(entries[key].model_dump(exclude_defaults=True))
     return settings

@@ -19,6 +19,7 @@ from hoptrail.evaluation.calibration import calibration_metrics
 from hoptrail.evaluation.matching import Aliases, Predicted
 from hoptrail.evaluation.metrics import QuestionScore, score_answers, summarise, summarise_by_tag
 from hoptrail.evaluation.target import Target
+from hoptrail.graph.former_names import current_terms, has_former_names
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Literal, Node
 from hoptrail.graph.values import parse_value
@@ -164,14 +165,18 @@ def aliases(graph: Graph, question: Question) -> Aliases:
     """Return a function from a predicted id or value to the gold spellings that mean the same.
 
     Args:
-        graph: Knows each node's other names, and each literal's value.
+        graph: Knows each node's other names and its former id, and each literal's value.
         question: Its accepted answers are the spellings.
     """
     named, values = defaultdict(list), defaultdict(list)
+    has_former_ids = has_former_names(graph.schema.mapping)
     for gold in chain(question.answers or (), *question.alt_answers):
         for term in graph.names.exact(gold) if isinstance(gold, str) else ():
             if isinstance(term, Node):
                 named[term.id].append(str(gold))
+        if has_former_ids and isinstance(gold, str | Node):
+            for term in current_terms(graph, Node(id := reference_text(gold))):
+                named[term.id if isinstance(term, Node) else term.text].append(id)
         if value := parse_value(Literal(reference_text(gold)), graph.schema.day_first):
             values[tuple(value)].append(reference_text(gold))
 

@@ -90,5 +90,6 @@ def predicted_keys(item: Predicted, aliases: Aliases | None = None) -> list[Key]
                 keys.append(("id", spelling))
     known = item.value if item.id is None else item.id
     if isinstance(known, str) and aliases is not None:
-        keys += map(value_key, aliases(known))
+        for alias in aliases(known):
+            keys += [value_key(alias), ("id", alias)]
     return keys

@@ -11,6 +11,7 @@ from rapidfuzz import fuzz
 from hoptrail.english.words import TRUTH_WORDS
 from hoptrail.errors import InputError
 from hoptrail.graph import spelling
+from hoptrail.graph.former_names import current_terms
 from hoptrail.graph.long_numbers import long_digits
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Literal, Node, Quantity, Term
@@ -45,7 +46,7 @@ class Resolver:
     def resolve(self, reference: Reference) -> list[Term]:
         """Return the terms that a reference stands for, as `Linker.resolve` describes."""
         if isinstance(reference, Node):
-            return [reference] if self._graph.select([reference]).size else []
+            return current_terms(self._graph, reference)
         if isinstance(reference, bool):
             spellings = (word for word, truth in TRUTH_WORDS.items() if truth == reference)
             found = [term for text in spellings for term in self._graph.names.exact(text)]

@@ -2,13 +2,15 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
+from hoptrail.graph.former_names import columns_by_heading, has_former_names, type_aliases
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.schema import Schema
 from hoptrail.model.calibrator import Calibrator
-from hoptrail.model.usage import part_name
+from hoptrail.model.usage import part_name, with_current_parts
+from hoptrail.plans.former_plans import FormerPlans
 from hoptrail.plans.legal.space import ExclusionMode
 from hoptrail.plans.steps import Plan
 from hoptrail.questions.record import Question
@@ -99,11 +101,13 @@ def profile_for(profile: Profile | None, graph: Graph, remedy: str = _RETRAIN) -
         remedy: Ends the warning about another graph.
 
     Returns:
-        The profile, or None if it must not be used.
+        The profile, in today's ids if version 0.1 made it, or None if it must not be used.
     """
     if profile is None:
         return None
-    if difference := schema_difference(profile.schema, graph.schema):
+    if _has_former_schema(profile.schema, graph.schema):
+        profile = _with_current_names(profile, graph)
+    elif difference := schema_difference(profile.schema, graph.schema):
         message = "The model was trained on another graph (%s), so its profile is not used.\n%s"
         _log.warning(message, difference, remedy)
         return None
@@ -131,12 +135,50 @@ def schema_difference(known: SchemaSummary, schema: Schema) -> str | None:
     else:
         relations, types = [*map(part_name, schema.relations)], ()
         size = min(len(known.relations), len(relations))
+    return _difference(known, relations, types, size)
+
+
+def _difference(
+    known: SchemaSummary, relations: Sequence[str], types: Sequence[str], size: float
+) -> str | None:
     shared = len(set(known.relations).intersection(relations))
     if size and shared <= size / 2:
         return f"{shared} of its {len(known.relations)} relations are among these {len(relations)}"
     if known.types and types and set(known.types).isdisjoint(types):
         return "none of its types is here"
     return None
+
+
+def _has_former_schema(known: SchemaSummary, schema: Schema) -> bool:
+    """Return whether a profile is of these tables, under the names that version 0.1 gave them."""
+    if not (known.relations and has_former_names(schema.mapping)):
+        return False
+    headings = {*map(part_name, columns_by_heading(schema.mapping))}
+    relations = sorted(headings.union(map(part_name, schema.type_relations)))
+    sizes = len(known.relations), len(relations)
+    size = sum(sizes) / 2 if known.complete else min(sizes)
+    return not _difference(known, relations, [*map(part_name, type_aliases(schema.mapping))], size)
+
+
+def _with_current_names(profile: Profile, graph: Graph) -> Profile:
+    """Return such a profile with today's names in its word usage and its examples' plans."""
+
+    def examples() -> list[StoredExample]:
+        rewrite = FormerPlans(graph).current
+        return [
+            # Without its best plan, an example's others would be taken for the best.
+            example._replace(plans=(*filter(None, plans),) if plans and plans[0] else ())
+            for example in profile.examples()
+            for plans in [list(map(rewrite, example.plans))]
+        ]
+
+    usage = with_current_parts(profile.calibrator.usage, graph.schema)
+    return replace(
+        profile,
+        schema=SchemaSummary.of(graph.schema),
+        calibrator=replace(profile.calibrator, usage=usage),
+        examples=examples,
+    )
 
 
 def description_tables(graph: Graph) -> dict[str, Any]:

@@ -6,6 +6,8 @@ from typing import assert_never
 from urllib.parse import unquote
 
 from hoptrail.english.inflection import stem
+from hoptrail.graph.former_names import columns_by_heading
+from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Node, Term
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Start, Step, Stop, Top
@@ -44,6 +46,26 @@ def part_name(id: str) -> str:
         The id's last segment, which stays the same when a graph is exported or moves to a server.
     """
     return re.split(r"[/#:?]", unquote(id).rstrip("/#:?"))[-1] or "/"
+
+
+def with_current_parts(usage: WordUsage, schema: Schema) -> WordUsage:
+    """Return word usage in which each bare heading's counts go to every column of that heading.
+
+    Args:
+        usage: Counted on the graph that version 0.1 made of some tables.
+        schema: Of the graph that those tables make now.
+    """
+    parts = {
+        part_name(heading): [part_name(c.relation) for c in own if c.relation in schema.relations]
+        for heading, own in columns_by_heading(schema.mapping).items()
+    }
+    renamed: WordUsage = {word: {} for word in usage}
+    for word, counts in usage.items():
+        for former, count in counts.items():
+            for part in parts.get(former) or [former]:
+                # A question through a junction table counted for both of its columns.
+                renamed[word][part] = max(count, renamed[word].get(part, 0))
+    return renamed
 
 
 def plan_parts(grammar: Grammar, plan: Plan) -> set[str]:

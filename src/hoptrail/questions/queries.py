@@ -11,6 +11,7 @@ from hoptrail.graph.terms import Node, Term
 from hoptrail.linking.linker import Linker
 from hoptrail.plans.execution import execute
 from hoptrail.plans.queries.sparql import NotConvertible
+from hoptrail.plans.queries.sparql.former_queries import FormerQuery
 from hoptrail.plans.queries.sparql.reading.reader import from_sparql
 from hoptrail.plans.queries.sparql.running import run_query
 from hoptrail.plans.steps import Plan
@@ -46,16 +47,26 @@ def read_query(graph: Graph, linker: Linker, question: Question) -> LabelledQues
         return LabelledQuestion(question, None, None)
     try:
         topics = [term for topic in question.topics for term in linker.resolve(topic)]
+        former, reason = FormerQuery(graph, text := question.sparql), None
         try:
-            plan, reason = from_sparql(graph, question.sparql, topics), None
+            plan = former.plan(topics) if former.is_former else from_sparql(graph, text, topics)
         except NotConvertible as error:
             plan, reason = None, str(error).splitlines()[0]
         if question.answers is None:
-            found = _run(graph, plan) if plan else run_query(graph, question.sparql)
+            found = _run(graph, plan) if plan else run_query(graph, _runnable(former, text))
             question = replace(question, answers=_references(found))
     except InputError as error:
         raise InputError(f"{question.origin or f'question {question.id}'}: {error}") from error
     return LabelledQuestion(question, plan, reason)
+
+
+def _runnable(former: FormerQuery, text: str) -> str:
+    if (current := former.runnable() if former.is_former else text) is None:
+        raise InputError(
+            "the query uses a column of a junction table, whose rows version 0.1 made nodes.\n"
+            "Give the question's answers, or use the relations that `hoptrail info GRAPH` lists."
+        )
+    return current
 
 
 def _run(graph: Graph, plan: Plan) -> list[Term] | float | bool:

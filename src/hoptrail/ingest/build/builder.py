@@ -19,6 +19,7 @@ from numpy.typing import DTypeLike
 
 from hoptrail.description.tables import Description
 from hoptrail.graph import spelling
+from hoptrail.graph.former_names import relation_aliases
 from hoptrail.graph.long_numbers import long_digits
 from hoptrail.graph.names import Role
 from hoptrail.graph.schema import Schema
@@ -57,7 +58,9 @@ class _Builder:
         relations = self._sorted.relations
         counts = Counts(len(self._sorted.iris), len(self._terms), 2 * len(relations))
         self._blocks = blocks = Blocks(self._sorted.triples, counts, self._array, self._scratch)
-        self._roles = roles = find_roles(blocks.literal, relations, facts.labels, description)
+        aliases = relation_aliases(facts.mapping)
+        roles = find_roles(blocks.literal, relations, facts.labels, description, aliases)
+        self._roles = roles
         types = _types(blocks, roles.types, roles.subclasses)
         ontology = Ontology.none(counts, types)
         if not description.kinds.keep_ontology:

@@ -37,6 +37,7 @@ def find_roles(
     relations: Sequence[str],
     usual: Mapping[str, int],
     description: Description,
+    aliases: Mapping[str, Sequence[str]],
 ) -> Roles:
     """Return the relations that give names, types and subclasses.
 
@@ -45,12 +46,13 @@ def find_roles(
         relations: Their ids, in the order of their numbers.
         usual: The ranks of the label relations that readers found, by id.
         description: Its `[names]` and `[kinds]` add to the usual ones. A bad entry is warned of.
+        aliases: The relations that each bare heading in those stands for.
     """
     numbers = {id: number for number, id in enumerate(relations)}
     links = np.flatnonzero(literal_share < 0.5).tolist()
 
     def named(keys: Sequence[str]) -> list[int]:
-        return [numbers[id] for key in keys for id in find_ids(key, numbers, "relation")]
+        return [numbers[id] for key in keys for id in find_ids(key, numbers, "relation", aliases)]
 
     def named_links(keys: Sequence[str]) -> set[int]:
         chosen = set(named(keys))

@@ -125,9 +125,14 @@ def prepare_dataset(
     old = [
         example
         for example in (profile.examples() if profile else ())
-        if example.plans
+        if (example.plans or example.f1 >= EXACT)
         and question_key(example.question) not in new
-        and all(hop.relation in relations for step in example.plans[0] for hop in step.hops)
+        and all(
+            hop.relation in relations
+            for plan in example.plans[:1]
+            for step in plan
+            for hop in step.hops
+        )
     ]
     rng.shuffle(old)
     if correcting:
@@ -184,5 +189,7 @@ def _prepare_corrections(dataset: Dataset, old: list[StoredExample]) -> list[Sto
 
 def _rehearsed(example: StoredExample) -> TrainingQuestion:
     question, plans, f1 = example
+    if not plans:  # they had former ids and no counterpart, so search starts from the answers
+        return TrainingQuestion(question)
     exact = f1 >= EXACT
     return TrainingQuestion(question, plans[0] if exact else None, plans, f1, generated=exact)
