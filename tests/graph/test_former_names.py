@@ -21,14 +21,16 @@ from hoptrail.questions.queries import read_query
 from hoptrail.questions.record import Question
 
 FILES = {
-    "authors": "id,name,city,nickname\n1,Ida Roe,Lyme,Inky\n2,Jon Sax,Bath,Jot\n3,Kay Tull,Lyme,Kit",
+    "authors": "id,name,city,nickname\n"
+    "1,Ida Roe,Lyme,Inky\n2,Jon Sax,Bath,Jot\n3,Kay Tull,Lyme,Kit",
     "books": "id,title,author_id,kind,pages\n"
-    "1,Low Tide,1,novel,310\n2,High Noon,2,novel,120\n3,Old Maps,1,atlas,80\n77,New Roads,3,atlas,95",
+    "1,Low Tide,1,novel,310\n2,High Noon,2,novel,120\n"
+    "3,Old Maps,1,atlas,80\n77,New Roads,3,atlas,95",
     "shops": "code,name,city\nS/1,Quire,Bath\nS2,Folio,Wells",
     "readers": "first_name,last_name,age\nAnn Marie,Ure,30\nBo,Vale,41\nBo,Vale,52\nCy,,19",
     "prizes": "name,amount\nGold Pen,500\nSilver Pen,200",
     "sales": "book_id,copies,price\n1,4,9.5\n1,6,9.5\n2,11,7.25",
-    "book_shops": "book_id,shop_id\n1,S/1\n1,S2\n2,S2",
+    "stockists": "book_id,shop_id\n1,S/1\n1,S2\n2,S2",
 }
 PROLOGUE = "PREFIX r: <urn:hoptrail:relation:> PREFIX n: <urn:hoptrail:node:> SELECT "
 
@@ -67,7 +69,7 @@ def test_each_form_of_id_finds_its_row(graph, id, relation, cell):
     assert (rows.size, [term.text for term in cells]) == (1, [cell])
 
 
-@pytest.mark.parametrize("id", ["1", "books:9", "Bo", "_:sales.4", "_:book_shops.1", ""])
+@pytest.mark.parametrize("id", ["1", "books:9", "Bo", "_:sales.4", "_:stockists.1", ""])
 def test_an_id_that_no_row_had_or_has_finds_nothing(graph, id):
     assert current_terms(graph, Node(id)) == []
 
@@ -97,14 +99,14 @@ def test_a_description_reaches_every_column_of_a_heading(folder, caplog):
             "book_id": {"words": "item"},
             "pa*": {"hide": True},
         },
-        "types": {"book shops": {"words": "listing"}},
+        "types": {"stockists": {"words": "listing"}},
     }
     graph = hoptrail.open_graph(folder, description)
     relations = graph.schema.relations
     assert (relations["authors.city"].words, relations["shops.city"].words) == ("town", "location")
     assert relations["shops.city"].synonyms == ("place",) and relations["books.pages"].hidden
-    assert relations["book_shops"].words == "sold at"
-    assert relations["book_shops"].synonyms == ("listing",)
+    assert relations["stockists"].words == "sold at"
+    assert relations["stockists"].synonyms == ("listing",)
     assert Node("authors/1") in graph.names.exact("Inky")
     assert "books.author_id" in graph.schema.type_relations
     assert "The description names" not in caplog.text
@@ -152,12 +154,12 @@ def test_a_plan_crosses_a_junction_in_one_hop_and_keeps_its_exclusions(graph):
         (Start((Node("books:2"),)), *there, *back, Reduce("count"))
     ) == (
         Start((Node("books/2"),)),
-        Follow(Hop("book_shops")),
-        Follow(Hop("book_shops", "backward"), 0),
+        Follow(Hop("stockists")),
+        Follow(Hop("stockists", "backward"), 0),
         Reduce("count"),
     )
     plan = FormerPlans(graph).current((Start((Node("77"),)), stocked, Stop()))
-    assert plan[1].path[0] in (Hop("book_shops"), Hop("sales.book_id", "backward"))
+    assert plan[1].path[0] in (Hop("stockists"), Hop("sales.book_id", "backward"))
 
 
 def test_a_former_profile_is_carried_over_whole(graph, caplog):

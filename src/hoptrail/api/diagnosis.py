@@ -14,7 +14,7 @@ from hoptrail.diagnosis.summary import Diagnosis
 from hoptrail.errors import InputError
 from hoptrail.evaluation import evaluator
 from hoptrail.model.folder import load_model
-from hoptrail.model.profile import Profile, profile_for
+from hoptrail.model.profile import Profile, graph_as_trained, profile_for
 from hoptrail.plans.steps import Plan
 from hoptrail.questions.record import Question
 from hoptrail.reports.output import check_report, write_report
@@ -65,7 +65,8 @@ def diagnose(
     changes = {"strategy": "beam"} | settings.search.model_dump(exclude_unset=True)
     settings = settings.model_copy(update={"search": loaded.search.model_copy(update=changes)})
     profile = profile_for(loaded.profile, opened) or Profile()
-    answerer = Answerer(opened, loaded.policy, profile.exclusion, settings.training_search)
+    trained = graph_as_trained(loaded.profile, opened)
+    answerer = Answerer(trained, loaded.policy, profile.exclusion, settings.training_search)
     if given is not None:
         known = gold_plans(answerer, given)
     elif examples := profile.examples():

@@ -10,7 +10,7 @@ from hoptrail.api.graphs import GraphLike, open_graph
 from hoptrail.api.inputs import PathLike
 from hoptrail.garbage import gc_paused
 from hoptrail.model.folder import answering_policy, read_model
-from hoptrail.model.profile import Profile, StoredExample, profile_for
+from hoptrail.model.profile import Profile, StoredExample, graph_as_trained, profile_for
 from hoptrail.policy.similarity import MANY_RELATIONS, ZERO_SHOT_SIMILARITY_WEIGHT
 from hoptrail.training.settings import Settings, read_settings
 
@@ -72,5 +72,6 @@ def load_answerer(
     policy = answering_policy(loaded, device)
     chosen = loaded.search.model_copy(update=changes).answering(policy.is_causal_lm)
     profile = profile_for(loaded.profile, opened) or Profile()
-    answerer = Answerer(opened, policy, profile.exclusion, chosen, profile.calibrator)
+    trained = graph_as_trained(loaded.profile, opened)
+    answerer = Answerer(trained, policy, profile.exclusion, chosen, profile.calibrator)
     return LoadedModel(answerer, loaded.settings["backbone"], profile.examples)

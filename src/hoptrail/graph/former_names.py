@@ -8,9 +8,12 @@ they correspond to `Table.Column`, `Table` and `Table/key`. An id that the graph
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import replace
+from itertools import chain
+from typing import Any, NamedTuple
 
 from hoptrail.graph.protocol import Graph, Handle
+from hoptrail.graph.schema import Schema
 from hoptrail.graph.table_mapping import FormerTable, MappedTable, TableMapping
 from hoptrail.graph.terms import Direction, Hop, Literal, Node, Term
 
@@ -192,3 +195,25 @@ def _with_cell(graph: Graph, table: MappedTable, heading: str, text: str) -> Han
         if (link.table, link.columns) == (table.name, (heading,))
     ]
     return graph.follow(graph.select(cells), Hop(table.relations.get(heading, ""), "backward"))
+
+
+def former_schema(schema: Schema) -> Schema:
+    """Return a schema in which rows that only their key names count as unnamed, as they once were.
+
+    A policy of version 0.1 would otherwise stop at "order 104", where it learned to pass through.
+
+    Args:
+        schema: Its ids and all else stay as they are.
+    """
+    unnamed = {table.name for table, _ in _former_tables(schema.mapping) if table.named_by_key}
+    relations = dict(schema.relations)
+    for column in chain.from_iterable(columns_by_heading(schema.mapping).values()):
+        if column.relation not in relations:
+            continue
+        shares: dict[str, Any] = {}
+        if column.table in unnamed or (column.junction == "backward" and column.target in unnamed):
+            shares["unnamed_sources"] = 1.0
+        if column.target in unnamed and column.junction != "backward":
+            shares["unnamed_targets"] = 1.0
+        relations[column.relation] = replace(relations[column.relation], **shares)
+    return replace(schema, relations=relations)

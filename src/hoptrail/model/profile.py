@@ -1,11 +1,17 @@
 """A model's profile: all that it knows of one graph, apart from its weights."""
 
+import copy
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
-from hoptrail.graph.former_names import columns_by_heading, has_former_names, type_aliases
+from hoptrail.graph.former_names import (
+    columns_by_heading,
+    former_schema,
+    has_former_names,
+    type_aliases,
+)
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.schema import Schema
 from hoptrail.model.calibrator import Calibrator
@@ -14,6 +20,7 @@ from hoptrail.plans.former_plans import FormerPlans
 from hoptrail.plans.legal.space import ExclusionMode
 from hoptrail.plans.steps import Plan
 from hoptrail.questions.record import Question
+from hoptrail.store.embedded import EmbeddedGraph
 
 # Unrelated graphs share the relations of RDF, RDFS and OWL themselves.
 _STANDARD = tuple(f"http://www.w3.org/{path}/" for path in ("1999/02", "2000/01", "2002/07"))
@@ -114,6 +121,21 @@ def profile_for(profile: Profile | None, graph: Graph, remedy: str = _RETRAIN) -
     if profile.description is not None:
         _compare_descriptions(profile.description, description_tables(graph))
     return profile
+
+
+def graph_as_trained(profile: Profile | None, graph: Graph) -> Graph:
+    """Return a graph with the statistics that a model's weights were trained on.
+
+    Args:
+        profile: As it was saved. Only one of version 0.1, for the same tables, changes anything.
+        graph: The graph that the model is about to answer on. It is left as it is.
+    """
+    is_former = profile is not None and _has_former_schema(profile.schema, graph.schema)
+    if not (is_former and isinstance(graph, EmbeddedGraph)):
+        return graph
+    view = copy.copy(graph)
+    view.schema = former_schema(graph.schema)
+    return view
 
 
 def schema_difference(known: SchemaSummary, schema: Schema) -> str | None:
