@@ -128,15 +128,21 @@ def summarise(graph: Graph) -> dict[str, Any]:
             _relation(graph, r, examples.get(r.id)) | shape.of_relation(r) for r in relations
         ],
         "warnings": warnings,
-        "warning_groups": _warning_groups(warnings, notes.decisions if notes else ()),
+        "warning_groups": warning_groups(warnings, notes.decisions if notes else ()),
         "tables": shape.tables(),
         "left_out": dict(schema.mapping.left_out) if schema.mapping else {},
         "copied": copied or None,
     }
 
 
-def _warning_groups(warnings: Sequence[str], marked: Iterable[str]) -> list[dict[str, Any]]:
-    """Group the warnings. Surveys and earlier imports mark none, but their wording shows it."""
+def warning_groups(warnings: Sequence[str], marked: Iterable[str]) -> list[dict[str, Any]]:
+    """Return some warnings in groups, as JSON data.
+
+    Args:
+        warnings: Whole messages.
+        marked: Those that need a decision. Surveys and earlier imports mark none, but their
+            wording shows it.
+    """
     decisions = {*marked, *(warning for warning in warnings if "Settle it" in warning)}
     return [
         {"text": group.text(), "count": len(group.warnings), "needs_decision": group.needs_decision}

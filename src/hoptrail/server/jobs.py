@@ -13,6 +13,7 @@ from typing import Any
 from hoptrail.api.engine import Engine
 from hoptrail.api.graphs import GraphLike, info, open_graph
 from hoptrail.api.inputs import PathLike
+from hoptrail.description.summary import warning_groups
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.graph.terms import Node
 from hoptrail.server.excerpts import answer_excerpt, bounded
@@ -35,10 +36,12 @@ class Jobs:
         self._engine = Engine(self._graph, model, **engine)
         summary, import_warnings = info(self._graph), getattr(self._graph, "warnings", ())
         # What an import noted names files and servers, which clients must not see.
-        for private in ("warning_groups", "left_out", "copied"):
-            del summary[private]
+        warnings = [text for text in summary["warnings"] if text not in import_warnings]
         self.summary = summary | {
-            "warnings": [text for text in summary["warnings"] if text not in import_warnings],
+            "warnings": warnings,
+            "warning_groups": warning_groups(warnings, ()),
+            "left_out": {},
+            "copied": None,
             "relation_words": {r.id: r.words for r in self._graph.schema.relations.values()},
             "examples": self._engine.examples(),
             "trained": model is not None,
