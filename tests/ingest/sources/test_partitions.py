@@ -61,3 +61,10 @@ def test_a_broken_line_is_blamed_on_its_part(tmp_path):
     }
     with pytest.raises(InputError, match=r"k=b.x\.csv, line 3"):
         read_folder(tmp_path / "staff", files)
+
+
+def test_numbered_files_of_different_tables_stay_apart(tmp_path):
+    cities = parquet({"code": ["OSL"], "people": [7]})
+    files = {"data_1.parquet": part("parquet", 1, "Ann"), "data_2.parquet": cities}
+    facts = read_folder(tmp_path / "all", files).facts
+    assert len({type for _, relation, type in facts if relation == "a"}) == 2

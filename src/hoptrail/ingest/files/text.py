@@ -24,7 +24,8 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 # These are candidates only so that text which is not Western is refused. They fit Cyrillic too.
 _REFUSED = ("gb18030", "cp932", "cp949", "big5hkscs")
 _LINE_SAMPLE = 200  # bytes on each side of the first word that is not ASCII
-_REST_OF_LINE = re.compile(rb"[^\r\n]{0,%d}[\x80-\xff]*" % _LINE_SAMPLE)  # splits no character
+# Up to a space, without splitting a character, and then the line's ASCII.
+_AFTER_WORD = re.compile(rb"\S{0,%d}[\x80-\xff]*[ -~]{0,%d}" % (_LINE_SAMPLE, _LINE_SAMPLE))
 _WIDE_SAMPLE = 256  # bytes. The sample ends at a multiple of 4, between characters of UTF-32
 _NON_ASCII_WORD = re.compile(rb"\0|(?<![A-Za-z])[A-Za-z]*+[\x80-\xff][A-Za-z\x80-\xff]*")
 # Programs declare UTF-8 or UTF-16 whatever they write, so only other names are believed.
@@ -122,10 +123,11 @@ def _detect_encoding(chunk: bytes, origin: Origin, line: int) -> str:
     word = _NON_ASCII_WORD.search(chunk)
     assert word is not None
     line += chunk.count(b"\n", 0, word.start())
-    # One line decides, so that a later bad byte breaks its own line and not the whole file.
+    # One word decides, with a little of its line, so that a later bad byte breaks its own line
+    # and not the whole file.
     # Text with NULs, as UTF-16 has, cannot be cut into lines before it is decoded.
     start = max(chunk.rfind(b"\n", 0, word.start()) + 1, word.start() - _LINE_SAMPLE)
-    rest = _REST_OF_LINE.match(chunk, word.end())
+    rest = _AFTER_WORD.match(chunk, word.end())
     text = chunk[start : (rest or word).end()] + b"\n"
     sample = chunk[: word.end() // 4 * 4 + _WIDE_SAMPLE] if b"\0" in chunk else text
     found = chardet.detect(sample, include_encodings=_ENCODINGS + _REFUSED, compat_names=False)

@@ -144,10 +144,10 @@ def _sniff(lines: Sequence[str], delimiter: str | None) -> tuple[str, bool]:
 
 
 class _QuotedRows:
-    """Finds where a quoted row ends and whether it is well formed, and splits it.
+    """Finds where a quoted row ends, checks it, and splits it.
 
-    `csv` only splits: when strict it refuses padding after a quote, and otherwise it lets an unclosed
-    quote swallow the rows below.
+    `csv` only splits: when strict it refuses padding after a quote, and otherwise it lets an
+    unclosed quote swallow the rows below.
     """
 
     def __init__(self, file: File, delimiter: str, quote: str) -> None:

@@ -71,6 +71,9 @@ def _join(parts: list[Grid]) -> list[Grid]:
     origin = Origin(str(folder), options, first.origin.log, "row")
     name = folder.name.partition(".")[0] or first.name  # Spark's folder is often `sales.parquet`
     if arrow_parts := [part for part in parts if isinstance(part, ArrowGrid)]:
+        headings = [{column.name for column in part.columns} for part in arrow_parts]
+        if not (_partitions(first) or set[str]().union(*headings) in headings):
+            return parts  # of different tables, since none has the columns of all
         return [_join_arrow(arrow_parts, origin, folder, name)]
     # A job writes a part even where it has no rows.
     filled = [part for part in parts if next(part.rows(), None)]
