@@ -63,7 +63,7 @@ class Inventory:
 
         shares = np.array([self.literal_share(key) > 0.5 for key in self.predicates], np.float64)
         usual = {id: rank for id in self.ids if (rank := _label_rank(id, by_id[id])) is not None}
-        self.roles = find_roles(shares, self.ids, usual, description)
+        self.roles = find_roles(shares, self.ids, usual, description, {})
         self.label_ranks = dict.fromkeys(self.added_labels, 0)
         self.label_ranks |= {self.predicates[r]: rank for r, rank in self.roles.ranks.items()}
 
