@@ -14,6 +14,11 @@ QUESTION = "Where was Alavex born?"
 PREFIXES = "@prefix : <urn:x:> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> ."
 
 
+@pytest.fixture(autouse=True)
+def _only_warnings(caplog):
+    caplog.set_level("WARNING", "hoptrail")
+
+
 @pytest.fixture
 def schema_of(tmp_path_factory):
     def make(relations, types="T"):
@@ -81,7 +86,7 @@ def test_on_another_graph_a_model_warns_and_answers_as_its_weights_alone(
     answer = engine.ask("Who is the owner of Shipa?")
     assert answer == alone and answer.plan and not answer.calibrated
     with pytest.raises(hoptrail.InputError, match="no training questions"):
-        hoptrail.diagnose(ships, model=tiny_model)
+        hoptrail.diagnose(ships, model=tmp_path / "weights")
 
 
 @pytest.mark.parametrize(

@@ -64,12 +64,13 @@ def diagnose(
     opened, loaded = open_graph(graph, description), load_model(Path(model), device)
     changes = {"strategy": "beam"} | settings.search.model_dump(exclude_unset=True)
     settings = settings.model_copy(update={"search": loaded.search.model_copy(update=changes)})
-    profile = profile_for(loaded.profile, opened) or Profile()
+    own = profile_for(loaded.profile, opened)
+    profile = own or Profile()
     trained = graph_as_trained(loaded.profile, opened)
     answerer = Answerer(trained, loaded.policy, profile.exclusion, settings.training_search)
     if given is not None:
         known = gold_plans(answerer, given)
-    elif examples := profile.examples():
+    elif examples := (own or loaded.profile or profile).examples():  # unsuitable plans are dropped
         known = [(question, plans[0] if plans else None) for question, plans, _ in examples]
     else:
         raise InputError(

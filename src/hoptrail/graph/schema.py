@@ -128,3 +128,14 @@ class Schema:
         """Return the kind of the values that a sum over a hop adds up."""
         relation = self.relations.get(hop.relation)
         return "duration" if relation and relation.kind == "duration" else "number"
+
+    def holds_values(self, relation: str) -> bool:
+        """Return whether a relation ends at literals. A foreign key's dangling cells do not count.
+
+        Args:
+            relation: Its id.
+        """
+        share = self.relations[relation].literal
+        if 0 < share < 1 and self.mapping:
+            return all(link.relation != relation for link in self.mapping.links)
+        return share > 0

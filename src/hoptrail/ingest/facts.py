@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ from hoptrail.graph.table_mapping import TableMapping
 from hoptrail.ingest.spill.files import SpilledTexts, SpillFile, as_arrow
 from hoptrail.ingest.spill.triples import GivenNames, SpilledTriples, TripleBatch
 
-Texts = Sequence[str] | pa.Array
+Texts: TypeAlias = Sequence[str] | pa.Array
 
 
 class Numbering(dict[str, int]):

@@ -87,7 +87,7 @@ class NearbyNames:
             if count <= _MAX_MEDIATORS and graph.schema.relations[hop.relation].unnamed(hop) > 0.5:
                 mediators = graph.union(mediators, graph.follow(start, hop))
         for hop in graph.hops(mediators):
-            if hop.direction == "forward" and not graph.schema.relations[hop.relation].literal:
+            if hop.direction == "forward" and not graph.schema.holds_values(hop.relation):
                 around = graph.union(around, graph.follow(mediators, hop))
         named = ((term, graph.name(term)) for term in graph.members(around, _MAX_NEIGHBOURS).items)
         return [(term, frozenset(spelling.words(name))) for term, name in named if name]

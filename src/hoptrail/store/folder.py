@@ -164,11 +164,14 @@ def _schema(folder: storage.StoredFolder) -> Schema:
 
 def _mapping(record: dict[str, Any]) -> TableMapping:
     tables = []
-    for table in record["tables"]:
-        former = tuple(FormerTable(**_with_tuples(entry)) for entry in table["former"])
-        tables.append(MappedTable(**_with_tuples(table) | {"former": former}))
-    links = tuple(MappedLink(**_with_tuples(link)) for link in record["links"])
-    return TableMapping(**record | {"tables": tuple(tables), "links": links})
+    for table in map(_with_tuples, record["tables"]):
+        table["former"] = tuple(FormerTable(**_with_tuples(entry)) for entry in table["former"])
+        tables.append(MappedTable(**table))
+    parts: dict[str, Any] = {
+        "tables": tuple(tables),
+        "links": tuple(MappedLink(**_with_tuples(link)) for link in record["links"]),
+    }
+    return TableMapping(**record | parts)
 
 
 def _with_tuples(record: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,6 @@
 import random
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 from typing import get_args
 
@@ -154,3 +156,20 @@ def test_a_tree_may_be_symmetric_until_a_description_says_otherwise(tmp_path, ma
         True,
         False,
     )
+
+
+def test_a_dangling_key_takes_no_side_path_away(tmp_path):
+    def paths(name, more_rows):
+        with closing(sqlite3.connect(tmp_path / name)) as database:
+            database.executescript(f"""
+                CREATE TABLE City (id INTEGER PRIMARY KEY, name);
+                CREATE TABLE Firm (id INTEGER PRIMARY KEY, name, city REFERENCES City);
+                CREATE TABLE Clerk (id INTEGER PRIMARY KEY, name, firm REFERENCES Firm);
+                INSERT INTO City VALUES (1, 'Oslo'), (2, 'Lima');
+                INSERT INTO Firm VALUES (1, 'Acme', 1), (2, 'Bolt', 2);
+                INSERT INTO Clerk VALUES (1, 'Ann', 1), (2, 'Bo', 2), (3, 'Cy', 1){more_rows};
+            """)
+        graph = hoptrail.open_graph(tmp_path / name)
+        return Grammar(graph)._inward_of(Hop("Clerk.firm", "backward"))[1]
+
+    assert paths("dangling.db", ", (4, 'Di', 9)") == paths("whole.db", "") != []

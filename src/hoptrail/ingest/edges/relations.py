@@ -43,9 +43,9 @@ def find_spellings(staging: Staging, tables: Sequence[EdgeTable]) -> list[Spelli
         tables: Their commonest spelling of a relation becomes its id.
     """
     found = [
-        (number, *row)
+        (number, written, edges, line)
         for number, table in enumerate(tables)
-        for row in staging.run(
+        for written, edges, line in staging.run(
             f"SELECT relation, count(*), min(line) FROM {table.rows} GROUP BY 1 ORDER BY min(row)"
         )
     ]

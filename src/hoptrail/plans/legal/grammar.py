@@ -272,6 +272,6 @@ class Grammar:
     def _inward_of(self, outward: Hop) -> tuple[list[Hop], list[Hop], bool]:
         """Return the reverse hops, those that may begin a path, and if it meets mediators."""
         lasts = [hop.reverse() for hop in self._variants(outward)]
-        literal = self._relations[outward.relation].literal
+        literal = self.graph.schema.holds_values(outward.relation)
         firsts = [hop for hop in lasts if not (hop.repeat or literal)]
         return lasts, firsts, self.unnamed(outward) > 0.5

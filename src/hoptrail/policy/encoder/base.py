@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from hoptrail.plans.legal.grammar import Grammar
-from hoptrail.policy.encoder.features import Floats
+from hoptrail.plans.legal.space import PlanSpace
+from hoptrail.policy.encoder.features import Floats, tokenize
 from hoptrail.policy.encoder.featurizer import Featurizer
 from hoptrail.policy.encoder.layout import align
 from hoptrail.policy.encoder.phrases import Phrases, unit
@@ -85,14 +86,24 @@ class EncoderBase(ABC):
             texts: Each is cut at `MAX_TOKENS`.
         """
         ids = [self._tokenizer.encode(text).ids for text in texts]
-        return [unit(hidden.mean(0)) for hidden in self._pretrained_states(ids)]
+        return [unit(hidden.mean(0)) for hidden in self._states(ids, pretrained=True)]
+
+    def represent(self, spaces: Sequence[PlanSpace], pretrained: bool) -> Floats:
+        """Return the mean of each question's token vectors, [questions, width].
+
+        Args:
+            spaces: The questions.
+            pretrained: Use the backbone as it was before training.
+        """
+        ids = [tokenize(self._tokenizer, space.text, space.mentions).ids for space in spaces]
+        return np.array([hidden.mean(0) for hidden in self._states(ids, pretrained)])
 
     def _add_phrases(self, texts: Sequence[str]) -> None:
         self.phrases.add(self._encode_phrases(texts))
 
     def _encode_phrases(self, texts: Sequence[str]) -> dict[str, Floats]:
         encodings = [self._tokenizer.encode(text) for text in texts]
-        states = self._pretrained_states([encoding.ids for encoding in encodings])
+        states = self._states([encoding.ids for encoding in encodings], pretrained=True)
         vectors = {}
         for text, encoding, hidden in zip(texts, encodings, states, strict=True):
             starts, ends = np.array(encoding.offsets).T
@@ -103,8 +114,8 @@ class EncoderBase(ABC):
         return vectors
 
     @abstractmethod
-    def _pretrained_states(self, texts: Sequence[Sequence[int]]) -> list[Floats]:
-        """Return the pretrained encoder's output for each text's token ids, [tokens, width]."""
+    def _states(self, texts: Sequence[Sequence[int]], pretrained: bool) -> list[Floats]:
+        """Return the encoder's output for each text, [tokens, width], as trained or before."""
 
 
 def by_length(

@@ -136,17 +136,9 @@ class EncoderPolicy(EncoderBase):
         encoding, present = self._encode_questions([record.tokens for record in records])
         return replay(records, encoding, self.head.scorer_weights(), self.phrases, present)
 
-    def represent(self, spaces: Sequence[PlanSpace], pretrained: bool) -> Floats:
-        ids = [tokenize(self._tokenizer, space.text, space.mentions).ids for space in spaces]
-        states = self._states(ids, self.pretrained if pretrained else {})
-        return np.array([hidden.mean(0) for hidden in states])
-
-    def _pretrained_states(self, texts: Sequence[Sequence[int]]) -> list[Floats]:
-        return self._states(texts, self.pretrained)
-
     @torch.no_grad()
-    def _states(self, texts: Sequence[Sequence[int]], weights: dict[str, Tensor]) -> list[Floats]:
-        """Run the backbone with some of its weights replaced."""
+    def _states(self, texts: Sequence[Sequence[int]], pretrained: bool) -> list[Floats]:
+        weights = self.pretrained if pretrained else {}
 
         def run(batch: list[Sequence[int]]) -> Any:
             ids = torch.tensor(batch, device=self._device)

@@ -123,8 +123,8 @@ def find_headers(grids: Sequence[Grid]) -> tuple[list[Header], list[Grid]]:
                 "this is a header with no data file",
                 "Give its data too, named alike: people_header.csv and people.csv.",
             )
-    found = exports | {grid: [header] for grid, header in headers.items()}
-    return [header for grid in grids for header in found.get(grid, ())], rest
+    by_grid = exports | {grid: [header] for grid, header in headers.items()}
+    return [header for grid in grids for header in by_grid.get(grid, ())], rest
 
 
 def _header_row(grid: Grid) -> Row | None:

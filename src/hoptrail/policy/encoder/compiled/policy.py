@@ -55,16 +55,16 @@ class CompiledPolicy(EncoderBase):
         self._config, self._pretrained = saved_config(folder), map_arrays(folder / PRETRAINED)
         trained = read_trained(folder)
         self._weights = ScorerWeights(*(trained[f"head.{name}"] for name in ScorerWeights._fields))
-        self._phrase_session: Any = None
+        self._tuned = {name.removeprefix("backbone."): w for name, w in trained.items()}
+        self._encoders: dict[bool, Any] = {}  # in full precision, by whether they are pretrained
         text = (folder / _TOKENIZER).read_text(encoding="utf-8")
         tokenizer = configure_tokenizer(Tokenizer.from_str(text))
         # Looked up outside the network, so that the largest weights stay mapped and mostly unread.
         self._embeddings = embeddings = self._pretrained["embeddings.word_embeddings.weight"]
 
         def make() -> NamedArrays:
-            weights = {name.removeprefix("backbone."): w for name, w in trained.items()}
-            weights["head.attachments"] = kind_attachments()
-            network = self._compile(self._pretrained | weights, True, quantised)
+            weights = self._pretrained | self._tuned | {"head.attachments": kind_attachments()}
+            network = self._compile(weights, True, quantised)
             stats = EmbeddingStats.of(embeddings)
             phrases = PrecomputedPhrases(tokenizer, embeddings, stats, self._weights)
             return network | stats._asdict() | phrases.precompute(read_phrases(folder))
@@ -101,21 +101,23 @@ class CompiledPolicy(EncoderBase):
             if len(texts) >= _MANY_PHRASES:
                 logger.info("Reading the graph's %d relations and types, once.", len(texts))
             vectors = self._encode_phrases(texts)
-            self._phrase_session = None  # it is large, and seldom needed again
+            self._encoders.clear()  # each is large, and seldom needed again
             return self._precomputed.precompute(vectors)
 
         self._precomputed.extend(cached_arrays("phrases", [*self._key, texts], make))
 
-    def _pretrained_states(self, texts: Sequence[Sequence[int]]) -> list[Floats]:
+    def _states(self, texts: Sequence[Sequence[int]], pretrained: bool) -> list[Floats]:
         def make() -> NamedArrays:
-            return self._compile(self._pretrained, with_head=False, quantised=False)
+            weights = self._pretrained if pretrained else self._pretrained | self._tuned
+            return self._compile(weights, with_head=False, quantised=False)
 
-        if self._phrase_session is None:
-            self._phrase_session = _open_session(cached_arrays("encoder", self._backbone_key, make))
+        if pretrained not in self._encoders:
+            key = self._backbone_key if pretrained else self._key
+            self._encoders[pretrained] = _open_session(cached_arrays("encoder", key, make))
 
         def run(batch: list[Sequence[int]]) -> Any:
             words = self._embeddings.take(batch, 0)
-            return self._phrase_session.run(None, {"embeddings.hidden": words})[0]
+            return self._encoders[pretrained].run(None, {"embeddings.hidden": words})[0]
 
         return by_length(texts, len, run)
 
