@@ -1,8 +1,8 @@
 import numpy as np
 
 import hoptrail
+from hoptrail import array_cache
 from hoptrail.diagnosis.teachers.language_model import ReplyCache
-from hoptrail.store import array_cache
 
 PROMPT = [{"role": "user", "content": "which is right?"}]
 

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hoptrail.graph.iris import XSD, typed_literal
+from hoptrail.graph.literals.values import infer_day_first, parse_value
 from hoptrail.graph.terms import Literal
-from hoptrail.graph.values import infer_day_first, parse_value
 
 
 def at(*parts):

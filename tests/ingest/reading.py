@@ -9,7 +9,7 @@ import numpy as np
 
 from hoptrail.description.read_options import ReadOptions
 from hoptrail.graph.iris import RDF_TYPE
-from hoptrail.graph.values import parse_value
+from hoptrail.graph.literals.values import parse_value
 from hoptrail.ingest.source_files import ReadResult, read_graph
 from hoptrail.ingest.spill.files import SpilledTexts
 from hoptrail.store.layout import literal_from_key

@@ -6,9 +6,9 @@ from xsd_values import AS_SPELLED, CASES, EX, TURTLE, answer
 
 import hoptrail
 from hoptrail.graph.iris import XSD
-from hoptrail.graph.long_numbers import long_digits
+from hoptrail.graph.literals.long_numbers import long_digits
+from hoptrail.graph.literals.values import parse_value
 from hoptrail.graph.terms import Literal
-from hoptrail.graph.values import parse_value
 from hoptrail.linking.linker import Linker
 from hoptrail.plans.parts.fields import read_quantity, write_quantity
 from hoptrail.plans.queries.sparql import to_sparql

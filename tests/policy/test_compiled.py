@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 
 import hoptrail
+from hoptrail import array_cache
 from hoptrail.answering.answerer import Answerer
 from hoptrail.model.folder import Model, read_model, save_model
 from hoptrail.policy.encoder.compiled.policy import CompiledPolicy
 from hoptrail.search.beam import beam_search
 from hoptrail.search.tree import Tree
-from hoptrail.store import array_cache
 
 
 @pytest.fixture(scope="module")

@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from hoptrail import storage
+from hoptrail import array_cache, storage
 from hoptrail.endpoint.survey.stored import RECORD
 from hoptrail.errors import InputError
 from hoptrail.ingest.source_files import have_changed
 from hoptrail.ingest.sources.databases.urls import hide_passwords, parse_source
-from hoptrail.store import array_cache
 from hoptrail.store.folder import FORMAT, read_origin
 from hoptrail.store.import_record import ImportRecord
 

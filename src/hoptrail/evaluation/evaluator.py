@@ -20,9 +20,9 @@ from hoptrail.evaluation.matching import Aliases, Predicted
 from hoptrail.evaluation.metrics import QuestionScore, score_answers, summarise, summarise_by_tag
 from hoptrail.evaluation.target import Target
 from hoptrail.graph.former_names import current_terms, has_former_names
+from hoptrail.graph.literals.values import parse_value
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Literal, Node
-from hoptrail.graph.values import parse_value
 from hoptrail.linking.references import reference_text
 from hoptrail.model.calibrator import ConfidenceFeatures
 from hoptrail.plans.legal.space import PlanSpace

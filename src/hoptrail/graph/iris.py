@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
-from hoptrail.graph.durations import iso_duration
+from hoptrail.graph.literals.durations import iso_duration
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import ValueKind
 

@@ -12,7 +12,7 @@ from hoptrail.english.words import TRUTH_WORDS
 from hoptrail.errors import InputError
 from hoptrail.graph import spelling
 from hoptrail.graph.former_names import current_terms
-from hoptrail.graph.long_numbers import long_digits
+from hoptrail.graph.literals.long_numbers import long_digits
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Literal, Node, Quantity, Term
 from hoptrail.linking.candidates import find_candidates

@@ -8,12 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from hoptrail import storage
+from hoptrail import array_cache, storage
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.policy.encoder.compiled.choice import file_checksums, is_compilable, may_compile
 from hoptrail.policy.encoder.compiled.policy import CompiledPolicy
 from hoptrail.policy.protocol import Policy
-from hoptrail.store import array_cache
 
 _FORMAT = storage.Format("guess")
 _PRIORS = ("head.py", "features.py", "scoring/formulas.py")  # which set the first weights

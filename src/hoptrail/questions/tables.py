@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 
 from hoptrail.graph.iris import typed_literal
-from hoptrail.graph.notations import SERIAL_DATE, read_amount, usual_spelling
+from hoptrail.graph.literals.notations import SERIAL_DATE, read_amount, usual_spelling
+from hoptrail.graph.literals.values import date_orders, parse_value
 from hoptrail.graph.terms import Literal
-from hoptrail.graph.values import date_orders, parse_value
 from hoptrail.ingest.files.messages import Origin, quote
 from hoptrail.ingest.tables.cells import LIKELY_SERIAL, TOTALS, proven_decimal_mark
 from hoptrail.ingest.tables.grid import Grid, Row, TypedNumber

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from hoptrail.graph.long_numbers import exact_value, long_digits
+from hoptrail.graph.literals.long_numbers import exact_value, long_digits
 from hoptrail.graph.protocol import DistanceHeuristic, Handle, Listing, Order, describe_node
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import (

@@ -14,7 +14,7 @@ import pyoxigraph
 
 from hoptrail.errors import InputError
 from hoptrail.graph import iris
-from hoptrail.graph.long_numbers import exact_value
+from hoptrail.graph.literals.long_numbers import exact_value
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Hop, Node, Term
 from hoptrail.storage import replace_file

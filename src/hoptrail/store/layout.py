@@ -15,7 +15,7 @@ from decimal import Decimal
 import numpy as np
 from numpy.typing import NDArray
 
-from hoptrail.graph.long_numbers import exact_value
+from hoptrail.graph.literals.long_numbers import exact_value
 from hoptrail.graph.terms import Comparison, Literal, Quantity, ValueKind
 
 VALUE_KINDS: dict[ValueKind, int] = {"number": 1, "date": 2, "time": 3, "duration": 4}

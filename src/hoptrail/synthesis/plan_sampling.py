@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import accumulate, permutations
 
 from hoptrail.english.words import END_RELATION, START_RELATION
-from hoptrail.graph.durations import duration_words
+from hoptrail.graph.literals.durations import duration_words
 from hoptrail.graph.protocol import Handle
 from hoptrail.graph.terms import Hop, Literal, Node, Path, Quantity, Term, ValueKind
 from hoptrail.linking.text.durations import find_durations

@@ -7,7 +7,7 @@ from ingest.staged_files import stage_file
 
 from hoptrail.description.read_options import ReadOptions
 from hoptrail.errors import InputError
-from hoptrail.graph.values import parse_value
+from hoptrail.graph.literals.values import parse_value
 from hoptrail.ingest.files.messages import Origin, ReadLog
 from hoptrail.ingest.literals.columns import ValueColumn
 from hoptrail.ingest.literals.inference import infer_notations

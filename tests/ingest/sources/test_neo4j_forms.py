@@ -6,7 +6,7 @@ import pytest
 from ingest.reading import read
 
 from hoptrail.errors import InputError
-from hoptrail.graph.values import parse_value
+from hoptrail.graph.literals.values import parse_value
 from hoptrail.ingest.sources.neo4j.temporal import find_zone
 from hoptrail.ingest.sources.neo4j.typed_cells import typed_literal
 

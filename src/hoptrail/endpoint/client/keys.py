@@ -17,9 +17,9 @@ import numpy as np
 
 from hoptrail.graph import iris
 from hoptrail.graph.iris import XSD
+from hoptrail.graph.literals.values import BOOLEAN, canonical_boolean
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Hop, Literal, Node, Term
-from hoptrail.graph.values import BOOLEAN, canonical_boolean
 from hoptrail.store.layout import literal_from_key, literal_key
 
 Key = str

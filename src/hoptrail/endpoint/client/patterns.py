@@ -13,7 +13,7 @@ from typing import Literal
 from hoptrail.endpoint.client.keys import Key
 from hoptrail.graph import terms
 from hoptrail.graph.iris import PREFIX, XSD, is_valid, quote_text
-from hoptrail.graph.values import BOOLEAN, TRUTH_DIGITS, parse_value
+from hoptrail.graph.literals.values import BOOLEAN, TRUTH_DIGITS, parse_value
 from hoptrail.store.layout import literal_from_key
 
 Operator = Literal["and", "or", "but not"]

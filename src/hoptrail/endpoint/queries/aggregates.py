@@ -15,11 +15,11 @@ from hoptrail.endpoint.client.keys import Key, to_int
 from hoptrail.endpoint.client.patterns import iri, triple
 from hoptrail.endpoint.queries.sets import RemoteSet, Sets
 from hoptrail.endpoint.queries.traversal import Traversal
-from hoptrail.graph.long_numbers import exact_value, long_digits
+from hoptrail.graph.literals.long_numbers import exact_value, long_digits
+from hoptrail.graph.literals.values import Value, parse_value
 from hoptrail.graph.protocol import Order
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Comparison, Hop, Literal, Quantity, ValueKind
-from hoptrail.graph.values import Value, parse_value
 from hoptrail.store.layout import literal_from_key, passes
 
 _Ranks = dict[Key, float | Decimal]

@@ -9,8 +9,8 @@ from hoptrail.endpoint.client import patterns
 from hoptrail.endpoint.client.keys import Key, Row, own_iris, term_of, to_int
 from hoptrail.endpoint.queries.sets import RemoteSet, Sets
 from hoptrail.endpoint.queries.traversal import Traversal, spaced_sample
+from hoptrail.graph.literals.values import is_native, parse_value
 from hoptrail.graph.terms import Literal
-from hoptrail.graph.values import is_native, parse_value
 from hoptrail.ingest.build.naming import apply_iris, apply_labels
 
 _UNSENDABLE = re.compile("[\ud800-\udfff]")

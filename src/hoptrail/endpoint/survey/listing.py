@@ -10,8 +10,8 @@ from hoptrail.description.tables import Description
 from hoptrail.endpoint.client import patterns
 from hoptrail.endpoint.client.keys import ENCODED, Key, Row, own_iris, sort_key, to_int
 from hoptrail.endpoint.survey.inventory import Inventory
+from hoptrail.graph.literals.values import infer_day_first, parse_value
 from hoptrail.graph.terms import Literal
-from hoptrail.graph.values import infer_day_first, parse_value
 from hoptrail.ingest.build.naming import apply_iris, apply_labels
 from hoptrail.store.layout import literal_from_key, literal_key
 

@@ -12,7 +12,7 @@ from hoptrail.endpoint.client import patterns
 from hoptrail.endpoint.client.keys import Key, sort_key, to_int
 from hoptrail.endpoint.survey.inventory import SAMPLE, Inventory
 from hoptrail.endpoint.survey.listing import TermListing
-from hoptrail.graph.long_numbers import long_digits
+from hoptrail.graph.literals.long_numbers import long_digits
 from hoptrail.graph.schema import Relation
 from hoptrail.graph.terms import ValueKind
 from hoptrail.store.layout import COOCCURRING_PER_SLOT, VALUE_KINDS, literal_from_key

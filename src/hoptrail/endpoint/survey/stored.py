@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 
 from hoptrail import storage
 from hoptrail.endpoint.client.keys import Key, Keys
-from hoptrail.graph.long_numbers import long_digits
+from hoptrail.graph.literals.long_numbers import long_digits
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Comparison, Literal, Quantity
 from hoptrail.store.dictionary import TermDictionary

@@ -20,11 +20,11 @@ from numpy.typing import DTypeLike
 from hoptrail.description.tables import Description
 from hoptrail.graph import spelling
 from hoptrail.graph.former_names import relation_aliases
-from hoptrail.graph.long_numbers import long_digits
+from hoptrail.graph.literals.long_numbers import long_digits
+from hoptrail.graph.literals.values import infer_day_first, is_native, parse_value
 from hoptrail.graph.names import Role
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Literal, Node
-from hoptrail.graph.values import infer_day_first, is_native, parse_value
 from hoptrail.graph.vocabulary import ALIAS_RANK, ENDS_IN_CODE, relation_words, split_words
 from hoptrail.ingest.build.groups import Blocks, Counts, Groups, Mask
 from hoptrail.ingest.build.name_index import NameIndexWriter

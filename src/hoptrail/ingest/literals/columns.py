@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hoptrail.graph.iris import XSD
-from hoptrail.graph.notations import (
+from hoptrail.graph.literals.notations import (
     DAY_FIRST,
     DECIMAL_COMMA,
     DECIMAL_POINT,
@@ -20,8 +20,8 @@ from hoptrail.graph.notations import (
     Amount,
     read_amount,
 )
+from hoptrail.graph.literals.values import date_orders, parse_value
 from hoptrail.graph.terms import Literal
-from hoptrail.graph.values import date_orders, parse_value
 from hoptrail.ingest.tables.layout.headings import heading_words
 from hoptrail.store.layout import literal_key
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from hoptrail.graph.notations import SERIAL_DATE, usual_spelling
+from hoptrail.graph.literals.notations import SERIAL_DATE, usual_spelling
+from hoptrail.graph.literals.values import parse_value
 from hoptrail.graph.terms import Literal
-from hoptrail.graph.values import parse_value
 from hoptrail.ingest.files.messages import how_to_set, quote
 from hoptrail.ingest.literals.columns import Cell, ValueColumn
 from hoptrail.ingest.literals.survey import IS_ISO_DATE, Survey

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 
-from hoptrail.graph.notations import read_amount
+from hoptrail.graph.literals.notations import read_amount
 from hoptrail.ingest.files.messages import quote
 from hoptrail.ingest.literals.columns import Cell, ValueColumn
 from hoptrail.ingest.literals.survey import Survey

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from hoptrail.graph.iris import XSD
+from hoptrail.graph.literals.values import parse_value
 from hoptrail.graph.terms import Literal
-from hoptrail.graph.values import parse_value
 from hoptrail.ingest.files.messages import quote
 from hoptrail.ingest.literals.codes import holds_codes
 from hoptrail.ingest.literals.columns import Cell, ValueColumn

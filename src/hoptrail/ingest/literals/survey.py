@@ -6,8 +6,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from hoptrail.graph.literals.values import date_orders, parse_value
 from hoptrail.graph.terms import Literal
-from hoptrail.graph.values import date_orders, parse_value
 from hoptrail.ingest.literals.columns import ISO_DATE, PLAIN_NUMBER, POINT_NUMBER, Cell, ValueColumn
 from hoptrail.ingest.tables.cells import proven_decimal_mark
 

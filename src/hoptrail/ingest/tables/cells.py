@@ -6,9 +6,9 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 
-from hoptrail.graph.notations import Amount, read_amount
+from hoptrail.graph.literals.notations import Amount, read_amount
+from hoptrail.graph.literals.values import parse_value
 from hoptrail.graph.terms import Literal
-from hoptrail.graph.values import parse_value
 
 SHORT_YEAR = re.compile(r"(\d\d?([/-])\d\d?\2|\d\d\.\d\d\.|\d\d?-[A-Za-z]{3}-)\d\d( \d\d?:\d\d.*)?")
 TOTALS = frozenset(

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from hoptrail.english import numbers
-from hoptrail.graph.durations import ISO_DURATION, UNIT_SECONDS, parse_duration
+from hoptrail.graph.literals.durations import ISO_DURATION, UNIT_SECONDS, parse_duration
 from hoptrail.graph.terms import Quantity
 from hoptrail.linking.text.quantities import StatedQuantity
 

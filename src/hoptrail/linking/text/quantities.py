@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from hoptrail.english import numbers
-from hoptrail.graph.long_numbers import long_digits
+from hoptrail.graph.literals.long_numbers import long_digits
 from hoptrail.graph.terms import Literal, Quantity
 from hoptrail.linking.text import dates
 from hoptrail.linking.text.sentence import HANGUL, UNSPACED

@@ -11,13 +11,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from hoptrail.array_cache import NamedArrays, map_arrays
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.policy.encoder.features import Floats, tokenize
 from hoptrail.policy.encoder.featurizer import Featurizer
 from hoptrail.policy.encoder.layout import align
 from hoptrail.policy.encoder.phrases import Phrases, unit
-from hoptrail.store.array_cache import NamedArrays, map_arrays
 
 T = TypeVar("T")
 R = TypeVar("R")

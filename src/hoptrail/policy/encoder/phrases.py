@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hoptrail.array_cache import NamedArrays, pack, unpack
 from hoptrail.policy.encoder.features import Floats, Ints
 from hoptrail.policy.encoder.scoring.formulas import NUMPY, ScorerWeights, phrase_queries
 from hoptrail.store.adjacency import distinct
-from hoptrail.store.array_cache import NamedArrays, pack, unpack
 
 BUCKETS = 1 << 14
 PIECES = 16

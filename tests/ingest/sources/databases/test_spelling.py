@@ -3,8 +3,8 @@
 import pytest
 from ingest.sources.databases.staged import make_duckdb, make_sqlite, stage
 
+from hoptrail.graph.literals.values import parse_value
 from hoptrail.graph.terms import Literal
-from hoptrail.graph.values import parse_value
 
 ENGINES = ("sqlite", "duckdb", "postgres", "mariadb")
 UUID = "123e4567-e89b-12d3-a456-426614174000"

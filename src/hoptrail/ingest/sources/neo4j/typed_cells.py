@@ -5,9 +5,9 @@ from __future__ import annotations
 from datetime import tzinfo
 
 from hoptrail.graph.iris import XSD
-from hoptrail.graph.notations import SERIAL_DATE, read_amount, usual_spelling
+from hoptrail.graph.literals.notations import SERIAL_DATE, read_amount, usual_spelling
+from hoptrail.graph.literals.values import parse_value
 from hoptrail.graph.terms import Literal
-from hoptrail.graph.values import parse_value
 from hoptrail.ingest.sources.neo4j.temporal import iso_duration, iso_instant, iso_time
 
 EXAMPLES = {

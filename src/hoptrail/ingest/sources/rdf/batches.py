@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 from pyoxigraph import Quad
 
 from hoptrail.graph import iris
+from hoptrail.graph.literals.values import BOOLEAN, canonical_boolean
 from hoptrail.graph.terms import Literal
-from hoptrail.graph.values import BOOLEAN, canonical_boolean
 from hoptrail.graph.vocabulary import label_rank
 from hoptrail.ingest.facts import Facts
 from hoptrail.ingest.files.messages import Origin

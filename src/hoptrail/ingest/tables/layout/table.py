@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from hoptrail.graph.notations import read_amount
+from hoptrail.graph.literals.notations import read_amount
 from hoptrail.ingest.files.messages import Origin, how_to_set, quote
 from hoptrail.ingest.tables.cells import TOTALS, looks_like_value
 from hoptrail.ingest.tables.grid import Grid, Row, used_width

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from hoptrail.graph.notations import read_amount
+from hoptrail.graph.literals.notations import read_amount
 from hoptrail.ingest.tables.cells import is_missing, looks_like_value, mostly_values
 from hoptrail.ingest.tables.grid import column_cells
 

@@ -13,9 +13,9 @@ import numpy as np
 import onnx
 from onnx import GraphProto, compose, helper, numpy_helper
 
+from hoptrail.array_cache import NamedArrays
 from hoptrail.policy.encoder.base import mixer_heads
 from hoptrail.policy.encoder.compiled.choice import GRAPHS
-from hoptrail.store.array_cache import NamedArrays
 
 _RUNTIME = "com.microsoft"  # the domain of ONNX Runtime's own operators
 

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
+from hoptrail.array_cache import NamedArrays, cached_arrays, map_arrays
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.policy.encoder.base import (
     BACKBONE,
@@ -30,7 +31,6 @@ from hoptrail.policy.encoder.layout import current_layout
 from hoptrail.policy.encoder.phrases import EmbeddingStats, PrecomputedPhrases
 from hoptrail.policy.encoder.scoring.formulas import QuestionEncoding, ScorerWeights
 from hoptrail.policy.encoder.scoring.search import EncoderScorer
-from hoptrail.store.array_cache import NamedArrays, cached_arrays, map_arrays
 
 _FORMAT = 2  # of what the cache keeps: raise it with any change to the arrays or to `network`
 _TOKENIZER = f"{BACKBONE}/tokenizer.json"

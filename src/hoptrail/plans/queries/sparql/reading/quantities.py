@@ -3,12 +3,12 @@
 import math
 import re
 
-from hoptrail.graph.durations import DURATION_TYPES
 from hoptrail.graph.iris import XSD
-from hoptrail.graph.long_numbers import long_digits
+from hoptrail.graph.literals.durations import DURATION_TYPES
+from hoptrail.graph.literals.long_numbers import long_digits
+from hoptrail.graph.literals.values import parse_value
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Literal, Quantity, Term, ValueKind
-from hoptrail.graph.values import parse_value
 from hoptrail.plans.queries.sparql.reading.pattern import Bound, Compare
 
 DAY = 86_400.0

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Sequence
 
-from hoptrail.graph.durations import DURATION_TYPES
 from hoptrail.graph.iris import (
     XSD,
     exact_literal,
@@ -14,7 +13,8 @@ from hoptrail.graph.iris import (
     relation_iri,
     typed_literal,
 )
-from hoptrail.graph.long_numbers import exact_value
+from hoptrail.graph.literals.durations import DURATION_TYPES
+from hoptrail.graph.literals.long_numbers import exact_value
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Comparison, Hop, Literal, Node, Quantity, Term, ValueKind
 from hoptrail.plans.queries.sparql.prefixes import KNOWN_PREFIXES

@@ -10,7 +10,7 @@ import re
 from decimal import Decimal
 
 from hoptrail.graph.iris import XSD
-from hoptrail.graph.notations import TO_ASCII, usual_spelling
+from hoptrail.graph.literals.notations import TO_ASCII, usual_spelling
 from hoptrail.graph.terms import Literal, Quantity
 
 EXACT_DIGITS = 15  # that a double always holds

@@ -12,10 +12,16 @@ from functools import partial
 from typing import NamedTuple
 
 from hoptrail.english.numbers import MONTH_NUMBERS, ORDINAL_SUFFIX, WEEKDAY
-from hoptrail.graph.durations import DURATION_TYPES, UNIT_SECONDS, parse_duration
 from hoptrail.graph.iris import CYCLE_SECONDS, CYCLE_YEARS, XSD
-from hoptrail.graph.long_numbers import EXACT_DIGITS
-from hoptrail.graph.notations import DAY_FIRST, MONTH_FIRST, NOTATION, TO_ASCII, usual_spelling
+from hoptrail.graph.literals.durations import DURATION_TYPES, UNIT_SECONDS, parse_duration
+from hoptrail.graph.literals.long_numbers import EXACT_DIGITS
+from hoptrail.graph.literals.notations import (
+    DAY_FIRST,
+    MONTH_FIRST,
+    NOTATION,
+    TO_ASCII,
+    usual_spelling,
+)
 from hoptrail.graph.terms import Literal, ValueKind
 
 Value = tuple[ValueKind, float]

@@ -1,0 +1,1 @@
+"""Read literals as values: numbers, dates, times and durations."""
