@@ -65,7 +65,7 @@ def test_an_alias_counts_as_a_name():
 
 
 def test_none_is_an_answer_and_declining_is_not():
-    assert score([], []) == score([], ["a"], []) == QuestionScore(*[1.0] * 8)
+    assert score([], []) == score([], ["a"], []) == QuestionScore(*[1.0] * 9)
     assert score(None, []) == score([], ["a"]) == score(["a"], []) == QuestionScore()
 
 
@@ -90,6 +90,7 @@ def test_the_summary_gives_percentages():
             "exact": 0,
             "hits_at_1": 200 / 3,
             "hits": 200 / 3,
+            "execution_accuracy": 0,
             "f1_of_means": 50,
             "precision": 50,
             "recall": 50,

@@ -84,3 +84,22 @@ def test_substring_metrics_reproduce_the_published_scores():
     assert round(result["substring_f1"], 2) == 73.49
     assert round(result["substring_hit"], 2) == 90.72
     assert round(result["f1"], 2) == 73.47
+
+
+def test_a_table_is_judged_on_its_rows(run):
+    rows = [["Ann", 31], ["Bo", None]]
+    cells = [[None, {"id": "n2", "name": "Bo"}], [{"value": "31"}, {"id": "n1", "name": "Ann"}]]
+    cases = {
+        "right": ({"rows": cells, "answers": [31]}, {"rows": rows}, (100, 100, 100)),
+        "first column": ({"answers": ["Ann", "Bo"]}, {"rows": rows}, (66.7, 0, 0)),
+        "extra column": ({"rows": rows}, {"rows": [["Ann"], ["Bo"]]}, (66.7, 0, 0)),
+        "only answers": ({"rows": rows}, {"answers": ["Ann", "Bo"]}, (100, 100, 0)),
+        "set": ({"answers": ["bo"], "rows": None}, {"rows": [["Bo"]]}, (100, 100, 100)),
+        "order": ({"answers": [2, 1]}, {"rows": [[1], [2]], "ordered": True}, (100, 100, 0)),
+        "declined": ({"status": "no_answer", "rows": []}, {"rows": []}, (0, 0, 0)),
+    }
+    predictions = [case[0] for case in cases.values()]
+    by_tag = run(predictions, [case[1] | {"tags": tag} for tag, case in cases.items()])["by_tag"]
+    for tag, (_, _, expected) in cases.items():
+        found = [by_tag[tag][metric] for metric in ("f1", "hits_at_1", "execution_accuracy")]
+        assert found == pytest.approx(expected, abs=0.1), tag

@@ -11,7 +11,9 @@ from hoptrail.answering import notebook
 from hoptrail.errors import HoptrailError
 
 Status = typing.Literal["answered", "unsure", "no_answer"]
+ColumnKind = typing.Literal["number", "date", "time", "duration", "text"]
 Json = dict[str, Any]
+Rows = tuple[tuple[Json | None, ...], ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,9 +23,11 @@ class Alternative:
     Attributes:
         confidence: The probability that this reading is the right one.
         answers: Its first few answers, in the form of `Answer.answers`.
-        count: How many answers it has in all.
+        count: How many answers it has in all; for a table, how many rows.
         plan: Its steps in words.
         sparql: Its query. Pass this to `Engine.correct` to say that the reading is right.
+        columns: Its headings, if it is a table.
+        rows: Its first few rows, if it is a table.
     """
 
     confidence: float
@@ -31,6 +35,8 @@ class Alternative:
     count: int
     plan: tuple[str, ...]
     sparql: str
+    columns: tuple[str, ...] | None = None
+    rows: Rows | None = None
 
     def to_json(self) -> Json:
         """Return the fields as they stand in an answer's JSON."""
@@ -46,11 +52,23 @@ class Answer:
         confidence: The probability that the first answer is right.
         calibrated: The confidence was fitted on real questions that training held out.
         answers: Ranked. A node is `{"id", "name"}`, and a literal or a computed value `{"value"}`.
+            For a table, the distinct cells of its first column.
+        columns: A table's headings. None unless the answer is a table.
+        rows: A table's rows. A cell is like an item of `answers`, or None where it is empty. A
+            stored literal is text as its source spelled it, and a computed number is a number.
+        column_kinds: What each column of a table holds. Nodes are `text`.
+        numeric: For each column of a table, its cells as numbers, to sort and plot by; None for a
+            column of text. Dates, times and durations are in seconds, dates since 1970.
+        notes: What a reader of the answer should know, such as why a cell is empty.
+        readings: Names that were read as another spelling or as part of a longer one, each as
+            `{"mention", "read_as", "how"}` with an `"id"` or a `"value"`.
         entities: The mentions that the plan used, as `{"mention", "id", "name"}`, or with
             `"value"` for a literal.
         plan: Its steps in words.
+        sql: The plan in SQL, where the graph came from a database and the plan can be translated.
+        cypher: Likewise in Cypher, for a property graph.
         evidence: The triples that support the answers, by id, in their stored direction.
-        complete: False where the answers were cut at their limit.
+        complete: False where the answers or the rows were cut at their limit.
         evidence_complete: False where the evidence was.
         namesakes: Where a name that the plan used fits several nodes, each of them, as
             `{"mention", "id", "name", "description", "taken"}`. Give one as a topic to choose it.
@@ -65,9 +83,17 @@ class Answer:
     confidence: float = 0.0
     calibrated: bool = False
     answers: tuple[Json, ...] = ()
+    columns: tuple[str, ...] | None = None
+    rows: Rows | None = None
+    column_kinds: tuple[ColumnKind, ...] | None = None
+    numeric: tuple[tuple[float | None, ...] | None, ...] | None = None
+    notes: tuple[str, ...] = ()
+    readings: tuple[Json, ...] = ()
     entities: tuple[Json, ...] = ()
     plan: tuple[str, ...] = ()
     sparql: str | None = None
+    sql: str | None = None
+    cypher: str | None = None
     evidence: tuple[tuple[str, str, str], ...] = ()
     complete: bool = True
     evidence_complete: bool = True
@@ -79,7 +105,6 @@ class Answer:
     def to_json(self) -> Json:
         """Return the object that `hoptrail ask --json` prints."""
         found = _fields_json(self)
-        found["evidence"] = [list(triple) for triple in self.evidence]
         found["alternatives"] = [alternative.to_json() for alternative in self.alternatives]
         if not self.reason:
             del found["reason"]
@@ -115,5 +140,10 @@ class Answer:
 
 def _fields_json(record: Answer | Alternative) -> Json:
     """Return a record's fields by name, with lists in place of tuples."""
-    values = {field.name: getattr(record, field.name) for field in fields(record)}
-    return {name: list(x) if isinstance(x, tuple) else x for name, x in values.items()}
+    return {field.name: _listed(getattr(record, field.name)) for field in fields(record)}
+
+
+def _listed(value: object) -> object:
+    if isinstance(value, tuple):
+        return [list(item) if isinstance(item, tuple) else item for item in value]
+    return value

@@ -56,7 +56,7 @@ def suggest(
         raise InputError(f"cannot suggest {count} questions.\nAsk for 1 or more.")
     records = read_valid_questions(questions)
     answerer, _, examples = load_answerer(graph, model, Settings(), None, "cpu")
-    done = {q.text.casefold() for q in records if q.answers is not None or q.sparql is not None}
+    done = {q.text.casefold() for q in records if q.is_labelled}
     done |= {item.question.text.casefold() for item in examples()}
     asked = [*{q.text.casefold(): q for q in records if q.text.casefold() not in done}.values()]
     if not asked:

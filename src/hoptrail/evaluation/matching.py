@@ -4,8 +4,6 @@ Each side has a few keys, and two answers match where they share one. So two set
 linear time.
 """
 
-import math
-import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
@@ -14,15 +12,10 @@ from hoptrail.english.words import TRUTH_WORDS
 from hoptrail.graph.terms import Node
 from hoptrail.questions.fields import identifier, scalar
 from hoptrail.questions.record import Reference
-
-DECIMAL_PLACES = 4
+from hoptrail.questions.rows import rounded, spelled_number
 
 Key = tuple[str, str | float | bool]
 Aliases = Callable[[str], Iterable[str]]  # a node's id, or a literal's text, to its other spellings
-
-# A leading zero marks a code, such as a postcode, which equals only its own spelling.
-_INTEGER = re.compile(r"[+-]?(0|[1-9][0-9]{0,99})")
-_DECIMAL = re.compile(r"[+-]?((0|[1-9][0-9]*)(\.[0-9]+)?|\.[0-9]+)(e[+-]?[0-9]{1,3})?")
 
 
 class Predicted(NamedTuple):
@@ -33,7 +26,7 @@ class Predicted(NamedTuple):
     value: str | float | bool | None = None
 
 
-def predicted_from_json(item: object) -> Predicted:
+def predicted_from_json(item: object, field: str = "answers") -> Predicted:
     """Read `{"id", "name"}`, `{"value"}`, or a bare string, number or boolean."""
     if isinstance(item, Mapping):
         name, value = item.get("name"), item.get("value")
@@ -44,27 +37,23 @@ def predicted_from_json(item: object) -> Predicted:
         )
         if predicted != Predicted():
             return predicted
-    return Predicted(value=scalar(item, "answers"))
+    return Predicted(value=scalar(item, field))
 
 
 def value_key(value: str | float | bool) -> Key:
     """Return a key that is equal for spellings of the same name, number or truth value.
 
     Args:
-        value: Text ignores case, spacing and underscores. Numbers are rounded to `DECIMAL_PLACES`.
+        value: Text ignores case, spacing and underscores. Numbers are rounded to four places.
     """
     if isinstance(value, bool):
         return "truth", value
     if not isinstance(value, str):
-        return "number", round(value, DECIMAL_PLACES)
+        return "number", rounded(value)
     text = " ".join(unicodedata.normalize("NFC", value).casefold().replace("_", " ").split())
     if text in TRUTH_WORDS:
         return "truth", TRUTH_WORDS[text]
-    if _INTEGER.fullmatch(text):
-        return "number", int(text)
-    if _DECIMAL.fullmatch(text) and math.isfinite(number := float(text)):
-        return "number", round(number, DECIMAL_PLACES)
-    return "text", text
+    return ("text", text) if (number := spelled_number(text)) is None else ("number", number)
 
 
 def gold_keys(reference: Reference) -> list[Key]:

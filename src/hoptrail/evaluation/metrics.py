@@ -9,6 +9,7 @@ from statistics import fmean
 
 from hoptrail.evaluation.matching import Aliases, Key, Predicted, gold_keys, predicted_keys
 from hoptrail.questions.record import Question, Reference
+from hoptrail.questions.rows import GoldRows, Rows, RowScore
 
 _PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ARTICLES = re.compile(r"\b(a|an|the)\b")
@@ -26,6 +27,7 @@ class QuestionScore:
         hits: Any answer is right.
         substring_hit: RoG's Hit.
         substring_f1: RoG's F1. Its precision has no cap, so it can exceed 1.
+        execution_accuracy: The distinct rows equal an accepted table's, by `GoldRows.same`.
     """
 
     f1: float = 0.0
@@ -36,28 +38,61 @@ class QuestionScore:
     hits: float = 0.0
     substring_hit: float = 0.0
     substring_f1: float = 0.0
+    execution_accuracy: float = 0.0
 
 
 _WRONG = QuestionScore()
-_RIGHT = QuestionScore(1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0)
+_RIGHT = QuestionScore(1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0)
 
 
 def score_answers(
-    predicted: Sequence[Predicted] | None, question: Question, aliases: Aliases | None = None
+    predicted: Sequence[Predicted] | None,
+    question: Question,
+    aliases: Aliases | None = None,
+    rows: Rows | None = None,
 ) -> QuestionScore:
     """Score ranked answers against a labelled question.
+
+    Where the question has `rows`, and either side has several columns, each metric is judged on
+    whole rows. Otherwise only execution accuracy is.
 
     Args:
         predicted: None where the system declined or failed. That scores zero, even where the right
             answer is none.
         question: It must have `answers`.
         aliases: Gives the other names of a predicted node, by its id.
+        rows: The reply's table, if it is one. `predicted` is then its first column.
     """
     if question.answers is None:
         raise ValueError(f"question {question.id} has no answers to score against")
     if predicted is None:
         return _WRONG
-    accepted = (question.answers, *question.alt_answers)
+    if rows is None:
+        rows = [(item._asdict(),) for item in predicted]
+    gold = GoldRows(question)
+    if question.rows is not None and (gold.width > 1 or (rows and len(rows[0]) > 1)):
+        return _score_rows(gold.score(rows))
+    score = _score_sets(predicted, (question.answers, *question.alt_answers), aliases)
+    return replace(score, execution_accuracy=float(gold.same(rows)))
+
+
+def _score_rows(score: RowScore) -> QuestionScore:
+    return QuestionScore(
+        f1=score.f1,
+        precision=score.precision,
+        recall=score.recall,
+        exact=float(score.f1 == 1),
+        hits_at_1=float(score.first_right),
+        hits=float(score.any_right),
+        substring_hit=float(score.any_right),
+        substring_f1=score.f1,
+        execution_accuracy=float(score.f1 == 1),
+    )
+
+
+def _score_sets(
+    predicted: Sequence[Predicted], accepted: Sequence[Sequence[Reference]], aliases: Aliases | None
+) -> QuestionScore:
     if not predicted:
         return _WRONG if all(accepted) else _RIGHT
 
@@ -82,6 +117,7 @@ def summarise(scores: Sequence[QuestionScore]) -> dict[str, float]:
     return {
         "questions": len(scores),
         **{metric: mean(metric) for metric in ("f1", "exact", "hits_at_1", "hits")},
+        "execution_accuracy": mean("execution_accuracy"),
         "f1_of_means": _harmonic_mean(mean("precision"), mean("recall")),
         **{name: mean(name) for name in ("precision", "recall", "substring_hit", "substring_f1")},
     }

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from hoptrail.errors import InputError
 from hoptrail.evaluation.matching import Predicted, predicted_from_json
-from hoptrail.evaluation.metrics import score_answers, summarise, summarise_by_tag
-from hoptrail.questions.fields import identifier, quote_json
+from hoptrail.evaluation.metrics import QuestionScore, score_answers, summarise, summarise_by_tag
+from hoptrail.questions.fields import check_rows, identifier, quote_json
 from hoptrail.questions.files import read_questions
 from hoptrail.questions.lines import numbered_lines, parse_json_line, read_text
 from hoptrail.questions.record import Question
+from hoptrail.questions.rows import Rows
 
 _EXAMPLE = '{"id": "q1", "answers": ["Michael Mann"]}'
 _BY_ORDER = "Give one prediction for each question, in the questions' order."
@@ -23,6 +24,7 @@ class Prediction(NamedTuple):
     id: str | None
     answers: list[Predicted] | None
     origin: str
+    rows: Rows | None = None
 
 
 def score_files(
@@ -48,11 +50,14 @@ def score_files(
         files = ", ".join(fspath(path) for path in questions)
         raise InputError(
             f"{files}: no question has answers to score against.\n"
-            'Add an "answers" list to each question.'
+            'Add "answers" or "rows" to each question.'
         )
     matched = _match(lines, asked)
     pairs = [pair for pair in zip(asked, matched, strict=True) if pair[0].answers is not None]
-    scores = [score_answers(line.answers if line else None, question) for question, line in pairs]
+    scores = [
+        score_answers(line.answers, question, rows=line.rows) if line else QuestionScore()
+        for question, line in pairs
+    ]
     return {
         **summarise(scores),
         "missing": sum(line is None for _, line in pairs),
@@ -80,6 +85,14 @@ def _prediction(record: object, origin: str) -> Prediction:
         raise InputError(f"expected a JSON object, found {quote_json(record)}.\nWrite {_EXAMPLE}.")
     record_id = identifier(record.get("id"))
     declined = record.get("status") == "no_answer" or record.get("error")
+    if not declined and record.get("rows") is not None:
+        cells = [
+            [None if cell is None else predicted_from_json(cell, "rows") for cell in row]
+            for row in check_rows(record["rows"], "rows")
+        ]
+        first = dict.fromkeys(row[0] for row in cells if row[0] is not None)
+        rows = [[cell and cell._asdict() for cell in row] for row in cells]
+        return Prediction(record_id, list(first), origin, rows)
     if not (declined or "prediction" in record or "answers" in record):
         found = quote_json(list(record))
         raise InputError(f'no "answers" or "prediction" field among {found}.\nWrite {_EXAMPLE}.')

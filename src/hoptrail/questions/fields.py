@@ -5,17 +5,20 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date, datetime
 from typing import Any
 
 from hoptrail.errors import InputError
 from hoptrail.graph.terms import Node
 from hoptrail.questions.lines import check_encoding
-from hoptrail.questions.record import Question, Reference
+from hoptrail.questions.record import Question, Reference, Table, first_column
 
 MAX_CHARACTERS = 1000
 
 _ANSWER_FIELDS = ("answers", "answer", "ground_truth")
 _EXAMPLE = '{"question": "who directed Heat?", "answers": ["Michael Mann"]}'
+_ROWS = '[["Ann", 31], ["Bo", null]]'
 _LARGEST_EXACT_FLOAT = 2**53
 
 
@@ -70,16 +73,30 @@ def question_from_json(
             f'"alt_answers" must be a list of lists, found {quote_json(others)}.\n'
             'Put each accepted set in its own list: [["Ann"], ["Ann", "Bo"]].'
         )
-    sparql = record.get("sparql")
+    answers = None if field is None else _references(record[field], field)
+    alt_answers = tuple(_references(other, "alt_answers") for other in others)
+    rows = None if record.get("rows") is None else _table(record["rows"], "rows")
+    alt_rows = tuple(_table(other, "alt_rows") for other in _items(record.get("alt_rows")))
+    if alt_rows and rows is None:
+        raise InputError('there are "alt_rows" but no "rows".\nGive the first table as "rows".')
+    if rows is not None and answers is None:
+        answers, alt_answers = first_column(rows), (*alt_answers, *map(first_column, alt_rows))
+    if not isinstance(ordered := record.get("ordered"), bool | None):
+        raise InputError(f'"ordered" is {quote_json(ordered)}.\nGive true or false.')
     return Question(
         id=identifier(record.get("id")) or default_id,
         text=(text or "").strip(),
-        answers=None if field is None else _references(record[field], field),
-        alt_answers=tuple(_references(other, "alt_answers") for other in others),
+        answers=answers,
+        alt_answers=alt_answers,
         topics=_references(record.get("topics"), "topics"),
-        sparql=None if sparql is None or not _string(sparql, "sparql").strip() else sparql,
+        sparql=_query(record.get("sparql"), "sparql"),
         tags=tuple(_string(tag, "tags") for tag in _items(record.get("tags"))),
         origin=origin,
+        rows=rows,
+        alt_rows=alt_rows,
+        ordered=bool(ordered),
+        sql=_query(record.get("sql"), "sql"),
+        today=read_date(record.get("today")),
     )
 
 
@@ -92,13 +109,64 @@ def question_to_json(question: Question) -> dict[str, Any]:
     record: dict[str, Any] = {"id": question.id, "question": question.text}
     if question.answers is not None:
         record["answers"] = list(map(_reference_to_json, question.answers))
+    if question.rows is not None:
+        record["rows"] = _table_to_json(question.rows)
     optional = {
         "alt_answers": [list(map(_reference_to_json, answers)) for answers in question.alt_answers],
         "topics": list(map(_reference_to_json, question.topics)),
         "sparql": question.sparql,
         "tags": list(question.tags),
+        "alt_rows": list(map(_table_to_json, question.alt_rows)),
+        "ordered": question.ordered,
+        "sql": question.sql,
+        "today": question.today and question.today.isoformat(),
     }
     return record | {name: value for name, value in optional.items() if value}
+
+
+def read_date(value: object) -> date | None:
+    """Return the value of `today` as a date.
+
+    Args:
+        value: A date, or its ISO spelling, with or without a time. None and "" give None.
+
+    Raises:
+        InputError: It is anything else.
+    """
+    if value is None or value == "":
+        return None
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = datetime.fromisoformat(value.strip())
+    if isinstance(value, date):
+        return date(value.year, value.month, value.day)
+    raise InputError(f'"today" is {quote_json(value)}.\nGive a date such as 2024-03-31.')
+
+
+def check_rows(value: object, field: str) -> list[list[object]]:
+    """Return a JSON table's rows, whose cells are still to be read.
+
+    Args:
+        value: A list of rows, each a list of as many cells as the first, and at least one.
+        field: The field that it came from, for the message.
+
+    Raises:
+        InputError: It has another shape.
+    """
+    if not isinstance(value, list | tuple) or not all(
+        isinstance(row, list | tuple) and row for row in value
+    ):
+        shape = f"[{_ROWS}]" if field == "alt_rows" else _ROWS
+        raise InputError(
+            f'"{field}" holds {quote_json(value)}.\nGive each row as a list of cells: {shape}.'
+        )
+    for number, row in enumerate(value, 1):
+        if len(row) != len(value[0]):
+            raise InputError(
+                f'row {number} of "{field}" has a length of {len(row)}, and the first of '
+                f"{len(value[0])}.\nWrite null for an empty cell: {_ROWS}."
+            )
+    return list(map(list, value))
 
 
 def identifier(value: object) -> str | None:
@@ -139,7 +207,8 @@ def scalar(value: object, field: str) -> str | float | bool:
         return value
     raise InputError(
         f'"{field}" holds {quote_json(value)}.\n'
-        'Give a flat list of names, numbers, true or false, {"id": ...} or {"value": ...}.'
+        f"Give {'cells that are' if field.endswith('rows') else 'a flat list of'} names, numbers, "
+        'true or false, {"id": ...} or {"value": ...}.'
     )
 
 
@@ -158,6 +227,22 @@ def _string(value: object, field: str) -> str:
         raise InputError(f'"{field}" holds {quote_json(value)}.\nGive a string, in double quotes.')
     check_encoding(value)
     return value
+
+
+def _query(value: object, field: str) -> str | None:
+    text = "" if value is None else _string(value, field)
+    return text if text.strip() else None
+
+
+def _table(value: object, field: str) -> Table:
+    return tuple(
+        tuple(None if cell is None else _reference(cell, field) for cell in row)
+        for row in check_rows(value, field)
+    )
+
+
+def _table_to_json(rows: Table) -> list[list[object]]:
+    return [list(map(_reference_to_json, row)) for row in rows]
 
 
 def _items(value: object) -> list[object]:
@@ -179,7 +264,7 @@ def _reference(item: object, field: str) -> Reference:
     return scalar(item, field)
 
 
-def _reference_to_json(reference: Reference) -> object:
+def _reference_to_json(reference: Reference | None) -> object:
     if isinstance(reference, Node):
         return {"id": reference.id}
     if isinstance(reference, float) and abs(reference) <= _LARGEST_EXACT_FLOAT:

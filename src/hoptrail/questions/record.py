@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from datetime import date
 
 from hoptrail.graph.terms import Node
 
 # A name or a value as spelled, a node by its id, a computed number, or yes or no.
 Reference = str | Node | float | bool
+Table = tuple[tuple[Reference | None, ...], ...]  # by row, with None for an empty cell
 
 SYNTHETIC = "synthetic"  # the tag of a question that training made
 
@@ -25,6 +27,11 @@ class Question:
         sparql: The gold query.
         tags: Labels by which scores are broken down.
         origin: The file and line that it came from, for messages.
+        rows: The gold table. `answers` then holds its first column, unless the record had its own.
+        alt_rows: Other accepted tables.
+        ordered: The order of the rows counts.
+        sql: The gold query, on the database that the graph came from.
+        today: The date from which "last month" and the like are counted. None is the current one.
     """
 
     id: str
@@ -35,6 +42,26 @@ class Question:
     sparql: str | None = None
     tags: tuple[str, ...] = ()
     origin: str = ""
+    rows: Table | None = None
+    alt_rows: tuple[Table, ...] = ()
+    ordered: bool = False
+    sql: str | None = None
+    today: date | None = None
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether it has answers, or a query that gives them."""
+        return not (self.answers is None and self.sparql is None and self.sql is None)
+
+
+def first_column(rows: Table) -> tuple[Reference, ...]:
+    """Return a table as `answers`: the distinct cells of its first column that are not empty.
+
+    Args:
+        rows: Each has at least one cell.
+    """
+    cells = {(isinstance(row[0], bool), row[0]): row[0] for row in rows}  # True equals 1
+    return tuple(cell for cell in cells.values() if cell is not None)
 
 
 @dataclass(frozen=True, slots=True)

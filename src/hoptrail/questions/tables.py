@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
+from hoptrail.english.words import TRUTH_WORDS
 from hoptrail.graph.iris import typed_literal
 from hoptrail.graph.literals.notations import SERIAL_DATE, read_amount, usual_spelling
 from hoptrail.graph.literals.values import date_orders, parse_value
@@ -22,6 +25,8 @@ _FIELDS = {
     **dict.fromkeys(("topic", "topics"), "topics"),
     **dict.fromkeys(("tag", "tags"), "tags"),
     **dict.fromkeys(("sparql", "sparqlquery"), "sparql"),
+    **dict.fromkeys(("sql", "sqlquery", "goldsql"), "sql"),
+    "altrows": "alt_rows",
     **{
         kind + word: "answers"
         for kind in ("", "gold", "expected", "correct")
@@ -97,14 +102,23 @@ def _named_cells(grid: Grid) -> list[tuple[int, dict[str, str]]]:
 
 
 def _record(cells: dict[str, str], usual: dict[str, str]) -> dict[str, object]:
-    record: dict[str, object] = {
-        name: (split_items(text) or None) if name in _LISTS else str(text)
-        for name, text in cells.items()
-    }
+    record = {name: _field(name, str(text)) for name, text in cells.items()}
     answers = split_items(cells.get("answers", ""))
     if not usual.keys().isdisjoint(answers):
         record["alt_answers"] = [[usual.get(answer, answer) for answer in answers]]
     return record
+
+
+def _field(name: str, text: str) -> object:
+    """Return a cell as its JSON field. Under "rows" or "ordered", other text is the user's own."""
+    if name in _LISTS:
+        return split_items(text) or None
+    if name == "ordered":
+        return TRUTH_WORDS.get(text.lower(), text == "1")
+    if name in ("rows", "alt_rows"):
+        with suppress(ValueError, RecursionError):
+            return json.loads(text) if text.startswith("[") else None
+    return text
 
 
 def _warn_of_serials(rows: list[tuple[int, dict[str, str]]], origin: Origin) -> None:
