@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Term
@@ -13,14 +14,14 @@ from hoptrail.linking.derived import NearbyNames, disjunction_mentions
 from hoptrail.linking.lexicon import Label, Lexicon
 from hoptrail.linking.references import Reference, Resolver
 from hoptrail.linking.scoring import NAMESAKES, CompetingNames, MatchFeatures
-from hoptrail.linking.text.quantities import StatedQuantity
+from hoptrail.linking.stated import month_mentions, quantity_mentions, text_mentions
 from hoptrail.linking.text.sentence import Sentence, inside
 from hoptrail.linking.topics import Topic, locate_topics, topic_mentions
-from hoptrail.plans.mentions import Mention, MentionKind, Span, overlap
+from hoptrail.plans.mentions import Mention, Span, overlap
 
 _MAX_CHARACTERS = 2000
 _MAX_NAMES, _MAX_NAMES_BESIDE_TOPICS, _MAX_NAMES_PER_SPAN = 12, 4, 4
-_MAX_TYPES, _MAX_QUANTITIES = 6, 16
+_MAX_TYPES = 6
 _SMALL_GROUP, _SINGLES = 4, 3  # of so few namesakes, so many are also offered singly
 _MIN_SCORE, _FAIR_SCORE, _GOOD_SCORE = 0.002, 0.02, 0.1
 _MIN_TYPE_SCORE = 0.3
@@ -56,12 +57,15 @@ class Linker:
         """
         return self.resolver.resolve(reference)
 
-    def link(self, text: str, topics: Sequence[Reference] = ()) -> list[Mention]:
+    def link(
+        self, text: str, topics: Sequence[Reference] = (), today: date | None = None
+    ) -> list[Mention]:
         """Return the mentions in a question.
 
         Args:
             text: The question, of which the first 2,000 characters are read.
             topics: Things that it is known to be about, each as `resolve` takes them.
+            today: The day from which "last month" and the like are counted. None is the real one.
 
         Returns:
             The topics' mentions and then the rest, the best first. They may overlap.
@@ -77,7 +81,7 @@ class Linker:
 
         numeric = {reading.span for reading in stated}
         whole = {sentence.span(at.first, at.end) for _, at in candidates if at.whole}
-        quantities = list(self._quantity_mentions(stated, given, numeric | whole))
+        quantities = quantity_mentions(sentence, self.resolver, stated, given, whole, today)
         scored = self._score(sentence, candidates, numeric, given)
         repeated = {(mention.span, frozenset(mention.terms)) for mention in quantities}
 
@@ -95,28 +99,11 @@ class Linker:
         mentions.sort(key=_order)
         mentions += self._nearby.mentions(sentence, mentions)
         mentions += list(disjunction_mentions(sentence.text, mentions, self._lexicon))
+        mentions += [*month_mentions(sentence, mentions), *text_mentions(sentence, mentions)]
         return [
             replace(mention, match=(*mention.match[:-1], 1 / rank))
             for rank, mention in enumerate(sorted(mentions, key=_order), 1)
         ]
-
-    def _quantity_mentions(
-        self, stated: Sequence[StatedQuantity], given: Sequence[Topic], spans: set[Span]
-    ) -> Iterator[Mention]:
-        """Yield the quantities. One scores less inside any of `spans`: a name, or a quantity."""
-        others = 0
-        for span, quantity, ordinal in stated:
-            touching = [topic for topic in given if overlap(span, topic.span)]
-            topics = frozenset(topic.position for topic in touching if topic.span == span)
-            if not topics and (touching or (others := others + 1) > _MAX_QUANTITIES):
-                continue
-            terms = () if ordinal else self.resolver.equal_literals(quantity)
-            nested = any(inside(span, other) for other in spans)
-            score = 1.0 if topics else (0.5 + 0.3 * bool(terms)) * (0.3 if nested else 1)
-            degree = self._lexicon.graph.degree(terms[0]) if terms else 0
-            match = scoring.value_features(score, degree, len(quantity.text.split()), nested)
-            kind: MentionKind = "ordinal" if ordinal else "quantity"
-            yield Mention(kind, quantity.text, span, terms, quantity, topics, match)
 
     def _score(
         self, sentence: Sentence, found: list[Candidate], numeric: set[Span], given: list[Topic]

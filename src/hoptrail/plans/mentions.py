@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from hoptrail.graph.terms import Quantity, Term
 
-MentionKind = typing.Literal["entity", "value", "type", "quantity", "ordinal"]
+MentionKind = typing.Literal["entity", "value", "type", "quantity", "ordinal", "text", "month"]
 
 MATCH_FEATURES = 12
 
@@ -28,7 +28,8 @@ class Mention:
 
     Attributes:
         kind: `entity` and `type` hold nodes in `terms`, and `value` holds literals. `quantity` and
-            `ordinal` ("second") hold a `quantity`.
+            `ordinal` ("second") hold a `quantity`, and so does `month`: its number, from 1 to 12.
+            `text` holds one literal, which need not be in the graph: words to seek inside values.
         text: The words as the question has them, or the topic's name where they were not found.
         span: Their character range in the question. None for a given topic that it words otherwise.
         terms: Several where nodes share the name, or where the mention is "either of two".

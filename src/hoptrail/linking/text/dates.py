@@ -7,8 +7,16 @@ from calendar import monthrange, timegm
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 
-from hoptrail.english.numbers import HOURS, MONTH_IN_TEXT, MONTH_NUMBERS, ORDINAL_SUFFIX
+from hoptrail.english.numbers import (
+    BEFORE_MONTH,
+    HOURS,
+    MONTH_IN_TEXT,
+    MONTH_NAMES,
+    MONTH_NUMBERS,
+    ORDINAL_SUFFIX,
+)
 from hoptrail.graph.terms import Quantity
+from hoptrail.linking.text.sentence import Sentence
 from hoptrail.plans.mentions import Span
 
 _DAY_SECONDS = 86_400
@@ -48,6 +56,7 @@ _TIME = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _JOINS_TIME = re.compile(r"T|,? (?:at )?")
+_BEFORE_MONTH = re.compile(rf"\b(?:{BEFORE_MONTH}) $", re.IGNORECASE)
 
 
 def year_period(first: int, count: int, text: str) -> Quantity:
@@ -77,6 +86,20 @@ def find_dates(
                 instant, words = day.low + time.low, text[start : span[1]]
                 found.append(((start, span[1]), Quantity("date", instant, instant, words)))
     return found + list(_eras(rest))
+
+
+def find_months(sentence: Sentence) -> Iterator[tuple[Span, Quantity, bool]]:
+    """Yield each month's name, its number, and whether a word such as "in" comes before it.
+
+    Without such a word, a month needs its full name and a capital.
+    """
+    for index, word in enumerate(sentence.words):
+        if word in MONTH_NUMBERS and re.fullmatch(MONTH_IN_TEXT, word):
+            span, number = sentence.spans[index], MONTH_NUMBERS[word]
+            cued = bool(_BEFORE_MONTH.search(sentence.text, 0, span[0]))
+            if cued or (sentence.capitals[index] and word in MONTH_NAMES):
+                name = MONTH_NAMES[number - 1].title()
+                yield span, Quantity("number", float(number), float(number), name), cued
 
 
 def blank(text: str, span: Span) -> str:

@@ -33,6 +33,8 @@ _UNSPACED = re.compile(f"[{UNSPACED}{HANGUL}]")
 # A hyphen between letters is passed over, since it joins number words as a space does.
 _PIECE = re.compile(r"[A-Za-z]+|(?!(?<=[A-Za-z])-[A-Za-z])\S")
 _ROUND = re.compile(r"(?ai)\b(?:(?P<half>half )a |a (?=dozen))(?P<scale>dozen|[mb]illion)\b")
+_COUNT = re.compile(rf"\b(?:{'|'.join(numbers.COUNT_WORDS)})\b", re.IGNORECASE | re.ASCII)
+_BEFORE_ONCE = re.compile(rf"\b(?:{numbers.BEFORE_COUNT_ONCE}) $", re.IGNORECASE)
 _NEGATED = re.compile(r"\b(?:minus|negative) $", re.IGNORECASE)
 _PERCENT = re.compile(r" per ?cent\b", re.IGNORECASE)
 _BEFORE_UNIT = re.compile(r"(?:\d|\bper)[- ]$", re.IGNORECASE)
@@ -81,6 +83,9 @@ def find_quantities(
         size = _SCALES[match["scale"].lower()] / (2 if match["half"] else 1)
         found.append(_number(text, match.span(), size))
         rest = dates.blank(rest, match.span())
+    for match in _COUNT.finditer(rest):
+        if (said := match[0].lower()) != "once" or _BEFORE_ONCE.search(text, 0, match.start()):
+            found.append(_number(text, match.span(), float(numbers.COUNT_WORDS[said])))
     if _MAY_HOLD_WORDS.search(rest):
         found += _in_words(text, rest)
     return sorted(dict.fromkeys(found), key=lambda stated: stated.span)
