@@ -257,7 +257,7 @@ def test_a_count_of_a_cut_set_is_an_incomplete_answer(mock):
     graph = connect(mock, most_members=10)
     ships = fleet(graph)
     heaviest = graph.top(ships, Order((hop("tons"),)), 1, 1)
-    counts = (Reduce("count").finish(graph, sets) for sets in ((ships,), (ships, heaviest)))
+    counts = (Reduce("count").finish(graph, sets, ()) for sets in ((ships,), (ships, heaviest)))
     assert [answers_of(graph, State(result=count)).complete for count in counts] == [True, False]
 
 

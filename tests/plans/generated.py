@@ -113,12 +113,12 @@ class Planner:
 
     def plan(self):
         steps, sets = [self._start()], []
-        sets.append(steps[0].apply(self.graph, sets))
+        sets.append(steps[0].apply(self.graph, sets, ()))
         for _ in range(self.rng.randint(0, 4)):
             makers = [self._follow, self._follow, self._keep, self._keep, self._during, self._top]
             make = self.rng.choice(makers)
             for _ in range(4):
-                reached = (step := make(sets)).apply(self.graph, sets)
+                reached = (step := make(sets)).apply(self.graph, sets, steps)
                 if reached.size:
                     break
             steps.append(step)

@@ -14,6 +14,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from hoptrail.graph.names import NameIndex
+from hoptrail.graph.positions import PositionalGraph
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import (
     Comparison,
@@ -96,7 +97,7 @@ class DistanceHeuristic(Protocol):
         """
 
 
-class Graph(Protocol):
+class Graph(PositionalGraph, Protocol):
     """Set algebra over a graph. `EmbeddedGraph` and `EndpointGraph` give the same results.
 
     A relation or term that the graph lacks is no error: it leads to the empty set. A *single* hop

@@ -3,7 +3,8 @@
 from hoptrail.graph.protocol import Graph, Handle, Listing
 from hoptrail.graph.terms import Triple
 from hoptrail.plans.parts.trail import Trail
-from hoptrail.plans.steps import EndStep, Plan, Result, Top
+from hoptrail.plans.steps import Plan, Result, Top
+from hoptrail.plans.steps.running import trace_plan
 
 
 def evidence(graph: Graph, plan: Plan, result: Result, limit: int = 200) -> Listing[Triple]:
@@ -21,22 +22,16 @@ def evidence(graph: Graph, plan: Plan, result: Result, limit: int = 200) -> List
         The triples, in the order of the steps. Where there are more than `limit`, the listing is
         incomplete, and holds one whole trail for each of the first-ranked answers.
     """
-    *steps, last = plan
-    assert isinstance(last, EndStep)
 
     def trace(members: Handle, single: bool) -> tuple[Handle, Listing[Triple]]:
         """Return those of the members that the answers come from, and their triples."""
         trail = Trail(graph, single)
-        supporters = members = last.trace(trail, result, members)
-        for number, step in reversed(list(enumerate(steps))):
-            if members.size and not isinstance(step, EndStep):
-                members = step.trace(trail, result.sets[:number], members)
-        return supporters, trail.triples(limit)
+        return trace_plan(trail, plan, result, members), trail.triples(limit)
 
     supporters, everything = trace(result.sets[-1], single=False)
     if everything.complete:
         return everything
-    order = steps[-1].order if isinstance(steps[-1], Top) else None
+    order = plan[-2].order if isinstance(plan[-2], Top) else None
     kept: dict[Triple, None] = {}
     for member in graph.members(supporters, limit, order).items:
         _, triples = trace(graph.select([member]), single=True)

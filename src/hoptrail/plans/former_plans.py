@@ -11,7 +11,24 @@ from hoptrail.graph.former_names import Column, columns_by_heading, current_term
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Hop, Node, Path, Term
 from hoptrail.plans.execution import execute
-from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Start, Step, Stop, Top
+from hoptrail.plans.steps import (
+    Combine,
+    During,
+    Either,
+    Follow,
+    Group,
+    Keep,
+    KeepIf,
+    LayoutStep,
+    Match,
+    Plan,
+    Reduce,
+    Start,
+    Step,
+    Stop,
+    Top,
+    TopBy,
+)
 from hoptrail.plans.steps.keep import ValueOf
 
 _MAX_READINGS = 64
@@ -113,6 +130,8 @@ class FormerPlans:
                 return [Reduce(reduction, new) for new in self._paths(path, place, counted=False)]
             case Follow() | Stop():
                 return [step]
+            case Group() | Combine() | Match() | KeepIf() | Either() | TopBy() | LayoutStep():
+                return [step]  # version 0.1 had no such step
             case _:
                 assert_never(step)
 

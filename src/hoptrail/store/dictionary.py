@@ -96,3 +96,10 @@ class TermDictionary:
         """Return a node's preferred name, if it has one."""
         start, end = self._name_offsets[index], self._name_offsets[index + 1]
         return bytes(self._names[start:end]).decode() or None
+
+    def names(self, indices: Iterable[int]) -> list[str | None]:
+        """Return each node's preferred name and each literal's text, without caching the terms."""
+        return [
+            self.name(i) if i < self.nodes else literal_from_key(self._bytes(i).decode()).text
+            for i in indices
+        ]

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hoptrail.graph.literals.long_numbers import exact_value, long_digits
+from hoptrail.graph.positions import Pairs, Positions, Values
 from hoptrail.graph.protocol import DistanceHeuristic, Handle, Listing, Order, describe_node
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import (
@@ -272,6 +273,35 @@ class EmbeddedGraph:
             (self._hops[slot], self.term(value), share)
             for slot, value, share in zip(*columns, strict=True)
         ]
+
+    def listed(self, handle: Handle) -> Handle:
+        return handle
+
+    cut = listed  # no set is ever cut
+
+    def pairs(self, handle: Handle, hop: Hop) -> Pairs:
+        sources, reached = self._pairs(indices_of(handle), hop)
+        ends = distinct(reached)
+        return Pairs(sources, ends.searchsorted(reached), handle_of(ends))
+
+    def values(self, handle: Handle, kind: ValueKind) -> Values:
+        indices = indices_of(handle)
+        return np.where(self._kinds[indices] == VALUE_KINDS[kind], self._values[indices], np.nan)
+
+    def names_of(self, handle: Handle) -> list[str | None]:
+        if self.schema.type_words:
+            return list(map(self.name, self._dictionary.terms(ints_of(handle))))
+        return self._dictionary.names(ints_of(handle))
+
+    def terms_at(self, handle: Handle, positions: Positions) -> list[Term]:
+        return self._dictionary.terms(indices_of(handle)[positions].tolist())
+
+    def subset(self, handle: Handle, positions: Positions) -> Handle:
+        return handle_of(indices_of(handle)[positions])
+
+    def positions_in(self, handle: Handle, other: Handle) -> Positions:
+        own, theirs = indices_of(handle), indices_of(other)
+        return np.where(among(own, theirs), theirs.searchsorted(own), -1)
 
     def distance_heuristic(self, goals: Handle) -> DistanceHeuristic:
         return EmbeddedDistances(self._adjacency, self._hops, goals)

@@ -10,7 +10,25 @@ from rapidfuzz.distance import Levenshtein
 
 from hoptrail.graph.terms import Hop
 from hoptrail.plans.legal.grammar import Grammar
-from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Start, Stop, Top
+from hoptrail.plans.steps import (
+    Column,
+    Combine,
+    During,
+    Either,
+    Everything,
+    Follow,
+    Group,
+    Keep,
+    KeepIf,
+    Match,
+    Plan,
+    Reduce,
+    Sort,
+    Start,
+    Stop,
+    Top,
+    TopBy,
+)
 
 ErrorKind = typing.Literal["main_path", "filter", "inexact_gold", "no_gold"]
 
@@ -44,7 +62,7 @@ def edit_distance(grammar: Grammar, chosen: Plan, gold: Plan) -> int:
 def error_kind(grammar: Grammar, chosen: Plan, gold: Plan) -> ErrorKind:
     """Return whether a wrong plan differs from the gold one in its main path, or only in filters.
 
-    The main path is the start, the relations followed and the ending.
+    The main path is the start, the relations followed, the columns and the ending.
     """
 
     def main_path(plan: Plan) -> Iterator[object]:
@@ -52,9 +70,19 @@ def error_kind(grammar: Grammar, chosen: Plan, gold: Plan) -> ErrorKind:
             match step:
                 case Start(terms, instances):
                     yield frozenset(terms), instances
-                case Follow() | Reduce():
+                case Follow() | Group() | Combine() | Column() | Everything() | Reduce():
                     yield step.structure(grammar.canonical)
-                case Keep() | During() | Top() | Stop():
+                case (
+                    Keep()
+                    | During()
+                    | Match()
+                    | KeepIf()
+                    | Either()
+                    | Top()
+                    | TopBy()
+                    | Sort()
+                    | Stop()
+                ):
                     pass
                 case _:
                     typing.assert_never(step)

@@ -142,10 +142,10 @@ class PlanSpace:
         if isinstance(step, EndStep):
             if self.exclusion_mode == "answer":
                 self._exclude_start_from_answer(child)
+            child.result = step.finish(self.graph, child.sets, child.plan)
             child.plan += (step,)
-            child.result = step.finish(self.graph, child.sets)
             return child
-        members = step.apply(self.graph, state.sets)
+        members = step.apply(self.graph, state.sets, state.plan)
         if isinstance(step, Follow):
             child.arrival = step.hop
             if (exclude := self._exclusion(state, step)) is not None:
@@ -182,7 +182,7 @@ class PlanSpace:
         if hop and _starts_at_terms(plan) and self.graph.intersect(sets[0], sets[-1]).size:
             last = max(i for i, earlier in enumerate(plan) if isinstance(earlier, Follow))
             state.plan = (*plan[:last], Follow(hop, exclude=0), *plan[last + 1 :])
-            state.sets = run_steps(self.graph, state.plan[last:], sets[:last])
+            state.sets = run_steps(self.graph, state.plan, sets[:last])
 
     def _exclusion(self, state: State, step: Follow) -> int | None:
         if state.arrival is None:

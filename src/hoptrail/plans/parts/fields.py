@@ -1,11 +1,22 @@
 """The JSON form of hops, terms and quantities within a step's record. Saved models hold it."""
 
 import typing
+from collections.abc import Iterable
 from typing import Any
 
 from hoptrail.graph.terms import Direction, Hop, Literal, Node, Path, Quantity, Term, ValueKind
 
+if typing.TYPE_CHECKING:
+    from hoptrail.plans.steps import Step
+
 Record = dict[str, Any]
+
+# The field that holds the steps within a step. `plans.records` reads those first.
+STEPS = "steps"
+
+
+def write_steps(steps: Iterable["Step"]) -> Record:
+    return {STEPS: [{"step": step.kind, **step.to_record()} for step in steps]}
 
 
 def write_hop(hop: Hop) -> Record:

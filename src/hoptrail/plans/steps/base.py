@@ -7,13 +7,41 @@ that for every legal step. mypy refuses a kind that lacks an abstract member all
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from hoptrail.graph.protocol import Graph, Handle
 from hoptrail.graph.terms import Hop, Path, Term
 from hoptrail.plans.parts.fields import Record
 from hoptrail.plans.parts.paths import HopMap
 from hoptrail.plans.parts.trail import Trail
+from hoptrail.plans.tables.expressions import (
+    Expression,
+    GroupKey,
+    SortKey,
+)
+
+
+class Grouping(NamedTuple):
+    """How the members of a set were made as groups: by which key, and of which earlier set."""
+
+    key: GroupKey
+    members: Handle
+
+
+class Layout(NamedTuple):
+    """How a set is shown. `plans.tables.rows` lists it.
+
+    Attributes:
+        columns: With none, and no `facts`, the answer is the members themselves.
+        order: The most significant key first.
+        grouping: What aggregates over "group" take.
+        facts: In place of columns, the hops whose every triple gets a row.
+    """
+
+    columns: tuple[Expression, ...] = ()
+    order: tuple[SortKey, ...] = ()
+    grouping: Grouping | None = None
+    facts: Path = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,15 +52,24 @@ class Result:
         sets: The set after each step before the last.
         members: The answers, where they are terms of the graph.
         value: The answer, where it is a count, a sum, an average or a yes or no.
+        layout: Where the members are put in order, or shown as a table.
     """
 
     sets: tuple[Handle, ...]
     members: Handle | None = None
     value: int | float | bool | None = None
+    layout: Layout | None = None
+
+    @property
+    def is_table(self) -> bool:
+        """Whether the answer is rows, and not a set or one value."""
+        return self.layout is not None and bool(self.layout.columns or self.layout.facts)
 
     @property
     def outcome(self) -> object:
-        """A hashable key that is equal for results with the same answers."""
+        """A hashable key. Results with equal keys have the same answers."""
+        if self.layout is not None:
+            return self.members, self.layout
         return self.members if self.value is None else (isinstance(self.value, bool), self.value)
 
 
@@ -59,6 +96,16 @@ class BaseStep:
     @property
     def prefetch_hop(self) -> Hop | None:
         """The hop that running the step follows first from the current set. It is only a hint."""
+        return None
+
+    @property
+    def group_key(self) -> GroupKey | None:
+        """What the step groups the members by, if it does."""
+        return None
+
+    @property
+    def sort_key(self) -> SortKey | None:
+        """What the step ranks the members by, if it does. A table keeps that order."""
         return None
 
     def canonical(self, canonical_hop: HopMap) -> Self:
@@ -113,21 +160,25 @@ class SetStep(BaseStep):
     __slots__ = ()
 
     @abstractmethod
-    def apply(self, graph: Graph, sets: Sequence[Handle]) -> Handle:
+    def apply(self, graph: Graph, sets: Sequence[Handle], plan: Sequence[BaseStep]) -> Handle:
         """Return the set that the step makes.
 
         Args:
             graph: The graph that the sets belong to.
             sets: The set after each earlier step. The last is the current one.
+            plan: Those earlier steps.
         """
 
     @abstractmethod
-    def trace(self, trail: Trail, sets: Sequence[Handle], members: Handle) -> Handle:
+    def trace(
+        self, trail: Trail, sets: Sequence[Handle], plan: Sequence[BaseStep], members: Handle
+    ) -> Handle:
         """Add the evidence for some members of the step's set to a trail.
 
         Args:
             trail: Collects the evidence, from the answers back to the start.
             sets: The set after each earlier step.
+            plan: Those earlier steps.
             members: Those of the step's own set that lead to an answer.
 
         Returns:
@@ -141,18 +192,32 @@ class FilterStep(SetStep):
     __slots__ = ()
 
 
+class LayoutStep(SetStep):
+    """A step that leaves the set as it is, and says how to show it. Only Stop comes after these."""
+
+    __slots__ = ()
+
+    def apply(self, graph: Graph, sets: Sequence[Handle], plan: Sequence[BaseStep]) -> Handle:
+        return sets[-1]
+
+    @abstractmethod
+    def lay_out(self, layout: Layout) -> Layout:
+        """Return the layout of the earlier steps, with this one's part added."""
+
+
 class EndStep(BaseStep):
     """A step that ends a plan, and turns its last set into the result."""
 
     __slots__ = ()
 
     @abstractmethod
-    def finish(self, graph: Graph, sets: tuple[Handle, ...]) -> Result:
+    def finish(self, graph: Graph, sets: tuple[Handle, ...], plan: Sequence[BaseStep]) -> Result:
         """Return the plan's result.
 
         Args:
             graph: The graph that the sets belong to.
             sets: The set after each earlier step.
+            plan: Those earlier steps.
         """
 
     @abstractmethod

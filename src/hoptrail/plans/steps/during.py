@@ -41,16 +41,20 @@ class During(FilterStep):
         tests: list[tuple[Hop | None, Comparison]] = [(self.begin, "<="), (self.end, ">=")]
         return [Keep((hop,), test, self.when) for hop, test in tests if hop]
 
-    def apply(self, graph: Graph, sets: Sequence[Handle]) -> Handle:
+    def apply(self, graph: Graph, sets: Sequence[Handle], plan: Sequence[BaseStep]) -> Handle:
         members = sets[-1]
         for bound in self.bounds():
-            dated = Keep(bound.path, "has").apply(graph, [members])
-            members = graph.subtract(members, graph.subtract(dated, bound.apply(graph, [members])))
+            dated = Keep(bound.path, "has").apply(graph, [members], plan)
+            members = graph.subtract(
+                members, graph.subtract(dated, bound.apply(graph, [members], plan))
+            )
         return members
 
-    def trace(self, trail: Trail, sets: Sequence[Handle], members: Handle) -> Handle:
+    def trace(
+        self, trail: Trail, sets: Sequence[Handle], plan: Sequence[BaseStep], members: Handle
+    ) -> Handle:
         for bound in reversed(self.bounds()):
-            bound.trace(trail, sets, members)
+            bound.trace(trail, sets, plan, members)
         return members
 
     def words(self, graph: Graph, plan: Sequence[BaseStep]) -> str:

@@ -40,11 +40,13 @@ class Follow(SetStep):
     def canonical(self, canonical_hop: paths.HopMap) -> Follow:
         return Follow(canonical_hop(self.hop))
 
-    def apply(self, graph: Graph, sets: Sequence[Handle]) -> Handle:
+    def apply(self, graph: Graph, sets: Sequence[Handle], plan: Sequence[BaseStep]) -> Handle:
         reached = graph.follow(sets[-1], self.hop)
         return reached if self.exclude is None else graph.subtract(reached, sets[self.exclude])
 
-    def trace(self, trail: Trail, sets: Sequence[Handle], members: Handle) -> Handle:
+    def trace(
+        self, trail: Trail, sets: Sequence[Handle], plan: Sequence[BaseStep], members: Handle
+    ) -> Handle:
         return trail.add_hop(sets[-1], self.hop, members)
 
     def words(self, graph: Graph, plan: Sequence[BaseStep]) -> str:

@@ -70,7 +70,7 @@ class Keep(FilterStep):
     def canonical(self, canonical_hop: paths.HopMap) -> Keep:
         return Keep(tuple(map(canonical_hop, self.path)), self.test, self.operand)
 
-    def apply(self, graph: Graph, sets: Sequence[Handle]) -> Handle:
+    def apply(self, graph: Graph, sets: Sequence[Handle], plan: Sequence[BaseStep]) -> Handle:
         members, path, operand = sets[-1], self.path, self.operand
         layers = paths.layers(graph, members, self._followed())
         ends = layers[-1]
@@ -105,7 +105,9 @@ class Keep(FilterStep):
         """Return the hops to follow from the members. A last hop to named terms is not followed."""
         return self.path[:-1] if isinstance(self.operand, tuple) else self.path
 
-    def trace(self, trail: Trail, sets: Sequence[Handle], members: Handle) -> Handle:
+    def trace(
+        self, trail: Trail, sets: Sequence[Handle], plan: Sequence[BaseStep], members: Handle
+    ) -> Handle:
         if self.negated:  # an absence has no triple
             return members
         graph, operand, test = trail.graph, self.operand, self.comparison

@@ -38,7 +38,7 @@ class Reduce(EndStep):
     def hops(self) -> Path:
         return self.path
 
-    def finish(self, graph: Graph, sets: tuple[Handle, ...]) -> Result:
+    def finish(self, graph: Graph, sets: tuple[Handle, ...], plan: Sequence[BaseStep]) -> Result:
         match self.reduction:
             case "count":
                 return Result(sets, value=sets[-1].size)

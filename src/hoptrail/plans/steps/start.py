@@ -31,11 +31,13 @@ class Start(SetStep):
     def named_terms(self) -> tuple[Term, ...]:
         return self.terms
 
-    def apply(self, graph: Graph, sets: Sequence[Handle]) -> Handle:
+    def apply(self, graph: Graph, sets: Sequence[Handle], plan: Sequence[BaseStep]) -> Handle:
         named = graph.select(self.terms)
         return paths.instances_of(graph, named) if self.instances else named
 
-    def trace(self, trail: Trail, sets: Sequence[Handle], members: Handle) -> Handle:
+    def trace(
+        self, trail: Trail, sets: Sequence[Handle], plan: Sequence[BaseStep], members: Handle
+    ) -> Handle:
         if self.instances:
             trail.add_types(members, trail.graph.select(self.terms))
         return members

@@ -9,18 +9,19 @@ from hoptrail.graph.protocol import Graph, Handle
 from hoptrail.plans.parts import fields, paths
 from hoptrail.plans.parts.trail import Trail
 from hoptrail.plans.steps.base import BaseStep, EndStep, Result
+from hoptrail.plans.steps.running import layout_of
 
 
 @dataclass(frozen=True, slots=True)
 class Stop(EndStep):
-    """End with the set as the answer."""
+    """End with the set as the answer, in the order and with the columns that were asked for."""
 
     kind = "stop"
     hops = ()
     named_terms = ()
 
-    def finish(self, graph: Graph, sets: tuple[Handle, ...]) -> Result:
-        return Result(sets, sets[-1])
+    def finish(self, graph: Graph, sets: tuple[Handle, ...], plan: Sequence[BaseStep]) -> Result:
+        return Result(sets, sets[-1], layout=layout_of(sets, plan))
 
     def trace(self, trail: Trail, result: Result, members: Handle) -> Handle:
         return members

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hoptrail.english.meanings import plan_phrase
-from hoptrail.english.numbers import ordinal
 from hoptrail.graph.protocol import Graph, Handle, Order
 from hoptrail.graph.terms import Hop, Measure, Path, ValueKind
 from hoptrail.plans.parts import fields, paths, words
 from hoptrail.plans.parts.trail import Trail
 from hoptrail.plans.steps.base import BaseStep, FilterStep
+from hoptrail.plans.tables.expressions import Aggregate, Ends, SortKey
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,10 +39,18 @@ class Top(FilterStep):
     def prefetch_hop(self) -> Hop | None:
         return next(iter(self.order.path), None)
 
-    def apply(self, graph: Graph, sets: Sequence[Handle]) -> Handle:
+    @property
+    def sort_key(self) -> SortKey:
+        path, by, descending, kind = self.order
+        ends = Ends(path, None if by == "count" else kind)
+        return SortKey(ends if by == "value" else Aggregate(by, ends), descending)
+
+    def apply(self, graph: Graph, sets: Sequence[Handle], plan: Sequence[BaseStep]) -> Handle:
         return graph.top(sets[-1], self.order, self.first, self.last)
 
-    def trace(self, trail: Trail, sets: Sequence[Handle], members: Handle) -> Handle:
+    def trace(
+        self, trail: Trail, sets: Sequence[Handle], plan: Sequence[BaseStep], members: Handle
+    ) -> Handle:
         graph, (path, by, descending, kind) = trail.graph, self.order
         ends = paths.walk(graph, members, path)
         if by != "count":
@@ -59,12 +67,7 @@ class Top(FilterStep):
         meaning = "largest" if descending else "smallest"
         best = plan_phrase(meaning, "counts") if by == "count" else words.ranking(meaning, kind)
         key = f"{best}{' total' if by == 'sum' else ''} {words.path(graph, path)}"
-        if self.first == self.last:
-            place = "" if self.first == 1 else f"{ordinal(self.first)} "
-            return f"keep those with the {place}{key}"
-        if self.first == 1:
-            return f"keep the {self.last} with the {key}"
-        return f"keep places {self.first} to {self.last}, by the {key}"
+        return words.places(self.first, self.last, key)
 
     def structure(self, canonical_hop: paths.HopMap) -> str:
         side = "top" if self.order.descending else "bottom"

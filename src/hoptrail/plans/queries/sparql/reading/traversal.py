@@ -189,7 +189,7 @@ class Traversal:
         for member in shared.items:
             alone = graph.select([member])
             without = (*sets[:earlier], graph.subtract(sets[earlier], alone))
-            without = run_steps(graph, self.steps[earlier + 1 :], without)
+            without = run_steps(graph, self.steps, without)
             found.append(graph.intersect(without[-1], alone).size > 0)
         return found
 

@@ -1,0 +1,1 @@
+"""The steps that use expressions: groups, conditions on aggregates, order and columns."""
