@@ -1,5 +1,8 @@
 import pytest
 from graph.imported import import_files
+from plans.shop import write_shop
+
+from hoptrail.ingest.importing import import_graph
 
 TOWNS = """
 @prefix : <http://example.org/> .
@@ -23,3 +26,9 @@ TOWNS = """
 @pytest.fixture(scope="session")
 def towns(tmp_path_factory):
     return import_files(tmp_path_factory.mktemp("towns"), {"towns.ttl": TOWNS})
+
+
+@pytest.fixture(scope="session")
+def shop(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shop")
+    return import_graph([write_shop(folder)], folder / "graph")

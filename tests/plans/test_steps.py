@@ -8,10 +8,31 @@ from plans.examples import hop, nodes
 from hoptrail.graph.protocol import Order
 from hoptrail.graph.terms import Quantity
 from hoptrail.plans.execution import execute
-from hoptrail.plans.steps import During, Follow, Keep, Reduce, Start, Step, Stop, Top, ValueOf
+from hoptrail.plans.steps import (
+    Column,
+    Combine,
+    During,
+    Either,
+    Everything,
+    Follow,
+    Group,
+    Keep,
+    KeepIf,
+    Match,
+    Reduce,
+    Sort,
+    Start,
+    Step,
+    Stop,
+    Top,
+    TopBy,
+    ValueOf,
+)
+from hoptrail.plans.tables.expressions import Aggregate, Ends, PlanValue
 
 ALBA, ROAD, SIZE = nodes("Alba"), hop("road"), hop("population")
 YEAR = Quantity("date", 1_230_768_000, 1_262_304_000, "2009")
+OTHER = PlanValue((Start(ALBA), Follow(ROAD), Reduce("count")))
 EXAMPLES = [
     (Start(ALBA), "start", (), ALBA),
     (Follow(ROAD, 0), "follow", (ROAD,), ()),
@@ -20,6 +41,15 @@ EXAMPLES = [
     (Keep((hop("to"),), "<", YEAR), "keep", (hop("to"),), ()),
     (During(None, hop("to"), YEAR), "during", (hop("to"),), ()),
     (Top(Order((SIZE,))), "top", (SIZE,), ()),
+    (Group((ROAD,)), "group", (ROAD,), ()),
+    (Combine("and", (Start(ALBA), Follow(ROAD))), "combine", (ROAD,), ALBA),
+    (Match((ROAD,), "contains", "a"), "match", (ROAD,), ()),
+    (KeepIf(Ends((SIZE,), "number"), ">", OTHER), "keep if", (SIZE, ROAD), ALBA),
+    (Either(Keep((ROAD,), "=", ALBA)), "either", (ROAD,), ALBA),
+    (TopBy(Aggregate("count", Ends((ROAD,)))), "top by", (ROAD,), ()),
+    (Sort(Ends((SIZE,), "number")), "sort", (SIZE,), ()),
+    (Column(OTHER), "column", (ROAD,), ALBA),
+    (Everything((ROAD, SIZE)), "everything", (ROAD, SIZE), ()),
     (Reduce("sum", (SIZE,)), "reduce", (SIZE,), ()),
     (Stop(), "stop", (), ()),
 ]

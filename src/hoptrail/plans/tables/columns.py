@@ -1,4 +1,4 @@
-"""A table's columns: their headings, their kinds, and the one order in which plans list them."""
+"""A table's columns: their headings, and the one order in which plans list them."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import get_args
 
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.schema import Schema
-from hoptrail.graph.terms import Path, ValueKind
+from hoptrail.graph.terms import Path
 from hoptrail.plans.parts import words
 from hoptrail.plans.steps import Column, Follow, Group, Plan, Start
 from hoptrail.plans.steps.base import Layout
@@ -17,7 +17,6 @@ from hoptrail.plans.tables.expressions import (
     Ends,
     Expression,
     Function,
-    kind_of,
 )
 from hoptrail.plans.tables.forms import expression_words
 
@@ -39,24 +38,6 @@ def headings(graph: Graph, plan: Plan, layout: Layout) -> list[str]:
         seen[heading] += 1
         found.append(heading if seen[heading] == 1 else f"{heading} ({seen[heading]})")
     return found
-
-
-def column_kinds(schema: Schema, plan: Plan, layout: Layout) -> list[ValueKind | None]:
-    """Return the kind of value that each column of a table mostly holds; None for text."""
-    if layout.facts:
-        return [None] * 3
-
-    def kind(column: Expression) -> ValueKind | None:
-        if isinstance(column, Ends):
-            path = _arrival(plan) + column.path
-            relation = schema.relations.get(path[-1].relation) if path else None
-            return relation.kind if relation and path[-1].direction == "forward" else None
-        if isinstance(column, DatePart) and column.unit == "year and month":
-            return None
-        computed = isinstance(column, Aggregate) and column.function in ("sum", "average")
-        return "number" if computed else kind_of(schema, column)
-
-    return list(map(kind, layout.columns))
 
 
 def _arrival(plan: Plan) -> Path:
