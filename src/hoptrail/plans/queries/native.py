@@ -1,0 +1,32 @@
+"""A plan in the query language of the graph's own source: SQL or Cypher."""
+
+from __future__ import annotations
+
+from hoptrail.graph.protocol import Graph
+from hoptrail.plans.steps import Plan
+
+
+def to_sql(graph: Graph, plan: Plan) -> str | None:
+    """Return a query that gives a plan's rows on the database that the graph came from.
+
+    Args:
+        graph: The graph that the plan ran on.
+        plan: A finished plan.
+
+    Returns:
+        None where the graph is not from one database, or the plan has no exact translation.
+    """
+    return None
+
+
+def to_cypher(graph: Graph, plan: Plan) -> str | None:
+    """Return a query that gives a plan's rows on the property graph that the graph came from.
+
+    Args:
+        graph: The graph that the plan ran on.
+        plan: A finished plan.
+
+    Returns:
+        None where the graph is not from a property graph, or the plan has no exact translation.
+    """
+    return None
