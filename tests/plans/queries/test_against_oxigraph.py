@@ -4,7 +4,6 @@ import json
 import os
 import random
 from types import SimpleNamespace
-from typing import get_args
 
 import pyoxigraph
 import pytest
@@ -19,7 +18,7 @@ from hoptrail.plans.queries.sparql import to_sparql
 from hoptrail.plans.queries.sparql.reading.reader import from_sparql
 from hoptrail.plans.queries.sparql.running import run_query
 from hoptrail.plans.records import plan_from_json, plan_to_json
-from hoptrail.plans.steps import Step, Stop
+from hoptrail.plans.steps import Stop
 from hoptrail.plans.wording import word_plan
 from hoptrail.store.export import export_graph
 
@@ -57,8 +56,9 @@ def as_rdf(graph, term):
     return pyoxigraph.Literal(term.text, datatype=datatype, language=term.language or None)
 
 
-def test_the_random_plans_have_every_kind_of_step(world):
-    assert {type(step) for plan in world.plans for step in plan} == set(get_args(Step))
+def test_the_random_plans_have_every_kind_of_step_that_needs_no_table(world):
+    kinds = {step.kind for plan in world.plans for step in plan}
+    assert kinds == {"start", "follow", "keep", "during", "top", "reduce", "stop"}
 
 
 def test_answers_equal_oxigraphs_for_the_emitted_query(world):

@@ -19,6 +19,8 @@ from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Comparison, Hop, Literal, Node, Quantity, Term, ValueKind
 from hoptrail.plans.queries.sparql.prefixes import KNOWN_PREFIXES
 
+TEXT_FUNCTIONS = {"contains": "CONTAINS", "starts with": "STRSTARTS", "ends with": "STRENDS"}
+
 _SPLIT = re.compile(r"(.*[/#:])([A-Za-z_][A-Za-z0-9_-]*)")
 _WORD = re.compile(r"(?<![A-Za-z.])[A-Za-z]+")
 
@@ -92,7 +94,11 @@ class Notation:
         relation = self._schema.relations.get(hop.relation)
         if relation is None or not relation.long_numbers:
             return variable
-        return f"{self.iri(XSD + 'double')}({variable})"
+        return self.double(variable)
+
+    def double(self, expression: str) -> str:
+        """Return an expression cast to a double."""
+        return f"{self.iri(XSD + 'double')}({expression})"
 
     def comparison(self, variable: str, test: Comparison, quantity: Quantity) -> str:
         """Return an expression that compares a variable with a point or a period."""
@@ -148,3 +154,22 @@ def subquery(projection: str, body: Lines, modifiers: str = "") -> Lines:
 def inline(lines: Lines) -> str:
     """Return a group on one line."""
     return "{ " + " ".join(line.strip() for line in lines) + " }"
+
+
+def optional(body: Lines) -> Lines:
+    """Return an OPTIONAL group: on one line if it is short."""
+    line = f"OPTIONAL {inline(body)}"
+    return [line] if len(line) <= 90 else block("OPTIONAL", body)
+
+
+def union(bodies: Sequence[Lines]) -> Lines:
+    """Return the UNION of some groups."""
+    lines: Lines = []
+    for body in bodies:
+        lines += ["} UNION {" if lines else "{", *(f"  {line}" for line in body)]
+    return [*lines, "}"]
+
+
+def filters(tests: Sequence[str]) -> Lines:
+    """Return a FILTER for each of some tests."""
+    return [f"FILTER({test})" for test in tests]
