@@ -67,8 +67,9 @@ class Answerer:
             InputError: The question is blank or too long, or a topic is not in the graph.
         """
         check_text(question.text)
-        mentions = self.linker.link(question.text, () if link else question.topics)
-        return PlanSpace(self.grammar, question.text, mentions, self.exclusion_mode, gold)
+        mentions = self.linker.link(question.text, () if link else question.topics, question.today)
+        mode, tables = self.exclusion_mode, self.settings.tables
+        return PlanSpace(self.grammar, question.text, mentions, mode, gold, tables)
 
     def read(self, spaces: Sequence[PlanSpace]) -> Sequence[QuestionScorer]:
         """Encode questions, and return for each the scorer that answering uses.

@@ -12,7 +12,8 @@ def separate_profile(folder: StoredFolder) -> None:
     """Format 1 to 2: gather the exclusion mode, the calibration and the examples in a profile.
 
     Format 1 recorded neither schema nor description. The relations that the model used stand in for
-    the schema: those of its word usage or, if it has none, those of its examples.
+    the schema: those of its word usage or, if it has none, those of its examples. Its weights have
+    never met the steps that make tables, so it is not offered them.
     """
     model = folder.read_json("model.json")
     calibrator: dict[str, Any] = {"weights": {}, "usage": {}}
@@ -25,6 +26,7 @@ def separate_profile(folder: StoredFolder) -> None:
         steps = (step for x in examples for plan in x["plans"][:1] for step in plan_from_json(plan))
         relations = {part_name(hop.relation) for step in steps for hop in step.hops}
     model["has_profile"] = True
+    model["search"]["tables"] = False
     folder.records["profile/profile.json"] = {
         "schema": {"relations": sorted(relations), "types": [], "complete": False},
         "description": None,

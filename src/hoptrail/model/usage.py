@@ -10,7 +10,34 @@ from hoptrail.graph.former_names import columns_by_heading
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.terms import Node, Term
 from hoptrail.plans.legal.grammar import Grammar
-from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Start, Step, Stop, Top
+from hoptrail.plans.steps import (
+    Column,
+    Combine,
+    During,
+    Either,
+    Everything,
+    Follow,
+    Group,
+    Keep,
+    KeepIf,
+    Match,
+    Plan,
+    Reduce,
+    Sort,
+    Start,
+    Step,
+    Stop,
+    Top,
+    TopBy,
+)
+from hoptrail.plans.tables.expressions import (
+    Aggregate,
+    Arithmetic,
+    DatePart,
+    Expression,
+    PlanValue,
+    parts_of,
+)
 from hoptrail.questions.record import Question
 
 # For each word's stem, how many questions had it: `SOLVED`, `UNSOLVED`, and with each part of a
@@ -19,6 +46,8 @@ WordUsage = dict[str, dict[str, int]]
 
 ANY_WORD, SOLVED, UNSOLVED = "", "", "?"
 STEP_PREFIX = "#"  # begins a part that is a kind of step, and not a relation
+
+_FUNCTION_PARTS = {"occurrences": "count", "minimum": "rank", "maximum": "rank"}
 
 # Scripts that do not put spaces round their words are left out.
 WORD = re.compile(r"[^\W_\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7af]+")
@@ -79,26 +108,55 @@ def plan_parts(grammar: Grammar, plan: Plan) -> set[str]:
         Its relations by `part_name`, and its kinds of step after `STEP_PREFIX`.
     """
     parts = {part_name(grammar.canonical(hop).relation) for step in plan for hop in step.hops}
-    return parts | {STEP_PREFIX + kind for kind in map(_step_part, plan) if kind}
+    return parts | {STEP_PREFIX + kind for step in plan for kind in _step_parts(step)}
 
 
-def _step_part(step: Step) -> str | None:
-    """Name a step that needs words of its own in a question, such as "how many" or "not"."""
+def _step_parts(step: Step) -> list[str]:
+    """Name what a step needs words of its own for in a question, such as "how many" or "not"."""
     match step:
         case Follow(hop) if hop.repeat:
-            return "repeat"
+            return ["repeat"]
         case Keep(_, "<" | "<=" | ">" | ">=") | During():
-            return "compare"
+            return ["compare"]
         case Keep(_, "!=" | "has not"):
-            return "not"
+            return ["not"]
         case Top() | Reduce("minimum" | "maximum"):
-            return "rank"
+            return ["rank"]
         case Reduce(reduction):
-            return reduction
+            return [reduction]
+        case Match(_, _, _, negated):
+            return ["text", *["not"] * negated]
+        case KeepIf(left, _, right):
+            return ["compare", *_expression_parts(left), *_expression_parts(right)]
+        case Either(condition):
+            return ["or", *_step_parts(condition)]
+        case Combine(operation, other):
+            own = "not" if operation == "all but" else operation
+            return [own, *(part for inner in other for part in _step_parts(inner))]
+        case TopBy(expression):
+            return ["rank", *_expression_parts(expression)]
+        case Sort(expression):
+            return ["sort", *_expression_parts(expression)]
+        case Column(expression):
+            return ["column", *_expression_parts(expression)]
+        case Group(_, unit):
+            return ["group", *["date part"] * bool(unit)]
+        case Everything():
+            return ["everything"]
         case Start() | Follow() | Keep() | Stop():
-            return None
+            return []
         case _:
             assert_never(step)
+
+
+def _expression_parts(expression: Expression) -> Iterator[str]:
+    for part in parts_of(expression):
+        if isinstance(part, Aggregate):
+            yield _FUNCTION_PARTS.get(part.function, part.function)
+        elif isinstance(part, Arithmetic | DatePart):
+            yield "arithmetic" if isinstance(part, Arithmetic) else "date part"
+        elif isinstance(part, PlanValue):
+            yield from (name for step in part.plan for name in _step_parts(step))
 
 
 def named_terms(plan: Plan) -> Iterator[Term]:

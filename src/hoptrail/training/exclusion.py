@@ -49,7 +49,12 @@ def _fit(answerer: Answerer, question: Question) -> dict[ExclusionMode, float]:
         mentions = answerer.space(question).mentions
     except InputError:
         return {}
-    spaces = {mode: PlanSpace(answerer.grammar, question.text, mentions, mode) for mode in _MODES}
+    spaces = {
+        mode: PlanSpace(
+            answerer.grammar, question.text, mentions, mode, (), answerer.settings.tables
+        )
+        for mode in _MODES
+    }
     target = Target(spaces["never"], answerer.linker, question)
     if target.is_uninformative or not target.reachable:
         return {}

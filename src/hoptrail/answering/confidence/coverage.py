@@ -41,6 +41,11 @@ _KIND_WORDS = {
     "not": ("!=", "has not"),
     "rank": ("largest", "smallest", "minimum", "maximum"),
     "count": ("count", "sum"),
+    "text": ("contains", "starts with", "ends with"),
+    "sort": ("sort up", "sort down", "largest", "smallest"),
+    "column": ("itself", "group"),
+    "date part": ("year", "year and month"),
+    "arithmetic": ("plus", "difference", "product", "ratio", "percentage"),
 }
 
 

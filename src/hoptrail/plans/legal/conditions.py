@@ -43,9 +43,9 @@ class Conditions:
         """
         if mention.kind == "type":
             yield from self._types(mention)
-        elif mention.quantity is None:
+        elif mention.kind in ("entity", "value"):
             yield from self._terms(mention)
-        elif mention.kind == "quantity":
+        elif mention.kind == "quantity" and mention.quantity:
             yield from self._comparisons(mention, mention.quantity)
             yield from self._periods(mention.quantity)
 
@@ -90,18 +90,14 @@ class Conditions:
                 first.
             position: The mention's position among the question's, to put in the legal steps.
         """
-        first = last = 1
-        if mention is not None:
-            place = mention.quantity
-            if place is None or place.kind != "number" or place.low not in range(2, _LAST_PLACE):
-                return
-            last = int(place.low)
-            first = last if mention.kind == "ordinal" else 1
+        if not (ranks := (1, 1) if mention is None else places(mention)):
+            return
+        first, last = ranks
         for path, kind in self._available.valued:
             yield from _tops(path, "value", kind, first, last, position)
-            if kind in AMOUNTS and self._fans_out(path[0]):
+            if kind in AMOUNTS and self._grammar.side_paths.fans_out(path[0]):
                 yield from _tops(path, "sum", kind, first, last, position)
-        for hop in filter(self._fans_out, self._tested_hops):
+        for hop in filter(self._grammar.side_paths.fans_out, self._tested_hops):
             yield from _tops((hop,), "count", "number", first, last, position)
 
     @cached_property
@@ -112,11 +108,6 @@ class Conditions:
         if len(self._graph.schema.relations) <= _FEW_RELATIONS:
             return plain
         return sorted(plain, key=hops.__getitem__, reverse=True)[:_TESTED_HOPS]
-
-    def _fans_out(self, hop: Hop) -> bool:
-        relation = self._graph.schema.relations[hop.relation]
-        owners = relation.targets if hop.direction == "backward" else relation.sources
-        return hop.direction == "both" or relation.triples > owners
 
     def _could_arrive(self, candidates: Handle) -> bool:
         """Return whether terms with the candidates' relations could be among the members."""
@@ -168,8 +159,9 @@ class Conditions:
 
     def _comparisons(self, mention: Mention, quantity: Quantity) -> Iterator[Step]:
         paths = [path for path, kind in self._available.valued if kind == quantity.kind]
+        is_range = quantity.kind == "number" and quantity.high > quantity.low
         for path in paths:
-            for test in _COMPARISONS:
+            for test in _COMPARISONS[:2] if is_range else _COMPARISONS:
                 yield Keep(path, test, quantity)
         if mention.terms:
             equal = self._paths_to(self._grammar.ends(mention.terms))
@@ -185,6 +177,15 @@ class Conditions:
         valued = self._available.valued
         bounds = [p[0] for p, kind in valued if len(p) == 1 and kind == when.kind and fits(p[0])]
         yield from (During(*pair, when) for pair in permutations(bounds[:_DATED_HOPS], 2))
+
+
+def places(mention: Mention) -> tuple[int, int] | None:
+    """Return the first and last place that "the top 5" or "the 2nd" keeps, or None for other words."""
+    place = mention.quantity
+    if place is None or mention.kind == "month" or place.kind != "number" or place.high > place.low:
+        return None
+    last = int(place.low) if place.low in range(2, _LAST_PLACE) else 0
+    return (last if mention.kind == "ordinal" else 1, last) if last else None
 
 
 @lru_cache(1 << 14)

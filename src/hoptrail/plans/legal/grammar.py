@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from hoptrail.graph.protocol import Graph, Handle
 from hoptrail.graph.terms import Hop, Literal, Node, Path, Term, ValueKind
+from hoptrail.plans.legal.side_paths import SidePathIndex
 from hoptrail.plans.legal.states import LegalStep
 from hoptrail.plans.steps import Follow, Keep, Step
 
@@ -138,6 +139,11 @@ class Grammar:
         """
         side = hop.direction if hop.direction != "both" else "forward"
         return self._target_types.get(Hop(hop.relation, side))
+
+    @cached_property
+    def side_paths(self) -> SidePathIndex:
+        """The side paths that tables may use."""
+        return SidePathIndex(self.graph)
 
     @cached_property
     def _target_types(self) -> dict[Hop, Node]:

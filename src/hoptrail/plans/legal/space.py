@@ -8,11 +8,27 @@ from hoptrail.graph.protocol import Handle
 from hoptrail.graph.terms import AMOUNTS, Literal, Path, Term, ValueKind
 from hoptrail.plans import steps
 from hoptrail.plans.execution import run_steps
-from hoptrail.plans.legal.conditions import Conditions
+from hoptrail.plans.legal.compound import CompoundSteps
+from hoptrail.plans.legal.conditions import Conditions, places
 from hoptrail.plans.legal.grammar import Grammar
+from hoptrail.plans.legal.requests import Requests
 from hoptrail.plans.legal.states import LegalStep, State
+from hoptrail.plans.legal.tables import TableSteps
 from hoptrail.plans.mentions import Mention, overlap
-from hoptrail.plans.steps import EndStep, FilterStep, Follow, Keep, Plan, Reduce, Start, Step, Top
+from hoptrail.plans.steps import (
+    Condition,
+    Either,
+    EndStep,
+    Follow,
+    Group,
+    Keep,
+    LayoutStep,
+    Plan,
+    Reduce,
+    Start,
+    Step,
+)
+from hoptrail.plans.steps.running import last_move
 
 # What a model's Follow steps exclude: nothing; the set that a hop came from, when it goes back
 # along the same relation; the start, after every hop but the first; or the start, from the answer.
@@ -35,8 +51,10 @@ class PlanSpace:
         mentions: What linking found in it. Legal steps refer to them by position.
         exclusion_mode: Decides which earlier set a Follow drops.
         gold: A known plan, whose steps are then always among the legal ones.
+        tables: Offer the steps that tables, text tests and either-or take, where words ask for them.
 
     Attributes:
+        requests: The question's cues.
         root: The state of the empty plan.
         topics: The positions of the given topics that some mention stands for.
     """
@@ -48,18 +66,24 @@ class PlanSpace:
         mentions: Sequence[Mention],
         exclusion_mode: ExclusionMode,
         gold: Plan = (),
+        tables: bool = True,
     ) -> None:
         self.grammar, self.graph = grammar, grammar.graph
         self.text, self.mentions, self.exclusion_mode = text, mentions, exclusion_mode
         self.topics = frozenset[int]().union(*(mention.topics for mention in mentions))
-        self.root = State()
+        self.root, self.requests = State(), Requests.of(text, mentions, tables)
+        self.tables = TableSteps(grammar, self.requests) if tables else None
+        self._compound = self.tables and CompoundSteps(grammar, self.requests, self.tables)
         self._gold = gold
         self._overlapping = [
             sum(1 << i for i, other in enumerate(mentions) if _overlap(mention, other))
             for mention in mentions
         ]
         named = {mention.span for mention in mentions if mention.exact}
-        found = [(i, mention) for i, mention in enumerate(mentions) if not mention.topics]
+        usable = (
+            (i, m) for i, m in enumerate(mentions) if tables or m.kind not in ("text", "month")
+        )
+        found = [(i, mention) for i, mention in usable if not mention.topics]
         self._respellings = {i for i, m in found if m.span in named and m.misspelt}
         self._clear = [(i, m) for i, m in found if m.kind != "type" and m.match[0] >= _CLEAR_MATCH]
 
@@ -117,6 +141,8 @@ class PlanSpace:
         """Yield the sets whose hops `Grammar.available` and `Grammar.ends` will ask for."""
         yield from (state.sets[-1] for state in states if state.sets)
         for position, mention in enumerate(self.mentions):
+            if mention.kind == "text":
+                continue
             unspent = [state for state in states if not state.spent >> position & 1]
             if unspent and mention.terms and mention.kind != "type":
                 yield (ends := self.graph.select(mention.terms))
@@ -146,7 +172,9 @@ class PlanSpace:
             child.plan += (step,)
             return child
         members = step.apply(self.graph, state.sets, state.plan)
-        if isinstance(step, Follow):
+        if isinstance(step, Group):
+            child.arrival = step.path[-1]
+        elif isinstance(step, Follow):
             child.arrival = step.hop
             if (exclude := self._exclusion(state, step)) is not None:
                 rest = self.graph.subtract(members, state.sets[exclude])
@@ -179,8 +207,11 @@ class PlanSpace:
 
     def _exclude_start_from_answer(self, state: State) -> None:
         plan, sets, hop = state.plan, state.sets, state.arrival
-        if hop and _starts_at_terms(plan) and self.graph.intersect(sets[0], sets[-1]).size:
-            last = max(i for i, earlier in enumerate(plan) if isinstance(earlier, Follow))
+        if not (
+            hop and _starts_at_terms(plan) and isinstance(plan[last := last_move(plan)], Follow)
+        ):
+            return
+        if self.graph.intersect(sets[0], sets[-1]).size:
             state.plan = (*plan[:last], Follow(hop, exclude=0), *plan[last + 1 :])
             state.sets = run_steps(self.graph, state.plan, sets[:last])
 
@@ -190,8 +221,9 @@ class PlanSpace:
         if self.exclusion_mode == "start" and _starts_at_terms(state.plan):
             return 0
         if self.exclusion_mode == "back" and step.hop in self.grammar.reverse_hops(state.arrival):
-            origin = max(i for i, s in enumerate(state.plan) if isinstance(s, Follow)) - 1
-            if _starts_at_terms(state.plan) or state.sets[origin].size == 1:
+            origin = last_move(state.plan) - 1
+            narrow = _starts_at_terms(state.plan) or state.sets[origin].size == 1
+            if narrow and isinstance(state.plan[origin + 1], Follow):
                 return origin
         return None
 
@@ -201,17 +233,29 @@ class PlanSpace:
             if mention.kind == "type":
                 types.update(mention.terms)
                 yield LegalStep(Start(mention.terms, instances=True), position)
-            if mention.terms and (mention.topics or not self.topics):
+            if self._is_startable(mention):
                 yield LegalStep(Start(mention.terms), position)
         if not self.topics:
             implied = self.graph.schema.types[:_IMPLIED_TYPES]
             yield from (LegalStep(Start((t,), instances=True)) for t in implied if t not in types)
 
+    def _is_startable(self, mention: Mention) -> bool:
+        return (
+            bool(mention.terms and (mention.topics or not self.topics)) and mention.kind != "text"
+        )
+
     def _continuations(self, state: State) -> list[LegalStep]:
+        tables, last = self.tables, state.plan[-1]
+        if tables and isinstance(last, LayoutStep):
+            return tables.further_layout(state)
         legal = list(_ENDINGS)
         if self.topics and not state.topics:  # a start at a type must turn to a topic at once
             mentioned = (x for x in self._conditions(state) if x.mention >= 0)
             return legal + [x for x in mentioned if self.mentions[x.mention].topics]
+        group = state.plan[last_move(state.plan)].group_key
+        if group and (group.unit or isinstance(last, Group)):
+            # Until a step has used what the groups hold, anything else would only be a Follow.
+            return legal[: 2 * bool(group.unit)] + self._table_steps(state)
         available = self.grammar.available(state.sets[-1], state.arrival)
         for path, kind in available.valued:
             if len(path) == 1:
@@ -219,13 +263,58 @@ class PlanSpace:
         if len(state.plan) < MAX_STEPS:
             legal += self.grammar.follows(available)
             legal += self._conditions(state)
+        return legal + self._table_steps(state)
+
+    def _table_steps(self, state: State) -> list[LegalStep]:
+        """Return the steps that are offered only where the question's words ask for them."""
+        tables, compound = self.tables, self._compound
+        if not (tables and compound):
+            return []
+        unspent, legal = self._unspent(state), tables.first_layout(state)
+        legal += compound.arithmetic(state, unspent)
+        if len(state.plan) >= MAX_STEPS:
+            return legal
+        legal += [
+            *tables.groups(state),
+            *compound.combinations(state, unspent),
+            *self._others(state),
+        ]
+        earlier = state.plan[last_move(state.plan) + 1 :]
+        if len(earlier) >= _MAX_CONDITIONS_IN_A_ROW:
+            return legal
+        tests = [LegalStep(s, i) for i, m in unspent for s in compound.mentioned(state, i, m)]
+        legal += (
+            x for x in (*tests, *compound.comparisons(state, unspent)) if x.step not in earlier
+        )
+        if not any(step.sort_key for step in earlier):
+            legal += tables.ranks(state)
+            for position, mention in unspent:
+                legal += tables.ranks(state, *ranks, position) if (ranks := places(mention)) else ()
         return legal
+
+    def _others(self, state: State) -> Iterator[LegalStep]:
+        """Yield an Either for each condition that the last one could have been."""
+        if not (self.requests.asks("or") and isinstance(state.plan[-1], Condition | Either)):
+            return
+        before, first = state, Either.first_condition(state.plan)
+        while before.parent and len(before.plan) > first:
+            before = before.parent
+        conditions = Conditions(self.grammar, before.sets[-1], before.arrival)
+        again = state.legal_step.mention if state.legal_step else -1  # as in "from or to Paris"
+        taken = [getattr(step, "condition", step) for step in state.plan[first:]]
+        for position, mention in enumerate(self.mentions):
+            if self._compound and (position == again or not state.spent >> position & 1):
+                tests = self._compound.mentioned(before, position, mention)
+                for step in (*conditions.mentioned(mention), *tests):
+                    if isinstance(step, Condition) and step not in taken:
+                        yield LegalStep(Either(step), position)
 
     def _could_start(self, legal_step: LegalStep) -> bool:
         """Return whether a plan could start at the Keep's terms instead. One form is enough."""
         step, mention = legal_step.step, self.mentions[legal_step.mention]
-        startable = mention.terms and (mention.topics or not self.topics)
-        return isinstance(step, Keep) and step.test == "=" and bool(startable)
+        if self.requests.asks("or"):  # a Start cannot be one side of an Either
+            return False
+        return isinstance(step, Keep) and step.test == "=" and self._is_startable(mention)
 
     def _holds_values(self, state: State) -> bool:
         start, hop = state.plan[0], state.arrival
@@ -235,8 +324,7 @@ class PlanSpace:
         return relation is not None and hop.direction == "forward" and relation.literal > 0.9
 
     def _conditions(self, state: State) -> list[LegalStep]:
-        since = max(i for i, step in enumerate(state.plan) if not isinstance(step, FilterStep))
-        earlier = state.plan[since + 1 :]
+        earlier = state.plan[last_move(state.plan) + 1 :]
         if len(earlier) >= _MAX_CONDITIONS_IN_A_ROW:
             return []
         conditions = Conditions(self.grammar, state.sets[-1], state.arrival)
@@ -252,7 +340,7 @@ class PlanSpace:
             implied = list(conditions.implied(self.mentions))
             offered = {x.step for x in legal if x.mention >= 0} if implied else set()
             legal += [x for x in implied if x.step not in offered]
-            if not any(isinstance(step, Top) for step in earlier):
+            if not any(step.sort_key for step in earlier):
                 legal += conditions.superlatives()
                 legal += (x for i, m in unspent for x in conditions.superlatives(m, i))
         if not earlier:

@@ -112,7 +112,7 @@ def canonical_expression(expression: Expression, canonical_hop: HopMap) -> Expre
             return replace(leaf, path=tuple(map(canonical_hop, leaf.path)))
         if isinstance(leaf, PlanValue):
             return PlanValue(tuple(step.canonical(canonical_hop) for step in leaf.plan))
-        return replace(leaf, text="") if isinstance(leaf, Quantity) else leaf
+        return leaf
 
     return with_leaves(expression, canonical)
 

@@ -58,6 +58,23 @@ KINDS = {
     "during": Kind(SIDE, -3),
     "largest": Kind(SIDE, -4),
     "smallest": Kind(SIDE, -4),
+    "contains": Kind(SIDE, -4),
+    "starts with": Kind(SIDE, -5),
+    "ends with": Kind(SIDE, -5),
+    "group": Kind(MOVE, -5),
+    "and": Kind(SIDE, -5),
+    "or": Kind(SIDE, -6),
+    "all but": Kind(SIDE, -7),
+    "sort up": Kind(SIDE, -5),
+    "sort down": Kind(SIDE, -5),
+    "column": Kind(SIDE, -5),
+    "count column": Kind(SIDE, -5),
+    "sum column": Kind(SIDE, -6),
+    "average column": Kind(SIDE, -6),
+    "minimum column": Kind(SIDE, -6),
+    "maximum column": Kind(SIDE, -6),
+    "computed column": Kind(SIDE, -6),
+    "everything": Kind(SIDE, -5),
     "count": Kind(END, -2),
     "exists": Kind(END, -3),
     "sum": Kind(END, -4),
@@ -74,18 +91,21 @@ ROLES = (
     *("follow forward", "follow backward", "follow both"),
     *("side forward", "side backward", "side both"),
     *("end forward", "end backward", "end both"),
-    *("cue", "value", "target type", "end type"),
+    *("cue", "value", "target type", "end type", "second operand"),
 )
 
 # Of a step wherever it stands; of a step in one state and question; and of the state it leaves.
 STEP_FEATURES = (
     *("to mediators", "to literals", "triples", "fan-out", "fan-in", "backward", "any depth"),
     *("long path", "indirect operand", "by aggregate"),
+    *("either", "negated", "of itself", "of group", "of all", "by text", "by date part"),
+    *("longest path", "to several"),
 )
 CONTEXT_FEATURES = ("amount", "several", "goes back", "same hop", "share", "given topic", "cued")
 STATE_FEATURES = (
     *("unused topics", "unused mentions", "members", "several members", "at mediators"),
     *("plan length", "after start", "after condition", "after top"),
+    *("grouped", "after column", "order unmet", "groups unmet", "columns unmet"),
 )
 FEATURES = (*STEP_FEATURES, *CONTEXT_FEATURES, *STATE_FEATURES)
 

@@ -9,27 +9,30 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain, count
 from operator import attrgetter
-from typing import assert_never
 
 import numpy as np
 
-from hoptrail.english.cues import cued_meanings
 from hoptrail.english.meanings import description_of
 from hoptrail.graph.terms import Hop, Path, Term
 from hoptrail.plans.legal.grammar import Grammar
+from hoptrail.plans.legal.requests import Requests
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import LegalStep, State
-from hoptrail.plans.mentions import Mention
 from hoptrail.plans.steps import (
+    Column,
+    Condition,
     During,
+    Either,
     EndStep,
     Follow,
+    Group,
     Keep,
-    Reduce,
+    KeepIf,
+    Sort,
     Start,
     Step,
-    Stop,
     Top,
+    TopBy,
     ValueOf,
 )
 from hoptrail.policy.encoder.features import (
@@ -44,13 +47,19 @@ from hoptrail.policy.encoder.features import (
     kind_attachments,
     relation_phrase,
 )
+from hoptrail.policy.encoder.outline import QUALIFIERS, outline
 
 _KIND_INDEX = {kind: i for i, kind in enumerate(KINDS)}
 _ATTACHMENT_OF = kind_attachments()
 _KNOWN_TYPES = 2000
-_LIKELY = 0.5  # the least score of a mention whose words are no cue
+_KINDS_BY_CUE = {
+    **{f"asks {kind}": kind for kind in ("everything", "starts with", "ends with", "contains")},
+    **{kind: f"{kind} column" for kind in ("count", "sum", "average", "minimum", "maximum")},
+    **{"asks each": "group", "asks frequency": "group", "asks list": "column", "!=": "all but"},
+}
 _CACHED, _CACHED_NAMED = 1 << 17, 1 << 9
 _ANY_VALUE = ValueOf(())
+_TABLE_STEPS = Group | Column | Sort | TopBy | KeepIf
 
 # A step's row: what is true of it wherever it stands. Parts and hops go by the featurizer's
 # numbers, and 0 is none. `hop` is the first of a Follow or a Keep. `way` is 1 up a hierarchy and
@@ -68,14 +77,18 @@ _PACKING = struct.Struct(f"={PARTS + 2}i{len(STEP_FEATURES) + 1}f")  # as bytes,
 _FOLLOWS = np.array([kind.startswith("follow") for kind in KINDS])
 
 
-def cued_kinds(text: str, mentions: Sequence[Mention]) -> frozenset[str]:
+def cued_kinds(requests: Requests) -> frozenset[str]:
     """Return the kinds of step, and "up" or "down", that a question suggests outside its names.
 
     Sentence encoders barely tell "above" from "below". A cue is only a feature: training decides
     how far to trust it, and learns the wordings that are not listed.
     """
-    names = [m.span for m in mentions if m.span and m.quantity is None and m.match[0] >= _LIKELY]
-    return cued_meanings(text, names)
+    cues = requests.cues
+    if requests.asks("order"):
+        cues |= {"sort down" if requests.asks("falling") else "sort up"}
+    if requests.operators:
+        cues |= {"computed column"}
+    return cues.union(kind for cue, kind in _KINDS_BY_CUE.items() if cue in cues)
 
 
 class Featurizer:
@@ -100,7 +113,7 @@ class Featurizer:
     def phrases(self) -> list[str]:
         """Return the phrases that deserve a pass through the encoder: all but the values."""
         return [
-            *filter(None, map(description_of, (*KINDS, "by count", "by sum", "up", "down"))),
+            *filter(None, map(description_of, (*KINDS, *QUALIFIERS))),
             *map(relation_phrase, self._relations.values()),
             *(self._name([type_]) for type_ in self._graph.schema.types[:_KNOWN_TYPES]),
         ]
@@ -189,57 +202,41 @@ class Featurizer:
             self.grammar.unnamed(state.arrival) if state.arrival else 0,
             len(state.plan) / 4,
             isinstance(last, Start),
-            isinstance(last, Keep | During),
-            isinstance(last, Top),
+            isinstance(last, Condition | Either),
+            isinstance(last, Top | TopBy),
+            *_table_features(state, space.requests),
         )
 
     def _row(self, step: Step, located: bool, arrival: Hop | None) -> bytes:
         """Return a step's `_ROW`. If `located`, its value is in the question and needs no part."""
-        path: Path = ()
-        parts: list[Part] = []
-        flags = (False, False)
-        kind: str
+        kind, path, phrases, flags, operand = outline(step, located)
+        parts = [_part(role, self._name(x) if isinstance(x, tuple) else x) for role, x in phrases]
         match step:
-            case Start(terms, instances):
-                kind = "start type" if instances else "start"
-                if instances or not located:
-                    parts = [_part("target type" if instances else "value", self._name(terms))]
-            case Follow(hop):
-                both = "follow both" if hop.direction == "both" else "follow"
-                kind, path = "follow repeat" if hop.repeat else both, (hop,)
-                if hop.repeat:
-                    parts = [_part("cue", description_of(self._way(hop)))]
-            case Keep(path, kind, operand):
-                flags = (isinstance(operand, ValueOf), False)
-                if isinstance(operand, tuple) and (kind == "is a" or not located):
-                    role = "target type" if kind == "is a" else "value"
-                    parts = [_part(role, self._name(operand))]
-                    kind = "implied" if kind == "=" else kind
-            case During(begin, end):
-                kind, path = "during", (begin,) if begin else ()
-                parts = self._hop_parts("end", end)[:1] if end else []
-            case Top(order, first):
-                kind, path = "largest" if order.descending else "smallest", order.path
-                flags = (first > 1, order.by != "value")
-                if order.by != "value":
-                    parts = [_part("cue", description_of(f"by {order.by}"))]
-            case Reduce(kind, path):
-                pass
-            case Stop():
-                kind = "stop"
-            case _:
-                assert_never(step)
+            case Follow(hop) if hop.repeat:
+                parts = [_part("cue", description_of(self._way(hop)))]
+            case During(_, end) if end:
+                parts = self._hop_parts("end", end)[:1]
         if cue := description_of(kind):
             parts.append(_part("cue", cue))
         by_hop = [self._hop_parts("follow" if type(step) is Follow else "side", h) for h in path]
         if arrival is not None and not path:
             by_hop = [self._hop_parts("end", arrival)]
-        parts += [hop_parts[0] for hop_parts in by_hop if hop_parts]
-        parts += by_hop[0][1:] if by_hop else []
-        numbers = (*self._statistics(path), len(path) > 1, *flags)
+        own = [hop_parts[0] for hop_parts in by_hop if hop_parts]
+        if operand and (last := self._hop_parts("side", operand[-1])):
+            own = [*own[-1:], _part("second operand", last[0][1])]
+        if len(parts) + len(own) > PARTS and not isinstance(step, Keep | Top | During):
+            own.reverse()  # the last relation says the most
+        parts += own + (by_hop[0][1:] if by_hop else [])
+        fans_out = self.grammar.side_paths.fans_out
+        known = [hop for hop in path if hop.relation in self._relations]
+        flags |= {"longest path": len(path) > 2, "long path": len(path) > 1}
+        flags |= {"to several": isinstance(step, _TABLE_STEPS) and any(map(fans_out, known))}
+        numbers = (*self._statistics(path), *(flags.get(name, False) for name in STEP_FEATURES[7:]))
         self.parts.update((self._numbers[part], part) for part in parts)
         slots = [*map(self._numbers.__getitem__, parts), *[0] * PARTS][:PARTS]
-        first = self._numbers[path[0]] if path and isinstance(step, Follow | Keep) else 0
+        first = (
+            self._numbers[path[0]] if path and isinstance(step, Follow | Keep | _TABLE_STEPS) else 0
+        )
         way = (1 if self._way(path[0]) == "up" else -1) if kind == "follow repeat" else 0
         return _PACKING.pack(_KIND_INDEX[kind], *slots, first, way, *numbers)
 
@@ -279,6 +276,19 @@ class Featurizer:
 
     def _name(self, terms: Sequence[Term]) -> str:
         return ((self._graph.name(terms[0]) if terms else None) or "unnamed").lower()
+
+
+def _table_features(state: State, requests: Requests) -> tuple[float, ...]:
+    """Return the last five `STATE_FEATURES`: how much of a table a plan has, and still lacks."""
+    kinds = [step.kind for step in state.plan]
+    columns, grouped = kinds.count("column"), "group" in kinds
+    return (
+        grouped,
+        columns > 0,
+        requests.asks("order") and "sort" not in kinds,
+        requests.asks("each") and not grouped,
+        min(max(requests.conjunctions + 1 - columns, -1), 3) / 2 if requests.conjunctions else 0,
+    )
 
 
 def _part(role: str, phrase: str) -> Part:

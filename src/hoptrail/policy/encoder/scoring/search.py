@@ -74,7 +74,7 @@ class EncoderScorer:
         blank = np.zeros((1, len(tokens.ids)), np.float32)
         self._formulas = Formulas(NUMPY, encoding, weights, tokens.spans, 1 - blank[0])
         self._directions = phrases.directions(tokens.ids)
-        self._cues = cued_kinds(space.text, space.mentions)
+        self._cues = cued_kinds(space.requests)
         self._scored: dict[State, _Scored] = {}
         # The parts met so far, one to a row. Row 0 stands for no part.
         self._parts: list[Part] = [(0, "")]

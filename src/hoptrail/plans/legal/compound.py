@@ -1,0 +1,237 @@
+"""The legal steps that test text or computed values, or that bring in another plan."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice, permutations, product
+from typing import get_args
+
+from hoptrail.graph.terms import Literal, Quantity
+from hoptrail.plans.legal.conditions import Conditions
+from hoptrail.plans.legal.grammar import Grammar
+from hoptrail.plans.legal.requests import Requests
+from hoptrail.plans.legal.states import LegalStep, State
+from hoptrail.plans.legal.tables import Members, TableSteps, computed_keys
+from hoptrail.plans.mentions import Mention
+from hoptrail.plans.steps import (
+    Column,
+    Combine,
+    Condition,
+    FilterStep,
+    Follow,
+    Keep,
+    KeepIf,
+    Match,
+    Plan,
+    Reduce,
+    Start,
+    Step,
+)
+from hoptrail.plans.steps.match import TextTest
+from hoptrail.plans.steps.running import last_move
+from hoptrail.plans.steps.tables.keep_if import ValueTest
+from hoptrail.plans.tables.expressions import (
+    Aggregate,
+    Arithmetic,
+    DatePart,
+    Ends,
+    Expression,
+    PlanValue,
+    kind_of,
+)
+
+Unspent = Sequence[tuple[int, Mention]]
+
+_TESTS: tuple[ValueTest, ...] = get_args(ValueTest)
+_TEXT_PATHS, _THRESHOLD_KEYS, _COMPARED, _OTHER_PLANS = 24, 12, 8, 96
+
+
+class CompoundSteps:
+    """Lists one question's Match, KeepIf and Combine steps, and its arithmetic with other plans.
+
+    Args:
+        grammar: That of the graph.
+        requests: The question's cues.
+        tables: Its table steps, which know the side paths.
+    """
+
+    def __init__(self, grammar: Grammar, requests: Requests, tables: TableSteps) -> None:
+        self._grammar, self._graph = grammar, grammar.graph
+        self._requests, self._tables, self._cues = requests, tables, requests.cues
+
+    def mentioned(self, state: State, position: int, mention: Mention) -> Iterator[Condition]:
+        """Yield the Match and KeepIf steps that use a mention."""
+        if mention.kind == "text" and isinstance(text := mention.terms[0], Literal):
+            paths = self._tables.paths(self._tables.members(state).hops)
+            texts = (e.path for e in paths.comparable if len(e.path) == 1 or not e.kind)
+            negations = (False, True) if "!=" in self._cues else (False,)
+            for path in ((), *islice(texts, _TEXT_PATHS)):
+                for test, negated in product(get_args(TextTest), negations):
+                    yield Match(path, test, text.text, negated)
+        elif mention.kind == "month" and mention.quantity:
+            paths = self._tables.paths(self._tables.members(state).hops)
+            for ends in islice((e for e in paths.comparable if e.kind == "date"), _COMPARED):
+                yield KeepIf(DatePart(ends.path, "month"), "=", mention.quantity)
+        elif position in self._requests.thresholds and (number := mention.quantity):
+            tests = _TESTS[:1] if number.high > number.low else _TESTS
+            for key in self._threshold_keys(self._tables.members(state)):
+                yield from (KeepIf(key, test, number) for test in tests)
+
+    def _threshold_keys(self, members: Members) -> Iterator[Expression]:
+        wanted = self._tables.wanted._replace(counts=members.grouped is None)
+        keys = list(computed_keys(self._grammar.side_paths, members, wanted))
+        if members.grouped is not None and self._requests.asks("each"):
+            near = (path for path in self._tables.paths(members.grouped).shown if len(path) == 1)
+            keys += (Aggregate("count", Ends(path), "group") for path in near)
+        elif members.grouped is None:
+            keys = [
+                key
+                for key in keys
+                if len(getattr(getattr(key, "of", key), "path", ())) < 2
+                or getattr(key, "function", "") != "count"
+            ]
+        numbers = (key for key in keys if kind_of(self._graph.schema, key) == "number")
+        return islice(numbers, 2 * _THRESHOLD_KEYS)
+
+    def comparisons(self, state: State, unspent: Unspent) -> Iterator[LegalStep]:
+        """Yield the comparisons with an aggregate, another plan's value, or another side path."""
+        if not self._requests.compares:
+            return
+        members, wanted = self._tables.members(state), self._tables.wanted
+        tests: tuple[ValueTest, ...] = ("<", ">")
+        if members.grouped is not None:
+            keys = computed_keys(self._grammar.side_paths, members, wanted._replace(counts=False))
+            for key in islice(keys, _THRESHOLD_KEYS * ("average" in self._cues)):
+                yield from (
+                    LegalStep(KeepIf(key, t, Aggregate("average", key, "all"))) for t in tests
+                )
+            return
+        comparable = self._tables.paths(members.hops).comparable
+        own = [ends for ends in comparable if ends.kind and len(ends.path) == 1][:_COMPARED]
+        if not any(mention.kind == "quantity" for _, mention in unspent):
+            for first, second in islice(permutations(own, 2), 4 * _COMPARED):
+                if first.kind == second.kind:
+                    yield LegalStep(KeepIf(first, ">", second))
+        functions = [f for f in wanted.functions if f != "sum"]
+        if self._requests.asks("any"):
+            functions = list(dict.fromkeys([*functions, "minimum", "maximum"]))
+        pairs = [(e, f) for e in own for f in functions if f != "average" or e.kind == "number"]
+        for (ends, function), test in product(pairs, tests):
+            yield LegalStep(KeepIf(ends, test, Aggregate(function, ends, "all")))
+        others = (
+            LegalStep(KeepIf(ends, test, PlanValue((*steps, Reduce(function, ends.path)))), mention)
+            for steps, mention in (self._other_sets(state, unspent) if pairs else ())
+            for (ends, function), test in product(pairs, tests)
+            if function != "count" and function != "occurrences"
+        )
+        yield from islice(others, _OTHER_PLANS)
+
+    def _other_sets(self, state: State, unspent: Unspent) -> Iterator[tuple[Plan, int]]:
+        """Yield all that are like the members, and those of them that meet a mentioned condition."""
+        if not (everyone := self._all_alike(state)):
+            return
+        if everyone != state.plan:
+            yield everyone, -1
+        members = everyone[0].apply(self._graph, (), ()) if isinstance(everyone[0], Start) else None
+        if members is not None and len(everyone) == 1:
+            conditions = Conditions(self._grammar, members, None)
+            for position, mention in unspent:
+                for step in conditions.mentioned(mention) if mention.kind != "type" else ():
+                    if (
+                        isinstance(step, Keep)
+                        and step.test in ("=", *self._cues)
+                        and not step.negated
+                    ):
+                        yield (*everyone, step), position
+
+    def _all_alike(self, state: State) -> Plan:
+        """Return the plan of every member's type, or of every value of its relation; or none."""
+        start, arrival = state.plan[0], state.arrival
+        if arrival is None:
+            return (start,) if isinstance(start, Start) and start.instances else ()
+        if type_ := self._grammar.target_type(arrival):
+            return (Start((type_,), instances=True),)
+        owner = self._grammar.target_type(arrival.reverse())
+        return (Start((owner,), instances=True), Follow(arrival)) if owner else ()
+
+    def combinations(self, state: State, unspent: Unspent) -> Iterator[LegalStep]:
+        """Yield the steps for "all but these", and for the same plan with another name or number."""
+        negated, both = "!=" in self._cues, self._requests.asks("both")
+        moved = state.arrival is not None
+        if not ((negated or both) and moved) or any(isinstance(s, Combine) for s in state.plan):
+            return
+        if negated and (everyone := self._all_alike(state)):
+            yield LegalStep(Combine("all but", everyone))
+            if (
+                len(everyone) == 1
+                and state.arrival
+                and (owner := self._grammar.target_type(state.arrival.reverse()))
+            ):
+                yield LegalStep(Combine("all but", (Start((owner,), True), Follow(state.arrival))))
+        for plan, mention in islice(self._twins(state, unspent), _COMPARED * 3):
+            if both:
+                yield LegalStep(Combine("and", plan), mention)
+            if negated:
+                yield LegalStep(Combine("all but", plan), mention)
+
+    def _twins(self, state: State, unspent: Unspent) -> Iterator[tuple[Plan, int]]:
+        """Yield the plan so far with one mention replaced, before its last move, by an unused one."""
+        for number, step in enumerate(state.plan[: last_move(state.plan)]):
+            for position, mention in unspent:
+                for twin in self._like(step, state.plan[number + 1], mention):
+                    yield (*state.plan[:number], twin, *state.plan[number + 1 :]), position
+
+    def _like(self, step: Step, following: Step, mention: Mention) -> Iterator[Step]:
+        named = mention.terms if mention.kind in ("entity", "value", "quantity") else ()
+        hops = self._graph.hops(self._graph.select(named)) if named else {}
+        match step:
+            case Start(_, False) if named and following.hops[:1] and following.hops[0] in hops:
+                yield Start(named)
+            case Keep(path, "=", tuple()) if named and (not path or path[-1].reverse() in hops):
+                yield replace(step, operand=named)
+            case Keep(path, test, Quantity(kind)) if (
+                mention.quantity and mention.quantity.kind == kind
+            ):
+                tests = ("=",) if test == "=" else ("<", "<=", ">", ">=")
+                yield from (replace(step, test=t, operand=mention.quantity) for t in tests)
+            case Match() if mention.kind == "text" and isinstance(mention.terms[0], Literal):
+                yield replace(step, text=mention.terms[0].text)
+
+    def arithmetic(self, state: State, unspent: Unspent) -> Iterator[LegalStep]:
+        """Yield a lone column that combines the members' value with another plan's, or a number."""
+        if not (operators := self._tables.wanted.operators):
+            return
+        members = self._tables.members(state)
+        if members.grouped is not None:
+            return
+        paths = self._tables.paths(members.hops)
+        amounts = [ends for ends in paths.amounts if len(ends.path) == 1][:_COMPARED]
+        narrowed = state.arrival is not None or isinstance(state.plan[-1], FilterStep)
+        totals = [("count", Ends()), *(("sum", ends) for ends in amounts)]
+        wholes = [
+            (plan, -1) for plan in (self._all_alike(state), state.plan[:-1]) if plan and narrowed
+        ]
+        shares = [o for o in operators if o in ("ratio", "percentage")]
+        twins = list(islice(self._twins(state, unspent), _COMPARED))
+        for operator in operators:
+            for plan, mention in dict.fromkeys(twins + wholes * (operator in shares)):
+                for function, ends in totals:
+                    other = PlanValue((*plan, Reduce(function, ends.path)))
+                    own = Aggregate(function, ends, "all")
+                    yield LegalStep(Column(Arithmetic(operator, own, other)), mention)
+        dates = [e for e in paths.comparable if e.kind == "date" and len(e.path) == 1]
+        for position, mention in unspent:
+            for ends in amounts + dates[:_COMPARED]:
+                if mention.quantity and mention.quantity.kind == ends.kind == "number":
+                    operand: Expression = mention.quantity
+                elif mention.kind == "entity" and ends.path[0] in self._graph.hops(
+                    self._graph.select(mention.terms)
+                ):
+                    operand = PlanValue((Start(mention.terms), Reduce("maximum", ends.path)))
+                else:
+                    continue
+                for operator in (
+                    operators if ends.kind != "date" else set(operators) & {"difference"}
+                ):
+                    yield LegalStep(Column(Arithmetic(operator, ends, operand)), position)
