@@ -115,13 +115,14 @@ def test_columns_with_many_ends_are_cut_before_they_multiply(tmp_path):
 
 
 def test_numbers_that_doubles_round_still_sort(tmp_path):
-    lines = "".join(f"n{n},code,9007199254740993{n}\n" for n in (3, 1, 2))
-    graph = import_files(tmp_path, {"facts.csv": "subject,relation,object\n" + lines})
+    lines = (f"<n:{n}> <n:code> 90071992547409930{n} .\n" for n in (3, 1, 2))
+    graph = import_files(tmp_path, {"facts.ttl": "".join(lines)})
     steps = (
-        Start(tuple(Node(f"n{n}") for n in (1, 2, 3))),
-        Sort(Ends(path("code"), "number"), True),
+        Start(tuple(Node(f"n:{n}") for n in (1, 2, 3))),
+        Sort(Ends(path("n:code"), "number"), True),
+        Column(Ends(path("n:code"))),
     )
-    assert listed(graph, steps).rows == [("n3",), ("n2",), ("n1",)]
+    assert [code[-1] for (code,) in listed(graph, steps).rows] == ["3", "2", "1"]
 
 
 def test_a_stored_either_must_hold_a_condition():

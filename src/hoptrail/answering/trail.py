@@ -4,18 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from hoptrail.answering import hints
 from hoptrail.answering.answer import Alternative, Answer, Json
+from hoptrail.answering.cells import cell_json, table_fields
 from hoptrail.answering.confidence.assessment import Assessment, likelier_empty_reading
 from hoptrail.answering.ranking import Candidate
 from hoptrail.graph.protocol import Graph, Listing
-from hoptrail.graph.terms import Node, Term
+from hoptrail.graph.terms import Node
 from hoptrail.plans.evidence import evidence
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import State
+from hoptrail.plans.queries.native import to_cypher, to_sql
 from hoptrail.plans.queries.sparql import to_sparql
-from hoptrail.plans.steps import Stop, Top
+from hoptrail.plans.tables.columns import headings
+from hoptrail.plans.tables.expressions import is_constant
+from hoptrail.plans.tables.rows import Rows, rows_of
 from hoptrail.plans.wording import word_plan
 from hoptrail.questions.record import Question
 
@@ -30,29 +35,60 @@ _ENTITIES_PER_MENTION = 20
 def answers_of(graph: Graph, state: State, limit: int | None = None) -> Listing[Json]:
     """Return a finished plan's answers as JSON items, ranked, and whether they are complete.
 
+    Those of a table are the distinct cells of its first column.
+
     Args:
         graph: The graph that the plan ran on.
         state: The finished plan, with its result.
         limit: The most items to list; `MAX_ANSWERS` by default.
     """
-    assert state.result is not None
-    if state.result.members is None:
-        whole = all(members.complete for members in state.result.sets)
-        return Listing([{"value": state.result.value}], whole)
-    before, last = state.plan[-2:]
-    order = before.order if isinstance(before, Top) and isinstance(last, Stop) else None
-    terms, complete = graph.members(state.result.members, limit or MAX_ANSWERS, order)
-    return Listing([_term(graph, term) for term in terms], complete)
+    rows, complete, _ = _rows(graph, state, limit)
+    cells = dict.fromkeys(row[0] for row in rows)
+    return Listing([item for cell in cells if (item := cell_json(graph, cell))], complete)
+
+
+def table_of(
+    graph: Graph, state: State, limit: int | None = None
+) -> list[list[Json | None]] | None:
+    """Return a finished plan's rows as JSON cells, or None if its answer is no table.
+
+    Args:
+        graph: The graph that the plan ran on.
+        state: The finished plan, with its result.
+        limit: The most rows to list; `MAX_ANSWERS` by default.
+    """
+    if not (state.result and state.result.is_table):
+        return None
+    return [[cell_json(graph, cell) for cell in row] for row in _rows(graph, state, limit).rows]
 
 
 def count_answers(state: State) -> int:
-    """Return how many answers a plan has. A computed value counts as one.
+    """Return how many answers a plan has, or how many members its table shows.
 
     Args:
-        state: The finished plan, with its result.
+        state: The finished plan, with its result. A computed value or row counts as one.
     """
     assert state.result is not None
-    return 1 if state.result.members is None else state.result.members.size
+    columns = state.result.layout.columns if state.result.layout else ()
+    if state.result.members is None or (columns and all(map(is_constant, columns))):
+        return 1
+    return state.result.members.size
+
+
+def _rows(graph: Graph, state: State, limit: int | None = None) -> Rows:
+    assert state.result is not None
+    return rows_of(graph, state.plan, state.result, limit or MAX_ANSWERS)
+
+
+def _result_fields(graph: Graph, state: State) -> dict[str, Any]:
+    """Return the fields of an answer that hold its result."""
+    assert state.result is not None
+    rows, complete, notes = _rows(graph, state)
+    if state.result.layout and state.result.is_table:
+        fields = table_fields(graph, headings(graph, state.plan, state.result.layout), rows)
+    else:
+        fields = {"answers": tuple(cell_json(graph, cell) for (cell,) in rows)}
+    return fields | {"complete": complete, "notes": notes}
 
 
 def build_answer(
@@ -88,18 +124,18 @@ def build_answer(
         known = hints.known_relations(space.grammar, state) if cause == "no relation" else ()
         return replace(answer, known=known, namesakes=tuple(hints.namesakes(space, state, ())))
     assert state.result is not None
-    answers = answers_of(graph, state)
     triples = evidence(graph, state.plan, state.result)
     cited = tuple((s.id, r, o.id if isinstance(o, Node) else o.text) for s, r, o in triples.items)
     ends = {end for subject, _, object_ in cited for end in (subject, object_)}
     return replace(
         answer,
         confidence=round(assessment.confidence, 3),
-        answers=tuple(answers.items),
+        **_result_fields(graph, state),
         plan=tuple(word_plan(graph, state.plan)),
         sparql=to_sparql(graph, state.plan),
+        sql=to_sql(graph, state.plan),
+        cypher=to_cypher(graph, state.plan),
         evidence=cited,
-        complete=answers.complete,
         evidence_complete=triples.complete,
         namesakes=tuple(hints.namesakes(space, state, ends)),
     )
@@ -117,7 +153,11 @@ def _alternatives(
     listed = dict.fromkeys([*declined, *likelier_empty_reading(space, candidates), *others])
     for other in list(listed)[:_ALTERNATIVES]:
         share = confidence if other is best else scale * other.probability
+        result, rows = other.state.result, table_of(space.graph, other.state, _ALTERNATIVE_ANSWERS)
+        layout = result.layout if result and rows is not None else None
         yield Alternative(
+            columns=layout and tuple(headings(space.graph, other.state.plan, layout)),
+            rows=None if rows is None else tuple(map(tuple, rows)),
             confidence=round(float(share), 3),
             answers=tuple(answers_of(space.graph, other.state, _ALTERNATIVE_ANSWERS).items),
             count=count_answers(other.state),
@@ -132,10 +172,4 @@ def _entities(space: PlanSpace, state: State) -> Iterator[Json]:
             yield {"mention": mention.text, "value": mention.quantity.text}
         else:
             for term in mention.terms[:_ENTITIES_PER_MENTION]:
-                yield {"mention": mention.text, **_term(space.graph, term)}
-
-
-def _term(graph: Graph, term: Term) -> Json:
-    if isinstance(term, Node):
-        return {"id": term.id, "name": graph.name(term)}
-    return {"value": term.text}
+                yield {"mention": mention.text, **(cell_json(space.graph, term) or {})}

@@ -39,17 +39,19 @@ def cued_meanings(text: str, names: Sequence[tuple[int, int]]) -> frozenset[str]
 
 
 class InexpressibleKind(NamedTuple):
-    """A kind of question that no plan can express. Its patterns are to be used ignoring case.
+    """A kind of question that a plain plan cannot answer. Its patterns are used ignoring case.
 
     Attributes:
         reason: Why not, to follow the cue's words in a message.
         cue: Finds such a question. The last group that matched holds the cue's words.
         stored: Finds the words of a relation that holds such a thing as a fact, which can be asked.
+        steps: The kinds of step, as word usage names them, of which one answers it.
     """
 
     reason: str
     cue: str
     stored: str
+    steps: tuple[str, ...] = ()
 
 
 INEXPRESSIBLE_KINDS = (
@@ -59,17 +61,23 @@ INEXPRESSIBLE_KINDS = (
         "reason|cause|purpose|motiv|rationale|expla|descri|summar|comment|note",
     ),
     InexpressibleKind(
-        "needs arithmetic, which plans cannot do",
-        r"\b(?P<cue>(?<=what )(?:percent(?:age)?|fraction|proportion|share)(?= of)|ratio(?= of)"
-        r"|(?<=the )percentage(?= of)|difference(?= (?:between|in))|(?:divided|multiplied)(?= by)"
-        r"|median|standard deviation|(?<=how much )\w+er(?= (?:is|are|was|were|than))"
-        r"|(?<=how many )(?:more|fewer))\b",
-        "percent|fraction|proportion|share|ratio|rate|differen|median|deviation",
+        "needs a statistic that plans cannot compute",
+        r"\b(?P<cue>median|standard deviation)\b",
+        "median|deviation",
     ),
     InexpressibleKind(
-        "asks for a table, and an answer is one set or one value",
+        "needs arithmetic, and no plan with any was found",
+        r"\b(?P<cue>(?<=what )(?:percent(?:age)?|fraction|proportion|share)(?= of)|ratio(?= of)"
+        r"|(?<=the )percentage(?= of)|difference(?= (?:between|in))|(?:divided|multiplied)(?= by)"
+        r"|(?<=how much )\w+er(?= (?:is|are|was|were|than))|(?<=how many )(?:more|fewer))\b",
+        "percent|fraction|proportion|share|ratio|rate|differen",
+        ("arithmetic",),
+    ),
+    InexpressibleKind(
+        "asks for a table, and no plan for one was found",
         rf"\b(?:(?:{TOTALS})\b.*\b(?P<cue>(?:for|in|by|of|does|do) each|per)"
         r"|(?P<other>(?:grouped|broken down) by|(?:and|along with) their|respectively))\b",
         r"\bper\b",
+        ("column", "group", "everything"),
     ),
 )

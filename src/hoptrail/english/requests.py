@@ -22,16 +22,18 @@ _REQUESTS = {
     "frequency": r"common\w*|frequen\w*|popular|majority|often|multiple|several|twice|once|same"
     r"|busiest|duplicate\w*|repeated\w*",
     "superlative": r"(?!interest|forest|request|test|guest|contest|west|invest|suggest)\w{2,}est\b",
-    "order": rf"order(?:ed|ing)? (?:\w+ ){{0,3}}by|in (?:[\w-]+ ){{0,3}}order|order(?:ed|ing)\b|sort\w*"
+    "order": rf"order(?:ed|ing)? (?:\w+ ){{0,3}}by|in (?:[\w-]+ ){{0,3}}order"
+    r"|order(?:ed|ing)\b|sort\w*"
     rf"|rank\w*|arrange\w*|alphabet\w*|lexicograph\w*|chronolog\w*|ascend\w*|descend\w*|asc\b"
     rf"|desc\b|increasing\w*|decreasing\w*|order (?:the|them|of)|starting (?:from|with) the"
     rf"|(?:{_HIGH}|{_LOW}|old|young){_FIRST}(?:(?<=first)| (?:the )?(?:{_HIGH}|{_LOW}|old|young))",
     "falling": rf"descend\w*|desc\b|decreasing\w*|reverse\w*|(?:{_HIGH}){_FIRST}",
     "alphabet": r"alphabet\w*|lexicograph\w*",
-    "or": r"or\b(?! (?:more|less|fewer|later|earlier|above|below|after|before|equal|\w+er\b))|either",
+    "or": r"either|or\b(?! (?:more|less|fewer|later|earlier|above|below|equal)\b)",
     "both": r"both|and\b|as well as|also",
     "everything": r"everything|information|info\b|details|know about|tell me about|describe"
-    r"|(?:all|every|full|whole|complete) (?:\w+ ){0,2}(?:data|fields?|columns?|attributes?|records?|facts)",
+    r"|(?:all|every|full|whole|complete) (?:\w+ ){0,2}"
+    r"(?:data|fields?|columns?|attributes?|records?|facts)",
     "starts with": r"(?:start|begin)\w* (?:with|by)|prefix|initial|first letter",
     "ends with": r"end\w* (?:with|in)|suffix|last letter",
     "contains": r"contain\w*|includ\w*|substring|mention\w*|in (?:its|their|the) (?:name|title)",
@@ -53,7 +55,7 @@ _ANY = re.compile("|".join(pattern.pattern for pattern in _PATTERNS.values()), r
 
 
 def requests(text: str, names: Sequence[tuple[int, int]]) -> dict[str, int]:
-    """Return how often a question has the words of each kind of request. Those with none are left out.
+    """Return how often a question has the words of each request that it makes.
 
     Args:
         text: The question.

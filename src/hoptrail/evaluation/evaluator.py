@@ -12,7 +12,7 @@ from typing import Any
 from hoptrail.answering.answer import Answer, Status
 from hoptrail.answering.answerer import Answerer, declined_answer
 from hoptrail.answering.ranking import Candidate, propose_plans
-from hoptrail.answering.trail import answers_of, build_answer
+from hoptrail.answering.trail import answers_of, build_answer, table_of
 from hoptrail.errors import InputError
 from hoptrail.evaluation.attribution import LostF1, attribute_loss
 from hoptrail.evaluation.calibration import calibration_metrics
@@ -125,15 +125,16 @@ class Evaluator:
         answerer = self.answerer
         proposed = propose_plans(tree, answerer.settings)
         candidates = answerer.rank(space, tree, proposed)
-        predicted, steps, expected = None, 0, 0.0
+        predicted, rows, steps, expected = None, None, 0, 0.0
         if candidates:
             best = candidates[0].state
             predicted = [Predicted(**item) for item in answers_of(space.graph, best).items]
+            rows = table_of(space.graph, best)
             steps = sum(not isinstance(step, Stop) for step in best.plan)
             if not self.analyse:
                 target = Target(space, answerer.linker, question)
                 expected = sum(c.probability * target.answer_f1(c.state) for c in candidates)
-        score = score_answers(predicted, question, aliases(space.graph, question))
+        score = score_answers(predicted, question, aliases(space.graph, question), rows)
         lost = LostF1()
         if self.analyse:
             lost = attribute_loss(answerer, question, space, tree, proposed, score.f1)

@@ -1,16 +1,36 @@
 """A question's known answers, as a reward for plans and a guide for search."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import assert_never
 
 from hoptrail.evaluation.matching import value_key
+from hoptrail.evaluation.table_target import TableTarget
 from hoptrail.graph.protocol import DistanceHeuristic, Handle
 from hoptrail.graph.terms import Hop, Node
 from hoptrail.linking.linker import Linker
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import LegalStep, State
-from hoptrail.plans.steps import During, Follow, Keep, Reduce, Start, Stop, Top
+from hoptrail.plans.steps import (
+    Column,
+    Combine,
+    During,
+    Either,
+    Everything,
+    Follow,
+    Group,
+    Keep,
+    KeepIf,
+    Match,
+    Plan,
+    Reduce,
+    Result,
+    Sort,
+    Start,
+    Stop,
+    Top,
+    TopBy,
+)
 from hoptrail.questions.record import Question, Reference
 
 EXACT = 0.9999
@@ -55,16 +75,25 @@ class Target:
     Args:
         space: The question's plans.
         linker: Finds the answers in the graph.
-        question: Its `answers` and `alt_answers` are the accepted sets.
+        question: Its `answers` and `alt_answers` are the accepted sets. If its `rows` have several
+            columns or an order, they take their place.
+        gold: The result of its known plan. If that is a table or an order, only the same is right,
+            which spares listing rows.
 
     Attributes:
         may_be_computed: The answer could be the result of a Reduce.
     """
 
-    def __init__(self, space: PlanSpace, linker: Linker, question: Question) -> None:
-        self._space = space
-        answers = question.answers or ()
-        self._accepted = [_Accepted(space, linker, a) for a in (answers, *question.alt_answers)]
+    def __init__(
+        self, space: PlanSpace, linker: Linker, question: Question, gold: Result | None = None
+    ) -> None:
+        self._space, self._question = space, question
+        self._gold = gold if gold and gold.layout else None
+        wide = any(len(row) > 1 for row in (question.rows or ())[:1])
+        self._is_table = bool(self._gold) or wide or (question.ordered and bool(question.rows))
+        answers = () if self._is_table else question.answers or ()
+        alternatives = () if self._is_table else question.alt_answers
+        self._accepted = [_Accepted(space, linker, a) for a in (answers, *alternatives)]
         self._values = {a.value for a in self._accepted if isinstance(a.value, tuple)}
         self._kinds = {kind for kind, _ in self._values}
         self._numeric = any(not isinstance(answer, str | Node) for answer in answers)
@@ -76,18 +105,26 @@ class Target:
     @property
     def is_uninformative(self) -> bool:
         """Whether the answer is "none", 0, "yes" or "no". Most plans fit those by accident."""
-        return not self._accepted[0].size or "truth" in self._kinds or ("number", 0) in self._values
+        empty = not (self._is_table or self._accepted[0].size)
+        return empty or "truth" in self._kinds or ("number", 0) in self._values
 
     @property
     def reachable(self) -> bool:
         """Whether some plan could score above zero."""
         in_graph = any(accepted.terms.size for accepted in self._accepted)
-        return in_graph or self.may_be_computed or self.is_uninformative
+        return in_graph or self._is_table or self.may_be_computed or self.is_uninformative
 
     @cached_property
     def _heuristic(self) -> DistanceHeuristic | None:
         graph, goals = self._space.graph, self._accepted[0].terms
         return graph.distance_heuristic(goals) if goals.size and not self._numeric else None
+
+    @cached_property
+    def _table(self) -> TableTarget:
+        return TableTarget(self._space, self._question)
+
+    def layouts(self, state: State) -> Iterable[Plan]:
+        return self._table.layouts(state) if self._is_table and not self._gold else ()
 
     def distance(self, state: State) -> int:
         return self._heuristic.distance(state.sets[-1]) if self._heuristic else 0
@@ -99,9 +136,19 @@ class Target:
         """Return a plan's F1 against the accepted set that suits it best.
 
         Args:
-            state: If it is unfinished, the better of stopping and counting is taken.
+            state: If it is unfinished, the better of stopping and counting is taken; or, for a
+                table, how well its best columns hold the gold ones' cells.
         """
         result = state.result
+        if self._gold:
+            if result is None:
+                return float(state.sets[-1] == self._gold.members)
+            return float(result.outcome == self._gold.outcome)
+        if self._is_table or (result is not None and result.is_table):
+            if result is None:
+                return self._table.promise(state)
+            fits = self._is_table or len(result.layout.columns if result.layout else ()) == 1
+            return self._table.f1(state) if fits else 0.0
         if result is not None and result.value is not None:
             return float(value_key(result.value) in self._values)
         members = state.sets[-1] if result is None or result.members is None else result.members
@@ -159,7 +206,13 @@ def _plausibility(legal_step: LegalStep, back: tuple[Hop, ...], named: bool) -> 
         case Top(order):
             plain = order.by == "value" and len(order.path) == 1
             return _STEP if plain else _UNMENTIONED * _INDIRECT
-        case During() | Reduce() | Stop():
+        case Group(path):
+            return _UNMENTIONED * _INDIRECT ** (len(path) - 1)
+        case Match() | KeepIf() | Either() | Combine():
+            return _UNMENTIONED if unmentioned else _INDIRECT
+        case TopBy() | Sort() | Column():
+            return _STEP * _INDIRECT ** max(len(step.hops) - 1, 0)
+        case During() | Everything() | Reduce() | Stop():
             return 1.0
         case _:
             assert_never(step)

@@ -6,12 +6,12 @@ therefore seeds its trees with what this finds.
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 from hoptrail.graph.terms import Direction, Hop
 from hoptrail.plans.legal.states import State
-from hoptrail.plans.steps import FilterStep, Follow, Start, Stop
+from hoptrail.plans.steps import FilterStep, Follow, Group, LayoutStep, Plan, Start, Stop
 from hoptrail.search.tree import LEAST_LOG_PROB, Branch, Tree
 
 _POLICY_WEIGHT = 0.5  # softens the policy, so that the answers can overrule it
@@ -35,6 +35,9 @@ class Guide(Protocol):
     @property
     def may_be_computed(self) -> bool:
         """Whether the answer could be the result of a Reduce."""
+
+    def layouts(self, state: State) -> Iterable[Plan]:
+        """Return ways to finish a plan as a table that may fit, each ending with Stop."""
 
     def distance(self, state: State) -> int:
         """Return how many hops the state's set lies from the answers; 0 where that is unknown."""
@@ -84,7 +87,9 @@ def guided_search(tree: Tree, guide: Guide, width: int) -> None:
         choices = list(branch.endings())
         if not guide.may_be_computed:
             choices = [i for i in choices if isinstance(branch.legal_steps[i].step, Stop)]
-        return max((score(tree.child(branch, choice)) for choice in choices), default=-math.inf)
+        ended = [tree.child(branch, choice) for choice in choices]
+        ended += filter(None, (tree.walk(steps, branch) for steps in guide.layouts(branch.state)))
+        return max(map(score, ended), default=-math.inf)
 
     def end_all(branches: list[Branch]) -> list[float]:
         tree.prefetch(branches)
@@ -111,13 +116,17 @@ def _choose(tree: Tree, guide: Guide, branch: Branch, width: int, floor: float) 
     priors = [_log_prior(branch) + _POLICY_WEIGHT * max(x, LEAST_LOG_PROB) for x in log_probs]
     choices = [i for i in range(len(branch.endings()), len(priors)) if priors[i] > floor]
     distances = guide.hop_distances(state) if choices and state.sets else None
-    moves, mentioned, filters = [], [], []
+    moves, groups, mentioned, filters = [], [], [], []
     for choice in choices:
         step, mention, amount = branch.legal_steps[choice]
         if isinstance(step, Follow):
             if amount:
                 away = _distance_after(distances, step.hop) if distances else 0
                 moves.append((priors[choice] - _DISTANCE_WEIGHT * away, choice))
+        elif isinstance(step, LayoutStep):
+            continue  # the guide chooses these
+        elif isinstance(step, Group):
+            groups.append((log_probs[choice], choice))
         elif mention >= 0 or not isinstance(step, FilterStep):
             mentioned.append((log_probs[choice], choice))
         elif state.sets[-1].size > 1:
@@ -128,9 +137,10 @@ def _choose(tree: Tree, guide: Guide, branch: Branch, width: int, floor: float) 
         if (here := guide.distance(state)) <= 1 and guide.answer_f1(state) < 1:
             tries = most // (1 + here)
         tries = min(tries, 1 + _MEMBERS_PER_WIDTH * width // state.sets[-1].size)
+    quotas = (moves, 2 * width), (groups, 2 * width), (mentioned, most), (filters, tries)
     return [
         (branch, choice, candidates is filters)
-        for candidates, quota in ((moves, 2 * width), (mentioned, most), (filters, tries))
+        for candidates, quota in quotas
         for _, choice in sorted(candidates, reverse=True)[:quota]
     ]
 
@@ -176,7 +186,7 @@ def _next_beam(branches: list[Branch], guide: Guide, width: int) -> list[Branch]
         moved = not isinstance(state.plan[-1], FilterStep)
         asked = state.legal_step is not None and state.legal_step.mention >= 0
         group, places = ("move", width) if moved else (asked, width // (2 if asked else 3) + 1)
-        key = state.sets[-1], state.spent
+        key = state.sets[-1], state.spent, state.plan[-1].group_key
         if taken[group] < places and taken[key] < _DUPLICATES:
             taken.update((group, key))
             beam.append(branch)

@@ -141,13 +141,14 @@ class Tree:
                 self.finished.append(child)
         return branch.children[choice]
 
-    def walk(self, plan: Plan) -> Branch | None:
+    def walk(self, plan: Plan, branch: Branch | None = None) -> Branch | None:
         """Take a known plan's steps, and return its branch; None if a step is not legal.
 
         Args:
             plan: Its exclusions are replaced by those of the space's exclusion mode.
+            branch: Where the steps begin; the root by default.
         """
-        branch = self.root
+        branch = branch or self.root
         for step in plan:
             self.expand(branch)
             choice = self._space.position(branch.legal_steps, step)

@@ -12,6 +12,7 @@ from hoptrail.graph.terms import Hop, Node
 from hoptrail.linking.linker import Linker
 from hoptrail.plans.execution import execute
 from hoptrail.plans.legal.grammar import Grammar
+from hoptrail.plans.legal.requests import Requests
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.steps import Follow, Keep, Start, Step, Stop
 from hoptrail.policy.encoder.featurizer import cued_kinds
@@ -120,12 +121,13 @@ def test_a_name_is_found_by_the_mediator_that_it_shares_with_the_topic(tmp_path)
     ],
 )
 def test_cues_take_the_longest_wording(text, kinds):
-    assert cued_kinds(text, []) == kinds
+    assert cued_kinds(Requests.of(text, [], tables=False)) == kinds
 
 
 def test_random_walks_of_legal_steps_meet_every_kind_and_run_as_their_plans_do():
     graph = hoptrail.open_graph(Path(__file__).parents[2] / "data/company/graph.ttl")
-    space = space_of(graph, "second of 3 engineers in Team Lynx above 500 in March 2015", "back")
+    text = "second of 3 engineers in Team Lynx above 500 in March 2015"
+    space = space_of(graph, f"{text} or not containing 'ab': sorted details of the most", "back")
     rng, offered = random.Random(0), set()
     for _ in range(200):
         state = space.root

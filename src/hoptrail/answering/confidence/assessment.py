@@ -18,7 +18,7 @@ from hoptrail.english.inflection import stem
 from hoptrail.english.words import STOP_WORDS
 from hoptrail.graph.terms import Literal
 from hoptrail.model.calibrator import Calibrator, ConfidenceFeatures
-from hoptrail.model.usage import WORD, named_terms, stems
+from hoptrail.model.usage import STEP_PREFIX, WORD, named_terms, plan_parts, stems
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import State
@@ -239,13 +239,16 @@ def _quoted(texts: Iterable[str]) -> str:
 
 
 def _inexpressible(space: PlanSpace, state: State, familiar: Callable[[str], bool]) -> str | None:
-    """Return why no plan can answer a question, or None if one might.
+    """Return why a plan cannot be the answer to its question, or None if it might.
 
     A cue is ignored inside a name, where training has solved questions that had it (`familiar`),
     and where the plan reads a relation that stores such a thing as a fact.
     """
     for kind, pattern in zip(INEXPRESSIBLE_KINDS, _CUES, strict=True):
         if not (found := pattern.search(space.text)):
+            continue
+        parts = plan_parts(space.grammar, state.plan)
+        if any(STEP_PREFIX + step in parts for step in kind.steps):
             continue
         group = found.lastgroup or "cue"
         names = (m.span for m in space.mentions if m.span and m.match[0] >= _NAME)

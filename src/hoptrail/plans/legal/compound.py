@@ -9,6 +9,7 @@ from typing import get_args
 
 from hoptrail.graph.terms import Literal, Quantity
 from hoptrail.plans.legal.conditions import Conditions
+from hoptrail.plans.legal.expressions import neighbour_counts
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.requests import Requests
 from hoptrail.plans.legal.states import LegalStep, State
@@ -38,6 +39,7 @@ from hoptrail.plans.tables.expressions import (
     Ends,
     Expression,
     PlanValue,
+    hops_of,
     kind_of,
 )
 
@@ -79,18 +81,15 @@ class CompoundSteps:
                 yield from (KeepIf(key, test, number) for test in tests)
 
     def _threshold_keys(self, members: Members) -> Iterator[Expression]:
-        wanted = self._tables.wanted._replace(counts=members.grouped is None)
+        """Return the computed numbers that a member, or a group, may be tested by."""
+        wanted = self._tables.wanted._replace(counts=False)
         keys = list(computed_keys(self._grammar.side_paths, members, wanted))
-        if members.grouped is not None and self._requests.asks("each"):
+        if members.grouped is None:
+            counts = neighbour_counts(self._tables.paths(members.hops))
+            keys = [*(count for count in counts if len(hops_of(count)) == 1), *keys]
+        elif self._requests.asks("each"):  # which "different" is among
             near = (path for path in self._tables.paths(members.grouped).shown if len(path) == 1)
             keys += (Aggregate("count", Ends(path), "group") for path in near)
-        elif members.grouped is None:
-            keys = [
-                key
-                for key in keys
-                if len(getattr(getattr(key, "of", key), "path", ())) < 2
-                or getattr(key, "function", "") != "count"
-            ]
         numbers = (key for key in keys if kind_of(self._graph.schema, key) == "number")
         return islice(numbers, 2 * _THRESHOLD_KEYS)
 
@@ -128,7 +127,7 @@ class CompoundSteps:
         yield from islice(others, _OTHER_PLANS)
 
     def _other_sets(self, state: State, unspent: Unspent) -> Iterator[tuple[Plan, int]]:
-        """Yield all that are like the members, and those of them that meet a mentioned condition."""
+        """Yield all that are like the members, and those that meet a mentioned condition."""
         if not (everyone := self._all_alike(state)):
             return
         if everyone != state.plan:
@@ -156,7 +155,7 @@ class CompoundSteps:
         return (Start((owner,), instances=True), Follow(arrival)) if owner else ()
 
     def combinations(self, state: State, unspent: Unspent) -> Iterator[LegalStep]:
-        """Yield the steps for "all but these", and for the same plan with another name or number."""
+        """Yield the steps for "all but these", and for the same plan of another name or number."""
         negated, both = "!=" in self._cues, self._requests.asks("both")
         moved = state.arrival is not None
         if not ((negated or both) and moved) or any(isinstance(s, Combine) for s in state.plan):
@@ -176,7 +175,7 @@ class CompoundSteps:
                 yield LegalStep(Combine("all but", plan), mention)
 
     def _twins(self, state: State, unspent: Unspent) -> Iterator[tuple[Plan, int]]:
-        """Yield the plan so far with one mention replaced, before its last move, by an unused one."""
+        """Yield the plan so far with an unused mention in place of one before its last move."""
         for number, step in enumerate(state.plan[: last_move(state.plan)]):
             for position, mention in unspent:
                 for twin in self._like(step, state.plan[number + 1], mention):
@@ -193,7 +192,7 @@ class CompoundSteps:
             case Keep(path, test, Quantity(kind)) if (
                 mention.quantity and mention.quantity.kind == kind
             ):
-                tests = ("=",) if test == "=" else ("<", "<=", ">", ">=")
+                tests = _TESTS[:1] if test == "=" else _TESTS[2:]
                 yield from (replace(step, test=t, operand=mention.quantity) for t in tests)
             case Match() if mention.kind == "text" and isinstance(mention.terms[0], Literal):
                 yield replace(step, text=mention.terms[0].text)
@@ -202,36 +201,45 @@ class CompoundSteps:
         """Yield a lone column that combines the members' value with another plan's, or a number."""
         if not (operators := self._tables.wanted.operators):
             return
-        members = self._tables.members(state)
-        if members.grouped is not None:
+        if (members := self._tables.members(state)).grouped is not None:
             return
         paths = self._tables.paths(members.hops)
         amounts = [ends for ends in paths.amounts if len(ends.path) == 1][:_COMPARED]
-        narrowed = state.arrival is not None or isinstance(state.plan[-1], FilterStep)
-        totals = [("count", Ends()), *(("sum", ends) for ends in amounts)]
-        wholes = [
-            (plan, -1) for plan in (self._all_alike(state), state.plan[:-1]) if plan and narrowed
-        ]
-        shares = [o for o in operators if o in ("ratio", "percentage")]
+        dates = [ends for ends in paths.comparable if ends.kind == "date" and len(ends.path) == 1]
+        yield from self._with_totals(state, unspent, amounts)
+        for (position, mention), ends in product(unspent, amounts + dates[:_COMPARED]):
+            if operand := self._operand(mention, ends):
+                suitable = (o for o in operators if ends.kind != "date" or o == "difference")
+                yield from (
+                    LegalStep(Column(Arithmetic(o, ends, operand)), position) for o in suitable
+                )
+
+    def _with_totals(
+        self, state: State, unspent: Unspent, amounts: list[Ends]
+    ) -> Iterator[LegalStep]:
+        """Yield the set's count or sum, with that of a twin plan or as a share of a wider set."""
+        wider = (self._all_alike(state), state.plan[:-1] * isinstance(state.plan[-1], FilterStep))
+        wholes = [(plan, -1) for plan in dict.fromkeys(wider) if plan and plan != state.plan]
         twins = list(islice(self._twins(state, unspent), _COMPARED))
-        for operator in operators:
-            for plan, mention in dict.fromkeys(twins + wholes * (operator in shares)):
-                for function, ends in totals:
-                    other = PlanValue((*plan, Reduce(function, ends.path)))
-                    own = Aggregate(function, ends, "all")
-                    yield LegalStep(Column(Arithmetic(operator, own, other)), mention)
-        dates = [e for e in paths.comparable if e.kind == "date" and len(e.path) == 1]
-        for position, mention in unspent:
-            for ends in amounts + dates[:_COMPARED]:
-                if mention.quantity and mention.quantity.kind == ends.kind == "number":
-                    operand: Expression = mention.quantity
-                elif mention.kind == "entity" and ends.path[0] in self._graph.hops(
-                    self._graph.select(mention.terms)
-                ):
-                    operand = PlanValue((Start(mention.terms), Reduce("maximum", ends.path)))
-                else:
-                    continue
-                for operator in (
-                    operators if ends.kind != "date" else set(operators) & {"difference"}
-                ):
-                    yield LegalStep(Column(Arithmetic(operator, ends, operand)), position)
+        totals = [(Aggregate("count", over="all"), Reduce("count"))]
+        totals += [(Aggregate("sum", ends, "all"), Reduce("sum", ends.path)) for ends in amounts]
+        for operator in self._tables.wanted.operators:
+            others = twins + wholes * (operator in ("ratio", "percentage"))
+            for (plan, mention), (own, total) in product(others, totals):
+                yield LegalStep(
+                    Column(Arithmetic(operator, own, PlanValue((*plan, total)))), mention
+                )
+
+    def _operand(self, mention: Mention, ends: Ends) -> Expression | None:
+        """Return a mentioned number, or a mentioned entity's value of the same side path."""
+        if mention.kind == "quantity" and (number := mention.quantity):
+            return (
+                number
+                if number.kind == ends.kind == "number" and number.low == number.high
+                else None
+            )
+        if mention.kind == "entity" and ends.path[0] in self._graph.hops(
+            self._graph.select(mention.terms)
+        ):
+            return PlanValue((Start(mention.terms), Reduce("maximum", ends.path)))
+        return None

@@ -180,7 +180,7 @@ class Conditions:
 
 
 def places(mention: Mention) -> tuple[int, int] | None:
-    """Return the first and last place that "the top 5" or "the 2nd" keeps, or None for other words."""
+    """Return the first and last place that "the top 5" or "the 2nd" keeps; otherwise None."""
     place = mention.quantity
     if place is None or mention.kind == "month" or place.kind != "number" or place.high > place.low:
         return None

@@ -28,12 +28,14 @@ class Requests(NamedTuple):
 
     Attributes:
         cues: Keys of `english.meanings.MEANINGS`, and the requests of `english.requests`.
+        tables: Whether the requests of tables were sought.
         conjunctions: How many words and commas may part one column from the next.
         thresholds: The positions of the number mentions that a count or an aggregate may be
             compared with.
     """
 
     cues: frozenset[str]
+    tables: bool = False
     conjunctions: int = 0
     thresholds: tuple[int, ...] = ()
 
@@ -59,7 +61,7 @@ class Requests(NamedTuple):
             if number.kind == "number" and (number.low < _SMALL or cues & _COMPARISONS)
         )
         cues |= {f"asks {name}" for name in counts}
-        return Requests(cues, counts.get("list", 0), thresholds)
+        return Requests(cues, True, counts.get("list", 0), thresholds)
 
     def asks(self, *names: str) -> bool:
         """Return whether the question has any of some requests of `english.requests`."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -77,7 +77,7 @@ class SidePathIndex:
         """Return how many of a path's hops multiply its ends."""
         return sum(hop.direction == "backward" or self.fans_out(hop) for hop in path)
 
-    def _longer(self, paths: list[Path]) -> Iterator[Path]:
+    def _longer(self, paths: Iterable[Path]) -> Iterator[Path]:
         return ((*path, hop) for path in paths for hop in self._onward(path[-1]))
 
     def _onward_of(self, hop: Hop) -> list[Hop]:

@@ -51,7 +51,7 @@ class PlanSpace:
         mentions: What linking found in it. Legal steps refer to them by position.
         exclusion_mode: Decides which earlier set a Follow drops.
         gold: A known plan, whose steps are then always among the legal ones.
-        tables: Offer the steps that tables, text tests and either-or take, where words ask for them.
+        tables: Offer the steps of tables, text tests and either-or, where words ask for them.
 
     Attributes:
         requests: The question's cues.
@@ -256,7 +256,7 @@ class PlanSpace:
         if group and (group.unit or isinstance(last, Group)):
             # Until a step has used what the groups hold, anything else would only be a Follow.
             return legal[: 2 * bool(group.unit)] + self._table_steps(state)
-        available = self.grammar.available(state.sets[-1], state.arrival)
+        available = self.grammar.available(self._typical(state), state.arrival)
         for path, kind in available.valued:
             if len(path) == 1:
                 legal += aggregates(path, kind)
@@ -264,6 +264,10 @@ class PlanSpace:
             legal += self.grammar.follows(available)
             legal += self._conditions(state)
         return legal + self._table_steps(state)
+
+    def _typical(self, state: State) -> Handle:
+        """Return the set whose hops are offered. Models without tables learned on the last one."""
+        return state.typical if self.tables else state.sets[-1]
 
     def _table_steps(self, state: State) -> list[LegalStep]:
         """Return the steps that are offered only where the question's words ask for them."""
@@ -296,10 +300,8 @@ class PlanSpace:
         """Yield an Either for each condition that the last one could have been."""
         if not (self.requests.asks("or") and isinstance(state.plan[-1], Condition | Either)):
             return
-        before, first = state, Either.first_condition(state.plan)
-        while before.parent and len(before.plan) > first:
-            before = before.parent
-        conditions = Conditions(self.grammar, before.sets[-1], before.arrival)
+        before = state.earlier(first := Either.first_condition(state.plan))
+        conditions = Conditions(self.grammar, before.typical, before.arrival)
         again = state.legal_step.mention if state.legal_step else -1  # as in "from or to Paris"
         taken = [getattr(step, "condition", step) for step in state.plan[first:]]
         for position, mention in enumerate(self.mentions):
@@ -327,7 +329,7 @@ class PlanSpace:
         earlier = state.plan[last_move(state.plan) + 1 :]
         if len(earlier) >= _MAX_CONDITIONS_IN_A_ROW:
             return []
-        conditions = Conditions(self.grammar, state.sets[-1], state.arrival)
+        conditions = Conditions(self.grammar, self._typical(state), state.arrival)
         unspent = self._unspent(state)
         if self._holds_values(state):  # a value has no facts of its own to test
             return [LegalStep(step, i) for i, m in unspent for step in conditions.on_values(m)]

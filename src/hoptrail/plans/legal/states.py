@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hoptrail.graph.protocol import Handle
 from hoptrail.graph.terms import Hop
-from hoptrail.plans.steps import Plan, Result, Step
+from hoptrail.plans.steps import FilterStep, LayoutStep, Plan, Result, Step
 
 
 class LegalStep(NamedTuple):
@@ -64,6 +64,18 @@ class State:
         if self.result is not None and isinstance(self.result.value, bool):
             return False
         return bool(self.sets) and not self.sets[-1].size
+
+    @property
+    def typical(self) -> Handle:
+        """The last set; or, if conditions have emptied it, what they were applied to."""
+        number = len(self.sets) - 1
+        while not self.sets[number].size and isinstance(self.plan[number], FilterStep | LayoutStep):
+            number -= 1
+        return self.sets[number]
+
+    def earlier(self, steps: int) -> State:
+        """Return the state after the plan's first few steps."""
+        return self.parent.earlier(steps) if self.parent and len(self.plan) > steps else self
 
     def steps_taken(self) -> list[LegalStep]:
         """Return the legal steps that led here, in order."""

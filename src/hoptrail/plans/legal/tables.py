@@ -82,13 +82,11 @@ class TableSteps:
         if relation and arrival and arrival.direction == "forward" and relation.literal > 0.9:
             members = Members((), relation.kind)
         else:
-            members = Members(tuple(grammar.available(state.sets[-1], arrival).hops))
+            members = Members(tuple(grammar.available(state.typical, arrival).hops))
         if not isinstance(group := state.plan[number], Group):
             return members
-        before = state
-        while before.parent and len(before.plan) > number:
-            before = before.parent
-        grouped = tuple(grammar.available(before.sets[-1], before.arrival).hops)
+        before = state.earlier(number)
+        grouped = tuple(grammar.available(before.typical, before.arrival).hops)
         return members._replace(grouped=grouped, unit=group.unit)
 
     def paths(self, hops: tuple[Hop, ...]) -> SidePaths:
@@ -113,6 +111,10 @@ class TableSteps:
         by_text = self._requests.asks("alphabet")
         return _ranks(self._index, self.members(state), self.wanted, by_text, first, last, mention)
 
+    def columns(self, state: State) -> list[LegalStep]:
+        """Return every Column that suits a state's members, in the order that plans take them."""
+        return _columns(self._index, self.members(state), self.wanted).steps
+
     def first_layout(self, state: State) -> list[LegalStep]:
         """Return the steps that begin to lay out a set that has no order or column yet."""
         since = state.plan[last_move(state.plan) :]
@@ -122,7 +124,7 @@ class TableSteps:
         if self._requests.asks("order"):
             legal += _sorts(self._index, self.members(state), self.wanted)
         if self._shows or grouped or several:
-            legal += _columns(self._index, self.members(state), self.wanted).steps
+            legal += self.columns(state)
         return legal + self._everything(state)
 
     def further_layout(self, state: State) -> list[LegalStep]:

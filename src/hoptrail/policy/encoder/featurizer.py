@@ -84,6 +84,8 @@ def cued_kinds(requests: Requests) -> frozenset[str]:
     how far to trust it, and learns the wordings that are not listed.
     """
     cues = requests.cues
+    if not requests.tables:
+        return cues
     if requests.asks("order"):
         cues |= {"sort down" if requests.asks("falling") else "sort up"}
     if requests.operators:

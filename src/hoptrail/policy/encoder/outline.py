@@ -85,8 +85,7 @@ def outline(step: Step, located: bool) -> Outline:
         case steps.Sort(expression, descending):
             return _of_expression("sort down" if descending else "sort up", expression, True)
         case steps.Column(Aggregate(function) as expression):
-            kind = "count" if function == "occurrences" else function
-            return _of_expression(f"{kind} column", expression)
+            return _of_expression(function.replace("occurrences", "count") + " column", expression)
         case steps.Column(expression):
             kind = "computed column" if isinstance(expression, Arithmetic) else "column"
             return _of_expression(kind, expression)

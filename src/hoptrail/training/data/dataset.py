@@ -13,7 +13,6 @@ from hoptrail.model.profile import Profile, StoredExample
 from hoptrail.questions.record import SYNTHETIC, Question
 from hoptrail.training.data.questions import (
     TrainingQuestion,
-    is_labelled,
     labelled_questions,
     training_questions,
 )
@@ -98,8 +97,8 @@ def prepare_dataset(
         InputError: There is nothing to learn from, or a gold query is refused.
     """
     rng, linker = random.Random(settings.seed), Linker(graph)
-    given = list(filter(is_labelled, questions))
-    unlabelled = [question for question in questions if not is_labelled(question)]
+    given = [question for question in questions if question.is_labelled]
+    unlabelled = [question for question in questions if not question.is_labelled]
     if profile:  # a later correction replaces an earlier one
         given = list({question_key(question): question for question in given}.values())
     correcting = profile is not None and 0 < len(given) < _FEW and not dev

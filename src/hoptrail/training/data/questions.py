@@ -11,7 +11,27 @@ from hoptrail.evaluation.target import EXACT
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Path
 from hoptrail.linking.linker import Linker
-from hoptrail.plans.steps import During, Follow, Keep, Plan, Reduce, Start, Step, Stop, Top
+from hoptrail.plans.legal.grammar import Grammar
+from hoptrail.plans.legal.rewriting import offered_form
+from hoptrail.plans.legal.space import PlanSpace
+from hoptrail.plans.steps import (
+    Combine,
+    During,
+    Either,
+    Follow,
+    Group,
+    Keep,
+    KeepIf,
+    LayoutStep,
+    Match,
+    Plan,
+    Reduce,
+    Start,
+    Step,
+    Stop,
+    Top,
+    TopBy,
+)
 from hoptrail.questions.queries import LabelledQuestion, read_query
 from hoptrail.questions.record import Question
 from hoptrail.search.workers import batches, parallel_map
@@ -46,11 +66,6 @@ class TrainingQuestion:
     generated: bool = False
 
 
-def is_labelled(question: Question) -> bool:
-    """Return whether a question has answers, or a query that gives them."""
-    return question.answers is not None or question.sparql is not None
-
-
 def labelled_questions(questions: Sequence[Question], role: str) -> list[Question]:
     """Keep the questions that have answers or a query, and warn of the rest.
 
@@ -64,11 +79,11 @@ def labelled_questions(questions: Sequence[Question], role: str) -> list[Questio
     Raises:
         InputError: None is labelled.
     """
-    kept = list(filter(is_labelled, questions))
+    kept = [question for question in questions if question.is_labelled]
     if not kept:
         raise InputError(
             f"none of the {role} questions has answers.\n"
-            'Give each an "answers" list, or a "sparql" query.'
+            'Give each an "answers" list, "rows", or a "sparql" or "sql" query.'
         )
     if left_out := len(questions) - len(kept):
         _log.warning("%d %s questions have no answers, and are left out.", left_out, role)
@@ -93,12 +108,17 @@ def training_questions(
         InputError: A query would write, or reach outside the graph.
     """
 
-    def read(question: Question) -> LabelledQuestion:
-        if use_sparql or question.answers is None:
-            return read_query(graph, linker, question)
-        return LabelledQuestion(question, None, None)
+    grammar = Grammar(graph)
 
-    if not any(q.sparql and (use_sparql or q.answers is None) for q in questions):
+    def read(question: Question) -> LabelledQuestion:
+        if not (use_sparql or question.answers is None):
+            return LabelledQuestion(question, None, None)
+        labelled = read_query(graph, linker, question)
+        if use_sparql and labelled.plan and not question.sparql:
+            return labelled._replace(plan=_as_offered(grammar, linker, labelled))
+        return labelled
+
+    if not any((q.sparql or q.sql) and (use_sparql or q.answers is None) for q in questions):
         return [TrainingQuestion(question) for question in questions]
     jobs = parallel_map(lambda job: list(map(read, job)), batches(questions, 100))
     found = [item for job in jobs for item in job]
@@ -110,7 +130,20 @@ def training_questions(
     for reason, count in reasons.most_common(_REASONS_SHOWN):
         first = next(item.question for item in found if item.reason == reason)
         _log.warning("  %d like %s: %s", count, first.id, reason)
-    return [TrainingQuestion(q, plan and _expressible(graph, plan)) for q, plan, _ in found]
+    return [TrainingQuestion(x.question, x.plan and _expressible(graph, x.plan)) for x in found]
+
+
+def _as_offered(grammar: Grammar, linker: Linker, labelled: LabelledQuestion) -> Plan | None:
+    """Return a query's plan in the form that search offers, or as it is if there is none."""
+    question = labelled.question
+    try:
+        mentions = linker.link(question.text, question.topics, question.today)
+    except InputError:
+        return labelled.plan
+    state = offered_form(
+        PlanSpace(grammar, question.text, mentions, "never"), [*filter(None, [labelled.plan])]
+    )
+    return state.plan if state else labelled.plan
 
 
 def _expressible(graph: Graph, plan: Plan) -> Plan:
@@ -130,11 +163,15 @@ def _expressible(graph: Graph, plan: Plan) -> Plan:
                 return holds(order.path, order.by != "count")
             case During(begin, end):
                 return any(hop and holds((hop,), True) for hop in (begin, end))
-            case Start() | Follow() | Reduce() | Stop():
+            case Start() | Follow() | Group() | Combine() | LayoutStep() | Reduce() | Stop():
+                return True
+            case Match() | KeepIf() | Either() | TopBy():
                 return True
             case _:
                 assert_never(step)
 
+    if any(isinstance(step, Either) for step in plan):  # it needs the condition before it
+        return plan
     return tuple(Follow(s.hop) if isinstance(s, Follow) else s for s in plan if kept(s))
 
 

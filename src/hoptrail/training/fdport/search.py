@@ -93,8 +93,10 @@ class ExampleSearch:
     ) -> tuple[TrainingQuestion, TrainingExample | None]:
         settings = self._settings
         item = replace(item, visits=item.visits + 1)
-        target = Target(space, self._answerer.linker, item.question)
         tree.expand(tree.root)
+        gold = tree.walk(item.gold) if item.gold else None
+        known = gold.state.result if gold else None
+        target = Target(space, self._answerer.linker, item.question, known)
         if not tree.root.legal_steps:
             return replace(item, problem="no entity of the graph was found in it"), None
         if not target.reachable:
@@ -102,7 +104,6 @@ class ExampleSearch:
         if target.is_uninformative and not (self._trained or item.gold):
             return item, None
 
-        gold = tree.walk(item.gold) if item.gold else None
         if item.generated and gold is None:
             return item, None
         beamed = self._trained or item.generated
@@ -111,10 +112,11 @@ class ExampleSearch:
         settled = any(target.complete(plan.state) for plan in (*proposed, *filter(None, [gold])))
         for plan in item.plans:
             tree.walk(plan)
-        if not (item.generated or (settled and self._trained)) and item.attempts < _GUIDED_ATTEMPTS:
+        needless = item.generated or (settled and self._trained) or bool(known and known.layout)
+        if not needless and item.attempts < _GUIDED_ATTEMPTS:
             if settings.guided_width:
-                known = any(target.complete(plan.state) for plan in tree.finished)
-                width = settings.guided_width * (1 if known else 1 + item.attempts)
+                solved = any(target.complete(plan.state) for plan in tree.finished)
+                width = settings.guided_width * (1 if solved else 1 + item.attempts)
                 guided_search(tree, target, width)
             item = replace(item, attempts=item.attempts + 1)
 
