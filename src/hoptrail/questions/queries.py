@@ -1,13 +1,14 @@
-"""Turn a question's gold SPARQL into a plan, and into answers where the question has none."""
+"""Turn a question's gold SPARQL or SQL into a plan, and into answers where it has none."""
 
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
-from hoptrail.errors import InputError
+from hoptrail.errors import HoptrailError, InputError
 from hoptrail.graph.protocol import Graph
-from hoptrail.graph.terms import Node, Term
+from hoptrail.graph.terms import Literal, Node, Term
 from hoptrail.linking.linker import Linker
 from hoptrail.plans.execution import execute
 from hoptrail.plans.queries.sparql import NotConvertible
@@ -15,7 +16,13 @@ from hoptrail.plans.queries.sparql.former_queries import FormerQuery
 from hoptrail.plans.queries.sparql.reading.reader import from_sparql
 from hoptrail.plans.queries.sparql.running import run_query
 from hoptrail.plans.steps import Plan
-from hoptrail.questions.record import Question, Reference
+from hoptrail.plans.tables.rows import Cell, rows_of
+from hoptrail.questions import rows as gold_rows
+from hoptrail.questions.record import Question, Reference, first_column
+
+_MAX_TRIED = 32  # of the plans that an SQL query converts to
+_MAX_KEPT = 6
+_MAX_ROWS = 1_000_000  # of such a plan, before equal ones are merged
 
 
 class LabelledQuestion(NamedTuple):
@@ -25,11 +32,13 @@ class LabelledQuestion(NamedTuple):
         question: With the query's results as its answers, if it had none.
         plan: The query as a plan. None where there is no query, or it does not convert.
         reason: Why the query does not convert.
+        plans: `plan`, and then a few other forms of it that give the same rows.
     """
 
     question: Question
     plan: Plan | None
     reason: str | None
+    plans: tuple[Plan, ...] = ()
 
 
 def read_query(graph: Graph, linker: Linker, question: Question) -> LabelledQuestion:
@@ -43,21 +52,73 @@ def read_query(graph: Graph, linker: Linker, question: Question) -> LabelledQues
     Raises:
         InputError: The query is refused; or it is needed for the answers, and cannot be run.
     """
-    if question.sparql is None:
-        return LabelledQuestion(question, None, None)
     try:
-        topics = [term for topic in question.topics for term in linker.resolve(topic)]
-        former, reason = FormerQuery(graph, text := question.sparql), None
-        try:
-            plan = former.plan(topics) if former.is_former else from_sparql(graph, text, topics)
-        except NotConvertible as error:
-            plan, reason = None, str(error).splitlines()[0]
-        if question.answers is None:
-            found = _run(graph, plan) if plan else run_query(graph, _runnable(former, text))
-            question = replace(question, answers=_references(found))
+        if question.sparql is not None:
+            return _read_sparql(graph, linker, question, question.sparql)
+        if question.sql is not None:
+            return _read_sql(graph, question, question.sql)
     except InputError as error:
         raise InputError(f"{question.origin or f'question {question.id}'}: {error}") from error
-    return LabelledQuestion(question, plan, reason)
+    return LabelledQuestion(question, None, None)
+
+
+def plan_rows(graph: Graph, plan: Plan) -> gold_rows.Rows | None:
+    """Return all of a plan's rows as `GoldRows` compares them, or None if there are too many.
+
+    Args:
+        graph: The graph to run it on.
+        plan: A finished plan.
+    """
+
+    def compared(cell: Cell) -> gold_rows.Cell:
+        if isinstance(cell, Node):
+            return {"id": cell.id, "name": graph.name(cell)}
+        return cell.text if isinstance(cell, Literal) else cell
+
+    rows, complete, _ = rows_of(graph, plan, execute(graph, plan), _MAX_ROWS)
+    return [tuple(map(compared, row)) for row in dict.fromkeys(rows)] if complete else None
+
+
+def _read_sql(graph: Graph, question: Question, text: str) -> LabelledQuestion:
+    # Imported here, so that answering never loads sqlglot.
+    from hoptrail.plans.queries.sql.reading.reader import plans_from_sql
+    from hoptrail.plans.queries.sql.running import Database, dialect_of
+
+    if question.rows is None:
+        try:
+            rows, ordered, alt_rows = Database.of(graph).run(text)
+            question = replace(question, rows=rows, ordered=ordered, alt_rows=alt_rows)
+        except HoptrailError:
+            if question.answers is None:
+                raise
+    if question.answers is None and question.rows is not None:
+        question = replace(question, answers=first_column(question.rows))
+    gold = gold_rows.GoldRows(question)
+
+    def is_right(plan: Plan) -> bool:
+        return (found := plan_rows(graph, plan)) is not None and gold.same(found)
+
+    try:
+        tried = islice(plans_from_sql(graph, text, dialect_of(graph)), _MAX_TRIED)
+        plans = tuple(islice(filter(is_right, tried), _MAX_KEPT))
+    except InputError as error:
+        return LabelledQuestion(question, None, str(error).splitlines()[0].rstrip("."))
+    if not plans:
+        return LabelledQuestion(question, None, "its plan gives other rows")
+    return LabelledQuestion(question, plans[0], None, plans)
+
+
+def _read_sparql(graph: Graph, linker: Linker, question: Question, text: str) -> LabelledQuestion:
+    topics = [term for topic in question.topics for term in linker.resolve(topic)]
+    former, reason = FormerQuery(graph, text), None
+    try:
+        plan = former.plan(topics) if former.is_former else from_sparql(graph, text, topics)
+    except NotConvertible as error:
+        plan, reason = None, str(error).splitlines()[0]
+    if question.answers is None:
+        found = _run(graph, plan) if plan else run_query(graph, _runnable(former, text))
+        question = replace(question, answers=_references(found))
+    return LabelledQuestion(question, plan, reason, (plan,) if plan else ())
 
 
 def _runnable(former: FormerQuery, text: str) -> str:

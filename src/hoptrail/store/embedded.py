@@ -56,11 +56,13 @@ class ImportNotes(NamedTuple):
         warnings: What it logged.
         decisions: Those of the warnings that ask the user to choose.
         record: When it was made, and from which servers.
+        sources: The files and folders that it read.
     """
 
     warnings: Sequence[str]
     decisions: Sequence[str]
     record: ImportRecord
+    sources: Sequence[pathlib.Path]
 
 
 class EmbeddedGraph:

@@ -97,7 +97,8 @@ def load_graph(folder: storage.StoredFolder) -> EmbeddedGraph:
     with storage.reading(folder.path, _REMEDY):
         arrays, schema = load_arrays(Arrays, folder.path), _schema(folder)
     origin = read_origin(folder)
-    notes = ImportNotes(origin.warnings, origin.decisions, ImportRecord.read(folder))
+    record = ImportRecord.read(folder)
+    notes = ImportNotes(origin.warnings, origin.decisions, record, origin.sources)
     return EmbeddedGraph(arrays, schema, folder.path.resolve() / NAMES, notes)
 
 

@@ -141,7 +141,7 @@ def _as_offered(grammar: Grammar, linker: Linker, labelled: LabelledQuestion) ->
     except InputError:
         return labelled.plan
     state = offered_form(
-        PlanSpace(grammar, question.text, mentions, "never"), [*filter(None, [labelled.plan])]
+        PlanSpace(grammar, question.text, mentions, "never"), [*filter(None, labelled.plans)]
     )
     return state.plan if state else labelled.plan
 

@@ -88,6 +88,11 @@ class DuckDatabase:
                 table.references.append(Reference(columns, target, target_columns))
         return table
 
+    @property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        """The open connection, for running a question's query."""
+        return self._connection
+
     def batches(self, table: Table, size: BatchSize) -> Iterator[Sequence[Any]]:
         """Yield the cells as Arrow text, joining DuckDB's small batches into larger ones."""
         cells = ", ".join(f"{c.sql} AS c{at}" for at, c in enumerate(table.columns)) or "1"

@@ -96,6 +96,11 @@ class SqliteDatabase:
             references.append(Reference(sources, targets[0], () if None in wanted else wanted))
         return Table(name, columns, key, references)
 
+    @property
+    def connection(self) -> sqlite3.Connection:
+        """The open connection, for running a question's query."""
+        return self._connection
+
     def batches(self, table: Table, size: BatchSize) -> Iterator[Sequence[Any]]:
         """Yield the cells as stored. SQLite's own text for a float would round it."""
         cells = ", ".join(map(_cell, table.columns)) or "1"

@@ -61,6 +61,11 @@ class ReflectedDatabase:
         key = self._inspector.get_pk_constraint(name, self._schema)["constrained_columns"]
         return Table(name, self._columns(name), key, self._references(name))
 
+    @property
+    def connection(self) -> sa.Connection:
+        """The open connection, for running a question's query."""
+        return self._connection
+
     def batches(self, table: Table, size: BatchSize) -> Iterator[Sequence[Any]]:
         """Yield the rows from a cursor on the server, which sends only what is asked for."""
         options = {"stream_results": True, "max_row_buffer": 1}
