@@ -140,9 +140,7 @@ def _as_offered(grammar: Grammar, linker: Linker, labelled: LabelledQuestion) ->
         mentions = linker.link(question.text, question.topics, question.today)
     except InputError:
         return labelled.plan
-    state = offered_form(
-        PlanSpace(grammar, question.text, mentions, "never"), [*filter(None, labelled.plans)]
-    )
+    state = offered_form(PlanSpace(grammar, question.text, mentions, "never"), labelled.plans)
     return state.plan if state else labelled.plan
 
 
