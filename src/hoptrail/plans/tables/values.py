@@ -113,6 +113,7 @@ class Calculation:
                 self.complete &= all(members.complete for members in result.sets)
                 if result.members is None:
                     return Cells(np.array([result.value], float))
+                self.complete &= result.members.complete
                 ends = Ends((), kind_of(self.graph.schema, expression))
                 extreme = Aggregate("maximum", ends, "all")
                 return Calculation(self.graph, result.members).constant(extreme)
