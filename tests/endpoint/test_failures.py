@@ -19,8 +19,22 @@ from hoptrail.endpoint.queries import sets, traversal
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.graph.protocol import Order
 from hoptrail.graph.terms import Quantity
+from hoptrail.plans.execution import execute
 from hoptrail.plans.legal.states import State
-from hoptrail.plans.steps import Reduce
+from hoptrail.plans.steps import (
+    Column,
+    Follow,
+    Group,
+    KeepIf,
+    Match,
+    Reduce,
+    Sort,
+    Start,
+    Stop,
+    TopBy,
+)
+from hoptrail.plans.tables.expressions import Aggregate, Ends, PlanValue
+from hoptrail.plans.tables.rows import rows_of
 from hoptrail.storage import cache_folder
 
 TURTLE = f"@prefix : <{NS}> . :Ann :voyage [ :to :Port ], [ :to :Isle ] .\n" + "\n".join(
@@ -259,6 +273,42 @@ def test_a_count_of_a_cut_set_is_an_incomplete_answer(mock):
     heaviest = graph.top(ships, Order((hop("tons"),)), 1, 1)
     counts = (Reduce("count").finish(graph, sets, ()) for sets in ((ships,), (ships, heaviest)))
     assert [answers_of(graph, State(result=count)).complete for count in counts] == [True, False]
+
+
+PORT, TONS = Start((node("Port"),)), Ends((hop("tons"),), "number")
+FLEET, SHIP = (PORT, Follow(hop("home", "backward"))), Start((node("s29"),))
+
+
+def table(graph, *steps):
+    return rows_of(graph, (*steps, Stop()), execute(graph, (*steps, Stop())), 100)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        (*FLEET, Column(Aggregate("sum", TONS, "all"))),
+        (*FLEET, Group((hop("home"),)), Column(Aggregate("count", over="group"))),
+        (*FLEET, Group((hop("home"),)), TopBy(Aggregate("sum", TONS, "group"))),
+        (*FLEET, KeepIf(TONS, ">", Aggregate("average", TONS, "all"))),
+        (*FLEET, Match((), "contains", "2", negated=True)),
+        (*FLEET, Sort(TONS)),
+        (PORT, Column(Aggregate("count", Ends((hop("home", "backward"),))))),
+        (PORT, Column(Aggregate("count", Ends((hop("home", "backward", repeat=True),))))),
+        (PORT, Column(Ends((hop("home", "backward"),)))),
+        (SHIP, KeepIf(TONS, ">=", PlanValue((*FLEET, Reduce("maximum", TONS.path))))),
+    ],
+)
+def test_a_table_that_reads_beyond_the_cap_is_incomplete(mock, steps):
+    assert not table(connect(mock, most_members=10), *steps).complete
+    assert table(connect(mock), *steps).complete
+
+
+def test_a_table_s_cells_and_names_are_fetched_in_bulk(mock):
+    graph = connect(mock, most_names=5)
+    before = len(mock.requests)
+    rows = table(graph, *FLEET, Sort(Ends()), Column(Ends()), Column(Ends(TONS.path))).rows
+    assert [graph.name(ship) for ship, _ in rows] == sorted(f"Ship {n}" for n in range(30))
+    assert len(mock.requests) - before <= 5
 
 
 def test_blank_nodes_that_change_their_labels_make_a_set_incomplete(mock):

@@ -10,6 +10,9 @@ import family
 import pytest
 import xsd_values
 from endpoint.harbour import AWKWARD, SHIPS, hop, node
+from plans.generated import random_graph
+from plans.generated_tables import MOST_ROWS, TablePlanner, same_rows
+from plans.shop import TABLES, write_shop
 
 import hoptrail
 from hoptrail.description.endpoint_options import EndpointOptions
@@ -20,6 +23,9 @@ from hoptrail.endpoint.queries import sets, traversal
 from hoptrail.graph.iris import RDF_TYPE, XSD
 from hoptrail.graph.protocol import Order
 from hoptrail.graph.terms import Hop, Literal, Node, Quantity
+from hoptrail.plans.execution import execute
+from hoptrail.plans.steps import Stop
+from hoptrail.plans.tables.rows import rows_of
 
 SERVERS = ["virtuoso", "oxigraph", "virtuoso by patterns", "oxigraph by patterns"]
 
@@ -252,6 +258,45 @@ def test_an_export_keeps_its_ids_names_and_schema(server, tmp_path):
         True,
     )
     assert hoptrail.info(graph)["named_nodes"] == 3
+
+
+def served(server, graph, folder):
+    hoptrail.export_graph(graph, folder / "export.nt")
+    server.load(folder / "export.nt", name := f"urn:test:{folder.name}")
+    return hoptrail.open_graph(server.url_of(name))
+
+
+def test_each_kind_of_table_has_the_rows_that_it_has_in_a_file(server, tmp_path):
+    shop = hoptrail.open_graph(write_shop(tmp_path))
+
+    def shown(graph, plan):
+        rows, complete, notes = rows_of(graph, plan, execute(graph, plan), 100)
+        cells = (cell for row in rows for cell in row)  # a server respells 10.0 as 10
+        values = ((isinstance(cell, Literal) and graph.value(cell)) or cell for cell in cells)
+        # An export does not say which table a column is of, so its words begin with the table's.
+        values = (v.removeprefix("customer ") if isinstance(v, str) else v for v in values)
+        return [getattr(value, "low", value) for value in values], complete, len(notes)
+
+    graph = served(server, shop, tmp_path)
+    for name, (steps, _) in TABLES.items():
+        assert shown(graph, (*steps, Stop())) == shown(shop, (*steps, Stop())), name
+
+
+@pytest.mark.parametrize("by_patterns", [False, True])
+def test_random_tables_have_the_rows_that_they_have_in_a_file(
+    server, tmp_path, monkeypatch, by_patterns
+):
+    rng = random.Random(by_patterns)
+    embedded = random_graph(rng, "delimited", tmp_path)
+    graph, planner = served(server, embedded, tmp_path), TablePlanner(rng, embedded)
+    if by_patterns:
+        monkeypatch.setattr(sets, "LISTED", 2)
+        monkeypatch.setattr(patterns, "CHUNK", 3)
+        graph = hoptrail.open_graph(server.url_of(f"urn:test:{tmp_path.name}"))
+    for _ in range(20):
+        plan = planner.plan()
+        rows, complete, _ = rows_of(graph, plan, execute(graph, plan), MOST_ROWS)
+        assert complete and same_rows(embedded, plan, rows), plan
 
 
 def test_a_server_stopped_in_mid_training_loses_no_finished_round(

@@ -10,6 +10,8 @@ from functools import reduce
 from pathlib import Path
 from typing import cast
 
+import numpy as np
+
 from hoptrail import storage
 from hoptrail.description.tables import Description
 from hoptrail.endpoint.client.connection import Connection
@@ -17,11 +19,13 @@ from hoptrail.endpoint.client.paging import Pager
 from hoptrail.endpoint.queries.aggregates import Aggregates
 from hoptrail.endpoint.queries.distances import EndpointDistances
 from hoptrail.endpoint.queries.edges import Edges
+from hoptrail.endpoint.queries.positions import SetArrays
 from hoptrail.endpoint.queries.sets import Sets, as_set
 from hoptrail.endpoint.queries.terms import TermLookup
 from hoptrail.endpoint.queries.traversal import Traversal
 from hoptrail.endpoint.survey.stored import FORMAT, Survey
 from hoptrail.errors import InputError
+from hoptrail.graph.positions import Pairs, Positions, Values
 from hoptrail.graph.protocol import DistanceHeuristic, Handle, Listing, Order, describe_node
 from hoptrail.graph.terms import Comparison, Hop, Literal, Node, Quantity, Term, Triple, ValueKind
 
@@ -48,6 +52,7 @@ class EndpointGraph:
         self._terms = TermLookup(self._sets, self._traversal, description.names.language)
         self._edges = Edges(self._sets, self._traversal, self.schema)
         self._aggregates = Aggregates(self._sets, self._traversal, self.schema)
+        self._arrays = SetArrays(self._sets, self._traversal)
         self._visible = [not self.schema.relations[hop.relation].hidden for hop in self._keys.hops]
 
     def name(self, term: Term) -> str | None:
@@ -175,6 +180,39 @@ class EndpointGraph:
         hops, term = self._keys.hops, self._keys.term
         found = self._edges.common_values(as_set(handle))[:limit]
         return [(hops[slot], term(key), share) for slot, key, share in found]
+
+    def listed(self, handle: Handle) -> Handle:
+        return self._sets.listed(as_set(handle))
+
+    def cut(self, handle: Handle) -> Handle:
+        return self._sets.cut(as_set(handle))
+
+    def pairs(self, handle: Handle, hop: Hop) -> Pairs:
+        return self._arrays.pairs(as_set(handle), hop)
+
+    def values(self, handle: Handle, kind: ValueKind) -> Values:
+        keys = self._arrays.positions(as_set(handle))
+        found = self._aggregates.values(keys, kind)
+        return np.array([found.get(key, np.nan) for key in keys], float)
+
+    def names_of(self, handle: Handle) -> list[str | None]:
+        keys = self._arrays.positions(as_set(handle))
+        self._terms.load_names(keys)
+        return [self.name(self._keys.term(key)) for key in keys]
+
+    def terms_at(self, handle: Handle, positions: Positions) -> list[Term]:
+        keys = self._arrays.keys_at(as_set(handle), positions)
+        self._terms.load_names(set(keys))  # they are about to be shown
+        return [*map(self._keys.term, keys)]
+
+    def subset(self, handle: Handle, positions: Positions) -> Handle:
+        members = as_set(handle)
+        if len(positions) == members.size:  # it keeps the pattern by which the server knows it
+            return members
+        return self._sets.of(self._arrays.keys_at(members, positions), members)
+
+    def positions_in(self, handle: Handle, other: Handle) -> Positions:
+        return self._arrays.positions_in(as_set(handle), as_set(other))
 
     def distance_heuristic(self, goals: Handle) -> DistanceHeuristic:
         return EndpointDistances(self._sets, self._traversal, goals)

@@ -105,10 +105,7 @@ class Traversal:
     def pairs(self, keys: Collection[Key], hop: Hop) -> tuple[dict[Key, tuple[Key, ...]], bool]:
         """Return where a hop leads from each term, and whether no end was cut."""
         if hop.repeat:
-            self.follow(self._sets.of(keys), hop)  # in few queries, for the walks below
-            each = {key: self._sets.listed(self.follow(self._sets.of([key]), hop)) for key in keys}
-            ends = {key: tuple(reached.keys or ()) for key, reached in each.items()}
-            return ends, all(reached.complete for reached in each.values())
+            return self._repeated_pairs(keys, hop._replace(repeat=False))
         batch, slots, members = self._sets.batch(), self._keys.slots(hop), self._sets.of(keys)
         lacking = {slot: self.missing(batch.cache, members, slot) or () for slot in slots}
         for slot, missing in lacking.items():
@@ -168,6 +165,26 @@ class Traversal:
                 return sets.cut(reached)
             frontier = level if len(fresh) > patterns.CHUNK else sets.of(fresh)
         return reached
+
+    def _repeated_pairs(
+        self, keys: Collection[Key], hop: Hop
+    ) -> tuple[dict[Key, tuple[Key, ...]], bool]:
+        """Fetch a hop's triples level by level, for all the terms at once, and walk them here."""
+        ends, reached, frontier, whole = dict[Key, tuple[Key, ...]](), set[Key](), set(keys), True
+        while frontier and len(reached) <= self._sets.most:
+            level, all_found = self.pairs(frontier, hop)
+            ends |= level
+            reached.update(frontier := set(chain.from_iterable(level.values())))
+            frontier, whole = frontier.difference(ends), whole and all_found
+
+        def closure(key: Key) -> tuple[Key, ...]:
+            seen, fresh = set[Key](), {key}
+            while fresh := {end for near in fresh for end in ends.get(near, ())} - seen:
+                seen |= fresh
+            return tuple(seen)
+
+        whole &= not frontier and self._sets.of(reached).complete
+        return {key: closure(key) for key in keys}, whole
 
     def _reached(self, members: RemoteSet, slot: int) -> Reached | None:
         source = self._sets.selector(members)
