@@ -9,7 +9,7 @@ from hoptrail.graph.protocol import Order
 from hoptrail.graph.terms import Literal, Quantity
 from hoptrail.plans.queries.sparql import NotConvertible, RefusedQuery, running
 from hoptrail.plans.queries.sparql.reading.reader import from_sparql
-from hoptrail.plans.queries.sparql.running import run_query
+from hoptrail.plans.queries.sparql.running import query_table, run_query
 from hoptrail.plans.steps import During, Follow, Keep, Reduce, Start, Stop, Top, ValueOf
 
 PREFIX = f"PREFIX : <{BASE}>\n"
@@ -181,6 +181,21 @@ def test_what_does_not_convert_says_why(towns, query, reason):
 )
 def test_a_query_that_does_not_convert_still_runs(towns, query, expected):
     assert set(map(short, run_query(towns, query))) == expected
+
+
+def test_a_query_s_table_has_every_column_and_row(towns, monkeypatch):
+    query = f"""{PREFIX}SELECT ?r (COUNT(*) AS ?n) (MAX(?m) AS ?motto) ?twice {{
+      ?x :region ?r ; :population ?p OPTIONAL {{ ?x :motto ?m }} BIND(2 * ?p AS ?twice)
+    }} GROUP BY ?r ?twice ORDER BY ?r ?twice"""
+    north, south = nodes("North", "South")
+    rows = [(north, 1, None, 800), (north, 1, Literal("ever on", "", "en"), 1800)]
+    assert query_table(towns, query) == ([*rows, (south, 1, None, 800)], True, 4)
+    repeated = PREFIX + "SELECT ?r { ?x :region ?r FILTER(?r = :North) }"
+    assert query_table(towns, repeated) == ([(north,), (north,)], False, 1)
+    assert query_table(towns, PREFIX + "ASK { :Alba a :Port }").rows == [(True,)]
+    monkeypatch.setattr(running, "MOST_ROWS", 1)
+    with pytest.raises(InputError, match="more than 1 rows"):
+        query_table(towns, repeated)
 
 
 def test_the_keyword_a_finds_types_in_a_graphs_first_query(towns, monkeypatch):

@@ -5,16 +5,19 @@ from __future__ import annotations
 import tempfile
 import threading
 import weakref
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from hoptrail.errors import InputError
 from hoptrail.graph import iris
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Literal, Node, Term
 from hoptrail.plans.queries.sparql.errors import NotConvertible
-from hoptrail.plans.queries.sparql.reading.quantities import equal_terms
+from hoptrail.plans.queries.sparql.reading.quantities import datatype_kind, equal_terms
 from hoptrail.plans.queries.sparql.reading.syntax import Syntax, bare, form
 from hoptrail.plans.queries.sparql.reading.tokens import standardise, tokenise
 from hoptrail.processes.time_limit import run_with_time_limit
@@ -24,9 +27,29 @@ if TYPE_CHECKING:
     import pyoxigraph
 
 SECONDS = 60.0
+MOST_ROWS = 1_000_000
+
+T = TypeVar("T")
+_Spelled = tuple[str, ...]  # an IRI, or a text with its datatype and language
 
 _COMPUTED = ("Aggregate_Count", "Aggregate_Sum", "Aggregate_Avg")
+_PICKED = ("Variable", "Aggregate_Min", "Aggregate_Max", "Aggregate_Sample")
 _IN_USE = threading.Lock()  # a fork must not catch a store in mid-load
+
+
+class QueryTable(NamedTuple):
+    """All that a query gives.
+
+    Attributes:
+        rows: With their repeats. A cell is a term, a computed number, or None where it is unbound.
+            An ASK has one row, of its yes or no.
+        ordered: The query has an ORDER BY.
+        columns: How many cells a row has.
+    """
+
+    rows: list[tuple[Term | int | float | bool | None, ...]]
+    ordered: bool
+    columns: int
 
 
 def run_query(
@@ -46,41 +69,100 @@ def run_query(
         RefusedQuery: The text is an update, or has SERVICE or FROM. Nothing is run.
         InputError: It is not a valid SELECT or ASK query, or it ran out of time.
     """
+    tree, cells = _run(graph, text, seconds, _first_column)
+    if isinstance(cells, bool):
+        return cells
+    computed = tree.projection and form(bare(tree.projection[0].expr)) in _COMPUTED
+    if computed and len(cells) == 1:
+        return _number(cells[0][0])
+    return list(dict.fromkeys(_term(graph, *cell) for cell in cells))
+
+
+def query_table(graph: Graph, text: str, seconds: float | None = SECONDS) -> QueryTable:
+    """Run a SELECT or ASK query as `run_query` does, and return all its rows and columns.
+
+    Args:
+        graph: An imported graph.
+        text: Standard SPARQL, or Virtuoso's dialect.
+        seconds: The time limit, which holds on Linux. Loading the triples does not count.
+
+    Raises:
+        RefusedQuery: The text is an update, or has SERVICE or FROM. Nothing is run.
+        InputError: It is not a valid SELECT or ASK query, ran out of time, or has more than
+            `MOST_ROWS` rows.
+    """
+    tree, found = _run(graph, text, seconds, _all_columns)
+    if isinstance(found, bool):
+        return QueryTable([(found,)], False, 1)
+    (names, rows), computed = found, set(_computed_variables(tree))
+
+    @cache
+    def cell(name: str, spelled: _Spelled | None) -> Term | int | float | None:
+        if spelled and spelled[1:] and name in computed and datatype_kind(spelled[1]) == "number":
+            return _number(spelled[0])
+        return _term(graph, *spelled) if spelled else None
+
+    cells = [tuple(map(cell, names, row)) for row in rows]
+    return QueryTable([*cells], bool(tree.orderby), len(names))
+
+
+def _run(
+    graph: Graph, text: str, seconds: float | None, read: Callable[[Any], T]
+) -> tuple[Any, T | bool]:
+    """Return a query's parse tree, and its yes or no or what `read` makes of its solutions."""
+    import pyoxigraph
+
+    def run() -> T | bool:
+        result = store.query(standard)
+        return bool(result) if isinstance(result, pyoxigraph.QueryBoolean) else read(result)
+
     try:
         standard, tree = standardise(text), Syntax(text).tree
         tokens = (Node(iris.RDF_TYPE) if token == "a" else token for token in tokenise(text))
         named = {token.id for token in tokens if isinstance(token, Node)}
         with _IN_USE:
             store = _store(graph, None if _reaches_everything(tree) else named)
-            cells = run_with_time_limit(seconds, lambda: _first_column(store, standard))
+            return tree, run_with_time_limit(seconds, run)
     except (NotConvertible, SyntaxError, RuntimeError, TimeoutError) as error:
         raise InputError(
             f"the query cannot be run: {str(error).splitlines()[0][:200]}.\n"
             "Correct it, or give the question's answers instead."
         ) from error
-    if isinstance(cells, bool):
-        return cells
-    computed = tree.projection and form(bare(tree.projection[0].expr)) in _COMPUTED
-    if computed and len(cells) == 1:
-        value = float(cells[0][0])
-        return int(value) if value.is_integer() else value
-    return list(dict.fromkeys(_term(graph, *cell) for cell in cells))
 
 
-def _first_column(store: pyoxigraph.Store, query: str) -> bool | list[tuple[str, ...]]:
-    """Return each distinct cell, as an IRI, or as a text with its datatype and language."""
-    import pyoxigraph
+def _first_column(solutions: Any) -> list[_Spelled]:
+    cells = dict.fromkeys(row[0] for row in (solutions if solutions.variables else ()))
+    return [_spelled(cell) for cell in cells if cell is not None]
 
-    result: Any = store.query(query)
-    if isinstance(result, pyoxigraph.QueryBoolean):
-        return bool(result)
-    return [
-        (cell.value, cell.datatype.value, cell.language or "")
-        if isinstance(cell, pyoxigraph.Literal)
-        else (cell.value,)
-        for cell in dict.fromkeys(row[0] for row in (result if result.variables else ()))
-        if cell is not None
-    ]
+
+def _all_columns(solutions: Any) -> tuple[list[str], list[list[_Spelled | None]]]:
+    rows = [[cell and _spelled(cell) for cell in row] for row in islice(solutions, MOST_ROWS + 1)]
+    if len(rows) > MOST_ROWS:
+        raise RuntimeError(f"it has more than {MOST_ROWS:,} rows")
+    return [variable.value for variable in solutions.variables], rows
+
+
+def _spelled(cell: Any) -> _Spelled:
+    if hasattr(cell, "datatype"):
+        return cell.value, cell.datatype.value, cell.language or ""
+    return (cell.value,)
+
+
+def _number(text: str) -> int | float:
+    value = float(text)
+    return int(value) if value.is_integer() else value
+
+
+def _computed_variables(tree: Any) -> Iterator[str]:
+    """Yield the variables that an AS binds to something other than a term of the graph."""
+    if isinstance(tree, dict):
+        parts = dict(tree)
+        name = parts.get("var" if form(tree) == "Bind" else "evar")
+        if name and form(bare(parts["expr"])) not in _PICKED:
+            yield str(name)
+        tree = list(parts.values())
+    for part in tree if form(tree) in ("list", "ParseResults") else ():
+        yield from _computed_variables(part)
 
 
 def _reaches_everything(tree: Any) -> bool:
