@@ -12,6 +12,7 @@ import os
 from pathlib import Path
 
 import answering
+import grouping
 import importing
 import running
 import tables
@@ -23,6 +24,7 @@ ROWS = {
     "cold": answering.cold,
     "import": importing.once,
     "plans": running.plans,
+    "grouped-sum": grouping.grouped_sum,
     "tables": tables.once,
     "tenfold-import": importing.tenfold,
     "tenfold-tables": tables.tenfold,
