@@ -98,12 +98,23 @@ def test_given_answers_are_kept_as_scoring_finds_them(engine, given, kept):
         ({"answers": [], "topics": ["Nobody"]}, "unknown topic"),
         ({"sparql": "DELETE WHERE { ?s ?p ?o }"}, "not one of"),
         ({}, "either"),
+        ({"answers": [], "rows": []}, "either"),
+        ({"rows": [["Fernby", 1], ["Ashmeer", 2]]}, "unknown answer 'Ashmeer'"),
+        ({"rows": ["Fernby"]}, "each row as a list"),
     ],
 )
 def test_a_correction_that_cannot_be_right_is_refused(engine, file, said, cause):
     with pytest.raises(hoptrail.InputError, match=cause):
         engine.correct(QUESTION, file, **said)
     assert not file.exists()
+
+
+def test_a_given_table_is_kept_as_scoring_finds_it(engine, file):
+    rows = [("Ash-mère", 2.5), ({"id": "Fernby"}, None), (None, "2024-03-01")]
+    record = engine.correct(QUESTION, file, rows=iter(rows), ordered=True, today="2024-03-31")
+    assert record["rows"] == [["Ashmere", 2.5], [{"id": "Fernby"}, None], [None, "2024-03-01"]]
+    (saved,) = read_questions(file)
+    assert (len(saved.answers), saved.ordered, str(saved.today)) == (2, True, "2024-03-31")
 
 
 def test_the_prompt_takes_each_kind_of_correction(prompt, ambiguous, family_model, tmp_path):

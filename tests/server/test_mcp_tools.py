@@ -2,9 +2,11 @@ import asyncio
 import json
 import os
 import sys
+from dataclasses import replace
 
 import family
 from mcp import Client, StdioServerParameters
+from table_answers import SALES
 
 from hoptrail.answering.answer import Answer
 from hoptrail.server.excerpts import MOST_BYTES, answer_excerpt, graph_excerpt, text
@@ -94,3 +96,20 @@ def test_many_relations_come_in_bounded_parts():
         gathered += [relation["id"] for relation in reply["relation_details"]]
         offset = reply["next_offset"]
     assert gathered == [relation["id"] for relation in relations]
+
+
+def test_a_large_table_comes_in_pages_of_whole_rows():
+    small = SALES.to_json()
+    assert small.items() <= answer_excerpt(small, 0, str).items()
+    rows = tuple(({"value": f"{n // 2} " * 90}, None, None, {"value": n}) for n in range(300))
+    table = replace(SALES, rows=rows, numeric=(None, None, None, tuple(range(300)))).to_json()
+    offset, gathered = 0, []
+    while offset is not None:
+        reply = answer_excerpt(table, offset, str)
+        assert len(text(reply).encode()) <= MOST_BYTES
+        assert (reply["count"], reply["complete"], reply["cut_at_limit"]) == (300, False, True)
+        assert reply["columns"] == table["columns"] and reply["answers"][0] == reply["rows"][0][0]
+        assert reply["numeric"][3] == [row[3]["value"] for row in reply["rows"]]
+        gathered += reply["rows"]
+        offset = reply["next_offset"]
+    assert gathered == table["rows"]

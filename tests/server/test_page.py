@@ -10,6 +10,7 @@ import family
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from server.served import serving
+from table_answers import SALES
 
 TOKEN = "open-sesame"
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -222,6 +223,67 @@ def test_a_thousand_answers_are_paged_and_folded_also_on_a_phone(page):
     page.wait_for_function("() => document.querySelector('.canvas')._cyreg.cy.width() < 360")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert len(drawn(page, ".answer")) - 1 + int(drawn(page, ".fold")[0].split()[0]) == 1000
+
+
+def test_a_table_is_sorted_charted_and_downloaded_also_on_a_phone(page):
+    reply_once(page, json=SALES.to_json())
+    ask(page, SALES.question)
+    table, verdict = page.get_by_role("region", name="Table"), page.locator("#verdict")
+    totals, bars = table.locator("td:nth-child(4)"), page.locator(".chart rect")
+    expect(totals).to_have_text(["9.5", "", "-0.3", "100.0"])
+    for words in ("cut at 4 rows", "“Pery” was read as Peru", "division by zero", MARKUP):
+        expect(verdict).to_contain_text(words)
+    for heading, order, expected in (
+        ("founded", "ascending", ["100.0", "9.5", "", "-0.3"]),
+        ("debt", "ascending", ["9.5", "100.0", "", "-0.3"]),
+        ("sum of total", "ascending", ["-0.3", "9.5", "100.0", ""]),
+        ("sum of total", "descending", ["100.0", "9.5", "-0.3", ""]),
+    ):
+        table.get_by_role("button", name=heading, exact=True).press("Enter")
+        expect(totals).to_have_text(expected)
+        expect(table.locator(f"[aria-sort={order}]")).to_have_text(heading)
+
+    expect(page.get_by_role("img", name="Bar chart of sum of total by country")).to_be_visible()
+    widths = [float(bar.get_attribute("width")) for bar in bars.all()]
+    assert [100 * width / widths[0] for width in widths] == pytest.approx([100, 9.5, 0.3])
+    page.get_by_label("Column to chart").select_option("debt")
+    expect(page.locator(".chart .value")).to_have_text(["80", "-1,200", "", "900"])
+
+    with page.expect_download() as download:
+        click(page, "Download CSV")
+    assert download.value.path().read_text(encoding="utf-8-sig").splitlines() == [
+        '"country","debt","founded","sum of total"',
+        ',80,"02/03/1776",100',
+        '"Peru",-1200,"28/07/1821",9.5',
+        f'"{MARKUP}",,,-0.3',
+        '"\'=1+1",900,"01/01/1900",',
+    ]
+    click(page, "SQL", "tab")
+    expect(page.get_by_role("tabpanel")).to_contain_text('FROM "invoice"')
+    expect(page.get_by_role("tab", name="Cypher")).to_have_count(0)
+    expect(page.locator("main img")).to_have_count(0)
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.wait_for_function("() => document.querySelector('.chart svg').width.baseVal.value < 360")
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_a_long_table_of_dates_is_paged_filtered_and_drawn_as_a_line(page):
+    days = range(100)
+    table = {
+        "columns": ["day", "sales"],
+        "rows": [[{"value": f"day {day}"}, {"value": day % 7}] for day in days],
+        "column_kinds": ["date", "number"],
+        "numeric": [[86_400 * day for day in days], [day % 7 for day in days]],
+    }
+    reply_once(page, json=SALES.to_json() | table)
+    ask(page, SALES.question)
+    rows = page.locator(".rows tbody tr")
+    expect(rows).to_have_count(30)
+    expect(page.get_by_role("img", name="Line chart of sales by day")).to_be_visible()
+    click(page, "Show more")
+    expect(rows).to_have_count(100)
+    page.get_by_label("Filter the rows").fill("day 9")
+    expect(rows).to_have_count(11)
 
 
 def test_a_value_is_not_shown_as_the_node_whose_id_it_spells(page):

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import typing
 from dataclasses import dataclass, fields
-from importlib import import_module
 from typing import Any
 
-from hoptrail.answering import notebook
-from hoptrail.errors import HoptrailError
+from hoptrail.answering import frames, notebook
 
 Status = typing.Literal["answered", "unsure", "no_answer"]
 ColumnKind = typing.Literal["number", "date", "time", "duration", "text"]
@@ -110,25 +108,20 @@ class Answer:
             del found["reason"]
         return found
 
-    def to_frame(self) -> Any:
-        """The answers as a pandas data frame, in order, with the columns `id`, `name` and `value`.
+    def to_frame(self, *, table: bool = False) -> Any:
+        """Return `answers` as a pandas data frame, with the columns `id`, `name` and `value`.
 
         Its `attrs` hold the question, status, reason, confidence and whether the rows are complete.
+
+        Args:
+            table: Give the table's own columns instead, with nodes by name, and numbers, dates and
+                durations typed. A plain set has the one column `answer`. `attrs` then holds
+                `notes` and `readings` too.
 
         Raises:
             HoptrailError: pandas is not installed.
         """
-        try:
-            pandas = import_module("pandas")
-        except ImportError as error:
-            raise HoptrailError(
-                "a data frame needs pandas.\n"
-                "Install the extra, with pip install '.[frames]' in hoptrail's folder."
-            ) from error
-        frame = pandas.DataFrame(list(self.answers), columns=["id", "name", "value"])
-        about = ("question", "status", "reason", "confidence", "complete")
-        frame.attrs = {field: getattr(self, field) for field in about}
-        return frame
+        return frames.answer_frame(self.to_json(), table)
 
     def _repr_html_(self) -> str:
         return notebook.as_html(self.to_json())

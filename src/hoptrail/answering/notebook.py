@@ -7,11 +7,21 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from hoptrail.answering.display import items_text, list_text, shortened
+from hoptrail.answering.display import (
+    cut_text,
+    is_amount,
+    items_text,
+    list_text,
+    node_name,
+    reading_text,
+    rows_text,
+    shortened,
+    table_texts,
+)
 
 _Json = Mapping[str, Any]
 
-_ITEMS, _BRIEF, _TRIPLES = 20, 3, 30
+_ITEMS, _BRIEF, _TRIPLES, _COLUMNS = 20, 3, 30, 20
 _NAME, _SENTENCE, _QUERY = 120, 500, 4000  # characters
 
 _CARD = (
@@ -21,6 +31,8 @@ _CARD = (
 _COLOURS = {"answered": "#2a9d7c", "unsure": "#d9962b", "no_answer": "#888"}
 _SOFT = "opacity:.75"
 _CELL = "text-align:left;padding-right:1.5em"
+_AMOUNT = "text-align:right;padding-right:1.5em;white-space:nowrap"
+_QUERIES = {"sql": "SQL", "cypher": "Cypher", "sparql": "SPARQL"}
 _IRI = re.compile(r"(?:https?://|urn:).*[/#:]([^/#:]+)")
 
 
@@ -36,8 +48,8 @@ def as_text(answer: _Json) -> str:
     """Return one line, for where HTML cannot be shown."""
     if answer["status"] == "no_answer":
         return f"<Answer no_answer: {shortened(answer.get('reason', ''), _SENTENCE)!r}>"
-    members = _members(answer["answers"], len(answer["answers"]), _ITEMS)
-    return f"<Answer {answer['status']}, {answer['confidence']:.0%}: {members!r}>"
+    brief = _brief(answer, len(answer["rows"] or answer["answers"]), _ITEMS)
+    return f"<Answer {answer['status']}, {answer['confidence']:.0%}: {brief!r}>"
 
 
 def _verdict(answer: _Json) -> Iterator[str]:
@@ -46,22 +58,50 @@ def _verdict(answer: _Json) -> Iterator[str]:
         yield _line("No answer", large)
         yield _line(answer.get("reason", ""))
         return
-    members = _members(answer["answers"], len(answer["answers"]), _ITEMS)
-    yield f'<div style="{large}">{html.escape(members)}</div>'
+    if answer["rows"]:
+        yield from _table(answer)
+    else:
+        members = _members(answer["answers"], len(answer["answers"]), _ITEMS)
+        yield f'<div style="{large}">{html.escape(members)}</div>'
     caveat = "" if answer["calibrated"] else ", not calibrated on real questions"
     yield _line(f"Confidence {answer['confidence']:.0%}{caveat}", _SOFT)
     if answer["status"] == "unsure":
         yield _line(f"Unsure: {answer['reason']}", "font-weight:600")
     if not answer["complete"]:
-        yield _line("The list of answers is cut short.", "font-weight:600")
+        yield _line(f"{cut_text(answer).capitalize()}.", "font-weight:600")
+
+
+def _table(answer: _Json) -> Iterator[str]:
+    headings = answer["columns"][:_COLUMNS]
+    rows = table_texts([row[:_COLUMNS] for row in answer["rows"][:_ITEMS]])
+    styles = [_AMOUNT if is_amount(answer, at) else _CELL for at in range(len(headings))]
+
+    def row(tag: str, texts: Sequence[str]) -> str:
+        cells = (
+            f'<{tag} style="{style}">{_escaped(text, _NAME)}</{tag}>'
+            for style, text in zip(styles, texts, strict=True)
+        )
+        return f"<tr>{''.join(cells)}</tr>"
+
+    body = "".join(row("td", texts) for texts in rows)
+    table = f"<table><thead>{row('th', headings)}</thead><tbody>{body}</tbody></table>"
+    yield f'<div style="overflow-x:auto;overflow-wrap:normal">{table}</div>'
+    parts = [
+        f"{len(shown)} of {len(answer[field]):,} {field}"
+        for field, shown in (("rows", rows), ("columns", headings))
+        if len(shown) < len(answer[field])
+    ]
+    if parts:
+        yield _line(f"Showing {' and '.join(parts)}; to_frame(table=True) has all.", _SOFT)
 
 
 def _hints(answer: _Json) -> Iterator[str]:
+    yield from map(_line, [*map(reading_text, answer["readings"]), *answer["notes"]][:_ITEMS])
     hints = {
         "Nodes of the same name": [
             f"{node['description']} [{node['id']}]" for node in answer["namesakes"]
         ],
-        "Names spelled alike": [_name(node) for node in answer["near_names"]],
+        "Names spelled alike": list(map(node_name, answer["near_names"])),
         "The graph does have": answer["known"],
     }
     for title, words in hints.items():
@@ -77,12 +117,13 @@ def _trail(answer: _Json) -> Iterator[str]:
         shown = min(len(answer["evidence"]), _TRIPLES)
         whole = f"{'' if answer['evidence_complete'] else 'over '}{len(answer['evidence']):,}"
         yield _folded(f"Evidence ({shown} of {whole} triples)", _triples(answer))
-    if answer["sparql"]:
-        query = _escaped(answer["sparql"], _QUERY)
-        yield _folded("SPARQL", f'<pre style="white-space:pre-wrap">{query}</pre>')
+    for field, language in _QUERIES.items():
+        if answer[field]:
+            query = _escaped(answer[field], _QUERY)
+            yield _folded(language, f'<pre style="white-space:pre-wrap">{query}</pre>')
     if answer["alternatives"]:
         readings = (
-            f"{other['confidence']:.0%}: {_members(other['answers'], other['count'], _BRIEF)}"
+            f"{other['confidence']:.0%}: {_brief(other, other['count'], _BRIEF)}"
             f" ({'; '.join(other['plan'])})"
             for other in answer["alternatives"][:_ITEMS]
         )
@@ -91,7 +132,8 @@ def _trail(answer: _Json) -> Iterator[str]:
 
 def _triples(answer: _Json) -> str:
     """Return the evidence as a table. A node whose name the answer lacks shows its id's end."""
-    named = (*answer["entities"], *answer["answers"])
+    cells = (cell for row in answer["rows"] or () for cell in row if cell)
+    named = (*answer["entities"], *answer["answers"], *cells)
     names = {item["id"]: item["name"] for item in named if item.get("name") and "id" in item}
 
     def cell(term: str) -> str:
@@ -103,16 +145,19 @@ def _triples(answer: _Json) -> str:
     return f"<table>{''.join(rows)}</table>"
 
 
+def _brief(reading: _Json, count: int, limit: int) -> str:
+    """Return the first of an answer's or an alternative's `count` items or rows, on one line."""
+    if reading["rows"] is None:
+        return _members(reading["answers"], count, limit)
+    return shortened(rows_text(reading["rows"][: min(limit, _BRIEF)], count), _SENTENCE)
+
+
 def _members(items: Sequence[_Json], count: int, limit: int) -> str:
     shown = (
         {"value": shortened(item["value"], _NAME)} if isinstance(item.get("value"), str) else item
         for item in items[:limit]
     )
-    return items_text(list(shown), count, lambda node: shortened(_name(node), _NAME))
-
-
-def _name(node: _Json) -> str:
-    return str(node["name"] or node["id"])
+    return items_text(list(shown), count, lambda node: shortened(node_name(node), _NAME))
 
 
 def _line(text: str, style: str = "") -> str:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date, timedelta
+from functools import lru_cache, partial
 from typing import Any
 
 from hoptrail.answering.answerer import Answerer
@@ -11,7 +13,8 @@ from hoptrail.answering.ranking import propose_plans
 from hoptrail.answering.trail import MAX_ANSWERS, answers_of
 from hoptrail.errors import InputError
 from hoptrail.evaluation.matching import Key, gold_keys, value_key
-from hoptrail.graph.terms import Node
+from hoptrail.graph.literals.values import parse_value
+from hoptrail.graph.terms import Literal, Node
 from hoptrail.linking.references import reference_text
 from hoptrail.plans.legal.states import State
 from hoptrail.plans.queries.sparql import to_sparql
@@ -19,7 +22,7 @@ from hoptrail.plans.queries.sparql.former_queries import FormerQuery
 from hoptrail.plans.steps import Follow, Plan
 from hoptrail.questions.fields import question_from_json, question_to_json
 from hoptrail.questions.queries import read_query
-from hoptrail.questions.record import Question, Reference
+from hoptrail.questions.record import Question, Reference, first_column
 from hoptrail.search.tree import Tree
 
 
@@ -39,7 +42,7 @@ def picked_reading(answerer: Answerer, question: Question, sparql: str) -> dict[
         faithful = read_query(answerer.graph, answerer.linker, queried).plan == state.plan
     except InputError:
         faithful = False
-    return _record(queried if faithful else labelled)
+    return _record(answerer, queried if faithful else labelled)
 
 
 def given_answers(answerer: Answerer, question: Question) -> dict[str, Any]:
@@ -50,7 +53,15 @@ def given_answers(answerer: Answerer, question: Question) -> dict[str, Any]:
     distinct: dict[Key, Reference] = {}
     for answer in answers:
         distinct.setdefault(gold_keys(answer)[0], answer)
-    return _record(replace(question, answers=tuple(distinct.values())))
+    return _record(answerer, replace(question, answers=tuple(distinct.values())))
+
+
+def given_rows(answerer: Answerer, question: Question) -> dict[str, Any]:
+    """Return the record for a question with its table, whose names the graph must hold."""
+    answerer.space(question)  # refuses a topic that the graph lacks
+    checked = lru_cache(maxsize=None, typed=True)(partial(_checked_cell, answerer))
+    rows = tuple(tuple(map(checked, row)) for row in question.rows or ())
+    return _record(answerer, replace(question, rows=rows, answers=first_column(rows)))
 
 
 def _reading(answerer: Answerer, question: Question, sparql: str) -> State:
@@ -92,6 +103,28 @@ def _checked(answerer: Answerer, answer: Reference, alone: bool) -> list[Referen
     raise answerer.linker.resolver.unknown(answer, "answer", remedy)
 
 
-def _record(question: Question) -> dict[str, Any]:
-    """Return a question's JSON without an id, so that its line number serves as one."""
+def _checked_cell(answerer: Answerer, cell: Reference | None) -> Reference | None:
+    """Return a cell spelled so that scoring finds it. A plan may compute any number or date."""
+    if cell is None or isinstance(cell, bool | float):
+        return cell
+    if isinstance(cell, str) and parse_value(Literal(cell), answerer.graph.schema.day_first):
+        return cell
+    first = _checked(answerer, cell, alone=True)[0]
+    # A table's node counts only as its name, so an alias or a respelling becomes that.
+    if isinstance(cell, str) and (terms := answerer.linker.resolve(cell)):
+        names = [answerer.graph.name(term) or first for term in terms]
+        return cell if cell in names else names[0]
+    return first
+
+
+def _record(answerer: Answerer, question: Question) -> dict[str, Any]:
+    """Return a question's JSON without an id, so that its line number serves as one.
+
+    A question such as "sales last month" keeps today's date, or its answer would soon be wrong.
+    """
+    if question.today is None:
+        now = replace(question, today=date.today())
+        later = replace(question, today=date.today() + timedelta(days=800))
+        periods = ([m.quantity for m in answerer.space(q).mentions] for q in (now, later))
+        question = question if next(periods) == next(periods) else now
     return {field: value for field, value in question_to_json(question).items() if field != "id"}

@@ -8,6 +8,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +20,7 @@ from hoptrail.api.loading import load_answerer
 from hoptrail.english.detection import question_warning
 from hoptrail.errors import InputError
 from hoptrail.questions.corrections import add_corrections, correction_line
-from hoptrail.questions.fields import question_from_json
+from hoptrail.questions.fields import question_from_json, read_date
 from hoptrail.questions.record import BadRecord, Question
 from hoptrail.reports.output import check_report, write_report
 from hoptrail.training.progress import Progress
@@ -68,36 +69,51 @@ class Engine:
         """
         return example_questions(self._loaded, count)
 
-    def ask(self, question: str, *, topics: Sequence[Any] = ()) -> Answer:
+    def ask(
+        self, question: str, *, topics: Sequence[Any] = (), today: date | str | None = None
+    ) -> Answer:
         """Answer a question.
 
         Args:
             question: In plain language, of at most 1,000 characters.
             topics: The entities to start from, each a name or `{"id": ...}`. Without them, names
                 are found in the question.
+            today: The date from which "last month" and the like are counted, or its ISO spelling.
+                By default, the current one.
 
         Returns:
             The answer. Check its `status`: declining is no error.
 
         Raises:
-            InputError: The question is blank or too long, or a topic is not in the graph.
+            InputError: The question is blank or too long, a topic is not in the graph, or `today`
+                is no date.
         """
-        record = question_from_json({"question": question, "topics": _listed(topics)}, "q1")
+        fields = {"question": question, "topics": _listed(topics), "today": today}
+        record = question_from_json(fields, "q1")
         self._check_language([record])
         return self._answerer.answer(record)
 
-    def ask_all(self, questions: Questions, *, link: bool = False) -> Iterator[Answer]:
+    def ask_all(
+        self, questions: Questions, *, link: bool = False, today: date | str | None = None
+    ) -> Iterator[Answer]:
         """Return an iterator of answers, one for each question, in order.
 
         Args:
             questions: A question file, or a list of files and records. A bad record gets
                 `no_answer`, with the reason.
             link: Ignore the given topics, and find the entities.
+            today: As for `ask`, for the records that have none of their own.
 
         Raises:
-            InputError: A file cannot be read.
+            InputError: A file cannot be read, or `today` is no date.
         """
-        records = read_records(questions)
+        day = read_date(today)
+        records = [
+            replace(record, today=day)
+            if isinstance(record, Question) and not record.today
+            else record
+            for record in read_records(questions)
+        ]
         self._check_language(records)
         return self._answerer.answer_all(records, link)
 
@@ -108,7 +124,10 @@ class Engine:
         *,
         sparql: str | None = None,
         answers: Any = None,
+        rows: Iterable[Iterable[Any]] | None = None,
+        ordered: bool = False,
         topics: Sequence[Any] = (),
+        today: date | str | None = None,
     ) -> dict[str, Any]:
         """Add what is right for a question to a question file.
 
@@ -119,25 +138,35 @@ class Engine:
             file: A JSON Lines file, made if need be. With None, the record is only returned.
             sparql: That of the answer, or of one of its alternatives, to say that it is right.
             answers: Or else the right names, values or `{"id": ...}`. An empty list means none.
+            rows: Or else the right table: rows of such cells, with None for an empty one.
+            ordered: The order of the given `rows` counts.
             topics: Those that the question was asked with.
+            today: The date that it was asked with.
 
         Returns:
             The question record, which is on the disk by then.
 
         Raises:
-            InputError: Both or neither of `sparql` and `answers` are given, the query is none of
-                the question's readings, or the graph lacks an answer.
+            InputError: Not exactly one of `sparql`, `answers` and `rows` is given, the query is
+                none of the question's readings, or the graph lacks an answer.
         """
-        from hoptrail.api.corrections import given_answers, picked_reading
+        from hoptrail.api.corrections import given_answers, given_rows, picked_reading
 
-        if (sparql is None) == (answers is None):
+        if sum(given is not None for given in (sparql, answers, rows)) != 1:
             raise InputError(
-                "a correction takes either sparql or answers.\n"
-                "Give the sparql of the reading that is right, or a list of the right answers."
+                "a correction takes either sparql, answers or rows.\n"
+                "Give the sparql of the reading that is right, or the right answers or table."
             )
-        fields = {"question": question, "topics": _listed(topics), "sparql": sparql}
-        asked = question_from_json(fields | {"answers": _listed(answers)}, "q1")
-        if sparql is None:
+        table = _listed(rows)
+        fields = {"question": question, "topics": _listed(topics), "today": today}
+        fields |= {"sparql": sparql, "answers": _listed(answers)}
+        if rows is not None:
+            table = list(map(_listed, table)) if isinstance(table, list) else table
+            fields |= {"rows": table, "ordered": ordered}
+        asked = question_from_json(fields, "q1")
+        if rows is not None:
+            record = given_rows(self._answerer, asked)
+        elif sparql is None:
             record = given_answers(self._answerer, asked)
         else:
             record = picked_reading(self._answerer, replace(asked, sparql=None), sparql)
@@ -224,7 +253,12 @@ def _listed(items: object) -> object:
 
 
 def ask(
-    graph: GraphLike, question: str, model: PathLike | None = None, *, topics: Sequence[Any] = ()
+    graph: GraphLike,
+    question: str,
+    model: PathLike | None = None,
+    *,
+    topics: Sequence[Any] = (),
+    today: date | str | None = None,
 ) -> Answer:
     """Answer one question. For several, an `Engine` loads the model only once.
 
@@ -233,11 +267,12 @@ def ask(
         question: In plain language.
         model: A model's folder. Without one, the untrained encoder guesses.
         topics: The entities to start from, each a name or `{"id": ...}`.
+        today: The date from which "last month" and the like are counted.
 
     Raises:
         InputError: As `Engine` and `Engine.ask` do.
     """
-    return Engine(graph, model).ask(question, topics=topics)
+    return Engine(graph, model).ask(question, topics=topics, today=today)
 
 
 def evaluate(

@@ -7,6 +7,7 @@ import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -43,10 +44,16 @@ class Prompt:
     """
 
     def __init__(
-        self, graph: Graph, engine: Engine, corrections: Path, topics: Sequence[str], as_json: bool
+        self,
+        graph: Graph,
+        engine: Engine,
+        corrections: Path,
+        topics: Sequence[str],
+        as_json: bool,
+        today: date | None = None,
     ) -> None:
         self._graph, self._engine, self._corrections = graph, engine, corrections
-        self._topics, self._as_json = topics, as_json
+        self._topics, self._as_json, self._today = topics, as_json, today
         self._last: Answer | None = None
         self._last_topics: Sequence[Any] = ()
         self._interactive = sys.stdin.isatty()
@@ -98,7 +105,7 @@ class Prompt:
 
     def _ask(self, question: str, topics: Sequence[Any]) -> None:
         self._last = None  # a correction must never land on the question before a bad one
-        answer = self._engine.ask(question, topics=topics)
+        answer = self._engine.ask(question, topics=topics, today=self._today)
         self._last, self._last_topics = answer, topics
         print_result(ask_lines(self._graph, answer, self._as_json))
         if self._interactive and offered_nodes(answer):
@@ -130,11 +137,16 @@ class Prompt:
                 "sparql": _sparql_of(self._last, argument if command == "/pick" else None)
             }
         record = self._engine.correct(
-            self._last.question, self._corrections, topics=self._last_topics, **correction
+            self._last.question,
+            self._corrections,
+            topics=self._last_topics,
+            today=self._today,
+            **correction,
         )
         self.saved += 1
-        count = len(record["answers"])
-        return print_message(f"Saved, with {count or 'no'} answer{'s' * (count > 1)}.")
+        noun = "row" if "rows" in record else "answer"
+        count = len(record[f"{noun}s"])
+        return print_message(f"Saved, with {count or 'no'} {noun}{'s' * (count > 1)}.")
 
 
 def _answers(argument: str) -> list[str]:

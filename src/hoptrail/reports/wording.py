@@ -36,7 +36,7 @@ def coverage(diagnosis: Mapping[str, Any]) -> str:
             "confusion. Check that the questions, their topics and their answers are of this graph."
         )
     parts = {
-        "given": "as saved with the model" if trained else "from SPARQL",
+        "given": "as saved with the model" if trained else "from their queries",
         "searched": "found by search",
         "none": "unknown, and so left out of the pairs",
     }

@@ -13,6 +13,7 @@ MOST_ANSWERS, MOST_TRIPLES, MOST_RELATIONS = 100, 30, 60
 
 _MOST_TYPES = 30
 _LONGEST_TEXT, _SHORTEST_TEXT = 4000, 60
+_WHOLE = ("columns", "column_kinds")  # halving these would misname the cells
 _RELATION_FIELDS = ("id", "words", "synonyms", "triples", "example")
 
 
@@ -22,24 +23,47 @@ def text(reply: Json) -> str:
 
 
 def answer_excerpt(answer: Json, offset: int, describe: Callable[[str], str]) -> Json:
-    """Return a page of an answer from `offset`. `count` and `next_offset` tell of the rest."""
-    shown = [
-        item | {"description": describe(item["id"])} if item.get("name", "") is None else item
-        for item in answer["answers"][offset : offset + MOST_ANSWERS]
-    ]
+    """Return a page of an answer's items, or of its rows, from `offset`.
+
+    `count` and `next_offset` tell of the rest, and `cut_at_limit` that the last page ends early.
+    """
+
+    def described(item: Json | None) -> Json | None:
+        unnamed = item and item.get("name", "") is None
+        return item | {"description": describe(item["id"])} if item and unnamed else item
+
+    paged = "answers" if answer["rows"] is None else "rows"
+    count, shown = len(answer[paged]), answer[paged][offset : offset + MOST_ANSWERS]
+    page = answer | {"evidence": answer["evidence"][:MOST_TRIPLES]}
+    if paged == "rows":  # the fields that follow from the rows are made once those are cut
+        page |= {"rows": [[*map(described, row)] for row in shown], "answers": [], "numeric": None}
+    else:
+        page["answers"] = [*map(described, shown)]
 
     def annotate(cut: Json) -> Json:
-        count, end = len(answer["answers"]), offset + len(cut["answers"])
+        end = offset + max(len(cut[paged]), 1)  # a row too wide to send is passed over
         whole_evidence = len(cut["evidence"]) == len(answer["evidence"])
         return cut | {
-            "complete": answer["complete"] and len(cut["answers"]) == count,
+            **(_row_fields(answer, cut["rows"], offset) if paged == "rows" else {}),
+            "complete": answer["complete"] and len(cut[paged]) == count,
             "evidence_complete": answer["evidence_complete"] and whole_evidence,
             "count": count,
             "next_offset": end if end < count else None,
+            "cut_at_limit": not answer["complete"],
         }
 
-    page = answer | {"answers": shown, "evidence": answer["evidence"][:MOST_TRIPLES]}
     return bounded(page, annotate)
+
+
+def _row_fields(answer: Json, rows: list[list[Json | None]], offset: int) -> Json:
+    """Return `answers` and `numeric` for a page of a table's rows."""
+    first = {text(row[0]): row[0] for row in rows if row[0]}
+    part = slice(offset, offset + len(rows))
+    numeric = answer["numeric"] if rows or not answer["rows"] else None
+    return {
+        "answers": list(first.values()),
+        "numeric": numeric and [column and column[part] for column in numeric],
+    }
 
 
 def graph_excerpt(summary: Json, offset: int) -> Json:
@@ -78,7 +102,7 @@ def bounded(reply: Json, annotate: Callable[[Json], Json] = dict) -> Json:
         if _size(result) <= MOST_BYTES:
             return result
         lists = [f for f, value in cut.items() if isinstance(value, list) and len(value) > 1]
-        if lists:
+        if lists := [field for field in lists if field not in _WHOLE]:
             field = max(lists, key=lambda name: _size({name: clipped[name]}))
             cut[field] = cut[field][: len(cut[field]) // 2]
         elif longest > _SHORTEST_TEXT:

@@ -61,14 +61,14 @@ class Jobs:
             _log.error("The job %s failed.\n%s", job, traceback.format_exc().rstrip())
         return 500, FAILED.encode()
 
-    def ask(self, question: str, topics: Sequence[Any], id: str | None = None) -> dict[str, Any]:
-        """Answer a question, under the caller's id."""
-        answer = self._engine.ask(question, topics=topics)
+    def ask(self, question: str, id: str | None = None, **asked: Any) -> dict[str, Any]:
+        """Answer a question, under the caller's id. `asked` goes to `Engine.ask`."""
+        answer = self._engine.ask(question, **asked)
         return replace(answer, id=id or answer.id).to_json()
 
-    def ask_excerpt(self, question: str, topics: Sequence[Any], offset: int) -> dict[str, Any]:
+    def ask_excerpt(self, question: str, offset: int, **asked: Any) -> dict[str, Any]:
         """Answer a question, and cut the answer to the size of an MCP reply."""
-        answer = self.ask(question, topics)
+        answer = self.ask(question, **asked)
         return answer_excerpt(answer, offset, lambda id: self._graph.describe(Node(id)))
 
     def names(self, text: str, limit: int) -> dict[str, Any]:

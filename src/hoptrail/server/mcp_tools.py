@@ -55,18 +55,21 @@ def run(pool: Pool, summary: dict[str, Any]) -> None:
             WrapValidator(_topics),
         ] = None,
         offset: Offset = 0,
+        today: schemas.Today = None,
     ) -> CallToolResult:
-        """Answer a question from the knowledge graph, with the plan, evidence and SPARQL.
+        """Answer a question from the knowledge graph, with the plan, evidence and query.
 
         Check that `plan` says what you meant. `status` is answered, unsure or no_answer, and the
         last two give a `reason`. An empty `answers` that is answered means that there is none.
-        `count` is the number of answers, of which a reply may hold only a part. `confidence` is
-        only a rough guide unless `calibrated`. Where a name fits several nodes, `namesakes` lists
-        them and marks the one `taken`; where it fits none, `near_names` lists like ones. To choose
-        one, ask again with its {"id": ...} in `topics`. Where the graph lacks what was asked,
-        `known` lists the relations that the entity does have.
+        A table has `columns` and `rows`, with null for an empty cell; `answers` is then only its
+        first column. `count` is the number of answers or rows, of which a reply may hold only a
+        part. Pass on any `notes`, and `readings` of a name as another. `confidence` is only a rough
+        guide unless `calibrated`. Where a name fits several nodes, `namesakes` lists them and marks
+        the one `taken`; where it fits none, `near_names` lists like ones. To choose one, ask again
+        with its {"id": ...} in `topics`. Where the graph lacks what was asked, `known` lists the
+        relations that the entity does have.
         """
-        asked = schemas.Asking(question=question, topics=topics).arguments()
+        asked = schemas.Asking(question=question, topics=topics, today=today).arguments()
         return await _job(pool, "ask_excerpt", offset=offset, **asked)
 
     @server.tool(annotations=_READ_ONLY)

@@ -61,7 +61,7 @@ def asking_routes(pool: Pool, metrics: Metrics) -> APIRouter:
 
     @router.post("/v1/ask", response_model=schemas.Answer)
     async def ask(question: schemas.Question) -> Response:
-        """Answer a question, with its plan, triples and SPARQL. Declining is a 200 too."""
+        """Answer a question, with its plan, triples and query. Declining is a 200 too."""
         return _json(counted(await pool.call("ask", **question.arguments())))
 
     @router.post("/v1/ask/batch", response_model=schemas.Answers)
@@ -148,7 +148,8 @@ def correcting_routes(pool: Pool, metrics: Metrics, path: Path | None) -> APIRou
                     500, "The correction could not be saved. The server's log has the cause."
                 ) from error
         metrics.corrections.inc()
-        return {"saved": True, "question": record["question"], "count": len(record["answers"])}
+        count = len(record.get("rows", record["answers"]))
+        return {"saved": True, "question": record["question"], "count": count}
 
     return router
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
+from hoptrail.answering.answer import ColumnKind
 from hoptrail.questions.fields import MAX_CHARACTERS
 
 MOST_TOPICS, MOST_IN_BATCH, MOST_IDS, MOST_ANSWERS, MOST_NAMES = 32, 1000, 5000, 10_000, 100
@@ -33,6 +34,15 @@ class ByValue(_Request):
 
 
 Topic = Annotated[str, Field(max_length=MAX_CHARACTERS)] | bool | int | FiniteFloat | ById | ByValue
+Today = Annotated[
+    str | None,
+    Field(
+        max_length=40,
+        description='The date from which "last month" is counted. By default, the server\'s.',
+        examples=["2024-03-31"],
+    ),
+]
+_GivenRow = Annotated[list[Scalar | ById | ByValue | None], Field(min_length=1)]
 
 
 class Asking(_Request):
@@ -42,6 +52,7 @@ class Asking(_Request):
     topics: Annotated[list[Topic], Field(max_length=MOST_TOPICS)] | None = Field(
         None, description="Where plans start. Without any, the entities are found in the question."
     )
+    today: Today = None
 
     def arguments(self) -> dict[str, Any]:
         """Return the fields as a job's keywords."""
@@ -67,7 +78,7 @@ class Batch(_Request):
 
 
 class Correction(Asking):
-    """What is right for a question: exactly one of `sparql` and `answers`."""
+    """What is right for a question: exactly one of `sparql`, `answers` and `rows`."""
 
     sparql: str | None = Field(
         None, description="That of the answer, or of an alternative. It is compared, never run."
@@ -75,11 +86,15 @@ class Correction(Asking):
     answers: Annotated[list[Scalar | ById | ByValue], Field(max_length=MOST_ANSWERS)] | None = (
         Field(None, description="Names, values or ids. An empty list means that there is none.")
     )
+    rows: Annotated[list[_GivenRow], Field(max_length=MOST_ANSWERS)] | None = Field(
+        None, description="The right table. Rows are equally long, with null for an empty cell."
+    )
+    ordered: bool = Field(False, description="The order of `rows` counts.")
 
     @model_validator(mode="after")
     def _one_of_them(self) -> Self:
-        if (self.sparql is None) == (self.answers is None):
-            raise ValueError('give exactly one of "sparql" and "answers"')
+        if sum(given is not None for given in (self.sparql, self.answers, self.rows)) != 1:
+            raise ValueError('give exactly one of "sparql", "answers" and "rows"')
         return self
 
 
@@ -108,14 +123,29 @@ class Value(BaseModel):
     value: str | bool | float
 
 
+_Rows = list[list[NamedNode | Value | None]]
+
+
+class Reading(BaseModel):
+    """A name that was read as another spelling, or as part of a longer one."""
+
+    mention: str
+    read_as: str
+    how: str
+    id: str | None = Field(None, description="Given for a node.")
+    value: str | None = Field(None, description="Given for a literal.")
+
+
 class Alternative(BaseModel):
-    """Another reading, with the first few of its `count` answers."""
+    """Another reading, with the first few of its `count` answers or rows."""
 
     confidence: float
     answers: list[NamedNode | Value]
     count: int
     plan: list[str]
     sparql: str
+    columns: list[str] | None
+    rows: _Rows | None
 
 
 class Answer(BaseModel):
@@ -127,12 +157,24 @@ class Answer(BaseModel):
     reason: str | None = Field(None, description="Given with `unsure` and `no_answer`.")
     confidence: float = Field(description="The probability that the first answer is right.")
     calibrated: bool = Field(description="The confidence was fitted on real questions.")
-    answers: list[NamedNode | Value] = Field(description="Ranked.")
+    answers: list[NamedNode | Value] = Field(
+        description="Ranked. For a table, the distinct cells of its first column."
+    )
+    columns: list[str] | None = Field(description="Null unless the answer is a table.")
+    rows: _Rows | None = Field(description="The table. An empty cell is null.")
+    column_kinds: list[ColumnKind] | None
+    numeric: list[list[float | None] | None] | None = Field(
+        description="By column, the cells as numbers to sort by; null for a column of text."
+    )
+    notes: list[str] = Field(description="Such as why a cell is empty.")
+    readings: list[Reading]
     entities: list[dict[str, Any]] = Field(description="The mentions that the plan used.")
     plan: list[str]
     sparql: str | None
+    sql: str | None = Field(description="Given where the graph came from a database.")
+    cypher: str | None = Field(description="Given for a property graph.")
     evidence: list[tuple[str, str, str]] = Field(description="Triples of the graph, by id.")
-    complete: bool = Field(description="False where the answers were cut.")
+    complete: bool = Field(description="False where the answers or rows were cut.")
     evidence_complete: bool
     alternatives: list[Alternative]
     namesakes: list[dict[str, Any]] = Field(description="The nodes that share a name it used.")
@@ -193,7 +235,7 @@ class Saved(BaseModel):
 
     saved: Literal[True]
     question: str
-    count: int = Field(description="How many answers were kept as the right ones.")
+    count: int = Field(description="How many answers or rows were kept as the right ones.")
 
 
 class Health(BaseModel):

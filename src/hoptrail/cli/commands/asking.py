@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import shlex
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
@@ -13,9 +14,10 @@ from typer import Argument, Option
 import hoptrail
 from hoptrail.cli import options, prompt
 from hoptrail.cli.commands import serving
+from hoptrail.cli.output import spreadsheet
 from hoptrail.cli.output.answers import answer_lines, ask_lines
 from hoptrail.cli.output.training import training_lines
-from hoptrail.cli.terminal import print_message, print_result, showing_progress
+from hoptrail.cli.terminal import print_message, print_result, printable, showing_progress
 from hoptrail.description import shape_words
 from hoptrail.errors import InputError
 from hoptrail.storage import cache_folder
@@ -81,12 +83,22 @@ def ask(
     description: options.Description = None,
     config: options.Config = None,
     device: options.Device = "cpu",
+    today: Annotated[
+        str | None,
+        Option(metavar="YYYY-MM-DD", help='The date from which "last month" is counted.'),
+    ] = None,
     as_json: options.AsJson = False,
+    as_csv: Annotated[bool, Option("--csv", help="Print the answers or the table as CSV.")] = False,
 ) -> None:
-    """Answer a question, with its plan, triples and SPARQL."""
+    """Answer a question, with its plan, triples and query."""
     from hoptrail.questions.corrections import check_corrections
-    from hoptrail.questions.fields import check_text
+    from hoptrail.questions.fields import check_text, read_date
 
+    day = read_date(today)
+    if as_csv and as_json:
+        raise InputError("--csv and --json are two forms of the output.\nGive one of them.")
+    if as_csv and question is None and questions is None:
+        raise InputError("--csv is not for the prompt.\nGive a question, or --questions FILE.")
     if questions is not None and (question is not None or topic):
         raise InputError(
             "ask takes either one question, with any --topic, or --questions FILE.\n"
@@ -107,7 +119,7 @@ def ask(
     engine = hoptrail.Engine(opened, model, search=search, config=config, device=device)
     topics = () if link else topic or ()
     if corrections is not None:
-        session = prompt.Prompt(opened, engine, corrections, topics, as_json)
+        session = prompt.Prompt(opened, engine, corrections, topics, as_json, day)
         try:
             session.run()
         finally:
@@ -116,8 +128,21 @@ def ask(
                 print_message(f"To learn from the corrections, run:\n  {command}")
         return
     if question is not None:
-        answers: Iterable[hoptrail.Answer] = [engine.ask(question, topics=topics)]
+        answers: Iterable[hoptrail.Answer] = [engine.ask(question, topics=topics, today=day)]
     else:
-        answers = engine.ask_all(questions or (), link=link)
+        answers = engine.ask_all(questions or (), link=link, today=day)
+    if as_csv:
+        _print_csv(answers, is_batch=question is None)
+        return
     for number, answer in enumerate(answers):
         print_result([*[""] * bool(number and not as_json), *ask_lines(opened, answer, as_json)])
+
+
+def _print_csv(answers: Iterable[hoptrail.Answer], is_batch: bool) -> None:
+    if is_batch:
+        print_result([spreadsheet.BATCH_HEADER])
+    for answer in answers:
+        if lines := [*(spreadsheet.batch_lines if is_batch else spreadsheet.csv_lines)(answer)]:
+            print_result(map(printable, lines) if sys.stdout.isatty() else lines)
+        for warning in spreadsheet.csv_warnings(answer):
+            print_message(f"warning: {f'question {answer.id}: ' if is_batch else ''}{warning}")

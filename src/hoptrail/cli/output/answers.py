@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from hoptrail.answering.display import items_text
+from hoptrail.answering.display import cut_text, items_text, reading_text, rows_text
 from hoptrail.cli.output.layout import field_lines
+from hoptrail.cli.output.tables import result_lines
 from hoptrail.cli.terminal import printable
 from hoptrail.graph.terms import Node
 
@@ -31,16 +33,22 @@ def offered_nodes(answer: Answer) -> tuple[Json, ...]:
 
 
 def answer_lines(graph: Graph, answer: Answer) -> Iterator[str]:
-    """Yield an answer with its confidence, plan, evidence, query and alternatives."""
+    """Yield an answer with its confidence, plan, evidence, queries and alternatives."""
     yield printable(answer.question)
     if answer.status == "no_answer":
         yield from field_lines("no answer", (answer.reason or "").splitlines())
+        yield from _remarks(answer)
         yield from field_lines("perhaps", _alternatives(graph, answer))
         return
-    yield from field_lines("answer", [_members(graph, answer.answers, len(answer.answers))])
+    fields = answer.to_json()
+    if answer.rows:
+        yield from ["", *result_lines(fields, partial(_cell_name, graph)), ""]
+    else:
+        yield from field_lines("answer", [_members(graph, answer.answers, len(answer.answers))])
     doubt = f", unsure: {answer.reason}" if answer.reason else ""
-    cut = "" if answer.complete else " (the list of answers is cut short)"
+    cut = "" if answer.complete else f" ({cut_text(fields)})"
     yield from field_lines("confidence", [f"{answer.confidence:.0%}{doubt}{cut}"])
+    yield from _remarks(answer)
     yield from field_lines("plan", (f"{n}. {step}" for n, step in enumerate(answer.plan, 1)))
     triples = [
         f"{_name(graph, s)} —{graph.schema.relations[relation].words}→ {_name(graph, o)}"
@@ -49,13 +57,22 @@ def answer_lines(graph: Graph, answer: Answer) -> Iterator[str]:
     if more := len(answer.evidence) - len(triples):
         triples.append(f"and {'' if answer.evidence_complete else 'over '}{more} more")
     yield from field_lines("evidence", triples)
-    yield from field_lines("sparql", (answer.sparql or "").split("\n"))
+    for language in ("sql", "cypher", "sparql"):
+        if fields[language]:
+            yield from field_lines(language, fields[language].split("\n"))
     yield from field_lines("or", _alternatives(graph, answer))
+
+
+def _remarks(answer: Answer) -> Iterator[str]:
+    yield from field_lines("note", [*map(reading_text, answer.readings), *answer.notes])
 
 
 def _alternatives(graph: Graph, answer: Answer) -> Iterator[str]:
     for number, other in enumerate(answer.alternatives, 1):
-        members = _members(graph, other.answers[:3], other.count)
+        if other.rows is None:
+            members = _members(graph, other.answers[:3], other.count)
+        else:
+            members = rows_text(other.rows[:2], other.count, partial(_cell_name, graph))
         yield f"{number}. {other.confidence:.0%} {members} ({'; '.join(other.plan)})"
 
 
@@ -79,6 +96,10 @@ def _offered_text(node: Json) -> str:
 
 def _name(graph: Graph, id_or_text: str) -> str:
     return graph.name(Node(id_or_text)) or id_or_text
+
+
+def _cell_name(graph: Graph, node: Mapping[str, Any]) -> str:
+    return str(node["name"] or graph.describe(Node(node["id"])))
 
 
 def _members(graph: Graph, items: Sequence[Json], count: int) -> str:

@@ -15,12 +15,14 @@ _UNSOLVED = 10
 _METRICS = {
     "f1": "F1",
     "exact": "Exact",
+    "execution_accuracy": "Execution accuracy",
     "hits_at_1": "Hits@1",
     "hits": "Hits",
     "f1_of_means": "F1 of means",
     "substring_hit": "Substring Hit",
     "substring_f1": "Substring F1",
 }
+_BY_GROUP = {"f1": "F1", "exact": "Exact", "hits_at_1": "Hits@1", "execution_accuracy": "Execution"}
 _DEV_KINDS = {
     "held out": "development F1 {:.1f}",
     "synthetic": "F1 {:.1f} on synthetic questions, which flatter it",
@@ -53,13 +55,13 @@ def score_lines(scores: Mapping[str, Any]) -> Iterator[str]:
         yield from table_lines(lost, {1})
     for key, title in (("by_tag", "tag"), ("by_plan_length", "plan length")):
         if groups := scores.get(key):
-            rows = [(title, "questions", "F1", "Exact", "Hits@1"), *map(_group_row, groups.items())]
-            yield from ["", *table_lines(rows, {1, 2, 3, 4})]
+            rows = [(title, "questions", *_BY_GROUP.values()), *map(_group_row, groups.items())]
+            yield from ["", *table_lines(rows, range(1, len(rows[0])))]
 
 
 def _group_row(group: tuple[str, Mapping[str, Any]]) -> tuple[str, ...]:
     name, scores = group
-    metrics = (f"{scores[metric]:.1f}" for metric in ("f1", "exact", "hits_at_1"))
+    metrics = (f"{scores[metric]:.1f}" for metric in _BY_GROUP)
     return name, str(scores["questions"]), *metrics
 
 

@@ -3,7 +3,7 @@ import { markButton } from "./corrections.js";
 import { h } from "./dom.js";
 import { listed, percent } from "./words.js";
 
-const SHOWN = 5;
+const [SHOWN, ROWS_SHOWN] = [5, 2];
 
 export function alternativesCard(view) {
   const { answer, nodes, graph } = view;
@@ -15,7 +15,7 @@ export function alternativesCard(view) {
       h(
         "div",
         { id: `reading-${i}` },
-        h("b", listed(other.answers.slice(0, SHOWN), other.count, nodes)),
+        h("b", listed(other.rows?.slice(0, ROWS_SHOWN) ?? other.answers.slice(0, SHOWN), other.count, nodes)),
         h("p.soft.small", other.plan.join(" → ")),
       ),
       graph.corrections && markButton(view, other.sparql, "This one is right", `reading-${i}`),

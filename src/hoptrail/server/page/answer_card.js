@@ -4,6 +4,7 @@ import { markButton, ownAnswerForm } from "./corrections.js";
 import { downloadCsv } from "./csv.js";
 import { button, h } from "./dom.js";
 import { hints } from "./hints.js";
+import { answerTable } from "./table.js";
 import { counted, listed, percent, sentence } from "./words.js";
 
 export function answerCard(view) {
@@ -14,22 +15,36 @@ export function answerCard(view) {
       ? [h("h2", "No answer"), h("p.reason", reason)]
       : [
           h("div.head.row.spread", h("h2", title(answer)), confidence(answer)),
-          answerList(view),
+          answer.rows?.length ? answerTable(view) : answerList(view),
           reason && h("p.notice", reason),
-          !answer.complete && h("p.notice", "A limit cut this short, so it may be incomplete."),
+          !answer.complete && h("p.notice", cutNote(answer)),
         ];
-  return h(`section.card.${answer.status}`, { id: "verdict" }, body, hints(view), actions(view));
+  return h(`section.card.${answer.status}`, { id: "verdict" }, body, remarks(answer), hints(view), actions(view));
+}
+
+function cutNote({ rows }) {
+  if (!rows) return "A limit cut this short, so it may be incomplete.";
+  return `The table is cut at ${counted(rows.length, "row")}. Sorting, the chart and the CSV cover only those.`;
+}
+
+/** How names were read, and the answer's notes. */
+function remarks({ readings, notes }) {
+  const read = readings.map(({ mention, read_as: name, how }) => [`“${mention}” was read as `, h("b", h("bdi", name)), ` (${how}).`]);
+  const items = [...read, ...notes.map(sentence)].map((words) => h("li", words));
+  return items.length > 0 && h("ul.remarks", { "aria-label": "Notes" }, items);
 }
 
 /** The card in a sentence, for a screen reader. */
 export function summary({ answer, nodes }) {
   if (answer.status === "no_answer") return `No answer. ${sentence(answer.reason ?? "")}`;
-  const first = listed(answer.answers.slice(0, 3), answer.answers.length, nodes);
+  const items = answer.rows ?? answer.answers;
+  const first = listed(items.slice(0, 3), items.length, nodes);
   return `${title(answer)}: ${first}. Confidence ${percent(answer.confidence)}.`;
 }
 
-function title({ status, answers, complete }) {
-  const many = answers.length > 1 && `${complete ? "" : "At least "}${counted(answers.length, "answer")}`;
+function title({ status, answers, rows, complete }) {
+  const count = (rows ?? answers).length;
+  const many = count > 1 && `${complete ? "" : "At least "}${counted(count, rows ? "row" : "answer")}`;
   if (status === "unsure") return `Unsure · best guess${many ? ` · ${many}` : ""}`;
   return many || "Answer";
 }
@@ -44,7 +59,7 @@ function confidence({ confidence: share, calibrated }) {
 
 function actions(view) {
   const { answer, graph } = view;
-  const csv = answer.answers.length > 0 && button("Download CSV", () => downloadCsv(answer), ".quiet");
+  const csv = (answer.rows ?? answer.answers).length > 0 && button("Download CSV", () => downloadCsv(view), ".quiet");
   if (!graph.corrections) return csv && h("div.actions.row.spread", h("span"), csv);
   const { opener, form } = ownAnswerForm(view);
   const mark = answer.status !== "no_answer" && markButton(view, answer.sparql, "This is right");

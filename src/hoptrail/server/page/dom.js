@@ -1,10 +1,13 @@
 // Every element of the page is made here. Strings become text nodes, so markup is never parsed.
 
 /** `h("p.soft", {title: "…", onclick}, "text", child)`. Null and false are left out. */
-export function h(selector, ...parts) {
+export const h = (selector, ...parts) => make("http://www.w3.org/1999/xhtml", selector, parts);
+export const svg = (selector, ...parts) => make("http://www.w3.org/2000/svg", selector, parts);
+
+function make(namespace, selector, parts) {
   const [tag, ...classes] = selector.split(".");
-  const element = document.createElement(tag);
-  if (classes.length) element.className = classes.join(" ");
+  const element = document.createElementNS(namespace, tag);
+  element.classList.add(...classes);
   const attributes = parts[0]?.constructor === Object ? parts.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);

@@ -79,10 +79,10 @@ function showTopics(asked, nodes) {
 }
 
 function termsOf(asked, answer) {
-  const others = answer.alternatives.flatMap((other) => other.answers);
+  const others = answer.alternatives.flatMap((other) => other.rows?.flat() ?? other.answers);
   const items = [...asked.topics, ...answer.answers.slice(0, FIRST_PAGE), ...others];
   const ends = answer.evidence.flatMap(([subject, , object]) => [subject, object]);
-  return [...items.filter((item) => item.id && !item.name).map((item) => item.id), ...ends];
+  return [...items.filter((item) => item?.id && !item.name).map((item) => item.id), ...ends];
 }
 
 byId("ask").addEventListener("submit", (event) => {

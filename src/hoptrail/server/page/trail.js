@@ -1,15 +1,16 @@
-// The trail's card: the plan, then the evidence as a drawing or a table, and the SPARQL.
+// The trail's card: the plan, then the evidence as a drawing or a table, and the queries.
 import { announce, button, fill, h } from "./dom.js";
 import { keyOf } from "./evidence.js";
 import { counted, itemWords, number } from "./words.js";
 
-const PANELS = { Drawing: drawingPanel, Triples: triplesPanel, SPARQL: sparqlPanel };
+const PANELS = { Drawing: drawingPanel, Triples: triplesPanel };
+const LANGUAGES = ["SQL", "Cypher", "SPARQL"];
 let preferred = "Drawing"; // stays from one question to the next
 
 export function trailCard(view) {
   const { answer } = view;
   if (!answer.plan.length) return null;
-  const names = Object.keys(PANELS);
+  const names = [...Object.keys(PANELS), ...LANGUAGES.filter((name) => answer[name.toLowerCase()])];
   const panel = h("div", { id: "panel", role: "tabpanel" });
   const made = {};
 
@@ -20,7 +21,8 @@ export function trailCard(view) {
       tab.tabIndex = names[i] === name ? 0 : -1;
     });
     panel.setAttribute("aria-labelledby", `tab-${name}`);
-    fill(panel, (made[name] ??= PANELS[name](view, () => moveTo("Triples"))));
+    made[name] ??= PANELS[name]?.(view, () => moveTo("Triples")) ?? queryPanel(name, answer[name.toLowerCase()]);
+    fill(panel, made[name]);
   }
 
   function moveTo(name) {
@@ -36,7 +38,7 @@ export function trailCard(view) {
   const tabs = names.map((name) =>
     h("button", { id: `tab-${name}`, role: "tab", "aria-controls": "panel", onclick: () => open(name) }, name),
   );
-  open(preferred);
+  open(names.includes(preferred) ? preferred : names.at(-1));
   return h(
     "section.card",
     { id: "trail" },
@@ -82,13 +84,13 @@ function triplesPanel({ triples, nodes }) {
   return h("div.frame.triples", { tabindex: 0, role: "region", "aria-label": "Evidence" }, table);
 }
 
-function sparqlPanel({ answer }) {
-  const query = h("pre", { tabindex: 0 }, answer.sparql);
+function queryPanel(language, text) {
+  const query = h("pre", { tabindex: 0 }, text);
   const outcome = h("span.soft.small");
 
   async function copy() {
     try {
-      await navigator.clipboard.writeText(answer.sparql);
+      await navigator.clipboard.writeText(text);
       fill(outcome, "Copied");
     } catch {
       // Plain HTTP has no clipboard, except on loopback.
@@ -98,5 +100,5 @@ function sparqlPanel({ answer }) {
     announce(outcome.textContent);
   }
 
-  return h("div", h("div.frame", query), h("div.row.copy", button("Copy SPARQL", copy), outcome));
+  return h("div", h("div.frame", query), h("div.row.copy", button(`Copy ${language}`, copy), outcome));
 }

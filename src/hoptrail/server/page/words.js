@@ -31,12 +31,14 @@ export function unnamedParts(node) {
   return parts ? { type: iriEnd(parts[1]), facts: parts[2].split("; ") } : null;
 }
 
-/** "A; B; C; and 7 more". */
+/** "A; B; C; and 7 more", or of a table's rows "A | 1; B | 2; and 7 more". */
 export function listed(items, count, nodes) {
-  const words = items.map((item) => {
+  function cellWords(item) {
+    if (!item) return "–";
     const parts = unnamedParts(nodes.get(item.id));
     return parts ? `${parts.type} (${parts.facts[0]})` : itemWords(item, nodes);
-  });
+  }
+  const words = items.map((item) => [item].flat().map(cellWords).join(" | "));
   if (count > words.length) words.push(`and ${number(count - words.length)} more`);
   return words.join("; ") || "None";
 }
