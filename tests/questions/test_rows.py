@@ -63,6 +63,8 @@ def test_a_csv_file_holds_rows_as_json(tmp_path):
         ({"id": "n1", "name": "Ann"}, {"id": "n1"}, True),
         ({"id": "n2", "name": "Ann"}, {"id": "n1"}, False),
         ({"id": "n1", "name": "7"}, 7, True),
+        ({"id": "7", "name": "Ann"}, 7, False),
+        ({"id": "n1", "name": "Ann"}, "n1", True),
         ({"value": "a_b"}, "a b", False),
         ({"value": "31.00"}, 31, True),
         ({"value": 2 / 3}, "0.66667", True),

@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from hoptrail.answering.answer import ColumnKind, Json
+from hoptrail.graph.iris import XSD
+from hoptrail.graph.literals.values import parse_value
 from hoptrail.graph.protocol import Graph
-from hoptrail.graph.terms import Literal, Node, Term
+from hoptrail.graph.terms import Literal, Node
+from hoptrail.plans.tables.rows import Cell
 
-Cell = Term | str | float | bool | None
+_MONTH = XSD + "gYearMonth"  # the only date that a plan computes as text
 
 
 def cell_json(graph: Graph, cell: Cell) -> Json | None:
@@ -56,6 +59,8 @@ def _parsed(
     for cell in filled:
         if isinstance(cell, Literal) and (point := graph.value(cell)):
             by_kind.setdefault(point.kind, {})[cell] = point.low
+        elif isinstance(cell, str) and (month := parse_value(Literal(cell, _MONTH))):
+            by_kind.setdefault(month[0], {})[cell] = month[1]
         elif isinstance(cell, int | float) and not isinstance(cell, bool):
             by_kind.setdefault("number", {})[cell] = cell
     for kind, numbers in by_kind.items():

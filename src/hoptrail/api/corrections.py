@@ -9,17 +9,20 @@ from functools import lru_cache, partial
 from typing import Any
 
 from hoptrail.answering.answerer import Answerer
+from hoptrail.answering.cells import cell_json
 from hoptrail.answering.ranking import propose_plans
 from hoptrail.answering.trail import MAX_ANSWERS, answers_of
 from hoptrail.errors import InputError
 from hoptrail.evaluation.matching import Key, gold_keys, value_key
 from hoptrail.graph.literals.values import parse_value
+from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Literal, Node
 from hoptrail.linking.references import reference_text
 from hoptrail.plans.legal.states import State
 from hoptrail.plans.queries.sparql import to_sparql
 from hoptrail.plans.queries.sparql.former_queries import FormerQuery
 from hoptrail.plans.steps import Follow, Plan
+from hoptrail.plans.tables.rows import rows_of
 from hoptrail.questions.fields import question_from_json, question_to_json
 from hoptrail.questions.queries import read_query
 from hoptrail.questions.record import Question, Reference, first_column
@@ -29,14 +32,14 @@ from hoptrail.search.tree import Tree
 def picked_reading(answerer: Answerer, question: Question, sparql: str) -> dict[str, Any]:
     """Return the record for the reading that has this query, which is only compared, never run."""
     state = _reading(answerer, question, sparql)
-    found = answers_of(answerer.graph, state)
-    if not found.complete:
+    fields, complete = _gold_fields(answerer.graph, state)
+    if not complete:
         raise InputError(
             f"that reading's answers are cut short, by the graph or at {MAX_ANSWERS:,}, so they "
             "cannot be kept as the right ones.\nCorrect a question with fewer answers."
         )
-    answers = question_from_json({"answers": found.items}, need_text=False).answers
-    labelled = replace(question, answers=answers)
+    gold = question_from_json(fields, need_text=False)
+    labelled = replace(question, answers=gold.answers, rows=gold.rows, ordered=gold.ordered)
     queried = replace(labelled, sparql=to_sparql(answerer.graph, state.plan))
     try:
         faithful = read_query(answerer.graph, answerer.linker, queried).plan == state.plan
@@ -62,6 +65,17 @@ def given_rows(answerer: Answerer, question: Question) -> dict[str, Any]:
     checked = lru_cache(maxsize=None, typed=True)(partial(_checked_cell, answerer))
     rows = tuple(tuple(map(checked, row)) for row in question.rows or ())
     return _record(answerer, replace(question, rows=rows, answers=first_column(rows)))
+
+
+def _gold_fields(graph: Graph, state: State) -> tuple[dict[str, Any], bool]:
+    """Return a finished plan's result as a record's fields, and whether it is complete."""
+    assert state.result is not None
+    if (layout := state.result.layout) is None:
+        found = answers_of(graph, state)
+        return {"answers": found.items}, found.complete
+    table = rows_of(graph, state.plan, state.result, MAX_ANSWERS)
+    rows = [[cell_json(graph, cell) for cell in row] for row in table.rows]
+    return {"rows": rows, "ordered": bool(layout.order)}, table.complete
 
 
 def _reading(answerer: Answerer, question: Question, sparql: str) -> State:

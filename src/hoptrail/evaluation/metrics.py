@@ -67,13 +67,16 @@ def score_answers(
         raise ValueError(f"question {question.id} has no answers to score against")
     if predicted is None:
         return _WRONG
-    if rows is None:
-        rows = [(item._asdict(),) for item in predicted]
-    gold = GoldRows(question)
-    if question.rows is not None and (gold.width > 1 or (rows and len(rows[0]) > 1)):
-        return _score_rows(gold.score(rows))
+
+    def table() -> Rows:
+        return [(item._asdict(),) for item in predicted] if rows is None else rows
+
+    if question.rows is not None and any(t and len(t[0]) > 1 for t in (question.rows, rows)):
+        return _score_rows(GoldRows(question).score(table()))
     score = _score_sets(predicted, (question.answers, *question.alt_answers), aliases)
-    return replace(score, execution_accuracy=float(gold.same(rows)))
+    if question.rows is None and not score.exact:  # which is the looser test, so this is wrong too
+        return score
+    return replace(score, execution_accuracy=float(GoldRows(question).same(table())))
 
 
 def _score_rows(score: RowScore) -> QuestionScore:

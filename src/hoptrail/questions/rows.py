@@ -82,6 +82,7 @@ class GoldRows:
         self._ordered = question.ordered
         self._tables = [_columns([tuple(map(_key, row)) for row in rows]) for rows in tables]
         self._keys = {key for table in self._tables for column in table for key in column}
+        self._texts = {cell for rows in tables for row in rows for cell in row if type(cell) is str}
         self.width = len(self._tables[0])
 
     def same(self, rows: Rows) -> bool:
@@ -122,7 +123,7 @@ class GoldRows:
                 if (node := Node(id)) in self._keys:
                     return node
                 name = _text_key(cell.get("name") or id)
-                return name if name in self._keys or _text_key(id) not in self._keys else _key(id)
+                return _text_key(id) if name not in self._keys and id in self._texts else name
             cell = cell.get("name") if cell.get("value") is None else cell["value"]
         key = _key(cell)
         if key in self._keys:

@@ -7,12 +7,16 @@ const FEWEST_POINTS = 6; // of a line
 const MOST_POINTS = 2000;
 const MOST_DOTS = 60;
 const [ROW, BAR, GAP, LINE_HEIGHT, CHARACTER] = [26, 16, 8, 240, 7]; // pixels
-const IDENTIFIER = /(^|[\s_])ids?$/i;
+const LABEL = /(^|[\s_])(ids?|year)$|^(year|month) of /i; // numbers that measure nothing
+const NUMBER_SHARE = 0.9; // of a measure's filled cells
 
 /** `{element, show(rows)}`, or null where the table has no numbers to compare. */
 export function chart(columns, rows) {
-  const hasNumbers = (column) => rows.filter((row) => column.number(row) != null).length > 1;
-  const measures = columns.filter((c) => c.isAmount && !IDENTIFIER.test(c.heading) && hasNumbers(c));
+  function hasNumbers(column) {
+    const count = rows.filter((row) => column.number(row) != null).length;
+    return count > 1 && count >= NUMBER_SHARE * rows.filter(column.cell).length;
+  }
+  const measures = columns.filter((c) => c.isAmount && !LABEL.test(c.heading) && hasNumbers(c));
   if (!measures.length) return null;
   let [measure, shown, width] = [measures.at(-1), rows, 0];
   const [canvas, title] = [h("div"), h("span")];
