@@ -70,12 +70,13 @@ def given_rows(answerer: Answerer, question: Question) -> dict[str, Any]:
 def _gold_fields(graph: Graph, state: State) -> tuple[dict[str, Any], bool]:
     """Return a finished plan's result as a record's fields, and whether it is complete."""
     assert state.result is not None
-    if (layout := state.result.layout) is None:
+    ordered = bool(state.result.layout and state.result.layout.order)
+    if not (state.result.is_table or ordered):
         found = answers_of(graph, state)
         return {"answers": found.items}, found.complete
     table = rows_of(graph, state.plan, state.result, MAX_ANSWERS)
     rows = [[cell_json(graph, cell) for cell in row] for row in table.rows]
-    return {"rows": rows, "ordered": bool(layout.order)}, table.complete
+    return {"rows": rows, "ordered": ordered}, table.complete
 
 
 def _reading(answerer: Answerer, question: Question, sparql: str) -> State:
