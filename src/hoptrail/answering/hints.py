@@ -1,4 +1,4 @@
-"""Hints that go with a doubtful answer: namesakes, near names, and the relations that exist."""
+"""Hints that go with an answer: how names were read, namesakes, near names, and relations."""
 
 from __future__ import annotations
 
@@ -7,17 +7,69 @@ from collections.abc import Container, Iterator, Sequence
 from rapidfuzz import fuzz
 
 from hoptrail.answering.answer import Json
+from hoptrail.english.similarity import ACRONYM, DERIVED, INFLECTED, SAME, SHORTENED
 from hoptrail.graph import spelling
 from hoptrail.graph.protocol import Graph, Handle
 from hoptrail.graph.terms import Hop, Node, Term
 from hoptrail.linking.scoring import EITHER, MatchFeatures
+from hoptrail.linking.text.sentence import inside
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import State
+from hoptrail.plans.mentions import Mention, overlap
 
 _NAMESAKES, _NEAR_NAMES, _KNOWN, _FACTS = 6, 5, 12, 2
 _WORDS, _SPELLINGS, _NAMES_PER_WORD = 4, 6, 20
 _MIN_SIMILARITY = 55
+
+
+def readings(space: PlanSpace, state: State) -> list[Json]:
+    """Return the names that a plan uses and that the question does not spell as the graph does.
+
+    Args:
+        space: The question's plans.
+        state: The plan.
+
+    Returns:
+        For each, `mention` (the question's words), `read_as` (the name or value), `id` or `value`,
+        and `how`: "respelled", "partial", "abbreviation" or "related". Case, accents, punctuation,
+        plurals and aliases are not reported, and nor are given topics.
+    """
+    found: list[Json] = []
+    for used in space.used(state):
+        for mention in _sides(space, used):
+            if (
+                mention.kind in ("entity", "value")
+                and not mention.topics
+                and (how := _how(mention))
+            ):
+                term = mention.terms[0]
+                which = {"id": term.id} if isinstance(term, Node) else {"value": term.text}
+                read_as = space.graph.name(term) or next(iter(which.values()))
+                found.append({"mention": mention.text, "read_as": read_as, **which, "how": how})
+    return found
+
+
+def _sides(space: PlanSpace, mention: Mention) -> list[Mention]:
+    """Return the two mentions that "X or Y" joins, or else the mention itself."""
+    if MatchFeatures(*mention.match).group != EITHER or not mention.span:
+        return [mention]
+    sides: list[Mention] = []
+    for other in space.mentions:
+        within = other.span and inside(other.span, mention.span)
+        if within and other.terms and set(other.terms) <= set(mention.terms):
+            sides += [] if any(overlap(other.span, side.span) for side in sides) else [other]
+    return sides
+
+
+def _how(mention: Mention) -> str | None:
+    match = MatchFeatures(*mention.match)
+    exactness = round(match.exactness, 6)
+    if exactness in (SAME, INFLECTED):
+        return "partial" if match.coverage < 1 else None
+    return {ACRONYM: "abbreviation", DERIVED: "related", SHORTENED: "partial"}.get(
+        exactness, "respelled"
+    )
 
 
 def namesakes(space: PlanSpace, state: State, cited: Container[str]) -> Iterator[Json]:
@@ -71,7 +123,7 @@ def near_names(graph: Graph, words: Sequence[str]) -> Iterator[Json]:
     for word in spelling.words(text)[:_WORDS]:
         for other in (word, *index.near_words(word, max(1, min(len(word) // 2, 3)))[:_SPELLINGS]):
             for name in index.containing([other], _NAMES_PER_WORD):
-                said = name.text.casefold()
+                said = " ".join(spelling.words(name.text))
                 similarity = max(fuzz.ratio(text, said), 0.85 * fuzz.token_set_ratio(other, said))
                 similarity *= 1 if other == word else fuzz.ratio(word, other) / 200 + 0.5
                 found[name.term] = max(found.get(name.term, 0), similarity)

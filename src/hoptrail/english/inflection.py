@@ -56,6 +56,52 @@ def singulars(word: str) -> tuple[str, ...]:
 
 
 @lru_cache(_CACHE_SIZE)
+def plurals(word: str) -> tuple[str, ...]:
+    """Return what may be the plural of a word.
+
+    Args:
+        word: In lower case.
+
+    Returns:
+        Guesses, as `singulars` gives them.
+    """
+    if word in STOP_WORDS or len(word) < 3 or not word.isalpha():
+        return ()
+    return tuple(word.removesuffix(to) + end for end, to in _PLURAL_ENDINGS if word.endswith(to))
+
+
+def verb_forms(word: str) -> tuple[str, ...]:
+    """Return the participles of a word's verb, and that verb itself.
+
+    Args:
+        word: In lower case: a verb in any regular form, or its noun in "-ion".
+
+    Returns:
+        Guesses, most of them no real words. Those for "nomination" include "nominated".
+    """
+    root = re.sub(r"(ing|ed|ions?|e)$", "", word)
+    if len(root) < 4 or not word.isalpha():
+        return ()
+    roots = dict.fromkeys((root, root[:-1] if root[-1] == root[-2] else root + root[-1]))
+    forms = (form + end for form in roots for end in ("", "e", "ed", "ing"))
+    return tuple(form for form in forms if form != word)
+
+
+def place_adjectives(word: str) -> tuple[str, ...]:
+    """Return what may be the adjective of a place, or the word for one of its people.
+
+    Args:
+        word: In lower case.
+
+    Returns:
+        Guesses, for each of which `base_nouns` gives the word. Those for "italy" include "italian".
+    """
+    stems = [word.removesuffix(end) for end in _NOUN_ENDINGS if word.endswith(end)]
+    forms = (stem + end for stem in stems if len(stem) >= 3 for end in _ADJECTIVE_ENDINGS)
+    return tuple(dict.fromkeys(forms)) if len(word) >= 4 and word.isalpha() else ()
+
+
+@lru_cache(_CACHE_SIZE)
 def base_nouns(word: str) -> tuple[str, ...]:
     """Return the nouns that a word may be the adjective of.
 

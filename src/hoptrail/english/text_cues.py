@@ -12,7 +12,8 @@ TEXT_FIELD = (
 )
 
 HAS = "has|have|having|had|with|without"
-CONTAINS = "contain(?:s|ed|ing)?"
-INCLUDES = "includ(?:es?|ed|ing)|mention(?:s|ed|ing)?|match(?:es|ing)?|like"
+CONTAINS = "contain(?:s|ed|ing)?|mention(?:s|ing)?"
+# These count only after a `TEXT_FIELD`.
+INCLUDES = "includ(?:es?|ed|ing)|match(?:es|ing)?|like|about"
 AT_AN_END = "(?:start|begin|beginn|end|finish)(?:s|es|ed|ing)? with|began with"
 ENDS_IN = "end(?:s|ing)? in"

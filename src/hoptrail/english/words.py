@@ -41,6 +41,12 @@ GENERIC_WORDS = _words(
     entry exactly currently actually now right graph data together various different belong make
     take go come provide whatever"""
 )
+# Words for what to compute. Like generic words, they are never taken for a misspelt name.
+OPERATION_WORDS = _words(
+    """distinct unique average mean total count number maximum minimum highest lowest largest
+    smallest least greater higher lower order ordered sorted ascending descending return display
+    corresponding made"""
+)
 # Words of a name that give no letter to its acronym.
 ACRONYM_MINOR_WORDS = _words("of the and for in on at de s")
 # Two letters that are a word, and not an abbreviation.
@@ -48,6 +54,30 @@ TWO_LETTER_WORDS = _words("as at by id in is no of on to up")
 
 TYPE_NOUNS = ("kind", "type", "sort", "category", "class")
 TRUTH_WORDS = {"true": True, "yes": True, "false": False, "no": False}
+# How a column of flags may spell its two values, and the words that ask for the second.
+FLAG_SPELLINGS = {True: ("y", "yes", "t", "true", "1"), False: ("n", "no", "f", "false", "0")}
+NEGATIONS = _words("no not non never without neither nor t false")
+# Words of a flag's name that do not say what it is about.
+FLAG_WORDS = _words("flag yn indicator")
+# Before these, a word without a capital may still be a name.
+BEFORE_NAME = _words("from in at about named called")
+
+# Words for one thing that no rule of spelling connects. Regular adjectives of places, such as
+# "Italian", are left to `inflection`.
+_SEXES = "female, woman, girl, lady, f; male, man, boy, gentleman, m"
+SEXES = _words(re.sub("[,;]", "", _SEXES))
+_SYNONYMS = f"""{_SEXES};
+    united states, united states of america, usa, us, america, american;
+    united kingdom, uk, great britain, britain, gb, british, briton;
+    netherlands, the netherlands, holland, dutch; france, french; spain, spanish, spaniard;
+    england, english; scotland, scottish, scot; wales, welsh; ireland, irish; greece, greek;
+    denmark, danish, dane; finland, finnish, finn; poland, polish; norway, norwegian;
+    switzerland, swiss; portugal, portuguese; germany, german; flanders, flemish; thailand, thai;
+    czech republic, czechia, czech; slovakia, slovak; philippines, filipino; peru, peruvian;
+    cyprus, cypriot; lebanon, lebanese; afghanistan, afghan; kazakhstan, kazakh; uzbekistan, uzbek;
+    argentina, argentine, argentinian; saudi arabia, saudi; new zealand, new zealander;
+    united arab emirates, uae, emirati; madagascar, malagasy; myanmar, burma, burmese"""
+SYNONYM_SETS = tuple(tuple(map(str.strip, row.split(","))) for row in _SYNONYMS.split(";"))
 
 # What a relation's words say of it: that it holds both ways, or begins or ends a period.
 SYMMETRIC_RELATION = re.compile(

@@ -128,6 +128,12 @@ def _whole_names(sentence: Sentence, lexicon: Lexicon) -> Iterator[Candidate]:
                     for label in lexicon.keyed(start + form):
                         if _is_name(sentence, first, said, label):
                             yield Candidate(label, Alignment(first, end, like))
+            for form in lexicon.plurals(word):
+                for label in lexicon.keyed(start + form):
+                    said = (*words[first : end - 1], form)
+                    named = sentence.capitals[first] and not lexicon.keyed(start + word)
+                    if label.words == said and (label.kind == "type" or named):
+                        yield Candidate(label, Alignment(first, end, INFLECTED))
             start += word
             if not lexicon.next_key(start).startswith(start):
                 break
@@ -193,6 +199,9 @@ def _names_with_word(
     word = sentence.words[index]
     alone = len(word) > 2 and not word.isdigit()
     corrections = lexicon.corrections(word)
+    for label in lexicon.tables_with(word):
+        form = next(named for named in label.words if word_similarity(word, named) >= INFLECTED)
+        yield from _aligned(sentence, index, form, label, min_words=1)
     for form in dict.fromkeys((word, *singulars(word), *corrections)):
         if not lexicon.frequency(form):
             continue

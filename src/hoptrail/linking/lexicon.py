@@ -8,9 +8,9 @@ from collections import defaultdict
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from hoptrail.english.inflection import base_nouns, singulars, verb_stem
+from hoptrail.english.inflection import base_nouns, plurals, singulars, verb_stem
 from hoptrail.english.similarity import DERIVED, INFLECTED, allowed_edits
-from hoptrail.english.words import STOP_WORDS
+from hoptrail.english.words import GENERIC_WORDS, OPERATION_WORDS, STOP_WORDS
 from hoptrail.graph import spelling
 from hoptrail.graph.names import Name
 from hoptrail.graph.protocol import Graph
@@ -21,6 +21,7 @@ from hoptrail.plans.mentions import MentionKind
 _CACHE_SIZE = 1 << 11  # enough for the words that recur; most names come once
 _MAX_MATCHES = 32
 _MAX_CORRECTIONS = 4
+_MAX_TYPES, _MAX_TABLES = 500, 8
 
 
 class Label(NamedTuple):
@@ -56,6 +57,7 @@ class Lexicon:
         self._described_keys = sorted(self._described)
         texts = (names[0].text for names in self._described.values())
         self._described_words = {word for text in texts for word in spelling.words(text)}
+        self.from_tables = schema.mapping is not None
         self._types = frozenset(schema.types)
         self.unused_types = frozenset(schema.unused_types)
         self._hidden_types = frozenset(schema.hidden_types)
@@ -70,6 +72,7 @@ class Lexicon:
         self.containing = lru_cache(_CACHE_SIZE // 2)(self._containing)
         self.abbreviated = lru_cache(_CACHE_SIZE)(self._abbreviated)
         self.variants = lru_cache(_CACHE_SIZE)(self._variants)
+        self.plurals = lru_cache(_CACHE_SIZE)(self._plurals)
         self.corrections = lru_cache(_CACHE_SIZE)(self._corrections)
         self.rarity = lru_cache(_CACHE_SIZE)(self._rarity)
         self.is_ordinary = lru_cache(_CACHE_SIZE)(self._is_ordinary)
@@ -84,9 +87,19 @@ class Lexicon:
             return ("entity",)
         return ("type", "entity") if self.hops((term,)) else ("type",)
 
+    def is_cell(self, label: Label) -> bool:
+        """Return whether a name is a value, or that of a table's row, which is a cell too."""
+        return label.kind == "value" or self.from_tables
+
     def has_word(self, word: str) -> bool:
         """Return whether some name has a folded word."""
         return self.frequency(word) > 0 or word in self._described_words
+
+    def tables_with(self, word: str) -> list[Label]:
+        """Return the types made from tables whose names hold a word, as a singular or a plural."""
+        tables = self._tables_by_word
+        forms = (word, *singulars(word), *plurals(word)) if tables else ()
+        return [label for form in forms for label in tables.get(form, ())][:_MAX_TABLES]
 
     def namesakes(self, label: Label) -> list[Name]:
         """Return everything of the label's kind that has its name, the best connected first."""
@@ -151,9 +164,15 @@ class Lexicon:
         nouns = () if word in STOP_WORDS else filter(self.has_word, base_nouns(word))
         return [(form, INFLECTED) for form in singulars(word)] + [(n, DERIVED) for n in nouns]
 
+    def _plurals(self, word: str) -> list[str]:
+        """Return the words of names that are plurals of this one, as a table's name often is."""
+        return list(filter(self.has_word, plurals(word))) if self._types else []
+
     def _corrections(self, word: str) -> list[str]:
         """Return the words of names that an unknown word may be a misspelling of."""
         edits = allowed_edits(word)
+        if word in GENERIC_WORDS or word in OPERATION_WORDS:
+            return []
         if not edits or self.frequency(word) > 2 or self.is_ordinary(word):
             return []
         return self.graph.names.near_words(word, edits)[:_MAX_CORRECTIONS]
@@ -167,6 +186,18 @@ class Lexicon:
     def _is_ordinary(self, word: str) -> bool:
         """Return whether it is a function word or a relation's word, and so need not be a name."""
         return word in STOP_WORDS or verb_stem(word) in self._relation_stems
+
+    @cached_property
+    def _tables_by_word(self) -> dict[str, list[Label]]:
+        """The names of a database's types by each of their words, the shortest names first."""
+        types = self.graph.schema.types[:_MAX_TYPES] if self.from_tables else ()
+        keys = dict.fromkeys(spelling.key(name) for name in map(self.graph.name, types) if name)
+        labels = [label for key in keys for label in self.keyed(key) if label.kind == "type"]
+        tables = defaultdict(list)
+        for label in sorted(labels, key=lambda label: len(label.words)):
+            for word in dict.fromkeys(label.words):
+                tables[word].append(label)
+        return tables
 
     @cached_property
     def _log_size(self) -> float:

@@ -11,23 +11,19 @@ from hoptrail.graph.terms import Term
 from hoptrail.linking import scoring
 from hoptrail.linking.candidates import Candidate, find_candidates
 from hoptrail.linking.derived import NearbyNames, disjunction_mentions
-from hoptrail.linking.lexicon import Label, Lexicon
+from hoptrail.linking.equivalents import Equivalents
+from hoptrail.linking.lexicon import Lexicon
+from hoptrail.linking.qualified import qualified_mentions
 from hoptrail.linking.references import Reference, Resolver
-from hoptrail.linking.scoring import NAMESAKES, CompetingNames, MatchFeatures
+from hoptrail.linking.scoring import CompetingNames
+from hoptrail.linking.selection import ScoredName, name_mentions, type_mentions
 from hoptrail.linking.stated import month_mentions, quantity_mentions, text_mentions
 from hoptrail.linking.text.sentence import Sentence, inside
 from hoptrail.linking.topics import Topic, locate_topics, topic_mentions
 from hoptrail.plans.mentions import Mention, Span, overlap
 
 _MAX_CHARACTERS = 2000
-_MAX_NAMES, _MAX_NAMES_BESIDE_TOPICS, _MAX_NAMES_PER_SPAN = 12, 4, 4
-_MAX_TYPES = 6
-_SMALL_GROUP, _SINGLES = 4, 3  # of so few namesakes, so many are also offered singly
-_MIN_SCORE, _FAIR_SCORE, _GOOD_SCORE = 0.002, 0.02, 0.1
-_MIN_TYPE_SCORE = 0.3
-_MIN_SHARE = 0.005  # of the best score
-
-_Scored = tuple[Label, Span, MatchFeatures]
+_MAX_NAMES, _MAX_NAMES_BESIDE_TOPICS = 12, 4
 
 
 class Linker:
@@ -43,6 +39,7 @@ class Linker:
     def __init__(self, graph: Graph) -> None:
         self._lexicon = Lexicon(graph)
         self._nearby = NearbyNames(self._lexicon)
+        self._equivalents = Equivalents(self._lexicon)
         self.resolver = Resolver(graph, self._lexicon)
 
     def resolve(self, reference: Reference) -> list[Term]:
@@ -78,6 +75,7 @@ class Linker:
         stated = self.resolver.quantities(sentence.text)
         candidates = find_candidates(sentence, self._lexicon)
         given = locate_topics(sentence, self.resolver, topics, candidates, stated)
+        candidates += self._equivalents.candidates(sentence, candidates)
 
         numeric = {reading.span for reading in stated}
         whole = {sentence.span(at.first, at.end) for _, at in candidates if at.whole}
@@ -88,17 +86,19 @@ class Linker:
         def is_new(mention: Mention) -> bool:
             return (mention.span, frozenset(mention.terms)) not in repeated
 
-        names = filter(is_new, self._name_mentions(sentence, scored, bool(given)))
+        names = filter(is_new, name_mentions(sentence, self._lexicon, scored, bool(given)))
         of_topics = (m for topic in given for m in topic_mentions(sentence, self._lexicon, topic))
         mentions = [
             *filter(is_new, of_topics),
             *quantities,
             *list(names)[: _MAX_NAMES_BESIDE_TOPICS if given else _MAX_NAMES],
-            *self._type_mentions(sentence, scored),
+            *type_mentions(sentence, self._lexicon, scored),
         ]
+        mentions += qualified_mentions(sentence, self._lexicon, mentions)
         mentions.sort(key=_order)
         mentions += self._nearby.mentions(sentence, mentions)
         mentions += list(disjunction_mentions(sentence.text, mentions, self._lexicon))
+        mentions += self._equivalents.flag_mentions(sentence, mentions)
         mentions += [*month_mentions(sentence, mentions), *text_mentions(sentence, mentions)]
         return [
             replace(mention, match=(*mention.match[:-1], 1 / rank))
@@ -107,7 +107,7 @@ class Linker:
 
     def _score(
         self, sentence: Sentence, found: list[Candidate], numeric: set[Span], given: list[Topic]
-    ) -> list[_Scored]:
+    ) -> list[ScoredName]:
         """Score the candidates that no topic or quantity rules out, and put the best first."""
         scored = []
         whole = [candidate for candidate in found if candidate.at.whole]
@@ -122,56 +122,8 @@ class Linker:
                 continue
             rivals = CompetingNames.among(whole, at, sentence)
             match = scoring.name_features(sentence, self._lexicon, candidate, span, rivals)
-            scored.append((label, span, match))
-        return sorted(scored, key=lambda entry: -entry[2].score)
-
-    def _name_mentions(
-        self, sentence: Sentence, scored: Sequence[_Scored], beside_topics: bool
-    ) -> list[Mention]:
-        """Return entities and values. A weak reading stays only while there is no strong one."""
-        scored = [entry for entry in scored if entry[0].kind != "type"]
-        mentions: list[Mention] = []
-        spans: list[Span] = []
-        for label, span, match in scored:
-            if len(spans) == _MAX_NAMES:
-                break
-            if match.score < _min_score(match, scored[0][2].score, beside_topics):
-                continue
-            namesakes = self._lexicon.namesakes(label)
-            terms = tuple(name.term for name in namesakes)
-            if spans.count(span) == _MAX_NAMES_PER_SPAN or any(
-                m.terms == terms and (match.coverage < 1 or overlap(m.span, span)) for m in mentions
-            ):
-                continue
-            spans.append(span)
-            written = sentence.written(span)
-            group = match._replace(group=NAMESAKES * (len(terms) > 1))
-            mentions.append(Mention(label.kind, written, span, terms, match=group))
-            if label.kind == "entity" and 1 < len(terms) <= _SMALL_GROUP:
-                for name in namesakes[:_SINGLES]:
-                    single = scoring.single_features(match, name, written, label)
-                    mentions.append(Mention("entity", written, span, (name.term,), match=single))
-        return sorted(mentions, key=_order)
-
-    def _type_mentions(self, sentence: Sentence, scored: Sequence[_Scored]) -> list[Mention]:
-        mentions: list[Mention] = []
-        for label, span, match in scored:
-            if label.kind != "type" or match.score < _MIN_TYPE_SCORE or len(mentions) == _MAX_TYPES:
-                continue
-            terms = tuple(name.term for name in self._lexicon.namesakes(label))
-            if not match.whole and self._lexicon.unused_types.issuperset(terms):
-                continue
-            if not any(m.terms == terms and overlap(m.span, span) for m in mentions):
-                group = match._replace(group=NAMESAKES * (len(terms) > 1))
-                mentions.append(Mention("type", sentence.written(span), span, terms, match=group))
-        return mentions
-
-
-def _min_score(match: MatchFeatures, best: float, beside_topics: bool) -> float:
-    """Return the score that a name needs. A whole one needs less, since it may be a condition."""
-    if beside_topics:
-        return _FAIR_SCORE if match.whole and match.ordinary < 1 else _GOOD_SCORE
-    return max(best * _MIN_SHARE, 0.0 if match.whole else min(best / 3, _MIN_SCORE))
+            scored.append(ScoredName(label, span, match))
+        return sorted(scored, key=lambda entry: -entry.match.score)
 
 
 def _order(mention: Mention) -> tuple[bool, float]:

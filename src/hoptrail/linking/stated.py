@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from datetime import date
 
+from hoptrail.english.words import BEFORE_NAME
+from hoptrail.graph import spelling
 from hoptrail.graph.terms import Literal, Term
 from hoptrail.linking.references import Resolver
 from hoptrail.linking.scoring import EITHER, MatchFeatures, value_features
@@ -21,7 +23,6 @@ _MAX_QUANTITIES, _MAX_RANGES, _MAX_MONTHS, _MAX_TEXTS = 16, 4, 4, 6
 # From 0.5 up, a plan that leaves a mention out is in doubt.
 _CUED, _STATED, _POSSIBLE = 0.8, 0.5, 0.2
 _IN_GRAPH, _NESTED = 0.3, 0.3  # the one is added to a score, and the other multiplies it
-_MIN_PART_SCORE = 0.1
 
 
 def quantity_mentions(
@@ -42,7 +43,8 @@ def quantity_mentions(
         names: The spans of its whole names.
         today: The day from which relative dates are counted.
     """
-    relative = list(find_relative_dates(sentence.text, stated, today))
+    found = find_relative_dates(sentence.text, stated, today)
+    relative = [day for day in found if not any(inside(day.span, name) for name in names)]
     readings, mentions, others = [*stated, *relative], list[Mention](), 0
     spans = names.union(reading.span for reading in readings)
     for reading in readings:
@@ -69,16 +71,14 @@ def quantity_mentions(
 def _range_mentions(
     sentence: Sentence, stated: Sequence[StatedQuantity], ends: Sequence[Mention], names: set[Span]
 ) -> Iterator[Mention]:
-    """Yield the ranges whose ends are both mentions. Each stands for the topics of its ends."""
+    """Yield the ranges that are no names. Each stands for the topics of its ends."""
     for span, period, _ in find_ranges(sentence.text, stated):
         within = [end for end in ends if end.span and inside(end.span, span)]
-        if len({end.span for end in within}) > 1:
-            nested = any(name == span or inside(span, name) for name in names)
+        named = any(name == span or inside(span, name) for name in names)
+        if len({end.span for end in within}) > 1 and not named:
             topics = frozenset[int]().union(*(end.topics for end in within))
             text = sentence.written(span)
-            match = value_features(
-                _STATED * (_NESTED if nested else 1), 0, len(text.split()), nested
-            )
+            match = value_features(_STATED, 0, len(text.split()), nested=False)
             yield Mention("quantity", text, span, (), period, topics, match)
 
 
@@ -103,7 +103,7 @@ def text_mentions(sentence: Sentence, known: Sequence[Mention]) -> list[Mention]
                 scores[span] = _POSSIBLE * _NESTED
         elif sign != "weak cue" or not rivals:
             scores[span] = _CUED if sign == "cue" else _POSSIBLE
-    for part in filter(_is_part_of_value, known):
+    for part in (m for m in known if _is_part_of_value(sentence, m)):
         taken = (*scores, *(m.span for m in known if _is_whole(m)))
         if part.span and not any(overlap(part.span, span) for span in taken):
             scores[part.span] = min(part.match[0], _POSSIBLE)
@@ -124,8 +124,11 @@ def _is_whole(mention: Mention) -> bool:
     return match.group != EITHER and (bool(mention.topics or mention.quantity) or match.whole)
 
 
-def _is_part_of_value(mention: Mention) -> bool:
+def _is_part_of_value(sentence: Sentence, mention: Mention) -> bool:
+    """Return whether words of a longer value are used as a name is."""
     match = MatchFeatures(*mention.match)
     if mention.kind != "value" or match.exactness < 1 or match.coverage == 1 or match.ordinary == 1:
         return False
-    return match.group != EITHER and (match.marked >= 0.5 or match.score >= _MIN_PART_SCORE)
+    before = spelling.words(sentence.text[: mention.span[0]])[-1:] if mention.span else []
+    placed = not sentence.cased and not BEFORE_NAME.isdisjoint(before)
+    return (placed or match.marked >= 0.5) and match.group != EITHER

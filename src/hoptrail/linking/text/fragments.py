@@ -15,7 +15,7 @@ Sign = Literal["cue", "weak cue", "quotes"]
 
 _QUOTED = re.compile(
     r"""(?<!\w)(?:(?:["“”„«]|``|'')([^"“”«»]{1,200}?)(?:["“”»]|'')"""
-    r"""|['‘’`](?!s\b.[^'’]*$)((?:[^'‘’`]|(?<=\w)['’](?=\w)){1,200}?)['‘’`])(?!\w)"""
+    r"""|['‘’`](?!s )((?:[^'‘’`]|(?<=\w)['’](?=\w)){1,200}?)['‘’`])(?!\w)"""
     r"""|[「『]([^」』]{1,200})[」』]"""
 )
 _MARKS = frozenset("\"“”„«'‘’`「『")
@@ -44,7 +44,7 @@ _FIELD_AFTER = re.compile(
 # A quick test, since most questions have no cue.
 _MAY_HOLD_CUE = re.compile(
     r"string|fix|word|phrase|text|letter|char|digit|initial|symbol|contain|includ|mention|match"
-    r"|like| with|end| in (?:its|their|his|her|the) "
+    r"|like|about| with|end| in (?:its|their|his|her|the) "
 )
 
 

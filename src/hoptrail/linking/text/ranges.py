@@ -18,6 +18,7 @@ _UNIT = r"(?: ?[^\W\d]+)?"  # as in "between 10 km and 20 km"
 _AND = re.compile(rf"{_UNIT} and (?:the )?", re.IGNORECASE)
 _TO = re.compile(rf" ?[-–—~] ?|{_UNIT} (?:up )?(?:{numbers.RANGE_JOINER}) (?:the )?", re.IGNORECASE)
 _OPENING = re.compile(rf"\b(?:{numbers.RANGE_OPENING})(?: the)?(?: [a-z]+(?: of)?)? $", re.I)
+_CODE = re.compile(r"0\d+-\d+|\d+-0\d+|\d{2,3}-\d{7,}")  # such as a badge's number
 _SCALE = re.compile(rf"(?ai)(?<![a-z])({'|'.join(numbers.SCALES)}|k|bn)$")
 _SCALES = numbers.SCALES | numbers.SCALE_ABBREVIATIONS
 
@@ -34,7 +35,7 @@ def find_ranges(text: str, stated: Sequence[StatedQuantity]) -> Iterator[StatedQ
         if not ordinal and not quantity.digits:
             readings[span, quantity.kind].append(quantity)
     for (left, kind), (right, other) in combinations(sorted(readings), 2):
-        if kind != other or left[1] > right[0]:
+        if kind != other or left[1] > right[0] or _CODE.fullmatch(text, left[0], right[1]):
             continue
         between = _AND.fullmatch(text, left[1], right[0]) and _OPENING.search(text, 0, left[0])
         if between or _TO.fullmatch(text, left[1], right[0]):
