@@ -259,6 +259,7 @@ PIECES = [
         "14:44",
         "pm",
     ),
+    *("last year", "days ago", "between", "and", "the letter", "starts with", "“", ",", "city"),
     *('"', "'", "*", "NEAR(", "AND", "-", "%", ";--", "\0", "\ud800", "\n", "٣", "²", "ſix", "0"),
 ]
 

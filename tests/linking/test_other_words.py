@@ -146,6 +146,13 @@ def test_a_misspelt_word_of_a_longer_name_is_suggested(places):
     ]
 
 
+def test_a_misspelt_word_is_still_offered_beside_a_clear_name(places):
+    mentions = Linker(places).link('Does "Western Australia" have any parkinsen?')
+    assert [places.name(m.terms[0]) for m in mentions if m.text == "parkinsen"] == [
+        "Parkinson's disease"
+    ]
+
+
 def readings(graph, question, words, topics=()):
     """Return what is reported of a plan that starts at the first mention of some words."""
     space = PlanSpace(Grammar(graph), question, Linker(graph).link(question, topics), "never")

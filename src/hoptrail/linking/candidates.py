@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import filterfalse
+from operator import attrgetter
 from typing import NamedTuple
 
 from hoptrail.english.inflection import singulars
@@ -215,7 +216,7 @@ def _names_with_word(
         for neighbour in neighbours:
             more = lexicon.frequency(form) > len(pool) and lexicon.frequency(neighbour)
             shared = lexicon.containing(tuple(sorted((form, neighbour)))) if more else []
-            for label in (*shared, *_with_similar_word(pool, form, neighbour)):
+            for label in dict.fromkeys((*shared, *_with_similar_word(pool, form, neighbour))):
                 yield from _aligned(sentence, index, form, label, min_words=2)
 
 
@@ -234,8 +235,8 @@ def _with_similar_word(pool: list[Label], form: str, neighbour: str) -> list[Lab
 def _aligned(
     sentence: Sentence, index: int, form: str, label: Label, min_words: int
 ) -> Iterator[Candidate]:
-    found = (align(sentence, index, label.words, i) for i, w in enumerate(label.words) if w == form)
-    at = max(found, key=lambda alignment: alignment.coverage, default=None)
+    found = [align(sentence, index, label.words, i) for i, w in enumerate(label.words) if w == form]
+    at = max(found, key=attrgetter("coverage"), default=None)
     if at and sum(sentence.content[at.first : at.end]) >= min_words:
         yield Candidate(label, at)
 

@@ -114,11 +114,11 @@ class Linker:
         for candidate in found:
             label, at = candidate
             span = sentence.span(at.first, at.end)
-            if any(overlap(span, topic.span) for topic in given):
+            if given and any(overlap(span, topic.span) for topic in given):
                 continue
             if at.whole:
                 span = sentence.span_of_name(at.first, at.end, label.text)
-            if any(inside(span, q) or (span == q and not at.whole) for q in numeric):
+            if numeric and any(inside(span, q) or (span == q and not at.whole) for q in numeric):
                 continue
             rivals = CompetingNames.among(whole, at, sentence)
             match = scoring.name_features(sentence, self._lexicon, candidate, span, rivals)

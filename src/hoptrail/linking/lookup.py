@@ -25,8 +25,9 @@ def look_up(graph: Graph, text: str) -> list[dict[str, Any]]:
     linker = Linker(graph)
     found = []
     for mention in linker.link(text):
-        # A quantity is read whatever the graph holds, and may equal a value that is hidden.
-        hidden = mention.quantity and not graph.hops(graph.select(mention.terms))
+        # A quantity or a text is read whatever the graph holds, and may equal a hidden value.
+        stated = mention.quantity or mention.kind == "text"
+        hidden = stated and not graph.hops(graph.select(mention.terms))
         terms = () if hidden else mention.terms
         found.append((mention.text, mention.kind, round(mention.match[0], 4), terms))
     # A topic may also be given by its id, or by a name that has no letters.

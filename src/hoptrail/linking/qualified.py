@@ -34,6 +34,8 @@ def qualified_mentions(
 
     Where no node of that very name fits, longer names that hold its words are tried.
     """
+    if len({mention.span for mention in known}) < 2:
+        return []
     found: dict[tuple[Span, tuple[Term, ...]], Mention] = {}
     for name, span, fits, joined in islice(_pairs(sentence, lexicon.graph, known), _MAX_PAIRS):
         match = MatchFeatures(*name.match)

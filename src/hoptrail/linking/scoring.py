@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from statistics import fmean
+from itertools import starmap
+from operator import mul
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
@@ -112,7 +113,7 @@ def name_features(
     words = sentence.words[at.first : at.end]
     content = [index for index in range(at.first, at.end) if sentence.content[index]]
     same_case = _same_case(sentence.written(span), label.text)
-    capitals = fmean([sentence.capitals[i] for i in content or range(at.first, at.end)])
+    capitals = _share([sentence.capitals[i] for i in content or range(at.first, at.end)])
     match = MatchFeatures(
         similarity=Indel.normalized_similarity(" ".join(words), " ".join(label.words)),
         exactness=at.exactness,
@@ -122,14 +123,16 @@ def name_features(
         degree=degree_feature(label.degree),
         marked=0.5 * capitals + 0.25 * same_case + 0.25 * sentence.quoted(span),
         nested=float(rivals.longer),
-        ordinary=fmean([lexicon.is_ordinary(sentence.words[index]) for index in content] or [True]),
+        ordinary=_share(
+            [lexicon.is_ordinary(sentence.words[index]) for index in content] or [True]
+        ),
     )
     if label.kind == "type":  # types are ordinary words, however rare or well connected
         odds = -3 + 4.5 * at.coverage + at.tail - 10 * (1 - at.exactness) - 3 * rivals.much_longer
         odds -= 2 * rivals.closer
     else:
-        odds = sum(w * value for w, value in _weighted_features(sentence, match, at, rivals))
-    return match._replace(score=1 / (1 + math.exp(-odds)))
+        odds = sum(starmap(mul, _weighted_features(sentence, match, at, rivals)))
+    return MatchFeatures(1 / (1 + math.exp(-odds)), *match[1:])
 
 
 def single_features(group: MatchFeatures, name: Name, written: str, label: Label) -> MatchFeatures:
@@ -145,6 +148,10 @@ def value_features(score: float, degree: int, words: int, nested: bool) -> Match
     found = float(words > 0)
     match = MatchFeatures(score, found, found, found, length_feature(words))
     return match._replace(degree=degree_feature(degree), nested=float(nested))
+
+
+def _share(flags: Sequence[bool]) -> float:
+    return sum(flags) / len(flags)
 
 
 def _same_case(written: str, name: str) -> bool:

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from rapidfuzz.distance import OSA
+
 from hoptrail.english.similarity import MISSPELLED
+from hoptrail.graph import spelling
 from hoptrail.linking.lexicon import Label, Lexicon
 from hoptrail.linking.scoring import NAMESAKES, MatchFeatures, single_features
 from hoptrail.linking.text.sentence import Sentence, inside
@@ -15,6 +19,7 @@ _MAX_NAMES, _MAX_NAMES_PER_SPAN, _MAX_TYPES = 12, 4, 6
 _SMALL_GROUP, _SINGLES = 4, 3  # of so few namesakes, so many are also offered singly
 _MIN_SCORE, _FAIR_SCORE, _GOOD_SCORE = 0.002, 0.02, 0.1
 _MIN_TYPE_SCORE, _MIN_TABLE_SCORE = 0.3, 0.08
+_LONG_WORD = 8  # letters
 _MIN_SHARE = 0.005  # of the best score
 
 
@@ -31,7 +36,7 @@ def name_mentions(
 ) -> list[Mention]:
     """Return entities and values, the best first.
 
-    A weak reading stays only while there is no strong one, or if it may be a condition.
+    A weak reading stays only while there is no strong one, or if it may be a condition or a slip.
 
     Args:
         sentence: The question.
@@ -48,9 +53,10 @@ def name_mentions(
         if len(spans) == _MAX_NAMES:
             break
         if match.score < _min_score(match, names[0].match.score, beside_topics):
-            if beside_topics or not _may_be_condition(sentence, lexicon, name, names, spans):
+            if beside_topics or (match.exactness < 1 and any(overlap(span, at) for at in types)):
                 continue
-            if match.exactness < 1 and span in types:
+            condition = _may_be_condition(sentence, lexicon, name, names, spans)
+            if not condition and not _is_slip(sentence, name, spans):
                 continue
         weak_part = match.score < _MIN_SCORE and match.coverage < 1
         if weak_part and lexicon.from_tables and (match.ordinary == 1 or span in types):
@@ -101,6 +107,17 @@ def _min_score(match: MatchFeatures, best: float, beside_topics: bool) -> float:
     if beside_topics:
         return _FAIR_SCORE if match.whole and match.ordinary < 1 else _GOOD_SCORE
     return max(best * _MIN_SHARE, 0.0 if match.whole else min(best / 3, _MIN_SCORE))
+
+
+def _is_slip(sentence: Sentence, name: ScoredName, taken: Sequence[Span]) -> bool:
+    """Return whether a long word that nothing else reads is one letter off a word of the name."""
+    label, span, match = name
+    if span[1] - span[0] < _LONG_WORD or not math.isclose(match.exactness, MISSPELLED):
+        return False
+    word = spelling.key(sentence.written(span))
+    # A difference in the last letter is more often an ending: "designed" and "designer".
+    near = (own for own in label.words if own[-1] == word[-1] and OSA.distance(word, own) == 1)
+    return any(near) and not any(overlap(span, other) for other in taken)
 
 
 def _may_be_condition(

@@ -103,7 +103,7 @@ def text_mentions(sentence: Sentence, known: Sequence[Mention]) -> list[Mention]
                 scores[span] = _POSSIBLE * _NESTED
         elif sign != "weak cue" or not rivals:
             scores[span] = _CUED if sign == "cue" else _POSSIBLE
-    for part in (m for m in known if _is_part_of_value(sentence, m)):
+    for part in (m for m in known if m.kind == "value" and _is_part_of_value(sentence, m)):
         taken = (*scores, *(m.span for m in known if _is_whole(m)))
         if part.span and not any(overlap(part.span, span) for span in taken):
             scores[part.span] = min(part.match[0], _POSSIBLE)
@@ -127,7 +127,7 @@ def _is_whole(mention: Mention) -> bool:
 def _is_part_of_value(sentence: Sentence, mention: Mention) -> bool:
     """Return whether words of a longer value are used as a name is."""
     match = MatchFeatures(*mention.match)
-    if mention.kind != "value" or match.exactness < 1 or match.coverage == 1 or match.ordinary == 1:
+    if match.exactness < 1 or match.coverage == 1 or match.ordinary == 1:
         return False
     before = spelling.words(sentence.text[: mention.span[0]])[-1:] if mention.span else []
     placed = not sentence.cased and not BEFORE_NAME.isdisjoint(before)
