@@ -41,7 +41,7 @@ GENERIC_WORDS = _words(
     entry exactly currently actually now right graph data together various different belong make
     take go come provide whatever"""
 )
-# Words for what to compute. Like generic words, they are never taken for a misspelt name.
+# Words for what to compute. They are never taken for a misspelt name.
 OPERATION_WORDS = _words(
     """distinct unique average mean total count number maximum minimum highest lowest largest
     smallest least greater higher lower order ordered sorted ascending descending return display

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from hoptrail.english.inflection import base_nouns, plurals, singulars, verb_stem
 from hoptrail.english.similarity import DERIVED, INFLECTED, allowed_edits
-from hoptrail.english.words import GENERIC_WORDS, OPERATION_WORDS, STOP_WORDS
+from hoptrail.english.words import OPERATION_WORDS, STOP_WORDS
 from hoptrail.graph import spelling
 from hoptrail.graph.names import Name
 from hoptrail.graph.protocol import Graph
@@ -171,9 +171,12 @@ class Lexicon:
     def _corrections(self, word: str) -> list[str]:
         """Return the words of names that an unknown word may be a misspelling of."""
         edits = allowed_edits(word)
-        if word in GENERIC_WORDS or word in OPERATION_WORDS:
-            return []
-        if not edits or self.frequency(word) > 2 or self.is_ordinary(word):
+        if (
+            not edits
+            or word in OPERATION_WORDS
+            or self.frequency(word) > 2
+            or self.is_ordinary(word)
+        ):
             return []
         return self.graph.names.near_words(word, edits)[:_MAX_CORRECTIONS]
 
