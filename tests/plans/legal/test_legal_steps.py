@@ -134,7 +134,9 @@ def test_random_walks_of_legal_steps_meet_every_kind_and_run_as_their_plans_do()
         while not state.finished:
             legal_steps = space.legal_steps(state)
             offered.update(type(legal.step) for legal in legal_steps)
-            state = space.advance(state, rng.choice(legal_steps), 0)
+            kind = rng.choice(sorted({legal.step.kind for legal in legal_steps}))
+            of_kind = [legal for legal in legal_steps if legal.step.kind == kind]
+            state = space.advance(state, rng.choice(of_kind), 0)
         assert execute(graph, state.plan) == state.result
     assert offered == set(get_args(Step))
 
