@@ -66,7 +66,7 @@ def test_a_compiled_model_scores_the_same_after_a_kind_is_added(folder, question
 
     before = scores()
     assert len(before) > 10
-    assert scores("group") == pytest.approx(before, abs=1e-3)
+    assert scores("new kind") == pytest.approx(before, abs=1e-3)
 
 
 def test_a_model_loads_in_torch_after_a_kind_is_added(encoder, folder, questions, monkeypatch):
@@ -76,7 +76,7 @@ def test_a_model_loads_in_torch_after_a_kind_is_added(encoder, folder, questions
         return tree.scorer.plan_scores([b.state for b in beam_search(tree, encoder.settings)])
 
     before = scores(encoder.policy)
-    monkeypatch.setitem(KINDS, "group", Kind(SIDE, -5))
+    monkeypatch.setitem(KINDS, "new kind", Kind(SIDE, -5))
     policy = EncoderPolicy.load(folder, 3, torch.device("cpu"))
     assert (policy.head.kind_scores[-1] * GAIN).tolist() == [-5, 0, 0]
     assert scores(policy) == pytest.approx(before, abs=1e-3)

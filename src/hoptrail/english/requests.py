@@ -23,13 +23,13 @@ _REQUESTS = {
     r"|busiest|duplicate\w*|repeated\w*",
     "superlative": r"(?!interest|forest|request|test|guest|contest|west|invest|suggest)\w{2,}est\b",
     "order": rf"order(?:ed|ing)? (?:\w+ ){{0,3}}by|in (?:[\w-]+ ){{0,3}}order"
-    r"|order(?:ed|ing)\b|sort\w*"
+    r"|^order\b|order(?:ed|ing)\b|sort\w*"
     rf"|rank\w*|arrange\w*|alphabet\w*|lexicograph\w*|chronolog\w*|ascend\w*|descend\w*|asc\b"
     rf"|desc\b|increasing\w*|decreasing\w*|order (?:the|them|of)|starting (?:from|with) the"
     rf"|(?:{_HIGH}|{_LOW}|old|young){_FIRST}(?:(?<=first)| (?:the )?(?:{_HIGH}|{_LOW}|old|young))",
     "falling": rf"descend\w*|desc\b|decreasing\w*|reverse\w*|(?:{_HIGH}){_FIRST}",
     "alphabet": r"alphabet\w*|lexicograph\w*",
-    "or": r"either|or\b(?! (?:more|less|fewer|later|earlier|above|below|equal)\b)",
+    "or": r"either|or\b(?! (?:more|less|fewer|later|earlier|above|below|equal)\b(?! (?:than )?\d))",
     "both": r"both|and\b|as well as|also",
     "everything": r"everything|information|info\b|details|know about|tell me about|describe"
     r"|(?:all|every|full|whole|complete) (?:\w+ ){0,2}"

@@ -80,6 +80,19 @@ class CompoundSteps:
             for key in self._threshold_keys(self._tables.members(state)):
                 yield from (KeepIf(key, test, number) for test in tests)
 
+    def through_joins(self, state: State, mention: Mention) -> Iterator[Keep]:
+        """Yield the tests of a row's longer side paths, as a database's questions need them."""
+        tested = self._tables.paths(self._tables.members(state).hops).tested
+        equalities = _TESTS[: 1 + ("!=" in self._cues)]
+        if mention.kind in ("entity", "value"):
+            hops = self._graph.hops(self._graph.select(mention.terms))
+            paths = (ends.path for ends in tested if ends.path[-1].reverse() in hops)
+            yield from (Keep(p, test, mention.terms) for p, test in product(paths, equalities))
+        elif mention.kind == "quantity" and (quantity := mention.quantity):
+            tests = (*equalities, *(test for test in _TESTS[2:] if test in self._cues))
+            paths = (ends.path for ends in tested if ends.kind == quantity.kind)
+            yield from (Keep(path, test, quantity) for path, test in product(paths, tests))
+
     def _threshold_keys(self, members: Members) -> Iterator[Expression]:
         """Return the computed numbers that a member, or a group, may be tested by."""
         wanted = self._tables.wanted._replace(counts=False)
@@ -100,18 +113,13 @@ class CompoundSteps:
         members, wanted = self._tables.members(state), self._tables.wanted
         tests: tuple[ValueTest, ...] = ("<", ">")
         if members.grouped is not None:
-            keys = computed_keys(self._grammar.side_paths, members, wanted._replace(counts=False))
-            for key in islice(keys, _THRESHOLD_KEYS * ("average" in self._cues)):
-                yield from (
-                    LegalStep(KeepIf(key, t, Aggregate("average", key, "all"))) for t in tests
-                )
+            yield from self._with_average_group(state, members) if "average" in self._cues else ()
             return
         comparable = self._tables.paths(members.hops).comparable
         own = [ends for ends in comparable if ends.kind and len(ends.path) == 1][:_COMPARED]
         if not any(mention.kind == "quantity" for _, mention in unspent):
-            for first, second in islice(permutations(own, 2), 4 * _COMPARED):
-                if first.kind == second.kind:
-                    yield LegalStep(KeepIf(first, ">", second))
+            alike = (pair for pair in permutations(own, 2) if pair[0].kind == pair[1].kind)
+            yield from (LegalStep(KeepIf(a, ">", b)) for a, b in islice(alike, 4 * _COMPARED))
         functions = [f for f in wanted.functions if f != "sum"]
         if self._requests.asks("any"):
             functions = list(dict.fromkeys([*functions, "minimum", "maximum"]))
@@ -125,6 +133,24 @@ class CompoundSteps:
             if function != "count" and function != "occurrences"
         )
         yield from islice(others, _OTHER_PLANS)
+
+    def _with_average_group(self, state: State, members: Members) -> Iterator[LegalStep]:
+        """Yield the comparisons of a group with the average group, or with the average member."""
+        wanted, grouped = (
+            self._tables.wanted._replace(counts=False),
+            state.plan[: last_move(state.plan)],
+        )
+        for key in islice(
+            computed_keys(self._grammar.side_paths, members, wanted), _THRESHOLD_KEYS
+        ):
+            average: Expression = Aggregate("average", key, "all")
+            if (
+                isinstance(key, Aggregate)
+                and key.function == "average"
+                and isinstance(key.of, Ends)
+            ):
+                average = PlanValue((*grouped, Reduce("average", key.of.path)))
+            yield from (LegalStep(KeepIf(key, test, average)) for test in ("<", ">"))
 
     def _other_sets(self, state: State, unspent: Unspent) -> Iterator[tuple[Plan, int]]:
         """Yield all that are like the members, and those that meet a mentioned condition."""
@@ -173,6 +199,25 @@ class CompoundSteps:
                 yield LegalStep(Combine("and", plan), mention)
             if negated:
                 yield LegalStep(Combine("all but", plan), mention)
+
+    def unions(self, state: State, unspent: Unspent) -> Iterator[LegalStep]:
+        """Yield the steps that add another column's values, of the same type or a mentioned one."""
+        match state.plan:
+            case (Start(_, True) as start, Follow(hop)) if self._requests.asks("or", "both"):
+                starts = [(start, -1)]
+                starts += [(Start(m.terms, True), i) for i, m in unspent if m.kind == "type"]
+            case _:
+                return
+        for other, position in (
+            starts[:_COMPARED] if self._graph.schema.holds_values(hop.relation) else ()
+        ):
+            for own in islice(self._graph.hops(other.apply(self._graph, (), ())), _TEXT_PATHS):
+                if (
+                    own != hop
+                    and own.direction == "forward"
+                    and self._graph.schema.holds_values(own.relation)
+                ):
+                    yield LegalStep(Combine("or", (other, Follow(own))), position)
 
     def _twins(self, state: State, unspent: Unspent) -> Iterator[tuple[Plan, int]]:
         """Yield the plan so far with an unused mention in place of one before its last move."""

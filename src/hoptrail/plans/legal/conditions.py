@@ -76,6 +76,10 @@ class Conditions:
             if unmentioned and (step := self._grammar.category(hop, value)):
                 yield LegalStep(step, -1, share)
 
+    def flags(self) -> Iterator[Step]:
+        """Return the tests of each yes-or-no column, as "discontinued products" asks for."""
+        return chain.from_iterable(map(self._grammar.side_paths.flags, self._tested_hops))
+
     def presence(self) -> Iterator[LegalStep]:
         """Return the tests for having a relation at all, and for lacking it."""
         return chain.from_iterable(map(_presence, self._tested_hops))

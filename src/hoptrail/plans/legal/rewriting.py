@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice, pairwise
 
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Literal, Quantity, Term
@@ -27,6 +27,7 @@ from hoptrail.plans.steps import (
     Match,
     Plan,
     Result,
+    Sort,
     Start,
     Step,
 )
@@ -49,7 +50,8 @@ def offered_form(space: PlanSpace, plans: Sequence[Plan]) -> State | None:
     """
     for plan in plans:
         expected = execute(space.graph, plan)
-        for form in islice(_forms(plan), _FORMS):
+        named = dict.fromkeys((_by_full_names(space.graph, plan), plan))
+        for form in islice(chain.from_iterable(map(_forms, named)), _FORMS):
             for state in islice(_walks(space, space.root, form), _STATES):
                 if state.result and _same_result(space.graph, state, plan, expected):
                     return state
@@ -61,6 +63,22 @@ def _same_result(graph: Graph, state: State, plan: Plan, expected: Result) -> bo
     if state.result.outcome == expected.outcome or expected.layout is None:
         return state.result.outcome == expected.outcome
     return rows_of(graph, state.plan, state.result, _ROWS) == rows_of(graph, plan, expected, _ROWS)
+
+
+def _by_full_names(graph: Graph, plan: Plan) -> Plan:
+    """Return a plan with one test of a row in place of those of its first and last name."""
+    tables = graph.schema.mapping.tables if graph.schema.mapping else ()
+    names = [{table.relations.get(column) for column in table.name_columns} for table in tables]
+    for number, pair in enumerate(pairwise(plan)):
+        match pair:
+            case Keep((*path, first), "=", tuple(one)), Keep((*same, last), "=", tuple(other)):
+                if path == same and {first.relation, last.relation} in names:
+                    rows = graph.having(
+                        graph.follow(graph.select(one), first.reverse()), last, graph.select(other)
+                    )
+                    keep = Keep(tuple(path), "=", tuple(graph.members(rows, rows.size).items))
+                    return _by_full_names(graph, (*plan[:number], keep, *plan[number + 2 :]))
+    return plan
 
 
 def _forms(plan: Plan) -> Iterator[Plan]:
@@ -120,13 +138,15 @@ def _walks(space: PlanSpace, state: State, rest: Plan) -> Iterator[State]:
 
 
 def _is_like(graph: Graph, step: Step, wanted: Step) -> bool:
-    """Return whether two steps differ only in how they spell a value, or include its bound."""
+    """Return whether two steps differ only in how they read or spell a value, or in its bound."""
     match step, wanted:
         case Start(terms, False), Start(others, False):
             return _are_related(graph, terms, others)
         case Keep(path, test, operand), Keep(other_path, other_test, other):
             same_test = _DIRECTIONS.get(test, test) == _DIRECTIONS.get(other_test, other_test)
             return path == other_path and same_test and _are_related(graph, operand, other)
+        case KeepIf(left, ">", Ends() as right), KeepIf(other_left, "<", other_right):
+            return (left, right) == (other_right, other_left)
         case KeepIf(left, test, right), KeepIf(other_left, other_test, other_right):
             same_test = _DIRECTIONS.get(test, test) == _DIRECTIONS.get(other_test, other_test)
             return left == other_left and same_test and _are_related(graph, right, other_right)
@@ -138,6 +158,8 @@ def _is_like(graph: Graph, step: Step, wanted: Step) -> bool:
             Aggregate("occurrences", _, extent)
         ):
             return over == extent
+        case Sort(Ends(path), descending), Sort(Ends(other_path), other_descending):
+            return (path, descending) == (other_path, other_descending)
     return False
 
 

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import AMOUNTS, Hop, Path
+from hoptrail.plans.steps import Keep
 from hoptrail.plans.tables.columns import ColumnOrder
 from hoptrail.plans.tables.expressions import Ends
 
-_NEAR, _FAR, _FARTHEST = 48, 56, 16  # how many paths of one, two and three hops are kept
+_NEAR, _FAR, _FARTHEST = 48, 56, 32  # how many paths of one, two and three hops are kept
 _LEAST_SHARE = 0.2  # of a hop's targets that have the next hop
 _SAMPLE = 20
 
@@ -20,13 +21,15 @@ class SidePaths(NamedTuple):
     """The side paths of one kind of member, the shortest first.
 
     Attributes:
-        shown: All of them.
+        shown: Those that a column may show. Of three hops, each leads to one end.
+        tested: Those of two and three hops, which a condition may test.
         comparable: Each as it sorts: by its kind of value, or as text.
         amounts: Those that end in numbers or durations that are no keys, and so can be added up.
         fanning: Those that may lead to several ends.
     """
 
     shown: tuple[Path, ...]
+    tested: tuple[Ends, ...]
     comparable: tuple[Ends, ...]
     amounts: tuple[Ends, ...]
     fanning: frozenset[Path]
@@ -37,6 +40,8 @@ class SidePathIndex:
 
     Attributes:
         of: Gives the `SidePaths` of the members that have a tuple of hops.
+        flags: Gives, for a hop to only one or two values such as yes and no, a Keep for each.
+        is_relational: The graph was made of several tables.
         column_order: The order in which a plan lists its columns.
     """
 
@@ -47,6 +52,8 @@ class SidePathIndex:
         self._keys = {table.relations.get(table.key[0]) for table in tables if len(table.key) == 1}
         edges = (table for table in tables if table.form == "edges")
         self._edge_tables = {relation for table in edges for relation in table.relations.values()}
+        self.is_relational = schema.mapping is not None and schema.mapping.relational
+        self.flags = lru_cache(None)(self._flags)
         self.of = lru_cache(512)(self._of)
         self._onward = lru_cache(1 << 12)(self._onward_of)
         self._is_parsed = lru_cache(None)(self._is_mostly_parsed)
@@ -61,17 +68,24 @@ class SidePathIndex:
         """Return the hops but those of junction tables, which are no columns of a row."""
         return tuple(hop for hop in hops if hop.relation not in self._edge_tables)
 
+    def _flags(self, hop: Hop) -> list[Keep]:
+        relation = self._relations[hop.relation]
+        is_flag = hop.direction == "forward" and self._is_to_values(hop) and relation.targets <= 2
+        values = self._graph.holders(hop.reverse(), 2) if is_flag and not relation.label else ()
+        return [Keep((hop,), "=", (value,)) for value in values]
+
     def _of(self, hops: tuple[Hop, ...]) -> SidePaths:
         near = [(hop,) for hop in hops if self._is_plain(hop)][:_NEAR]
         far = sorted(self._longer(near), key=self._spread)[:_FAR]
-        farthest = [path for path in self._longer(far) if not self._spread(path)][:_FARTHEST]
-        shown = (*near, *far, *farthest)
+        farthest = sorted(self._longer(far), key=self._spread)[:_FARTHEST]
+        shown = (*near, *far, *(path for path in farthest if not self._spread(path)))
+        tested = tuple(map(self._comparable, (*far, *farthest)))
         comparable = tuple(map(self._comparable, shown))
         amounts = (
             e for e in comparable if e.kind in AMOUNTS and e.path[-1].relation not in self._keys
         )
         fanning = (p for p in shown if p[0].direction == "backward" or any(map(self.fans_out, p)))
-        return SidePaths(shown, comparable, tuple(amounts), frozenset(fanning))
+        return SidePaths(shown, tested, comparable, tuple(amounts), frozenset(fanning))
 
     def _spread(self, path: Path) -> int:
         """Return how many of a path's hops multiply its ends."""

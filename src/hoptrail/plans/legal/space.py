@@ -3,9 +3,10 @@
 import typing
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 
 from hoptrail.graph.protocol import Handle
-from hoptrail.graph.terms import AMOUNTS, Literal, Path, Term, ValueKind
+from hoptrail.graph.terms import AMOUNTS, Literal, Path, Quantity, Term, ValueKind
 from hoptrail.plans import steps
 from hoptrail.plans.execution import run_steps
 from hoptrail.plans.legal.compound import CompoundSteps
@@ -74,7 +75,7 @@ class PlanSpace:
         self.root, self.requests = State(), Requests.of(text, mentions, tables)
         self.tables = TableSteps(grammar, self.requests) if tables else None
         self._compound = self.tables and CompoundSteps(grammar, self.requests, self.tables)
-        self._gold = gold
+        self._gold, self._is_relational = gold, tables and grammar.side_paths.is_relational
         self._overlapping = [
             sum(1 << i for i, other in enumerate(mentions) if _overlap(mention, other))
             for mention in mentions
@@ -281,6 +282,7 @@ class PlanSpace:
         legal += [
             *tables.groups(state),
             *compound.combinations(state, unspent),
+            *compound.unions(state, unspent),
             *self._others(state),
         ]
         earlier = state.plan[last_move(state.plan) + 1 :]
@@ -307,16 +309,25 @@ class PlanSpace:
         for position, mention in enumerate(self.mentions):
             if self._compound and (position == again or not state.spent >> position & 1):
                 tests = self._compound.mentioned(before, position, mention)
-                for step in (*conditions.mentioned(mention), *tests):
+                for step in (*self._mentioned(before, conditions, mention), *tests):
                     if isinstance(step, Condition) and step not in taken:
                         yield LegalStep(Either(step), position)
+
+    def _mentioned(self, state: State, conditions: Conditions, mention: Mention) -> Iterable[Step]:
+        """Return the Keep and During steps that use a mention."""
+        steps = conditions.mentioned(mention)
+        if not (self._compound and self._is_relational):
+            return steps
+        return dict.fromkeys(chain(steps, self._compound.through_joins(state, mention)))
 
     def _could_start(self, legal_step: LegalStep) -> bool:
         """Return whether a plan could start at the Keep's terms instead. One form is enough."""
         step, mention = legal_step.step, self.mentions[legal_step.mention]
         if self.requests.asks("or"):  # a Start cannot be one side of an Either
             return False
-        return isinstance(step, Keep) and step.test == "=" and self._is_startable(mention)
+        if not isinstance(step, Keep) or (self.tables and isinstance(step.operand, Quantity)):
+            return False  # the number may be stored, and yet not in this relation
+        return step.test == "=" and self._is_startable(mention)
 
     def _holds_values(self, state: State) -> bool:
         start, hop = state.plan[0], state.arrival
@@ -333,13 +344,16 @@ class PlanSpace:
         unspent = self._unspent(state)
         if self._holds_values(state):  # a value has no facts of its own to test
             return [LegalStep(step, i) for i, m in unspent for step in conditions.on_values(m)]
-        legal = [LegalStep(step, i) for i, m in unspent for step in conditions.mentioned(m)]
+        legal = [LegalStep(s, i) for i, m in unspent for s in self._mentioned(state, conditions, m)]
         unnarrowed = state.arrival is None or all(isinstance(s, Follow) for s in state.plan[1:])
         if unnarrowed and not _starts_at_terms(state.plan):
             legal = [x for x in legal if not self._could_start(x)]
         legal += conditions.presence()
         if state.arrival is not None or state.sets[0].size > 1:
             implied = list(conditions.implied(self.mentions))
+            if self._is_relational:
+                common = {x.step for x in implied}
+                implied += (LegalStep(step) for step in conditions.flags() if step not in common)
             offered = {x.step for x in legal if x.mention >= 0} if implied else set()
             legal += [x for x in implied if x.step not in offered]
             if not any(step.sort_key for step in earlier):

@@ -25,7 +25,7 @@ from hoptrail.plans.tables.expressions import (
     is_constant,
 )
 
-MAX_COLUMNS, MAX_SORTS = 12, 2
+MAX_COLUMNS, MAX_SORTS = 12, 3
 
 _STOP = LegalStep(Stop())
 _GROUP_KEYS, _SORT_KEYS, _EVERYTHING = 56, 40, 40
@@ -125,6 +125,8 @@ class TableSteps:
             legal += _sorts(self._index, self.members(state), self.wanted)
         if self._shows or grouped or several:
             legal += self.columns(state)
+        elif self._index.is_relational and self.wanted.functions:  # what Reduce does not reach
+            legal += (x for x in self.columns(state) if _is_constant(x) and x.step.hops[1:])
         return legal + self._everything(state)
 
     def further_layout(self, state: State) -> list[LegalStep]:
@@ -135,7 +137,10 @@ class TableSteps:
             sorts = _sorts(self._index, members, self.wanted)
             if sum(isinstance(step, Sort) for step in state.plan) >= MAX_SORTS:
                 sorts = []
-            others = (x for x in sorts if getattr(x.step, "expression", 0) != last.expression)
+            used = [step.expression for step in state.plan if isinstance(step, Sort)]
+            others = (
+                x for x in sorts if isinstance(x.step, Sort) and x.step.expression not in used
+            )
             shown = (x for x in columns.steps if not _is_constant(x))
             return [_STOP, *others, *shown, *self._everything(state)]
         count = sum(isinstance(step, Column) for step in state.plan)
@@ -163,7 +168,7 @@ def _needs_no_table(state: State, members: Members) -> bool:
     *steps, column = state.plan
     assert isinstance(column, Column)
     if isinstance(shown := column.expression, Aggregate):
-        return shown.over == "all" and isinstance(shown.of, Ends)
+        return shown.over == "all" and isinstance(shown.of, Ends) and len(shown.of.path) < 2
     since = steps[last_move(steps) :]
     ordered = any(isinstance(step, Sort) or getattr(step, "last", 1) > 1 for step in since)
     return isinstance(shown, Ends) and (not ordered or not shown.path) and not members.unit
