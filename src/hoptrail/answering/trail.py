@@ -27,7 +27,7 @@ from hoptrail.questions.record import Question
 MAX_ANSWERS = 100_000
 
 _ALTERNATIVES = 3
-_ALTERNATIVE_ANSWERS = 10
+_ALTERNATIVE_ANSWERS, _COUNTED_ROWS = 10, 200
 _MIN_ALTERNATIVE = 0.01
 _ENTITIES_PER_MENTION = 20
 
@@ -73,6 +73,11 @@ def count_answers(state: State) -> int:
     if state.result.members is None or (columns and all(map(is_constant, columns))):
         return 1
     return state.result.members.size
+
+
+def _count_rows(graph: Graph, state: State) -> int:
+    """Return how many rows a table has. Of a long one, it is at least that many."""
+    return max(len(_rows(graph, state, _COUNTED_ROWS).rows), count_answers(state))
 
 
 def _rows(graph: Graph, state: State, limit: int | None = None) -> Rows:
@@ -160,7 +165,9 @@ def _alternatives(
             rows=None if rows is None else tuple(map(tuple, rows)),
             confidence=round(float(share), 3),
             answers=tuple(answers_of(space.graph, other.state, _ALTERNATIVE_ANSWERS).items),
-            count=count_answers(other.state),
+            count=count_answers(other.state)
+            if rows is None
+            else _count_rows(space.graph, other.state),
             plan=tuple(word_plan(space.graph, other.state.plan)),
             sparql=to_sparql(space.graph, other.state.plan),
         )

@@ -262,7 +262,13 @@ class PlanSpace:
             if len(path) == 1:
                 legal += aggregates(path, kind)
         if len(state.plan) < MAX_STEPS:
-            legal += self.grammar.follows(available)
+            follows = self.grammar.follows(available)
+            if tables and not state.plan[1:] and any(m.kind == "type" for m in self.used(state)):
+                typing = (
+                    self.graph.schema.type_relations
+                )  # a start at its instances is the one form
+                follows = (x for x in follows if x.step.hops[0].relation not in typing)
+            legal += follows
             legal += self._conditions(state)
         return legal + self._table_steps(state)
 
