@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from hoptrail.graph.sources import SourceDatabase, SourcePropertyGraph
 from hoptrail.graph.table_mapping import TableMapping
 from hoptrail.graph.terms import Hop, Node, ValueKind
 
@@ -97,6 +98,8 @@ class Schema:
         ontology_triples: How many of the triples belong to an embedded ontology.
         mapping: How its tables became nodes and links. None where it had none, or where version
             0.1 imported it.
+        source: How its one database or property graph holds it. None for any other source, or
+            where an earlier version imported it.
     """
 
     relations: dict[str, Relation]
@@ -113,6 +116,7 @@ class Schema:
     type_synonyms: dict[str, tuple[str, ...]] = field(default_factory=dict)
     ontology_triples: int = 0
     mapping: TableMapping | None = None
+    source: SourceDatabase | SourcePropertyGraph | None = None
 
     @property
     def long_numbers(self) -> bool:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from hoptrail.graph.sources import SourceDatabase, SourcePropertyGraph
 from hoptrail.graph.table_mapping import TableMapping
 from hoptrail.ingest.spill.files import SpilledTexts, SpillFile, as_arrow
 from hoptrail.ingest.spill.triples import GivenNames, SpilledTriples, TripleBatch
@@ -54,6 +55,7 @@ class Facts:
         iris: Some ids came as IRIs.
         day_first: The order of day and month, where an option or a table has settled it.
         mapping: How tables became nodes and relations, if there were any.
+        source: How a database or a property graph holds the facts, if it holds them all.
     """
 
     spill: SpilledTriples
@@ -63,6 +65,7 @@ class Facts:
     iris: bool = False
     day_first: bool | None = None
     mapping: TableMapping | None = None
+    source: SourceDatabase | SourcePropertyGraph | None = None
 
     def add_rows(
         self,

@@ -12,6 +12,7 @@ import numpy as np
 from hoptrail import storage
 from hoptrail.garbage import gc_paused
 from hoptrail.graph.schema import Relation, Schema
+from hoptrail.graph.sources import read_source
 from hoptrail.graph.table_mapping import FormerTable, MappedLink, MappedTable, TableMapping
 from hoptrail.graph.terms import Node
 from hoptrail.store.embedded import EmbeddedGraph, ImportNotes
@@ -27,6 +28,7 @@ FORMAT = storage.Format("graph")
 
 _SCHEMA = "schema.json"
 _MAPPING = "mapping.json"
+_SOURCE_SCHEMA = "source_schema.json"
 _SOURCES = "sources.json"
 _DESCRIPTION = "description.json"
 _REMEDY = "Import the graph again."
@@ -78,6 +80,8 @@ def write_records(
     measured = _fields(schema)
     if (mapping := measured.pop("mapping")) is not None:
         (folder / _MAPPING).write_text(json.dumps(mapping, default=_fields), "utf-8")
+    if (source := measured.pop("source")) is not None:
+        (folder / _SOURCE_SCHEMA).write_text(json.dumps(source, default=_fields), "utf-8")
     (folder / _SCHEMA).write_text(json.dumps(measured, default=_fields), "utf-8")
     (folder / _SOURCES).write_text(json.dumps(origin._asdict(), indent=1, default=str), "utf-8")
     if description is not None and (tables := description.explicit_tables()):
@@ -153,6 +157,8 @@ def _schema(folder: storage.StoredFolder) -> Schema:
     stored = dict(folder.read_json(_SCHEMA))
     if (folder.path / _MAPPING).exists():
         stored["mapping"] = _mapping(folder.read_json(_MAPPING))
+    if (folder.path / _SOURCE_SCHEMA).exists():
+        stored["source"] = read_source(folder.read_json(_SOURCE_SCHEMA))
     stored["relations"] = {
         id: Relation(**entry | {"synonyms": ()}) for id, entry in stored["relations"].items()
     }

@@ -105,6 +105,8 @@ class _Builder:
             unused_types=tuple(map(Node, self._terms.take(ontology.unused))),
             ontology_triples=ontology.triples,
             mapping=facts.mapping,
+            # A query on the source would not give the names that a description's labels do.
+            source=None if self._description.names.labels else facts.source,
         )
 
     def _add_nodes(self) -> None:

@@ -56,6 +56,11 @@ class Link:
         """What follows FROM in a query for the cells that `respelled` counts."""
         return f"{self.pairs} WHERE {_DIFFERS}"
 
+    def is_loose(self, staging: Staging) -> bool:
+        """Return whether it links some cell to a row that spells its key otherwise."""
+        differing = f"SELECT 1 FROM {self.pairs} WHERE node IS NOT NULL AND text <> found LIMIT 1"
+        return len(self.key.columns) != len(self.key.target_columns) or bool(staging.run(differing))
+
     def write(self, staging: Staging, facts: Facts) -> None:
         """Add the edges to the rows that were found."""
         query = f"SELECT subject, node FROM {self.pairs} WHERE node IS NOT NULL"

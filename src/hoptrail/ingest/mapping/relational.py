@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from hoptrail.english.inflection import counted
 from hoptrail.graph.iris import RDF_TYPE
+from hoptrail.graph.sources import Engine, SourceDatabase, SourceTable
 from hoptrail.graph.table_mapping import MappedLink, MappedTable, RowForm
 from hoptrail.ingest.keys.decisions import Given
 from hoptrail.ingest.keys.guessing import guess_keys
@@ -16,6 +17,7 @@ from hoptrail.ingest.literals.columns import ValueColumn
 from hoptrail.ingest.mapping import words
 from hoptrail.ingest.mapping.links import Link, resolve
 from hoptrail.ingest.mapping.rows import Rows, constant, count, create, joined, key_text
+from hoptrail.ingest.sources.databases.recording import source_columns
 from hoptrail.ingest.tables.layout.headings import find_column
 
 if TYPE_CHECKING:
@@ -43,6 +45,7 @@ class RelationalTables:
     """
 
     def __init__(self, staging: Staging, tables: Sequence[StagedTable], catalog: Catalog) -> None:
+        self._staging = staging
         reserved = catalog.linked_later(tables) | {c for t in tables if (c := _type_column(t))}
         given = Given(catalog.names, catalog.unlinked, reserved)
         guesses = guess_keys(staging, tables, given)
@@ -72,6 +75,13 @@ class RelationalTables:
         """Return what is stored of the tables, each with its `former` ids, and of their links."""
         tables = [own.record(former) for own in self._tables.values()]
         return tables, [link for own in self._tables.values() for link in own.link_records()]
+
+    def source(self, engine: Engine, schema: str) -> SourceDatabase:
+        """Return how the one database that they are from holds them, after `write`."""
+        found = {table.name: own.source() for table, own in self._tables.items()}
+        links = (link for own in self._tables.values() for link in own.links)
+        loose = tuple(link.relation for link in links if link.is_loose(self._staging))
+        return SourceDatabase(engine, schema, {n: own for n, own in found.items() if own}, loose)
 
 
 class _Table:
@@ -169,6 +179,24 @@ class _Table:
             relations=self._relations,
             left_out=self._catalog.left_out_columns.get(table, {}),
             former=former.of(table, None if self._form == "edges" else self.rows.sql),
+        )
+
+    def source(self) -> SourceTable | None:
+        """Return how its database holds it, or None if rows that share a key became one node."""
+        table, rows, key = self._table, self.rows, key_text(self._table.primary_key)
+        [(keys, filled)] = self._staging.run(
+            f"SELECT count(DISTINCT {key}), count({key}) FROM {table.sql}"
+        )
+        if keys < filled and table.key_source == "described":
+            return None
+        whole = [column for column in self._columns if not rows.separator(column)]
+        values = {value.column: value for value in rows.values}
+        return SourceTable(
+            columns=dict(source_columns(self._staging, table, whole, values)),
+            keyed=bool(table.primary_key) and keys == table.rows,
+            is_view=table.is_view,
+            inherited=table.inherited,
+            noun=words.singular(self._noun) if rows.stand_in else None,
         )
 
     def link_records(self) -> Iterator[MappedLink]:

@@ -56,6 +56,7 @@ def map_tables(
     Raises:
         InputError: A row is broken, a cell is ambiguous, or the description does not fit.
     """
+    has_rdf = bool(facts.spill.count)
     properties = read_property_graph(staging, headers, facts)
     layouts = [_as_described(layout, entries) for layout in layouts]
     edge_lists = [own for own in layouts if own.ends]
@@ -93,6 +94,9 @@ def map_tables(
     nodes.write(facts, node_types)
     if edges:
         edges.write(facts, node_types)
+    if len(databases) == 1 and not (has_rdf or headers or layouts):
+        dialect = databases[0][1].dialect
+        facts.source = relational.source(*dialect) if dialect else None
     (tables, links), (node_tables, node_links) = relational.records(former), nodes.records()
     if tables or node_tables or catalog.left_out:
         facts.mapping = TableMapping(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import typing
 from dataclasses import dataclass, field
 
+from hoptrail.graph.sources import Storage
 from hoptrail.ingest.files.messages import Origin
 
 # What a source, or a description, says that a column holds.
@@ -24,6 +25,8 @@ class StagedColumn:
         sql: Its name in the staging database, which `Staging.add` sets. It needs no quotes.
         stored_numbers: In a column of mixed cells, decimals that the source stores as numbers:
             each one that is spelled like 1.234, or else any one.
+        storage: What a database holds its cells as, if a query there gives them all.
+        collated: That database may take texts for equal that are not.
     """
 
     name: str
@@ -31,6 +34,8 @@ class StagedColumn:
     is_list: bool = False
     sql: str = ""
     stored_numbers: set[str] = field(default_factory=set, repr=False)
+    storage: Storage | None = None
+    collated: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,8 @@ class StagedTable:
         rows: How many rows it has, which `Staging.add` counts.
         sql: Its name in the staging database, which `Staging.add` sets. It needs no quotes.
         delimiter: Empty unless it is delimited text. It hints at the decimal mark.
+        is_view: A database does not list it as a plain table.
+        inherited: Other tables of its database inherit from it.
     """
 
     name: str
@@ -79,3 +86,5 @@ class StagedTable:
     rows: int = 0
     sql: str = ""
     delimiter: str = ""
+    is_view: bool = False
+    inherited: bool = False

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from hoptrail.graph.protocol import Graph
+from hoptrail.graph.sources import SourceDatabase
+from hoptrail.plans.queries.translating import UntranslatableError
 from hoptrail.plans.steps import Plan
 
 
@@ -16,7 +18,15 @@ def to_sql(graph: Graph, plan: Plan) -> str | None:
     Returns:
         None where the graph is not from one database, or the plan has no exact translation.
     """
-    return None
+    source, mapping = graph.schema.source, graph.schema.mapping
+    if not isinstance(source, SourceDatabase) or mapping is None:
+        return None
+    from hoptrail.plans.queries.sql.writing.writer import write_sql
+
+    try:
+        return write_sql(graph, source, mapping, plan)
+    except UntranslatableError:
+        return None
 
 
 def to_cypher(graph: Graph, plan: Plan) -> str | None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
+from hoptrail.graph.sources import Engine, Storage
 from hoptrail.ingest.files.messages import Origin
 
 # What a column's cells arrive as. `spelling` gives each kind one spelling.
@@ -50,6 +51,8 @@ class Column:
         declared_blob: It is meant for blobs, though its engine lets it hold other values too.
         hex_bytes: The longest blob that is read as hex. Longer ones arrive as `BLOB`.
         unread: Why it cannot be read, as a clause; empty if it can.
+        storage: What the engine holds its cells as, where `kind` does not tell.
+        collated: It may have a collation of its own, though no key `ignores_case`.
     """
 
     name: str
@@ -60,6 +63,8 @@ class Column:
     declared_blob: bool = False
     hex_bytes: int = 0
     unread: str = ""
+    storage: Storage | None = None
+    collated: bool = False
 
 
 class Reference(NamedTuple):
@@ -85,12 +90,14 @@ class Table:
         columns: In their declared order.
         primary_key: Names of columns, in the key's order.
         references: Its foreign keys.
+        inherited: Other tables inherit from it.
     """
 
     name: str
     columns: list[Column]
     primary_key: Sequence[str] = ()
     references: list[Reference] = field(default_factory=list)
+    inherited: bool = False
 
 
 class Database(Protocol):
@@ -101,6 +108,9 @@ class Database(Protocol):
     """
 
     loose: bool
+
+    def dialect(self) -> tuple[Engine, str] | None:
+        """Return its engine and the schema that a query must name, or None for another engine."""
 
     def table_names(self) -> dict[str, str]:
         """Return each table's name with "", or with what it is if it is read only on request.

@@ -12,6 +12,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 import pyarrow as pa
 
+from hoptrail.graph.sources import Engine
 from hoptrail.ingest.files.messages import Origin, quote
 from hoptrail.ingest.sources.databases.catalog import (
     MAX_ID_BYTES,
@@ -62,11 +63,13 @@ class DatabaseCopy:
         tables: In order of name, with their declared keys.
         left_out: For each other table or view, why, as a clause such as "it is a view".
         left_out_columns: Likewise, by table and then by column.
+        dialect: What `Database.dialect` gave.
     """
 
     tables: list[StagedTable] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
     left_out_columns: dict[str, dict[str, str]] = field(default_factory=dict)
+    dialect: tuple[Engine, str] | None = None
 
 
 def copy_tables(
@@ -86,11 +89,12 @@ def copy_tables(
     Raises:
         InputError: No table is left to read.
     """
-    copy = DatabaseCopy()
-    tables = [database.table(name) for name in _chosen_tables(database, origin, entries, copy)]
+    copy, nouns = DatabaseCopy(dialect=database.dialect()), database.table_names()
+    tables = [database.table(name) for name in _chosen_tables(nouns, origin, entries, copy)]
     _choose_columns(tables, entries, copy)
     for table in tables:
         copy.tables.append(_stage(database, table, origin, staging, copy))
+        copy.tables[-1].is_view = bool(nouns[table.name])
     _note_columns(origin, copy)
     staged = {table.name: table for table in copy.tables}
     declared = {table.name: table for table in tables}
@@ -105,9 +109,9 @@ def copy_tables(
 
 
 def _chosen_tables(
-    database: Database, origin: Origin, entries: Mapping[str, TableEntry], copy: DatabaseCopy
+    nouns: Mapping[str, str], origin: Origin, entries: Mapping[str, TableEntry], copy: DatabaseCopy
 ) -> list[str]:
-    names = dict(sorted(database.table_names().items()))
+    names = dict(sorted(nouns.items()))
     named = _by_stored_name(entries, list(names))
     unnamed = defaultdict[str, list[str]](list)
     for name, noun in names.items():
@@ -173,9 +177,13 @@ def _stage(
     columns = [StagedColumn(column.name, is_list=column.is_list) for column in table.columns]
     place = replace(origin, label=f"{origin.label}, table {table.name}", unit="row")
     staged = StagedTable(table.name, place, list(columns), from_database=True)
+    staged.inherited = table.inherited
     staging.add(staged, _spelled_batches(database, table, spellers))
     for declared, column, speller in zip(table.columns, columns, spellers, strict=True):
         column.type = speller.column_type()
+        column.storage = speller.storage() if column.name else None
+        is_collated = declared.collated or declared.ignores_case
+        column.collated = is_collated and column.storage in ("text", "cast")
         if not speller.filled and (speller.blobs or declared.declared_blob):
             staging.run(f"ALTER TABLE {staged.sql} DROP COLUMN {column.sql}")
             staged.columns.remove(column)
@@ -213,6 +221,7 @@ def _settle_flag(table: StagedTable, column: StagedColumn, staging: Staging) -> 
     if staging.run(f"{others} LIMIT 1"):
         return
     column.type = "boolean"
+    column.storage = "boolean" if column.storage in ("integer", "decimal") else "opaque"
     staging.run(f"ALTER TABLE {table.sql} ALTER {cell} TYPE VARCHAR USING {cell}::BOOL::VARCHAR")
 
 

@@ -13,6 +13,7 @@ import duckdb
 import pyarrow as pa
 
 from hoptrail.errors import InputError
+from hoptrail.graph.sources import Engine
 from hoptrail.ingest.files.messages import Origin
 from hoptrail.ingest.sources.databases.catalog import (
     BatchSize,
@@ -60,6 +61,10 @@ class DuckDatabase:
             "WHERE table_catalog = current_database() GROUP BY 1"
         )
         self._schema = choose_schema(origin, "main", dict(counts))
+
+    def dialect(self) -> tuple[Engine, str]:
+        """Return the engine, and the schema unless it is the default one."""
+        return "duckdb", "" if self._schema == "main" else self._schema
 
     def table_names(self) -> dict[str, str]:
         """Return the schema's tables and views."""
@@ -127,7 +132,8 @@ def _column(name: str, type: str) -> Column:
     base = type.partition("(")[0]
     kind, template = _KINDS.get(base, "text"), _EXPRESSIONS.get(base, "{0}::VARCHAR")
     if not depth:
-        return Column(name, kind, template.format(cell))
+        is_cast = kind == "text" and type != "VARCHAR"
+        return Column(name, kind, template.format(cell), storage="cast" if is_cast else None)
     items = "flatten(" * (depth - 1) + cell + ")" * (depth - 1)
     sql = f"[{template.format('item')} FOR item IN {items} IF item IS NOT NULL]"
     return Column(name, kind, sql, is_list=True)

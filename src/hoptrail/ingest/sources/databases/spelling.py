@@ -12,6 +12,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hoptrail.graph.sources import Storage
 from hoptrail.ingest.sources.databases.catalog import BLOB, Column, Kind
 from hoptrail.ingest.staging.tables import ColumnType
 
@@ -26,6 +27,16 @@ _TYPES: dict[Kind, ColumnType] = {
     "time": "time",
     "json": "text",
     "binary": "text",
+}
+_STORAGES: dict[Kind, Storage] = {
+    "text": "text",
+    "integer": "integer",
+    "decimal": "decimal",
+    "float32": "float32",
+    "boolean": "boolean",
+    "flag": "integer",
+    "date": "date",
+    "time": "time",
 }
 _CLOCK = r"\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d(?::?\d\d)?)?"
 _ISO = {"date": rf"^\d{{4}}-\d\d-\d\d(?:[ T]{_CLOCK})?$", "time": rf"^{_CLOCK}$"}
@@ -85,6 +96,21 @@ class CellSpeller:
             # A numeric column has turned each text that looks like a number into one.
             return "number" if not self._texts or _TYPES.get(kind) == "number" else None
         return _TYPES[kind] if kind in _ISO and not self._misfits else "text"
+
+    def storage(self) -> Storage | None:
+        """Return what the engine holds the cells as, or None if some of them were not read."""
+        column, kind = self._column, self._column.kind
+        if self.blobs:
+            return None
+        if not self._loose or not self.filled:
+            return column.storage or _STORAGES.get(kind, "opaque")
+        if self.not_utf8 or kind == "json" or (column.hex_bytes and column.declared_blob):
+            return "opaque"
+        if not self._texts:
+            return "integer" if kind == "integer" else "decimal"
+        if self._numbers:  # only a numeric column cannot hold both 5 and "5"
+            return "mixed" if kind in ("integer", "decimal") else "opaque"
+        return _STORAGES[kind] if kind in _ISO else "text"
 
     def _as_text(self, cells: Sequence[Any]) -> pa.Array:
         """Convert a batch in Arrow if its cells are of one plain type, and otherwise one by one."""

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from hoptrail.errors import InputError
+from hoptrail.graph.sources import Engine
 from hoptrail.ingest.files.messages import Origin
 from hoptrail.ingest.sources.databases.catalog import (
     BLOB,
@@ -53,6 +54,10 @@ class SqliteDatabase:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
 
+    def dialect(self) -> tuple[Engine, str]:
+        """Return the engine, which has no schemas."""
+        return "sqlite", ""
+
     def table_names(self) -> dict[str, str]:
         """Return the tables, views and virtual tables, without the shadow tables of the last."""
         rows = self._rows(
@@ -76,12 +81,18 @@ class SqliteDatabase:
             "part WHERE list.origin IN ('pk', 'u') AND upper(part.coll) = 'NOCASE'",
             name,
         )
+        collated = self._rows(
+            "SELECT 1 FROM sqlite_master WHERE name = ? "
+            "AND (sql LIKE '%COLLATE%' OR type = 'view')",
+            name,
+        )
         columns = [
             Column(
                 column,
                 next((kind for sign, kind in _KINDS.items() if re.search(sign, type, re.I)), "any"),
                 ignores_case=(column,) in folded,
                 declared_blob=_BLOB_TYPE.search(type) is not None,
+                collated=bool(collated),
             )
             for column, type, _ in declared
         ]

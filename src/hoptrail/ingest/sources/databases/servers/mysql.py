@@ -8,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from hoptrail.graph.sources import Engine
 from hoptrail.ingest.sources.databases.catalog import (
     LOCK_SECONDS,
     BatchSize,
@@ -52,6 +53,12 @@ class MysqlDatabase(ReflectedDatabase):
     """One database of a MySQL or MariaDB server, which calls it a schema too."""
 
     loose = False
+
+    def dialect(self) -> tuple[Engine, str]:
+        """Return the engine, and the database unless the URL names it."""
+        is_mariadb = getattr(self._connection.dialect, "is_mariadb", False)
+        is_named = self._schema == self._inspector.default_schema_name
+        return "mariadb" if is_mariadb else "mysql", "" if is_named else self._schema or ""
 
     def table_names(self) -> dict[str, str]:
         """Return the tables and views, and warn of the tables that no snapshot covers."""
@@ -138,6 +145,11 @@ class MysqlDatabase(ReflectedDatabase):
             column = Column(name, kind, f"CAST({value} AS CHAR CHARACTER SET utf8mb4)")
             column.is_list = type == "set"
             column.ignores_case = (collation or "").endswith("_ci")
+            column.collated = bool(collation)  # even a binary one ignores spaces at the end
+            if type in ("bit", "float"):  # its text for a float has only six digits
+                column.storage = "opaque"
+            elif kind == "text" and not type.endswith(("char", "text")):
+                column.storage = "cast"
             if type.endswith(_SHAPES):
                 column.unread = f"it is of the type {type}"
             columns.append(column)

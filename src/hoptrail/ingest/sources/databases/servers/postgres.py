@@ -6,6 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from hoptrail.graph.sources import Engine, Storage
 from hoptrail.ingest.sources.databases.catalog import (
     LOCK_SECONDS,
     Column,
@@ -35,6 +36,12 @@ _EXPRESSIONS = {
     "date_part('day', {0}) || ' ' || "
     "((date_part('hour', {0})::numeric * 60 + date_part('minute', {0})::numeric) * 60 + "
     "date_part('microseconds', {0})::numeric * 0.000001)",
+}
+_STORAGES: dict[str, Storage] = {
+    **dict.fromkeys(("text", "varchar", "citext"), "text"),
+    **dict.fromkeys(("money", "inet", "bit(1)"), "opaque"),
+    "float4": "float32",
+    "oid": "cast",
 }
 # Their text is an index or a packed form, which nobody asks about.
 _NOT_READ = {"tsvector", "geometry", "geography", "raster", "vector", "halfvec"}
@@ -76,10 +83,15 @@ class PostgresDatabase(ReflectedDatabase):
 
     loose = False
 
+    def dialect(self) -> tuple[Engine, str]:
+        """Return the engine, and the schema unless it is the usual one and none was chosen."""
+        is_usual = self._schema == "public" and not self._origin.options.database_schema
+        return "postgresql", "" if is_usual else self._schema or ""
+
     def table_names(self) -> dict[str, str]:
         """Return the tables and views that the user may read, and note the other tables."""
         rows = self._rows(
-            "SELECT c.relname::text AS name, c.oid, c.relkind::text AS kind, "
+            "SELECT c.relname::text AS name, c.oid, c.relkind::text AS kind, c.relhassubclass, "
             "has_any_column_privilege(c.oid, 'SELECT') AS readable "
             f"{_RELATIONS} AND n.nspname = :schema ORDER BY 1",
             schema=self._schema,
@@ -94,7 +106,9 @@ class PostgresDatabase(ReflectedDatabase):
         # A snapshot does not hide a later TRUNCATE, which waits for this statement's lock.
         self._rows(f"SELECT 1 FROM {self._source(name)} LIMIT 0")
         with self._watchdog.request():
-            return super().table(name)
+            table = super().table(name)
+        table.inherited = self._relations[name].kind == "r" and self._relations[name].relhassubclass
+        return table
 
     def _begin(self) -> None:
         self._connection.execute(
@@ -122,6 +136,7 @@ class PostgresDatabase(ReflectedDatabase):
                 items = f"SELECT {template.format('item')} FROM (SELECT unnest({cell}) AS item) i"
                 sql = f"CASE WHEN {cell} IS NOT NULL THEN array_remove(ARRAY({items}), NULL) END"
             column = Column(name, _KINDS.get(type, "text"), sql, is_list, type == "citext")
+            column.storage = _STORAGES.get(type, None if type in _KINDS else "cast")
             if not readable:
                 column.unread = "you may not read it"
             elif type in _NOT_READ:

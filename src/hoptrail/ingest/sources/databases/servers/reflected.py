@@ -10,6 +10,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from hoptrail.graph.sources import Engine
 from hoptrail.ingest.files.messages import Origin
 from hoptrail.ingest.sources.databases.catalog import (
     BLOB,
@@ -50,6 +51,10 @@ class ReflectedDatabase:
         with watchdog.request():
             self._begin()
             self._schema = self._choose_schema()
+
+    def dialect(self) -> tuple[Engine, str] | None:
+        """Return None, as no queries are written for an engine that has no subclass."""
+        return None
 
     def table_names(self) -> dict[str, str]:
         """Return the schema's tables and views."""

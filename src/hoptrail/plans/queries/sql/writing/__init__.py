@@ -1,0 +1,1 @@
+"""Write a plan as SQL on the database that its graph came from. `writer` is the way in."""
