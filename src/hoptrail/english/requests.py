@@ -19,6 +19,7 @@ _REQUESTS = {
     "each": r"each|per\b|every|group\w*|respective\w*|broken down|break ?down|distribution|across"
     r"|different|distinct|correspond\w*|\w+wise\b|(?:month|year|dai|week|annual)ly"
     r"|(?<!ed )(?<!en )by\b",
+    "count": r"counts?\b|numbers? of|distribution|break ?down",
     "frequency": r"common\w*|frequen\w*|popular|majority|often|multiple|several|twice|once|same"
     r"|busiest|duplicate\w*|repeated\w*",
     "superlative": r"(?!interest|forest|request|test|guest|contest|west|invest|suggest)\w{2,}est\b",

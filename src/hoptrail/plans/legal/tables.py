@@ -69,7 +69,11 @@ class TableSteps:
 
     def __init__(self, grammar: Grammar, requests: Requests) -> None:
         self._grammar, self._index, self._requests = grammar, grammar.side_paths, requests
-        counts = "count" in requests.cues or "sum" in requests.cues or requests.asks("frequency")
+        counts = (
+            "count" in requests.cues
+            or "sum" in requests.cues
+            or requests.asks("count", "frequency")
+        )
         self.wanted = Wanted(counts, requests.functions, requests.operators, requests.date_units)
         self._shows = requests.asks("list", "each") or bool(self.wanted.operators)
         self._shows |= bool(self.wanted.date_units)
