@@ -1,6 +1,8 @@
 import math
 import random
+import sqlite3
 import typing
+from contextlib import closing
 from pathlib import Path
 
 import family
@@ -11,14 +13,15 @@ from hoptrail.answering.answerer import Answerer
 from hoptrail.model.usage import named_terms
 from hoptrail.plans.execution import execute
 from hoptrail.plans.legal.grammar import Grammar
-from hoptrail.plans.steps import During, Follow, Step, Stop
+from hoptrail.plans.steps import During, Everything, Follow, Step, Stop
+from hoptrail.plans.tables.rows import rows_of
 from hoptrail.policy.loading import untrained_policy
 from hoptrail.questions.record import Question
 from hoptrail.synthesis.paraphrases import paraphrase
-from hoptrail.synthesis.plan_sampling import PlanSampler
+from hoptrail.synthesis.sampling.plans import PlanSampler
 from hoptrail.synthesis.suitability import is_askable
 from hoptrail.synthesis.synthesiser import SyntheticQuestion
-from hoptrail.synthesis.wording.frames import frames_of
+from hoptrail.synthesis.wording.lexicon.frames import frames_of
 from hoptrail.synthesis.wording.syntax import clause
 from hoptrail.training.data.generated import QuestionGenerator
 from hoptrail.training.settings import Settings
@@ -51,11 +54,80 @@ def test_the_plans_cover_every_relation_and_kind_of_step(generator, generated):
     grammar, schema = generator.answerer.grammar, generator.answerer.graph.schema
     steps = " | ".join({step.structure(grammar.canonical) for x in generated for step in x.gold})
     drawn = {type(step) for x in generated for step in x.gold}
-    assert drawn | {During} == set(typing.get_args(Step))  # During has a test of its own
+    assert drawn | {During, Everything} == set(typing.get_args(Step))  # both are tested below
     asked = [r.id for r in schema.relations.values() if is_askable(r)]
     assert [id for id in asked if id not in steps and id not in schema.subclass_relations] == []
     kinds = ["start type", "+", " = ", " < ", " > ", "has not", "is a", "top value", "top count"]
     assert [kind for kind in [*kinds, "count", "exists", "average"] if kind not in steps] == []
+
+
+@pytest.fixture(scope="module")
+def on_database(policy, tmp_path_factory):
+    rng, path = random.Random(0), tmp_path_factory.mktemp("library") / "library.sqlite"
+    names = [f"{a} {b}" for a in ("Ann", "Bo", "Cy", "Dara") for b in ("Lund", "Marsh", "Okoro")]
+    with closing(sqlite3.connect(path)) as database, database:
+        database.executescript(
+            "CREATE TABLE reader (id INTEGER PRIMARY KEY, name TEXT, city TEXT, age INTEGER);"
+            "CREATE TABLE loan (id INTEGER PRIMARY KEY, reader INTEGER REFERENCES reader,"
+            " branch TEXT, due_date DATE, fee REAL, days INTEGER)"
+        )
+        for number, name in enumerate(names):
+            row = number, name, rng.choice(("Leeds", "Perth", "Quito")), rng.randint(18, 80)
+            database.execute("INSERT INTO reader VALUES (?, ?, ?, ?)", row)
+        for number in range(100, 180):
+            day = f"{rng.randint(2021, 2023)}-{rng.randint(1, 12):02}-14"
+            branch, fee = rng.choice(("Harbour", "Old Town", "Hillside")), rng.randint(5, 90) / 2
+            row = number, rng.randrange(10), branch, day, fee, rng.randint(1, 60)
+            database.execute("INSERT INTO loan VALUES (?, ?, ?, ?, ?, ?)", row)
+    generator = generator_on(hoptrail.open_graph(path), policy)
+    return generator, generator.generate(1.6, "seed", False, math.inf)
+
+
+def test_a_database_gets_tables_of_every_kind(on_database):
+    generator, made = on_database
+    canonical = generator.answerer.grammar.canonical
+    steps = " | ".join({step.structure(canonical) for x in made for step in x.gold})
+    kinds = ["everything", "group by", "group year", "sort up", "sort down", "or keep", "all but"]
+    kinds += ["and (", "contains", "starts with", "month", "product", "difference", "percentage"]
+    assert [kind for kind in kinds if kind not in steps] == []
+    assert 0.4 < sum(x.question.rows is not None for x in made) / len(made) < 0.6
+    assert any(x.question.today for x in made)
+
+
+def test_a_graph_of_links_gets_few_tables(tmp_path):
+    rows = (f"{who}|{relation}|{what}" for (who, relation), what in family.facts().items())
+    (tmp_path / "family.txt").write_text("\n".join(rows))
+    sampler = PlanSampler(Grammar(hoptrail.open_graph(tmp_path / "family.txt")), "back")
+    drawn = [sampler.sample(random.Random(seed)).state for seed in range(200)]
+    assert sum(state.result.is_table for state in drawn) < 0.06 * len(drawn)
+
+
+def test_nearly_every_plan_is_offered_for_its_question(on_database):
+    generator, made = on_database
+
+    def is_offered(item):
+        space = generator.answerer.space(item.question)
+        state = space.root
+        for step in item.gold:
+            legal = space.legal_steps(state)
+            if (position := space.position(legal, step)) is None:
+                return False
+            state = space.advance(state, legal[position], position)
+        return True
+
+    assert sum(map(is_offered, made[:200])) >= 192
+
+
+def test_a_pool_holds_only_whole_tables(on_database):
+    generator, made = on_database
+    graph = generator.answerer.graph
+
+    def is_cut(item):
+        listed = rows_of(graph, item.gold, execute(graph, item.gold), 1000).rows
+        return item.question.rows is not None and len(item.question.rows) < len(listed)
+
+    pool = generator.pool("held out", 100, math.inf)
+    assert any(map(is_cut, made)) and len(pool) > 70 and not any(map(is_cut, pool))
 
 
 def test_a_start_and_an_end_date_give_plans_with_a_period(tmp_path):
@@ -64,7 +136,7 @@ def test_a_start_and_an_end_date_give_plans_with_a_period(tmp_path):
     (tmp_path / "staff.txt").write_text("\n".join(rows))
     sampler = PlanSampler(Grammar(hoptrail.open_graph(tmp_path / "staff.txt")), "back")
     states = filter(None, (sampler.sample(random.Random(seed), True) for seed in range(500)))
-    periods = [step for state in states for step in state.plan if isinstance(step, During)]
+    periods = [step for x in states for step in x.state.plan if isinstance(step, During)]
     assert {(p.begin.relation, p.end.relation) for p in periods} == {("start date", "end date")}
 
 
@@ -72,7 +144,10 @@ def test_a_question_holds_its_names_and_has_its_plans_answers(generator, generat
     graph = generator.answerer.graph
     for item in generated:
         result, text = execute(graph, item.gold), item.question.text
-        assert len(item.question.answers) == (result.members.size if result.members else 1)
+        if item.question.rows is None:
+            assert len(item.question.answers) == (result.members.size if result.members else 1)
+        else:
+            assert len(item.question.rows) == len(rows_of(graph, item.gold, result, 60).rows)
         names = (graph.name(t) for t in named_terms(item.gold) if t not in graph.schema.types)
         assert text.isprintable() and all(name.lower() in text.lower() for name in names), text
 

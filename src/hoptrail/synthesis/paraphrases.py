@@ -52,6 +52,7 @@ def paraphrase(
         At most one for each original.
     """
     rng, written, tried = random.Random(seed), list[SyntheticQuestion](), 0
+    made = [item for item in made if item.complete]  # the checks go by answers
     examples = [_example(answerer.graph, item) for item in made]
     for batch in batches(range(len(made)), _BATCH):
         if time.monotonic() > deadline:
@@ -66,7 +67,7 @@ def paraphrase(
             if text and _is_acceptable(text, examples[i]):
                 question = made[i].question
                 question = replace(question, id=f"{question.id}/paraphrase", text=text)
-                written.append(SyntheticQuestion(question, made[i].plan))
+                written.append(made[i]._replace(question=question, noise=()))
 
     def gold_probability(
         question: Question, space: PlanSpace, _: Tree, ranked: Sequence[Candidate]

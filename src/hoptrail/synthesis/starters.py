@@ -8,7 +8,7 @@ from hoptrail.english.morphology import inflect
 from hoptrail.graph.terms import Hop
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.synthesis.suitability import fact_relations, namesakes
-from hoptrail.synthesis.wording.frames import Frame, frames_of, split_name
+from hoptrail.synthesis.wording.lexicon.frames import Frame, frames_of, split_name
 
 _MAX_HOLDERS = 20
 

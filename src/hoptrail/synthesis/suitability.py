@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from hoptrail.english.stock.patterns import IDENTIFIER
 from hoptrail.english.words import SYMMETRIC_RELATION
 from hoptrail.graph.protocol import Graph, Handle
 from hoptrail.graph.schema import Relation, Schema
@@ -21,6 +22,18 @@ def fact_relations(schema: Schema) -> list[Relation]:
     """Return the askable relations, apart from those that give types and subclasses."""
     structural = (*schema.type_relations, *schema.subclass_relations)
     return [r for r in schema.relations.values() if is_askable(r) and r.id not in structural]
+
+
+def is_identifier(relation: Relation) -> bool:
+    """Return whether a relation's words say that its values only identify, and measure nothing."""
+    return bool(IDENTIFIER.search(relation.words.lower()))
+
+
+def name_relations(schema: Schema) -> dict[str, bool]:
+    """Return the relation of each column that names a table's rows, and whether it does alone."""
+    tables = schema.mapping.tables if schema.mapping else ()
+    named = ((table, heading) for table in tables for heading in table.name_columns)
+    return {t.relations[c]: len(t.name_columns) == 1 for t, c in named if c in t.relations}
 
 
 def is_symmetric(graph: Graph, hop: Hop) -> bool:

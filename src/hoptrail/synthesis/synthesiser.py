@@ -3,30 +3,36 @@
 from __future__ import annotations
 
 import random
+import re
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from hoptrail.english import phrases
+from hoptrail.english.stock import phrases
 from hoptrail.english.words import ESSENTIAL_WORDS, STOP_WORDS
 from hoptrail.graph.protocol import Graph
-from hoptrail.graph.terms import Node
+from hoptrail.graph.terms import Literal
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import ExclusionMode
 from hoptrail.plans.legal.states import State
-from hoptrail.plans.steps import Plan, Start
-from hoptrail.questions.record import SYNTHETIC, Question, Reference
+from hoptrail.plans.steps import Match, Plan, Sort, Start
+from hoptrail.plans.tables.rows import Cell, rows_of
+from hoptrail.questions.record import SYNTHETIC, Question, Reference, first_column
 from hoptrail.search.workers import batches, parallel_map
-from hoptrail.synthesis.plan_sampling import MAX_ANSWERS, PlanSampler
+from hoptrail.synthesis.sampling.chains import MAX_ANSWERS
+from hoptrail.synthesis.sampling.plans import PlanSampler
+from hoptrail.synthesis.wording.filling import FIXED_SPACE
+from hoptrail.synthesis.wording.lexicon.thesaurus import Thesaurus
+from hoptrail.synthesis.wording.lexicon.vocabulary import Vocabulary
 from hoptrail.synthesis.wording.questions import QuestionWriter
-from hoptrail.synthesis.wording.thesaurus import Thesaurus
-from hoptrail.synthesis.wording.vocabulary import Vocabulary
 from hoptrail.synthesis.wording.writer import placeholder
 
-_TRIES = 30  # walks for each question
+_MAX_ROWS = 60
 _BATCH_SIZE = 100
 _DROPPED, _NOISE_WORD, _FILLER, _OPENING = 0.12, 0.12, 0.05, 0.05
 _DROPPABLE = STOP_WORDS - ESSENTIAL_WORDS
+_BEFORE_MARK = re.compile(r" (?=[,:?]|'s\b)")
 
 
 class SyntheticQuestion(NamedTuple):
@@ -36,28 +42,36 @@ class SyntheticQuestion(NamedTuple):
         question: Its text, answers and topics.
         plan: The plan that it was made from, or that labelled it.
         noise: Its words that were drawn at random, and so say nothing of the plan.
+        complete: The question holds all of its answers or rows. Otherwise only its plan can judge
+            another.
     """
 
     question: Question
     plan: Plan
     noise: tuple[str, ...] = ()
+    complete: bool = True
 
 
-def plan_answers(graph: Graph, state: State) -> tuple[Reference, ...]:
-    """Return a plan's answers, as a question file would give them.
+def labelled(graph: Graph, question: Question, state: State) -> SyntheticQuestion:
+    """Return a question with a plan's answers, as a question file would give them.
 
     Args:
-        graph: The graph that it ran on.
-        state: A finished plan.
-
-    Returns:
-        Its one value, or up to `MAX_ANSWERS` nodes and texts.
+        graph: The graph that the plan ran on.
+        question: Its text and topics are kept.
+        state: A finished plan. A large result is cut.
     """
     assert state.result is not None
-    if state.result.members is None:
-        return () if state.result.value is None else (state.result.value,)
-    terms = graph.members(state.result.members, MAX_ANSWERS).items
-    return tuple(term if isinstance(term, Node) else term.text for term in terms)
+    laid_out = state.result.layout is not None
+    listed = rows_of(graph, state.plan, state.result, _MAX_ROWS if laid_out else MAX_ANSWERS)
+    rows = tuple(tuple(map(_reference, row)) for row in listed.rows)
+    ordered = any(isinstance(step, Sort) for step in state.plan)
+    table = rows if state.result.is_table or ordered else None
+    question = replace(question, answers=first_column(rows), rows=table, ordered=ordered)
+    return SyntheticQuestion(question, state.plan, complete=listed.complete)
+
+
+def _reference(cell: Cell) -> Reference | None:
+    return cell.text if isinstance(cell, Literal) else cell
 
 
 class Synthesiser:
@@ -100,26 +114,30 @@ class Synthesiser:
 
     def _make_one(self, seed: str, elaborate: bool) -> SyntheticQuestion | None:
         rng = random.Random(seed)
-        attempts = (self._sampler.sample(rng, elaborate) for _ in range(_TRIES))
-        if (state := next(filter(None, attempts), None)) is None:
+        if (sampled := self._sampler.sample(rng, elaborate)) is None:
             return None
+        state, is_report, today = sampled
         self._vocabulary.noise_words.clear()
         names: list[str] = []
-        text = QuestionWriter(self._vocabulary, rng, names).question(state)
+        text = QuestionWriter(self._vocabulary, rng, names).question(state, is_report)
         text = self._add_noise(text.split(), rng)
         lower = rng.random() < 0.4
         text = text if lower else text[:1].upper() + text[1:]
         filled = {ord(placeholder(i)): n.lower() if lower else n for i, n in enumerate(names)}
         start = state.plan[0]
         given = 0 if isinstance(start, Start) and start.instances else rng.choice((1, None))
+        # Text to look for is no topic, and people who ask about records name none.
+        sought = {step.text for step in state.plan if isinstance(step, Match)}
+        topics = dict.fromkeys(name for name in names[:given] if not (is_report or name in sought))
         question = Question(
             f"{SYNTHETIC}/{seed}",
-            text.translate(filled) + rng.choice(("", "?")),
-            plan_answers(self._graph, state),
-            topics=tuple(dict.fromkeys(names[:given])),
+            text.translate(filled) + rng.choice(("", "?", "?", ".") if is_report else ("", "?")),
+            topics=tuple(topics),
             tags=(SYNTHETIC,),
+            today=today,
         )
-        return SyntheticQuestion(question, state.plan, tuple(self._vocabulary.noise_words))
+        noise = tuple(self._vocabulary.noise_words)
+        return labelled(self._graph, question, state)._replace(noise=noise)
 
     def _add_noise(self, words: list[str], rng: random.Random) -> str:
         """Join the words, dropping small ones and adding needless ones, as people do."""
@@ -132,4 +150,4 @@ class Synthesiser:
             words.append(rng.choice(phrases.FILLERS))
         if rng.random() < _OPENING and words[0].startswith(("wh", "how")):
             words.insert(0, rng.choice(phrases.OPENINGS))
-        return " ".join(words).replace(" 's", "'s")
+        return _BEFORE_MARK.sub("", " ".join(" ".join(words).replace(FIXED_SPACE, " ").split()))

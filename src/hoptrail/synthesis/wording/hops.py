@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from hoptrail.english import phrases
 from hoptrail.english.meanings import phrases_for
 from hoptrail.english.morphology import inflect, with_number
+from hoptrail.english.stock import phrases
 from hoptrail.graph.protocol import Handle
 from hoptrail.graph.terms import Hop, Literal, Node
 from hoptrail.plans.legal.states import State
@@ -14,7 +14,7 @@ from hoptrail.plans.parts.paths import instances_of
 from hoptrail.plans.steps import Follow, Start
 from hoptrail.synthesis import suitability
 from hoptrail.synthesis.suitability import is_symmetric, leads_to_mediator
-from hoptrail.synthesis.wording.frames import Frame
+from hoptrail.synthesis.wording.lexicon.frames import Frame
 from hoptrail.synthesis.wording.syntax import Clause, NounPhrase, being, clause, having, predicate
 from hoptrail.synthesis.wording.writer import Writer
 
@@ -84,6 +84,8 @@ class HopWriter(Writer):
         for type_ in rng.sample(types, min(len(types), 4)) if rng.random() < 0.85 else ():
             if not graph.subtract(members, instances_of(graph, graph.select([type_]))).size:
                 return self._vocabulary.type_noun(type_, rng, exact=False), True
+        if len(types) == 1 and graph.schema.mapping:
+            return self._vocabulary.type_noun(types[0], rng, exact=True), True
         if types:
             return rng.choice(("thing", "item", self._vocabulary.noise_word(rng))), False
         return self._vocabulary.noun(hop, rng), False
@@ -101,6 +103,8 @@ class HopWriter(Writer):
         grammar, type_ = self._grammar, self._grammar.target_type(hop)
         beside = [h for h in self._graph.cooccurring(hop._replace(repeat=False)) if h != hop]
         alone = type_ is not None and type_ not in map(grammar.target_type, beside)
+        if self._vocabulary.is_named_by_target(hop):
+            return self._rng.random() < (0.95 if hop.direction == "forward" else 0.6)
         return self._rng.random() < (0.35 if alone else 0.12)
 
     def _omits_nodes(self, hop: Hop) -> bool:

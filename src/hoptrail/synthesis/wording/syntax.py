@@ -6,9 +6,9 @@ import random
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hoptrail.english import phrases
 from hoptrail.english.morphology import inflect, with_number
-from hoptrail.synthesis.wording.frames import Frame
+from hoptrail.english.stock import phrases
+from hoptrail.synthesis.wording.lexicon.frames import Frame
 
 _SHORT = 5  # words, of an owner that can take "'s" at ease
 
@@ -122,6 +122,8 @@ class NounPhrase:
         keeps_noun: The noun expresses a step, so a bare "what" must not replace it.
         before: The words before the noun.
         clauses: What is said after it.
+        is_ranked: Only the first one or few of them are meant.
+        is_said: The question already holds its description.
     """
 
     noun: str
@@ -133,6 +135,25 @@ class NounPhrase:
     keeps_noun: bool = False
     before: list[str] = field(default_factory=list)
     clauses: list[Clause] = field(default_factory=list)
+    is_ranked: bool = False
+    is_said: bool = False
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it is only a noun, and so means all such things."""
+        return not (self.owner or self.name or self.before or self.clauses)
+
+    def add(self, said: Clause | None) -> None:
+        """Say more after the noun."""
+        self.clauses += [said] if said else []
+
+    def bare(self, rng: random.Random) -> str:
+        """Return it as text that can follow "each" or "how many"."""
+        if self.name:
+            return self.name
+        owner = f"{rng.choice(('of', 'of', 'for', 'in'))} {self.owner}" if self.owner else ""
+        said = _joined([clause.attached for clause in self.clauses], rng)
+        return f"{self.head} {owner} {said}".strip()
 
     @property
     def head(self) -> str:
@@ -196,7 +217,7 @@ class NounPhrase:
         if draw < 0.1 and self.owner and not self.clauses and len(self.owner.split()) > 2:
             tie = f"{be(rng.random() < 0.5, rng)} {rng.choice(phrases.TIES)}"
             return f"{self.owner} {rng.choice(('has', 'have', tie, tie))} {which} {self.head}"
-        if draw < (0.3 if self.owner else 0.6):
+        if draw < (0.3 if self.owner or self.is_ranked else 0.6):
             return self.interrogative(which, rng)
         phrase, verb, draw = self.phrase(rng), be(self.plural, rng), rng.random()
         if draw < 0.6:

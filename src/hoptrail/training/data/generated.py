@@ -26,9 +26,8 @@ from hoptrail.questions.fields import question_from_json, question_to_json
 from hoptrail.questions.record import Question
 from hoptrail.search.tree import Tree
 from hoptrail.synthesis.paraphrases import paraphrase
-from hoptrail.synthesis.plan_sampling import MAX_ANSWERS
-from hoptrail.synthesis.synthesiser import Synthesiser, SyntheticQuestion, plan_answers
-from hoptrail.synthesis.wording.thesaurus import Thesaurus
+from hoptrail.synthesis.synthesiser import Synthesiser, SyntheticQuestion, labelled
+from hoptrail.synthesis.wording.lexicon.thesaurus import Thesaurus
 from hoptrail.training.data.questions import TrainingQuestion
 from hoptrail.training.settings import Settings
 
@@ -91,7 +90,8 @@ class QuestionGenerator:
         pools = self.notes.setdefault("pools", {})
         if name not in pools:
             made = self._make(count, f"{self.settings.seed}/{name}", seconds)
-            pools[name] = [[question_to_json(x.question), plan_to_json(x.plan)] for x in made]
+            whole = (item for item in made if item.complete)  # these are scored by their answers
+            pools[name] = [[question_to_json(x.question), plan_to_json(x.plan)] for x in whole]
         pool = ((question_from_json(q), plan_from_json(plan)) for q, plan in pools[name])
         return [TrainingQuestion(question, plan, generated=True) for question, plan in pool]
 
@@ -123,7 +123,7 @@ class QuestionGenerator:
             sure = _self_labelled(self._labeller(), asked, time.monotonic() + seconds / 3)
             _log.info("sure enough of %d of %d unlabelled questions", len(sure), len(asked))
             made += sure
-        for question, plan, noise in made:
+        for question, plan, noise, _ in made:
             count_words(self.usage, self.answerer.grammar, question, plan, noise)
         return [TrainingQuestion(item.question, item.plan, generated=True) for item in made]
 
@@ -142,12 +142,10 @@ def _self_labelled(
         if not ranked or ranked[0].probability < _MIN_PROBABILITY:
             return None
         state = ranked[0].state
-        members = state.result.members if state.result else None
-        too_many = members and members.size > MAX_ANSWERS
-        if state.is_empty or space.topics - state.topics or too_many:
+        if state.is_empty or space.topics - state.topics:
             return None
-        labelled = replace(question, answers=plan_answers(space.graph, state))
-        return float(ranked[0].probability), SyntheticQuestion(labelled, state.plan)
+        item = labelled(space.graph, question, state)
+        return (float(ranked[0].probability), item) if item.complete else None
 
     groups: dict[str, list[tuple[float, SyntheticQuestion]]] = {}
     unscored = [replace(question, answers=()) for question in questions]

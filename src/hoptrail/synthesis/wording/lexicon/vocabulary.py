@@ -7,15 +7,15 @@ import random
 from collections.abc import Sequence
 from functools import cache
 
-from hoptrail.english.morphology import inflect, noun_lemma, verb_lemma, verb_tag
-from hoptrail.english.phrases import GENERIC_NOUNS, PARTICLES
+from hoptrail.english.morphology import inflect, noun_lemma, verb_lemma, verb_tag, with_number
+from hoptrail.english.stock.phrases import GENERIC_NOUNS, PARTICLES
 from hoptrail.english.words import STOP_WORDS
 from hoptrail.graph.schema import Relation
 from hoptrail.graph.terms import Hop, Node
 from hoptrail.plans.legal.grammar import Grammar
-from hoptrail.synthesis.suitability import is_askable
-from hoptrail.synthesis.wording.frames import Frame, frames_of, split_name
-from hoptrail.synthesis.wording.thesaurus import Thesaurus
+from hoptrail.synthesis.suitability import is_askable, name_relations
+from hoptrail.synthesis.wording.lexicon.frames import AGENT_WEIGHT, Frame, frames_of, split_name
+from hoptrail.synthesis.wording.lexicon.thesaurus import Thesaurus
 
 _SYNONYM, _REVERSED = 0.4, 0.2  # how often a word is swapped, and how often a verb is turned round
 _SHARPNESS, _CLOSE = 10.0, 0.55  # of the preference for closer synonyms
@@ -34,11 +34,12 @@ class Vocabulary:
     def __init__(self, grammar: Grammar, thesaurus: Thesaurus) -> None:
         self.grammar, self._graph, self._thesaurus = grammar, grammar.graph, thesaurus
         schema = self._graph.schema
-        self._relations = schema.relations
+        self._relations, self._is_tabular = schema.relations, bool(schema.mapping and schema.types)
         self._names = {id: split_name(r) for id, r in schema.relations.items() if is_askable(r)}
         phrases = [phrase for id in self._names for phrase in self._phrases(id)]
         phrases += [self._type_name(type_).split()[-1] for type_ in schema.types[:_MAX_TYPES]]
         thesaurus.prepare(word for phrase in phrases for word in content_words(phrase))
+        self.name_relations = name_relations(schema)
         self.noise_words: list[str] = []  # those drawn since it was cleared
         self._synonyms = cache(self._find_synonyms)
         self._target_nouns = cache(self._find_target_nouns)
@@ -62,15 +63,44 @@ class Vocabulary:
             frames = [f for f in frames if f.names_target] or frames
         return rng.choices(frames, [frame.weight for frame in frames])[0]
 
+    def is_named_by_target(self, hop: Hop) -> bool:
+        """Return whether a relation's words repeat its objects' type, as a foreign key's do."""
+        type_ = self.grammar.target_type(Hop(hop.relation))
+        if type_ is None or self._relations[hop.relation].same_type:
+            return False
+        own, theirs = (
+            with_number(x, False).split() for x in (self.words(hop), self._type_name(type_))
+        )
+        return own[-1] == theirs[-1] and len(own) <= len(theirs)
+
     def words(self, hop: Hop) -> str:
         """Return the relation's own words."""
         return self._names[hop.relation].words
+
+    def heading(self, hop: Hop, owner: str, rng: random.Random) -> str:
+        """Draw a noun for a forward hop's ends. Among other columns, it must tell them apart.
+
+        It often leaves out the `owner`: the "product name" of a product is its "name".
+        """
+        relation, type_ = self._relations[hop.relation], self.grammar.target_type(hop)
+        frame, words = self.frame(hop, rng, role=True), self.words(hop)
+        if frame.names_target and (self._is_heading(relation, [frame]) or rng.random() < 0.3):
+            words = frame.words
+        elif (own := frames_of(words)[0]).names_target:
+            words = own.words
+        elif type_ and relation.literal < 0.5:
+            noun = with_number(self._type_name(type_), False)
+            they = "they" if own.kind == "verb" else "they are"
+            return f"{noun} {they} {own.words} {own.particle}" if relation.same_type else noun
+        first, _, rest = words.partition(" ")
+        repeats = content_words(rest) and first in with_number(owner, False).split()
+        return rest if repeats and rng.random() < 0.6 else words
 
     def type_noun(self, type_: Node, rng: random.Random, exact: bool) -> str:
         """Draw a type's name. Unless it must be `exact` for linking, a similar noun may do."""
         synonyms = self._graph.schema.type_synonyms.get(type_.id, ())
         words = rng.choice([self._type_name(type_)] * 2 + [*map(str.lower, synonyms)]).split()
-        if not exact and rng.random() < 0.3:
+        if not exact and rng.random() < (0.15 if self._is_tabular else 0.3):
             near = list(filter(noun_lemma, self._thesaurus.synonyms(words[-1])))
             return rng.choice([words[-1], *near[:4]])
         return " ".join(words)
@@ -78,9 +108,9 @@ class Vocabulary:
     def noun(self, hop: Hop, rng: random.Random) -> str:
         """Draw a noun for where a hop leads, in a graph that gives it no type."""
         draw, single = rng.random(), self.grammar.canonical(hop._replace(repeat=False))
-        if draw < 0.6 and (nouns := self._target_nouns(single)):
+        if draw < (0.9 if self._is_tabular else 0.6) and (nouns := self._target_nouns(single)):
             return rng.choice(nouns)
-        if draw < 0.8:
+        if draw < 0.8 or self._is_tabular:
             return rng.choice(GENERIC_NOUNS[self.question_word(hop)])
         return self.noise_word(rng)
 
@@ -101,17 +131,39 @@ class Vocabulary:
         # Between unlike things, a question is clear whichever way its verb points.
         reversible = not relation.links_similar_nodes
         frames = frames_of(phrase)
+        if self._is_heading(relation, frames):
+            return self._heading_frames(relation, phrase, rng)
         if rng.random() < _SYNONYM and (words := content_words(phrase)):
             word = rng.choice(words)
-            near = self._synonyms(relation.id, word)
-            # A word with only distant synonyms mostly stays.
-            other = rng.choices([word, *near], [math.exp(_SHARPNESS * _CLOSE), *near.values()])[0]
-            if other != word:
+            if (other := self._synonym(relation, word, rng)) != word:
                 frames = _swapped(phrase, word, other, reversible, rng) or frames
         if reversible and rng.random() < _REVERSED:
             turn = {"particle": rng.choice(PARTICLES), "forward": rng.random() < 0.5}
             return [f._replace(**turn) if f.kind == "verb" else f for f in frames]  # type: ignore[arg-type]
         return frames
+
+    def _is_heading(self, relation: Relation, frames: Sequence[Frame]) -> bool:
+        """Return whether a relation is a column that a noun heads. A date's may be an event."""
+        nominal = any(frame.names_target for frame in frames)
+        return self._is_tabular and nominal and relation.kind != "date"
+
+    def _heading_frames(self, relation: Relation, phrase: str, rng: random.Random) -> list[Frame]:
+        """Return a heading as a noun, its last word if no other column ends so, and any verbs."""
+        verbs = [f for f in frames_of(phrase) if f.weight == AGENT_WEIGHT and f.kind == "verb"]
+        *before, last = words = phrase.split()
+        beside = (h.relation for h in self._graph.cooccurring(Hop(relation.id)))
+        others = {self._names[id].words.split()[-1] for id in beside if id in self._names}
+        short = before and last not in others and last not in STOP_WORDS
+        if rng.random() < _SYNONYM / 2 and (word := rng.choice(words)) in content_words(phrase):
+            other = self._synonym(relation, word, rng)
+            words = [other if w == word and noun_lemma(other) else w for w in words]
+        shortened = [Frame("role", last, weight=0.25)] if short else []
+        return [Frame("role", " ".join(words)), *shortened, *verbs]
+
+    def _synonym(self, relation: Relation, word: str, rng: random.Random) -> str:
+        """Draw a word's synonym. A word with only distant ones mostly stays."""
+        near = self._synonyms(relation.id, word)
+        return rng.choices([word, *near], [math.exp(_SHARPNESS * _CLOSE), *near.values()])[0]
 
     def _find_synonyms(self, relation: str, word: str) -> dict[str, float]:
         """Return weighted synonyms, without those that suit a neighbouring relation better."""

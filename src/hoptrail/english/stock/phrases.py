@@ -22,6 +22,7 @@ VAGUE_STATES = (
     *("tied to", "attached to", "recorded for"),
 )
 TOGETHER = ("together with", "with", "alongside", "along with")
+DATED = ("", "", "", "dated", "made", "recorded")
 HAPPENINGS = ("happen", "occur", "take place")
 SHARING_PREFIXES = ("co-", "co-", "co-", "co", "fellow ", "joint ")
 PARTICLES = ("", "", "in", "in", "for", "with", "on", "to", "at", "from")

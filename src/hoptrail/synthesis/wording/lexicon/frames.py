@@ -13,6 +13,8 @@ from hoptrail.english.morphology import inflect, noun_lemma, verb_lemma, verb_ta
 from hoptrail.english.words import BE, HAVE, PREPOSITIONS
 from hoptrail.graph.schema import Relation
 
+AGENT_WEIGHT = 0.4  # of the verb that a noun such as "owner" comes from
+
 _PAST = ("VBN", "VBD")
 
 
@@ -133,7 +135,7 @@ def _nominal(words: Sequence[str]) -> Iterator[Frame]:
         return
     singular = noun_lemma(words[-1]) or words[-1]
     if action := morphology.agent_verb(singular):
-        yield from _active(action, False, 0.4)
+        yield from _active(action, False, AGENT_WEIGHT)
     elif len(words) == 1 and verb_lemma(singular) == singular:
         yield Frame("state", inflect(singular, "VBN"), "with", weight=0.15)
     if len(words) > 1:

@@ -9,7 +9,7 @@ import numpy as np
 
 from hoptrail.answering.confidence.coverage import word_vector
 from hoptrail.english.morphology import is_content_word, noun_lemma, verb_lemma
-from hoptrail.english.phrases import PROTOTYPES
+from hoptrail.english.stock.phrases import PROTOTYPES
 from hoptrail.policy.encoder.features import Floats
 from hoptrail.policy.encoder.phrases import Phrases, unit
 

@@ -1,0 +1,1 @@
+"""The stock phrases of synthetic questions. Only synthesis needs them."""
