@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.graph.protocol import Graph
-from hoptrail.graph.terms import Literal, Node, Term
+from hoptrail.graph.terms import Literal, Node
 from hoptrail.linking.linker import Linker
 from hoptrail.plans.execution import execute
 from hoptrail.plans.queries.sparql import NotConvertible
 from hoptrail.plans.queries.sparql.former_queries import FormerQuery
 from hoptrail.plans.queries.sparql.reading.reader import from_sparql
-from hoptrail.plans.queries.sparql.running import run_query
-from hoptrail.plans.steps import Plan
+from hoptrail.plans.queries.sparql.running import query_table
+from hoptrail.plans.steps import Plan, Result
 from hoptrail.plans.tables.rows import Cell, rows_of
 from hoptrail.questions import rows as gold_rows
 from hoptrail.questions.record import Question, Reference, first_column
@@ -116,8 +117,10 @@ def _read_sparql(graph: Graph, linker: Linker, question: Question, text: str) ->
     except NotConvertible as error:
         plan, reason = None, str(error).splitlines()[0]
     if question.answers is None:
-        found = _run(graph, plan) if plan else run_query(graph, _runnable(former, text))
-        question = replace(question, answers=_references(found))
+        if plan and (result := execute(graph, plan)).layout is None:
+            question = replace(question, answers=_answers(graph, result))
+        else:
+            question = _with_results(graph, question, plan or _runnable(former, text))
     return LabelledQuestion(question, plan, reason, (plan,) if plan else ())
 
 
@@ -130,15 +133,24 @@ def _runnable(former: FormerQuery, text: str) -> str:
     return current
 
 
-def _run(graph: Graph, plan: Plan) -> list[Term] | float | bool:
-    result = execute(graph, plan)
+def _answers(graph: Graph, result: Result) -> tuple[Reference, ...]:
     if result.value is not None:
-        return result.value
+        return (result.value,)
     assert result.members is not None
-    return graph.members(result.members, result.members.size).items
+    terms = graph.members(result.members, result.members.size).items
+    return tuple(term if isinstance(term, Node) else term.text for term in terms)
 
 
-def _references(found: list[Term] | float | bool) -> tuple[Reference, ...]:
-    if isinstance(found, list):
-        return tuple(term if isinstance(term, Node) else term.text for term in found)
-    return (found,)
+def _with_results(graph: Graph, question: Question, query: Plan | str) -> Question:
+    """Return a question with its SPARQL's first column as answers, and any more as its rows."""
+    found: Sequence[Sequence[Cell]]
+    if isinstance(query, str):
+        found = query_table(graph, query).rows
+    else:
+        found, complete, _ = rows_of(graph, query, execute(graph, query), _MAX_ROWS)
+        if not complete:
+            raise InputError("the query's rows cannot all be listed.\nAsk for less.")
+    rows = tuple(tuple(c.text if isinstance(c, Literal) else c for c in row) for row in found)
+    is_table = question.rows is None and any(row[1:] for row in rows)
+    answers = first_column(tuple(filter(None, rows)))
+    return replace(question, answers=answers, rows=rows if is_table else question.rows)

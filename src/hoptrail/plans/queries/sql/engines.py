@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,9 @@ _READING = (
 _STEPS_BETWEEN_CHECKS = 10_000
 _LONGEST_CELL = 10_000_000  # bytes
 _BATCH = 1000  # rows
+_NO_PASSWORD = (
+    'No password is stored with a graph. Set PGPASSWORD or MYSQL_PWD, or give the question "rows".'
+)
 _TIMED_OUT = ("statement timeout", "max_statement_time", "maximum statement execution time")
 
 
@@ -77,7 +80,11 @@ def query_server(url: DatabaseUrl, origin: Origin, sql: str, seconds: float) -> 
     from hoptrail.ingest.sources.databases.servers.connection import open_server
     from hoptrail.ingest.sources.databases.servers.reflected import verbatim
 
-    with open_server(url, origin) as database:
+    with ExitStack() as stack:
+        try:
+            database = stack.enter_context(open_server(url, origin))
+        except InputError as error:
+            raise InputError(f"{str(error).splitlines()[0]}\n{_NO_PASSWORD}") from None
         connection, milliseconds = database.connection, max(int(1000 * seconds), 1)
         if connection.dialect.name == "postgresql":
             limit = f"SET LOCAL statement_timeout = {milliseconds}"

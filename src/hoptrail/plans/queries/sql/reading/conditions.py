@@ -10,11 +10,11 @@ from hoptrail.graph.terms import Literal, Node, Path, Quantity, Term
 from hoptrail.plans.queries.sparql.errors import NotConvertible
 from hoptrail.plans.queries.sql.parsing import bare
 from hoptrail.plans.queries.sql.reading import constants, sets
+from hoptrail.plans.queries.sql.reading.analysis.syntax import Atom, Clause, field_of
+from hoptrail.plans.queries.sql.reading.analysis.unification import Vertex
 from hoptrail.plans.queries.sql.reading.constants import constant_text
 from hoptrail.plans.queries.sql.reading.expressions import Viewpoint, plain
 from hoptrail.plans.queries.sql.reading.scope import GUARDED, ROUNDABOUT, TEXTUAL, unsupported
-from hoptrail.plans.queries.sql.reading.syntax import Atom, Clause, field_of
-from hoptrail.plans.queries.sql.reading.unification import Vertex
 from hoptrail.plans.steps import (
     Combine,
     Condition,

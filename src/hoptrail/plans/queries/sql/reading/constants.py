@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from hoptrail.graph.iris import XSD
 from hoptrail.graph.literals.long_numbers import long_digits
-from hoptrail.graph.literals.values import BOOLEAN, canonical_boolean, parse_value
+from hoptrail.graph.literals.values import canonical_boolean, parse_value
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Hop, Literal, Quantity, Term, ValueKind
 from hoptrail.plans.queries.sparql.errors import NotConvertible
@@ -64,8 +64,12 @@ def stored_literals(graph: Graph, text: str, hop: Hop) -> tuple[Term, ...]:
         hop: The column's relation.
     """
     indexed = [t for t in graph.names.exact(text) if isinstance(t, Literal) and t.text == text]
-    spellings = dict.fromkeys([Literal(text), *indexed, Literal(canonical_boolean(text), BOOLEAN)])
-    return tuple(t for t in spellings if graph.follow(graph.select([t]), hop.reverse()).size)
+    # A column of 0 and 1 that was declared as truth values holds those words.
+    for spellings in ([Literal(text), *indexed], [Literal(canonical_boolean(text))]):
+        held = (t for t in spellings if graph.follow(graph.select([t]), hop.reverse()).size)
+        if found := tuple(dict.fromkeys(held)):
+            return found
+    return ()
 
 
 def text_pattern(pattern: str) -> tuple[TextTest | None, str]:

@@ -9,10 +9,10 @@ from sqlglot import exp
 from hoptrail.graph.terms import AMOUNTS, ValueKind
 from hoptrail.plans.queries.sparql.errors import NotConvertible
 from hoptrail.plans.queries.sql.parsing import bare
+from hoptrail.plans.queries.sql.reading.analysis.syntax import field_of
+from hoptrail.plans.queries.sql.reading.analysis.unification import Vertex
 from hoptrail.plans.queries.sql.reading.constants import constant_text, quantity
 from hoptrail.plans.queries.sql.reading.scope import TEXTUAL, Scope, Selection, unsupported
-from hoptrail.plans.queries.sql.reading.syntax import field_of
-from hoptrail.plans.queries.sql.reading.unification import Vertex
 from hoptrail.plans.steps import Reduce
 from hoptrail.plans.tables.expressions import (
     Aggregate,
@@ -137,7 +137,8 @@ class Viewpoint:
 
     def _arithmetic(self, node: exp.Expr) -> Arithmetic:
         left, right = self.compared(node.this), self.compared(node.expression)
-        if not all(kind_of(self.scope.graph.schema, side) in AMOUNTS for side in (left, right)):
+        kinds = {kind_of(self.scope.graph.schema, side) for side in (left, right)}
+        if not (kinds <= {*AMOUNTS} or (kinds == {"date"} and isinstance(node, exp.Sub))):
             raise NotConvertible("it computes with a column that holds no numbers")
         whole = Arithmetic(_OPERATORS[type(node)], left, right)
         if whole.operator == "ratio" and (part := _hundredth(left)):

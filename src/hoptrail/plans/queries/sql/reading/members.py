@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from hoptrail.plans.queries.sparql.errors import NotConvertible
 from hoptrail.plans.queries.sql.reading import sets
+from hoptrail.plans.queries.sql.reading.analysis.syntax import Clause
+from hoptrail.plans.queries.sql.reading.analysis.unification import Vertex
 from hoptrail.plans.queries.sql.reading.conditions import is_existential, narrowing
 from hoptrail.plans.queries.sql.reading.expressions import Viewpoint
 from hoptrail.plans.queries.sql.reading.scope import GUARDED, ROUNDABOUT, Scope
-from hoptrail.plans.queries.sql.reading.syntax import Clause
-from hoptrail.plans.queries.sql.reading.unification import Vertex
 from hoptrail.plans.steps import Combine, Keep, Plan, Step
 
 MIXED = "it filters rows of a joined table that it also shows, sorts by or aggregates"

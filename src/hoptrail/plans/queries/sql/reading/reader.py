@@ -13,15 +13,16 @@ from hoptrail.graph.terms import Hop
 from hoptrail.plans.queries.sparql.errors import NotConvertible
 from hoptrail.plans.queries.sql.parsing import bare, parse_select
 from hoptrail.plans.queries.sql.reading import compounds, selects, sets
+from hoptrail.plans.queries.sql.reading.analysis.joins import JoinTree
+from hoptrail.plans.queries.sql.reading.analysis.rewriting import rewritten
+from hoptrail.plans.queries.sql.reading.analysis.syntax import Select, read_select
 from hoptrail.plans.queries.sql.reading.choices import Choices, alternatives
-from hoptrail.plans.queries.sql.reading.joins import JoinTree
 from hoptrail.plans.queries.sql.reading.scope import (
     GUARDED,
     Scope,
     Selection,
     unsupported,
 )
-from hoptrail.plans.queries.sql.reading.syntax import Select, read_select
 from hoptrail.plans.steps import Column, Everything, Plan, Stop
 from hoptrail.plans.tables.columns import ColumnOrder
 from hoptrail.plans.tables.expressions import Ends, is_constant, is_of_group
@@ -48,7 +49,7 @@ def plans_from_sql(graph: Graph, text: str, dialect: str = "sqlite") -> Iterator
         raise NotConvertible("the graph was not imported from tables")
     reader = _Reader(graph, graph.schema.mapping, quoted_text=dialect == "sqlite")
     try:
-        yield from alternatives(partial(reader.plan, tree))
+        yield from alternatives(partial(reader.plan, rewritten(graph.schema.mapping, tree)))
     except RecursionError:
         raise NotConvertible("it is nested too deeply") from None
 

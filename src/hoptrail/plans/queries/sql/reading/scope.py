@@ -10,10 +10,10 @@ from sqlglot import exp
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.table_mapping import MappedTable
 from hoptrail.plans.queries.sparql.errors import NotConvertible
+from hoptrail.plans.queries.sql.reading.analysis.joins import JoinTree
+from hoptrail.plans.queries.sql.reading.analysis.syntax import Select, field_of, fields_in
+from hoptrail.plans.queries.sql.reading.analysis.unification import Vertex
 from hoptrail.plans.queries.sql.reading.choices import Choices
-from hoptrail.plans.queries.sql.reading.joins import JoinTree
-from hoptrail.plans.queries.sql.reading.syntax import Select, field_of, fields_in
-from hoptrail.plans.queries.sql.reading.unification import Vertex
 from hoptrail.plans.steps import Plan, Reduce, Sort
 from hoptrail.plans.tables.expressions import Expression
 

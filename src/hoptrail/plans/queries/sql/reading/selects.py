@@ -10,6 +10,8 @@ from sqlglot import exp
 from hoptrail.graph.terms import Quantity
 from hoptrail.plans.queries.sparql.errors import NotConvertible
 from hoptrail.plans.queries.sql.reading import sets
+from hoptrail.plans.queries.sql.reading.analysis.syntax import field_of
+from hoptrail.plans.queries.sql.reading.analysis.unification import Vertex
 from hoptrail.plans.queries.sql.reading.conditions import narrowing
 from hoptrail.plans.queries.sql.reading.expressions import Viewpoint, date_part, plain
 from hoptrail.plans.queries.sql.reading.members import (
@@ -20,8 +22,6 @@ from hoptrail.plans.queries.sql.reading.members import (
     narrowings,
 )
 from hoptrail.plans.queries.sql.reading.scope import GUARDED, Scope, Selection
-from hoptrail.plans.queries.sql.reading.syntax import field_of
-from hoptrail.plans.queries.sql.reading.unification import Vertex
 from hoptrail.plans.steps import Group, KeepIf, Plan, Reduce, Sort
 from hoptrail.plans.tables.expressions import (
     Aggregate,

@@ -10,8 +10,8 @@ from hoptrail.graph.schema import Schema
 from hoptrail.graph.table_mapping import TableMapping
 from hoptrail.graph.terms import Hop, Path
 from hoptrail.plans.queries.sparql.errors import NotConvertible
-from hoptrail.plans.queries.sql.reading.syntax import Select
-from hoptrail.plans.queries.sql.reading.unification import Arc, Unification, Vertex
+from hoptrail.plans.queries.sql.reading.analysis.syntax import Select
+from hoptrail.plans.queries.sql.reading.analysis.unification import Arc, Unification, Vertex
 
 
 class Edge(NamedTuple):

@@ -129,6 +129,7 @@ def read_select(mapping: TableMapping, tree: exp.Select, quoted_text: bool) -> S
     for key in order.expressions if (order := tree.args.get("order")) else ():
         descending = bool(key.args.get("desc"))
         select.order.append((names.resolved(named_output(tree, key.this)), descending))
+    _check_optional_keys(select)
     return select
 
 
@@ -140,6 +141,9 @@ def clauses_of(node: exp.Expr, negated: bool = False) -> list[Clause]:
     if isinstance(node, exp.In) and node.expressions:
         atoms = [Atom(node.this.eq(item), negated) for item in node.expressions]
         return [(atom,) for atom in atoms] if negated else [tuple(atoms)]
+    if isinstance(node, exp.Between) and node.find(exp.Query) and not node.args.get("symmetric"):
+        low, high = node.args["low"], node.args["high"]
+        return clauses_of(exp.and_(node.this >= low, node.this <= high), negated)
     if not isinstance(node, exp.And | exp.Or):
         return [(Atom(node, negated != bool(node.args.get("negate"))),)]
     clauses, *others = (clauses_of(part, negated) for part in node.flatten(unnest=False))
@@ -164,6 +168,15 @@ def _add_conditions(select: Select, clauses: list[Clause], optional: bool) -> No
         if optional:
             raise NotConvertible("its LEFT JOIN has a condition beside its keys")
         select.where.append(clause)
+
+
+def _check_optional_keys(select: Select) -> None:
+    """Refuse a use of a LEFT JOIN's right key, which is not the left one where it is empty."""
+    keys = {max(pair) for pair in select.equalities if select.sources[max(pair).source].optional}
+    tests = [atom.test for clause in (*select.where, *select.having) for atom in clause]
+    for part in own_parts(*select.outputs, *select.group, *tests, *(k for k, _ in select.order)):
+        if part.meta.get("field") in keys and not isinstance(part.parent, exp.Count):
+            raise NotConvertible("it uses the key on the right of a LEFT JOIN")
 
 
 def _sources(mapping: TableMapping, tree: exp.Select) -> list[Source]:

@@ -14,7 +14,7 @@ from itertools import combinations
 from hoptrail.graph.schema import Schema
 from hoptrail.graph.table_mapping import MappedLink, MappedTable, TableMapping
 from hoptrail.plans.queries.sparql.errors import NotConvertible
-from hoptrail.plans.queries.sql.reading.syntax import Field, Select
+from hoptrail.plans.queries.sql.reading.analysis.syntax import Field, Select
 
 Arc = str | MappedLink  # a column of values by its heading, or a foreign key
 

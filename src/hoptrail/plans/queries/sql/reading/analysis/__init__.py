@@ -1,0 +1,1 @@
+"""What a query says of its tables, before any step is chosen."""
