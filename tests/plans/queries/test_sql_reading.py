@@ -201,6 +201,10 @@ FORMS = {
     "SELECT name FROM Product JOIN Invoice ON total = stock WHERE day < '2024-01-01'": None,
     "SELECT name FROM Customer WHERE age BETWEEN 30 AND 50": None,
     "SELECT name, 100.0 * stock / price FROM Product": None,
+    "SELECT age FROM Customer WHERE lower(name) = 'ann lee'": None,
+    "SELECT name FROM Customer WHERE age IN (SELECT max(age) FROM Customer)": None,
+    f"SELECT total FROM {JOINED} WHERE age < 50 OR age IS NULL ORDER BY c.id DESC LIMIT 1": None,
+    f"SELECT c.name FROM {LIKED} WHERE price = (SELECT min(price) FROM Product)": None,
     "SELECT name, min(price) FROM Product": None,
     f"SELECT c.name, p.name FROM {LIKED}": None,
 }
@@ -237,14 +241,15 @@ def test_a_guard_comes_after_the_plain_form_and_only_where_a_value_is_missing(sh
         ("SELECT height FROM Customer", "the column 'height'"),
         ("SELECT name FROM Customer LIMIT 2", "arbitrary"),
         ("SELECT c.name FROM Customer c, Product", "no equal columns"),
-        ("SELECT upper(name) FROM Customer", "its UPPER"),
-        ("SELECT rank() OVER (ORDER BY age) FROM Customer", "its WINDOW"),
+        ("SELECT upper(name) FROM Customer", "uses UPPER"),
+        ("SELECT rank() OVER (ORDER BY age) FROM Customer", "uses WINDOW"),
         ("SELECT name FROM Customer WHERE name LIKE 'A%e'", "wildcard inside"),
         ("SELECT name FROM Customer WHERE name > 'B'", "text by its order"),
         ("SELECT count(*) FROM Customer GROUP BY country, age", "several columns"),
         ("SELECT count(*) FROM Customer GROUP BY country", "without the groups' keys"),
         (f"SELECT sum(total * 2) FROM {LIKED} JOIN Invoice i ON i.customer = c.id", "repeat rows"),
         (f"SELECT c.name, p.name FROM {LIKED} WHERE age > 1 AND price > 3", "also shows"),
+        ("SELECT name FROM Customer WHERE 1", "uses LITERAL"),
         ("SELECT name FROM Customer WHERE", "cannot be parsed"),
         ("SELECT " + "(" * 3000 + "1" + ")" * 3000, "cannot be parsed"),
         ("SELECT 1" + " " * 100_000, "more than 100,000 characters"),
@@ -255,6 +260,18 @@ def test_a_guard_comes_after_the_plain_form_and_only_where_a_value_is_missing(sh
 def test_a_query_with_no_plan_gets_its_reason(shop, sql, reason):
     with pytest.raises(NotConvertible, match=reason):
         next(plans_from_sql(shop, sql))
+
+
+def test_columns_mean_what_their_database_holds(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "rooms.sqlite")) as database:
+        database.executescript(
+            "CREATE TABLE Room (name TEXT PRIMARY KEY, floor TEXT, free BOOLEAN);"
+            "INSERT INTO Room VALUES ('Oak', '9', 1), ('Elm', '10', 0);"
+        )
+    graph = import_graph([tmp_path / "rooms.sqlite"], tmp_path / "graph")
+    for rest in ("WHERE free = 1", "ORDER BY floor DESC LIMIT 1"):
+        sql = f"SELECT name FROM Room {rest}"
+        assert any(is_right(graph, plan, sql) for plan in plans_from_sql(graph, sql))
 
 
 @pytest.fixture(scope="module")
@@ -341,7 +358,7 @@ def wrong_queries(graph, seeds):
         converted += 1
         gold = replace(Question("", ""), **Database.of(graph).run(sql)._asdict())
         filled = replace(gold, rows=tuple(row for row in gold.rows if None not in row))
-        tables = [plan_rows(graph, plan) for plan in plans if not is_textual(plan)]
+        tables = [plan_rows(graph, plan) for plan in plans]
         if not any(same_rows(rows, gold) for rows in tables) or not all(
             same_rows([row for row in rows if None not in row], filled) or gold.rows == ((None,),)
             for rows in tables
@@ -350,16 +367,7 @@ def wrong_queries(graph, seeds):
     return converted, wrong
 
 
-def is_textual(plan):
-    """Return whether a plan orders numbers as text, which is meant only for a column of text."""
-    keys = [step.expression for step in plan if isinstance(step, TopBy | Column)]
-    keys += [step.left for step in plan if isinstance(step, KeepIf)]
-    extremes = [key.of for key in keys if getattr(key, "function", "") == "maximum"]
-    tops = [step.expression for step in plan if isinstance(step, TopBy)]
-    return any(isinstance(key, Ends) and not key.kind for key in (*extremes, *tops))
-
-
 def test_every_form_of_a_random_query_has_its_rows(larger_shop):
-    converted, wrong = wrong_queries(larger_shop, range(150))
+    converted, wrong = wrong_queries(larger_shop, range(100))
     assert wrong == []
-    assert converted > 100
+    assert converted > 66

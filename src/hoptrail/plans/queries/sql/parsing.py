@@ -57,7 +57,7 @@ def bare(node: exp.Expr) -> exp.Expr:
 def named_output(query: exp.Query, key: exp.Expr) -> exp.Expr:
     """Return the output that a key gives by its number or its alias, or else the key itself."""
     outputs = query.selects
-    if key.is_int and 1 <= int(key.name) <= len(outputs):
+    if isinstance(key, exp.Literal) and key.is_int and 1 <= int(key.name) <= len(outputs):
         return bare(outputs[int(key.name) - 1])
     if isinstance(key, exp.Column) and not key.table:
         return next((bare(o) for o in outputs if o.alias.lower() == key.name.lower()), key)
@@ -75,7 +75,9 @@ def row_range(query: exp.Expr) -> tuple[int, int] | None:
         return None
     count = limit and (limit.args.get("count") or limit.expression)
     numbers = [count, offset.expression if offset else exp.Literal.number(0)]
-    if not all(isinstance(n, exp.Literal) and n.is_int for n in numbers) or not int(count.name):
+    size, skipped = (
+        int(n.name) if isinstance(n, exp.Literal) and n.is_int else -1 for n in numbers
+    )
+    if size < 1 or skipped < 0:
         raise NotConvertible("its LIMIT is not a positive whole number")
-    size, skipped = (int(number.name) for number in numbers)
     return skipped + 1, skipped + size

@@ -126,12 +126,13 @@ class Database:
         width, (first, last) = len(rows[0]), row_range(tree) or (1, len(rows))
         keys = [named_output(tree, key.this) for key in tree.args["order"].expressions]
         if isinstance(tree, exp.Select):
-            keyed, places = tree.select(*(key.copy() for key in keys)), range(-len(keys), 0)
+            keyed: exp.Query = tree.select(*(key.copy() for key in keys))
+            places = list(range(-len(keys), 0))
         else:
             keyed, outputs = tree.copy(), [output.unalias() for output in tree.selects]
             if any(key not in outputs for key in keys):
                 return QueryRows(rows)
-            places = [outputs.index(key) for key in keys]  # type: ignore[assignment]
+            places = [outputs.index(key) for key in keys]
         keyed.set("offset", None)
         listed = self._rows(self._sql(keyed.limit(limit)), seconds, limit)
         ranks = [tuple(row[at] for at in places) for row in listed]
@@ -158,7 +159,7 @@ class Database:
                 rows.append(tuple(map(_value, row)))
                 size += sum(len(cell) for cell in rows[-1] if isinstance(cell, str))
                 if len(rows) > limit or size > MAX_CHARACTERS:
-                    most = f"{limit:,} rows" if len(rows) > limit else f"{MAX_CHARACTERS:,} letters"
+                    most = f"{limit:,} rows or {MAX_CHARACTERS:,} characters"
                     raise InputError(f"the SQL gives more than {most}.\nAsk for less.")
                 if time.monotonic() > deadline:
                     raise engines.too_slow(seconds)

@@ -27,7 +27,7 @@ from hoptrail.plans.steps import (
     ValueOf,
 )
 from hoptrail.plans.steps.tables.keep_if import ValueTest
-from hoptrail.plans.tables.expressions import Ends, Expression, PlanValue, kind_of
+from hoptrail.plans.tables.expressions import DatePart, Ends, Expression, PlanValue, kind_of
 
 _TESTS: dict[type, ValueTest] = {
     exp.EQ: "=",
@@ -61,15 +61,24 @@ def is_existential(clause: Clause) -> bool:
     def holds(test: exp.Expr, negated: bool) -> bool:
         if isinstance(test, exp.Is):
             return negated
+        if isinstance(test, exp.In) and (query := test.args.get("query")):
+            return not (negated or _computes(query)) and field_of(test.this) is not None
         if type(test) in _TESTS:
             sides = [plain(test.this), plain(test.expression)]
-            others = [side for side in sides if constant_text(side) is None]
-            simple = [side for side in others if not isinstance(side, exp.Query)]
-            positive = _TESTS[type(test)] != ("=" if negated else "!=")
-            return positive and len(simple) == 1 and field_of(simple[0]) is not None
-        return not negated and field_of(test.this) is not None
+            comparison = _NEGATED[_TESTS[type(test)]] if negated else _TESTS[type(test)]
+            # KeepIf tests the best of several ends, which says nothing of whether one is equal.
+            if comparison == "!=" or (comparison == "=" and any(map(_computes, sides))):
+                return False
+            own = [s for s in sides if constant_text(s) is None and not isinstance(s, exp.Query)]
+            return len(own) == 1 and field_of(own[0]) is not None
+        is_known = isinstance(test, exp.Like | exp.ILike | exp.Between)
+        return is_known and not negated and field_of(test.this) is not None
 
     return all(holds(*atom) for atom in clause)
+
+
+def _computes(node: exp.Expr) -> bool:
+    return isinstance(node, exp.Query) and any(output.find(exp.AggFunc) for output in node.selects)
 
 
 def narrowing(view: Viewpoint, clause: Clause) -> Narrowing:
@@ -118,8 +127,8 @@ def _atom(view: Viewpoint, atom: Atom) -> Condition | Plan:
             return _like(view, test.this, pattern, negated)
         case exp.Between() if not test.args.get("symmetric"):
             return _between(view, test, negated)
-        case exp.In() if query := test.args.get("query"):
-            return _among(view, view.scope.value(test.this), query, negated)
+        case exp.In() if (query := test.args.get("query")) and field_of(test.this):
+            return _comparison(view, plain(test.this), "!=" if negated else "=", query)
         case _ if type(test) in _TESTS:
             comparison = _NEGATED[_TESTS[type(test)]] if negated else _TESTS[type(test)]
             left, right = plain(test.this), plain(test.expression)
@@ -133,18 +142,18 @@ def _comparison(
     view: Viewpoint, left: exp.Expr, test: ValueTest, right: exp.Expr
 ) -> Condition | Plan:
     scope, text = view.scope, constant_text(right)
+    if isinstance(left, exp.Lower | exp.Upper) and test in ("=", "!=") and text is not None:
+        return _in_any_case(view, scope.value(left.this), text, test == "!=")
     if field_of(left) and test in ("=", "!="):
         if text is not None:
             return _equality(view, scope.value(left), test, text)
-        if isinstance(right, exp.Query):
-            computed = scope.subquery(right).reduce is not None
-            if not computed:
-                return _among(view, scope.value(left), right, test == "!=")
+        if isinstance(right, exp.Query) and not scope.subquery(right).reduce:
+            return _among(view, scope.value(left), right, test == "!=")
     own = view.compared(left)
     if (kind := kind_of(scope.graph.schema, own)) is None:
         raise NotConvertible(_TEXT)
     if text is not None:
-        is_month = getattr(own, "unit", None) in ("month", "year and month")
+        is_month = isinstance(own, DatePart) and own.unit == "year and month"
         bound = _quantity(view, text.replace("-", "") if is_month else text, own)
         return Keep(own.path, test, bound) if isinstance(own, Ends) else KeepIf(own, test, bound)
     other = view.compared(right)
@@ -188,10 +197,14 @@ def _like(view: Viewpoint, node: exp.Expr, pattern: str, negated: bool) -> Condi
     scope, value = view.scope, view.scope.value(node)
     test, text = constants.text_pattern(pattern)
     if test is None:
-        spelled = (t for t in scope.graph.names.exact(text) if isinstance(t, Literal))
-        terms = tuple(t for t in spelled if t.text.lower() == text.lower()) or (Literal(text),)
-        return Keep(scope.joins.path(view.members, value), "!=" if negated else "=", terms)
+        return _in_any_case(view, value, text, negated)
     return Match(scope.joins.path(view.members, scope.shown(value)), test, text, negated)
+
+
+def _in_any_case(view: Viewpoint, value: Vertex, text: str, negated: bool) -> Keep:
+    spelled = (term for term in view.scope.graph.names.exact(text) if isinstance(term, Literal))
+    terms = tuple(term for term in spelled if term.text.lower() == text.lower()) or (Literal(text),)
+    return Keep(view.scope.joins.path(view.members, value), "!=" if negated else "=", terms)
 
 
 def _between(view: Viewpoint, test: exp.Between, negated: bool) -> Condition:
@@ -212,7 +225,7 @@ def _among(view: Viewpoint, value: Vertex, query: exp.Expr, negated: bool) -> Co
     """Return the condition that a subquery gives a column's value, or else the set that passes."""
     scope, schema = view.scope, view.scope.graph.schema
     selection = scope.subquery(query)
-    if selection.reduce or [type(column) for column in selection.columns] != [Ends]:
+    if [type(column) for column in selection.columns] != [Ends]:
         raise NotConvertible("it looks for a value among those that a subquery computes")
     (column,) = selection.columns
     assert isinstance(column, Ends)

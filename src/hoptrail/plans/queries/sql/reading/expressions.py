@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from hoptrail.graph.terms import AMOUNTS, ValueKind
+from hoptrail.graph.sources import SourceDatabase
+from hoptrail.graph.terms import AMOUNTS, Quantity, ValueKind
 from hoptrail.plans.queries.sparql.errors import NotConvertible
 from hoptrail.plans.queries.sql.parsing import bare
 from hoptrail.plans.queries.sql.reading.analysis.syntax import field_of
@@ -113,9 +114,17 @@ class Viewpoint:
     def sorted_by(self, node: exp.Expr) -> Expression:
         """Return a key of an order. SQL sorts a column of text as text, whatever it spells."""
         key = self.compared(node)
-        if isinstance(key, Ends) and key.kind and self.scope.choices.rather(TEXTUAL):
-            return Ends(key.path)
+        if isinstance(key, Ends) and key.kind and self._may_hold_text(node):
+            return Ends(key.path) if self.scope.choices.rather(TEXTUAL) else key
         return key
+
+    def _may_hold_text(self, node: exp.Expr) -> bool:
+        source, column = self.scope.graph.schema.source, field_of(node)
+        if not (column and isinstance(source, SourceDatabase)):
+            return column is not None
+        table = source.tables.get(self.scope.select.sources[column.source].table.name)
+        stored = table.columns.get(column.heading) if table else None
+        return stored is None or stored.storage not in ("integer", "decimal", "float32")
 
     def compared(self, node: exp.Expr) -> Expression:
         """Return an expression whose values are compared or computed with."""
@@ -155,7 +164,7 @@ class Viewpoint:
                 raise NotConvertible("it adds up distinct values, or counts distinct pairs")
             argument = argument.expressions[0]
             function = "count" if function == "occurrences" else function
-        if function == "occurrences" and (not argument or not scope.values_in(argument)):
+        if function == "occurrences" and isinstance(argument, exp.Star | exp.Literal | None):
             if scope.joins.required != scope.joins.rows:
                 raise NotConvertible("it counts the rows of a LEFT JOIN")
             return self._row_count(over, items)
@@ -223,6 +232,6 @@ def _hundredth(product: Expression) -> Expression | None:
     """Return the other factor of a product with 100."""
     if isinstance(product, Arithmetic) and product.operator == "product":
         for factor, other in ((product.left, product.right), (product.right, product.left)):
-            if getattr(factor, "low", None) == 100:
+            if isinstance(factor, Quantity) and factor.low == 100:
                 return other
     return None

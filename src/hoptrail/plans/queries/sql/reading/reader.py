@@ -61,8 +61,10 @@ class _Reader:
         self._graph, self._mapping, self._quoted_text = graph, mapping, quoted_text
         self._order = ColumnOrder(graph.schema)
         self._selects: dict[int, tuple[Select, JoinTree]] = {}
+        self._subqueries: dict[int, Selection] = {}  # those of the current attempt
 
     def plan(self, tree: exp.Query, choices: Choices) -> Plan:
+        self._subqueries.clear()
         found = self._selection(choices, tree, nested=False)
         steps, columns = (*found.steps, *found.sorts), found.columns
         if found.reduce:
@@ -82,8 +84,13 @@ class _Reader:
             columns = others
         return self._order.arranged((*steps, *map(Column, columns), Stop()))
 
-    def _selection(self, choices: Choices, tree: exp.Expr, nested: bool = True) -> Selection:
-        schema, tree, inner = self._graph.schema, bare(tree), partial(self._selection, choices)
+    def _subquery(self, choices: Choices, tree: exp.Expr) -> Selection:
+        if id(tree) not in self._subqueries:
+            self._subqueries[id(tree)] = self._selection(choices, tree, nested=True)
+        return self._subqueries[id(tree)]
+
+    def _selection(self, choices: Choices, tree: exp.Expr, nested: bool) -> Selection:
+        schema, tree, inner = self._graph.schema, bare(tree), partial(self._subquery, choices)
         if isinstance(tree, exp.SetOperation):
             return compounds.set_operation(
                 schema, choices, tree, inner(tree.left), inner(tree.right)

@@ -34,7 +34,7 @@ class Selection:
         table: That of the members, if they are rows.
         sorts: Its ORDER BY, unless a Top among the steps says it.
         ordered: It has several rows, in an order.
-        grouped: The members are groups, whose keys are shown as `grouped` says.
+        grouped: Where a Group step made the members, the expression that shows their keys.
         reduce: In place of the columns, the end that computes its only value.
         distinct: Members differ in their columns, so they are the query's distinct rows.
         counted: The query has one row for each member.
@@ -108,4 +108,4 @@ def unsupported(node: exp.Expr) -> NotConvertible:
     """Return the error for an expression that no plan has."""
     name = node.name if isinstance(node, exp.Anonymous) else node.key
     name = node.sql_name() if isinstance(node, exp.Func) and name == node.key else name
-    return NotConvertible(f"no step says its {name.upper()} in that place")
+    return NotConvertible(f"it uses {name.upper()} where no plan can")

@@ -40,7 +40,8 @@ def read(scope: Scope) -> Selection:
         NotConvertible: No plan that begins there means it.
     """
     select = scope.select
-    if select.places and not select.order and (select.group or not select.aggregates):
+    is_one_row = select.aggregates and not select.group
+    if select.places and (select.places[0] > 1 if is_one_row else not select.order):
         raise NotConvertible("it has a LIMIT and no ORDER BY, so its rows are arbitrary")
     if select.group:
         return _groups(scope)
@@ -75,7 +76,7 @@ def _rows(scope: Scope) -> Selection:
     root = _root(scope, lambda row: _distance(scope, row, [*shown, *keys]))
     moves = not select.order and len(shown) == 1 and not scope.choices.rather(GUARDED)
     implied = keys if select.places else shown if moves else []
-    asked = demands(scope, root, implied, shown)
+    asked = demands(scope, root, implied, [] if select.places else shown)
     check_unfiltered(scope, root, asked, [*shown, *keys])
     view, sorted_on = Viewpoint(scope, root), {joins.branch(root, key) for key in keys} - {None}
     computed = scope.values_in(*(o for o in select.outputs if not field_of(plain(o))))

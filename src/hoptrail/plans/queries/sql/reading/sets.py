@@ -23,6 +23,7 @@ from hoptrail.plans.steps import (
     Test,
     Top,
     TopBy,
+    ValueOf,
 )
 from hoptrail.plans.steps.combine import SetOperation
 from hoptrail.plans.tables.expressions import (
@@ -75,7 +76,7 @@ def as_condition(steps: Plan) -> Condition | None:
         case [] if back:
             return Keep(back, "has")
         case [Keep() | Match() as only] if not (back and only.negated):
-            is_plain = isinstance(only, Match) or not hasattr(only.operand, "terms")
+            is_plain = isinstance(only, Match) or not isinstance(only.operand, ValueOf)
             return replace(only, path=back + only.path) if is_plain or not back else None
     return None
 
@@ -96,8 +97,8 @@ def combined(operation: SetOperation, left: Plan, right: Plan, as_conditions: bo
         operation: "all but" is the left set without the right one.
         left: Steps that make a set.
         right: Likewise.
-        as_conditions: Say it by conditions where they mean the same. Both sets hold rows of one
-            table, and the condition must not see what was grouped.
+        as_conditions: Say it by conditions where they mean the same. Both sets must then hold
+            rows of one table.
     """
     condition = as_condition(right) if as_conditions else None
     if operation == "all but":
@@ -137,13 +138,13 @@ def with_own_aggregates(schema: Schema, steps: Plan) -> Plan:
             size <= at
             and steps[:size] == tuple(others)
             and isinstance(last, Reduce)
-            and last.reduction not in ("count", "exists")
+            and last.reduction in ("sum", "average", "minimum", "maximum")
             and len(last.path) == 1
             and all(map(_looks_at_one_member, between))
             and not any(isinstance(s, Either) for s in (*between[:1], *later[:1]))
         ):
             ends = Ends(last.path, kind_of(schema, step.right))
-            own: Step = replace(step, right=Aggregate(last.reduction, ends, "all"))  # type: ignore[arg-type]
+            own: Step = replace(step, right=Aggregate(last.reduction, ends, "all"))
             if step.test == "=" and step.left == ends and last.reduction.endswith("imum"):
                 own = top(ends, last.reduction == "maximum", (1, 1))
             return (*steps[:size], own, *between, *later)

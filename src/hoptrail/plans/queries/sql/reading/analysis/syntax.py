@@ -14,6 +14,7 @@ from hoptrail.plans.queries.sparql.errors import NotConvertible
 from hoptrail.plans.queries.sql.parsing import bare, named_output, row_range
 
 _MAX_CLAUSES = 64
+_MAX_LISTED = 500
 _MAX_TABLES = 16
 _PARTS = {
     *("expressions", "from_", "joins", "where", "group", "having"),
@@ -139,6 +140,8 @@ def clauses_of(node: exp.Expr, negated: bool = False) -> list[Clause]:
     if isinstance(node, exp.Not):
         return clauses_of(node.this, not negated)
     if isinstance(node, exp.In) and node.expressions:
+        if len(node.expressions) > _MAX_LISTED:
+            raise NotConvertible(f"its IN lists more than {_MAX_LISTED} values")
         atoms = [Atom(node.this.eq(item), negated) for item in node.expressions]
         return [(atom,) for atom in atoms] if negated else [tuple(atoms)]
     if isinstance(node, exp.Between) and node.find(exp.Query) and not node.args.get("symmetric"):
