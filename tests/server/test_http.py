@@ -88,16 +88,21 @@ def test_a_correction_is_saved_or_refused_with_its_cause(server, folder):
         return server.post("/v1/corrections", json={"question": QUESTION, **said})
 
     answer = server.ask(QUESTION).json()
+    rows = [[{"id": "Ashmere"}, 1], ["Ashmere", None], [None, {"value": 2.5}]]
+    assert correct(rows=rows, ordered=True, today="2024-03-31").json()["count"] == 3
     assert correct(sparql=answer["sparql"]).json()["saved"]
     assert correct(answers=[{"id": "Ashmere"}, "Fernby"]).json()["count"] == 2
     for said, cause in [
         ({"sparql": "SELECT ?x WHERE { ?x ?p ?o }"}, "not one of"),
         ({"answers": ["Ashmeer"]}, "'Ashmere'"),
         ({"answers": [], "sparql": answer["sparql"]}, "exactly one"),
+        ({"rows": [[1, 2], [3]]}, "null for an empty cell"),
+        ({"answers": [], "today": "soon"}, "such as 2024"),
     ]:
         reply = correct(**said)
         assert reply.status_code == 422 and cause in reply.json()["detail"]
-    picked, named = read_questions(folder / "said.jsonl")[-2:]
+    table, picked, named = read_questions(folder / "said.jsonl")[-3:]
+    assert (table.rows[2], table.ordered, str(table.today)) == ((None, 2.5), True, "2024-03-31")
     assert picked.sparql == answer["sparql"] and len(named.answers) == 2
 
 
