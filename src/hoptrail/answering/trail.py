@@ -125,6 +125,7 @@ def build_answer(
     state = candidates[0].state
     alternatives = tuple(_alternatives(space, candidates, assessment))
     answer = replace(answer, entities=tuple(_entities(space, state)), alternatives=alternatives)
+    answer = replace(answer, readings=tuple(hints.readings(space, state)))
     if cause is not None:
         known = hints.known_relations(space.grammar, state) if cause == "no relation" else ()
         return replace(answer, known=known, namesakes=tuple(hints.namesakes(space, state, ())))

@@ -1,4 +1,4 @@
-"""A real table, from its answer to a correction that scores as right."""
+"""Real answers on the shop: a table and its correction, the date, and readings."""
 
 from datetime import date
 
@@ -57,3 +57,10 @@ def test_a_question_about_last_month_is_asked_and_saved_with_its_date(
     engine.ask(question, today=date(2020, 1, 1))
     list(engine.ask_all([file, {"question": question}], today="2021-01-01"))
     assert days == [date(2020, 1, 1), first.today, second.today, date(2021, 1, 1)]
+
+
+def test_a_respelled_name_is_reported(engine):
+    assert engine.ask("What is the country of Eve Berg?").readings == ()
+    (reading,) = engine.ask("What is the country of di Marcco?").readings
+    assert (reading["read_as"], reading["how"]) == ("di Marco", "respelled")
+    assert schemas.Reading.model_validate(reading).model_dump(exclude_unset=True) == reading
