@@ -31,7 +31,7 @@ from hoptrail.plans.steps import (
     Top,
     TopBy,
 )
-from hoptrail.questions.record import Question, Reference
+from hoptrail.questions.record import SYNTHETIC, Question, Reference
 
 EXACT = 0.9999
 
@@ -78,7 +78,7 @@ class Target:
         question: Its `answers` and `alt_answers` are the accepted sets. If its `rows` have several
             columns or an order, they take their place.
         gold: The result of its known plan. If that is a table or an order, only the same is right,
-            which spares listing rows.
+            which spares listing rows. So it is where a synthetic question's answers were cut.
 
     Attributes:
         may_be_computed: The answer could be the result of a Reduce.
@@ -88,7 +88,10 @@ class Target:
         self, space: PlanSpace, linker: Linker, question: Question, gold: Result | None = None
     ) -> None:
         self._space, self._question = space, question
-        self._gold = gold if gold and gold.layout else None
+        more = gold and gold.members and gold.members.size > len(question.answers or ())
+        self._gold = (
+            gold if gold and (gold.layout or (more and SYNTHETIC in question.tags)) else None
+        )
         wide = any(len(row) > 1 for row in (question.rows or ())[:1])
         self._is_table = bool(self._gold) or wide or (question.ordered and bool(question.rows))
         answers = () if self._is_table else question.answers or ()
