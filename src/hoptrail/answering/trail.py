@@ -75,8 +75,13 @@ def count_answers(state: State) -> int:
     return state.result.members.size
 
 
-def _count_rows(graph: Graph, state: State) -> int:
-    """Return how many rows a table has. Of a long one, it is at least that many."""
+def count_rows(graph: Graph, state: State) -> int:
+    """Return how many rows a table has. Of a long one, it is at least that many.
+
+    Args:
+        graph: The graph that the plan ran on.
+        state: The finished plan, with its result.
+    """
     return max(len(_rows(graph, state, _COUNTED_ROWS).rows), count_answers(state))
 
 
@@ -168,7 +173,7 @@ def _alternatives(
             answers=tuple(answers_of(space.graph, other.state, _ALTERNATIVE_ANSWERS).items),
             count=count_answers(other.state)
             if rows is None
-            else _count_rows(space.graph, other.state),
+            else count_rows(space.graph, other.state),
             plan=tuple(word_plan(space.graph, other.state.plan)),
             sparql=to_sparql(space.graph, other.state.plan),
         )

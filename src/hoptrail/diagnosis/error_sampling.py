@@ -16,8 +16,11 @@ from hoptrail.diagnosis.examples import GoldExample, StructuredPlan, structured_
 from hoptrail.diagnosis.settings import DiagnosisSettings
 from hoptrail.errors import InputError
 from hoptrail.evaluation.target import Target
+from hoptrail.graph.protocol import Graph
 from hoptrail.plans.legal.space import PlanSpace
-from hoptrail.plans.steps import Plan
+from hoptrail.plans.legal.states import State
+from hoptrail.plans.steps import Plan, Sort
+from hoptrail.plans.tables.rows import rows_of
 from hoptrail.questions.record import Question
 from hoptrail.search.guided import guided_search, log_posterior
 from hoptrail.search.tree import Branch, Tree
@@ -26,6 +29,27 @@ from hoptrail.search.workers import batches_by_length, parallel_map
 LEAST_GOLD_F1 = 0.5  # for a plan that search found to count as gold
 
 _GUIDED_WIDTH = 3
+_COMPARED_ROWS = 500
+
+
+def same_answers(graph: Graph, state: State, gold: State) -> bool:
+    """Return whether a finished plan gives what the gold one does.
+
+    Two tables may be laid out by other steps, and still hold the same rows. Their columns may come
+    in any order, and so may their rows unless the gold plan sorts them.
+    """
+    if outcome_of(state) == outcome_of(gold):
+        return True
+    if not (state.result and gold.result and (state.result.layout or gold.result.layout)):
+        return False
+    tables = []
+    for plan, result in ((state.plan, state.result), (gold.plan, gold.result)):
+        listed = rows_of(graph, plan, result, _COMPARED_ROWS)
+        if not listed.complete:
+            return False
+        rows = [tuple(sorted(map(repr, row))) for row in listed.rows]
+        tables.append(rows if any(isinstance(step, Sort) for step in gold.plan) else sorted(rows))
+    return tables[0] == tables[1]
 
 
 class SampledError(NamedTuple):
@@ -125,7 +149,7 @@ class ErrorSampler:
         case = GoldExample(question, structured_plan(space, gold.state))
         described = [structured_plan(space, branch.state) for branch in plans]
         same = [structured.structure == case.gold.structure for structured in described]
-        right = [outcome_of(branch.state) == outcome_of(gold.state) for branch in plans]
+        right = [same_answers(space.graph, branch.state, gold.state) for branch in plans]
         probabilities = plan_probabilities(tree, plans, search)
 
         # Another structure does no harm if it gives the gold plan's answers, or better ones.

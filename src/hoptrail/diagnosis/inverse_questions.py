@@ -77,7 +77,9 @@ def inverse_preferences(
         for (text, case, wrong), fits in zip(written, judge.classify(asked, rng), strict=True):
             if fits:
                 original = case.question
-                question = Question(f"{original.id}, inverse", text, topics=original.topics)
+                question = Question(
+                    f"{original.id}, inverse", text, topics=original.topics, today=original.today
+                )
                 kept.append(Preference(question, wrong.plan, case.gold.plan))
     _log.info("%d of %d inverse questions passed their checks", len(kept), tried)
     return kept

@@ -7,15 +7,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from hoptrail.answering.ranking import Candidate, outcome_of
-from hoptrail.answering.trail import answers_of, count_answers
+from hoptrail.answering.trail import count_answers, count_rows
 from hoptrail.diagnosis.analyses.agreement import ErrorKind, edges, error_kind
 from hoptrail.diagnosis.analyses.certainty import HopValues, hop_values
-from hoptrail.diagnosis.error_sampling import LEAST_GOLD_F1, ErrorSampler, QuestionErrors
+from hoptrail.diagnosis.error_sampling import (
+    LEAST_GOLD_F1,
+    ErrorSampler,
+    QuestionErrors,
+    same_answers,
+)
 from hoptrail.evaluation.target import Target
-from hoptrail.graph.terms import Node
+from hoptrail.graph.terms import Literal
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.steps import Plan
-from hoptrail.questions.record import Question, Reference
+from hoptrail.plans.tables.rows import rows_of
+from hoptrail.questions.record import Question, Table
 from hoptrail.search.tree import Tree
 
 ANSWERS_SHOWN = 5
@@ -29,7 +35,7 @@ class Observation:
 
     Attributes:
         plans: The best plan of each of its likeliest few answers, the chosen one first.
-        answers: The first few of the chosen plan's `count`.
+        rows: The first few of the chosen plan's `count`. A set is a table of one column.
         finding: None where there is no gold plan.
         searched: The gold plan was found from the answers, and not given.
         by_hop: The value head's estimates at each hop of the gold plan.
@@ -38,7 +44,7 @@ class Observation:
 
     plans: tuple[Plan, ...] = ()
     confidence: float = 0.0
-    answers: tuple[Reference, ...] = ()
+    rows: Table = ()
     count: int = 0
     finding: QuestionErrors | None = None
     searched: bool = False
@@ -78,7 +84,7 @@ class Observer:
         right = outcome_of(gold.state)
         equals = [other for other in tree.finished if outcome_of(other.state) == right]
         error: ErrorKind = "inexact_gold"
-        if not (candidates and outcome_of(candidates[0].state) == right):
+        if not (candidates and same_answers(space.graph, candidates[0].state, gold.state)):
             error = error_kind(space.grammar, seen.chosen, gold.state.plan)
         hops = tuple(hop_values(tree, gold, equals))
         return replace(seen, finding=finding, searched=plan is None, by_hop=hops, error=error)
@@ -103,10 +109,11 @@ def _answered(space: PlanSpace, candidates: Sequence[Candidate]) -> Observation:
     if not candidates:
         return Observation()
     state, probability, *_ = candidates[0]
-    first = answers_of(space.graph, state, ANSWERS_SHOWN).items
+    assert state.result is not None
+    first = rows_of(space.graph, state.plan, state.result, ANSWERS_SHOWN).rows
     return Observation(
         tuple(candidate.state.plan for candidate in candidates[:_PLANS_KEPT]),
         float(probability),
-        tuple(Node(item["id"]) if "id" in item else item["value"] for item in first),
-        count_answers(state),
+        tuple(tuple(c.text if isinstance(c, Literal) else c for c in row) for row in first),
+        count_rows(space.graph, state) if state.result.is_table else count_answers(state),
     )

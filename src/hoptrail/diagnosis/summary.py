@@ -131,7 +131,7 @@ def _pair(judge: Judge, pair: ConfusedPair) -> Json:
 
 def _wrong(graph: Graph, row: ScoredQuestion) -> Json:
     question, seen = row.question, row.seen
-    expected = question.answers or ()
+    expected = question.rows or [(answer,) for answer in question.answers or ()]
     return {
         "id": question.id,
         "question": question.text,
@@ -139,13 +139,17 @@ def _wrong(graph: Graph, row: ScoredQuestion) -> Json:
         "confidence": seen.confidence,
         "error": seen.error,
         "problem": row.outcome.problem,
-        "answers": [_answer_text(graph, answer) for answer in seen.answers],
+        "answers": [_row_text(graph, cells) for cells in seen.rows],
         "count": seen.count,
         "plan": word_plan(graph, seen.chosen),
-        "gold_answers": [_answer_text(graph, answer) for answer in expected[:ANSWERS_SHOWN]],
+        "gold_answers": [_row_text(graph, cells) for cells in expected[:ANSWERS_SHOWN]],
         "gold_count": len(expected),
         "gold_plan": word_plan(graph, seen.finding.case.gold.plan) if seen.finding else None,
     }
+
+
+def _row_text(graph: Graph, cells: Sequence[Reference | None]) -> str:
+    return " | ".join("" if cell is None else _answer_text(graph, cell) for cell in cells)
 
 
 def _answer_text(graph: Graph, answer: Reference) -> str:

@@ -13,6 +13,7 @@ from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.steps import (
     Column,
     Combine,
+    Condition,
     During,
     Either,
     Everything,
@@ -52,7 +53,7 @@ def edit_distance(grammar: Grammar, chosen: Plan, gold: Plan) -> int:
 
     def outlines(plan: Plan) -> Iterator[str]:
         steps = (step for step in plan if not isinstance(step, Stop))
-        for conditions, run in groupby(steps, lambda step: isinstance(step, Keep | During)):
+        for conditions, run in groupby(steps, lambda step: isinstance(step, Condition)):
             lines = [step.structure(grammar.canonical) for step in run]
             yield from sorted(lines) if conditions else lines
 
