@@ -3,6 +3,7 @@ import random
 import sqlite3
 import typing
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 import family
@@ -10,15 +11,19 @@ import pytest
 
 import hoptrail
 from hoptrail.answering.answerer import Answerer
+from hoptrail.evaluation.target import Target
+from hoptrail.graph.terms import Node
 from hoptrail.model.usage import named_terms
 from hoptrail.plans.execution import execute
 from hoptrail.plans.legal.grammar import Grammar
-from hoptrail.plans.steps import During, Everything, Follow, Step, Stop
+from hoptrail.plans.legal.states import LegalStep
+from hoptrail.plans.steps import During, Everything, Follow, Start, Step, Stop
 from hoptrail.plans.tables.rows import rows_of
 from hoptrail.policy.loading import untrained_policy
-from hoptrail.questions.record import Question
+from hoptrail.questions.record import SYNTHETIC, TABLE, Question
 from hoptrail.synthesis.paraphrases import paraphrase
 from hoptrail.synthesis.sampling.plans import PlanSampler
+from hoptrail.synthesis.starters import starter_questions
 from hoptrail.synthesis.suitability import is_askable
 from hoptrail.synthesis.synthesiser import SyntheticQuestion
 from hoptrail.synthesis.wording.lexicon.frames import frames_of
@@ -211,3 +216,22 @@ def test_paraphrases_that_drift_or_lose_a_name_are_dropped(engine):
     made = [SyntheticQuestion(question, (*state.plan, born, Stop()))] * 5
     kept = paraphrase(answerer, Writer(), made, "seed", math.inf)
     assert [item.question.text for item in kept] == written[:1]
+
+
+def test_a_synthetic_set_that_was_cut_is_judged_by_its_plan(on_database):
+    answerer = on_database[0].answerer
+    question = Question("q", "list the loans", (Node("loan/100"),), tags=(SYNTHETIC,))
+    space = answerer.space(question)
+    state = space.root
+    for step in (Start((Node("loan"),), True), Stop()):
+        state = space.advance(state, LegalStep(step), 0)
+    assert Target(space, answerer.linker, question, state.result).answer_f1(state) == 1
+    assert Target(space, answerer.linker, question).answer_f1(state) < 0.1
+
+
+def test_the_first_example_questions_include_tables(on_database):
+    starters = starter_questions(on_database[0].answerer.grammar)
+    assert [question.text for question in islice(starters, 4) if TABLE in question.tags] == [
+        "How many loans are there for each reader?",
+        "List the loans with their branch and days.",
+    ]

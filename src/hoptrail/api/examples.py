@@ -7,7 +7,7 @@ from itertools import islice
 
 from hoptrail.api.loading import LoadedModel
 from hoptrail.errors import InputError
-from hoptrail.questions.record import SYNTHETIC, Question
+from hoptrail.questions.record import SYNTHETIC, TABLE, Question
 
 _TRIES = 5  # for each example
 
@@ -20,7 +20,8 @@ def example_questions(loaded: LoadedModel, count: int) -> list[str]:
             answer = loaded.answerer.answer(question, link=True)
         except InputError:
             continue
-        if answer.status == "answered" and answer.answers:
+        fits = answer.rows if TABLE in question.tags else answer.answers
+        if answer.status == "answered" and fits:
             found.setdefault(answer.plan[1:], answer.question)
         if len(found) >= count:
             break
@@ -32,5 +33,4 @@ def _candidates(loaded: LoadedModel, most: int) -> Iterator[Question]:
     yield from islice((question for question in examples if SYNTHETIC not in question.tags), most)
     from hoptrail.synthesis.starters import starter_questions
 
-    for text in islice(starter_questions(loaded.answerer.grammar), most):
-        yield Question("example", text)
+    yield from islice(starter_questions(loaded.answerer.grammar), most)

@@ -47,7 +47,8 @@ def suggest(
 
     Returns:
         Question records, which only need `answers` added. Each also has `confidence`, `reason`,
-        `guess`, `plan`, and `alike`: the size of its group.
+        `guess`, `plan`, and `alike`: the size of its group. Where the guess is a table, it also has
+        `columns` and `guess_rows`; such a question needs `rows` added.
 
     Raises:
         InputError: `count` is below 1, or no question is both unlabelled and new to the model.
@@ -88,10 +89,15 @@ def _uncertainty(
 
 def _record(answerer: Answerer, question: Question, alike: int) -> dict[str, Any]:
     answer = answerer.answer(question)
-    return question_to_json(question) | {
-        "confidence": answer.confidence,
-        "reason": answer.reason,
-        "guess": list(answer.answers[:_GUESSES]),
-        "plan": list(answer.plan),
-        "alike": alike,
-    }
+    rows = [list(row) for row in (answer.rows or ())[:_GUESSES]]
+    return (
+        question_to_json(question)
+        | {
+            "confidence": answer.confidence,
+            "reason": answer.reason,
+            "guess": list(answer.answers[:_GUESSES]),
+            "plan": list(answer.plan),
+            "alike": alike,
+        }
+        | ({"columns": list(answer.columns), "guess_rows": rows} if answer.columns else {})
+    )

@@ -12,6 +12,7 @@ Reference = str | Node | float | bool
 Table = tuple[tuple[Reference | None, ...], ...]  # by row, with None for an empty cell
 
 SYNTHETIC = "synthetic"  # the tag of a question that training made
+TABLE = "table"  # the tag of an example question whose answer should be a table
 
 
 @dataclass(frozen=True, slots=True)

@@ -112,7 +112,10 @@ def suggestion_lines(graph: Graph, suggestions: Sequence[Mapping[str, Any]]) -> 
         alike = f" (and {item['alike'] - 1} like it)" if item["alike"] > 1 else ""
         yield f"{number}. {printable(item['question'])}{alike}"
         if item["plan"]:
-            guess = f"{item['confidence']:.0%} {_members(graph, item['guess'], len(item['guess']))}"
+            members = _members(graph, item["guess"], len(item["guess"]))
+            if rows := item.get("guess_rows"):
+                members = rows_text(rows, len(rows), partial(_cell_name, graph))
+            guess = f"{item['confidence']:.0%} {members}"
             yield from field_lines("guess", [guess, "; ".join(item["plan"])])
         if item["reason"]:
             yield from field_lines("doubt", [item["reason"]])

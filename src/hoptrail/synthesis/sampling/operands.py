@@ -87,7 +87,7 @@ class OperandSampler:
         """Return a word or some letters from a member's text, from where the test looks."""
         rng, term = self._rng, self._walker.any_of(walk(self._graph, members, path), self._rng)
         text = (term and self._graph.name(term)) or ""
-        words = _WORD.findall(text)
+        words: list[str] = _WORD.findall(text)
         if test == "contains":
             word = pick(rng, [word for word in words if word.lower() not in STOP_WORDS])
             return word if len(words) > 1 or rng.random() < 0.3 else rng.choice(word)

@@ -97,7 +97,7 @@ class RecordSampler:
         else:
             key = pick(rng, [path for path in walker.attributes.of(every).keys if len(path) == 1])
             sides = [
-                walker.take(every, keep, Follow(*key)) for keep in self._conditions.opposed(every)
+                walker.take(every, keep, Follow(key[0])) for keep in self._conditions.opposed(every)
             ]
         if sides[0].plan == sides[1].plan:
             raise DeadEnd

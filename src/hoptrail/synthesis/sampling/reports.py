@@ -74,8 +74,8 @@ class ReportSampler:
         state = self._records.members(0.4)
         if self._rng.random() < 0.3:
             key = pick(self._rng, [path for path in self._attributes(state).keys if len(path) == 1])
-            return self._walker.take(state, Follow(*key), Reduce("count"))
-        return self._walker.take(state, Follow(*self._own(state, 1)[0]))
+            return self._walker.take(state, Follow(key[0]), Reduce("count"))
+        return self._walker.take(state, Follow(self._own(state, 1)[0][0]))
 
     def _reduced(self) -> State:
         state = self._records.members(0.45)
@@ -106,7 +106,7 @@ class ReportSampler:
     def _sorted(self) -> State:
         rng, state = self._rng, self._records.members(0.65)
         attributes, draw = self._attributes(state), rng.random()
-        shown = self._shown(state) if draw < 0.45 else [Ends(*self._own(state, 1))] * (draw < 0.8)
+        shown = self._shown(state) if draw < 0.45 else [Ends(self._own(state, 1)[0])] * (draw < 0.8)
         paths = [column.path for column in shown] or [()]
         measures = attributes.amounts + attributes.dates
         keys = measures + [path for path in paths if path in measures] * 4
@@ -186,7 +186,7 @@ class ReportSampler:
         """Ask for the members themselves, for one of their attributes, or for several."""
         draw = self._rng.random()
         if draw < 0.3:
-            return self._walker.take(state, Follow(*self._own(state, 1)[0]))
+            return self._walker.take(state, Follow(self._own(state, 1)[0][0]))
         return self._showing(state, self._shown(state)) if draw < 0.55 else self._named(state)
 
     def _own(self, state: State, count: int) -> list[Path]:
