@@ -5,6 +5,7 @@ import typing
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
+from types import SimpleNamespace
 
 import family
 import pytest
@@ -26,7 +27,7 @@ from hoptrail.synthesis.sampling.plans import PlanSampler
 from hoptrail.synthesis.starters import starter_questions
 from hoptrail.synthesis.suitability import is_askable
 from hoptrail.synthesis.synthesiser import SyntheticQuestion
-from hoptrail.synthesis.wording.lexicon.frames import frames_of
+from hoptrail.synthesis.wording.lexicon.frames import frames_of, split_name
 from hoptrail.synthesis.wording.syntax import clause
 from hoptrail.training.data.generated import QuestionGenerator
 from hoptrail.training.settings import Settings
@@ -177,6 +178,19 @@ def test_a_relation_is_worded_by_its_grammar(words, said):
     forms = [f._replace(forward=way) for f in frames_of(words) for way in (True, False)]
     clauses = (text for form in forms for _ in range(40) for text in clause(form, "X", True, rng))
     assert any(said in " ".join(text.split()) for text in clauses)
+
+
+@pytest.mark.parametrize(
+    ("id", "words", "own"),
+    [
+        ("shop.order_line.unit_price", "shop order line unit price", "unit price"),
+        ("Invoice.BillingPostalCode", "billing postal code", "billing postal code"),
+        ("Invoice.InvoiceDate", "invoice date", "invoice date"),
+        ("Staff.dob", "date of birth", "date of birth"),
+    ],
+)
+def test_only_the_words_of_a_dotted_ids_prefix_are_dropped(id, words, own):
+    assert split_name(SimpleNamespace(id=id, words=words)).words == own
 
 
 def test_odd_names_and_relations_stay_text(policy, tmp_path):

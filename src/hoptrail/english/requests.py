@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-_HIGH = r"high|large|big|great|most|new|late|long|heav|tall|max|top|best|z\b"
-_LOW = r"low|small|least|few|earl|short|light|cheap|min|bottom|worst|a\b"
+_HIGH = r"high|large|big|great|most|new|late|long|heav|tall|fast|max|top|best|z\b"
+_LOW = r"low|small|least|few|earl|short|light|cheap|slow|min|bottom|worst|a\b"
 _FIRST = r"\w*(?: \w+){0,2} (?:first|to)\b"
 
 _REQUESTS = {

@@ -15,7 +15,7 @@ from hoptrail.synthesis.sampling.attributes import AttributeIndex
 from hoptrail.synthesis.suitability import fact_relations, is_identifier, name_relations, namesakes
 from hoptrail.synthesis.wording.lexicon.frames import Frame, frames_of, split_name
 
-_MAX_HOLDERS, _MAX_TYPES, _FEW_GROUPS = 20, 6, 10
+_MAX_HOLDERS, _MAX_TYPES, _FEW_GROUPS = 20, 8, 10
 
 
 def starter_questions(grammar: Grammar) -> Iterator[Question]:
@@ -43,6 +43,8 @@ def _tables(grammar: Grammar) -> Iterator[str]:
     counts, lists = [], []
     for type_ in graph.schema.types[:_MAX_TYPES]:
         members = instances_of(graph, graph.select([type_]))
+        if not any(map(graph.name, graph.members(members, 1).items)):
+            continue
         attributes = index.of(State(sets=(members,)))
         things = with_number((graph.name(type_) or "thing").lower(), True)
         own = {path: graph.schema.relations[path[0].relation] for path in attributes.own}
@@ -53,10 +55,10 @@ def _tables(grammar: Grammar) -> Iterator[str]:
             if not is_identifier(relation)
             if (frame := frames_of(split_name(relation).words)[0]).names_target
         }
-        if keys := [path for path in attributes.keys if path in headings and own[path].targets > 1]:
+        if keys := [path for path in attributes.keys if path in headings and not own[path].kind]:
             key = headings[min(keys, key=lambda path: abs(own[path].targets - _FEW_GROUPS))]
             counts.append(f"How many {things} are there for each {key}?")
-        if len(headings) > 1 and graph.name(graph.members(members, 1).items[0]):
+        if len(headings) > 1:
             lists.append(f"List the {things} with their {' and '.join([*headings.values()][:2])}.")
     yield from counts[:1] + lists[:1]
 

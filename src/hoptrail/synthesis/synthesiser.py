@@ -120,7 +120,7 @@ class Synthesiser:
         self._vocabulary.noise_words.clear()
         names: list[str] = []
         text = QuestionWriter(self._vocabulary, rng, names).question(state, is_report)
-        text = self._add_noise(text.split(), rng)
+        text = self._add_noise(text.split(), phrases.OMISSIBLE if is_report else _DROPPABLE, rng)
         lower = rng.random() < 0.4
         text = text if lower else text[:1].upper() + text[1:]
         filled = {ord(placeholder(i)): n.lower() if lower else n for i, n in enumerate(names)}
@@ -139,9 +139,9 @@ class Synthesiser:
         noise = tuple(self._vocabulary.noise_words)
         return labelled(self._graph, question, state)._replace(noise=noise)
 
-    def _add_noise(self, words: list[str], rng: random.Random) -> str:
+    def _add_noise(self, words: list[str], droppable: frozenset[str], rng: random.Random) -> str:
         """Join the words, dropping small ones and adding needless ones, as people do."""
-        small = [i for i, word in enumerate(words) if i and word in _DROPPABLE]
+        small = [i for i, word in enumerate(words) if i and word in droppable]
         if small and rng.random() < _DROPPED:
             del words[rng.choice(small)]
         if rng.random() < _NOISE_WORD:

@@ -178,15 +178,14 @@ ORDER_BY = {
         " in [ascending|ascending|increasing|]~order [of|by] [|their] {key}",
         f"[|,] {_SORTED} {{key}} [ascending|in ascending~order|in increasing~order|asc]",
         f" [{_SORTED}|by] {{key}}{_FIRST}",
-        ", {first}~{key}~first",
     ),
     True: (
         *[" in [descending|descending|decreasing|reverse]~order [of|by] [|their] {key}"] * 2,
         f"[|,] {_SORTED} {{key}} [descending|in descending~order|in decreasing~order|desc]",
         *[f" [{_SORTED}|by] {{key}}{_FIRST}"] * 2,
-        ", {first}~{key}~first",
     ),
 }
+FIRST_BY = ", {first}~{key}~first"
 # Where the key goes without saying.
 ORDER = {
     False: (_FIRST, "[|,] [|sorted] in [ascending|increasing]~order"),

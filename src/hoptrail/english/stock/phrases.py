@@ -15,6 +15,8 @@ REQUESTS = (
 )
 OPENINGS = ("please", "so", "ok,", "i wonder", "do you know", "tell me", "can you tell me")
 FILLERS = ("exactly", "currently", "actually", "now", "again", "in the data", "at all", "mainly")
+# What a question about a table can lose: "by", "per" and "and" ask for its shape.
+OMISSIBLE = frozenset(("the", "a", "an", "is", "are", "all", "me", "their", "its", "that"))
 # Ways to tie two things together that name no relation.
 TIES = ("of", "of", "in", "in", "for", "from", "at", "on", "about", "by", "with")
 VAGUE_STATES = (

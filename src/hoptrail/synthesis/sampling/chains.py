@@ -85,7 +85,8 @@ class ChainSampler:
             elif draw > 0.75 and state.arrival is not None:
                 step = Reduce("exists")
                 terms = namesakes(self._graph, rng.choice(self._graph.members(members, 20).items))
-                if terms and isinstance(state.plan[-1], Follow) and rng.random() < 0.75:
+                named = terms and self._graph.value(terms[0]) is None  # else it reads as a quantity
+                if named and isinstance(state.plan[-1], Follow) and rng.random() < 0.75:
                     state = self._walker.take(state, Keep((), "=", terms))
         ended = self._walker.take(state, step)
         found = ended.result.members if ended.result else None

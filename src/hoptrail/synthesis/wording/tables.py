@@ -19,7 +19,7 @@ from hoptrail.plans.tables.expressions import (
     kind_of,
 )
 from hoptrail.synthesis.wording.expressions import ExpressionWriter
-from hoptrail.synthesis.wording.filling import fixed
+from hoptrail.synthesis.wording.filling import FIXED_SPACE, fixed
 from hoptrail.synthesis.wording.lexicon.vocabulary import Vocabulary
 from hoptrail.synthesis.wording.syntax import NounPhrase
 from hoptrail.synthesis.wording.writer import Writer
@@ -171,5 +171,11 @@ class TableWriter(Writer):
             choices = patterns.ORDER[down]
         elif kind == "date" and isinstance(by, Ends) and self._is_only_date(by.path[-1]):
             choices = (*choices, *[patterns.ORDER[down][0], patterns.CHRONOLOGICAL[down]] * 2)
+        if counted and isinstance(by, Aggregate) and rng.random() < 0.2:
+            things, end = self._expressions.counted(by, members), "most" if down else "fewest"
+            return self._fill(patterns.FIRST_BY, first=end, key=things)
+        if len(key.replace(FIXED_SPACE, " ").split()) < 3 and rng.random() < 0.12:
+            ends = patterns.ENDS["dates" if kind == "date" else "general"][0]
+            choices = [patterns.FIRST_BY]
         first, last = ends if down else ends[::-1]
         return self._fill(choices, key=key, first=fixed(first), last=fixed(last))

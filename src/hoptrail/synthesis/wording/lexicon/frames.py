@@ -15,6 +15,7 @@ from hoptrail.graph.schema import Relation
 
 AGENT_WEIGHT = 0.4  # of the verb that a noun such as "owner" comes from
 
+_WORD_BREAK = re.compile(r"[_ ]|(?<=[a-z])(?=[A-Z])")
 _PAST = ("VBN", "VBD")
 
 
@@ -52,8 +53,8 @@ class RelationName(NamedTuple):
 def split_name(relation: Relation) -> RelationName:
     """Split a dotted id: `shop.order_line.unit_price` is the "unit price" of an "order line"."""
     *prefix, last = re.split(r"[/#]", relation.id)[-1].split(".")
-    words, own = relation.words.lower().split(), len(last.split("_"))
-    if prefix and own < len(words):
+    words, own = relation.words.lower().split(), len(_WORD_BREAK.split(last))
+    if prefix and own < len(words) and words[0] in prefix[0].lower():
         return RelationName(" ".join(words[-own:]), prefix[-1].replace("_", " ").lower())
     return RelationName(" ".join(words) or "link", "")
 
