@@ -112,7 +112,9 @@ class Study:
         policy.network.load_state_dict(fresh.network.state_dict())
         answerer.settings = settings.training_search
         gc.freeze()
-        checkpoint = Checkpoint(self.work / "ablation", RunIdentity(settings, None, self.graph, ()))
+        checkpoint = Checkpoint(
+            self.work / "ablation", RunIdentity(settings, None, [self.graph], ())
+        )
         checkpoint.remove()  # a row that was interrupted starts again
         stages = StageRunner(checkpoint, items, time.monotonic(), settings.minutes, lambda _: None)
         stages.state = state or stages.state

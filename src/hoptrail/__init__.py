@@ -25,7 +25,7 @@ if TYPE_CHECKING:
         open_graph,
     )
     from hoptrail.api.suggestions import suggest
-    from hoptrail.api.training import train
+    from hoptrail.api.training import pretrain, train
     from hoptrail.questions.files import QuestionFile
     from hoptrail.server.running import serve
     from hoptrail.training.progress import Progress, TrainingReport
@@ -48,6 +48,7 @@ __all__ = [
     "info",
     "link",
     "open_graph",
+    "pretrain",
     "score",
     "serve",
     "suggest",

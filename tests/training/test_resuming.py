@@ -79,7 +79,7 @@ def test_a_run_resumes_after_a_release_adds_a_setting(first_round, monkeypatch, 
 
 
 def test_a_run_resumes_after_a_release_renames_a_setting(family_graph):
-    identity = RunIdentity(read_settings({"no_topics_share": 0.5}), None, family_graph, ())
+    identity = RunIdentity(read_settings({"no_topics_share": 0.5}), None, [family_graph], ())
     stored = identity.to_json()
     stored["settings"]["linked_share"] = stored["settings"].pop("no_topics_share")
     assert identity.differences(stored) == []

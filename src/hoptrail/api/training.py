@@ -1,4 +1,4 @@
-"""The public function that trains a model."""
+"""The public functions that train a model, and a base."""
 
 import logging
 import time
@@ -94,3 +94,63 @@ def train(
             logging.getLogger("hoptrail").warning("%s", warning)
         run = Run(opened, examples, held, Path(out), settings, own, earlier, began, teacher)
         return train_model(run, on_progress or (lambda _: None))
+
+
+def pretrain(
+    corpus: PathLike,
+    out: PathLike,
+    *,
+    minutes: float | None = None,
+    seed: int | None = None,
+    backbone: str | None = None,
+    config: Config | None = None,
+    device: str = "auto",
+    on_progress: Callable[[Progress], None] | None = None,
+) -> TrainingReport:
+    """Train a base on many graphs, and save it in the folder `out`.
+
+    A base answers on any graph, and `train` can start from it. An interrupted run resumes when it
+    is called again with the same arguments.
+
+    Args:
+        corpus: A TOML file that lists the graphs and their questions; see docs/base-model.md.
+        out: An earlier model there stays whole until the new one is complete.
+        minutes: Bounds the run, from when the graphs are imported; 20 by default.
+        seed: As for `train`.
+        backbone: A Hugging Face encoder's name or folder.
+        config: A TOML file or a mapping of settings, which the other arguments override.
+        device: A torch device's name, or `auto` for a GPU where there is one.
+        on_progress: Called often, with how far the stage in progress has come.
+
+    Returns:
+        The base's folder, and its F1 on the graphs that were held out.
+
+    Raises:
+        InputError: An input is wrong, or there was nothing to learn or no time to learn it.
+    """
+    from hoptrail.policy.encoder.policy import EncoderPolicy
+    from hoptrail.policy.loading import is_causal, untrained_policy
+    from hoptrail.training.pretraining.corpus import Source, read_corpus
+    from hoptrail.training.pretraining.run import DEFAULTS, pretrain_base
+    from hoptrail.training.run.distributed import join_launch
+
+    settings = read_settings(config, minutes=minutes, seed=seed, backbone=backbone)
+    unset = {name: x for name, x in DEFAULTS.items() if name not in settings.model_fields_set}
+    settings = settings.model_copy(update=unset)
+    entries, report = read_corpus(Path(corpus)), on_progress or (lambda _: None)
+    check_target(Path(out), FORMAT.kind)
+    if is_causal(settings.backbone):
+        raise InputError(
+            f"{settings.backbone} is a causal language model, and a base needs an encoder.\n"
+            "Name an encoder with --backbone, or leave that out."
+        )
+    sources = []
+    for number, entry in enumerate(entries):
+        report(Progress("opening graphs", number, len(entries), None))
+        graph = open_graph(entry.source, entry.description)
+        sources.append(Source(entry, graph, read_valid_questions(entry.questions)))
+    began = time.monotonic()
+    with join_launch(device) as own:
+        policy = untrained_policy(settings.model_dump(), own)
+        assert isinstance(policy, EncoderPolicy)
+        return pretrain_base(sources, policy, Path(out), settings, began, report)

@@ -27,7 +27,7 @@ app = typer.Typer(
 _COMMANDS = (
     *(asking.demo, asking.ask, training.train, training.suggest, training.eval_, training.score),
     *(diagnosis.diagnose, graphs.import_, graphs.info, graphs.search, graphs.export, graphs.cache),
-    *(serving.serve, serving.mcp),
+    *(serving.serve, serving.mcp, training.pretrain),
 )
 for command in _COMMANDS:
     app.command(command.__name__.rstrip("_"))(with_reading_flags(command))

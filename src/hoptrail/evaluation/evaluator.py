@@ -51,6 +51,7 @@ class Outcome:
         confidence: That of its answer, with `assess_answers`; 0 where it was declined.
         features: The features that the confidence was computed from.
         first_right: The best plan's first answer is right, whether or not it was declined.
+        all_right: Likewise its whole result, by execution accuracy.
     """
 
     score: QuestionScore = field(default_factory=QuestionScore)
@@ -65,6 +66,7 @@ class Outcome:
     confidence: float = 0.0
     features: ConfidenceFeatures = field(default_factory=dict)
     first_right: bool = False
+    all_right: bool = False
 
 
 @dataclass(frozen=True)
@@ -147,6 +149,7 @@ class Evaluator:
             observed=self.observe(question, space, tree, candidates) if self.observe else None,
             status="answered" if candidates else "no_answer",
             first_right=bool(score.hits_at_1),
+            all_right=bool(score.execution_accuracy),
         )
         if not (self.assess_answers or self.trails):
             return outcome

@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from functools import cache, cached_property
+from itertools import islice
+from statistics import fmean
 
 from hoptrail.answering.cells import cell_json
 from hoptrail.evaluation.matching import Key, value_key
-from hoptrail.graph.terms import Literal, Node
+from hoptrail.graph.protocol import Handle
+from hoptrail.graph.terms import Literal, Node, Path
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import State
+from hoptrail.plans.parts.paths import walk
 from hoptrail.plans.steps import Column, LayoutStep, Plan, Sort, Step, Stop
 from hoptrail.plans.steps.running import execute, layout_of
-from hoptrail.plans.tables.expressions import Ends, Expression, is_constant
+from hoptrail.plans.tables.expressions import Ends, is_constant
 from hoptrail.plans.tables.rows import Cell, column_cells, rows_of
 from hoptrail.questions.record import Question
 from hoptrail.questions.rows import GoldRows
 
 _SPARE_ROWS = 500  # a plan may repeat rows, so this many more than the gold's are listed
+_COMPUTED, _PROMISING = 0.7, 0.65  # the promise of a computed column; the least to try columns for
+_MOST_COMPUTED = 48
 _RIVALS, _ORDERS = 2, 3  # columns tried for each gold one, and orders for each table
 
 
@@ -33,7 +39,9 @@ class TableTarget:
         self._space, self._question, self._gold = space, question, GoldRows(question)
         self._limit = 4 * len(question.rows or question.answers or ()) + _SPARE_ROWS
         self._scores: dict[object, float] = {}
-        self._matches: dict[object, list[list[tuple[float, Step]]]] = {}
+        self._promises: dict[object, float] = {}
+        self._keys: dict[Handle, set[Key]] = {}
+        self._key = cache(self._key_of)
 
     def f1(self, state: State) -> float:
         """Return a finished plan's row-wise F1."""
@@ -46,14 +54,37 @@ class TableTarget:
         return self._scores[outcome]
 
     def promise(self, state: State) -> float:
-        """Return how well an unfinished plan's best columns hold the gold ones' cells, 0 to 1."""
-        matches = self._matching_columns(state)
-        return sum(found[0][0] for found in matches if found) / max(len(matches), 1)
+        """Return how near an unfinished plan's set is to the gold's rows, from 0 to 1.
+
+        It is the mean, over the gold's columns, of the F1 of the side path that holds its cells
+        best. A column of numbers may be computed, and then only the number of rows tells.
+        """
+        tables, members = self._space.tables, state.sets[-1]
+        if tables is None or not members.size or isinstance(state.plan[-1], LayoutStep):
+            return 0.0
+        kind = tables.members(state)
+        if (key := (members, kind)) not in self._promises:
+            rows = len(self._question.rows or self._question.answers or ())
+            by_size = min(rows, members.size) / max(rows, members.size)
+            computed = _COMPUTED * (1 if rows == 1 else by_size)
+            paths = (path for path in tables.paths(kind.hops).shown if len(path) < 3)
+            own = [self._ends(members, path) for path in ((), *paths)]
+            self._promises[key] = fmean(
+                max(computed * all(k == "number" for k, _ in gold), *(_f1(gold, x) for x in own))
+                for gold in self._gold_columns
+            )
+        return self._promises[key]
+
+    def _ends(self, members: Handle, path: Path) -> set[Key]:
+        graph = self._space.graph
+        if (ends := walk(graph, members, path)) not in self._keys:
+            listed = graph.members(ends, self._limit).items if ends.size <= self._limit else ()
+            self._keys[ends] = set(filter(None, map(self._key, listed)))
+        return self._keys[ends]
 
     def layouts(self, state: State) -> Iterator[Plan]:
         """Yield the Sort and Column steps, each with its Stop, that may make the gold of a set."""
-        matches, tables = self._matching_columns(state), self._space.tables
-        if not (tables and matches and all(matches)):
+        if self.promise(state) < _PROMISING or not all(matches := self._matching_columns(state)):
             return
         best = [found[0][1] for found in matches]
         choices = [best]
@@ -101,27 +132,23 @@ class TableTarget:
     def _matching_columns(self, state: State) -> list[list[tuple[float, Step]]]:
         """Return for each gold column the legal ones with the likest cells, and their F1."""
         tables = self._space.tables
-        if tables is None or not state.sets or isinstance(state.plan[-1], LayoutStep):
-            return []
-        key = (
-            state.sets[-1],
-            tables.members(state),
-            layout_of(state.sets, (*state.plan, Column(Ends()))),
-        )
-        if key not in self._matches:
-            steps = [x.step for x in tables.columns(state) if isinstance(x.step, Column)]
-            if max(map(len, self._gold_columns), default=0) > 1:
-                steps = [step for step in steps if not is_constant(step.expression)]
-            cells = [self._cells(state, step.expression) for step in steps]
-            self._matches[key] = [_likest(gold, steps, cells) for gold in self._gold_columns]
-        return self._matches[key]
+        assert tables is not None
+        steps = [x.step for x in tables.columns(state) if isinstance(x.step, Column)]
+        stored = [(s, e.path) for s in steps if isinstance(e := s.expression, Ends)]
+        cells: dict[Step, set[Key]] = {s: self._ends(state.sets[-1], path) for s, path in stored}
+        if not all(gold in cells.values() for gold in self._gold_columns):
+            one_row = all(len(gold) < 2 for gold in self._gold_columns)
+            computed = (
+                s for s in steps if s not in cells and (one_row or not is_constant(s.expression))
+            )
+            for step in list(islice(computed, _MOST_COMPUTED)):
+                found = column_cells(
+                    self._space.graph, state.sets, state.plan, step.expression, self._limit
+                )
+                cells[step] = set(filter(None, map(self._key, dict.fromkeys(found))))
+        return [_likest(gold, cells) for gold in self._gold_columns]
 
-    def _cells(self, state: State, expression: Expression) -> set[Key]:
-        graph = self._space.graph
-        cells = column_cells(graph, state.sets, state.plan, expression, self._limit)
-        return {key for cell in cells if (key := self._key(cell))}
-
-    def _key(self, cell: Cell) -> Key | None:
+    def _key_of(self, cell: Cell) -> Key | None:
         if isinstance(cell, Node):
             by_id = ("id", cell.id)
             if any(by_id in column for column in self._gold_columns):
@@ -130,9 +157,12 @@ class TableTarget:
         return None if cell is None else value_key(cell.text if isinstance(cell, Literal) else cell)
 
 
-def _likest(
-    gold: set[Key], steps: Sequence[Step], cells: Sequence[set[Key]]
-) -> list[tuple[float, Step]]:
-    scores = (2 * len(gold & own) / max(len(gold) + len(own), 1) for own in cells)
-    ranked = sorted(zip(scores, steps, strict=True), key=lambda pair: -pair[0])[:_RIVALS]
-    return [(score, step) for score, step in ranked if score and score == ranked[0][0]]
+def _f1(gold: set[Key], cells: set[Key]) -> float:
+    return 2 * len(gold & cells) / max(len(gold) + len(cells), 1)
+
+
+def _likest(gold: set[Key], cells: Mapping[Step, set[Key]]) -> list[tuple[float, Step]]:
+    """Return the first few columns that hold a gold one's cells best, with their F1."""
+    scores = {step: _f1(gold, own) for step, own in cells.items()}
+    best = max(scores.values(), default=0)
+    return [(best, step) for step, score in scores.items() if best and score == best][:_RIVALS]

@@ -77,8 +77,9 @@ class Target:
         linker: Finds the answers in the graph.
         question: Its `answers` and `alt_answers` are the accepted sets. If its `rows` have several
             columns or an order, they take their place.
-        gold: The result of its known plan. If that is a table or an order, only the same is right,
-            which spares listing rows. So it is where a synthetic question's answers were cut.
+        more = gold and gold.members and gold.members.size > len(question.answers or ())
+        unlisted = question.answers is None or (more and SYNTHETIC in question.tags)
+        self._gold = gold if gold and (gold.layout or unlisted) else None
 
     Attributes:
         may_be_computed: The answer could be the result of a Reduce.
@@ -89,9 +90,8 @@ class Target:
     ) -> None:
         self._space, self._question = space, question
         more = gold and gold.members and gold.members.size > len(question.answers or ())
-        self._gold = (
-            gold if gold and (gold.layout or (more and SYNTHETIC in question.tags)) else None
-        )
+        unlisted = question.answers is None or (more and SYNTHETIC in question.tags)
+        self._gold = gold if gold and (gold.layout or unlisted) else None
         wide = any(len(row) > 1 for row in (question.rows or ())[:1])
         self._is_table = bool(self._gold) or wide or (question.ordered and bool(question.rows))
         answers = () if self._is_table else question.answers or ()

@@ -1,11 +1,14 @@
 """Plans as JSON. Saved models hold this form, so it only ever gains fields and kinds."""
 
+import re
 from typing import Any, get_args
 
 from hoptrail.errors import InputError
 from hoptrail.plans.parts.fields import STEPS, Record, write_steps
-from hoptrail.plans.steps import Follow, Plan, Step
+from hoptrail.plans.steps import FilterStep, Follow, LayoutStep, Plan, Step
 
+_VERSION = 1
+_WHOLE_PLAN = re.compile("S(?:m|fe*)*(?:l*T|R)")  # moves and filters, then a layout or a reduction
 _KINDS: dict[str, type[Step]] = {kind.kind: kind for kind in get_args(Step)}
 
 
@@ -38,6 +41,46 @@ def plan_from_json(data: Any) -> Plan:
             f"a stored plan cannot be read: {cause}.\n"
             "The file is damaged or from a newer hoptrail: restore it, or upgrade."
         ) from error
+
+
+def steps_to_json(plan: Plan) -> Record:
+    """Return a plan as a question record's `steps` holds it.
+
+    Args:
+        plan: A finished one.
+    """
+    return {"version": _VERSION, "plan": plan_to_json(plan)}
+
+
+def steps_from_json(data: Any) -> Plan:
+    """Read a question record's `steps`.
+
+    Args:
+        data: What `steps_to_json` returned.
+
+    Raises:
+        InputError: It has another form or version, or is no whole plan.
+    """
+    if not isinstance(data, dict) or data.get("version") != _VERSION or "plan" not in data:
+        raise InputError(
+            f'"steps" is not of version {_VERSION}.\n'
+            f'Write {{"version": {_VERSION}, "plan": [...]}}, as docs/plans.md describes it.'
+        )
+    plan = plan_from_json(data["plan"])
+    if not _WHOLE_PLAN.fullmatch("".join(map(_letter, plan))):
+        kinds = ", ".join(step.kind for step in plan)[:200] or "it is empty"
+        raise InputError(
+            f'"steps" is no whole plan: {kinds}.\n'
+            "Begin with one start, and end with stop or reduce. Orders and columns come last."
+        )
+    return plan
+
+
+def _letter(step: Step) -> str:
+    """Return a step's class in `_WHOLE_PLAN`."""
+    if isinstance(step, FilterStep | LayoutStep):
+        return "e" if step.kind == "either" else "f" if isinstance(step, FilterStep) else "l"
+    return {"start": "S", "stop": "T", "reduce": "R"}.get(step.kind, "m")
 
 
 def _read_plan(data: Any) -> Plan:

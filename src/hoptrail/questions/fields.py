@@ -11,6 +11,7 @@ from typing import Any
 
 from hoptrail.errors import InputError
 from hoptrail.graph.terms import Node
+from hoptrail.plans.records import steps_from_json, steps_to_json
 from hoptrail.questions.lines import check_encoding
 from hoptrail.questions.record import Question, Reference, Table, first_column
 
@@ -97,6 +98,7 @@ def question_from_json(
         ordered=bool(ordered),
         sql=_query(record.get("sql"), "sql"),
         today=read_date(record.get("today")),
+        steps=None if record.get("steps") is None else steps_from_json(record["steps"]),
     )
 
 
@@ -120,6 +122,7 @@ def question_to_json(question: Question) -> dict[str, Any]:
         "ordered": question.ordered,
         "sql": question.sql,
         "today": question.today and question.today.isoformat(),
+        "steps": question.steps and steps_to_json(question.steps),
     }
     return record | {name: value for name, value in optional.items() if value}
 

@@ -54,6 +54,8 @@ def read_query(graph: Graph, linker: Linker, question: Question) -> LabelledQues
         InputError: The query is refused; or it is needed for the answers, and cannot be run.
     """
     try:
+        if question.steps is not None:
+            return _read_steps(graph, question, question.steps)
         if question.sparql is not None:
             return _read_sparql(graph, linker, question, question.sparql)
         if question.sql is not None:
@@ -78,6 +80,17 @@ def plan_rows(graph: Graph, plan: Plan) -> gold_rows.Rows | None:
 
     rows, complete, _ = rows_of(graph, plan, execute(graph, plan), _MAX_ROWS)
     return [tuple(map(compared, row)) for row in dict.fromkeys(rows)] if complete else None
+
+
+def _read_steps(graph: Graph, question: Question, plan: Plan) -> LabelledQuestion:
+    if question.answers is None:
+        result = execute(graph, plan)
+        listed = rows_of(graph, plan, result, _MAX_ROWS).rows
+        rows = tuple(tuple(c.text if isinstance(c, Literal) else c for c in row) for row in listed)
+        question = replace(question, answers=first_column(rows))
+        if result.layout:
+            question = replace(question, rows=rows)
+    return LabelledQuestion(question, plan, None, (plan,))
 
 
 def _read_sql(graph: Graph, question: Question, text: str) -> LabelledQuestion:

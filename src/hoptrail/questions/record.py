@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from hoptrail.graph.terms import Node
+from hoptrail.plans.steps import Plan
 
 # A name or a value as spelled, a node by its id, a computed number, or yes or no.
 Reference = str | Node | float | bool
@@ -33,6 +34,7 @@ class Question:
         ordered: The order of the rows counts.
         sql: The gold query, on the database that the graph came from.
         today: The date from which "last month" and the like are counted. None is the current one.
+        steps: The gold plan.
     """
 
     id: str
@@ -48,11 +50,12 @@ class Question:
     ordered: bool = False
     sql: str | None = None
     today: date | None = None
+    steps: Plan | None = None
 
     @property
     def is_labelled(self) -> bool:
-        """Whether it has answers, or a query that gives them."""
-        return not (self.answers is None and self.sparql is None and self.sql is None)
+        """Whether it has answers, or a query or a plan that gives them."""
+        return any(x is not None for x in (self.answers, self.sparql, self.sql, self.steps))
 
 
 def first_column(rows: Table) -> tuple[Reference, ...]:

@@ -136,9 +136,9 @@ def read_settings(
         raise InputError(f"there is no preset {preset!r}.\nChoose from: {', '.join(PRESETS)}.")
     fields: dict[str, Any] = {}
     for layer in (
-        _read_toml(_HERE / "causal.toml") if causal else {},
-        _read_toml(_HERE / "presets" / f"{preset}.toml") if preset else {},
-        _read_toml(Path(config)) if isinstance(config, os.PathLike | str) else config or {},
+        read_toml(_HERE / "causal.toml") if causal else {},
+        read_toml(_HERE / "presets" / f"{preset}.toml") if preset else {},
+        read_toml(Path(config)) if isinstance(config, os.PathLike | str) else config or {},
         {name: value for name, value in options.items() if value is not None},
     ):
         # Each layer is read alone first, so that a setting's old and new names override each other.
@@ -165,7 +165,8 @@ def _validated(fields: Mapping[str, Any]) -> Settings:
         ) from error
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
+    """Return a TOML file's tables, or raise `InputError` with the cause."""
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:

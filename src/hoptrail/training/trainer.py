@@ -110,7 +110,7 @@ def _set_up(
     """Load the policy and the teacher, and take up an interrupted run's state."""
     earlier, settings = run.earlier, _with_ranking_aids(run, dataset, profile)
     asked = [*(item.question for item in dataset.questions), *dataset.dev, *dataset.unlabelled]
-    identity = RunIdentity(run.settings, earlier.settings if earlier else None, run.graph, asked)
+    identity = RunIdentity(run.settings, earlier.settings if earlier else None, [run.graph], asked)
     checkpoint = Checkpoint(run.out, identity)
     policy = earlier.policy if earlier else untrained_policy(settings.model_dump(), run.device)
     teacher = cache(lambda: load_teacher(run.teacher, policy, run.device))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -48,25 +50,44 @@ def train(
     ] = None,
 ) -> None:
     """Learn a graph, from examples or none. After an interruption, the same command resumes."""
+    run = partial(
+        hoptrail.train,
+        graph,
+        questions or (),
+        out,
+        dev=dev or (),
+        description=description,
+        minutes=minutes,
+        seed=seed,
+        method=method,
+        backbone=backbone,
+        teacher=teacher,
+        preset=preset,
+        config=config,
+        device=device,
+        from_model=from_model,
+    )
+    _run_training(run)
+
+
+def pretrain(
+    corpus: Annotated[Path, Argument(metavar="CORPUS.toml", help="Lists graphs and questions.")],
+    out: Annotated[Path, Option(metavar="BASE", help="The folder to save the base in.")],
+    minutes: Annotated[float | None, Option(help="Bounds the training; 20 by default.")] = None,
+    seed: Annotated[int | None, Option(help="0 by default.")] = None,
+    backbone: Annotated[str | None, Option(metavar="NAME", help="An encoder.")] = None,
+    config: options.Config = None,
+    device: options.Device = "auto",
+) -> None:
+    """Train a base on many graphs. After an interruption, the same command resumes."""
+    run = partial(hoptrail.pretrain, corpus, out, minutes=minutes, seed=seed, backbone=backbone)
+    _run_training(partial(run, config=config, device=device))
+
+
+def _run_training(run: Callable[..., hoptrail.TrainingReport]) -> None:
     try:
         with showing_progress() as show:
-            report = hoptrail.train(
-                graph,
-                questions or (),
-                out,
-                dev=dev or (),
-                description=description,
-                minutes=minutes,
-                seed=seed,
-                method=method,
-                backbone=backbone,
-                teacher=teacher,
-                preset=preset,
-                config=config,
-                device=device,
-                from_model=from_model,
-                on_progress=show,
-            )
+            report = run(on_progress=show)
     except KeyboardInterrupt:
         print_message(
             "Interrupted. Run the same command again to resume after the last finished round."

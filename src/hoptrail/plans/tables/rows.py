@@ -11,7 +11,6 @@ from hoptrail.graph.positions import Positions
 from hoptrail.graph.protocol import Graph, Handle
 from hoptrail.graph.terms import Path, Term
 from hoptrail.plans.parts import words
-from hoptrail.plans.parts.paths import walk
 from hoptrail.plans.steps import Plan, Result, Top
 from hoptrail.plans.steps.base import Layout
 from hoptrail.plans.tables.expressions import DatePart, Ends, Expression, is_constant
@@ -71,7 +70,7 @@ def rows_of(graph: Graph, plan: Plan, result: Result, limit: int) -> Rows:
 def column_cells(
     graph: Graph, sets: Sequence[Handle], plan: Plan, column: Expression, limit: int
 ) -> list[Cell]:
-    """Return some of the cells that one column would have, in any order and perhaps only once each.
+    """Return the cells that one computed column would have for the first members of a set.
 
     Args:
         graph: The graph that the sets belong to.
@@ -80,8 +79,6 @@ def column_cells(
         column: What the column shows.
         limit: The most cells to return.
     """
-    if isinstance(column, Ends):
-        return list(graph.members(walk(graph, sets[-1], column.path), limit).items)
     calculation = Calculation.after(graph, sets, plan)
     cells = calculation.constant(column) if is_constant(column) else calculation.cells(column)
     return _shown(graph, column, cells.at(np.arange(min(len(cells.values), limit))))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,17 +27,19 @@ from hoptrail.policy.encoder.base import (
     read_phrases,
     read_trained,
 )
-from hoptrail.policy.encoder.features import Floats, Tokens, tokenize
+from hoptrail.policy.encoder.features import ATTACHMENTS, Floats, Tokens, tokenize
 from hoptrail.policy.encoder.head import Head
 from hoptrail.policy.encoder.layout import current_layout
 from hoptrail.policy.encoder.phrases import Phrases
-from hoptrail.policy.encoder.scoring.formulas import QuestionEncoding, ScorerWeights
+from hoptrail.policy.encoder.scoring.formulas import RANK, QuestionEncoding, ScorerWeights
 from hoptrail.policy.encoder.scoring.replay import replay
 from hoptrail.policy.encoder.scoring.search import EncoderScorer, Record
 from hoptrail.policy.tensors import padded, write_tensors
 from hoptrail.policy.trainable import StateScores
 
 DEFAULT_BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
+
+_READ_TOGETHER = 12  # questions of like length; fewer would wait on reading the weights
 
 
 class EncoderPolicy(EncoderBase):
@@ -122,11 +124,14 @@ class EncoderPolicy(EncoderBase):
         weights = ScorerWeights(*(w.detach().cpu().numpy() for w in self.head.scorer_weights()))
         tokens = [tokenize(self._tokenizer, space.text, space.mentions) for space in spaces]
 
-        def encode(batch: list[Tokens]) -> Iterator[QuestionEncoding[Floats]]:
+        order = sorted(range(len(tokens)), key=lambda position: len(tokens[position].ids))
+        found: dict[int, QuestionEncoding[Floats]] = {}
+        for first in range(0, len(order), _READ_TOGETHER):
+            batch = [tokens[position] for position in order[first : first + _READ_TOGETHER]]
             encoding, _ = self._encode_questions(batch)
-            return map(QuestionEncoding, *(tensor.cpu().numpy() for tensor in encoding))
-
-        encodings = by_length(tokens, lambda question: len(question.ids), encode)
+            rows = map(QuestionEncoding, *(tensor.cpu().numpy() for tensor in encoding))
+            found |= zip(order[first:], map(_unpadded, rows, batch), strict=False)
+        encodings = [found[position] for position in range(len(tokens))]
         return [
             EncoderScorer(*question, weights, featurizer, self.phrases)
             for question in zip(spaces, tokens, encodings, strict=True)
@@ -152,3 +157,16 @@ class EncoderPolicy(EncoderBase):
         present = padded([np.ones(len(tokens.ids), bool) for tokens in batch], self._device)
         hidden = self.backbone(input_ids=ids, attention_mask=present.long()).last_hidden_state
         return self.head(hidden, present, marks, spans, mentions), present
+
+
+def _unpadded(encoding: QuestionEncoding[Floats], tokens: Tokens) -> QuestionEncoding[Floats]:
+    """Return one question's row of a batch, without the tokens and mentions of padding."""
+    length, longest = len(tokens.ids), len(encoding.directions)
+    return encoding._replace(
+        directions=encoding.directions[:length],
+        keys=encoding.keys.reshape(-1, longest, RANK)[:, :length].reshape(-1, RANK),
+        outputs=encoding.outputs[:length],
+        transitions=np.ascontiguousarray(encoding.transitions[:, :length, :length]),
+        coverage_costs=encoding.coverage_costs[:length],
+        mention_scores=encoding.mention_scores[: len(tokens.mentions) * ATTACHMENTS],
+    )

@@ -118,7 +118,9 @@ def training_questions(
             return labelled._replace(plan=_as_offered(grammar, linker, labelled))
         return labelled
 
-    if not any((q.sparql or q.sql) and (use_sparql or q.answers is None) for q in questions):
+    if not any(
+        (q.sparql or q.sql or q.steps) and (use_sparql or q.answers is None) for q in questions
+    ):
         return [TrainingQuestion(question) for question in questions]
     jobs = parallel_map(lambda job: list(map(read, job)), batches(questions, 100))
     found = [item for job in jobs for item in job]

@@ -56,12 +56,13 @@ class ExampleSearch:
     def run(self, items: Sequence[TrainingQuestion], deadline: float) -> Iterator[SearchResult]:
         """Yield a result for each question that is reached before the deadline, in any order."""
         jobs = batches_by_length([x.question.text for x in items], self._answerer.job, self._seed)
-        for found in parallel_map(lambda job: list(self._job(items, job, deadline)), jobs):
+        for found in parallel_map(lambda job: list(self.job(items, job, deadline)), jobs):
             yield from found
 
-    def _job(
+    def job(
         self, items: Sequence[TrainingQuestion], job: Sequence[int], deadline: float
     ) -> Iterator[SearchResult]:
+        """Do `run` for the questions at some positions, in this process."""
         asked = []
         for position in job if time.monotonic() < deadline else ():
             item, rng = items[position], random.Random(f"{self._seed}/{position}")

@@ -35,22 +35,23 @@ class RunIdentity(NamedTuple):
     Attributes:
         settings: As the user gave them. Those that only limit the run's length may change.
         earlier: The training settings of the model that the run goes on from, if any.
-        graph: It is known by its counts and its relations.
+        graphs: Each is known by its counts and its relations. Only a base has several.
         questions: The training, development and unlabelled ones, in order.
     """
 
     settings: Settings
     earlier: Mapping[str, Any] | None
-    graph: Graph
+    graphs: Sequence[Graph]
     questions: Sequence[Question]
 
     def to_json(self) -> dict[str, Any]:
         """Return the record that a state stores, and that `differences` reads."""
-        schema, questions = self.graph.schema, [*map(question_to_json, self.questions)]
+        schemas = [graph.schema for graph in self.graphs]
+        questions = [*map(question_to_json, self.questions)]
         return {
             "settings": self.settings.model_dump(exclude=_MAY_CHANGE),
             "earlier": self.earlier,
-            "graph": [schema.triples, schema.nodes, list(schema.relations)],
+            "graph": [x for s in schemas for x in (s.triples, s.nodes, list(s.relations))],
             "questions": _digest(json.dumps(questions, sort_keys=True)),
         }
 

@@ -1,0 +1,85 @@
+"""A base's profile, which belongs to no graph: how common words are used, and a calibration."""
+
+import copy
+import math
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+
+from hoptrail.answering.confidence.assessment import Assessor
+from hoptrail.evaluation.evaluator import Evaluator, Outcome
+from hoptrail.model.calibrator import Calibrator, fit_weights
+from hoptrail.model.profile import Profile
+from hoptrail.model.usage import SOLVED, STEP_PREFIX, WordUsage, count_words
+from hoptrail.search.settings import SearchSettings
+from hoptrail.search.workers import parallel_map
+from hoptrail.training.data.dataset import MIN_HELD_OUT
+from hoptrail.training.pretraining.corpus import CorpusGraph
+
+_COMMON_SHARE, _FEWEST_GRAPHS = 0.08, 3  # of the graphs, whose questions must have a word
+
+
+def held_out_outcomes(
+    graphs: Sequence[CorpusGraph],
+    search: SearchSettings,
+    count: int,
+    calibrator: Calibrator | None = None,
+    deadline: float = math.inf,
+) -> list[list[Outcome]]:
+    """Answer the held-out graphs' questions with no topics given, and return each graph's outcomes.
+
+    Args:
+        graphs: The whole corpus.
+        search: The settings to answer with.
+        count: About how many questions to ask in all. They are the same ones each time.
+        calibrator: With one, each answer is assessed as `ask` would.
+        deadline: On the monotonic clock. Questions that it cuts off have no outcome.
+    """
+    held = [graph for graph in graphs if graph.held_out and graph.items]
+
+    def answer(graph: CorpusGraph) -> list[Outcome]:
+        answerer, size = copy.copy(graph.answerer), min(len(graph.items), -(-count // len(held)))
+        answerer.settings = search
+        if calibrator:
+            answerer.assessor = Assessor(answerer.grammar, answerer.policy, calibrator)
+        asked = [item.question for item in random.Random(0).sample(graph.items, size)]
+        evaluator = Evaluator(answerer, True, assess_answers=bool(calibrator), deadline=deadline)
+        return list(evaluator.run(asked))
+
+    return list(parallel_map(lambda number: answer(held[number]), range(len(held))))
+
+
+def base_profile(graphs: Sequence[CorpusGraph], search: SearchSettings, count: int) -> Profile:
+    """Return the profile of a trained base. It names no relation, and holds no question.
+
+    Args:
+        graphs: The whole corpus. The calibration is fitted on those that were held out.
+        search: The settings that the base answers with.
+        count: About how many held-out questions to fit it on.
+    """
+    calibrator = Calibrator({}, _common_usage(graphs))
+    outcomes = chain.from_iterable(held_out_outcomes(graphs, search, count, calibrator))
+    cases = [outcome for outcome in outcomes if outcome.features]
+    if len(cases) >= MIN_HELD_OUT:
+        weights = fit_weights([case.features for case in cases], [case.all_right for case in cases])
+        calibrator = replace(calibrator, weights=weights)
+    return Profile(exclusion=graphs[0].answerer.exclusion_mode, calibrator=calibrator)
+
+
+def _common_usage(graphs: Sequence[CorpusGraph]) -> WordUsage:
+    """Count the words that many graphs' questions have against the kinds of step."""
+    totals: dict[str, Counter[str]] = {}
+    spread, trained = Counter[str](), [graph for graph in graphs if not graph.held_out]
+    for graph in trained:
+        usage: WordUsage = {}
+        for item in graph.items[: graph.sample]:
+            if item.gold:
+                count_words(usage, graph.answerer.grammar, item.question, item.gold)
+        spread.update(usage.keys())
+        for word, counts in usage.items():
+            general = {p: n for p, n in counts.items() if p == SOLVED or p.startswith(STEP_PREFIX)}
+            totals.setdefault(word, Counter()).update(general)
+    needed = max(_COMMON_SHARE * len(trained), _FEWEST_GRAPHS)
+    return {word: dict(totals[word]) for word in sorted(totals) if spread[word] >= needed}
