@@ -146,8 +146,9 @@ def _clock(text: str, zone: tzinfo | None, day: date | None) -> str | None:
         return None
     if match["offset"] and (zone := find_zone(match["offset"])) is None:
         return None
+    hour, minute, second = (int(match[part] or 0) for part in ("hour", "minute", "second"))
     try:
-        clock = time(*(int(match[part] or 0) for part in ("hour", "minute", "second")))
+        clock = time(hour, minute, second)
     except ValueError:
         return None
     spelled = f"{clock}.{match['part']}" if match["part"] else str(clock)
