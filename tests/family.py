@@ -62,6 +62,15 @@ def questions(people, count, seed=0):
     return records
 
 
+def every_wording(people, each):
+    """Return the same number of questions in each wording. A small random draw misses some."""
+    by_wording = {}
+    for record in questions(people, 2000, seed=3):
+        wording = record["question"].replace(record["topics"][0], "{}")
+        by_wording.setdefault(wording, {})[record["question"]] = record
+    return [record for found in by_wording.values() for record in list(found.values())[:each]]
+
+
 def with_queries(records):
     """Return the records, each with its gold query."""
 

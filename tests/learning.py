@@ -5,24 +5,7 @@
 
 import os
 
-import hoptrail
-
 SEED = int(os.environ.get("HOPTRAIL_TEST_SEED", "0"))
-
-_NO_LEARNING = {"rounds": 1, "epochs": 1, "fewest_updates": 1, "synthetic": 0, "scout": False}
-_NO_LEARNING |= {"method": "sft", "backbone_rate": 0.0, "head_rate": 1e-30}
-
-
-def untrained_engine(graph, questions, folder, config=None, **options):
-    """Return an engine with the weights that a run with these settings starts from.
-
-    It trains on a few of the questions at learning rates too small to move a weight, so it suits
-    any backbone. `hoptrail.Engine(graph)` is cheaper, where the backbone is the default one.
-    """
-    config = (config or {}) | _NO_LEARNING
-    few = questions[:4]
-    hoptrail.train(graph, few, folder, dev=few[:1], config=config, seed=SEED, **options)
-    return hoptrail.Engine(graph, folder)
 
 
 def f1(engine, questions, **options):

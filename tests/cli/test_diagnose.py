@@ -1,5 +1,7 @@
 import json
+import re
 import socket
+from collections import Counter
 
 import family
 import pytest
@@ -65,8 +67,13 @@ def test_a_defect_is_told_from_an_ambiguous_pair_and_from_too_few_examples(diagn
     defect = pair_of(diagnosis, "mother", "spouse")
     assert defect is diagnosis["pairs"][0] and defect["verdict"] == "defect"
     assert [side["questions"] for side in defect["sides"]] == [6, 6]
-    # The model may follow "spouse" backwards, which gives the same answers in another pair.
-    assert max(side["mistaken"] for side in defect["sides"]) == 6
+    # Spouses are stored both ways, so the model may as well follow that relation backwards.
+    mistaken = Counter()
+    for pair in diagnosis["pairs"]:
+        sides = {re.sub(".spouse", "→spouse", side["structure"]): side for side in pair["sides"]}
+        if sides.keys() == {side["structure"] for side in defect["sides"]}:
+            mistaken.update({structure: side["mistaken"] for structure, side in sides.items()})
+    assert len(mistaken) == 2 and min(mistaken.values()) >= 6
     assert pair_of(diagnosis, "born_in", "works_for")["verdict"] == "ambiguous"
     scarce = pair_of(diagnosis, "born_in", "works_for/based_in")
     assert (scarce["verdict"], scarce["judge_accuracy"]) == ("too few examples", None)

@@ -4,6 +4,7 @@ import json
 
 import family
 import pytest
+from learning import SEED, assert_learned, f1
 
 import hoptrail
 from hoptrail.cli.main import main
@@ -19,7 +20,7 @@ SMALL |= {"tuned_layers": 1, "fewest_updates": 20, "self_training": 60}
 def report(family_graph, tmp_path_factory):
     unlabelled = [{"question": r["question"]} for r in family.questions(family.SEEN, 60)]
     out = tmp_path_factory.mktemp("alone") / "model"
-    return hoptrail.train(family_graph, unlabelled, out, config=SMALL)
+    return hoptrail.train(family_graph, unlabelled, out, config=SMALL, seed=SEED)
 
 
 @pytest.fixture(scope="module")
@@ -27,8 +28,8 @@ def learner(family_graph, report):
     return hoptrail.Engine(family_graph, report.model)
 
 
-def test_the_graph_alone_teaches_chains_and_counts(learner, unseen_questions):
-    assert learner.evaluate(unseen_questions, analyse=False)["f1"] > 60
+def test_the_graph_alone_teaches_chains_and_counts(learner, unseen_questions, untrained_f1):
+    assert_learned(f1(learner, unseen_questions), untrained_f1, at_least=60, margin=15)
     born = sum(key[1] == "born_in" and town == "Dunwick" for key, town in FACTS.items())
     assert learner.ask("How many people were born in Dunwick?").answers == ({"value": born},)
 
@@ -54,21 +55,23 @@ def test_corrections_are_learned_and_the_rest_is_kept(
     learner.correct(wording.format(PERSON), file, answers=[FACTS[PERSON, "born_in"]])  # a slip
     for person in (PERSON, *family.UNSEEN[5:7]):
         learner.correct(wording.format(person), file, answers=[FACTS[person, "works_for"]])
-    hoptrail.train(family_graph, file, tmp_path / "m", from_model=report.model)
+    hoptrail.train(family_graph, file, tmp_path / "m", from_model=report.model, seed=SEED)
 
     corrected = hoptrail.Engine(family_graph, tmp_path / "m")
     for person in (PERSON, family.UNSEEN[9]):
         answer = corrected.ask(wording.format(person))
         assert answer.plan == (f"start at {person}", "follow works for")
         assert answer.status == "answered"
-    before, after = (
-        e.evaluate(unseen_questions, analyse=False)["f1"] for e in (learner, corrected)
-    )
-    assert after > before - 15  # ten of the 70 questions
-    assert (
-        len(load_model(tmp_path / "m").profile.examples())
-        == len(load_model(report.model).profile.examples()) + 3
-    )
+    asked = [
+        {"question": wording.format(person), "answers": [FACTS[person, "works_for"]]}
+        for person in family.UNSEEN[10:]
+    ]
+    assert_learned(f1(corrected, asked), f1(learner, asked), at_least=90, margin=0)
+    before, after = (f1(engine, unseen_questions) for engine in (learner, corrected))
+    print(f"the rest: {after:.1f}, from {before:.1f}")
+    assert after > before - 10
+    old, new = (load_model(path).profile.examples() for path in (report.model, tmp_path / "m"))
+    assert len(new) == len(old) + 3
 
 
 def test_suggest_puts_a_common_doubt_first_and_lists_it_once(

@@ -1,15 +1,23 @@
 """DR² on a graph with planted look-alike relations."""
 
 import logging
+import math
+from statistics import fmean
 
 import lookalikes
 import pytest
+from learning import SEED, assert_learned, f1
 
 import hoptrail
+from hoptrail.api.loading import load_answerer
 from hoptrail.diagnosis.teachers.loading import load_teacher
 from hoptrail.diagnosis.teachers.protocol import TeacherError
 from hoptrail.graph.iris import node_iri, relation_iri
+from hoptrail.graph.terms import Hop, Node
 from hoptrail.model.folder import load_model, save_model
+from hoptrail.plans.steps import Follow, Start, Stop
+from hoptrail.questions.record import Question
+from hoptrail.search.tree import Tree
 from hoptrail.training.objectives.learner import Learner
 from hoptrail.training.run.checkpoint import Checkpoint
 from hoptrail.training.settings import Settings
@@ -18,6 +26,7 @@ QUICK = {"rounds": 1, "tuned_layers": 1, "exclusion": "never", "dev_questions": 
 QUICK |= {"training_beam": 2}
 BRIEF = QUICK | {"epochs": 1, "fewest_updates": 1, "tuned_layers": 0, "dev_questions": 3}
 BRIEF |= {"training_beam": 1, "simulations": 2, "guided_width": 2}
+UNSEEN = lookalikes.questions(lookalikes.UNSEEN[:20], sorted(lookalikes.LOOK_ALIKE))
 STAGES = ["inducing", "collecting errors", "judging", "abducing", "DPO", "final training"]
 
 
@@ -43,31 +52,65 @@ def relations(pair):
     return {name for name in lookalikes.WORDINGS if name in structures}
 
 
-def test_diagnose_names_the_planted_pair_and_the_remedy_mends_it(
-    ships, queried, tmp_path, monkeypatch
-):
-    states = []
-    monkeypatch.setattr(Checkpoint, "save", lambda _, state, __: states.append(state))
-    config = QUICK | {"fewest_updates": 12}
-    final = hoptrail.train(ships, queried, tmp_path / "final", method="dr2", config=config).model
-    model = load_model(final)
+@pytest.fixture(scope="module")
+def models(ships, queried, tmp_path_factory):
+    """A folder with the models "induced", "repaired" and "final" of one run."""
+    folder, states = tmp_path_factory.mktemp("dr2"), []
+    # The learning rate takes 20 updates to rise. So the induced model, with a fifth of the
+    # questions, stays confused, while DPO and the final training each get well past that.
+    config = QUICK | {"fewest_updates": 1, "epochs": 3, "batch_size": 8, "dr2": {"dpo_epochs": 2}}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Checkpoint, "save", lambda _, state, __: states.append(state))
+        hoptrail.train(ships, queried, folder / "final", method="dr2", config=config, seed=SEED)
+    model = load_model(folder / "final")
     for name in ("induced", "repaired"):
         Learner(model.policy, Settings()).take(states[-1].weights[name])
-        save_model(model, tmp_path / name)
+        save_model(model, folder / name)
+    return folder
 
-    pairs = hoptrail.diagnose(ships, queried, model=tmp_path / "induced")["pairs"]
+
+def preference(answerer):
+    """Return how much of its probability for the two look-alikes a policy gives the right one.
+
+    It is the mean over the unseen questions, out of 100, so a policy that cannot tell scores 50.
+    """
+    shares = []
+    for record in UNSEEN:
+        ship, right = record["id"].split("/")
+        space = answerer.space(Question(record["id"], record["question"], topics=(ship,)))
+        tree = Tree(space, *answerer.policy.read([space]))
+        probabilities = {
+            name: math.exp(tree.walk((Start((Node(ship),)), Follow(Hop(name)), Stop())).log_prob)
+            for name in lookalikes.LOOK_ALIKE
+        }
+        shares.append(probabilities[right] / sum(probabilities.values()))
+    return 100 * fmean(shares)
+
+
+def test_diagnose_names_the_planted_pairs(ships, queried, models):
+    pairs = hoptrail.diagnose(ships, queried, model=models / "induced")["pairs"]
     verdicts = [(relations(pair), pair["verdict"]) for pair in pairs]
     defects = [names for names, verdict in verdicts if verdict == "defect"]
     assert defects[0] == lookalikes.LOOK_ALIKE
     assert (lookalikes.SAME_WORDS, "ambiguous") in verdicts
 
-    unseen = lookalikes.questions(lookalikes.UNSEEN[:20], sorted(lookalikes.LOOK_ALIKE))
-    induced, after_dpo, after_all = (
-        hoptrail.Engine(ships, tmp_path / name).evaluate(unseen, analyse=False)["f1"]
-        for name in ("induced", "repaired", "final")
+
+def test_dpo_teaches_the_policy_to_tell_the_look_alikes_apart(ships, models):
+    untrained, induced, repaired = (
+        preference(load_answerer(ships, model, Settings(), None, "cpu").answerer)
+        for model in (None, models / "induced", models / "repaired")
     )
-    assert after_dpo >= induced
-    assert after_all >= max(induced + 10, 90)
+    print(f"induced: {induced:.1f}")
+    assert_learned(repaired, untrained, at_least=max(induced + 10, 90), margin=20)
+
+
+def test_the_whole_remedy_mends_the_answers(ships, models):
+    untrained, induced, final = (
+        f1(hoptrail.Engine(ships, model), UNSEEN)
+        for model in (None, models / "induced", models / "final")
+    )
+    print(f"induced: {induced:.1f}")
+    assert_learned(final, untrained, at_least=max(induced + 10, 90), margin=20)
 
 
 @pytest.mark.parametrize(

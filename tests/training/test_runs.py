@@ -3,26 +3,27 @@ from collections import Counter
 
 import family
 import pytest
-from learning import SEED
+from learning import SEED, assert_learned, f1
 
 import hoptrail
-from hoptrail.graph.iris import node_iri, relation_iri
 from hoptrail.model.folder import load_model
 
 FACTS = family.facts()
 FEW = family.questions(family.SEEN, 60)
-QUICK = {"rounds": 2, "tuned_layers": 1, "exclusion": "back", "batch_size": 8}
-QUICK |= {"fewest_updates": 28, "synthetic": 0}
-BRIEF = QUICK | {"fewest_updates": 1, "epochs": 1}  # where nothing depends on what is learned
+BRIEF = {"rounds": 2, "tuned_layers": 1, "exclusion": "back", "batch_size": 8, "synthetic": 0}
+BRIEF |= {"fewest_updates": 1, "epochs": 1}  # where nothing depends on what is learned
+
+# The learning rate takes 20 updates to rise, and the saved average lags behind the weights.
+QUICK = BRIEF | {"fewest_updates": 36, "training_beam": 3, "guided_width": 2}
+TAUGHT, DEV = family.every_wording(family.SEEN, 3), family.every_wording(family.SEEN[8:30], 1)
 
 
+@pytest.mark.parametrize("link", [False, True], ids=["topics given", "topics linked"])
 def test_training_beats_the_untrained_model_on_unseen_questions(
-    engine, unseen_questions, untrained_f1
+    engine, unseen_questions, untrained_f1, link
 ):
-    after = engine.evaluate(unseen_questions)["f1"]
-    assert after > max(95, untrained_f1 + 20)
     assert untrained_f1 > 10
-    assert engine.evaluate(unseen_questions, link=True)["f1"] > 95
+    assert_learned(f1(engine, unseen_questions, link=link), untrained_f1, at_least=95, margin=20)
 
 
 def test_the_run_lists_what_search_could_not_solve(family_report):
@@ -35,8 +36,8 @@ def test_the_run_lists_what_search_could_not_solve(family_report):
 def test_a_model_records_its_settings_questions_and_plans(family_model):
     model = load_model(family_model)
     assert (model.settings["seed"], model.settings["rounds"]) == (SEED, 3)
-    examples = next(item for item in model.profile.examples() if item.question.tags == ("born_in",))
-    assert examples.plans[0][1].hop.relation == "born_in"
+    example = next(item for item in model.profile.examples() if item.question.tags == ("born_in",))
+    assert example.plans[0][1].hop.relation == "born_in"
 
 
 @pytest.mark.parametrize(
@@ -53,10 +54,14 @@ def test_a_model_records_its_settings_questions_and_plans(family_model):
     ],
     ids=["sft", "dpo", "adjacent flow alone"],
 )
-def test_each_comparison_learns(family_graph, unseen_questions, tmp_path, config):
-    dev = unseen_questions[:20]
-    report = hoptrail.train(family_graph, FEW, tmp_path / "model", dev=dev, config=QUICK | config)
-    assert report.history[-1]["dev_f1"] >= 40
+def test_each_comparison_learns(family_graph, unseen_questions, untrained_f1, tmp_path, config):
+    config = QUICK | config
+    report = hoptrail.train(family_graph, TAUGHT, tmp_path, dev=DEV, config=config, seed=SEED)
+    scores = [entry["dev_f1"] for entry in report.history]
+    print(f"development F1 by round: {scores}")
+    assert scores[-1] >= 70  # the best round is saved, and DPO only begins in the second
+    trained = f1(hoptrail.Engine(family_graph, tmp_path), unseen_questions)
+    assert_learned(trained, untrained_f1, at_least=70, margin=20)
 
 
 def test_an_interrupted_run_resumes_and_ends_as_an_unbroken_one(family_graph, tmp_path):
@@ -79,7 +84,7 @@ def test_an_interrupted_run_resumes_and_ends_as_an_unbroken_one(family_graph, tm
 
 
 def test_counting_can_be_learned_later_without_forgetting(
-    family_graph, family_model, unseen_questions, tmp_path
+    family_graph, family_model, engine, unseen_questions, tmp_path
 ):
     children = Counter(mother for (_, relation), mother in FACTS.items() if relation == "mother")
     born = Counter(town for (_, relation), town in FACTS.items() if relation == "born_in")
@@ -93,11 +98,16 @@ def test_counting_can_be_learned_later_without_forgetting(
         for name, count in counts.items()
     ]
     config = {"rounds": 2, "fewest_updates": 1, "epochs": 1}
-    hoptrail.train(family_graph, records, tmp_path / "m", from_model=family_model, config=config)
-    engine = hoptrail.Engine(family_graph, tmp_path / "m")
-    answer = engine.ask("How many persons were born in Dunwick?")
-    assert answer.answers == ({"value": born["Dunwick"]},)
-    assert engine.evaluate(unseen_questions)["f1"] > 90
+    hoptrail.train(
+        family_graph, records, tmp_path, from_model=family_model, config=config, seed=SEED
+    )
+    counting = hoptrail.Engine(family_graph, tmp_path)
+    reworded = [
+        {"question": f"How many persons were born in {town}?", "answers": [count]}
+        for town, count in born.items()
+    ]
+    assert_learned(f1(counting, reworded), f1(engine, reworded), at_least=100, margin=50)
+    assert f1(counting, unseen_questions) > 90
 
 
 def test_going_on_from_a_model_never_saves_a_worse_one(family_graph, family_model, tmp_path):
@@ -110,16 +120,12 @@ def test_going_on_from_a_model_never_saves_a_worse_one(family_graph, family_mode
     assert before.read_bytes() == after.read_bytes()
 
 
-def test_gold_queries_teach_without_answers(family_graph, unseen_questions, tmp_path):
-    def query(record):
-        schema, chain = family_graph.schema, record["tags"][0].split("/")
-        path = "/".join(f"<{relation_iri(schema, relation)}>" for relation in chain)
-        return f"SELECT ?x WHERE {{ <{node_iri(schema, record['topics'][0])}> {path} ?x }}"
-
-    records = [{"question": record["question"], "sparql": query(record)} for record in FEW]
-    report = hoptrail.train(family_graph, records, tmp_path / "model", config=QUICK)
+def test_gold_queries_teach_without_answers(family_graph, unseen_questions, untrained_f1, tmp_path):
+    records = [{k: r[k] for k in ("question", "sparql")} for r in family.with_queries(TAUGHT)]
+    report = hoptrail.train(family_graph, records, tmp_path, dev=DEV, config=QUICK, seed=SEED)
     assert report.unsolved == ()
-    assert hoptrail.evaluate(family_graph, unseen_questions, tmp_path / "model")["f1"] > 50
+    trained = f1(hoptrail.Engine(family_graph, tmp_path), unseen_questions)
+    assert_learned(trained, untrained_f1, at_least=80, margin=20)
 
 
 def test_a_gold_query_that_writes_is_refused(family_graph, tmp_path):
@@ -129,7 +135,7 @@ def test_a_gold_query_that_writes_is_refused(family_graph, tmp_path):
 
 
 def test_the_answers_choose_what_is_excluded(family_graph, tmp_path):
-    def habit(keep_self):
+    def exclusion(keep_self):
         records = []
         for person in family.SEEN[8:40]:
             mother = FACTS[person, "mother"]
@@ -140,7 +146,7 @@ def test_the_answers_choose_what_is_excluded(family_graph, tmp_path):
         report = hoptrail.train(family_graph, records, tmp_path / "model", config=config)
         return load_model(report.model).profile.exclusion
 
-    assert (habit(keep_self=True), habit(keep_self=False)) == ("never", "back")
+    assert (exclusion(keep_self=True), exclusion(keep_self=False)) == ("never", "back")
 
 
 def test_a_run_with_nothing_to_learn_leaves_the_earlier_model(family_graph, family_model):
