@@ -37,11 +37,12 @@ AMOUNT_NOUNS = _words(
     stock tax weight"""
 )
 
-# A column with one of these refers to a row of its own table.
-SELF_ROLES = _words(
-    """child duplicate following next original parent preceding predecessor prereq prerequisite prev
-    previous related reply root similar successor superior"""
+# A column with one of these refers to a row of its own table. The first kind puts rows in order.
+ORDER_ROLES = _words(
+    """child next original parent preceding predecessor prereq prerequisite prev previous reply root
+    successor superior"""
 )
+SELF_ROLES = ORDER_ROLES | _words("duplicate following related similar")
 # A column with one of these refers to a person: one who works for the data's owner, or anyone.
 STAFF_ROLES = _words(
     """adviser advisor agent approver assignee assistant boss cashier chair clerk coach dean
@@ -97,5 +98,7 @@ ATTRIBUTE_NOUNS = _words(
     season sex state status street summary tel telephone text time timestamp type unit url value
     venue website year zip"""
 )
-# Those of them that name no row, even in a table of that name.
+# Those of them that name the rows of a lookup table, which has no other text.
+DESCRIPTION_NOUNS = _words("desc descr description")
+# Those of them that name no row otherwise, even in a table of that name.
 PROSE_NOUNS = _words("address comment date desc description detail email note text url")

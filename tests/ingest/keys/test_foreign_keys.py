@@ -105,6 +105,39 @@ def test_a_hierarchy_is_linked_to_its_own_table(staging, column, top):
     assert guess(staging, tables).links == {f"a.{column}": "a.id"}
 
 
+@pytest.mark.parametrize(
+    ("column", "cells", "is_linked"),
+    [
+        ("parent_id", "1123", True),  # the top is its own parent
+        ("parent_id", "2313", False),
+        ("parent_id", "1111", False),
+        ("related_id", "2143", True),
+        ("manager_id", "1111", True),
+    ],
+)
+def test_parents_that_make_no_hierarchy_are_left_to_the_user(staging, column, cells, is_linked):
+    rows = " / ".join(f"{row},{cell}" for row, cell in enumerate(cells, 1))
+    got = guess(staging, {"parts": f"id,{column} / {rows}"})
+    assert got.links == ({f"parts.{column}": "parts.id"} if is_linked else {})
+    assert ('set references = "parts"' in got.decisions) != is_linked
+
+
+def test_words_that_recur_among_a_tables_own_names_are_left_to_the_user(staging):
+    towns = (
+        "id,name,county / 1,Cork,Cork / 2,Cobh,Cork / 3,Sligo,Sligo / 4,Easky,Sligo / 5,Ovens,Cork"
+    )
+    got = guess(staging, {"towns": towns})
+    assert got.links == {}
+    assert "'county' is not linked, but it may refer to 'towns'" in got.decisions
+
+
+def test_one_letter_links_numbers_only_if_the_key_is_headed_alike(staging):
+    tables = {"plants": CITIES.replace("id", "pid"), "jobs": "id,pno / 7,1 / 8,3 / 9,2"}
+    got = guess(staging, tables)
+    assert got.links == {}
+    assert "'pno' is not linked, but it may refer to 'plants'" in got.decisions
+
+
 def test_a_departments_manager_is_an_employee(staging):
     tables = {"departments": "id,name,manager_id / 1,IT,2 / 2,Law,", "employees": THREE}
     assert guess(staging, tables).links == {"departments.manager_id": "employees.id"}
@@ -192,6 +225,19 @@ def test_a_composite_key_is_referred_to_whole(staging):
         "order_lines.order_id": "orders.id",
         "refunds.order_id+line_no": "order_lines.order_id+line_no",
     }
+
+
+@pytest.mark.parametrize(
+    ("year", "key"), [(2021, "order_id+line_no+year"), (1999, "order_id+line_no")]
+)
+def test_a_composite_key_takes_in_the_columns_that_its_referrers_repeat(staging, year, key):
+    tables = {
+        "orders": "id / 1 / 2",
+        "order_lines": "order_id,line_no,year / 1,1,2020 / 1,2,2020 / 2,1,2021",
+        "refunds": f"id,order_id,line_no,year / 1,1,2,2020 / 2,2,1,{year}",
+    }
+    got = guess(staging, tables)
+    assert (got.keys["order_lines"], got.links[f"refunds.{key}"]) == (key, f"order_lines.{key}")
 
 
 def test_a_database_that_declares_links_gains_only_plain_ones(staging):

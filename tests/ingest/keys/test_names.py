@@ -32,7 +32,11 @@ def table(header):
         ("Orders", "OrderID,ShipName,ShipAddress", ""),
         ("invoices", "id,first_name,last_name", ""),
         ("shops", "id,address,manager_name", ""),
-        ("roles", "id,description", ""),
+        ("roles", "id,description", "description"),
+        ("Regions", "RegionID,RegionDescription", "RegionDescription"),
+        ("roles", "id,description,name", "name"),
+        ("faults", "id,status,description", ""),
+        ("payments", "id,description", ""),
         ("parts", "id,part_code", ""),
     ],
 )
@@ -65,3 +69,9 @@ def test_names_that_the_user_chose_are_kept(staging):
         "a": "",
         "b": "kind",
     }
+
+
+@pytest.mark.parametrize("second", ["Looks after the shop on weekdays and at night too", "Sells"])
+def test_a_description_that_is_long_or_repeats_is_no_name(staging, second):
+    got = guess(staging, {"roles": f"id,description / 1,Sells / 2,{second}"})
+    assert got.names == {"roles": ""}

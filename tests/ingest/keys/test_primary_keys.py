@@ -66,3 +66,13 @@ def test_declared_and_described_keys_are_believed(staging):
     assert guess_staged(staging, tables).keys == {"a": "title", "b": "", "c": "title", "d": "id"}
     sources = [table.key_source for table in tables]
     assert sources == ["declared", "described", "described", "guessed"]
+
+
+@pytest.mark.parametrize(("rows", "key"), [(3, ""), (15, "book_id")])
+def test_a_single_foreign_key_is_the_key_unless_chance_explains_it(staging, rows, key):
+    tables = [
+        stage_query(staging, "books", "id", "SELECT i, i FROM range(20) t(i)"),
+        stage_query(staging, "marks", "book_id,stars", f"SELECT i, i, 5 FROM range({rows}) t(i)"),
+    ]
+    got = guess_staged(staging, tables)
+    assert (got.keys["marks"], got.links) == (key, {"marks.book_id": "books.id"})

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from itertools import takewhile
 
 from hoptrail.ingest.keys.decisions import GuessedLink, Guesses
 from hoptrail.ingest.keys.matching import included_share
-from hoptrail.ingest.keys.primary_keys import is_own_number
-from hoptrail.ingest.keys.profiles import TableProfile
+from hoptrail.ingest.keys.primary_keys import MAX_KEY_COLUMNS, is_own_number
+from hoptrail.ingest.keys.profiles import ColumnProfile, TableProfile
 from hoptrail.ingest.staging.database import Staging
 from hoptrail.ingest.staging.tables import ForeignKey, StagedColumn
 
@@ -33,6 +34,7 @@ def guess_composite_links(
     """
     keys = [(profile, profile.of(profile.table.primary_key)) for profile in profiles]
     keys = [(p, key) for p, key in keys if key[1:] and any(is_own_number(p, c) for c in key)]
+    keys = [(p, _whole_key(staging, p, key, profiles)) for p, key in keys]
     keys.sort(key=lambda pair: (-len(pair[1]), len(pair[0].noun)))
     for profile in profiles:
         table = profile.table
@@ -50,6 +52,40 @@ def guess_composite_links(
                     _drop_implied(profile, columns, other, guesses)
                 table.foreign_keys.append(ForeignKey(columns, *target, "guessed"))
                 guesses.links[table.foreign_keys[-1]] = GuessedLink("their names and values")
+
+
+def _whole_key(
+    staging: Staging,
+    target: TableProfile,
+    key: tuple[ColumnProfile, ...],
+    profiles: Sequence[TableProfile],
+) -> tuple[ColumnProfile, ...]:
+    """Extend a guessed key by the next columns that all its referrers repeat, and return it.
+
+    A guessed key is the shortest that today's rows allow. A section that is taught once so far is
+    still known to other tables by its course, its number and its year.
+    """
+    table = target.table
+    headed = {p.table: {c.heading.words: c.column for c in p.columns} for p in profiles}
+    referring = {
+        other: own
+        for other, own in headed.items()
+        if other is not table and all(column.heading.words in own for column in key)
+    }
+    if table.key_source != "guessed" or not referring:
+        return key
+    shared = set.intersection(*map(set, referring.values()))
+    leading = target.columns[:MAX_KEY_COLUMNS]
+    longer = tuple(takewhile(lambda c: c.kind != "measure" and c.heading.words in shared, leading))
+    if not set(key) < set(longer) or not target.is_unique(staging, longer):
+        return key
+    columns = tuple(column.column for column in longer)
+    for other, own in referring.items():
+        repeated = [own[column.heading.words] for column in longer]
+        if included_share(staging, other, repeated, table, columns) < 1:
+            return key
+    table.primary_key = columns
+    return longer
 
 
 def _drop_implied(

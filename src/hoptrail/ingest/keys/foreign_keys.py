@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from hoptrail.ingest.keys import messages
+from hoptrail.english import headings as english
+from hoptrail.ingest.keys import decisions
 from hoptrail.ingest.keys.decisions import GuessedLink, Guesses
 from hoptrail.ingest.keys.identifiers import HEAD_OF_TABLE
 from hoptrail.ingest.keys.link_scores import (
@@ -21,7 +22,7 @@ from hoptrail.ingest.keys.link_scores import (
 )
 from hoptrail.ingest.keys.matching import find_values
 from hoptrail.ingest.keys.primary_keys import ownership
-from hoptrail.ingest.keys.profiles import ColumnProfile, TableProfile, sampled_keys
+from hoptrail.ingest.keys.profiles import ColumnProfile, TableProfile, cyclic_share, sampled_keys
 from hoptrail.ingest.staging.database import Staging
 from hoptrail.ingest.staging.tables import ForeignKey, StagedColumn
 
@@ -33,6 +34,8 @@ _MARGIN = 0.22
 _ROLE_MARGIN = 0.3
 _MIN_INCLUSION = 0.5
 _MIN_NAME_UNIQUENESS = 0.5
+# Parents that lead more of the rows round in a cycle make no hierarchy.
+_MAX_CYCLIC = 0.25
 # A copy of a name has about one spelling for each key.
 _MAX_VARIANTS = 1.1
 # From this evidence a column is plainly named after a table.
@@ -85,7 +88,7 @@ def guess_links(
             if ranked:
                 _link(profile, column, ranked, guesses)
             else:
-                guesses.warnings.append(messages.matches_nothing(profile.table, column.column))
+                guesses.warnings.append(decisions.matches_nothing(profile.table, column.column))
         elif ranked:
             _decide(profile, column, ranked, cautious and profile.table.from_database, guesses)
 
@@ -200,16 +203,33 @@ def _decide(
     is_sure = best.score >= LINK_SCORE
     if cautious:
         is_sure = best.score >= _CAUTIOUS_SCORE and best.target.is_key
+    is_sure = is_sure and not _is_doubtful(profile, column, best)
     if is_included and is_sure and not (is_dangling and best.name.kind == "none"):
         _link(profile, column, ranked, guesses)
     elif not column.values or (cautious and best.score < LINK_SCORE):
         return
     elif is_dangling and len(named.matched) < _MIN_INCLUSION * len(column.values):
         if (other := named.target.profile.table).rows:
-            guesses.warnings.append(messages.mostly_dangling(table, column.column, other))
+            guesses.warnings.append(decisions.mostly_dangling(table, column.column, other))
     elif is_included and _is_plausible(profile, column, best):
         tables = [candidate.target.profile.table for candidate in (best, *_rivals(profile, ranked))]
-        guesses.warnings.append(messages.left_unlinked(table, column.column, tables))
+        guesses.warnings.append(decisions.left_unlinked(table, column.column, tables))
+
+
+def _is_doubtful(profile: TableProfile, column: ColumnProfile, best: _Candidate) -> bool:
+    """Return whether something speaks against a link that scores well, so the user must decide."""
+    heading, target = column.heading, best.target.columns[0]
+    if best.target.profile is profile:
+        if best.name.kind == "none" and not heading.key_word:
+            return True  # one column's words often recur in another, as counties' do in towns
+        if english.ORDER_ROLES.isdisjoint(heading.noun):
+            return False
+        is_default = column.distinct == column.filled == 1  # the same cell in every row
+        return is_default or cyclic_share(column, target) > _MAX_CYCLIC
+    # One letter says little of numbers, unless the key is headed just so.
+    is_initial = len("".join(heading.noun)) == 1 and best.name.kind == "table"
+    is_respelled = bool(target.heading.noun) and heading.words != target.heading.words
+    return is_initial and is_respelled and column.kind == "integer"
 
 
 def _is_plausible(profile: TableProfile, column: ColumnProfile, best: _Candidate) -> bool:
@@ -234,7 +254,7 @@ def _link(
         _REASONS[best.name.kind] if column.values else "its name", rivals, by_name
     )
     if rivals and column.values:
-        guesses.warnings.append(messages.fits_several(table, column.column, other.table, rivals))
+        guesses.warnings.append(decisions.fits_several(table, column.column, other.table, rivals))
 
 
 def _rivals(profile: TableProfile, ranked: Sequence[_Candidate]) -> list[_Candidate]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from hoptrail.description.read_options import ColumnRef
-from hoptrail.ingest.keys import messages
+from hoptrail.ingest.keys import decisions
 from hoptrail.ingest.keys.composite_links import guess_composite_links
 from hoptrail.ingest.keys.decisions import Given, Guesses
 from hoptrail.ingest.keys.foreign_keys import guess_links
@@ -90,4 +90,4 @@ def _set_primary_key(staging: Staging, profile: TableProfile, guesses: Guesses) 
     if key := choose_primary_key(staging, profile):
         table.primary_key, table.key_source = tuple(column.column for column in key), "guessed"
     elif profile.key and not profile.refers(profile.key):
-        guesses.warnings.append(messages.not_unique(table, profile.key.column))
+        guesses.warnings.append(decisions.not_unique(table, profile.key.column))

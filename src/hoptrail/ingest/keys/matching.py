@@ -8,9 +8,10 @@ import pyarrow as pa
 
 from hoptrail.ingest.staging.database import Staging
 from hoptrail.ingest.staging.tables import StagedColumn, StagedTable
+from hoptrail.ingest.tables.cells import MISSING_VALUE
 
-# In the syntax that Python's regular expressions and DuckDB's share.
-MISSING = r"(?i)\s*(n/?a|nan|-?inf(inity)?|null|none|unknown|[-–—?]*|\\N|#[A-Z/0]+[!?]?)\s*"
+# A missing value with its outer spaces, or spaces alone.
+MISSING = rf"(?i)\s*({MISSING_VALUE})?\s*"
 
 _TARGETS_PER_QUERY = 64
 

@@ -28,12 +28,15 @@ _OTHER_NAME = 4.0  # stage_name
 _OTHER_PERSON = 3.0  # contact_first_name and contact_last_name
 _PART_OF_NAME = 2.0  # username, last_name
 _FIRST_TEXT = 1.0  # nom, where it comes first and few rows share it
+_DESCRIPTION = 0.5  # RegionDescription, where it is short and the only text
 
 _MIN_FILLED = 0.5
 # A column that is not headed as a name must differ in this share of the rows.
 _MIN_UNIQUENESS = 0.8
 # One that is headed "title", or as its table is, may hold categories below this share.
 _MIN_HEADED_UNIQUENESS = 0.5
+# A description that is longer on average is a sentence.
+_MAX_DESCRIPTION_WORDS = 4
 _NAME_KINDS = ("text", "code", "empty")
 
 
@@ -54,8 +57,23 @@ def choose_names(
     ]
     choices = [*_people(profile, columns)]
     choices += [(_name_score(profile, column), (column,)) for column in columns]
+    texts = [c for c in columns if c.kind in ("text", "prose") and not c.heading.key_word]
+    if len(texts) == 1 and _is_short_description(profile, texts[0]):
+        choices.append((_DESCRIPTION, (texts[0],)))
     score, best = max(choices, key=lambda choice: choice[0], default=(0.0, ()))
     return best if score else ()
+
+
+def _is_short_description(profile: TableProfile, column: ColumnProfile) -> bool:
+    """Return whether a column is headed as a description, but tells rows apart in a few words."""
+    words = sum(len(value.split()) for value in column.values)
+    return (
+        not english.DESCRIPTION_NOUNS.isdisjoint(column.heading.words[-1:])
+        and not profile.is_called(english.UNNAMED_NOUNS)
+        and column.uniqueness >= _MIN_UNIQUENESS
+        and column.kind == "text"
+        and words <= _MAX_DESCRIPTION_WORDS * len(column.values)
+    )
 
 
 def _people(

@@ -11,6 +11,7 @@ from math import prod
 
 from hoptrail.english import headings as english
 from hoptrail.ingest.keys.identifiers import (
+    HEAD_OF_TABLE,
     INITIALS,
     PART_OF_TABLE,
     QUALIFIED,
@@ -25,7 +26,7 @@ from hoptrail.ingest.staging.database import Staging
 _MIN_UNIQUENESS = 0.9
 # How many pairs of rows would share a key by chance, for it to be telling that none does.
 _MIN_EXPECTED_REPEATS = 3.0
-_MAX_KEY_COLUMNS = 4
+MAX_KEY_COLUMNS = 4
 _MAX_CANDIDATES = 3
 
 
@@ -106,7 +107,7 @@ def _is_nearly_unique(distinct: int, rows: int) -> bool:
 def _leading_columns(profile: TableProfile) -> Iterator[tuple[ColumnProfile, ...]]:
     """Yield the table's first column, its first two and so on, while they could be a key."""
     columns: tuple[ColumnProfile, ...] = ()
-    for column in profile.columns[:_MAX_KEY_COLUMNS]:
+    for column in profile.columns[:MAX_KEY_COLUMNS]:
         if column.column.is_list or column.kind in ("measure", "prose"):
             return
         columns += (column,)
@@ -118,11 +119,28 @@ def _leading_columns(profile: TableProfile) -> Iterator[tuple[ColumnProfile, ...
 def _is_telling(profile: TableProfile, columns: Sequence[ColumnProfile]) -> bool:
     """Return whether columns that are unique together would hardly be so by chance."""
     *others, last = columns
-    if not others:  # a table that extends another's rows, one for one
-        return profile.refers(last) and sum(map(profile.refers, profile.columns)) == 1
+    if not others:
+        return _extends_rows(profile, last)
     is_marked = all(profile.refers(column) or column.heading.key_word for column in others)
     if is_own_number(profile, last) and ownership(profile, last):
         return is_marked or len(others) == 1
-    rows = len(last.hashes)
     combinations = prod(column.distinct for column in columns)
-    return is_marked and rows * (rows - 1) / 2 >= _MIN_EXPECTED_REPEATS * combinations > 0
+    return is_marked and _would_repeat(len(last.hashes), combinations)
+
+
+def _extends_rows(profile: TableProfile, column: ColumnProfile) -> bool:
+    """Return whether a unique column is the link of a table that has one row for another's row.
+
+    A few reviews may each be of another book by chance.
+    """
+    table = profile.table
+    if not profile.refers(column) or sum(map(profile.refers, profile.columns)) > 1:
+        return False
+    targets = table.foreign_keys[0].target.rows
+    is_named = ownership(profile, column) >= HEAD_OF_TABLE
+    return is_named or table.rows in (0, targets) or _would_repeat(table.rows, targets)
+
+
+def _would_repeat(rows: int, choices: int) -> bool:
+    """Return whether some rows would probably share a value, if each took one of some at random."""
+    return rows * (rows - 1) / 2 >= _MIN_EXPECTED_REPEATS * choices > 0

@@ -167,6 +167,21 @@ def sampled_keys(columns: Sequence[ColumnProfile]) -> int:
     return len(set(map(bytes, rows[rows.all(axis=1)])))
 
 
+def cyclic_share(column: ColumnProfile, key: ColumnProfile) -> float:
+    """Return the share of sampled rows from which a column's links to `key` lead into a cycle.
+
+    A row that refers to itself is an end, as the top of a hierarchy often does.
+    """
+    places = {cell: row for row, cell in enumerate(key.hashes.tolist()) if cell}
+    if not places:
+        return 0.0
+    step = np.array([places.get(cell, row) for row, cell in enumerate(column.hashes.tolist())])
+    reached = step
+    for _ in range(len(step).bit_length()):  # each doubles the steps taken
+        reached = reached[reached]
+    return float(np.mean(step[reached] != reached))
+
+
 def _sample(
     staging: Staging, table: StagedTable, columns: Sequence[StagedColumn]
 ) -> list[tuple[str | None, ...]]:

@@ -21,8 +21,10 @@ TOTALS = frozenset(
     for colon in ("", ":")
 )
 LIKELY_SERIAL = re.compile(r"[1-6][0-9]{4}(?:[.,][0-9]+)?")  # a day from 1927 to 2091
+# In any letter case, and in the syntax that Python's regular expressions and DuckDB's share.
+MISSING_VALUE = r"n/?a|nan|-?inf(inity)?|null|none|unknown|[-–—?]+|\\N|#[A-Z/0]+[!?]?"
 
-_GAP = re.compile(r"n/?a|nan|-?inf(inity)?|null|none|unknown|[-–—?]+|\\N|#[A-Z/0]+[!?]?", re.I)
+_GAP = re.compile(MISSING_VALUE, re.I)
 _DIGIT = re.compile(r"\d")
 _RELATION = re.compile(r"[a-z][\w ./:#-]*|[A-Z]+(_[A-Z0-9]+)+|/[\w/.]+|_\w+", re.ASCII)
 
