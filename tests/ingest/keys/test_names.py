@@ -75,3 +75,12 @@ def test_names_that_the_user_chose_are_kept(staging):
 def test_a_description_that_is_long_or_repeats_is_no_name(staging, second):
     got = guess(staging, {"roles": f"id,description / 1,Sells / 2,{second}"})
     assert got.names == {"roles": ""}
+
+
+def test_the_description_of_a_connection_is_no_name(staging):
+    tables = {
+        "films": "id / 1 / 2",
+        "people": "id / 1 / 2",
+        "credits": "film_id,person_id,description / 1,2,Wrote it / 2,2,Shot it",
+    }
+    assert guess(staging, tables).names["credits"] == ""

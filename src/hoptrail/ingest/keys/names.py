@@ -70,6 +70,7 @@ def _is_short_description(profile: TableProfile, column: ColumnProfile) -> bool:
     return (
         not english.DESCRIPTION_NOUNS.isdisjoint(column.heading.words[-1:])
         and not profile.is_called(english.UNNAMED_NOUNS)
+        and len(profile.table.foreign_keys) < 2  # with more, a row describes a connection
         and column.uniqueness >= _MIN_UNIQUENESS
         and column.kind == "text"
         and words <= _MAX_DESCRIPTION_WORDS * len(column.values)
