@@ -41,6 +41,8 @@ class SidePathIndex:
     Attributes:
         of: Gives the `SidePaths` of the members that have a tuple of hops.
         flags: Gives, for a hop to only one or two values such as yes and no, a Keep for each.
+        keys: The relations that hold a table's key.
+        names: Those that hold the names of its rows.
         is_relational: The graph was made of several tables.
         column_order: The order in which a plan lists its columns.
     """
@@ -49,7 +51,8 @@ class SidePathIndex:
         self._graph, schema = graph, graph.schema
         self._relations, self.column_order = schema.relations, ColumnOrder(schema)
         tables = schema.mapping.tables if schema.mapping else ()
-        self._keys = {table.relations.get(table.key[0]) for table in tables if len(table.key) == 1}
+        self.keys = {table.relations.get(table.key[0]) for table in tables if len(table.key) == 1}
+        self.names = {table.relations.get(name) for table in tables for name in table.name_columns}
         edges = (table for table in tables if table.form == "edges")
         self._edge_tables = {relation for table in edges for relation in table.relations.values()}
         self.is_relational = schema.mapping is not None and schema.mapping.relational
@@ -82,7 +85,7 @@ class SidePathIndex:
         tested = tuple(map(self._comparable, (*far, *farthest)))
         comparable = tuple(map(self._comparable, shown))
         amounts = (
-            e for e in comparable if e.kind in AMOUNTS and e.path[-1].relation not in self._keys
+            e for e in comparable if e.kind in AMOUNTS and e.path[-1].relation not in self.keys
         )
         fanning = (p for p in shown if p[0].direction == "backward" or any(map(self.fans_out, p)))
         return SidePaths(shown, tested, comparable, tuple(amounts), frozenset(fanning))

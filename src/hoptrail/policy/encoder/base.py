@@ -67,17 +67,17 @@ class EncoderBase(ABC):
 
     def __init__(self, tokenizer: Any, phrases: Phrases) -> None:
         self._tokenizer, self.phrases = tokenizer, phrases
-        self._featurizer: Featurizer | None = None
+        self._featurizers: dict[Grammar, Featurizer] = {}
 
     def prepare(self, grammar: Grammar) -> Featurizer:
         """Encode those of a graph's relations and types that the model has not met."""
-        if self._featurizer is None or self._featurizer.grammar is not grammar:
+        if grammar not in self._featurizers:
             featurizer = Featurizer(grammar)
             texts = dict.fromkeys(featurizer.phrases())
             if new := [text for text in texts if text not in self.phrases.encoded]:
                 self._add_phrases(new)
-            self._featurizer = featurizer
-        return self._featurizer
+            self._featurizers[grammar] = featurizer
+        return self._featurizers[grammar]
 
     def embed(self, texts: Sequence[str]) -> list[Floats]:
         """Return the pretrained encoder's unit vector, [width], for each text.

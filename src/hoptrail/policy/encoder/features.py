@@ -99,7 +99,7 @@ STEP_FEATURES = (
     *("to mediators", "to literals", "triples", "fan-out", "fan-in", "backward", "any depth"),
     *("long path", "indirect operand", "by aggregate"),
     *("either", "negated", "of itself", "of group", "of all", "by text", "by date part"),
-    *("longest path", "to several"),
+    *("longest path", "to several", "to numbers", "to dates", "to keys", "to names"),
 )
 CONTEXT_FEATURES = ("amount", "several", "goes back", "same hop", "share", "given topic", "cued")
 STATE_FEATURES = (

@@ -233,6 +233,7 @@ class Featurizer:
         known = [hop for hop in path if hop.relation in self._relations]
         flags |= {"longest path": len(path) > 2, "long path": len(path) > 1}
         flags |= {"to several": isinstance(step, _TABLE_STEPS) and any(map(fans_out, known))}
+        flags |= self._end_flags(path[-1]) if known and known[-1] == path[-1] else {}
         numbers = (*self._statistics(path), *(flags.get(name, False) for name in STEP_FEATURES[7:]))
         self.parts.update((self._numbers[part], part) for part in parts)
         slots = [*map(self._numbers.__getitem__, parts), *[0] * PARTS][:PARTS]
@@ -241,6 +242,16 @@ class Featurizer:
         )
         way = (1 if self._way(path[0]) == "up" else -1) if kind == "follow repeat" else 0
         return _PACKING.pack(_KIND_INDEX[kind], *slots, first, way, *numbers)
+
+    def _end_flags(self, hop: Hop) -> dict[str, bool]:
+        """Return what a relation holds, whichever way it is taken."""
+        kind, index = self._relations[hop.relation].kind, self.grammar.side_paths
+        return {
+            "to numbers": kind in ("number", "duration"),
+            "to dates": kind in ("date", "time"),
+            "to keys": hop.relation in index.keys,
+            "to names": hop.relation in index.names,
+        }
 
     def _way(self, hop: Hop) -> str:
         return "up" if self.grammar.is_upward(hop) else "down"

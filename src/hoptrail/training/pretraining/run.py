@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -73,8 +74,10 @@ def pretrain_base(
         )
     # A vector of its own for each relation's words would only memorise the corpus's schemas.
     policy.head.corrections.requires_grad_(False)
+    gc.freeze()  # or each full collection would walk the whole corpus
     rounds = _Rounds(graphs, policy, settings, stages)
     stages.run("pretraining", 1, rounds.run)
+    gc.unfreeze()
     rounds.take_best()
     policy.head.corrections.requires_grad_(True)
     if not (progress := rounds.progress).rounds:
