@@ -102,6 +102,9 @@ def test_a_side_branch_is_one_keep(towns, pattern, step):
         select("{ :Cray :road ?x } UNION { ?x :road :Cray }"),
         select("?x a/rdfs:subClassOf* :Town"),
         select("?x a :Town"),
+        select("{ :Alba :road ?x } UNION { :Alba :region ?x }"),
+        select(":Alba :road ?x OPTIONAL { ?x :motto ?m }"),
+        select(":Alba :motto ?x FILTER regex(?x, 'on')"),
         select(":North :partOf+ ?x"),
         select("?x ^:road/:region :North"),
         select("?c :region :North . ?c :road ?x FILTER(?x != ?c)"),
@@ -138,7 +141,6 @@ def test_an_extreme_value_is_a_reduction(towns):
 @pytest.mark.parametrize(
     ("query", "reason"),
     [
-        (select("{ :Alba :road ?x } UNION { :Alba :region ?x }"), "UNION joins different paths"),
         (select(":Alba :road ?x . ?x :road ?y . ?y :road ?x"), "cycle"),
         (select("?y :road ?x"), "no entity"),
         (select("?x :road ?y", "GROUP BY ?x ORDER BY DESC(COUNT(?y)) LIMIT 1"), "no entity"),
@@ -146,13 +148,11 @@ def test_an_extreme_value_is_a_reduction(towns):
         (PREFIX + "SELECT (SUM(?n) AS ?all) { ?x :population ?n }", "no entity"),
         (select(":Alba :road ?y"), "x is not in its pattern"),
         (select(":Alba ?p ?x"), "variable in place of a relation"),
-        (select(":Alba :road ?x OPTIONAL { ?x :motto ?m }"), "OPTIONAL"),
-        (select(":Alba :motto ?x FILTER regex(?x, 'on')"), "REGEX"),
+        (select(":Alba :road ?x OPTIONAL { ?x :road :Dun }"), "OPTIONAL"),
+        (select(":Alba :motto ?x FILTER regex(?x, 'o.n')"), "REGEX"),
         (select(":Alba :road ?x", "LIMIT 1"), "ORDER BY"),
-        (select(":Alba :road ?x . ?x :motto ?m", "ORDER BY ?m LIMIT 1"), "not a number"),
-        (select("?y :road ?x", "GROUP BY ?x HAVING COUNT(?y) = 2"), "HAVING"),
-        (PREFIX + "SELECT ?x ?n { :Alba :road ?x . ?x :population ?n }", "several columns"),
-        (PREFIX + "SELECT (COUNT(?x) AS ?n) { ?y :region :North ; :road ?x }", "counts rows"),
+        (select("?y :road ?x", "GROUP BY ?x HAVING COUNT(?y) = 2"), "no entity"),
+        (PREFIX + "SELECT (COUNT(*) AS ?n) { ?y :region :North ; :road ?x }", "counts rows"),
         (PREFIX + "DESCRIBE :Alba", "not a SELECT or ASK"),
         ("SELECT ?x { un:known un:known ?x }", "declared"),
         ("SELECT ?x {", "not valid SPARQL"),
@@ -170,7 +170,7 @@ def test_what_does_not_convert_says_why(towns, query, reason):
 @pytest.mark.parametrize(
     ("query", "expected"),
     [
-        (select("{ :Cray :road ?x } UNION { :Cray :region ?x }"), {"Dun", "South"}),
+        (select(":Cray :road|:region ?x"), {"Dun", "South"}),
         (select("?y :road ?x", "GROUP BY ?x Having COUNT(?y) = 2"), {"Cray"}),
         (select(":Cray ?p ?x FILTER isLiteral(?x)"), {"400"}),
         (

@@ -157,7 +157,7 @@ def _computed_variables(tree: Any) -> Iterator[str]:
     """Yield the variables that an AS binds to something other than a term of the graph."""
     if isinstance(tree, dict):
         parts = dict(tree)
-        name = parts.get("var" if form(tree) == "Bind" else "evar")
+        name = parts.get("var" if form(tree) in ("Bind", "GroupAs") else "evar")
         if name and form(bare(parts["expr"])) not in _PICKED:
             yield str(name)
         tree = list(parts.values())

@@ -13,11 +13,16 @@ from hoptrail.plans.queries.sparql.reading.pattern import (
     MIRROR,
     Among,
     Bound,
+    Call,
     Compare,
+    Formula,
     Item,
     Link,
     NotExists,
     OfKind,
+    Test,
+    TextTest,
+    Union,
     VariableTest,
 )
 from hoptrail.plans.queries.sparql.reading.quantities import (
@@ -27,8 +32,17 @@ from hoptrail.plans.queries.sparql.reading.quantities import (
     read_quantity,
 )
 from hoptrail.plans.queries.sparql.reading.syntax import Syntax, bare, form, operands
+from hoptrail.plans.steps import Match
+from hoptrail.plans.steps.match import TextTest as TextMatch
 
 _WHOLE_DAY = re.compile(r"-?\d{4,}-\d\d-\d\d")
+_PLAIN_REGEX = re.compile(r"(\^?)((?:[^\\.^$*+?()\[\]{}|]|\\\W)+)(\$?)")
+_OPERATORS = {"ConditionalAndExpression": "&&", "ConditionalOrExpression": "||", "UnaryNot": "!"}
+_TEXT_TESTS: dict[str, TextMatch] = {
+    "CONTAINS": "contains",
+    "STRSTARTS": "starts with",
+    "STRENDS": "ends with",
+}
 
 
 class Filters:
@@ -57,6 +71,34 @@ class Filters:
             return bare(inner.arg) if form(inner) == "Builtin_STR" else inner, kind
         return tree, None
 
+    def formula(self, tree: Any) -> Formula:
+        """Return any expression, without its casts."""
+        tree = self.uncast(tree)[0]
+        if leaf := self.variable(tree) or self.term(tree):
+            return leaf
+        name = form(tree)
+        if name in ("AdditiveExpression", "MultiplicativeExpression"):
+            formula = self.formula(tree.expr)
+            for operator, other in zip(tree.op, tree.other, strict=True):
+                formula = Call(operator, (formula, self.formula(other)))
+            return formula
+        if name == "RelationalExpression" and tree.op not in ("IN", "NOT IN"):
+            return Call(tree.op, (self.formula(tree.expr), self.formula(tree.other)))
+        if name in _OPERATORS:
+            parts = [tree.expr, *(tree.other or ())]
+            return Call(_OPERATORS[name], tuple(map(self.formula, parts)))
+        if name.startswith("Aggregate_"):
+            called = name.removeprefix("Aggregate_").upper() + " DISTINCT" * bool(tree.distinct)
+            return Call(called, () if form(tree.vars) == "str" else (self.formula(tree.vars),))
+        if name.startswith("Builtin_") and "EXISTS" not in name:
+            given = (v if form(v) in ("list", "ParseResults") else [v] for v in dict(tree).values())
+            arguments = tuple(self.formula(part) for parts in given for part in parts)
+            return Call(name.removeprefix("Builtin_").upper(), arguments)
+        if name == "Function":  # a cast of a cast, or a function that no plan has
+            inner, kind = self.uncast(tree)
+            return self.formula(inner) if kind else Call(f"<{self._syntax.iri(tree.iri)}>")
+        return Call("an expression that no step has")
+
     def read(self, tree: Any) -> list[Item]:
         """Return the conditions that all hold where the expression does."""
         parts = operands(tree, "ConditionalAndExpression")
@@ -74,7 +116,7 @@ class Filters:
         sets = [item for item, *_ in filter(None, read) if isinstance(item, Among)]
         if [[Among(sets[0].variable, item.terms)] for item in sets] == read:
             return [Among(sets[0].variable, tuple(term for item in sets for term in item.terms))]
-        raise NotConvertible("it accepts either of two different conditions")
+        return [Union(tuple(map(tuple, read)))]
 
     def _test(self, tree: Any) -> list[Item]:
         match form(tree):
@@ -84,8 +126,14 @@ class Filters:
                 return [NotExists(tuple(self._group(tree.graph)))]
             case "UnaryNot":
                 inner = self.read(tree.expr)
-                if len(inner) == 1 and isinstance(inner[0], Among):
-                    return [dataclasses.replace(inner[0], negated=not inner[0].negated)]
+                match inner:
+                    case [Among() as among]:
+                        return [dataclasses.replace(among, negated=not among.negated)]
+                    case [TextTest(name, step, cased)]:
+                        step = dataclasses.replace(step, negated=not step.negated)
+                        return [TextTest(name, step, cased)]
+                    case [Test(Call("BOUND") as bound)]:
+                        return [Test(Call("!", (bound,)))]
                 return [NotExists(tuple(inner))]
             case "Builtin_isNUMERIC" if name := self.variable(bare(tree.arg)):
                 return [OfKind(name, "number")]
@@ -98,7 +146,8 @@ class Filters:
                 return [self._membership(tree)]
             case "RelationalExpression":
                 return [self._comparison(tree.expr, tree.op, tree.other)]
-        raise _unreadable(tree)
+        formula = self.formula(tree)
+        return [_text_test(formula) or Test(formula)]
 
     def _membership(self, tree: Any) -> Item:
         listed = [] if form(tree.other) == "URIRef" else [bare(part) for part in tree.other]
@@ -130,7 +179,7 @@ class Filters:
                 return Among(name, self._spelled(term.text), negated)
             if not negated and (kind := datatype_kind(self._syntax.iri(right))):
                 return OfKind(name, kind)
-        raise _unreadable(right if name else left)
+        return Test(Call(operator, (self.formula(first), self.formula(second))))
 
     def _spelled(self, text: str) -> tuple[Term, ...]:
         """Return the graph's literals with this text, whatever their language or datatype."""
@@ -180,10 +229,31 @@ def _bound(missing: list[Item], present: list[Item]) -> Bound | None:
     return bound if test in ("<", "<=", ">=") else None
 
 
-def _unreadable(tree: Any) -> NotConvertible:
-    name = form(tree)
-    if name.startswith("Builtin_"):
-        return NotConvertible(f"it filters with {name.removeprefix('Builtin_').upper()}")
-    if name in ("AdditiveExpression", "MultiplicativeExpression"):
-        return NotConvertible("it does arithmetic")
-    return NotConvertible("it has a filter that is not a comparison with a variable or constant")
+def _text_test(formula: Formula) -> TextTest | None:
+    """Read CONTAINS, STRSTARTS, STRENDS, or a REGEX that says no more than one of those."""
+    if not isinstance(formula, Call) or formula.name not in (*_TEXT_TESTS, "REGEX"):
+        return None
+    tested, wanted, *flags = formula.arguments
+    (tested, case), (wanted, wanted_case) = _without_case(tested), _without_case(wanted)
+    if not (isinstance(tested, str) and isinstance(wanted, Literal) and wanted.text):
+        return None
+    text, test = wanted.text, _TEXT_TESTS.get(formula.name, "contains")
+    if formula.name == "REGEX":
+        plain = _PLAIN_REGEX.fullmatch(text)
+        if not plain or (plain[1] and plain[3]) or flags not in ([], [Literal("")], [Literal("i")]):
+            return None
+        test = "starts with" if plain[1] else "ends with" if plain[3] else "contains"
+        text = re.sub(r"\\(.)", r"\1", plain[2])
+    ignores_case = flags == [Literal("i")]
+    folded = {"LCASE": text.lower(), "UCASE": text.upper(), "": text}
+    if not ignores_case and folded[wanted_case] != folded[case]:
+        return None
+    return TextTest(tested, Match((), test, text), cased=not (ignores_case or case))
+
+
+def _without_case(formula: Formula) -> tuple[Formula, str]:
+    """Return what STR, LCASE and UCASE are applied to, and the outermost of the last two."""
+    case = ""
+    while isinstance(formula, Call) and formula.name in ("STR", "LCASE", "UCASE"):
+        case, formula = case or formula.name.removeprefix("STR"), formula.arguments[0]
+    return formula, case

@@ -103,7 +103,7 @@ def counted(graph: Graph, items: Sequence[Item], column: Column, member: str = "
     fixed = {item.variable for item in items if isinstance(item, Among) and not item.negated}
     free = [name for name in variables(items) if name != member]
     for name in [column.variable] if column.variable else sorted(free, key=fixed.__contains__):
-        if _fixes_rows(graph, items, [name, member]):
+        if fixes_rows(graph, items, [name, member]):
             return name
     raise NotConvertible("it counts rows, in which one answer may come several times")
 
@@ -125,7 +125,7 @@ def addend(
     else:
         key = value_key(graph, items, member, value)
     needed = {value, member or key.pivot, *(link.beyond(value) for link in key.links[-1:])}
-    once = rows == needed if rows else _fixes_rows(graph, items, needed)
+    once = rows == needed if rows else fixes_rows(graph, items, needed)
     if column.distinct or not once or key.kind not in (None, "number"):
         raise NotConvertible("it does not add each subject's number exactly once")
     return key
@@ -136,7 +136,7 @@ def _is_distinct_rows(select: Select) -> bool:
     return plain and select.distinct and select.limit is None and not select.offset
 
 
-def _fixes_rows(graph: Graph, items: Sequence[Item], names: Iterable[str]) -> bool:
+def fixes_rows(graph: Graph, items: Sequence[Item], names: Iterable[str]) -> bool:
     """Return whether, in this graph, no two rows agree on the named variables."""
     named = (item for item in items if isinstance(item, Among) and not item.negated)
     known = {*names, *(item.variable for item in named if len(item.terms) <= 1)}

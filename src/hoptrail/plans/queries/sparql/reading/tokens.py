@@ -47,7 +47,9 @@ def tokenise(text: str) -> list[Token]:
     for kind, lexeme in lexemes:
         if kind == "word":
             _refuse(lexeme.upper())
-    return _compare_differences(_bracket_aggregates(_bracket_having(_resolve(lexemes))))
+    return _compare_differences(
+        _bracket_aggregates(_bracket_having(_split_signs(_resolve(lexemes))))
+    )
 
 
 def standardise(text: str) -> str:
@@ -161,6 +163,25 @@ def _closing(tokens: list[Token], opening: int) -> int:
         if not depth:
             return number + 1
     return len(tokens)
+
+
+def _split_signs(tokens: list[Token]) -> list[Token]:
+    """Rewrite `?a -1` in an expression as `?a - 1`. A row of VALUES is no expression."""
+    split: list[Token] = []
+    in_expression = [False]
+    for token in tokens:
+        last = split[-1] if split else ""
+        if token in ("(", "{"):
+            in_expression.append(token == "(" and last not in ("{", ")"))
+        elif token in (")", "}") and len(in_expression) > 1:
+            in_expression.pop()
+        elif isinstance(token, Literal) and token.text[:1] in ("+", "-"):
+            after_operand = isinstance(last, Literal) or last == ")" or str(last).startswith("?")
+            if after_operand and in_expression[-1]:
+                split += [token.text[0], Literal(token.text[1:], token.datatype)]
+                continue
+        split.append(token)
+    return split
 
 
 def _bracket_having(tokens: list[Token]) -> list[Token]:

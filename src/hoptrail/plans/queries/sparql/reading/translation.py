@@ -1,29 +1,41 @@
 """A query's parse tree as a pattern."""
 
 import dataclasses
+import re
 from typing import Any, NamedTuple
 
-from hoptrail.graph.iris import PARSED_PREFIX, decode, relation_id, relation_iri
+from hoptrail.graph.iris import PARSED_PREFIX, XSD, decode, relation_id, relation_iri
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Hop, Literal, Term
 from hoptrail.plans.queries.sparql.errors import NotConvertible
 from hoptrail.plans.queries.sparql.prefixes import RDFS
 from hoptrail.plans.queries.sparql.reading.filters import Filters
 from hoptrail.plans.queries.sparql.reading.pattern import (
+    NAME,
     Among,
+    Bind,
+    Call,
     Column,
+    Formula,
     Item,
     Link,
     NotExists,
     OptionalGroup,
+    Query,
     Select,
+    Test,
+    Union,
     is_constant,
+    mentioned,
+    substituted,
     variables,
 )
 from hoptrail.plans.queries.sparql.reading.quantities import read_quantity
 from hoptrail.plans.queries.sparql.reading.syntax import Syntax, bare, form
 
-_UNSUPPORTED = {"Bind": "BIND", "GraphGraphPattern": "GRAPH"}
+_UNSUPPORTED = {"GraphGraphPattern": "GRAPH"}
+_GUARD = Call(">", (Call("COUNT"), Literal("0", XSD + "integer")))
+_NAME_VARIABLE = re.compile(r"\?name\d*")
 
 
 class _Element(NamedTuple):
@@ -41,37 +53,68 @@ class Translator:
         self._filters = Filters(graph, syntax, self._group)
         self._unnamed = 0
 
-    def select(self, tree: Any) -> Select:
-        """Translate the whole query's tree, or a subquery's."""
-        items = self._group(tree.where)
+    def select(self, tree: Any) -> Select | Query:
+        """Translate the whole query's tree, or a subquery's: as a `Select` if it is that simple."""
+        query = self._query(tree)
+        window = tree.orderby if query.limit is not None or query.offset else None
+        try:
+            columns = [self._column(c.var or c.expr, c.evar) for c in tree.projection or ()]
+            order = self._column(window.condition[0].expr, None) if window else None
+        except NotConvertible:
+            return query
+        if query.having or (window and len(query.keys) > 1):
+            return query
+        columns = columns or [Column(name, name) for name, _ in query.columns]
+        order = order and next((c for c in columns if c.function and c.name == order.name), order)
+        return Select(
+            query,
+            tuple(dict.fromkeys(columns)),
+            query.items,
+            query.distinct,
+            query.groups,
+            query.guarded,
+            order,
+            descending=bool(order) and query.keys[0][1],
+            offset=query.offset,
+            limit=query.limit,
+        )
+
+    def _query(self, tree: Any) -> Query:
+        items, formula = self._group(tree.where), self._filters.formula
         if tree.valuesClause:
             items += self._values(tree.valuesClause)
-        columns = [self._column(c.var or c.expr, c.evar) for c in tree.projection or ()]
+        groups, keyed = list[str](), dict[Formula, Formula]()
+        for key in tree.groupby.condition if tree.groupby else ():
+            given = formula(key.expr if form(key) == "GroupAs" else key)
+            name = f"?{key.var}" if form(key) == "GroupAs" and key.var else given
+            groups.append(name if isinstance(name, str) else self._fresh())
+            if given != groups[-1]:
+                items.append(Bind(groups[-1], given))
+                keyed[given] = groups[-1]
+
+        def read(part: Any) -> Formula:
+            return substituted(formula(part), keyed)
+
+        columns = [(f"?{c.var or c.evar}", read(c.var or c.expr)) for c in tree.projection or ()]
         if not columns and form(tree) != "AskQuery":
-            columns = [Column(name, name) for name in variables(items) if not is_constant(name)]
+            visible = [i for i in items if not isinstance(i, NotExists | Test)]
+            columns = [(name, name) for name in mentioned(visible) if not is_constant(name)]
             if not columns:
                 raise NotConvertible("it selects nothing")
-        groups = [self._filters.variable(c) for c in tree.groupby.condition] if tree.groupby else []
-        if not all(groups):
-            raise NotConvertible("it groups by an expression")
-        window = tree.limitoffset
-        select = Select(
-            tuple(dict.fromkeys(columns)),
+        having = tuple(map(read, tree.having.condition)) if tree.having else ()
+        keys = tree.orderby.condition if tree.orderby else ()
+        window, guarded = tree.limitoffset, having == (_GUARD,)
+        return Query(
+            tuple(columns),
             tuple(items),
-            distinct=tree.modifier == "DISTINCT",
-            groups=tuple(groups),
-            guarded=bool(tree.having) and self._guard(tree.having.condition),
-            offset=int(window.offset or 0) if window else 0,
-            limit=int(window.limit) if window and window.limit is not None else None,
+            tree.modifier == "DISTINCT",
+            tuple(groups),
+            () if guarded else having,
+            guarded,
+            tuple((read(key.expr), key.order == "DESC") for key in keys),
+            int(window.offset or 0) if window else 0,
+            int(window.limit) if window and window.limit is not None else None,
         )
-        if not tree.orderby or (select.limit is None and not select.offset):
-            return select
-        if len(tree.orderby.condition) > 1:
-            raise NotConvertible("it orders by several keys")
-        key = tree.orderby.condition[0]
-        order = self._column(key.expr, None)
-        order = next((c for c in columns if c.function and c.name == order.name), order)
-        return dataclasses.replace(select, order=order, descending=key.order == "DESC")
 
     def _column(self, tree: Any, alias: Any) -> Column:
         tree, function, distinct = bare(tree), "", False
@@ -84,15 +127,6 @@ class Translator:
             raise NotConvertible("it selects or orders by a computed expression")
         name = f"?{alias}" if alias else "" if function else variable
         return Column(name, variable, function, distinct, cast)
-
-    def _guard(self, conditions: Any) -> bool:
-        test = bare(conditions[0])
-        if len(conditions) == 1 and form(test) == "RelationalExpression" and test.op == ">":
-            zero = self._syntax.constant(bare(test.other))
-            counts = form(bare(test.expr)) == "Aggregate_Count" and bare(test.expr).vars == "*"
-            if counts and isinstance(zero, Literal) and zero.text == "0":
-                return True
-        raise NotConvertible("it tests groups with HAVING")
 
     def _group(self, tree: Any) -> list[Item]:
         if form(tree) == "SubSelect":
@@ -116,24 +150,29 @@ class Translator:
                         items.append(NotExists(tuple(inner)))
                 case "OptionalGraphPattern":
                     items.append(OptionalGroup(tuple(self._group(part.graph))))
+                case "Bind":
+                    items.append(Bind(f"?{part.var}", self._filters.formula(part.expr)))
                 case name:
                     raise NotConvertible(f"it uses {_UNSUPPORTED.get(name, name)}")
         return items
 
     def _union(self, trees: Any) -> list[Item]:
         """Merge branches that differ in one constant, or in the direction of one hop."""
-        start, branches = self._unnamed, []
+        start, most, branches = self._unnamed, self._unnamed, []
         for tree in trees:
             self._unnamed = start  # so that branches of one shape are equal
             branches.append(self._group(tree))
-        first = branches[0]
+            most = max(most, self._unnamed)
+        first, self._unnamed = branches[0], most
+        if [getattr(item, "hop", None) for item in branches[-1]] == [NAME]:
+            return branches[-1]  # the names that the other branch's labels do not give
         shared = [item for item in first if all(item in branch for branch in branches)]
         own = [[item for item in branch if item not in shared] for branch in branches]
         if not any(own):
             return first
         if all(len(items) == 1 for items in own) and (merged := _merge([i[0] for i in own])):
             return [item if item in shared else merged for item in first]
-        raise NotConvertible("its UNION joins different paths")
+        return [Union(tuple(map(tuple, branches)), repeats=True)]
 
     def _values(self, tree: Any) -> list[Item]:
         names = [self._filters.variable(variable) for variable in tree.var or ()]
@@ -142,17 +181,23 @@ class Translator:
         if all(len(row) == len(names) for row in table):
             if len(names) == 1:
                 return [Among(names[0], tuple(row[0] for row in table))]
-            if len(names) == 2 and all(self._is_parsed(*row) for row in table):
+            if len(names) == 2 and _NAME_VARIABLE.fullmatch(names[1]):
+                if all(Literal(self._graph.name(term) or "") == name for term, name in table):
+                    return [Link(names[0], NAME, names[1])]
+            elif len(names) == 2 and all(self._is_parsed(*row) for row in table):
                 self._filters.aliases[names[1]] = names[0]
                 return []
         raise NotConvertible("its VALUES is a table")
 
     def _is_parsed(self, spelled: Term, typed: Term) -> bool:
-        """Return whether a row of VALUES pairs one of the graph's literals with its typed value."""
+        """Return whether a row of VALUES pairs one of the graph's literals with its value."""
         known = self._graph.value(spelled)
         given = read_quantity(typed) if isinstance(typed, Literal) and typed.datatype else None
         return bool(
-            known and given and known.kind == given.kind and abs(known.low - given.low) < 1e-3
+            known
+            and given
+            and given.kind in (known.kind, "number")
+            and abs(known.low - given.low) < 1e-3
         )
 
     def _triple(self, subject: Any, path: Any, object_: Any) -> list[Item]:

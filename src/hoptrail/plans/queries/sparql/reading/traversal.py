@@ -10,6 +10,7 @@ from hoptrail.plans.queries.sparql.errors import NoStart, NotConvertible
 from hoptrail.plans.queries.sparql.reading.pattern import (
     Among,
     Bound,
+    Deferred,
     Item,
     Link,
     NotExists,
@@ -111,11 +112,21 @@ class Traversal:
             if isinstance(item, Bound):
                 self.steps += during(bounds) if item == bounds[0] else []
             elif not (isinstance(item, VariableTest) or self._exclude(variable, item, follow)):
-                self.steps += self.tree.keeps(variable, item)
+                follow = follow if self._test(variable, item) else None
         for item in items:
             if isinstance(item, VariableTest):
                 self._differ(variable, item, follow)
         self._passed[variable] = len(self.steps) - 1
+
+    def _test(self, variable: str, item: Item) -> bool:
+        """Add the steps that test an item, and return whether the earlier ones are unchanged."""
+        if not isinstance(item, Deferred):
+            self.steps += self.tree.keeps(variable, item)
+            return True
+        before, self.steps = self.steps, list(item.extend(tuple(self.steps)))
+        if not (kept := self.steps[: len(before)] == before):
+            self._passed.clear()
+        return kept
 
     def _fork(self, variable: str, items: Sequence[Item]) -> Link | None:
         for link in (item for item in items if isinstance(item, Link)):
@@ -138,7 +149,7 @@ class Traversal:
         self.steps += during([item for item in items if isinstance(item, Bound)])
         for item in items:
             if item != fork and not isinstance(item, Bound):
-                self.steps += self.tree.keeps(far, item)
+                self._test(far, item)
         self.steps.append(Follow(hop.reverse()))
         return len(self.steps) - 1
 
@@ -147,6 +158,7 @@ class Traversal:
         if follow is None:
             return False
         dropped: list[Plan] = []
+        item = item.negation or item if isinstance(item, Deferred) else item
         if isinstance(item, Among) and item.negated:
             dropped = [(Start(item.terms),)]
         elif isinstance(item, NotExists):

@@ -10,21 +10,25 @@ from hoptrail.plans.parts.paths import path_kind, reverse
 from hoptrail.plans.queries.sparql.errors import NotConvertible
 from hoptrail.plans.queries.sparql.reading.pattern import (
     MIRROR,
+    NAME,
     Among,
     Bound,
     Compare,
+    Computed,
     Item,
     Link,
+    Matching,
     NotExists,
     OfKind,
     OptionalGroup,
     Select,
     ValueOfTest,
     VariableTest,
+    mentioned,
     variables,
 )
 from hoptrail.plans.queries.sparql.reading.quantities import DAY, period
-from hoptrail.plans.steps import During, Keep, ValueOf
+from hoptrail.plans.steps import During, Keep, Match, ValueOf
 
 
 class Forked(NotConvertible):
@@ -84,7 +88,7 @@ class Tree:
             return [Compare(variable, "=", span) if i == lower else i for i in items if i != upper]
         return items
 
-    def keeps(self, variable: str, item: Item, path: Path = ()) -> list[Keep]:
+    def keeps(self, variable: str, item: Item, path: Path = ()) -> list[Keep | Match]:
         """Return the Keeps that test an item, which lies at the end of a path from the members."""
         match item:
             case Link() if types := self.types(item, variable):
@@ -95,6 +99,10 @@ class Tree:
                 return [Keep(path, "!=" if negated else "=", operand)]
             case Compare(_, test, quantity, negated) if not (negated and path):
                 return [Keep(path, "!=" if negated else test, quantity)]
+            case Matching(_, step) if not (step.negated and path):
+                return [dataclasses.replace(step, path=path)]
+            case Matching(_, step) if single_valued(self.graph, path):
+                return [Keep(path, "has"), dataclasses.replace(step, path=path)]
             case ValueOfTest() if item.path == path:
                 return [Keep(path, item.test, ValueOf(item.terms))]
             case ValueOfTest():
@@ -107,7 +115,7 @@ class Tree:
                 return [self._negation(variable, item)]
         raise Forked
 
-    def _branch(self, variable: str, arrival: Link, path: Path) -> list[Keep]:
+    def _branch(self, variable: str, arrival: Link, path: Path) -> list[Keep | Match]:
         """Return the Keeps that test all else that holds for the variable at a path's end."""
         items = self.conditions(variable, [arrival])
         if not items:
@@ -120,9 +128,9 @@ class Tree:
         if not single_valued(self.graph, path) or any(isinstance(i, ValueOfTest) for i in items):
             raise Forked
         keeps = [keep for item in items for keep in self.keeps(variable, item)]
-        if any(isinstance(keep.operand, ValueOf) for keep in keeps):
+        if any(isinstance(keep, Keep) and isinstance(keep.operand, ValueOf) for keep in keeps):
             raise Forked
-        present = [Keep(path, "has")] * all(keep.negated for keep in keeps)
+        present: list[Keep | Match] = [Keep(path, "has")] * all(keep.negated for keep in keeps)
         return present + [dataclasses.replace(keep, path=path + keep.path) for keep in keeps]
 
     def _negation(self, variable: str, item: NotExists) -> Keep:
@@ -133,14 +141,19 @@ class Tree:
                 return Keep(path, "!=", operand)
         raise NotConvertible("it negates more than a value or a relation")
 
-    def _root_keeps(self) -> list[Keep]:
+    def _root_keeps(self) -> list[Keep | Match]:
         """Return the whole tree as Keeps, with `=` for `is a` where that means the same."""
         schema, root = self.graph.schema, self.root
         keeps = [keep for item in self.conditions(root, ()) for keep in self.keeps(root, item)]
         if schema.subclass_relations or len(schema.type_relations) != 1:
             return keeps
         typed = Hop(schema.type_relations[0])
-        return [Keep((*k.path, typed), "=", k.operand) if k.test == "is a" else k for k in keeps]
+        return [
+            Keep((*k.path, typed), "=", k.operand)
+            if isinstance(k, Keep) and k.test == "is a"
+            else k
+            for k in keeps
+        ]
 
     def _index(self, items: list[Item]) -> None:
         """Set `items`, and file each of them in `at` under the variables that it concerns."""
@@ -152,9 +165,11 @@ class Tree:
                 raise NotConvertible("it uses OPTIONAL")
             if isinstance(item, Select):
                 raise NotConvertible("it has a subquery that gives neither a set nor a top place")
+            if isinstance(item, Computed) or getattr(item, "hop", None) == NAME:
+                raise NotConvertible("it computes a value, tests a text or has alternatives")
             ends = variables([item])
             if isinstance(item, NotExists):
-                ends = [variable for variable in _mentioned(item) if variable in bound]
+                ends = [variable for variable in mentioned([item]) if variable in bound]
                 if len(ends) != 1:
                     raise NotConvertible("it has a negation that is not about one variable")
             for variable in ends:
@@ -230,15 +245,10 @@ def during(bounds: Sequence[Bound]) -> list[During]:
     return steps + [During(None, end.hop, end.quantity) for end in ends]
 
 
-def _mentioned(item: NotExists) -> list[str]:
-    nested = [name for i in item.items if isinstance(i, NotExists) for name in _mentioned(i)]
-    return list(dict.fromkeys(variables(item.items) + nested))
-
-
-def _as_value_of(keep: Keep) -> Keep:
+def _as_value_of(keep: Keep | Match) -> Keep | Match:
     """Rewrite a path that leads out and back to an entity as "the same value as" that entity."""
     half = keep.path[: len(keep.path) // 2]
     mirrored = half and keep.path == half + reverse(half) and half[-1].direction == "forward"
-    if mirrored and keep.test == "=" and isinstance(keep.operand, tuple):
+    if mirrored and isinstance(keep, Keep) and keep.test == "=" and isinstance(keep.operand, tuple):
         return Keep(half, "=", ValueOf(keep.operand))
     return keep

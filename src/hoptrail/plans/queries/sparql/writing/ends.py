@@ -9,7 +9,7 @@ import numpy as np
 from hoptrail.graph import iris
 from hoptrail.graph.protocol import Graph, Handle
 from hoptrail.graph.terms import Hop, Node, Term, ValueKind
-from hoptrail.plans.parts.paths import walk
+from hoptrail.plans.parts.paths import path_kind, walk
 from hoptrail.plans.queries.sparql.writing.notation import Lines, block, filters, union
 from hoptrail.plans.queries.sparql.writing.patterns import Patterns
 from hoptrail.plans.steps import Group
@@ -68,24 +68,31 @@ def end_items(patterns: Patterns, number: int, ends: Ends, member: str, needs: N
     by_subject = bool(kind and path) and not native and not seconds
     if kind and by_subject and not needs.term:
         lines.append(patterns.triple(subject, path[-1], value := patterns.named(path), values=True))
-        return Items(lines, _kind_tests(patterns, value, kind, reached), subject, "", value)
+        return Items(lines, _kind_tests(patterns, value, kind, last, reached), subject, "", value)
     hop, term = patterns.chain(subject, path[-1:], patterns.named(path) if path else "")
     if kind is None:
         naming, value = name_of(patterns, term, reached) if needs.name else ([], term)
         blank = needs.name and "" in graph.names_of(graph.listed(reached))
         return Items(lines + hop + naming, [f'{value} != ""'] * blank, subject, term, value)
+    tests = _kind_tests(patterns, term, kind, last, reached)
+    if not (needs.name or needs.number or tests):  # they are only counted, and all of them count
+        return Items(lines + hop, [], subject, term, term)
     if by_subject and patterns.is_functional(path[-1:]):
         valuing, value = patterns.to_values(number, subject, path[-1:])
     elif native and not seconds and not (needs.utc and _has_offsets(graph, reached)):
         valuing, value = [], term
     else:
         valuing, value = patterns.table(term, reached, seconds)
-    tests = [] if seconds else _kind_tests(patterns, value, kind, reached)
+    tests = [] if seconds else _kind_tests(patterns, value, kind, last, reached)
     return Items(lines + hop + valuing, tests, subject, term, value)
 
 
-def _kind_tests(patterns: Patterns, value: str, kind: ValueKind, ends: Handle) -> list[str]:
-    """Return the test for a kind of value, unless every end is of that kind."""
+def _kind_tests(
+    patterns: Patterns, value: str, kind: ValueKind, hop: Hop | None, ends: Handle
+) -> list[str]:
+    """Return the test for a kind of value, unless the relation and all its ends here are of it."""
+    if hop is None or path_kind(patterns.graph, (hop,)) != kind:
+        return [patterns.notation.of_kind(value, kind)]
     values = patterns.graph.values(patterns.graph.listed(ends), kind)
     uniform = ends.complete and len(values) and not np.isnan(values).any()
     return [] if uniform else [patterns.notation.of_kind(value, kind)]

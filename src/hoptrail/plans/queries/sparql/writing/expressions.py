@@ -187,12 +187,13 @@ class Scope:
             return [f"OPTIONAL {lines[0]}", *lines[1:]]
 
         shown = needs.term and function in _EXTREMES
-        body, items = self._all_items(aggregate, owner, needs._replace(term=shown))
+        of_ends = isinstance(aggregate.of, Ends)
+        body, items = self._all_items(aggregate, owner, needs._replace(term=shown and not of_ends))
         value = patterns.fresh(function)
         lines = select(body, f"({aggregated(patterns, aggregate, items)} AS {value})")
         if function in _COUNTS and not (aggregate.of == Ends() and owner):
             return self._bound(optionally(lines), f"COALESCE({value}, 0)", function)
-        if not shown or not items.term:
+        if not shown or not (items.term or of_ends):
             return Cell(optionally(lines), value)
         if items.term == items.value:
             return Cell(optionally(lines), value, value)
@@ -208,13 +209,13 @@ class Scope:
         member, path = owner or patterns.fresh("x"), of.path if isinstance(of, Ends) else ()
         if aggregate.over == "group" and self.group:
             (scope, group), member = self.group, patterns.fresh("x")
-            body = patterns.step(scope.number, member)
+            body = patterns.distinct(scope.number, member)
             body += group_keys(patterns, scope.number, group, member, owner)
-            once = patterns.binds_once(scope.number) and reaches_once(patterns, group)
+            once = reaches_once(patterns, group)
         elif owner and path and not (self.group and self.group[1].unit):
             body, once = [], True
         else:
-            body, once = patterns.step(self.number, member), patterns.binds_once(self.number)
+            body, once = patterns.distinct(self.number, member), True
         items = scope.items(of, member, item_needs(patterns, aggregate, needs))
         body += items.pattern
         if aggregate.function in ("count", *_EXTREMES) or (

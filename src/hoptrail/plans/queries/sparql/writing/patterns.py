@@ -14,23 +14,33 @@ from hoptrail.graph.protocol import Graph, Handle
 from hoptrail.graph.terms import Hop, Path, Quantity, Term, ValueKind
 from hoptrail.plans.execution import run_steps
 from hoptrail.plans.parts.paths import walk
+from hoptrail.plans.queries.sparql.prefixes import DESCRIBED
 from hoptrail.plans.queries.sparql.writing.notation import Lines, Notation, block, inline, subquery
 from hoptrail.plans.steps import (
     Combine,
+    During,
     Either,
     Follow,
     Group,
     Keep,
     Match,
     Plan,
+    Reduce,
     Start,
     Step,
+    Stop,
+    Top,
     ValueOf,
 )
 from hoptrail.plans.steps.base import FilterStep, LayoutStep
 
 # No pattern binds this variable, so an expression that gives it has no value.
 NONE = "?none"
+
+
+def is_plain(steps: Plan) -> bool:
+    """Return whether some steps have no expression, text test or other plan."""
+    return all(isinstance(s, Start | Follow | Keep | During | Top | Reduce | Stop) for s in steps)
 
 
 class Patterns(ABC):
@@ -44,7 +54,7 @@ class Patterns(ABC):
         self.graph, self.plan = graph, plan
         self.notation = Notation(graph.schema)
         self.arrivals: dict[str, tuple[str, Hop]] = {}
-        self._used = Counter(["answer", "none"])
+        self._used = Counter(["answer", "none", DESCRIBED[1:]])
         self._sets: tuple[Handle, ...] = ()
 
     @abstractmethod
@@ -134,6 +144,14 @@ class Patterns(ABC):
         body = self.step(number, member)
         self.arrivals.pop(member, None)
         return body if self.binds_once(number) else subquery(f"DISTINCT {member}", body)
+
+    def enclosed(self, number: int, member: str) -> Lines:
+        """Return a step's pattern, as a subquery unless it only follows and tests paths."""
+        body = self.step(number, member)
+        if is_plain(self.plan[: number + 1]):
+            return body
+        self.arrivals.pop(member, None)
+        return subquery(f"DISTINCT {member}", body)
 
     def table(
         self, literal: str, literals: Handle, seconds: ValueKind | None = None

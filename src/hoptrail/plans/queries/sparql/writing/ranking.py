@@ -17,7 +17,7 @@ def reduce(patterns: Patterns, number: int, step: Reduce) -> Lines:
     name = patterns.fresh(step.reduction)
     if step.reduction in ("minimum", "maximum"):
         return _extreme(patterns, number, step)
-    body = patterns.step(number, member := patterns.fresh("x"))
+    body = patterns.enclosed(number, member := patterns.fresh("x"))
     if step.reduction == "exists":
         return block("ASK", body)
     if step.reduction == "count":
@@ -71,7 +71,7 @@ def _placed(patterns: Patterns, step: Top | TopBy, key: str, rivals: Lines, riva
 
 def _keyed(patterns: Patterns, number: int, order: Order, member: str) -> tuple[Lines, str]:
     """Return a subquery with a row for each member that has a key, and the key's variable."""
-    body = patterns.step(number, member)
+    body = patterns.enclosed(number, member)
     if order.by == "count":
         lines, end = patterns.chain(member, order.path)
         body += [f"OPTIONAL {inline(lines)}"] if lines else []
@@ -136,12 +136,12 @@ def _extreme(patterns: Patterns, number: int, step: Reduce) -> Lines:
     if last.direction == "both" and not last.repeat:
         last = Hop(last.relation)  # only a forward hop arrives at a literal
     member, rival, path = patterns.fresh("x"), patterns.fresh("rival"), (*before, last)
-    body = patterns.step(number, member)
+    body = patterns.enclosed(number, member)
     lines, subject = patterns.chain(member, path[:-1])
     body += [*lines, patterns.triple(subject, last, "?answer")]
     patterns.arrivals["?answer"] = subject, last
     lines, value = patterns.own_value(number, path, "?answer")
-    rivals = patterns.step(number, rival)
+    rivals = patterns.enclosed(number, rival)
     ends, end = patterns.to_values(number, rival, path)
     rivals += ends + patterns.of_kind(end, path_kind(patterns.graph, path))
     best, function = patterns.fresh("best"), "MAX" if step.reduction == "maximum" else "MIN"

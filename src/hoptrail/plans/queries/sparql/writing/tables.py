@@ -9,6 +9,7 @@ import numpy as np
 from hoptrail.graph.iris import quote_text
 from hoptrail.graph.terms import Hop, Path, Quantity
 from hoptrail.plans.parts import words
+from hoptrail.plans.queries.sparql.prefixes import DESCRIBED
 from hoptrail.plans.queries.sparql.writing.ends import Items, Needs, date_part, group_keys
 from hoptrail.plans.queries.sparql.writing.expressions import (
     Cell,
@@ -21,7 +22,7 @@ from hoptrail.plans.queries.sparql.writing.expressions import (
 )
 from hoptrail.plans.queries.sparql.writing.notation import Lines, block, optional, subquery, union
 from hoptrail.plans.queries.sparql.writing.patterns import Patterns
-from hoptrail.plans.steps import Column, KeepIf, Sort
+from hoptrail.plans.steps import Column, Everything, KeepIf, Sort
 from hoptrail.plans.steps.base import Layout
 from hoptrail.plans.tables.expressions import (
     Aggregate,
@@ -60,7 +61,8 @@ def table_query(patterns: Patterns, number: int, layout: Layout) -> Lines:
         lines, shown = _facts(patterns, own, layout.facts)
         body += lines
         return _ordered(scope, layout, member, shown, body, {})
-    ends, cells = {(): own}, dict[Expression, Cell]()
+    ends: dict[Path, str] = {(): own}
+    cells: dict[Expression, Cell] = {}
     body += _side_paths(patterns, [c.path for c in columns if isinstance(c, Ends)], (), ends)
     shown = []
     for column in columns:
@@ -78,6 +80,8 @@ def table_query(patterns: Patterns, number: int, layout: Layout) -> Lines:
 
 
 def _member_variable(scope: Scope) -> str:
+    if isinstance(scope.patterns.plan[scope.number], Everything):
+        return DESCRIBED
     if scope.group is None:
         return "?answer"
     patterns, group = scope.patterns, scope.group[1]

@@ -18,7 +18,7 @@ from hoptrail.plans.queries.sparql.writing.notation import (
     subquery,
     union,
 )
-from hoptrail.plans.queries.sparql.writing.patterns import Patterns
+from hoptrail.plans.queries.sparql.writing.patterns import Patterns, is_plain
 from hoptrail.plans.queries.sparql.writing.tables import table_query
 from hoptrail.plans.steps import (
     Column,
@@ -99,7 +99,7 @@ class _Writer(Patterns):
                 lines, test = Scope(self, number - 1).condition(step, member)
                 return [*body, *lines, f"FILTER({test})"]
             case Group():
-                body = self.step(number - 1, grouped := self.fresh("x"))
+                body = self.distinct(number - 1, grouped := self.fresh("x"))
                 return body + group_keys(self, number - 1, step, grouped, member)
             case Either():
                 first = step.first_condition(self.plan[:number])
@@ -112,7 +112,7 @@ class _Writer(Patterns):
                 own = self.step(number - 1, member)
                 theirs = self.other(step.other).step(len(step.other) - 1, member)
                 if step.operation == "and":
-                    return own + subquery(f"DISTINCT {member}", theirs)
+                    return subquery(both := f"DISTINCT {member}", own) + subquery(both, theirs)
                 return (
                     union([own, theirs]) if step.operation == "or" else theirs + block("MINUS", own)
                 )
@@ -120,15 +120,9 @@ class _Writer(Patterns):
                 assert_never(step)
 
     def _stop(self, number: int, member: str) -> Lines:
-        if not self._is_plain and (layout := layout_of(self.sets(number), self.plan[:-1])):
+        if not is_plain(self.plan) and (layout := layout_of(self.sets(number), self.plan[:-1])):
             return table_query(self, number, layout)
         return block(f"SELECT DISTINCT {member} WHERE", self.step(number, member))
-
-    @cached_property
-    def _is_plain(self) -> bool:
-        """Whether the plan only follows hops and tests what they lead to."""
-        plain = Start | Follow | Keep | During | Top | Reduce | Stop
-        return all(isinstance(step, plain) for step in self.plan)
 
     @cached_property
     def _excluded(self) -> set[int | None]:
@@ -145,7 +139,7 @@ class _Writer(Patterns):
         if step.instances:
             return self._typed(member, step.terms)
         terms = step.terms
-        if not self._is_plain:
+        if not is_plain(self.plan):
             terms = tuple(term for term in terms if self.graph.select([term]).size)
         elif not any(isinstance(other, Follow) for other in self.plan):
             terms = tuple(term for term in terms if self.graph.degree(term))
@@ -230,7 +224,9 @@ class _Writer(Patterns):
     def _match(self, number: int, step: Match, member: str) -> Lines:
         lines, end = self.chain(member, step.path)
         naming, name = name_of(self, end, walk(self.graph, self.members(number), step.path))
-        test = f"{TEXT_FUNCTIONS[step.test]}({name}, {quote_text(step.text.lower())})"
+        text = quote_text(step.text)
+        text = text if step.text == step.text.lower() else f"LCASE({text})"
+        test = f"{TEXT_FUNCTIONS[step.test]}({name}, {text})"
         lines += [*naming, f"FILTER({test})"]
         return [f"FILTER NOT EXISTS {inline(lines)}"] if step.negated else lines
 

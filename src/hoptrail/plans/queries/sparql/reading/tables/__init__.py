@@ -1,0 +1,1 @@
+"""The queries that need expressions: columns, groups, orders, alternatives and text tests."""
