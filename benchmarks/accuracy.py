@@ -19,6 +19,7 @@ HERE = Path(__file__).parent
 HOPS = ("1-hop", "2-hop", "3-hop")
 ANALYSED = ("metaqa", "webqsp", "pole")
 SHOWN = ("questions", "f1", "exact", "hits_at_1", "substring_f1", "substring_hit")
+SHOWN += ("execution_accuracy",)
 SHOWN += ("declined", "unsure", "calibration_error", "confident_hits_at_1")
 # Used only to take facts out of the graph, never to train.
 METAQA_RELATIONS = {
@@ -259,6 +260,9 @@ class Bench:
     def buildings(self):
         self._written(self.graph(self.data / "buildings/bldg11.ttl.gz", "bldg11"))
 
+    def northwind(self):
+        self._written(self.data / "northwind/northwind.sqlite")
+
     def _written(self, graph):
         self.train(graph, minutes=10)
         self.score("test", graph, HERE / f"questions/{self.row}.jsonl", ["linked"])
@@ -287,6 +291,7 @@ ROWS = (
     "pole-alone",
     "hetionet",
     "buildings",
+    "northwind",
 )
 
 

@@ -1,10 +1,11 @@
 """How many of Spider's gold queries become plans with the same rows, and whether by meaning.
 
-    python benchmarks/spider.py DATA [--databases N] [--copies] [--failures]
+    python benchmarks/spider.py DATA [--databases N] [--copies] [--offered] [--failures]
 
 DATA holds `spider/train/`. Each distinct query of a database is converted once, and counts for each
 question that has it. With --copies, each plan is also run on two seeded copies of its database, one
-with shuffled cells and one with dropped cells too, and compared with SQLite there.
+with shuffled cells and one with dropped cells too, and compared with SQLite there. With
+--offered, each plan is sought among the legal steps of its question, with no topics given.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import random
 import re
 import shutil
 import sqlite3
+import statistics
 import tempfile
 from contextlib import closing
 from dataclasses import replace
@@ -24,6 +26,9 @@ import sqlglot
 import hoptrail
 from hoptrail.ingest.importing import import_graph
 from hoptrail.linking.linker import Linker
+from hoptrail.plans.legal.grammar import Grammar
+from hoptrail.plans.legal.rewriting import offered_form
+from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.queries.sql.running import Database
 from hoptrail.questions.files import read_questions
 from hoptrail.questions.queries import plan_rows, read_query
@@ -32,6 +37,7 @@ from hoptrail.questions.rows import same_rows
 
 COPIES = {"Plans on shuffled cells": 0.0, "Plans on shuffled and dropped cells": 0.1}
 CONVERTS, AGREES = "converts, with the same rows", "agrees"
+OFFERED = "every step is offered"
 NOT_COMPARED = "not compared: the copy's import guessed other keys or names"
 
 
@@ -52,11 +58,16 @@ def readings(folder):
         yield graph, question, read[question.sql]
 
 
-def converted(data, count=None):
-    """Yield the graph, the question and the plans with the right rows, for each question."""
-    for folder in databases(data, count):
-        for graph, question, labelled in readings(folder):
-            yield graph, question, labelled.plans
+def offers(read):
+    """Yield each converted question, and how many legal steps each of its states has, or None."""
+    graph = read[0][0]
+    grammar, linker = Grammar(graph), Linker(graph)
+    for _, question, labelled in read:
+        if labelled.plans:
+            space = PlanSpace(grammar, question.text, linker.link(question.text, ()), "never")
+            end = offered_form(space, labelled.plans)
+            states = [end.earlier(steps) for steps in range(len(end.plan))] if end else ()
+            yield question, [len(space.legal_steps(state)) for state in states] or None
 
 
 def write_copy(source, target, mapping, seed, dropped):
@@ -151,7 +162,7 @@ def report(title, outcomes, failures):
     for outcome, found in sorted(outcomes.items(), key=lambda item: -len(item[1])):
         share = "" if "not compared" in outcome else f"{len(found) / total:.1%}"
         print(f"{len(found):6,} {share:>6}  {outcome}")
-        if failures and outcome not in (AGREES, CONVERTS, NOT_COMPARED):
+        if failures and outcome not in (AGREES, CONVERTS, OFFERED, NOT_COMPARED):
             for database, sql in dict.fromkeys(found):
                 print(f"{'':16}{database}: {sql}")
 
@@ -161,15 +172,21 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--databases", type=int, help="take only so many")
     parser.add_argument("--copies", action="store_true", help="check the plans on changed copies")
+    parser.add_argument("--offered", action="store_true", help="seek the plans among legal steps")
     parser.add_argument("--failures", action="store_true", help="list the queries")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
     outcomes = collections.defaultdict(lambda: collections.defaultdict(list))
+    sizes = []
     for folder in databases(options.data, options.databases):
         read = list(readings(folder))
         for _, question, labelled in read:
             reason = re.sub(r"(?<= )'[^']*'", "X", labelled.reason or CONVERTS)
             outcomes["Gold queries"][reason].append((folder.name, question.sql))
+        for question, counts in offers(read) if options.offered else ():
+            outcome = OFFERED if counts else "some step is not offered"
+            outcomes["Converted plans"][outcome].append((folder.name, question.sql))
+            sizes += counts or ()
         if options.copies:
             plans = {question.sql: labelled.plan for _, question, labelled in read if labelled.plan}
             uses = collections.Counter(question.sql for _, question, _ in read)
@@ -178,6 +195,9 @@ def main():
                     outcomes[name][found] += [(folder.name, sql)] * uses[sql]
     for title, found in outcomes.items():
         report(title, found, options.failures)
+    if sizes:
+        median, high = statistics.median(sizes), statistics.quantiles(sizes, n=20)[-1]
+        print(f"\nLegal steps a state: median {median:.0f}, 95th percentile {high:.0f}")
 
 
 if __name__ == "__main__":
