@@ -102,6 +102,6 @@ class Requests(NamedTuple):
     @property
     def wants_groups(self) -> bool:
         """Whether it may ask for groups, the top ones, or those that pass a threshold."""
-        totals = "count" in self.cues or bool(self.functions)
+        totals = "count" in self.cues or self.asks("count") or bool(self.functions)
         of_groups = totals and (self.compares or self.asks("list"))
         return self.ranks or bool(self.thresholds) or self.asks("each", "order") or of_groups

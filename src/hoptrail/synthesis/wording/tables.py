@@ -153,10 +153,9 @@ class TableWriter(Writer):
         if kind is None:
             evident = list(columns[:1] or [Ends()]) == [shown]
             if rng.random() < 0.7:
-                named = (
-                    "" if evident and rng.random() < 0.8 else f" {rng.choice(('of', 'by'))} {key}"
-                )
-                return self._fill(patterns.ALPHABETICAL[down]) + named
+                said = self._fill(patterns.ALPHABETICAL[down])
+                tie = rng.choice(("of", "by")) if said.endswith("order") else "by"
+                return said if evident and rng.random() < 0.8 else f"{said} {tie} {key}"
             return self._fill(patterns.ORDER_BY[down][:3], key=key, first="Z", last="A")
         evident = list(columns[-1:]) == [shown]
         counted = isinstance(by, Aggregate) and by.function == "count"
