@@ -18,6 +18,9 @@ NOTHING: Indices = np.empty(0, np.int32)
 
 _TERMS_AT_ONCE = 1 << 16
 
+_MANY_GROUPS = 1000
+_SPARSE = 16  # numbers for each item, beyond which sorting is cheaper than marking a range
+
 
 def ranges(starts: Indices, lengths: Indices) -> Indices:
     """Return `range(start, start + length)` for each pair, concatenated.
@@ -45,6 +48,25 @@ def distinct(items: Indices) -> Indices:
         return items
     items = np.sort(items)
     return items[run_starts(items)]
+
+
+def factorised(items: Indices) -> tuple[Indices, Indices]:
+    """Return `np.unique(items, return_inverse=True)`, without sorting where the items are dense.
+
+    Args:
+        items: [n], in any order.
+    """
+    least = int(items.min()) if len(items) else 0
+    span = int(items.max(initial=0)) - least + 1
+    if span > _SPARSE * len(items):
+        values = distinct(items)
+        return values, values.searchsorted(items)
+    offsets, present = items.astype(np.intp) - least, np.zeros(span, bool)
+    present[offsets] = True
+    (found,) = present.nonzero()
+    places = np.empty(span, np.intp)
+    places[found] = np.arange(len(found))
+    return (found + least).astype(items.dtype), places[offsets]
 
 
 def run_starts(items: Indices) -> NDArray[np.bool_]:
@@ -104,6 +126,8 @@ class Adjacency:
 
     def targets(self, groups: Indices, sizes: Indices) -> Indices:
         """Return the first `sizes` targets of each group, concatenated."""
+        if len(sizes) > _MANY_GROUPS and (sizes == 1).all():  # as in a table's column
+            return self._targets[self._offsets[groups]]
         return self._targets[ranges(self._offsets[groups], sizes)]
 
     def slot_counts(self, terms: Indices) -> tuple[Indices, Indices]:

@@ -27,7 +27,15 @@ from hoptrail.graph.terms import (
     ValueKind,
 )
 from hoptrail.store import handles
-from hoptrail.store.adjacency import NOTHING, Adjacency, Indices, among, distinct, spread
+from hoptrail.store.adjacency import (
+    NOTHING,
+    Adjacency,
+    Indices,
+    among,
+    distinct,
+    factorised,
+    spread,
+)
 from hoptrail.store.dictionary import TermDictionary
 from hoptrail.store.distances import EmbeddedDistances
 from hoptrail.store.handles import contains, handle_from_ints, handle_of, indices_of, ints_of
@@ -283,8 +291,8 @@ class EmbeddedGraph:
 
     def pairs(self, handle: Handle, hop: Hop) -> Pairs:
         sources, reached = self._pairs(indices_of(handle), hop)
-        ends = distinct(reached)
-        return Pairs(sources, ends.searchsorted(reached), handle_of(ends))
+        ends, targets = factorised(reached)
+        return Pairs(sources, targets, handle_of(ends))
 
     def values(self, handle: Handle, kind: ValueKind) -> Values:
         indices = indices_of(handle)

@@ -14,7 +14,7 @@ from hoptrail.plans.parts import words
 from hoptrail.plans.steps import Plan, Result, Top
 from hoptrail.plans.steps.base import Layout
 from hoptrail.plans.tables.expressions import DatePart, Ends, Expression, is_constant
-from hoptrail.plans.tables.joins import group_pairs, spans
+from hoptrail.plans.tables.joins import spans
 from hoptrail.plans.tables.values import Calculation, Cells
 
 # A term of the graph, a computed value, or None for an empty cell.
@@ -63,7 +63,7 @@ def rows_of(graph: Graph, plan: Plan, result: Result, limit: int) -> Rows:
     else:
         ranked = _ranked(calculation, layout)[: limit + 1]
         rows = _joined(calculation, layout.columns or (Ends(),), ranked, limit + 1)
-    notes = (*sorted(calculation.notes), *_ungrouped(graph, layout))
+    notes = (*sorted(calculation.notes), *_ungrouped(calculation, layout))
     return Rows(rows[:limit], calculation.complete and len(rows) <= limit, notes)
 
 
@@ -152,12 +152,9 @@ def _shown(graph: Graph, column: Expression, cells: Cells) -> list[Cell]:
     return [None if np.isnan(value) else shown(value) for value in cells.values.tolist()]
 
 
-def _ungrouped(graph: Graph, layout: Layout) -> list[str]:
-    if layout.grouping is None:
+def _ungrouped(calculation: Calculation, layout: Layout) -> list[str]:
+    if layout.grouping is None or not (missing := calculation.ungrouped()):
         return []
-    members, key = graph.listed(layout.grouping.members), layout.grouping.key
-    sources = group_pairs(graph, members, key).sources
-    if not (missing := members.size - np.count_nonzero(np.diff(sources, prepend=-1))):
-        return []
+    graph, key = calculation.graph, layout.grouping.key
     those = "1 member has" if missing == 1 else f"{missing:,} members have"
     return [f"{those} no {words.path(graph, key.path)}, and so no group"]

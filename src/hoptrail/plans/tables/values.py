@@ -9,7 +9,7 @@ from typing import NamedTuple, assert_never
 import numpy as np
 
 from hoptrail.graph.literals.long_numbers import exact_value
-from hoptrail.graph.positions import Positions, Values
+from hoptrail.graph.positions import Pairs, Positions, Values
 from hoptrail.graph.protocol import Graph, Handle
 from hoptrail.graph.terms import Path, Quantity, ValueKind
 from hoptrail.plans.steps.base import BaseStep, Grouping
@@ -67,6 +67,7 @@ class Calculation:
         self.graph, self.members, self._grouping = graph, graph.listed(members), grouping
         self.notes: set[str] = set()
         self.complete = self.members.complete
+        self._aggregates: dict[Aggregate, Cells] = {}
 
     @staticmethod
     def after(graph: Graph, sets: Sequence[Handle], plan: Sequence[BaseStep]) -> Calculation:
@@ -162,6 +163,11 @@ class Calculation:
 
     def _aggregate(self, aggregate: Aggregate) -> Cells:
         """Return a cell for each member; or only one, for an aggregate over all of them."""
+        if aggregate not in self._aggregates:  # a table is often ordered by one of its columns
+            self._aggregates[aggregate] = self._aggregated(aggregate)
+        return self._aggregates[aggregate]
+
+    def _aggregated(self, aggregate: Aggregate) -> Cells:
         function, size = aggregate.function, self.members.size
         ranked = function in ("minimum", "maximum")
         if aggregate.over == "group" and self._grouping:
@@ -188,12 +194,22 @@ class Calculation:
         totals = np.where(counts > 0, np.bincount(owners, cells.values, size), np.nan)
         return Cells(totals if function == "sum" else totals / np.maximum(counts, 1))
 
+    def ungrouped(self) -> int:
+        """Return how many members of the grouped set have no key, and so are in no group."""
+        inner, pairs = self._grouped
+        return inner.members.size - int(np.count_nonzero(np.diff(pairs.sources, prepend=-1)))
+
+    @cached_property
+    def _grouped(self) -> tuple[Calculation, Pairs]:
+        """The calculation over the grouped set, and its pairs with all their groups."""
+        assert self._grouping is not None
+        inner = Calculation(self.graph, self._grouping.members)
+        return inner, group_pairs(self.graph, inner.members, self._grouping.key)
+
     @cached_property
     def _groups(self) -> tuple[Calculation, Positions, Positions]:
         """The calculation over the grouped set, and its pairs with the groups that are left."""
-        assert self._grouping is not None
-        inner = Calculation(self.graph, self._grouping.members)
-        members, targets, ends = group_pairs(self.graph, inner.members, self._grouping.key)
+        inner, (members, targets, ends) = self._grouped
         inner.complete &= ends.complete
         groups = self.graph.positions_in(ends, self.members)[targets]
         return inner, members[groups >= 0], groups[groups >= 0]
