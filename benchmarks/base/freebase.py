@@ -23,7 +23,7 @@ def build(data, work):
         items = training_questions(entry.graph, entry.linker, read_questions(path), True)
         for record, item in zip(read_lines(path), items, strict=True):
             entry.tried += 1
-            if item.gold and _reaches(entry.graph, item.gold, record["answers"]):
+            if item.gold and _reaches(entry.graph, item.gold, item.question.answers):
                 entry.keep({key: record[key] for key in ("id", "question", "topics")}, item.gold)
     entry.write(_SAMPLE)
 
@@ -32,5 +32,6 @@ def _reaches(graph, plan, answers):
     """Return whether a plan's answers have an F1 of at least a half."""
     if not (members := execute(graph, plan).members) or not members.size:
         return False
-    found = {graph.name(term) for term in graph.members(members, 2 * len(answers) + 10).items}
+    terms = graph.members(members, 3 * len(answers)).items
+    found = {*terms, *map(graph.name, terms)}
     return 4 * len(found.intersection(answers)) >= members.size + len(answers)
