@@ -137,6 +137,7 @@ class SourcePropertyGraph:
     Labels or types that differ only in case became one, and so are left out.
 
     Attributes:
+        naming: What names any node.
         properties: Those of nodes, by key.
         holders: By such a key, what names the nodes that have it.
         labels: By label, what names its nodes.
@@ -144,6 +145,7 @@ class SourcePropertyGraph:
         id_key: The property that an engine keeps a node's id in, where that id names it.
     """
 
+    naming: Naming | None
     properties: dict[str, SourceProperty]
     holders: dict[str, Naming | None]
     labels: dict[str, Naming | None]
@@ -158,6 +160,7 @@ def read_source(record: dict[str, Any]) -> SourceDatabase | SourcePropertyGraph:
         loose = tuple(record["loose_links"])
         return SourceDatabase(record["engine"], record["schema"], tables, loose)
     return SourcePropertyGraph(
+        _naming(record["naming"]),
         _properties(record["properties"]),
         {key: _naming(own) for key, own in record["holders"].items()},
         {label: _naming(own) for label, own in record["labels"].items()},
@@ -184,4 +187,4 @@ def _table(record: dict[str, Any]) -> SourceTable:
         name: SourceColumn(**column | {"others": tuple(column["others"])})
         for name, column in record["columns"].items()
     }
-    return SourceTable(**record | {"columns": columns})
+    return SourceTable(columns, **{key: own for key, own in record.items() if key != "columns"})

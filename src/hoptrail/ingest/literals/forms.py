@@ -41,7 +41,9 @@ def form_bit(cell: str, stored_number: bool = False) -> str:
             for form, pattern in patterns.items()
         )
 
-    numbers = _NUMBERS | {"decimal": _STORED_NUMBER} if stored_number else _NUMBERS
+    numbers = dict(_NUMBERS)
+    if stored_number:
+        numbers["decimal"] = _STORED_NUMBER
     return (
         f"CASE WHEN {cell} IS NULL THEN 0 WHEN {cell} < '-' OR {cell} >= ':' THEN {FORMLESS} "
         f"{cases(numbers)} {cases({'time': _CLOCK})} "

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from hoptrail.graph.table_mapping import TableMapping
+from hoptrail.graph.table_mapping import MappedTable, TableMapping
 from hoptrail.ingest.edges.edge_lists import EdgeLists
 from hoptrail.ingest.literals.inference import infer_notations
 from hoptrail.ingest.mapping.described import Catalog, name_unheaded
@@ -21,6 +21,7 @@ from hoptrail.ingest.tables.loading import stage_table
 
 if TYPE_CHECKING:
     from hoptrail.description.table_entries import TableEntry
+    from hoptrail.graph.sources import SourcePropertyGraph
     from hoptrail.ingest.facts import Facts
     from hoptrail.ingest.sources.databases.copying import DatabaseCopy
     from hoptrail.ingest.sources.neo4j.header import Header
@@ -94,14 +95,30 @@ def map_tables(
     nodes.write(facts, node_types)
     if edges:
         edges.write(facts, node_types)
-    if len(databases) == 1 and not (has_rdf or headers or layouts):
-        dialect = databases[0][1].dialect
-        facts.source = relational.source(*dialect) if dialect else None
     (tables, links), (node_tables, node_links) = relational.records(former), nodes.records()
+    if has_rdf or len(databases) + bool(headers) + bool(layouts) > 1:
+        facts.source = None
+    elif databases and (dialect := databases[0][1].dialect):
+        facts.source = relational.source(*dialect)
+    elif layouts:
+        facts.source = _network_source(layouts, node_tables)
     if tables or node_tables or catalog.left_out:
         facts.mapping = TableMapping(
             (*tables, *node_tables), (*links, *node_links), catalog.left_out, bool(containers)
         )
+
+
+def _network_source(
+    layouts: Sequence[Table], tables: Sequence[MappedTable]
+) -> SourcePropertyGraph | None:
+    """Return how one GraphML file is held, if it is all there is and was named as it expected."""
+    source = layouts[0].grid.source
+    if source is None or any(layout.grid.source is not source for layout in layouts):
+        return None
+    expected = {choice for naming in source.holders.values() for choice in naming or ()}
+    return (
+        source if expected >= {table.name_columns for table in tables} - {(), ("node",)} else None
+    )
 
 
 def _as_described(layout: Table, entries: Mapping[str, TableEntry]) -> Table:

@@ -13,6 +13,7 @@ from itertools import islice
 from pathlib import PurePath
 from typing import Literal
 
+from hoptrail.graph.sources import SourcePropertyGraph
 from hoptrail.ingest.files.messages import Origin
 
 Row = tuple[int, list[str]]
@@ -47,6 +48,7 @@ class Grid:
             graph.
         row_type: Whether its rows are edges or nodes, where its format says so.
         delimiter: Empty unless it is delimited text.
+        source: How the property graph that it is a part of is held, if it is such a part.
     """
 
     origin: Origin
@@ -56,6 +58,7 @@ class Grid:
     discovered: bool = False
     row_type: Literal["edges", "nodes", None] = None
     delimiter: str = ""
+    source: SourcePropertyGraph | None = field(default=None, repr=False)
 
     def rows(self) -> Iterator[Row]:
         """Read the rows from the start."""

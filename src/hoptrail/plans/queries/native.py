@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hoptrail.graph.protocol import Graph
-from hoptrail.graph.sources import SourceDatabase
+from hoptrail.graph.sources import SourceDatabase, SourcePropertyGraph
 from hoptrail.plans.queries.translating import UntranslatableError
 from hoptrail.plans.steps import Plan
 
@@ -39,4 +39,11 @@ def to_cypher(graph: Graph, plan: Plan) -> str | None:
     Returns:
         None where the graph is not from a property graph, or the plan has no exact translation.
     """
-    return None
+    if not isinstance(source := graph.schema.source, SourcePropertyGraph):
+        return None
+    from hoptrail.plans.queries.cypher.writer import write_cypher
+
+    try:
+        return write_cypher(graph, source, plan)
+    except UntranslatableError:
+        return None

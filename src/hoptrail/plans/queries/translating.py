@@ -10,6 +10,7 @@ from typing import NamedTuple, cast
 from hoptrail.graph.protocol import Graph, Handle
 from hoptrail.graph.terms import Comparison, Hop, Literal, Node, Quantity
 from hoptrail.plans.steps import (
+    During,
     Either,
     Follow,
     Group,
@@ -23,6 +24,8 @@ from hoptrail.plans.steps import (
 )
 from hoptrail.plans.steps.base import FilterStep, Layout
 from hoptrail.plans.steps.running import layout_of
+
+Filter = Keep | During | Match | KeepIf | Top | TopBy
 
 DAY = 86_400
 # Computed numbers are compared to so many decimals, as their last bits depend on a sum's order.
@@ -171,6 +174,20 @@ def required_hop(steps: Sequence[Step]) -> Hop | None:
         if not isinstance(step, FilterStep) or isinstance(condition, KeepIf | Top | TopBy):
             return None
     return None
+
+
+def filters_at_end(steps: Plan) -> tuple[int, list[Filter]]:
+    """Return the number of the last filter of some steps; and it, with what each Either adds.
+
+    Raises:
+        UntranslatableError: They end with no filter.
+    """
+    first = Either.first_condition(steps)
+    last = [step.condition if isinstance(step, Either) else step for step in steps[first:]]
+    filters = [step for step in last if isinstance(step, Filter)]
+    if len(filters) < len(last):
+        raise UntranslatableError("an Either follows no filter")
+    return first, filters
 
 
 def planned_layout(plan: Plan) -> Layout:

@@ -30,6 +30,8 @@ class Nodes:
     Attributes:
         index: A staged table of each node's ID `space`, its `ref` (what `reference` gives for it),
             its id in the graph as `node`, and `is_deleted`.
+        rows: Each part's rows, with their nodes' ids as `subject`.
+        namings: Each part's `naming_properties`, after `write`.
 
     Raises:
         InputError: An id is empty or repeated, and `skip_broken` is off.
@@ -37,19 +39,18 @@ class Nodes:
 
     def __init__(self, staging: Staging, parts: Sequence[Part], composite: set[str]) -> None:
         self._staging, self._composite = staging, composite
+        self.namings: dict[Part, list[tuple[int, tuple[int, ...]]]] = {}
         self._integer_spaces = {
             field.space
             for part in parts
             for field in part.fields
             if field.type == "ID" and field.value_type in INTEGER_TYPES
         }
-        self._rows = {part: self._with_ids(part) for part in parts}
-        for part, rows in self._rows.items():
+        self.rows = {part: self._with_ids(part) for part in parts}
+        for part, rows in self.rows.items():
             empty = f"SELECT line, id FROM {rows} WHERE id IS NULL"
             part.reject(empty, "the :ID is empty", "Give every node an id.")
-        selects = (
-            f"SELECT space, id, ref, place, action FROM {own}" for own in self._rows.values()
-        )
+        selects = (f"SELECT space, id, ref, place, action FROM {own}" for own in self.rows.values())
         ids = f"({' UNION ALL '.join([_NO_IDS, *selects])})"
         self._reject_repeats(ids)
         renamed = self._prefix_clashes(ids)
@@ -61,11 +62,11 @@ class Nodes:
             f"FROM {ids} LEFT JOIN {renamed} USING (space, id) GROUP BY ALL",
         )
         self._changes = Changes(staging)
-        for part, rows in self._rows.items():
+        for part, rows in self.rows.items():
             rows = (
                 f"(SELECT *, {node} AS subject FROM {rows} LEFT JOIN {renamed} USING (space, id))"
             )
-            self._rows[part] = rows
+            self.rows[part] = rows
             self._changes.add(part, rows)
 
     def reference(self, part: Part, cols: Sequence[int]) -> str:
@@ -85,8 +86,8 @@ class Nodes:
         for batch in staging.batches(f"SELECT node FROM {alive}"):
             facts.add_rows(batch[0])
         types = NodeTypes(staging, facts, f"SELECT node FROM {self.index}")
-        for part, rows in self._rows.items():
-            for label in self._labels(part, rows):
+        for part, rows in self.rows.items():
+            for label in self.labels(part, rows):
                 types.add(f"SELECT subject, text FROM {self._changes.kept(label, LABEL_NAME)}")
             for col in part.properties:
                 name = part.fields[col].name
@@ -131,7 +132,7 @@ class Nodes:
             f"SELECT place FROM {ids} SEMI JOIN {shared} USING (space, ref) QUALIFY action = 'C' "
             "AND lag(action) OVER (PARTITION BY space, ref ORDER BY place) <> 'D'",
         )
-        for part, rows in self._rows.items() if count(staging, repeats) else ():
+        for part, rows in self.rows.items() if count(staging, repeats) else ():
             part.reject(
                 f"SELECT line, id FROM {rows} SEMI JOIN {repeats} USING (place)",
                 "another node already has the id {}",
@@ -149,7 +150,7 @@ class Nodes:
             "WHERE space <> ''",
         )
 
-    def _labels(self, part: Part, rows: str) -> list[str]:
+    def labels(self, part: Part, rows: str) -> list[str]:
         """Return queries like `Part.cells` for the labels that the header and the cells give."""
         stated = (part.fields[col].options.get("label") for col in part.header.find("ID"))
         return [
@@ -159,13 +160,14 @@ class Nodes:
 
     def _cells(self, part: Part, col: int) -> str:
         name = constant(part.fields[col].name)
-        return self._changes.kept(part.cells(col, self._rows[part]), name)
+        return self._changes.kept(part.cells(col, self.rows[part]), name)
 
     def _write_names(self, facts: Facts) -> None:
         """Name each node by the best naming property that it has."""
         staging, selects, properties = self._staging, [], list[str]()
-        for part, rows in self._rows.items():
-            for rank, cols in self._naming(part, rows):
+        for part, rows in self.rows.items():
+            self.namings[part] = self._naming(part, rows)
+            for rank, cols in self.namings[part]:
                 name = " ".join(part.fields[col].name for col in cols)
                 texts = ", ".join(f"({part.items(col)})[1]" for col in cols)
                 named = f"(SELECT *, nullif(concat_ws(' ', {texts}), '') AS text FROM {rows})"
@@ -201,7 +203,7 @@ class Nodes:
             return values > 0.8 * count(self._staging, f"{rows} WHERE {cell} NOTNULL")
 
         def labels() -> list[str]:
-            queries = (f"SELECT DISTINCT text FROM {own}" for own in self._labels(part, rows))
+            queries = (f"SELECT DISTINCT text FROM {own}" for own in self.labels(part, rows))
             return [label for query in queries for (label,) in self._staging.run(query)]
 
         names = [field.name if field.is_property else "" for field in part.fields]

@@ -61,6 +61,10 @@ class Part:
         column = self.table.columns[col]
         return f"array_to_string({column.sql}, '|')" if column.is_list else column.sql
 
+    def is_list(self, col: int) -> bool:
+        """Return whether a property's cells are lists."""
+        return self.fields[col].is_array or col in self._json or self.table.columns[col].is_list
+
     def is_separated(self, col: int) -> bool:
         """Return whether `separator` splits a column's cells."""
         field = self.fields[col]
@@ -90,7 +94,7 @@ class Part:
             The columns of the rows, `text`, and `key`: a `literal_key` if it needs a datatype.
         """
         field, column = self.fields[col], self.table.columns[col]
-        is_split = field.is_array or field.type in LIST_ROLES or col in self._json or column.is_list
+        is_split = field.type in LIST_ROLES or self.is_list(col)
         text = f"unnest({self.items(col)})" if is_split else column.sql
         cells = f"(SELECT *, {text} AS text FROM {rows or self.rows} WHERE {column.sql} NOTNULL)"
         if col not in self._respelled:

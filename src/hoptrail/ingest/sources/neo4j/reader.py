@@ -9,6 +9,7 @@ from hoptrail.ingest.facts import Facts
 from hoptrail.ingest.sources.neo4j.header import Header
 from hoptrail.ingest.sources.neo4j.nodes import Nodes
 from hoptrail.ingest.sources.neo4j.parts import Part, settle_separator
+from hoptrail.ingest.sources.neo4j.recording import record_source
 from hoptrail.ingest.sources.neo4j.relationships import Relationships
 from hoptrail.ingest.staging.database import Staging
 from hoptrail.ingest.tables.loading import stage_table
@@ -20,7 +21,8 @@ def read_property_graph(staging: Staging, headers: Sequence[Header], facts: Fact
     Args:
         staging: Takes the files' rows.
         headers: From `find_headers`. Those that update or delete apply after all the others.
-        facts: Takes the nodes with their names and types, the edges, and their mediators.
+        facts: Takes the nodes with their names and types, the edges, their mediators, and how
+            Neo4j holds them.
 
     Returns:
         The properties, to be written once their notations are inferred.
@@ -50,6 +52,9 @@ def read_property_graph(staging: Staging, headers: Sequence[Header], facts: Fact
     }
     nodes = Nodes(staging, [part for part in parts if part not in linking], composite)
     count = nodes.write(facts, values)
-    if linking:
-        Relationships(staging, linking, nodes).write(facts, values, count)
+    relationships = Relationships(staging, linking, nodes) if linking else None
+    if relationships:
+        relationships.write(facts, values, count)
+    if not any(header.has_changes for header in headers):
+        facts.source = record_source(staging, nodes, relationships)
     return values

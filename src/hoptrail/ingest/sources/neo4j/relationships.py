@@ -30,14 +30,17 @@ class Relationships:
         parts: Those of relationships, in the order in which they apply. There is at least one.
         nodes: What their ends refer to.
 
+    Attributes:
+        resolved: For each part, a query for its rows' `place`, `subject`, `relation` and `object`.
+
     Raises:
         InputError: An end is the id of no node or a type is empty, and `skip_broken` is off.
     """
 
     def __init__(self, staging: Staging, parts: Sequence[Part], nodes: Nodes) -> None:
         self._staging, self._parts = staging, parts
-        self._resolved = {part: self._resolve(part, nodes) for part in parts}
-        rows = " UNION ALL ".join(f"FROM {own}" for own in self._resolved.values())
+        self.resolved = {part: self._resolve(part, nodes) for part in parts}
+        rows = " UNION ALL ".join(f"FROM {own}" for own in self.resolved.values())
         self._edges = f"(FROM ({rows}) WHERE action = 'C')"
         # The row at each `place` describes the edge that the row at `edge` made.
         self._described = f"(SELECT place, place AS edge FROM {self._edges})"
@@ -127,7 +130,7 @@ class Relationships:
             cols = {own.fields[col].name: own.cell(col) for col in own.properties}
             cells = "".join(f", {cols.get(name, 'NULL')}" for name in names)
             identity = f"(SELECT place, [''{cells}] AS identity FROM {own.rows})"
-            return f"FROM {self._resolved[own]} JOIN {identity} USING (place)"
+            return f"FROM {self.resolved[own]} JOIN {identity} USING (place)"
 
         earlier = " UNION ALL ".join(map(identified, self._parts))
         matches = create(
@@ -136,7 +139,7 @@ class Relationships:
             f"JOIN (FROM ({earlier}) WHERE place IN (SELECT edge FROM {described})) AS made "
             f"USING ({_TRIPLE}, identity) WHERE own.action <> 'C' AND made.place < own.place",
         )
-        updates = f"(FROM {self._resolved[part]} WHERE action = 'U')"
+        updates = f"(FROM {self.resolved[part]} WHERE action = 'U')"
         staging.run(
             f"INSERT INTO {described} SELECT place, coalesce(edge, place) "
             f"FROM {updates} LEFT JOIN {matches} USING (place)"

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from hoptrail.ingest.files.unpacking import File
 from hoptrail.ingest.files.xml_reader import XmlReader
 from hoptrail.ingest.sources.networks.items import Item, json_list, network_grids
+from hoptrail.ingest.sources.networks.recording import record_source
 from hoptrail.ingest.tables.grid import Grid, TypedNumber, cell_text
 
 GROUP_RELATION = "part of"
@@ -44,7 +46,12 @@ def read_graphml(file: File) -> list[Grid]:
     """
     reader = _GraphmlReader(file)
     reader.read(reader.texts.append)
-    return network_grids(file.origin, file.path, reader.items["node"], reader.items["edge"])
+    nodes, edges = reader.items["node"], reader.items["edge"]
+    grids = network_grids(file.origin, file.path, nodes, edges)
+    source = None if file.origin.options.separator else record_source(nodes, edges, reader.types)
+    for grid in grids:
+        grid.source = source
+    return grids
 
 
 class _GraphmlReader(XmlReader):
@@ -52,6 +59,7 @@ class _GraphmlReader(XmlReader):
         super().__init__(file)
         self.items: dict[str, list[Item]] = {"node": [], "edge": []}
         self.texts: list[str] = []
+        self.types = defaultdict[tuple[str, str], set[str]](set)  # by domain and name
         self._keys: dict[tuple[str, str], _Key] = {}  # by domain and id
         self._defaults: dict[tuple[str, _Key], str] = {}
         self._domain, self._key = "all", _Key("")
@@ -104,6 +112,9 @@ class _GraphmlReader(XmlReader):
             self._key = _Key("label", "drawing", is_caption=True)
         else:
             self._key = _Key("" if drawn or id == "edgeid" else name, kind, id in _CAPTION_IDS)
+        for domain in self.items if self._domain == "all" else [self._domain]:
+            declared = attributes.get("attr.list") or attributes.get("attr.type", "string")
+            self.types[domain, self._key.name].add(declared)
         # APOC declares one id twice, for nodes and for edges.
         self._keys[self._domain, id] = self._keys["", id] = self._key
 

@@ -10,7 +10,15 @@ from pathlib import PurePath
 
 from hoptrail.ingest.files.messages import Origin, how_to_set
 from hoptrail.ingest.tables.cells import mostly_values
-from hoptrail.ingest.tables.grid import Grid, ListCell, Row, TypedNumber, cell_text, headed_grid
+from hoptrail.ingest.tables.grid import (
+    Grid,
+    ListCell,
+    Row,
+    TypedNumber,
+    cell_items,
+    cell_text,
+    headed_grid,
+)
 from hoptrail.ingest.tables.layout import headings
 from hoptrail.ingest.tables.layout.headings import find_column, find_heading, relation_column
 from hoptrail.ingest.tables.layout.naming import naming_properties
@@ -27,6 +35,8 @@ class Item:
         ids: A node's id, or an edge's two ends.
         label: What its database calls it: a node's types as in `:Person:Actor`, or an edge's.
         caption: The attribute that an editor shows on it.
+        types: A node's, which `network_grids` sets. It sets an edge's `label` to its relation.
+        naming: The attributes that name a node, likewise.
     """
 
     line: int
@@ -35,6 +45,8 @@ class Item:
     directed: bool = True
     label: str = ""
     caption: str = ""
+    types: Sequence[str] = ()
+    naming: tuple[str, ...] = ()
 
 
 def network_grids(
@@ -95,6 +107,12 @@ def _node_grids(origin: Origin, path: PurePath, nodes: Sequence[Item]) -> list[G
     groups: defaultdict[tuple[str, ...], list[Item]] = defaultdict(list)
     for node in nodes:
         groups[chosen.get(node, usual)].append(node)
+        node.naming, labels = (
+            chosen.get(node, ()),
+            cell_items(node.attributes.get(typing, ""), None),
+        )
+        parts = (own.split(":") if own.startswith(":") else [own] for own in labels)
+        node.types = [label for own in parts for label in own if label]
     grids = []
     for naming, own in groups.items():
         names = list(dict.fromkeys([*_attribute_names(own), *filter(None, [typing])]))
@@ -173,6 +191,7 @@ def _edge_grid(origin: Origin, path: PurePath, edges: Sequence[Item]) -> Grid:
     names, rows = _attribute_names(edges), list[Row]()
     for edge, relation in zip(edges, relations, strict=True):
         (start, end), relation = edge.ids, relation or headings.UNNAMED_RELATION
+        edge.label = relation
         rows.append((edge.line, [start, relation, end, *_cells(edge, names)]))
         if not edge.directed and start != end:
             rows.append((edge.line, [end, relation, start, *_cells(edge, names)]))

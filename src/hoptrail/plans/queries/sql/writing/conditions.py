@@ -16,6 +16,7 @@ from hoptrail.plans.queries.sql.writing.values import Values
 from hoptrail.plans.queries.translating import (
     NEVER,
     Condition,
+    Filter,
     UntranslatableError,
     all_of,
     any_of,
@@ -33,8 +34,6 @@ from hoptrail.plans.steps import (
     ValueOf,
 )
 from hoptrail.plans.tables.expressions import Aggregate, Ends, Function, kind_of
-
-Filter = Keep | During | Match | KeepIf | Top | TopBy
 
 _WILDCARD = re.compile("[%_]")
 
@@ -140,7 +139,7 @@ class Conditions:
             return tables.present(end)
         if not isinstance(operand, ValueOf):
             return self._is_a(end, operand) if keep.test == "is a" else tables.is_any(end, operand)
-        theirs = (Start(operand.terms), *map(Follow, keep.path))
+        theirs: Plan = (Start(operand.terms), *(Follow(hop) for hop in keep.path))
         if keep.comparison == "=":
             return self.is_among(end, theirs)
         kind = path_kind(tables.graph, keep.path)

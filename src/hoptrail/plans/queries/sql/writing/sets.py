@@ -8,7 +8,7 @@ from typing import assert_never
 
 from hoptrail.graph.terms import Hop, Literal, Node, Path
 from hoptrail.plans.queries.sql.writing.cells import not_null
-from hoptrail.plans.queries.sql.writing.conditions import Conditions, Filter
+from hoptrail.plans.queries.sql.writing.conditions import Conditions
 from hoptrail.plans.queries.sql.writing.joins import Joins
 from hoptrail.plans.queries.sql.writing.select import NOTHING, NULL, Members, Ref, Select, Value
 from hoptrail.plans.queries.sql.writing.tables import Tables
@@ -18,6 +18,7 @@ from hoptrail.plans.queries.translating import (
     Condition,
     UntranslatableError,
     any_of,
+    filters_at_end,
     is_value_of,
     required_hop,
 )
@@ -84,14 +85,10 @@ class Sets:
 
     def _narrowed(self, plan: Plan, count: int) -> Members:
         """Return the set after a filter and the Either steps that follow it."""
-        first = Either.first_condition(plan[:count])
-        steps = [step.condition if isinstance(step, Either) else step for step in plan[first:count]]
-        filters = [step for step in steps if isinstance(step, Filter)]
-        if len(filters) < len(steps):
-            raise UntranslatableError("an Either follows no filter")
+        first, filters = filters_at_end(plan[:count])
         members = self.members(plan, first)
         before = members.select.aggregates
-        test = any_of([self._conditions.test(members, step, len(steps) == 1) for step in filters])
+        test = any_of([self._conditions.test(members, step, len(filters) == 1) for step in filters])
         members.select.keep(test, of_groups=members.select.aggregates > before)
         return members
 

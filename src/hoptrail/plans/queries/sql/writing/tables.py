@@ -75,7 +75,8 @@ class Tables:
         taken = {name.lower() for name in self._mapped}
         while True:
             self._aliases[word] += 1
-            if (name := f"{word}{self._aliases[word]}".removesuffix("1")) not in taken:
+            name = word if self._aliases[word] == 1 else f"{word}{self._aliases[word]}"
+            if name not in taken:
                 return name
 
     def new_row(self, table: Table, optional: bool = False, keys: list[str] | None = None) -> Ref:
@@ -102,7 +103,9 @@ class Tables:
         sql = self._used(row, self.dialect.name(name))
         measured = self.graph.schema.relations.get(relation)
         nullable = row.optional or row.cell is not None or not column.complete
-        return Cell(sql, column, row.table, name, relation, measured and measured.kind, nullable)
+        return Cell(
+            sql, column, row.table, name, relation, measured.kind if measured else None, nullable
+        )
 
     def _used(self, row: Ref, column: str) -> str:
         if row.keys is not None:

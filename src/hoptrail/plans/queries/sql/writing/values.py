@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import assert_never
 
+from hoptrail.graph.sources import Form
 from hoptrail.graph.terms import Path, Quantity, ValueKind
 from hoptrail.plans.queries.sql.writing.cells import not_null
 from hoptrail.plans.queries.sql.writing.joins import Joins
@@ -65,7 +66,9 @@ class Values:
                 return value
             case Quantity(kind, low):
                 text = numeral(low)
-                form = "integer" if kind == "number" and text.lstrip("-").isdigit() else None
+                form: Form | None = (
+                    "integer" if kind == "number" and text.lstrip("-").isdigit() else None
+                )
                 return Value(f"({text})" if low < 0 else text, kind, form)
             case _:
                 assert_never(expression)
