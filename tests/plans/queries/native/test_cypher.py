@@ -24,7 +24,7 @@ def films(tmp_path_factory):
     return open_graph(folder / "graph")
 
 
-@pytest.mark.parametrize(("seed", "format"), enumerate(["csv", "graphml"]))
+@pytest.mark.parametrize(("seed", "format"), [(0, "csv"), (1, "graphml")])
 def test_random_plans_give_the_same_rows(seed, format, tmp_path):
     rng, tally = random.Random(seed), Tally()
     with in_engine(random_graph(rng), format, tmp_path) as (graph, run):

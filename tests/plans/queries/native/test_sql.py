@@ -1,5 +1,4 @@
 import random
-from dataclasses import replace
 
 import pytest
 from graph.imported import import_files
@@ -119,7 +118,7 @@ def test_only_a_graph_that_knows_its_database_has_sql(films, tmp_path):
     assert open_graph(folder / "graph").schema.source == graph.schema.source
     assert to_cypher(graph, plan) is None
     assert to_sql(import_files(tmp_path, {"film.csv": "id,title\n1,Heat\n"}), plan) is None
-    older = import_graph([folder / "data.sqlite"], tmp_path / "older")
-    (tmp_path / "older" / "source_schema.json").unlink()
-    assert open_graph(tmp_path / "older").schema == replace(older.schema, source=None)
-    assert to_sql(open_graph(tmp_path / "older"), plan) is None
+    renamed = check_description({"names": {"labels": ["film.genre"]}}, "the test")
+    assert (
+        to_sql(import_graph([folder / "data.sqlite"], tmp_path / "renamed", renamed), plan) is None
+    )
