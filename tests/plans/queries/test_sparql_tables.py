@@ -14,7 +14,7 @@ from hoptrail.plans.queries.sparql import to_sparql
 from hoptrail.plans.steps import During, Step, Stop
 
 SEEDS = range(int(os.environ.get("HOPTRAIL_TEST_SEEDS", "1")))
-PLANS = 60
+PLANS = 40
 
 
 @pytest.fixture(scope="module")

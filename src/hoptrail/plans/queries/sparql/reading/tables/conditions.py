@@ -128,13 +128,14 @@ class Conditions:
         shared = [
             name for name in mentioned([union]) if name in (target, *mentioned(before + after))
         ]
-        if len(shared) == 1 and not before:
+        starts = [[_is_start(item) for item in items] for items in (before, after)]
+        if len(shared) == 1 and not any(starts[0]):
             with suppress(NotConvertible):
                 plans = [
                     reader.steps(reader.resolve(branch), shared[0]) for branch in union.branches
                 ]
-                return [Source(shared[0], united(plans)), *after]
-        if len(shared) == 1 and shared[0] in mentioned(before + after):
+                return [Source(shared[0], united(plans)), *before, *after]
+        if len(shared) == 1 and any(map(any, starts)) and shared[0] in mentioned(before + after):
             return None
         sizes = [len(item.branches) for item in scope.items if isinstance(item, Union)]
         if max(sizes) ** len(sizes) > _MOST_BRANCHES:
@@ -262,6 +263,10 @@ class Conditions:
         if dropped[:-1] == steps and isinstance(match := dropped[-1], Match):
             return (*steps, replace(match, negated=not match.negated))
         return (*dropped, Combine("all but", steps))
+
+
+def _is_start(item: Item) -> bool:
+    return isinstance(item, Source) or (isinstance(item, Among) and not item.negated)
 
 
 def _extended(step: Combine, steps: Plan) -> Plan:
