@@ -12,7 +12,7 @@ from hoptrail.plans.legal.states import State
 from hoptrail.plans.parts.paths import instances_of
 from hoptrail.questions.record import TABLE, Question
 from hoptrail.synthesis.sampling.attributes import AttributeIndex
-from hoptrail.synthesis.suitability import fact_relations, is_identifier, name_relations, namesakes
+from hoptrail.synthesis.suitability import fact_relations, name_relations, namesakes
 from hoptrail.synthesis.wording.lexicon.frames import Frame, frames_of, split_name
 
 _MAX_HOLDERS, _MAX_TYPES, _FEW_GROUPS = 20, 8, 10
@@ -52,7 +52,7 @@ def _tables(grammar: Grammar) -> Iterator[str]:
             path: frame.words
             for path, relation in own.items()
             if path[0].direction == "forward" and relation.id not in names
-            if not is_identifier(relation)
+            if relation.id not in index.identifiers
             if (frame := frames_of(split_name(relation).words)[0]).names_target
         }
         if keys := [path for path in attributes.keys if path in headings and not own[path].kind]:

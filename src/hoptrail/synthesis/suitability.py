@@ -24,9 +24,13 @@ def fact_relations(schema: Schema) -> list[Relation]:
     return [r for r in schema.relations.values() if is_askable(r) and r.id not in structural]
 
 
-def is_identifier(relation: Relation) -> bool:
-    """Return whether a relation's words say that its values only identify, and measure nothing."""
-    return bool(IDENTIFIER.search(relation.words.lower()))
+def identifier_relations(schema: Schema) -> frozenset[str]:
+    """Return the relations that only identify, by their words or as a table's key."""
+    tables = schema.mapping.tables if schema.mapping else ()
+    keys = {table.relations.get(table.key[0]) for table in tables if len(table.key) == 1}
+    relations = schema.relations.values()
+    worded = (r.id for r in relations if IDENTIFIER.search(r.words.lower()))
+    return frozenset((*worded, *(r.id for r in relations if r.id in keys and r.literal > 0.5)))
 
 
 def name_relations(schema: Schema) -> dict[str, bool]:

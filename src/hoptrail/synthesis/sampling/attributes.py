@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hoptrail.graph.terms import AMOUNTS, Hop, Path
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.states import State
-from hoptrail.synthesis.suitability import fact_relations, is_identifier, name_relations
+from hoptrail.synthesis.suitability import fact_relations, identifier_relations, name_relations
 
 _LEAST_SHARE = 0.3  # of the members, that have an attribute
 _MOST_ENDS = 3.0  # of an attribute, for each member that has it
@@ -43,12 +43,14 @@ class AttributeIndex:
     """Finds the `Attributes` of one graph's sets, from its statistics.
 
     Attributes:
+        identifiers: The relations whose values measure nothing.
         beyond: `(hop)` gives those of the nodes that a hop leads to.
     """
 
     def __init__(self, grammar: Grammar) -> None:
         self._grammar, self._graph = grammar, grammar.graph
         self._relations = {r.id: r for r in fact_relations(self._graph.schema)}
+        self.identifiers = identifier_relations(self._graph.schema)
         self._names = name_relations(self._graph.schema)
         self._sorted = lru_cache(1024)(self._sort)
         self._onward = cache(self._find_onward)
@@ -104,7 +106,11 @@ class AttributeIndex:
         return Attributes(
             own,
             far,
-            [path for path, r in values.items() if r.kind in AMOUNTS and not is_identifier(r)],
+            [
+                path
+                for path, r in values.items()
+                if r.kind in AMOUNTS and r.id not in self.identifiers
+            ],
             [path for path, r in values.items() if r.kind == "date"],
             [path for path, r in values.items() if r.kind is None],
             list(filter(self._is_key, own + far)),

@@ -10,7 +10,7 @@ from hoptrail.plans.legal.states import State
 from hoptrail.plans.steps import Follow, Keep, Reduce, Start, Step, Stop
 from hoptrail.synthesis.sampling.conditions import ConditionSampler
 from hoptrail.synthesis.sampling.walker import Walker
-from hoptrail.synthesis.suitability import is_identifier, leads_to_mediator, named_types, namesakes
+from hoptrail.synthesis.suitability import leads_to_mediator, named_types, namesakes
 
 MAX_ANSWERS = 300
 
@@ -73,12 +73,12 @@ class ChainSampler:
         return state
 
     def _end(self, state: State, chance: float) -> State | None:
-        rng, members, relations = self._rng, state.sets[-1], self._graph.schema.relations
+        rng, members, identifiers = self._rng, state.sets[-1], self._walker.attributes.identifiers
         step: Step = Stop()
         if rng.random() < chance or members.size > MAX_ANSWERS:
             valued = self._grammar.available(members, state.arrival).valued
             paths = [(path, kind) for path, kind in valued if len(path) == 1]
-            paths = [entry for entry in paths if not is_identifier(relations[entry[0][0].relation])]
+            paths = [entry for entry in paths if entry[0][0].relation not in identifiers]
             draw, step = rng.random(), Reduce("count")
             if draw < 0.3 and paths and members.size > 1:
                 step = rng.choice(aggregates(*rng.choice(paths))).step

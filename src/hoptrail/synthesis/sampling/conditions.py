@@ -20,7 +20,7 @@ from hoptrail.plans.steps.tables.keep_if import ValueTest
 from hoptrail.plans.tables.expressions import Aggregate, DatePart, Ends, Expression, Function
 from hoptrail.synthesis.sampling.operands import OperandSampler
 from hoptrail.synthesis.sampling.walker import DeadEnd, Walker, pick
-from hoptrail.synthesis.suitability import is_identifier, namesakes
+from hoptrail.synthesis.suitability import namesakes
 
 # Draws one condition on a state's set, and returns the state after it.
 Narrowing = Callable[[State], State]
@@ -142,7 +142,7 @@ class ConditionSampler:
         return Aggregate("count", Ends(path))
 
     def _is_measure(self, path: Path) -> bool:
-        return not is_identifier(self._graph.schema.relations[path[-1].relation])
+        return path[-1].relation not in self._walker.attributes.identifiers
 
     def _valued(self, state: State) -> tuple[Path, ValueKind]:
         valued = self._grammar.available(state.sets[-1], state.arrival).valued

@@ -17,7 +17,6 @@ from hoptrail.plans.tables.expressions import Aggregate, Arithmetic, Ends, Expre
 from hoptrail.synthesis.sampling.conditions import ConditionSampler
 from hoptrail.synthesis.sampling.records import RecordSampler
 from hoptrail.synthesis.sampling.walker import DeadEnd, Walker, pick
-from hoptrail.synthesis.suitability import is_identifier
 
 _TRIES = 6  # of one form, so that those which need more of the graph are not drawn less
 _FUNCTIONS: tuple[expressions.Function, ...] = ("sum", "average", "maximum", "minimum")
@@ -33,6 +32,7 @@ class ReportSampler:
     def __init__(self, walker: Walker, conditions: ConditionSampler, rng: random.Random) -> None:
         self._walker, self._graph, self._attributes = walker, walker.graph, walker.attributes.of
         self._conditions, self._rng = conditions, rng
+        self._identifiers = walker.attributes.identifiers
         self._records = RecordSampler(walker, conditions, rng)
 
     def sample(self) -> State | None:
@@ -191,12 +191,11 @@ class ReportSampler:
 
     def _own(self, state: State, count: int) -> list[Path]:
         """Draw up to so many different attributes. Names are likelier, and come first."""
-        own, relations = self._attributes(state).own, self._graph.schema.relations
-        names = self._walker.name_relations
+        own, names = self._attributes(state).own, self._walker.name_relations
         if state.arrival is None and state.sets[0].size == 1:  # the question has its name
             own = [path for path in own if path[0].relation not in names]
         if self._rng.random() < 0.75:
-            own = [path for path in own if not is_identifier(relations[path[0].relation])]
+            own = [path for path in own if path[0].relation not in self._identifiers]
         if not own:
             raise DeadEnd
         weights = [4 if hop.relation in names else 1 for (hop,) in own]
@@ -211,10 +210,10 @@ class ReportSampler:
 
     def _shown(self, state: State) -> list[Ends]:
         """Draw two to four columns."""
-        rng, far, relations = self._rng, self._attributes(state).far, self._graph.schema.relations
+        rng, far = self._rng, self._attributes(state).far
         count = rng.choices((2, 3, 4), (62, 28, 10))[0]
         paths, names = self._own(state, count), self._walker.name_relations
-        far = [path for path in far if not is_identifier(relations[path[-1].relation])]
+        far = [path for path in far if path[-1].relation not in self._identifiers]
         if far and rng.random() < 0.3:
             weights = [8 if path[-1].relation in names else 1 for path in far]
             added = rng.choices(far, weights)[0]

@@ -172,7 +172,8 @@ class TableWriter(Writer):
             choices = (*choices, *[patterns.ORDER[down][0], patterns.CHRONOLOGICAL[down]] * 2)
         if counted and isinstance(by, Aggregate) and rng.random() < 0.2:
             things, end = self._expressions.counted(by, members), "most" if down else "fewest"
-            return self._fill(patterns.FIRST_BY, first=end, key=things)
+            if len(things.split()) < 3:
+                return self._fill(patterns.FIRST_BY, first=end, key=things)
         if len(key.replace(FIXED_SPACE, " ").split()) < 3 and rng.random() < 0.12:
             ends = patterns.ENDS["dates" if kind == "date" else "general"][0]
             choices = [patterns.FIRST_BY]
