@@ -112,6 +112,11 @@ def test_dates_that_the_engine_cannot_parse_have_no_translation(films):
     assert to_sql(graph, (EVERY_FILM, Follow(Hop("film.shown")), Stop())) is not None
 
 
+def test_a_column_that_is_followed_both_ways_has_no_translation(films):
+    longest = Aggregate("maximum", Ends((Hop("film.minutes", "both"),), "number"))
+    assert to_sql(films[0], (EVERY_FILM, Column(longest), Stop())) is None
+
+
 def test_only_a_graph_that_knows_its_database_has_sql(films, tmp_path):
     graph, _, folder = films
     plan = EVERY_FILM, Reduce("count")

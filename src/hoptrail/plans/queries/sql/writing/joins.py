@@ -59,7 +59,10 @@ class Joins:
         """Return whether a hop leads to at most one term from any."""
         if (route := self.route(hop.relation)) is None:
             return True
-        if hop.repeat or hop.direction == "both" or len(route.links) == 2:
+        if hop.direction == "both" and route.column is not None:
+            raise UntranslatableError("a hop to a column's values goes both ways")
+        start, end = self.ends(route)
+        if (hop.repeat and start == end) or hop.direction == "both" or len(route.links) == 2:
             return False
         if hop.direction == "backward":
             return _is_key(route.table, route.links[0].columns if route.links else [route.column])
