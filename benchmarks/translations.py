@@ -1,6 +1,6 @@
 """Check the translations of seeded random plans against real engines.
 
-    python benchmarks/translations.py [sqlite cypher duckdb postgresql mariadb] [--plans N]
+    python benchmarks/translations.py [sqlite cypher sparql duckdb postgresql mariadb] [--plans N]
 
 For each engine it prints how many plans gave other rows there, which must be none, and how many
 had no translation, by kind of step. It exits with 1 if there was a difference. The generators and
@@ -15,19 +15,24 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from ingest.sources.databases.servers import MariaDb, Postgres
+from plans.generated import random_graph
+from plans.generated_tables import TablePlanner, same_rows
+from plans.queries import oxigraph
 from plans.queries.native import databases, property_graphs
 from plans.queries.native.comparing import Tally
 
 from hoptrail.plans.queries.native import to_cypher, to_sql
+from hoptrail.plans.queries.sparql import to_sparql
 
 PLANS_PER_GRAPH = 250
 SERVERS = {"postgresql": Postgres, "mariadb": MariaDb}
-ENGINES = ["sqlite", "cypher", "duckdb", *SERVERS]
+ENGINES = ["sqlite", "cypher", "sparql", "duckdb", *SERVERS]
 
 
 def source(engine, server, rng, folder):
@@ -63,6 +68,24 @@ def check(engine, plans, seed):
     return tally, seconds
 
 
+def check_sparql(plans, seed):
+    """Return what `check` does, for Oxigraph on the exports of RDF, triples and property graphs."""
+    tally, seconds = Tally(), []
+    for done in range(0, plans, PLANS_PER_GRAPH):
+        rng = random.Random(seed + done // PLANS_PER_GRAPH)
+        with tempfile.TemporaryDirectory() as folder:
+            graph = random_graph(rng, rng.choice(["rdf", "delimited", "property"]), Path(folder))
+            store, planner = oxigraph.exported(graph, Path(folder)), TablePlanner(rng, graph)
+            for _ in range(min(plans - done, PLANS_PER_GRAPH)):
+                plan, start = planner.plan(), time.perf_counter()
+                query = to_sparql(graph, plan)
+                seconds.append(time.perf_counter() - start)
+                tally.plans.update({"any", *(step.kind for step in plan)})
+                if not same_rows(graph, plan, oxigraph.query_rows(graph, store, query)):
+                    tally.differences.append(f"{plan}\n{query}")
+    return tally, seconds
+
+
 def report(engine, tally, seconds):
     """Print an engine's differences and figures."""
     for difference in tally.differences[:5]:
@@ -79,7 +102,7 @@ def report(engine, tally, seconds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("engines", nargs="*", default=ENGINES[:2], help=", ".join(ENGINES))
+    parser.add_argument("engines", nargs="*", default=ENGINES[:3], help=", ".join(ENGINES))
     parser.add_argument("--plans", type=int, default=5000, help="to compare on each engine")
     parser.add_argument("--seed", type=int, default=1000, help="of the first graph")
     arguments = parser.parse_args()
@@ -88,7 +111,8 @@ def main():
     logging.getLogger("hoptrail").setLevel(logging.ERROR)
     differences = 0
     for engine in arguments.engines:
-        tally, seconds = check(engine, arguments.plans, arguments.seed)
+        checked = check_sparql if engine == "sparql" else partial(check, engine)
+        tally, seconds = checked(arguments.plans, arguments.seed)
         report(engine, tally, seconds)
         differences += len(tally.differences)
     return 1 if differences else 0

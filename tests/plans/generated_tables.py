@@ -78,6 +78,7 @@ class TablePlanner(Planner):
         self._add(steps, sets, lambda *_: self._start())
         for _ in range(count):
             plain = [self._follow, self._follow, self._keep, self._top]
+            plain += [self._during] * (self.rng.random() < 0.3)
             makers = [lambda _, sets, make=make: make(sets) for make in plain] + [self._match]
             if not nested:
                 makers += [self._keep_if, self._keep_if, self._top_by, self._combine]

@@ -11,7 +11,7 @@ from plans.queries.oxigraph import exported, query_rows
 from plans.shop import TABLES
 
 from hoptrail.plans.queries.sparql import to_sparql
-from hoptrail.plans.steps import During, Step, Stop
+from hoptrail.plans.steps import Step, Stop
 
 SEEDS = range(int(os.environ.get("HOPTRAIL_TEST_SEEDS", "1")))
 PLANS = 40
@@ -58,4 +58,4 @@ def test_random_plans_have_queries_with_their_rows(shop, tmp_path, source, seed)
 def test_the_random_plans_have_every_kind_of_step(shop):
     planner = TablePlanner(random.Random(0), shop)
     kinds = {type(step) for _ in range(100) for step in planner.plan()}
-    assert kinds == set(get_args(Step)) - {During}
+    assert kinds == set(get_args(Step))

@@ -33,7 +33,7 @@ T = TypeVar("T")
 _Spelled = tuple[str, ...]  # an IRI, or a text with its datatype and language
 
 _COMPUTED = ("Aggregate_Count", "Aggregate_Sum", "Aggregate_Avg")
-_PICKED = ("Variable", "Aggregate_Min", "Aggregate_Max", "Aggregate_Sample")
+_PICKING = ("Aggregate_Min", "Aggregate_Max", "Aggregate_Sample")
 _IN_USE = threading.Lock()  # a fork must not catch a store in mid-load
 
 
@@ -158,11 +158,16 @@ def _computed_variables(tree: Any) -> Iterator[str]:
     if isinstance(tree, dict):
         parts = dict(tree)
         name = parts.get("var" if form(tree) in ("Bind", "GroupAs") else "evar")
-        if name and form(bare(parts["expr"])) not in _PICKED:
+        if name and not _is_picked(bare(parts["expr"])):
             yield str(name)
         tree = list(parts.values())
     for part in tree if form(tree) in ("list", "ParseResults") else ():
         yield from _computed_variables(part)
+
+
+def _is_picked(tree: Any) -> bool:
+    """Return whether an expression is a variable, or one of a variable's terms."""
+    return form(bare(tree.vars) if form(tree) in _PICKING else tree) == "Variable"
 
 
 def _reaches_everything(tree: Any) -> bool:

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
 from hoptrail.graph.protocol import Graph, Order
-from hoptrail.graph.terms import Literal, Node, Path
+from hoptrail.graph.terms import Literal, Path
 from hoptrail.plans.execution import execute, run_steps
 from hoptrail.plans.parts import words
-from hoptrail.plans.parts.paths import walk
 from hoptrail.plans.queries.sparql.errors import NotConvertible
 from hoptrail.plans.queries.sparql.prefixes import DESCRIBED
 from hoptrail.plans.queries.sparql.reading.pattern import (
@@ -104,7 +102,7 @@ def kept_steps(frame: Frame, query: Query) -> Plan:
         case Aggregate("sum", Ends(path, "number"), "member"):
             top = Top(Order(path, "sum", descending), *places)
         case Ends(path) if getattr(frame.unbound(query.keys[0][0]), "name", "") != "LCASE":
-            _check_text_order(frame, path)
+            frame.check_text_order(path)
     frame.steps += (top,)
     if others and run_steps(graph, frame.steps)[-1].size > query.limit:
         raise NotConvertible("it orders by several keys, and its LIMIT cuts a tie of the first")
@@ -142,20 +140,6 @@ def _order(frame: Frame, query: Query) -> list[SortKey]:
 
 def _may_be_unbound(frame: Frame, formula: Formula) -> bool:
     return not isinstance(formula, str) or frame.scope.is_computed(formula)
-
-
-def _check_text_order(frame: Frame, path: Path) -> None:
-    """Refuse terms that SPARQL, by their spelling, puts in another order than their names have."""
-    graph = frame.scope.graph
-    ends = graph.listed(walk(graph, frame.members, path))
-    terms = graph.terms_at(ends, np.arange(ends.size))
-    spelled = (term.id if isinstance(term, Node) else term.text for term in terms)
-    names = [
-        name
-        for _, name in sorted(zip(spelled, (n or "" for n in graph.names_of(ends)), strict=True))
-    ]
-    if any(first.lower() > second.lower() for first, second in pairwise(names)):
-        raise NotConvertible("it ranks by the spelling of terms, and not by their names")
 
 
 def table_plan(frame: Frame, query: Query, facts: Path = ()) -> Plan:

@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from hoptrail.graph.protocol import Graph
-from hoptrail.graph.terms import Term
+from hoptrail.graph.terms import Node, Term
 from hoptrail.plans.execution import run_steps
 from hoptrail.plans.parts.paths import walk
 from hoptrail.plans.queries.sparql.errors import NoStart, NotConvertible
@@ -150,14 +152,19 @@ class TableReader(SetReader):
     def _checked_text(self, steps: Plan, items: Sequence[Item]) -> Plan:
         """Refuse a Match that ignores case where that matters, and test a name, not its label."""
         graph, checked = self.graph, list(steps)
-        tests = {(i.step.test, i.step.text): i.cased for i in items if isinstance(i, TextTest)}
+        tests = {(i.step.test, i.step.text): i for i in items if isinstance(i, TextTest)}
         for number, step in enumerate(steps):
             if not isinstance(step, Match) or (step.test, step.text) not in tests:
                 continue
             sets = run_steps(graph, steps[: number + 1])
-            names = graph.names_of(graph.listed(walk(graph, sets[-2], step.path)))
+            ends = graph.listed(walk(graph, sets[-2], step.path))
+            names, test = graph.names_of(ends), tests[step.test, step.text]
+            terms = graph.terms_at(ends, np.arange(ends.size))
+            is_name = test.variable in Scope(graph, items).names
+            if not is_name and any(isinstance(term, Node) for term in terms):
+                raise NotConvertible("it tests the text of an IRI")
             passes, text = _PASSES[step.test], step.text
-            cased = filter(None, names) if tests[step.test, text] else ()
+            cased = filter(None, names) if test.cased else ()
             if any(passes(name, text) != passes(name.lower(), text.lower()) for name in cased):
                 raise NotConvertible(f'its test for "{text}" tells upper from lower case')
             relation = graph.schema.relations.get(step.path[-1].relation) if step.path else None

@@ -68,10 +68,14 @@ class Scope:
         self._add(items, optional=False)
         self.required = [self._on_node(item) for item in self.required]
         self.links = [item for item in self.required if isinstance(item, Link)]
-        self.links += [link for group in self.optional for link in group]
+        for group in self.optional:
+            if len(set(variables(group)) - set(variables(self.links))) < len(set(group)):
+                raise NotConvertible("its OPTIONAL joins variables that are bound already")
+            self.links += group
 
     def _add(self, items: Sequence[Item], optional: bool) -> None:
         own: list[Item] = []
+        place = len(self.optional)  # a group goes before those inside it
         for item in map(unwrapped, items):
             match item:
                 case Link(subject, hop, name) if self._is_name(hop):
@@ -90,11 +94,11 @@ class Scope:
                 case _:
                     own.append(item)
         if optional:
-            self._add_optional(own)
+            self.optional[place:place] = filter(None, [self._optional_links(own)])
         else:
             self.required += own
 
-    def _add_optional(self, items: list[Item]) -> None:
+    def _optional_links(self, items: list[Item]) -> list[Link]:
         types = {item.variable: item for item in items if isinstance(item, Among)}
         for link in [i for i in items if isinstance(i, Link) and i.typing and i.object in types]:
             if is_constant(link.object) and link.subject not in self.types:
@@ -103,7 +107,7 @@ class Scope:
         links = [item for item in items if isinstance(item, Link)]
         if len(links) < len(items):
             raise NotConvertible("its OPTIONAL has conditions")
-        self.optional += [links] if links else []
+        return links
 
     def _add_subquery(self, query: Query, optional: bool) -> None:
         computed = [(name, formula) for name, formula in query.columns if name not in query.groups]

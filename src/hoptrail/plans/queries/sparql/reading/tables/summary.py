@@ -212,6 +212,8 @@ class Summary:
             row += [link.beyond(argument) for link in scope.route(member, argument)[-1:]]
             if function in ("count", "occurrences"):
                 of = Ends(of.path, scope.kinds.get(argument))
+            elif function in ("minimum", "maximum") and of.kind is None:
+                frame.check_text_order(of.path)
         elif over == "member" and not isinstance(of, Ends):
             raise NotConvertible("it aggregates a computed value for each member")
         if function in ("occurrences", "sum", "average") and not self._is_one_row(row):

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import cast
 
+import numpy as np
+
 from hoptrail.graph.protocol import Handle
 from hoptrail.graph.terms import Literal, Path, Quantity
 from hoptrail.plans.execution import run_steps
@@ -101,6 +103,17 @@ class Frame:
         if kind is None or kind != kind_of(self.scope.graph.schema, right):
             raise NotConvertible("it compares two things that are not values of one kind")
         return KeepIf(left, cast("ValueTest", test), right)
+
+    def check_text_order(self, path: Path) -> None:
+        """Refuse a path whose ends SPARQL, by their spelling, ranks otherwise than their names."""
+        graph = self.scope.graph
+        ends = graph.listed(walk(graph, self.members, path))
+        terms = graph.terms_at(ends, np.arange(ends.size))
+        spelled = (term.text if isinstance(term, Literal) else term.id for term in terms)
+        names = [(name or "").lower() for name in graph.names_of(ends)]
+        ranked = [name for _, name in sorted(zip(spelled, names, strict=True))]
+        if not all(names) or ranked != sorted(names):
+            raise NotConvertible("it ranks by the spelling of terms, and not by their names")
 
     def unbound(self, formula: Formula) -> Formula:
         """Return a formula, or that of the BIND whose variable it is."""
