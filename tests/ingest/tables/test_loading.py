@@ -117,7 +117,10 @@ def test_cells_are_split_at_a_separator(staging):
 
 @pytest.mark.parametrize(
     "units",
-    [",,EUR,", "-,-,k€,%", "Unit,,[EUR],", "#,(text),(in thousands),yyyy-mm-dd", ",,furlongs,"],
+    [
+        *(",,EUR,", "-,-,k€,%", "Unit,,[EUR],", "#,(text),(in thousands),yyyy-mm-dd"),
+        *(",,furlongs,", ",,-,", "--,----,---,-----"),
+    ],
 )
 def test_a_row_of_units_is_dropped_with_a_warning(staging, units):
     text = f"id,name,pay,since\n{units}\n1,Ann,5,2020\n2,Bo,6,2021\n"

@@ -105,6 +105,8 @@ CYCLE = {("Ann", "Bo"), ("Bo", "Cy"), ("Cy", "Ann")}
         ",Ann,Bo,Cy\nAnn,0,1,0\nBo,0,0,1\nCy,1,0,0\n",
         "name;Ann;Bo;Cy\nCy;1;;\nAnn;;1;\nBo;;;1\n",
         '"Ann","Bo","Cy"\n"Ann",0,1.0,0\n"Bo",0.0,NA,1\n"Cy",1,0,0\n',
+        "WHO,ANN,BO,CY\nAnn,0,1,0\nBo,0,0,1\nCy,1,0,0\n",
+        "From,To,,\nwho,Ann,Bo,Cy\nAnn,0,1,0\nBo,0,0,1\nCy,1,0,0\n",
         "Who likes whom\nfrom/to,Ann,Bo,Cy\nAnn,-,x,\nBo,,-,x\nCy,x,,-\n",
     ],
 )
@@ -112,6 +114,23 @@ def test_an_adjacency_matrix_gives_edges_from_row_to_column(tmp_path, text):
     got = read(tmp_path, {"likes_matrix.csv": text})
     assert got.facts == {(start, "likes", end) for start, end in CYCLE}
     assert "adjacency matrix" in got.warnings
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",Ann,Bo,Cy\nAnn,0,1,0\nBo,0,0,1\nCy,1,0,0\nTotal,1,1,1\n",
+        ",Ann,Bo,Cy,Total\nAnn,0,1,0,1\nBo,0,0,1,1\nCy,1,0,0,1\n",
+        ",Ann,Bo,Cy,Total\nAnn,0,1,0,1\nBo,0,0,1,1\nCy,1,0,0,1\nTotal,1,1,1,3\n",
+    ],
+    ids=["row", "column", "both"],
+)
+def test_the_totals_of_a_matrix_are_no_node(tmp_path, text):
+    got = read(tmp_path, {"likes.csv": text})
+    assert got.facts == {(start, "likes", end) for start, end in CYCLE}
+    assert got.warnings.count("totals are left out") == 1
+    kept = read(tmp_path, {"likes.csv": text}, totals=False)
+    assert any("Total" in pair for pair in edges(kept, "likes"))
 
 
 def test_a_matrix_may_be_weighted_symmetric_and_in_a_workbook(tmp_path):

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hoptrail.ingest.files.messages import how_to_set, quote
-from hoptrail.ingest.tables.cells import is_missing, looks_like_value
+from hoptrail.ingest.tables.cells import TOTALS, is_missing, looks_like_value
 from hoptrail.ingest.tables.grid import Grid, Row, used_width
 from hoptrail.ingest.tables.layout.derived import derived_grid
 from hoptrail.ingest.tables.layout.headings import UNNAMED_RELATION, table_noun
@@ -22,7 +23,13 @@ _FEWEST_UNLABELLED = 4  # three columns of numbers are an edge list
 
 
 class _Shape(NamedTuple):
-    """A matrix's nodes by column, its first line of cells, and whether each row names its node."""
+    """Where a matrix's nodes and cells are.
+
+    Attributes:
+        nodes: By column. The last may be the heading of a column of totals.
+        start: The first line of cells.
+        labelled_rows: Each row begins with its node.
+    """
 
     nodes: list[str]
     start: int
@@ -68,20 +75,35 @@ def _find_shape(grid: Grid) -> _Shape | None:
             continue
         header = header[: used_width(header)]
         # R leaves out the corner, so that its header is one cell short.
-        for nodes in (header[1:], header):
-            if _labels_agree(nodes, rows, corner=header[0] if nodes is not header else ""):
+        for headings, corner in ((header[1:], header[0]), (header, "")):
+            nodes = _spelled_as_rows(headings, rows)
+            if _labels_agree(nodes, rows, corner):
                 return _Shape(nodes, line + 1, labelled_rows=True)
         if not any(map(looks_like_value, header)) and all(header) and _is_square(rows, len(header)):
             return _Shape(header, line + 1, labelled_rows=False)
         if _is_square([header, *rows], len(header)):
             return _Shape([str(n + 1) for n in range(len(header))], line, labelled_rows=False)
-        break
+        if not rows or used_width(rows[0]) <= len(header) + 1:  # else these head groups of columns
+            break
     return None
+
+
+def _spelled_as_rows(headings: Sequence[str], rows: Sequence[list[str]]) -> list[str]:
+    """Return the headings, each replaced by a row's label that differs only in case or encoding."""
+
+    def key(text: str) -> str:
+        return unicodedata.normalize("NFKC", text).casefold()
+
+    labels = {cells[0] for cells in rows}
+    by_key = {key(cells[0]): cells[0] for cells in rows}
+    return [text if text in labels else by_key.get(key(text), text) for text in headings]
 
 
 def _labels_agree(nodes: Sequence[str], rows: Sequence[list[str]], corner: str) -> bool:
     """Return whether the rows start with the columns' headings, and go on with numbers."""
     labels = [cells[0] for cells in rows]
+    if labels and labels[-1] in TOTALS and labels[-1] not in nodes:
+        labels.pop()
     across, down = set(nodes), set(labels)
     if min(len(across), len(down)) < 2 or len(across) < len(nodes) or len(down) < len(labels):
         return False
@@ -116,6 +138,8 @@ def _is_gap(cell: str) -> bool:
 def _edges(grid: Grid, shape: _Shape, relation: str) -> Iterator[Row]:
     """Yield each edge's source, relation, target and cell."""
     rows = (row for row in grid.rows() if row[0] >= shape.start)
+    totals = TOTALS if grid.origin.options.totals is not False else frozenset()
+    has_warned = False
     for number, (line, cells) in enumerate(rows):
         source, *entries = cells if shape.labelled_rows else [shape.nodes[number], *cells]
         filled = [(col, cell) for col, cell in enumerate(entries) if not _is_gap(cell)]
@@ -124,4 +148,8 @@ def _edges(grid: Grid, shape: _Shape, relation: str) -> Iterator[Row]:
             grid.origin.reject_line(line, cause, "Write 0 where there is no edge.")
             continue
         for col, cell in filled:
-            yield line, [source, relation, shape.nodes[col], cell]
+            if source not in totals and shape.nodes[col] not in totals:
+                yield line, [source, relation, shape.nodes[col], cell]
+            elif not has_warned:
+                has_warned, keep = True, how_to_set("totals = false")
+                grid.origin.warn(f"the matrix's totals are left out. To keep them, {keep}.")

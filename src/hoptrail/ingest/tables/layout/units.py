@@ -10,6 +10,7 @@ from hoptrail.ingest.tables.cells import is_missing, looks_like_value, mostly_va
 from hoptrail.ingest.tables.grid import column_cells
 
 _MAX_UNIT_LENGTH = 30
+_DASHES = re.compile("[-–—]*")
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]")
 _LABEL = re.compile(r"#? ?(units?|einheit|unité|unidad|text|string|#):?", re.IGNORECASE)
 _SPELLED_UNIT = re.compile(
@@ -23,7 +24,8 @@ def holds_units(first: Sequence[str], below: Sequence[list[str]]) -> bool:
     """Return whether the first row under a header holds units.
 
     It does if it has words only over columns of values, and either says nothing where every other
-    row has an id or a name, or has a well-known unit.
+    row has an id or a name, or has a well-known unit. Dashes alone stand for no units, or
+    underline the header.
 
     Args:
         first: Its cells.
@@ -40,7 +42,9 @@ def holds_units(first: Sequence[str], below: Sequence[list[str]]) -> bool:
             units.append(cell)
         elif not _BRACKETED.fullmatch(cell):
             return False
-    return bool(units) and (has_gap or any(map(_is_unit, units)))
+    if not units:
+        return has_gap and all(map(_DASHES.fullmatch, first))
+    return has_gap or any(map(_is_unit, units))
 
 
 def _is_unit(text: str) -> bool:
