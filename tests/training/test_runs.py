@@ -97,6 +97,12 @@ def test_counting_can_be_learned_later_without_forgetting(
         for wording in wordings
         for name, count in counts.items()
     ]
+    # "How many" is a cue, by which a model may count untaught. This wording has none.
+    uncued = [
+        {"question": f"What is the child tally of {mother}?", "answers": [count]}
+        for mother, count in children.items()
+    ]
+    records, held_out = records + uncued[6:], uncued[:6]
     config = {"rounds": 2, "fewest_updates": 1, "epochs": 1}
     hoptrail.train(
         family_graph, records, tmp_path, from_model=family_model, config=config, seed=SEED
@@ -106,7 +112,8 @@ def test_counting_can_be_learned_later_without_forgetting(
         {"question": f"How many persons were born in {town}?", "answers": [count]}
         for town, count in born.items()
     ]
-    assert_learned(f1(counting, reworded), f1(engine, reworded), at_least=100, margin=50)
+    assert f1(counting, reworded) == 100
+    assert_learned(f1(counting, held_out), f1(engine, held_out), at_least=100, margin=50)
     assert f1(counting, unseen_questions) > 90
 
 
