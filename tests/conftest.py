@@ -15,7 +15,8 @@ if PARALLEL:  # the workers already fill the cores
 
 
 def pytest_collection_modifyitems(items):
-    """The longest test goes first, so that the others run beside it."""
+    """The longest files go first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.parent.name != "training")
     items.sort(key=lambda item: item.path.name != "test_every_step.py")
 
 
