@@ -58,12 +58,18 @@ def _sample_triples(graph: Graph, groups: Iterable[Iterable[Term]]) -> dict[str,
     return found
 
 
-def _samples(graph: Graph) -> tuple[list[TypeSample], dict[Term, str]]:
-    """Return the commonest types and those of tables, and some nodes with their names."""
+def _samples(graph: Graph, instances: bool = True) -> tuple[list[TypeSample], dict[Term, str]]:
+    """Return the commonest types and those of tables, and some nodes with their names.
+
+    Without `instances`, the types' samples are empty.
+    """
     schema = graph.schema
     of_tables = {table.type for table in schema.mapping.tables} if schema.mapping else set()
     listed = (n for at, n in enumerate(schema.types) if at < _LISTED_TYPES or n.id in of_tables)
-    types = [sample_type(graph, node) for node in listed]
+    types = [
+        sample_type(graph, node) if instances else TypeSample(node, graph.select([]), [])
+        for node in listed
+    ]
     return types, {n.term: n.text for n in graph.names.sample(_NAMES)}
 
 
@@ -97,8 +103,10 @@ def counts_and_warnings(graph: Graph) -> dict[str, Any]:
     Args:
         graph: Any graph.
     """
-    counts = _counts(graph)
-    return {**counts, "warnings": _warnings(graph, *_samples(graph), counts["named_nodes"])}
+    counts, mapping = _counts(graph), graph.schema.mapping
+    # No warning about related tables looks at their rows, and listing those takes much memory.
+    samples = _samples(graph, instances=not (mapping and mapping.relational))
+    return {**counts, "warnings": _warnings(graph, *samples, counts["named_nodes"])}
 
 
 def summarise(graph: Graph) -> dict[str, Any]:
