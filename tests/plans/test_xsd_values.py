@@ -2,16 +2,21 @@
 
 import pyoxigraph
 import pytest
+from graph.imported import import_files
 from xsd_values import AS_SPELLED, CASES, EX, TURTLE, answer
 
 import hoptrail
 from hoptrail.graph.iris import XSD
 from hoptrail.graph.literals.long_numbers import long_digits
 from hoptrail.graph.literals.values import parse_value
-from hoptrail.graph.terms import Literal
+from hoptrail.graph.terms import Hop, Literal, Node
 from hoptrail.linking.linker import Linker
+from hoptrail.plans.execution import execute
 from hoptrail.plans.parts.fields import read_quantity, write_quantity
 from hoptrail.plans.queries.sparql import to_sparql
+from hoptrail.plans.steps import Column, Start, Stop
+from hoptrail.plans.tables.expressions import Aggregate, Ends
+from hoptrail.plans.tables.rows import rows_of
 
 
 @pytest.fixture(scope="module")
@@ -96,3 +101,12 @@ def test_a_long_number_in_a_question_keeps_its_digits(graph):
     (mention,) = (mention for mention in mentions if mention.quantity)
     assert [term.text for term in mention.terms] == ["9007199254740993"]
     assert read_quantity(write_quantity(mention.quantity)) == mention.quantity
+
+
+def test_a_largest_value_in_a_table_is_told_from_one_that_doubles_round_alike(tmp_path):
+    lines = "".join(f"<urn:x:a> <urn:x:serial> {2**53 + n} .\n" for n in (0, 1))
+    graph = import_files(tmp_path, {"serials.ttl": lines})
+    largest = Aggregate("maximum", Ends((Hop("urn:x:serial"),), "number"))
+    plan = (Start((Node("urn:x:a"),)), Column(largest), Stop())
+    ((cell,),) = rows_of(graph, plan, execute(graph, plan), 9).rows
+    assert cell.text == str(2**53 + 1)

@@ -89,7 +89,7 @@ class Calculation:
         size = self.members.size
         match expression:
             case Ends():
-                return _best(*self._items(expression, ranked=True), size, largest)
+                return self._best(expression, *self._items(expression, ranked=True), size, largest)
             case DatePart(path, unit):
                 return Cells(date_parts(self.cells(Ends(path, "date"), largest).values, unit))
             case Aggregate():
@@ -132,6 +132,19 @@ class Calculation:
         elif cells.terms is None:
             values = rounded(values)
         return np.where(np.isnan(values), np.inf, -values if descending else values)
+
+    def _best(
+        self, of: Expression, owners: Positions, cells: Cells, size: int, largest: bool
+    ) -> Cells:
+        """Return for each of `size` owners the cell of its largest or smallest item."""
+        is_number = kind_of(self.graph.schema, of) == "number"
+        values = self._exact_ranks(cells) if is_number else cells.values
+        keys, best = -values if largest else values, np.full(size, np.inf)
+        np.minimum.at(best, owners, keys)
+        (winners,) = (keys == best[owners]).nonzero()
+        places = np.full(size, -1)
+        places[owners[winners[::-1]]] = winners[::-1]
+        return cells.at(places)
 
     def _exact_ranks(self, cells: Cells) -> Values:
         """Return ranks in place of the values, if the graph has numbers that doubles round."""
@@ -182,7 +195,7 @@ class Calculation:
         if aggregate.over == "all":
             owners, size = np.zeros(len(owners), int), 1
         if ranked:
-            return _best(owners, cells, size, function == "maximum")
+            return self._best(aggregate.of, owners, cells, size, function == "maximum")
         if function == "count" and aggregate.of != Ends():
             same = cells.positions
             if same is None or not isinstance(aggregate.of, Ends):
@@ -258,13 +271,3 @@ def _comparable(graph: Graph, terms: Handle, kind: ValueKind | None) -> Values:
     _, names = text_ends(graph, terms, ())
     ranks = {name: rank for rank, name in enumerate(sorted(set(names) - {""}))}
     return np.array([ranks.get(name, np.nan) for name in names], float)
-
-
-def _best(owners: Positions, cells: Cells, size: int, largest: bool) -> Cells:
-    """Return for each of `size` owners the cell of its largest or smallest item."""
-    keys, best = -cells.values if largest else cells.values, np.full(size, np.inf)
-    np.minimum.at(best, owners, keys)
-    (winners,) = (keys == best[owners]).nonzero()
-    places = np.full(size, -1)
-    places[owners[winners[::-1]]] = winners[::-1]
-    return cells.at(places)
