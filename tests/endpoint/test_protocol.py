@@ -12,6 +12,7 @@ import xsd_values
 from endpoint.harbour import AWKWARD, SHIPS, hop, node
 from plans.generated import random_graph
 from plans.generated_tables import MOST_ROWS, TablePlanner, same_rows
+from plans.queries.oxigraph import exported, query_rows
 from plans.shop import TABLES, write_shop
 
 import hoptrail
@@ -24,6 +25,7 @@ from hoptrail.graph.iris import RDF_TYPE, XSD
 from hoptrail.graph.protocol import Order
 from hoptrail.graph.terms import Hop, Literal, Node, Quantity
 from hoptrail.plans.execution import execute
+from hoptrail.plans.queries.sparql import to_sparql
 from hoptrail.plans.steps import Stop
 from hoptrail.plans.tables.rows import rows_of
 
@@ -280,6 +282,15 @@ def test_each_kind_of_table_has_the_rows_that_it_has_in_a_file(server, tmp_path)
     graph = served(server, shop, tmp_path)
     for name, (steps, _) in TABLES.items():
         assert shown(graph, (*steps, Stop())) == shown(shop, (*steps, Stop())), name
+
+
+def test_a_table_s_query_can_be_written_from_what_an_endpoint_gives(oxigraph, tmp_path):
+    shop = hoptrail.open_graph(write_shop(tmp_path))
+    graph, store = served(oxigraph, shop, tmp_path), exported(shop, tmp_path)
+    for name, (steps, _) in TABLES.items():
+        plan = (*steps, Stop())
+        rows = query_rows(shop, store, to_sparql(graph, plan).replace('"customer ', '"'))
+        assert same_rows(shop, plan, rows), name
 
 
 @pytest.mark.parametrize("by_patterns", [False, True])
