@@ -49,6 +49,7 @@ class QuestionGenerator:
         unlabelled: The user's questions without answers, for self-training.
         teacher: A language model that paraphrases some synthetic questions, if one was named.
         found_none: It had the time to make questions, and the graph gave none.
+        thesaurus: It is slow to make, so the generators of several graphs may share one.
     """
 
     answerer: Answerer
@@ -59,6 +60,7 @@ class QuestionGenerator:
     unlabelled: Sequence[Question] = ()
     teacher: Callable[[], Teacher] | None = None
     found_none: bool = False
+    thesaurus: Thesaurus | None = None
 
     @cached_property
     def _synthesiser(self) -> Synthesiser:
@@ -66,9 +68,10 @@ class QuestionGenerator:
         if not isinstance(policy, EncoderPolicy):  # the thesaurus needs an encoder
             policy = untrained_policy(Settings().model_dump(), "cpu")
         assert isinstance(policy, EncoderPolicy)
-        ranks, phrases = policy.tokenizer.get_vocab(), policy.phrases
-        thesaurus = Thesaurus(sorted(ranks, key=ranks.get), phrases, policy.embed)
-        return Synthesiser(self.answerer.grammar, thesaurus, self.answerer.exclusion_mode)
+        if self.thesaurus is None:
+            ranks = policy.tokenizer.get_vocab()
+            self.thesaurus = Thesaurus(sorted(ranks, key=ranks.get), policy.phrases, policy.embed)
+        return Synthesiser(self.answerer.grammar, self.thesaurus, self.answerer.exclusion_mode)
 
     @property
     def usage(self) -> WordUsage:

@@ -119,6 +119,7 @@ def prepare_graphs(
         report: Takes the number of graphs done, and of all.
     """
     prepared, exclusion = [], "back" if settings.exclusion == "auto" else settings.exclusion
+    thesaurus = None
     for number, (entry, graph, questions) in enumerate(sources):
         report(number, len(sources))
         answerer = Answerer(graph, policy, exclusion, settings.training_search)
@@ -135,8 +136,11 @@ def prepare_graphs(
             items = [TrainingQuestion(q, q.steps) for q in labelled if q.steps is not None]
             items += training_questions(graph, answerer.linker, queried, settings.use_sparql)
         count = _SYNTHETIC * (not labelled) if entry.synthetic is None else entry.synthetic
-        generator = QuestionGenerator(answerer, settings, count, is_main_source=True)
+        generator = QuestionGenerator(
+            answerer, settings, count, is_main_source=True, thesaurus=thesaurus
+        )
         items += generator.pool(f"corpus/{number}", count, math.inf)
+        thesaurus = generator.thesaurus
         if entry.held_out and entry.sample:
             items = random.Random(settings.seed).sample(items, min(len(items), entry.sample))
         prepared.append(CorpusGraph(answerer, items, entry.sample or len(items), entry.held_out))
