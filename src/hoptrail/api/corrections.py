@@ -45,7 +45,7 @@ def picked_reading(answerer: Answerer, question: Question, sparql: str) -> dict[
         faithful = read_query(answerer.graph, answerer.linker, queried).plan == state.plan
     except InputError:
         faithful = False
-    return _record(answerer, queried if faithful else labelled)
+    return _record(answerer, queried if faithful else replace(labelled, steps=state.plan))
 
 
 def given_answers(answerer: Answerer, question: Question) -> dict[str, Any]:

@@ -98,7 +98,7 @@ def question_from_json(
         ordered=bool(ordered),
         sql=_query(record.get("sql"), "sql"),
         today=read_date(record.get("today")),
-        steps=None if record.get("steps") is None else steps_from_json(record["steps"]),
+        steps=steps_from_json(steps) if isinstance(steps := record.get("steps"), dict) else None,
     )
 
 
