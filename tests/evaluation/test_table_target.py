@@ -1,5 +1,7 @@
 """Search finds a table's plan from its rows alone."""
 
+import random
+
 import numpy as np
 import pytest
 from plans.shop import write_shop
@@ -13,6 +15,8 @@ from hoptrail.plans.wording import word_plan
 from hoptrail.policy.protocol import StepScores
 from hoptrail.questions.record import Question
 from hoptrail.search.guided import guided_search
+from hoptrail.search.mcts import tree_search
+from hoptrail.search.settings import SearchSettings
 from hoptrail.search.tree import Tree
 
 
@@ -51,6 +55,15 @@ def test_columns_are_found_in_whatever_order_the_rows_have_them(shop):
 def test_groups_and_their_sums_are_found(shop):
     plan = best_plan(shop, "Total of invoices per country", (("Peru", 40), ("France", 25.5)))
     assert plan[1:] == ["group them by customer → country", "show the sum of total in the group"]
+
+
+def test_tree_search_goes_on_from_a_state_that_cannot_end(shop):
+    text = "Total of invoices per country"
+    space = PlanSpace(Grammar(shop), text, Linker(shop).link(text, ()), "never")
+    tree, settings = Tree(space, Uniform()), SearchSettings(epsilon=1.0)
+    outcomes = tree_search(tree, lambda end: 0.0, 100, settings, random.Random(0))
+    assert all(end.state.finished for end, _ in outcomes)
+    assert any(step.kind == "group" for end, _ in outcomes for step in end.state.plan)
 
 
 def test_an_order_is_found(shop):

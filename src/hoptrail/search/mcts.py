@@ -96,10 +96,11 @@ def tree_search(
         branch = _select(tree, tree.root, statistics, settings, rng)
         while not branch.state.finished and statistics.visits[branch]:
             branch = _select(tree, branch, statistics, settings, rng)
-        if not branch.state.finished:  # the one-step rollout: the likeliest way to end here
+        while not branch.state.finished:  # the rollout: the likeliest way to end here
             tree.prefetch([branch])
             log_probs = tree.expand(branch).log_probs
-            branch = tree.child(branch, int(log_probs[: len(branch.endings())].argmax()))
+            endings = len(branch.endings()) or None  # a Group or a first column must go on
+            branch = tree.child(branch, int(log_probs[:endings].argmax()))
         outcomes.append((branch, reward(branch)))
         statistics.back_up(*outcomes[-1])
     return outcomes
