@@ -5,7 +5,8 @@ from schemas import Phrases, Verb
 
 from hoptrail.graph.protocol import Order
 from hoptrail.graph.terms import Node
-from hoptrail.plans.legal.space import MAX_STEPS, PlanSpace
+from hoptrail.plans.legal.listing import MAX_STEPS
+from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import LegalStep
 from hoptrail.plans.parts.paths import path_kind, reverse, walk
 from hoptrail.plans.steps import Follow, Keep, Reduce, Start, Stop, Top, ValueOf

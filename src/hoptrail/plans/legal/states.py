@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from hoptrail.graph.protocol import Handle
 from hoptrail.graph.terms import Hop
-from hoptrail.plans.steps import FilterStep, LayoutStep, Plan, Result, Step
+from hoptrail.plans.mentions import Mention
+from hoptrail.plans.steps import FilterStep, LayoutStep, Plan, Result, Start, Step
 
 
 class LegalStep(NamedTuple):
@@ -72,6 +74,15 @@ class State:
         while not self.sets[number].size and isinstance(self.plan[number], FilterStep | LayoutStep):
             number -= 1
         return self.sets[number]
+
+    @property
+    def starts_at_terms(self) -> bool:
+        """Whether the plan starts at entities, which can be excluded, and not at a whole type."""
+        return isinstance(self.plan[0], Start) and not self.plan[0].instances
+
+    def unspent(self, mentions: Sequence[Mention]) -> list[tuple[int, Mention]]:
+        """Return those of the question's mentions that are still free, with their positions."""
+        return [(i, mention) for i, mention in enumerate(mentions) if not self.spent >> i & 1]
 
     def earlier(self, steps: int) -> State:
         """Return the state after the plan's first few steps."""

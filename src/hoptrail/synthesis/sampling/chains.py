@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 
 from hoptrail.graph.terms import Literal
-from hoptrail.plans.legal.space import MAX_STEPS, aggregates
+from hoptrail.plans.legal.listing import MAX_STEPS, aggregates
 from hoptrail.plans.legal.states import State
 from hoptrail.plans.steps import Follow, Keep, Reduce, Start, Step, Stop
 from hoptrail.synthesis.sampling.conditions import ConditionSampler

@@ -11,7 +11,7 @@ from hoptrail.english.words import END_RELATION, START_RELATION
 from hoptrail.graph.terms import Hop, Literal, Node, Path, ValueKind
 from hoptrail.plans import steps
 from hoptrail.plans.legal.conditions import Conditions
-from hoptrail.plans.legal.space import MAX_STEPS
+from hoptrail.plans.legal.listing import MAX_STEPS
 from hoptrail.plans.legal.states import State
 from hoptrail.plans.steps import During, Either, Follow, Keep, KeepIf, Match, Start, Top, ValueOf
 from hoptrail.plans.steps.match import TextTest

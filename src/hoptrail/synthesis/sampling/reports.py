@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 
 from hoptrail.graph.protocol import Order
 from hoptrail.graph.terms import Path
+from hoptrail.plans.legal.listing import aggregates
 from hoptrail.plans.legal.requests import Requests
-from hoptrail.plans.legal.space import aggregates
 from hoptrail.plans.legal.states import State
 from hoptrail.plans.legal.tables import TableSteps
 from hoptrail.plans.steps import Column, Follow, Group, Reduce, Sort, Stop, Top, TopBy
