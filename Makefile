@@ -1,9 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
+PIP_FLAGS ?=
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PIP_FLAGS)
 TORCH_CPU := $(shell grep '^torch==' constraints.txt)+cpu
 
 .PHONY: demo test lint install bench
