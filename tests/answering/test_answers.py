@@ -42,7 +42,9 @@ def test_an_answer_has_the_contracts_form(engine):
         "namesakes": [],
         "near_names": [],
         "known": [],
-    }
+        "notes": [],
+        "readings": [],
+    } | dict.fromkeys(("columns", "rows", "column_kinds", "numeric", "sql", "cypher"))
 
 
 def test_the_order_of_relations_matters(engine):

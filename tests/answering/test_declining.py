@@ -39,6 +39,12 @@ def test_an_unknown_name_is_declined_with_near_ones(engine):
     assert answer.near_names[0] == {"id": "Cragholt", "name": "Cragholt"}
 
 
+@pytest.fixture(scope="module")
+def plain_engine(family_graph, family_model):
+    """As a model of version 0.1 answers."""
+    return hoptrail.Engine(family_graph, family_model, config={"search": {"tables": False}})
+
+
 @pytest.mark.parametrize(
     ("question", "kind"),
     [
@@ -49,9 +55,15 @@ def test_an_unknown_name_is_declined_with_near_ones(engine):
         ("List the people born in Dunwick and their employers.", "table"),
     ],
 )
-def test_what_plans_cannot_express_is_declined(engine, question, kind):
-    answer = engine.ask(question.format(PERSON))
+def test_what_plain_plans_cannot_express_is_declined(plain_engine, question, kind):
+    answer = plain_engine.ask(question.format(PERSON))
     assert answer.status == "no_answer" and kind in answer.reason
+
+
+@pytest.mark.parametrize("question", ["Why does {} work for that firm?", "The median age of {}?"])
+def test_what_no_plan_can_express_is_declined(engine, question):
+    answer = engine.ask(question.format(PERSON))
+    assert answer.status == "no_answer" and "plans" in answer.reason
 
 
 def test_namesakes_are_offered_and_can_be_chosen(family_model, tmp_path):

@@ -57,7 +57,7 @@ def test_a_cue_inside_a_name_is_ignored():
 
 
 def test_the_tables_import_no_library():
-    modules = "cues, detection, inflection, numbers, phrases"
+    modules = "cues, detection, inflection, numbers, requests, stock"
     code = f"import sys; from hoptrail.english import {modules}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
     assert not {b"lemminflect", b"numpy", b"rapidfuzz"} & set(loaded.split())

@@ -20,7 +20,7 @@ BRIEF = {
 
 @pytest.fixture
 def train(family_graph, small_lm, tmp_path, monkeypatch):
-    monkeypatch.setattr("hoptrail.plans.legal.space.MAX_STEPS", 3)  # an untrained model wanders
+    monkeypatch.setattr("hoptrail.plans.legal.listing.MAX_STEPS", 3)  # an untrained model wanders
 
     def run(count, config, **options):
         questions, out = family.questions(family.SEEN, count), tmp_path / "model"

@@ -45,7 +45,7 @@ def saved(answerer, settings, tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _short_plans_for_a_slow_policy(kind, monkeypatch):
     if kind == "causal":
-        monkeypatch.setattr("hoptrail.plans.legal.space.MAX_STEPS", 2)
+        monkeypatch.setattr("hoptrail.plans.legal.listing.MAX_STEPS", 2)
 
 
 def searched(answerer, question):

@@ -147,7 +147,8 @@ def test_a_failing_teacher_costs_no_finished_work(ships, queried, tmp_path, monk
 
     def run(teacher):
         monkeypatch.setattr("hoptrail.training.trainer.load_teacher", teacher)
-        return hoptrail.train(ships, queried[:40], tmp_path / "m", method="dr2", config=BRIEF)
+        config = BRIEF | {"dr2": {"temperature": 20.0}}  # so that there are errors to judge
+        return hoptrail.train(ships, queried[:40], tmp_path / "m", method="dr2", config=config)
 
     with pytest.raises(hoptrail.HoptrailError, match="finished work is kept"):
         run(lambda *_: Failing())

@@ -10,6 +10,7 @@ import torch
 from released.stored import recorded, unpack
 
 import hoptrail
+from hoptrail.policy.encoder.layout import align
 from hoptrail.policy.loading import untrained_policy
 from hoptrail.policy.tensors import read_tensors
 from hoptrail.training.objectives.learner import Learner
@@ -140,6 +141,7 @@ def test_the_moments_of_format_1_go_to_their_own_parameters(released_run, monkey
     restored, raw = learner.state(), read_tensors(Path("run.training/state.safetensors"))
     for position, name in enumerate(learner.weights):
         moment = raw[f"learner/optimizer/{position}/exp_avg"]
+        moment = torch.from_numpy(align(name, moment.numpy(), None, moment=True))  # with new rows
         assert torch.equal(restored[f"optimizer/{name}/exp_avg"], moment), name
 
 

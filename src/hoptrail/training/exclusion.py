@@ -15,6 +15,7 @@ from hoptrail.search.workers import batches, parallel_map
 from hoptrail.training.context import Training
 
 _MODES: tuple[ExclusionMode, ...] = ("back", "start", "answer", "never")  # the earlier wins a tie
+_TIE = 0.25  # less than one well-fitting question gains: a contrived plan must not settle it
 _TIME_SHARE = 0.1
 _QUESTIONS, _PLANS, _WIDTH = 120, 8, 3
 
@@ -30,7 +31,8 @@ def set_exclusion_mode(training: Training) -> None:
         sample = random.Random(settings.seed).sample(items, min(len(items), _QUESTIONS))
         questions = [item.question for item in sample]
         fits = [fit for batch in parallel_map(job, batches(questions, 10)) for fit in batch if fit]
-        stages.state.exclusion = max(_MODES, key=lambda mode: round(sum(f[mode] for f in fits), 6))
+        totals = {mode: sum(fit[mode] for fit in fits) for mode in _MODES}
+        stages.state.exclusion = next(m for m in _MODES if totals[m] >= max(totals.values()) - _TIE)
 
     if settings.exclusion != "auto":
         stages.state.exclusion = settings.exclusion
