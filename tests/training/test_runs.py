@@ -44,7 +44,7 @@ def test_a_model_records_its_settings_questions_and_plans(family_model):
     "config",
     [
         {"method": "sft"},
-        {"method": "dpo"},
+        {"method": "dpo", "fewest_updates": 72},  # DPO only refines what its first round learned
         {
             "flow": "adjacent",
             "likelihood_weight": 0,
