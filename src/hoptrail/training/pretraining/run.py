@@ -35,6 +35,7 @@ DEFAULTS = {"rounds": 10_000, "round_questions": 1500, "no_topics_share": 0.7, "
 _GROWTH = 2  # of the first rounds, whose rivals come from a policy that knows little
 _CHECK_SHARE = 0.06  # of the time, at most, goes to choosing rounds
 _CHECKED = 0.5  # of `dev_questions` choose rounds; all of them fit the calibration
+_COVERAGE_WEIGHT = 1.25  # on a graph that it has not met, a policy often leaves words unused
 _CALIBRATION_SHARE = 0.03
 _MIN_QUESTIONS = 0.1  # of a round: with time for fewer, the run ends
 
@@ -87,9 +88,12 @@ def pretrain_base(
             "Allow more with --minutes."
         )
     stages.report("calibrating", 0, 1)
-    profile = base_profile(graphs, settings.search.answering(False), settings.dev_questions)
+    search = settings.search
+    if "coverage_weight" not in search.model_fields_set:
+        search = search.model_copy(update={"coverage_weight": _COVERAGE_WEIGHT})
+    profile = base_profile(graphs, search.answering(False), settings.dev_questions)
     policy.phrases.encoded.clear()  # they are the corpus's relations
-    model = Model(policy, settings.search, settings.model_dump(exclude={"search"}), profile)
+    model = Model(policy, search, settings.model_dump(exclude={"search"}), profile)
     process_group().run_on_main(lambda: save_model(model, out))
     stages.finish()
     return TrainingReport(
