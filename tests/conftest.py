@@ -12,6 +12,8 @@ SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PARALLEL = "PYTEST_XDIST_WORKER" in os.environ
 if PARALLEL:  # the workers already fill the cores
     os.environ["OMP_NUM_THREADS"] = "1"
+# A test of learning must show what training adds. The tests of the base unset this.
+os.environ["HOPTRAIL_BASE"] = "none"
 
 
 def pytest_collection_modifyitems(items):

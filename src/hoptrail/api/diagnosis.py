@@ -13,6 +13,7 @@ from hoptrail.api.inputs import Config, PathLike, Questions, progress_reporter, 
 from hoptrail.diagnosis.summary import Diagnosis
 from hoptrail.errors import InputError
 from hoptrail.evaluation import evaluator
+from hoptrail.model.base import base_folder
 from hoptrail.model.folder import load_model
 from hoptrail.model.profile import Profile, graph_as_trained, profile_for
 from hoptrail.plans.steps import Plan
@@ -28,7 +29,7 @@ def diagnose(
     graph: GraphLike,
     questions: Questions | None = None,
     *,
-    model: PathLike,
+    model: PathLike | None = None,
     report: PathLike | None = None,
     description: DescriptionLike = None,
     teacher: str | None = None,
@@ -41,7 +42,7 @@ def diagnose(
     Args:
         graph: Anything that `open_graph` takes.
         questions: With answers or queries. By default, those that the model trained on.
-        model: A model's folder.
+        model: A model's folder, or None for the base.
         report: An HTML file to write.
         description: A TOML file, or its tables as a mapping.
         teacher: The judge: a language model's name, or the URL of an OpenAI-compatible endpoint.
@@ -61,7 +62,9 @@ def diagnose(
         check_report(Path(report))
     settings = read_settings(config)
     given = None if questions is None else read_valid_questions(questions)
-    opened, loaded = open_graph(graph, description), load_model(Path(model), device)
+    if (folder := model or base_folder(settings.model_dump())) is None:
+        raise InputError("there is no model to diagnose, and no base.\nName a model with --model.")
+    opened, loaded = open_graph(graph, description), load_model(Path(folder), device)
     changes = {"strategy": "beam"} | settings.search.model_dump(exclude_unset=True)
     settings = settings.model_copy(update={"search": loaded.search.model_copy(update=changes)})
     own = profile_for(loaded.profile, opened)
@@ -73,8 +76,9 @@ def diagnose(
     elif examples := (own or loaded.profile or profile).examples():  # unsuitable plans are dropped
         known = [(question, plans[0] if plans else None) for question, plans, _ in examples]
     else:
+        which = f"the model {model}" if model else "the base"
         raise InputError(
-            f"the model {model} holds no training questions.\nGive questions with their answers."
+            f"{which} holds no training questions.\nGive questions with their answers."
         )
     diagnosing = Diagnosis(answerer, dict(known), settings.dr2, device, teacher=teacher)
 

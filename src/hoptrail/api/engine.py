@@ -37,7 +37,7 @@ class Engine:
 
     Args:
         graph: Anything that `open_graph` takes.
-        model: A model's folder. Without one, the untrained encoder guesses from names alone.
+        model: A model's folder. Without one, the base that ships with the package answers.
         search: `beam` or `tree`, in place of the model's own strategy.
         config: A TOML file or a mapping, whose `search` table changes the model's own settings. Its
             `dr2` table applies to reports.
@@ -265,7 +265,7 @@ def ask(
     Args:
         graph: Anything that `open_graph` takes.
         question: In plain language.
-        model: A model's folder. Without one, the untrained encoder guesses.
+        model: A model's folder. Without one, the base answers.
         topics: The entities to start from, each a name or `{"id": ...}`.
         today: The date from which "last month" and the like are counted.
 
@@ -278,7 +278,7 @@ def ask(
 def evaluate(
     graph: GraphLike,
     questions: Questions,
-    model: PathLike,
+    model: PathLike | None = None,
     *,
     link: bool = False,
     predictions: PathLike | None = None,
@@ -289,7 +289,7 @@ def evaluate(
     Args:
         graph: Anything that `open_graph` takes.
         questions: A question file, or a list of files and records, with answers or queries.
-        model: A model's folder.
+        model: A model's folder, or None for the base.
         link: Ignore the given topics, and find the entities.
         predictions: A JSON Lines file to write the answers to.
         report: An HTML file to write.

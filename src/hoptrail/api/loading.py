@@ -9,6 +9,7 @@ from hoptrail.answering.answerer import Answerer
 from hoptrail.api.graphs import GraphLike, open_graph
 from hoptrail.api.inputs import PathLike
 from hoptrail.garbage import gc_paused
+from hoptrail.model.base import base_folder
 from hoptrail.model.folder import answering_policy, read_model
 from hoptrail.model.profile import Profile, StoredExample, graph_as_trained, profile_for
 from hoptrail.policy.similarity import MANY_RELATIONS, ZERO_SHOT_SIMILARITY_WEIGHT
@@ -39,7 +40,7 @@ def load_answerer(
 
     Args:
         graph: As `open_graph` takes it.
-        model: A model's folder, or None to guess with the pretrained encoder.
+        model: A model's folder, or None for the base. With no base, the pretrained encoder guesses.
         settings: Those of its `search` table that were set override the model's own.
         search: A strategy, which overrides both.
         device: A torch device's name, or "auto".
@@ -54,11 +55,12 @@ def load_answerer(
     changes |= {"strategy": search} if search else {}
     chosen = read_settings({"search": changes}).search
     opened = open_graph(graph)
+    model = base_folder(settings.model_dump()) if model is None else model
     if model is None:
         from hoptrail.policy.zero_shot import zero_shot_policy
 
         _log.warning(
-            "No model was given, so answers are rough guesses. For better ones, run\n"
+            "With no model and no base, answers are rough guesses. For better ones, run\n"
             "  hoptrail train GRAPH --out MODEL\n"
             "which needs no example questions, and then add --model MODEL."
         )

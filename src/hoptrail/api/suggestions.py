@@ -32,7 +32,7 @@ class _Unsure(NamedTuple):
 
 
 def suggest(
-    graph: GraphLike, questions: Questions, model: PathLike, *, count: int = 10
+    graph: GraphLike, questions: Questions, model: PathLike | None = None, *, count: int = 10
 ) -> list[dict[str, Any]]:
     """Return the unlabelled questions whose answers would teach a model most, the best first.
 
@@ -42,7 +42,7 @@ def suggest(
     Args:
         graph: Anything that `open_graph` takes.
         questions: A question file, or a list of files and records. Labelled ones are skipped.
-        model: A model's folder.
+        model: A model's folder, or None for the base.
         count: The most questions to return.
 
     Returns:

@@ -10,7 +10,8 @@ from hoptrail.api.graphs import DescriptionLike, GraphLike, open_graph
 from hoptrail.api.inputs import Config, PathLike, Questions, read_valid_questions
 from hoptrail.english.detection import question_warning
 from hoptrail.errors import InputError
-from hoptrail.model.folder import FORMAT, load_model
+from hoptrail.model.base import base_folder
+from hoptrail.model.folder import FORMAT, Model, load_model
 from hoptrail.storage import check_target
 from hoptrail.training.progress import Progress, TrainingReport
 from hoptrail.training.settings import read_settings
@@ -34,6 +35,7 @@ def train(
     config: Config | None = None,
     device: str = "auto",
     from_model: PathLike | None = None,
+    base: PathLike | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> TrainingReport:
     """Learn a graph, and save the best model in the folder `out`.
@@ -56,6 +58,8 @@ def train(
         device: A torch device's name, or `auto` for a GPU where there is one.
         from_model: A model to go on from. On its own graph, a few questions are then learned as
             corrections. On another, only its weights are kept.
+        base: What a new model starts from: a folder from `pretrain`, or "none". By default it is
+            the shipped base, unless `preset` or `backbone` is given.
         on_progress: Called often, with how far the stage in progress has come.
 
     Returns:
@@ -66,6 +70,7 @@ def train(
     """
     began = time.monotonic()
     options: dict[str, Any] = {"minutes": minutes, "seed": seed, "method": method}
+    options["base"] = None if base is None else str(base)
     settings = read_settings(config, preset, backbone=backbone, **options)
     if out is None:
         raise InputError("train needs a folder to save the model in.\nGive it as out.")
@@ -78,7 +83,8 @@ def train(
     from hoptrail.training.trainer import Run, train_model
 
     with join_launch(device) as own:
-        earlier = None if from_model is None else load_model(Path(from_model), own)
+        start = base_folder(settings.model_dump()) if from_model is None else Path(from_model)
+        earlier = None if start is None else load_model(start, own)
         if earlier is None:
             causal, options["backbone"] = is_causal(settings.backbone), settings.backbone
         else:
@@ -86,14 +92,21 @@ def train(
             options |= {name: earlier.settings.get(name) for name in _INHERITED}
             if backbone not in (None, options["backbone"]):
                 raise InputError(
-                    f"{from_model} is built on {options['backbone']}, not on {backbone}.\n"
-                    "Leave out --backbone, or train a new model without --from."
+                    f"{start} is built on {options['backbone']}, not on {backbone}.\n"
+                    "Leave out --backbone, or train a new model without --from or --base."
                 )
         settings = read_settings(config, preset, causal, **options)
         if warning := question_warning((x.text for x in examples), settings.backbone):
             logging.getLogger("hoptrail").warning("%s", warning)
-        run = Run(opened, examples, held, Path(out), settings, own, earlier, began, teacher)
+        from_base = earlier is not None and (from_model is None or _is_base(earlier))
+        run = Run(
+            opened, examples, held, Path(out), settings, own, earlier, began, teacher, from_base
+        )
         return train_model(run, on_progress or (lambda _: None))
+
+
+def _is_base(model: Model) -> bool:
+    return model.profile is not None and model.profile.is_general
 
 
 def pretrain(

@@ -15,8 +15,9 @@ Graph = Annotated[
     ),
 ]
 QuestionFiles = Annotated[list[Path], Argument(metavar="QUESTIONS...", help="Question files.")]
-Model = Annotated[Path, Option("--model", metavar="MODEL", help="From train.")]
-OptionalModel = Annotated[Path | None, Option("--model", metavar="MODEL", help="From train.")]
+Model = Annotated[
+    Path | None, Option("--model", metavar="MODEL", help="From train. The base by default.")
+]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a report with figures.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Link = Annotated[bool, Option("--link", help="Ignore given topics, and find the entities.")]

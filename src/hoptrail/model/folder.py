@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 FORMAT = Format("model", (separate_profile,))
 
-_MODEL, _PROFILE, _EXAMPLES = "model.json", "profile/profile.json", "profile/examples.jsonl"
+MODEL_FILE, PROFILE_FILE, _EXAMPLES = "model.json", "profile/profile.json", "profile/examples.jsonl"
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def save_model(model: Model, path: Path, unsolved: Iterable[Mapping[str, Any]] =
             "has_profile": model.profile is not None,
             "checksums": file_checksums(folder),
         }
-        (folder / _MODEL).write_text(json.dumps(record, indent=1), encoding="utf-8")
+        (folder / MODEL_FILE).write_text(json.dumps(record, indent=1), encoding="utf-8")
 
 
 def read_model(path: Path) -> SavedModel:
@@ -112,7 +112,7 @@ def read_model(path: Path) -> SavedModel:
     """
     stored = FORMAT.open(path)
     with _reading(path):
-        record, checksums = stored.read_json(_MODEL), file_checksums(stored.path)
+        record, checksums = stored.read_json(MODEL_FILE), file_checksums(stored.path)
         search = SearchSettings.model_validate(record["search"])
         for name, checksum in record["checksums"].items():
             if checksums.get(name) != checksum:
@@ -174,7 +174,7 @@ def _trainable_policy(saved: SavedModel, device: str) -> TrainablePolicy:
 
 
 def _write_profile(profile: Profile, folder: Path) -> None:
-    (folder / _PROFILE).parent.mkdir()
+    (folder / PROFILE_FILE).parent.mkdir()
     record = {
         "schema": profile.schema._asdict(),
         "description": profile.description,
@@ -183,7 +183,7 @@ def _write_profile(profile: Profile, folder: Path) -> None:
         "word_usage": profile.calibrator.usage,
         "examples": _EXAMPLES,
     }
-    (folder / _PROFILE).write_text(json.dumps(record), encoding="utf-8")
+    (folder / PROFILE_FILE).write_text(json.dumps(record), encoding="utf-8")
     examples = (
         question_to_json(question) | {"plans": [*map(plan_to_json, plans)], "f1": f1}
         for question, plans, f1 in profile.examples()
@@ -192,7 +192,7 @@ def _write_profile(profile: Profile, folder: Path) -> None:
 
 
 def _read_profile(stored: StoredFolder) -> Profile:
-    record = stored.read_json(_PROFILE)
+    record = stored.read_json(PROFILE_FILE)
     if (exclusion := record["exclusion"]) not in typing.get_args(ExclusionMode):
         raise ValueError(f"{exclusion!r} is no exclusion mode")
 

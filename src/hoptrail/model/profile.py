@@ -96,6 +96,11 @@ class Profile:
     calibrator: Calibrator = field(default_factory=Calibrator)
     examples: Callable[[], Sequence[StoredExample]] = tuple
 
+    @property
+    def is_general(self) -> bool:
+        """Whether it is a base's, which names no graph and so holds for any."""
+        return not (self.schema.relations or self.schema.complete)
+
 
 def profile_for(profile: Profile | None, graph: Graph, remedy: str = _RETRAIN) -> Profile | None:
     """Return a model's profile if it belongs to the graph, and otherwise warn.

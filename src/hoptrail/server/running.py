@@ -48,7 +48,7 @@ def serve(
 
     Args:
         graph: Whatever `open_graph` takes.
-        model: A trained model's folder, or None for the untrained policy.
+        model: A trained model's folder, or None for the base.
         host: An address other than loopback needs a token in `HOPTRAIL_TOKEN`, or `no_token`.
         port: 0 takes a free one.
         corrections: The question file to add corrections to. Without one, none are taken.
@@ -105,7 +105,7 @@ def serve_mcp(
 
     Args:
         graph: Whatever `open_graph` takes.
-        model: A trained model's folder, or None for the untrained policy.
+        model: A trained model's folder, or None for the base.
         workers: Processes that answer; by default, one for each core.
         seconds: The time limit for each call of a tool.
         **engine: Keywords of `Engine`.

@@ -44,6 +44,7 @@ class Settings(BaseModel):
 
     method: Literal["auto", "sft", "dpo", "fdport", "dr2", "fdport+dr2"] = "auto"
     backbone: str = "sentence-transformers/all-MiniLM-L6-v2"
+    base: str = "auto"
     minutes: float = Field(default=20.0, gt=0)
     seed: int = Field(default=0, ge=0, lt=2**63)
     use_sparql: bool = True

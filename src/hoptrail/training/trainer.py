@@ -44,6 +44,7 @@ class Run:
         earlier: A model to go on from. Its policy is trained in place.
         began: When the run's clock started, on the monotonic clock.
         teacher: A language model's name, or an endpoint's URL. It is never saved.
+        from_base: `earlier` is a base, of which only the weights are taken.
     """
 
     graph: Graph
@@ -55,6 +56,7 @@ class Run:
     earlier: Model | None
     began: float
     teacher: str | None = None
+    from_base: bool = False
 
 
 def train_model(run: Run, on_progress: Callable[[Progress], None]) -> TrainingReport:
@@ -73,12 +75,14 @@ def train_model(run: Run, on_progress: Callable[[Progress], None]) -> TrainingRe
     seconds_left = run.began + 60 * run.settings.minutes - time.monotonic()
     on_progress(Progress("preparing", 0, 1, seconds_left))
     remedy = "This run starts from its weights alone."
-    profile = profile_for(run.earlier.profile, run.graph, remedy) if run.earlier else None
+    earlier = None if run.from_base else run.earlier
+    profile = profile_for(earlier.profile, run.graph, remedy) if earlier else None
     dataset = prepare_dataset(run.graph, run.questions, run.dev, profile, run.settings)
     training, generator = _set_up(run, dataset, profile, on_progress)
     run_method(training, run.device)
     stages, policy, settings = training.stages, training.policy, training.settings
-    if not stages.state.models["model"].rounds and "repaired" not in stages.state.weights:
+    learned = stages.state.models["model"].rounds or "repaired" in stages.state.weights
+    if not (learned or (run.from_base and _ran_out_of_time(training, generator))):
         stages.finish()
         raise _failure(training, generator)
 
@@ -110,7 +114,8 @@ def _set_up(
     """Load the policy and the teacher, and take up an interrupted run's state."""
     earlier, settings = run.earlier, _with_ranking_aids(run, dataset, profile)
     asked = [*(item.question for item in dataset.questions), *dataset.dev, *dataset.unlabelled]
-    identity = RunIdentity(run.settings, earlier.settings if earlier else None, [run.graph], asked)
+    continued = earlier.settings if earlier and not run.from_base else None
+    identity = RunIdentity(run.settings, continued, [run.graph], asked)
     checkpoint = Checkpoint(run.out, identity)
     policy = earlier.policy if earlier else untrained_policy(settings.model_dump(), run.device)
     teacher = cache(lambda: load_teacher(run.teacher, policy, run.device))
@@ -151,6 +156,13 @@ def _with_ranking_aids(run: Run, dataset: Dataset, profile: Profile | None) -> S
     return settings.model_copy(update={"search": settings.search.model_copy(update=unset)})
 
 
+def _ran_out_of_time(training: Training, generator: QuestionGenerator) -> bool:
+    """Return whether a run that learned nothing lacked only the time."""
+    failures = unsolved(training.questions)
+    too_few = not failures or len(failures) < min(len(training.questions), 20)
+    return too_few and not (generator.is_main_source and generator.found_none)
+
+
 def _failure(training: Training, generator: QuestionGenerator) -> InputError:
     """Return the error that says why a run learned nothing."""
     failures = unsolved(training.questions)
@@ -159,7 +171,7 @@ def _failure(training: Training, generator: QuestionGenerator) -> InputError:
             "no question could be made from the graph: it needs nodes with names or types, and "
             "relations that are not hidden.\nSee what is missing with hoptrail info."
         )
-    if not failures or len(failures) < min(len(training.questions), 20):
+    if _ran_out_of_time(training, generator):
         return InputError(
             f"the time limit of {training.settings.minutes:g} minutes ran out before anything was "
             "learned.\nAllow more with --minutes."

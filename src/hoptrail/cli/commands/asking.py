@@ -71,7 +71,7 @@ def ask(
         str | None, Argument(help="In plain language. Without one, a prompt opens.")
     ] = None,
     questions: Annotated[Path | None, Option(metavar="FILE", help="Ask each in a file.")] = None,
-    model: options.OptionalModel = None,
+    model: options.Model = None,
     topic: Annotated[
         list[str] | None, Option(metavar="NAME", help="An entity to start from; may be repeated.")
     ] = None,

@@ -23,7 +23,7 @@ _PAIRS_SHOWN, _EXAMPLES_SHOWN, _WIDTH = 10, 2, 96
 
 def diagnose(
     graph: options.Graph,
-    model: options.Model,
+    model: options.Model = None,
     questions: Annotated[
         list[Path] | None,
         Argument(metavar="[QUESTIONS]...", help="By default, those that the model trained on."),

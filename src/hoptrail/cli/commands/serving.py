@@ -23,7 +23,7 @@ Seconds = Annotated[float, Option(metavar="N", help="The time limit for each que
 
 def serve(
     graph: options.Graph,
-    model: options.OptionalModel = None,
+    model: options.Model = None,
     host: Annotated[
         str, Option(metavar="H", help="The address. Any but loopback needs HOPTRAIL_TOKEN.")
     ] = "127.0.0.1",
@@ -71,7 +71,7 @@ def serve(
 
 def mcp(
     graph: options.Graph,
-    model: options.OptionalModel = None,
+    model: options.Model = None,
     workers: Workers = None,
     seconds: Seconds = 30.0,
     search: options.Strategy = None,

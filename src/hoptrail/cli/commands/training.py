@@ -48,6 +48,10 @@ def train(
     from_model: Annotated[
         Path | None, Option("--from", metavar="MODEL", help="A model to go on from.")
     ] = None,
+    base: Annotated[
+        str | None,
+        Option(metavar="BASE|none", help="What to start from; the shipped base by default."),
+    ] = None,
 ) -> None:
     """Learn a graph, from examples or none. After an interruption, the same command resumes."""
     run = partial(
@@ -66,6 +70,7 @@ def train(
         config=config,
         device=device,
         from_model=from_model,
+        base=base,
     )
     _run_training(run)
 
@@ -100,7 +105,7 @@ def _run_training(run: Callable[..., hoptrail.TrainingReport]) -> None:
 def eval_(
     graph: options.Graph,
     questions: options.QuestionFiles,
-    model: options.Model,
+    model: options.Model = None,
     link: options.Link = False,
     predictions: Annotated[
         Path | None, Option(metavar="OUT", help="Write the answers here.")
@@ -142,7 +147,7 @@ def score(
 
 def suggest(
     graph: options.Graph,
-    model: options.Model,
+    model: options.Model = None,
     questions: Annotated[
         list[Path] | None, Argument(metavar="QUESTIONS...", help="Questions without answers.")
     ] = None,

@@ -72,6 +72,8 @@ def training_lines(report: TrainingReport) -> Iterator[str]:
     which = f"the model of round {report.best_round} of {report.rounds}"
     if report.rounds and not report.best_round:
         which = "the starting model, which no round beat,"
+    elif not report.rounds:
+        which = "the starting model, as there was too little time to improve on it,"
     yield f"Saved {which} in {printable(report.model)}{measured} ({report.seconds:.0f} s)."
     if report.made:
         yield f"It learned from {report.made:,} questions that it made or labelled itself."

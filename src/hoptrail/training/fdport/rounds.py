@@ -22,6 +22,7 @@ _MAX_EPOCHS = 12
 _GIVEN_SHARE = 0.2  # of the generated examples: a few given ones are repeated up to that
 _MIN_GAIN = 0.02  # of what the development score still lacks
 _MIN_ABSOLUTE_GAIN = 0.0002
+_UNBEATABLE = 2.0  # a development score, which otherwise ends at 1
 _MIN_QUESTIONS = 0.1  # of a full round: with time for fewer, the run ends
 _ROUND_SHARE, _SEARCH_SHARE = 0.95, 0.7  # of the time left
 
@@ -46,8 +47,10 @@ class Rounds:
         self._synthetic = training.generator.count if training.generator else 0
         self._corrections_learned = False
         if training.warm and start is None and not self._progress.rounds:
-            # No round that is worse than the earlier model may replace it.
-            self._progress.best_f1, self._progress.best_score = self._evaluate()
+            # No round may replace the earlier model unless it is known to be no worse.
+            f1, score = self._evaluate()
+            untold = f1 is None and bool(training.dev)
+            self._progress.best_f1, self._progress.best_score = f1, _UNBEATABLE if untold else score
 
     def run(self, keep_learner: bool = False) -> None:
         """Go on until the gains stop, or the rounds or the time run out.
@@ -76,7 +79,7 @@ class Rounds:
         """Return how much of a full round there is time for."""
         progress, full = self._progress, self._given + self._synthetic
         size = full
-        if not self._warm:
+        if not self._warm or (self._training.warm and self._training.profile is None):
             size = min(size, self._settings.first_round * _GROWTH ** min(progress.rounds, 10))
         if progress.question_seconds:
             affordable = int(_ROUND_SHARE * self._seconds_left() / progress.question_seconds)
