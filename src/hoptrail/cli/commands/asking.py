@@ -32,7 +32,7 @@ def demo(
     serve: Annotated[bool, Option("--serve", help="Then open the page that asks it.")] = False,
     port: serving.Port = 8000,
 ) -> None:
-    """Learn a small graph of the Americas, then answer new questions about it."""
+    """Answer a question about a small graph of the Americas, learn it, and answer some more."""
     from hoptrail.server import running
 
     if serve:
@@ -44,6 +44,9 @@ def demo(
     graph = hoptrail.open_graph(source)
     size = shape_words.counts(hoptrail.info(graph))
     print_message(f"The countries and rivers of the Americas: {size}.")
+    print_result(
+        ["", "With no training:", "", *answer_lines(graph, hoptrail.ask(graph, _DEMO_QUESTION)), ""]
+    )
     print_message("Learning it from model-written questions and their answers.")
     with showing_progress() as show:
         report = hoptrail.train(
