@@ -22,6 +22,8 @@ def test_every_call_that_was_valid_means_the_same(name):
     function = getattr(hoptrail, owner)
     old = PYTHON["signatures"][name]
     new = surface.parameters(getattr(function, method) if method else function)
+    required = [parameter[0] for parameter in old if parameter[2] is None]  # may gain a default
+    new = [[x, kind, None if x in required else default] for x, kind, default in new]
     positional = [parameter for parameter in old if parameter[1].startswith("POSITIONAL")]
     assert new[: len(positional)] == positional
     assert [parameter for parameter in old if parameter not in new] == []
