@@ -69,7 +69,8 @@ class Answerer:
         check_text(question.text)
         mentions = self.linker.link(question.text, () if link else question.topics, question.today)
         mode, tables = self.exclusion_mode, self.settings.tables
-        return PlanSpace(self.grammar, question.text, mentions, mode, gold, tables)
+        previous = question.previous if self.settings.follow_ups else ()
+        return PlanSpace(self.grammar, question.text, mentions, mode, gold, tables, previous)
 
     def read(self, spaces: Sequence[PlanSpace]) -> Sequence[QuestionScorer]:
         """Encode questions, and return for each the scorer that answering uses.

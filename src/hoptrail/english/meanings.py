@@ -129,6 +129,7 @@ MEANINGS = {
     "sort down": Meaning("order sorted descending decreasing reverse"),
     "everything": Meaning("all information details everything"),
     "itself": Meaning("name"),
+    "carried": Meaning("those them their that it also"),
     "year": Meaning("year"),
     "month": Meaning("month"),
     "year and month": Meaning("month monthly"),

@@ -35,6 +35,8 @@ class Question:
         sql: The gold query, on the database that the graph came from.
         today: The date from which "last month" and the like are counted. None is the current one.
         steps: The gold plan.
+        conversation: Records that share it are one conversation, in the file's order.
+        previous: The plan of that conversation's last turn, from which steps may be carried over.
     """
 
     id: str
@@ -51,6 +53,8 @@ class Question:
     sql: str | None = None
     today: date | None = None
     steps: Plan | None = None
+    conversation: str | None = None
+    previous: Plan = ()
 
     @property
     def is_labelled(self) -> bool:

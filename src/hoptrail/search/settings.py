@@ -17,6 +17,7 @@ class SearchSettings(BaseModel):
     strategy: Literal["beam", "tree"] = "beam"
     ranking: Literal["whole", "steps"] = "whole"
     tables: bool = True
+    follow_ups: bool = False
     beam_states: int = Field(default=12, ge=1)  # B1
     beam_steps: int = Field(default=10, ge=1)  # B2
     beam_margin: float = Field(default=10.0, gt=0)

@@ -33,7 +33,7 @@ _SURE, _DECLINE_BELOW, _DECLINE_BELOW_UNCALIBRATED = 0.5, 0.35, 0.1
 _MIN_LINK, _STRONG_LINK = 0.1, 0.8
 _RERANKED, _UNMET, _UNASKED = 12, 2.5, 2.0
 _MAX_ODDS, _FEW_RELATIONS = 1000, 10
-_SPELLING = "Spell a name as the graph does, or give it as a topic."
+_SPELLING = "Spell a name as the graph does."
 
 _NAME = 0.5  # the least score of a mention whose words are no cue
 _CUES = [re.compile(kind.cue, re.IGNORECASE) for kind in INEXPRESSIBLE_KINDS]

@@ -32,12 +32,14 @@ class Requests(NamedTuple):
         conjunctions: How many words and commas may part one column from the next.
         thresholds: The positions of the number mentions that a count or an aggregate may be
             compared with.
+        follows_up: It comes after another question, to whose answer it may add a column.
     """
 
     cues: frozenset[str]
     tables: bool = False
     conjunctions: int = 0
     thresholds: tuple[int, ...] = ()
+    follows_up: bool = False
 
     @staticmethod
     def of(text: str, mentions: Sequence[Mention], tables: bool) -> Requests:

@@ -1,21 +1,28 @@
 """Every plan that one question could have: its states, and their legal next steps."""
 
+import re
 import typing
 from collections.abc import Iterable, Iterator, Sequence
 
+from hoptrail.english.inflection import stem
+from hoptrail.english.words import STOP_WORDS
 from hoptrail.graph.protocol import Handle
 from hoptrail.graph.terms import Literal
 from hoptrail.plans.execution import run_steps
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.listing import StepLister
+from hoptrail.plans.legal.previous import PreviousPlan
 from hoptrail.plans.legal.requests import Requests
 from hoptrail.plans.legal.states import LegalStep, State
 from hoptrail.plans.mentions import Mention, overlap
 from hoptrail.plans.steps import (
+    Column,
     EndStep,
     Follow,
     Group,
     Plan,
+    Reduce,
+    Start,
     Step,
 )
 from hoptrail.plans.steps.running import last_move
@@ -37,8 +44,10 @@ class PlanSpace:
         exclusion_mode: Decides which earlier set a Follow drops.
         gold: A known plan, whose steps are then always among the legal ones.
         tables: Offer the steps of tables, text tests and either-or, where words ask for them.
+        previous: The plan of the last turn. With `tables`, its steps are offered too.
 
     Attributes:
+        previous: Compares steps with that plan's; None if there is none.
         requests: The question's cues.
         root: The state of the empty plan.
         tables: Lists the steps of tables; None if they are not offered.
@@ -53,10 +62,13 @@ class PlanSpace:
         exclusion_mode: ExclusionMode,
         gold: Plan = (),
         tables: bool = True,
+        previous: Plan = (),
     ) -> None:
         self.grammar, self.graph = grammar, grammar.graph
         self.text, self.mentions, self.exclusion_mode = text, mentions, exclusion_mode
-        self.root, self.requests = State(), Requests.of(text, mentions, tables)
+        self.previous = PreviousPlan(grammar, previous) if previous and tables else None
+        self.root = State()
+        self.requests = Requests.of(text, mentions, tables)._replace(follows_up=bool(self.previous))
         self._lister, self._gold = StepLister(grammar, mentions, self.requests), gold
         self.topics, self.tables = self._lister.topics, self._lister.tables
         self._overlapping = [
@@ -78,6 +90,10 @@ class PlanSpace:
             state: An unfinished state of this space.
         """
         legal = self._lister.after(state) if state.plan else list(self._lister.starts())
+        if self.previous and self.tables:
+            for step in self.previous.offers(state, self.tables):
+                if self.position(legal, step) is None:
+                    legal.insert(0 if isinstance(step, EndStep) else len(legal), LegalStep(step))
         taken = len(state.plan)
         if self._gold and self._canonical(self._gold[:taken]) == self._canonical(state.plan):
             step = self._gold[taken]
@@ -173,6 +189,30 @@ class PlanSpace:
         """
         return [self.mentions[x.mention] for x in state.steps_taken() if x.mention >= 0]
 
+    def carried(self, state: State) -> list[int]:
+        """Return the positions of the steps that a plan has from the previous one.
+
+        Args:
+            state: Finished or not. A step that the question names again is not carried over.
+        """
+        if self.previous is None:
+            return []
+        relations, said = self.graph.schema.relations, _content_stems(self.text)
+
+        def is_named(step: Step) -> bool:
+            if isinstance(step, Start) and step.instances:
+                return not said.isdisjoint(_content_stems(self.graph.name(step.terms[0]) or ""))
+            if not isinstance(step, Follow | Column) or not step.hops:
+                return isinstance(step, Reduce) and step.reduction in self.requests.cues
+            relation = relations.get(step.hops[-1].relation)
+            return bool(relation and said & _content_stems(relation.words))
+
+        return [
+            position
+            for position, (step, mention, _) in enumerate(state.steps_taken())
+            if mention < 0 and self.previous.likeness(step).same and not is_named(step)
+        ]
+
     def ignored(self, state: State) -> list[Mention]:
         """Return the well-matched mentions whose words a plan has not used, given topics apart.
 
@@ -207,6 +247,10 @@ class PlanSpace:
             if narrow and isinstance(state.plan[origin + 1], Follow):
                 return origin
         return None
+
+
+def _content_stems(text: str) -> set[str]:
+    return set(map(stem, re.findall(r"[^\W_]+", text))) - STOP_WORDS
 
 
 def _overlap(first: Mention, second: Mention) -> bool:

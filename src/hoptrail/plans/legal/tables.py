@@ -76,7 +76,7 @@ class TableSteps:
         )
         self.wanted = Wanted(counts, requests.functions, requests.operators, requests.date_units)
         self._shows = requests.asks("list", "each") or bool(self.wanted.operators)
-        self._shows |= bool(self.wanted.date_units)
+        self._shows |= bool(self.wanted.date_units) or requests.follows_up
         self._groups = requests.wants_groups
 
     def members(self, state: State) -> Members:

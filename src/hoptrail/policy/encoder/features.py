@@ -91,7 +91,7 @@ ROLES = (
     *("follow forward", "follow backward", "follow both"),
     *("side forward", "side backward", "side both"),
     *("end forward", "end backward", "end both"),
-    *("cue", "value", "target type", "end type", "second operand"),
+    *("cue", "value", "target type", "end type", "second operand", "carried"),
 )
 
 # Of a step wherever it stands; of a step in one state and question; and of the state it leaves.
@@ -107,7 +107,12 @@ STATE_FEATURES = (
     *("plan length", "after start", "after condition", "after top"),
     *("grouped", "after column", "order unmet", "groups unmet", "columns unmet"),
 )
-FEATURES = (*STEP_FEATURES, *CONTEXT_FEATURES, *STATE_FEATURES)
+# Of a step in a follow-up question, beside the previous plan. They are 0 for any other question.
+FOLLOW_UP_FEATURES = (
+    *("as before", "like before", "relation as before", "type as before", "carried", "replaced"),
+    *("follow-up", "steps carried", "conditions left", "moves left", "layout left"),
+)
+FEATURES = (*STEP_FEATURES, *CONTEXT_FEATURES, *STATE_FEATURES, *FOLLOW_UP_FEATURES)
 
 # Of each token of the question, and of each mention.
 MENTION_KINDS: tuple[MentionKind, ...] = typing.get_args(MentionKind)
@@ -147,6 +152,7 @@ class Tokens(NamedTuple):
     marks: Floats  # [tokens, MARKS]
     spans: Floats  # [mentions + 1, tokens]
     mentions: Floats  # [mentions + 1, MENTION_FEATURES]
+    offsets: list[tuple[int, int]]  # each token's characters
 
 
 def tokenize(tokenizer: Any, text: str, mentions: Sequence[Mention]) -> Tokens:
@@ -174,4 +180,5 @@ def tokenize(tokenizer: Any, text: str, mentions: Sequence[Mention]) -> Tokens:
         own[inside, :-2] = *(strength * kind for kind in kinds), given, dated, number == 0
         own[inside.nonzero()[0][:1], -2] = own[inside.nonzero()[0][-1:], -1] = strength
         marks = np.maximum(marks, own)
-    return Tokens(ids[kept].tolist(), marks, spans, features)
+    offsets = list(zip(starts.tolist(), ends.tolist(), strict=True))
+    return Tokens(ids[kept].tolist(), marks, spans, features, offsets)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 import struct
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, count
+from itertools import accumulate, chain, count
 from operator import attrgetter
 
 import numpy as np
@@ -15,6 +15,7 @@ import numpy as np
 from hoptrail.english.meanings import description_of
 from hoptrail.graph.terms import Hop, Path, Term
 from hoptrail.plans.legal.grammar import Grammar
+from hoptrail.plans.legal.previous import PreviousPlan
 from hoptrail.plans.legal.requests import Requests
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import LegalStep, State
@@ -36,6 +37,7 @@ from hoptrail.plans.steps import (
     ValueOf,
 )
 from hoptrail.policy.encoder.features import (
+    CONTEXT_FEATURES,
     FEATURES,
     KINDS,
     PARTS,
@@ -74,6 +76,10 @@ _ROW = np.dtype(
     ]
 )
 _PACKING = struct.Struct(f"={PARTS + 2}i{len(STEP_FEATURES) + 1}f")  # as bytes, rows join quickly
+_CONTEXT, _STATE, _FOLLOW_UP = accumulate(
+    map(len, (STEP_FEATURES, CONTEXT_FEATURES, STATE_FEATURES))
+)
+_CARRIED = ROLES.index("carried"), description_of("carried")
 _FOLLOWS = np.array([kind.startswith("follow") for kind in KINDS])
 
 
@@ -142,10 +148,9 @@ class Featurizer:
         follows = _FOLLOWS[kinds]
         same = np.array([*map(self._recent_hops, states)]).T.repeat(sizes, 1) == rows["hop"]
 
-        features = np.empty((len(kinds), len(FEATURES)), np.float32)
-        features[:, : len(STEP_FEATURES)] = rows["numbers"]
-        own = features[:, len(STEP_FEATURES) : -len(STATE_FEATURES)]
-        size, several, goes_back, same_hop, share, given, cued = own.T
+        features = np.zeros((len(kinds), len(FEATURES)), np.float32)
+        features[:, :_CONTEXT] = rows["numbers"]
+        size, several, goes_back, same_hop, share, given, cued = features[:, _CONTEXT:_STATE].T
         size[:] = np.log(np.maximum(amount * follows, 1)) / 5
         several[:] = size > 0
         goes_back[:] = same[1:].any(0)
@@ -156,8 +161,14 @@ class Featurizer:
         if len(ways := cues & {"up", "down"}) == 1:
             cued += rows["way"] * (0.5 if "up" in ways else -0.5)
         by_state = np.array([self._state_features(state, space) for state in states], np.float32)
-        features[:, -len(STATE_FEATURES) :] = by_state.repeat(sizes, 0)
+        features[:, _STATE:_FOLLOW_UP] = by_state.repeat(sizes, 0)
         parts = rows["parts"].astype(np.int64)
+        if previous := space.previous:
+            pairs = zip(states, legal_steps_of, strict=True)
+            features[:, _FOLLOW_UP:] = [x for own in pairs for x in _follow_up(previous, *own)]
+            # A word such as "those" may stand for the step, in place of words of its own.
+            self.parts[number := self._numbers[_CARRIED]] = _CARRIED
+            parts[features[:, FEATURES.index("carried")] > 0, -1] = number
         return StepFeatures(kinds, _ATTACHMENT_OF[kinds], parts, mentions, features)
 
     def _rows(
@@ -302,6 +313,18 @@ def _table_features(state: State, requests: Requests) -> tuple[float, ...]:
         requests.asks("each") and not grouped,
         min(max(requests.conjunctions + 1 - columns, -1), 3) / 2 if requests.conjunctions else 0,
     )
+
+
+def _follow_up(
+    previous: PreviousPlan, state: State, legal_steps: Sequence[LegalStep]
+) -> Iterator[tuple[float, ...]]:
+    """Yield the `FOLLOW_UP_FEATURES` of each of a state's legal steps."""
+    *counts, slots = previous.progress(state.plan)
+    of_state = (1.0, *(min(number, 2) / 2 + (number > 0) / 2 for number in counts))
+    for step, mention, _ in legal_steps:
+        likeness = previous.likeness(step)
+        replaced = (likeness.same or likeness.alike) and previous.slot(step) in slots
+        yield *likeness, likeness.same and mention < 0, replaced, *of_state
 
 
 def _part(role: str, phrase: str) -> Part:

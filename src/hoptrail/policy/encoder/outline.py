@@ -21,7 +21,7 @@ from hoptrail.plans.tables.expressions import (
 # The meanings, other than kinds of step, whose descriptions are phrases of steps.
 QUALIFIERS = (
     *("by count", "by sum", "up", "down", "itself", "year", "month", "year and month"),
-    *("plus", "difference", "product", "ratio", "percentage"),
+    *("plus", "difference", "product", "ratio", "percentage", "carried"),
 )
 
 Phrase = tuple[str, str | tuple[Term, ...]]  # a role, and words or the terms whose name they are

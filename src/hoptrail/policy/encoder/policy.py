@@ -153,7 +153,8 @@ class EncoderPolicy(EncoderBase):
         return by_length(texts, len, run)
 
     def _encode_questions(self, batch: Sequence[Tokens]) -> tuple[QuestionEncoding[Tensor], Tensor]:
-        ids, marks, spans, mentions = (padded(c, self._device) for c in zip(*batch, strict=True))
+        *columns, _ = zip(*batch, strict=True)
+        ids, marks, spans, mentions = (padded(column, self._device) for column in columns)
         present = padded([np.ones(len(tokens.ids), bool) for tokens in batch], self._device)
         hidden = self.backbone(input_ids=ids, attention_mask=present.long()).last_hidden_state
         return self.head(hidden, present, marks, spans, mentions), present

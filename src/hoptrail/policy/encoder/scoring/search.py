@@ -115,6 +115,13 @@ class EncoderScorer:
     def plan_scores(self, states: Sequence[State]) -> list[float]:
         return list(map(self._plan_score, states))
 
+    def alignment(self, state: State) -> list[tuple[tuple[int, int], float]]:
+        """Return each token's characters, with its share in the last step of a scored plan."""
+        assert state.parent is not None
+        scored = self._scored[state.parent]
+        weights = scored.alignments[scored.rows[state.choice]].tolist()
+        return list(zip(self._tokens.offsets, weights, strict=True))
+
     def record(
         self, states: Sequence[State], normalised: Collection[State], rng: random.Random
     ) -> Record:
