@@ -41,6 +41,24 @@ def test_a_lack_of_memory_or_disk_is_named(tmp_path, setting, query, message):
     assert not any(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT count(DISTINCT id) FROM keys",
+        "SELECT count(*) FROM (SELECT DISTINCT id FROM keys)",
+        "SELECT count(*) FROM (SELECT id FROM keys GROUP BY id HAVING count(*) = 1)",
+        "SELECT count(DISTINCT id) FROM keys GROUP BY id = ''",
+    ],
+)
+def test_more_distinct_keys_than_fit_in_memory_are_counted(tmp_path, query):
+    """A hash table that doubles fails only under some limits, so several are tried."""
+    with open_staging(tmp_path) as staging:
+        staging.run("CREATE VIEW keys AS SELECT range::VARCHAR AS id FROM range(1500000)")
+        for megabytes in (56, 64, 72):
+            staging.run(f"SET memory_limit = '{megabytes}MB'")
+            assert staging.run(query) == [(1_500_000,)]
+
+
 def test_other_failures_are_not_disguised(tmp_path):
     with pytest.raises(duckdb.CatalogException), open_staging(tmp_path) as staging:
         staging.run("FROM nowhere")

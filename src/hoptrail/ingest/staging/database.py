@@ -28,7 +28,11 @@ _DISK_FULL = (
 )
 _SETTINGS: dict[str, Any] = {
     "memory_limit": "256MB",
-    "threads": 1,
+    # Planning for one or two threads, DuckDB doubles the hash table of a GROUP BY or a DISTINCT
+    # without heeding the limit, and fails at some sizes. For more, it keeps the table small and
+    # spills. External threads are the caller's, so none is started and every run is alike.
+    "threads": 3,
+    "external_threads": 3,
     "checkpoint_threshold": "1TB",  # a checkpoint compresses rows that are soon deleted
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
