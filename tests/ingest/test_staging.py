@@ -28,15 +28,15 @@ def test_what_a_killed_import_left_goes_and_what_a_running_one_uses_stays(tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("setting", "query", "message"),
+    ("disk", "query", "message"),
     [
-        ("threads = 1", "SELECT list(range) FROM range(9000000)", "ran out of memory"),
-        ("max_temp_directory_size = '1MB'", "FROM range(9000000) ORDER BY -range", "disk is full"),
+        ("1GB", "SELECT list(range) FROM range(9000000)", "ran out of memory"),
+        ("1MB", "FROM range(9000000) ORDER BY -range", "disk is full"),
     ],
 )
-def test_a_lack_of_memory_or_disk_is_named(tmp_path, setting, query, message):
+def test_a_lack_of_memory_or_disk_is_named(tmp_path, disk, query, message):
     with pytest.raises(HoptrailError, match=message), open_staging(tmp_path) as staging:
-        staging.run(f"SET memory_limit = '20MB'; SET {setting}")
+        staging.run(f"SET memory_limit = '20MB'; SET max_temp_directory_size = '{disk}'")
         list(staging.batches(query))
     assert not any(tmp_path.iterdir())
 
@@ -53,10 +53,10 @@ def test_a_lack_of_memory_or_disk_is_named(tmp_path, setting, query, message):
 def test_more_distinct_keys_than_fit_in_memory_are_counted(tmp_path, query):
     """A hash table that doubles fails only under some limits, so several are tried."""
     with open_staging(tmp_path) as staging:
-        staging.run("CREATE VIEW keys AS SELECT range::VARCHAR AS id FROM range(1500000)")
-        for megabytes in (56, 64, 72):
+        staging.run("CREATE TABLE keys AS SELECT range::VARCHAR AS id FROM range(750000)")
+        for megabytes in (32, 36, 40):
             staging.run(f"SET memory_limit = '{megabytes}MB'")
-            assert staging.run(query) == [(1_500_000,)]
+            assert staging.run(query) == [(750_000,)]
 
 
 def test_other_failures_are_not_disguised(tmp_path):
