@@ -240,6 +240,96 @@ def test_a_composite_key_takes_in_the_columns_that_its_referrers_repeat(staging,
     assert (got.keys["order_lines"], got.links[f"refunds.{key}"]) == (key, f"order_lines.{key}")
 
 
+def numbered(header, rows):
+    return " / ".join([header, *(",".join(map(str, (at, *row))) for at, row in enumerate(rows, 1))])
+
+
+SIX = numbered("id,name", zip(["Ann", "Bo", "Cy", "Di", "Ed", "Fay"]))
+PAIRS = [(1, 2), (1, 3), (2, 4), (3, 1), (4, 5), (5, 6), (6, 2)]
+GRID = [(pupil, course) for pupil in range(1, 7) for course in range(1, 7)]
+APART = {"grades.pupil_id": "pupils.id", "grades.course_id": "courses.id"}
+
+
+def school(staging, enrolled, graded):
+    texts = {
+        "pupils": SIX,
+        "courses": SIX,
+        "enrolments": " / ".join(["pupil_id,course_id", *(f"{a},{b}" for a, b in enrolled)]),
+        "grades": numbered("id,pupil_id,course_id", graded),
+    }
+    return [stage(staging, *item) for item in texts.items()]
+
+
+def links_of(table, got):
+    return {own: target for own, target in got.links.items() if own.startswith(f"{table}.")}
+
+
+def test_two_links_that_always_give_another_tables_pair_are_one(staging):
+    got = guess_staged(staging, school(staging, PAIRS, PAIRS[:5] * 2))
+    assert links_of("grades", got) == {"grades.pupil_id+course_id": "enrolments.pupil_id+course_id"}
+    assert got.keys["enrolments"] == "pupil_id+course_id"
+    assert 'set references = "pupils" under [tables.grades.columns.pupil_id]' in got.decisions
+
+
+@pytest.mark.parametrize(
+    ("enrolled", "graded"),
+    [
+        (GRID, PAIRS * 2),
+        (PAIRS, PAIRS),
+        (PAIRS * 2, PAIRS[:5]),
+        (PAIRS, [*PAIRS * 150, (6, 6)]),
+        (PAIRS, [*PAIRS * 150, (6, "")]),
+    ],
+    ids=["by chance", "the same pairs", "no key", "a late exception", "a late gap"],
+)
+def test_two_links_otherwise_stay_apart(staging, enrolled, graded):
+    got = guess_staged(staging, school(staging, enrolled, graded))
+    assert (links_of("grades", got), got.decisions) == (APART, "")
+
+
+def test_describing_one_of_two_links_keeps_them_apart(staging):
+    pupils, *_, grades = tables = school(staging, PAIRS, PAIRS[:5] * 2)
+    grades.foreign_keys.append(
+        ForeignKey((grades.columns[1],), pupils, (pupils.columns[0],), "described")
+    )
+    got = guess_staged(staging, tables)
+    assert (links_of("grades", got), got.decisions) == (APART, "")
+
+
+@pytest.mark.parametrize(
+    ("last", "links", "is_linked"), [(2, [], False), (3, [], True), (2, ["client_id"], True)]
+)
+def test_a_link_that_repeats_that_of_a_linked_row_is_left_to_the_user(
+    staging, last, links, is_linked
+):
+    clients = [2, 3, 4, 1, 5]
+    texts = {
+        "clients": SIX,
+        "orders": numbered("id,client_id", zip(clients)),
+        "payments": numbered("id,order_id,client_id", [*enumerate(clients, 1), (1, last)]),
+    }
+    got = guess(staging, texts, links=links)
+    assert got.links["payments.order_id"] == "orders.id"
+    assert ("payments.client_id" in got.links) == is_linked
+    assert ("only repeats the link of each row's 'orders'" in got.decisions) != is_linked
+
+
+@pytest.mark.parametrize(
+    ("table", "header", "is_linked"),
+    [
+        ("shipment_notes", "id,order_id,size", False),
+        ("shipment_notes", "id,order_id,shipment_id", True),
+        ("shipment_notes", "id,sales_order_id,size", True),
+        ("shipment_orders", "id,order_id,size", True),
+    ],
+)
+def test_a_column_may_mean_the_table_that_its_own_is_named_after(staging, table, header, is_linked):
+    texts = {"sales_orders": THREE, "shipments": THREE, table: f"{header} / 7,1,2 / 8,3,2 / 9,3,1"}
+    got = guess(staging, texts)
+    assert ("sales_orders.id" in got.links.values()) == is_linked
+    assert ("may refer to 'sales_orders' or 'shipments'" in got.decisions) != is_linked
+
+
 def test_a_database_that_declares_links_gains_only_plain_ones(staging):
     texts = {
         "cities": CITIES,

@@ -100,6 +100,28 @@ def left_unlinked(
     return KeyWarning(table, message, needs_decision=True)
 
 
+def linked_together(table: StagedTable, key: ForeignKey, replaced: ForeignKey) -> KeyWarning:
+    """Return the warning for a composite link that takes the place of its columns' own links."""
+    columns = " and ".join(quote(column.name) for column in key.columns)
+    message = (
+        f"the columns {columns} are linked together to {quote(key.target.name)}, as every row "
+        f"matches one there. To link each by itself, set references = "
+        f"{_string(replaced.target.name)} {_under(table, replaced.columns[0])}."
+    )
+    return KeyWarning(table, message, needs_decision=True)
+
+
+def copies_link(table: StagedTable, copy: ForeignKey, source: StagedTable) -> KeyWarning:
+    """Return the warning for a column that is not linked, as it repeats a link of `source`."""
+    [column] = copy.columns
+    message = (
+        f"the column {quote(column.name)} is not linked to {quote(copy.target.name)}, as it only "
+        f"repeats the link of each row's {quote(source.name)}. To settle it, set references = "
+        f"{_string(copy.target.name)} (or false, for no link) {_under(table, column)}."
+    )
+    return KeyWarning(table, message, needs_decision=True)
+
+
 def mostly_dangling(table: StagedTable, column: StagedColumn, target: StagedTable) -> KeyWarning:
     """Return the warning for a column named after a table that lacks most of its values."""
     message = (

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from hoptrail.english import headings as english
 from hoptrail.ingest.keys import decisions
 from hoptrail.ingest.keys.decisions import GuessedLink, Guesses
-from hoptrail.ingest.keys.identifiers import HEAD_OF_TABLE
+from hoptrail.ingest.keys.identifiers import HEAD_OF_TABLE, Heading, mentions
 from hoptrail.ingest.keys.link_scores import (
     LINK_SCORE,
     PLAUSIBLE_SCORE,
@@ -203,7 +203,8 @@ def _decide(
     is_sure = best.score >= LINK_SCORE
     if cautious:
         is_sure = best.score >= _CAUTIOUS_SCORE and best.target.is_key
-    is_sure = is_sure and not _is_doubtful(profile, column, best)
+    namesakes = _namesakes(profile, column, ranked)
+    is_sure = is_sure and not namesakes and not _is_doubtful(profile, column, best)
     if is_included and is_sure and not (is_dangling and best.name.kind == "none"):
         _link(profile, column, ranked, guesses)
     elif not column.values or (cautious and best.score < LINK_SCORE):
@@ -212,8 +213,30 @@ def _decide(
         if (other := named.target.profile.table).rows:
             guesses.warnings.append(decisions.mostly_dangling(table, column.column, other))
     elif is_included and _is_plausible(profile, column, best):
-        tables = [candidate.target.profile.table for candidate in (best, *_rivals(profile, ranked))]
+        choices = (best, *namesakes, *_rivals(profile, ranked))
+        tables = list(dict.fromkeys(candidate.target.profile.table for candidate in choices))
         guesses.warnings.append(decisions.left_unlinked(table, column.column, tables))
+
+
+def _namesakes(
+    profile: TableProfile, column: ColumnProfile, ranked: Sequence[_Candidate]
+) -> list[_Candidate]:
+    """Return the tables that fit a column, that its table is named after, and no column is.
+
+    In `shipment_items`, `order_id` may mean `shipments` and not `sales_orders`. There is no such
+    doubt where the column gives the whole of the best table's name, or its own table mentions it.
+    """
+    best, noun, title = ranked[0], column.heading.noun, Heading(profile.noun, profile.noun, "")
+    if not 0 < len(noun) < len(best.target.profile.noun) or mentions(title, noun):
+        return []
+    return [
+        own
+        for own in ranked[1:]
+        if own.target.profile is not profile
+        and len(own.matched) >= len(best.matched) > 0
+        and mentions(title, own.target.profile.noun)
+        and all(name_evidence(profile, c, own.target).kind != "table" for c in profile.columns)
+    ]
 
 
 def _is_doubtful(profile: TableProfile, column: ColumnProfile, best: _Candidate) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from hoptrail.description.read_options import ColumnRef
 from hoptrail.ingest.keys import decisions
-from hoptrail.ingest.keys.composite_links import guess_composite_links
+from hoptrail.ingest.keys.composite_links import guess_composite_links, join_repeated_links
 from hoptrail.ingest.keys.decisions import Given, Guesses
 from hoptrail.ingest.keys.foreign_keys import guess_links
 from hoptrail.ingest.keys.names import choose_names
@@ -48,6 +48,8 @@ def guess_keys(
     for profile in profiles:
         _set_primary_key(staging, profile, guesses)
     guess_composite_links(staging, profiles, skipped, guesses)
+    if given.relational:
+        join_repeated_links(staging, profiles, required, guesses)
     for profile in profiles:
         _set_names(profile, names.get(profile.table), given)
         guesses.names[profile.table] = tuple(column.column for column in profile.names)

@@ -85,15 +85,16 @@ def included_share(
     columns: Sequence[StagedColumn],
     target: StagedTable,
     target_columns: Sequence[StagedColumn],
+    rows: int = 1000,
 ) -> float:
-    """Return the share of some columns' first filled rows that a target holds, or 0 for none."""
+    """Return the share of some columns' first filled `rows` that a target holds, or 0 for none."""
     own = ", ".join(f"{comparable(cell_text(c))} AS k{at}" for at, c in enumerate(columns))
     filled = " AND ".join(f"{cell_text(column)} <> ''" for column in columns)
     equal = " AND ".join(
         f"k{at} = {comparable(cell_text(column))}" for at, column in enumerate(target_columns)
     )
     [(found, probed)] = staging.run(
-        f"WITH probes AS (SELECT {own} FROM {table.sql} WHERE {filled} LIMIT 1000) "
+        f"WITH probes AS (SELECT {own} FROM {table.sql} WHERE {filled} LIMIT {rows}) "
         f"SELECT (SELECT count(*) FROM probes SEMI JOIN {target.sql} ON {equal}), "
         "(SELECT count(*) FROM probes)"
     )
