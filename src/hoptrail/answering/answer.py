@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import typing
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -10,6 +11,7 @@ from hoptrail.answering import frames, notebook
 
 Status = typing.Literal["answered", "unsure", "no_answer"]
 ColumnKind = typing.Literal["number", "date", "time", "duration", "text"]
+Source = typing.Literal["model", "given", "correction"]
 Json = dict[str, Any]
 Rows = tuple[tuple[Json | None, ...], ...]
 
@@ -22,10 +24,13 @@ class Alternative:
         confidence: The probability that this reading is the right one.
         answers: Its first few answers, in the form of `Answer.answers`.
         count: How many answers it has in all; for a table, how many rows.
-        plan: Its steps in words.
+        plan: Its steps, as `Answer.plan` gives them.
         sparql: Its query. Pass this to `Engine.correct` to say that the reading is right.
         columns: Its headings, if it is a table.
         rows: Its first few rows, if it is a table.
+        wording: Its steps in English.
+        label: What it returns, in a few words.
+        steps: Its plan as data, for `Engine.run`.
     """
 
     confidence: float
@@ -35,10 +40,73 @@ class Alternative:
     sparql: str
     columns: tuple[str, ...] | None = None
     rows: Rows | None = None
+    wording: tuple[str, ...] = ()
+    label: str = ""
+    steps: Json | None = None
 
     def to_json(self) -> Json:
         """Return the fields as they stand in an answer's JSON."""
         return _fields_json(self)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Offer:
+    """A step that could stand at a place of a plan.
+
+    Attributes:
+        text: The step in English.
+        kind: Such as "follow", "keep" or "column".
+        at: Its position in the plan, from 0.
+        probability: The model's, among the steps at that position. It is 0 for a step that no word
+            of the question asks for.
+        size: How many members the set has after it.
+        members: A few of them, as `Answer.answers` lists them. Of a column, a few of its cells; of
+            a count or an aggregate, its value.
+        step: The step as data, for `Engine.edit`.
+        steps: The whole plan with this step, and those of the later ones that still apply.
+    """
+
+    text: str
+    kind: str
+    at: int
+    probability: float
+    size: int
+    members: tuple[Json, ...]
+    step: Json
+    steps: Json
+
+    def to_json(self) -> Json:
+        """Return the fields by name."""
+        return _fields_json(self)
+
+
+@dataclass(frozen=True, slots=True)
+class NextSteps(Sequence[Offer]):
+    """A page of offers, the likeliest first. It is a sequence of them.
+
+    Attributes:
+        offers: Those of this page.
+        total: How many there are on all pages.
+        next_offset: Where the next page begins; None after the last.
+    """
+
+    offers: tuple[Offer, ...]
+    total: int
+    next_offset: int | None
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.offers[index]
+
+    def __iter__(self) -> Iterator[Offer]:
+        return iter(self.offers)
+
+    def __len__(self) -> int:
+        return len(self.offers)
+
+    def to_json(self) -> Json:
+        """Return the reply of `POST /v1/next_steps`."""
+        offers = [offer.to_json() for offer in self.offers]
+        return {"offers": offers, "count": self.total, "next_offset": self.next_offset}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -62,7 +130,7 @@ class Answer:
             `{"mention", "read_as", "how"}` with an `"id"` or a `"value"`.
         entities: The mentions that the plan used, as `{"mention", "id", "name"}`, or with
             `"value"` for a literal.
-        plan: Its steps in words.
+        plan: Its steps in a fixed notation of words, which programs and language models rely on.
         sql: The plan in SQL, where the graph came from a database and the plan can be translated.
         cypher: Likewise in Cypher, for a property graph.
         evidence: The triples that support the answers, by id, in their stored direction.
@@ -72,6 +140,19 @@ class Answer:
             `{"mention", "id", "name", "description", "taken"}`. Give one as a topic to choose it.
         near_names: Where no entity was found, names that are spelled alike: `{"id", "name"}`.
         known: Where the graph lacks what was asked, the relations that the entity does have.
+        source: `model`; `given`, for a plan that was run or edited; or a saved `correction`. The
+            last two have the confidence 1, which says only that nothing was guessed.
+        label: What the plan returns, such as "area of Peru".
+        wording: Its steps in English, as `plan` has them in its notation.
+        steps: The plan as data, for `Engine.run`, `Engine.next_steps` and `Engine.edit`.
+        step_details: For each of `steps["plan"]`, its `kind`, `text`, `size`, the `words` of the
+            question that it is for with their `spans`, `carried`, `removable` and its `value`.
+        carried_over: The lines of `wording` that were taken from the turn before.
+        choices: The names and readings that were a close call, each as `{"kind", "mention",
+            "label", "description", "taken", "steps"}`. Run one's steps, or ask its number next.
+        unexplained: The question's words that no step accounts for.
+        available: Where there are such words, what the graph does hold of the plan's start, as
+            `{"label", "steps"}`.
     """
 
     id: str
@@ -99,6 +180,15 @@ class Answer:
     namesakes: tuple[Json, ...] = ()
     near_names: tuple[Json, ...] = ()
     known: tuple[str, ...] = ()
+    source: Source = "model"
+    label: str | None = None
+    wording: tuple[str, ...] = ()
+    steps: Json | None = None
+    step_details: tuple[Json, ...] = ()
+    carried_over: tuple[str, ...] = ()
+    choices: tuple[Json, ...] = ()
+    unexplained: tuple[str, ...] = ()
+    available: tuple[Json, ...] = ()
 
     def to_json(self) -> Json:
         """Return the object that `hoptrail ask --json` prints."""
@@ -131,7 +221,7 @@ class Answer:
         printer.text(notebook.as_text(self.to_json()))
 
 
-def _fields_json(record: Answer | Alternative) -> Json:
+def _fields_json(record: Answer | Alternative | Offer) -> Json:
     """Return a record's fields by name, with lists in place of tuples."""
     return {field.name: _listed(getattr(record, field.name)) for field in fields(record)}
 

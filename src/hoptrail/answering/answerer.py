@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 from hoptrail.answering.answer import Answer
 from hoptrail.answering.confidence.assessment import Assessor
+from hoptrail.answering.conversation import conversation_jobs
 from hoptrail.answering.ranking import Candidate, propose_plans, rank
+from hoptrail.answering.steering.walking import score_path, take
 from hoptrail.answering.trail import build_answer
 from hoptrail.errors import InputError
 from hoptrail.graph.protocol import Graph
@@ -14,7 +18,9 @@ from hoptrail.linking.linker import Linker
 from hoptrail.model.calibrator import Calibrator
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import ExclusionMode, PlanSpace
-from hoptrail.plans.steps import Plan
+from hoptrail.plans.legal.states import State
+from hoptrail.plans.records import plan_from_json
+from hoptrail.plans.steps import Plan, Stop
 from hoptrail.policy.encoder.base import EncoderBase
 from hoptrail.policy.protocol import Policy, QuestionScorer
 from hoptrail.policy.similarity import SimilarityScorer
@@ -22,7 +28,7 @@ from hoptrail.questions.fields import check_text
 from hoptrail.questions.record import BadRecord, Question
 from hoptrail.search.settings import SearchSettings
 from hoptrail.search.tree import Branch, Tree
-from hoptrail.search.workers import batches, parallel_map
+from hoptrail.search.workers import parallel_map
 
 
 class Answerer:
@@ -55,18 +61,22 @@ class Answerer:
         """How many questions a worker process takes at a time."""
         return 2 if self.policy.is_causal_lm else 32
 
-    def space(self, question: Question, link: bool = False, gold: Plan = ()) -> PlanSpace:
+    def space(
+        self, question: Question, link: bool = False, gold: Plan = (), checked: bool = True
+    ) -> PlanSpace:
         """Link a question's mentions, and return the space of its plans.
 
         Args:
             question: Its text, and any given topics.
             link: Ignore the given topics, and find the entities in the text.
             gold: A plan whose steps must be among the legal ones, for training.
+            checked: Refuse a text that is blank or too long. A given plan needs no question.
 
         Raises:
             InputError: The question is blank or too long, or a topic is not in the graph.
         """
-        check_text(question.text)
+        if checked:
+            check_text(question.text)
         mentions = self.linker.link(question.text, () if link else question.topics, question.today)
         mode, tables = self.exclusion_mode, self.settings.tables
         previous = question.previous if self.settings.follow_ups else ()
@@ -102,6 +112,22 @@ class Answerer:
         ranked = rank(tree, plans, self.settings)
         return self.assessor.rerank(space, ranked, self.settings.coverage_weight)
 
+    def complete(self, space: PlanSpace, scorer: QuestionScorer, state: State) -> State:
+        """Return the likeliest finished plan that begins with some steps, all of them scored.
+
+        Args:
+            space: The question's plans.
+            scorer: The question's.
+            state: Those steps, as `steering.walking` took them. They need not be legal.
+        """
+        score_path(scorer, state)
+        tree = Tree(space, scorer)
+        tree.root = Branch(state, None, 1.0)
+        if space.legal_steps(state) and (plans := propose_plans(tree, self.settings)):
+            return self.rank(space, tree, plans)[0].state
+        score_path(scorer, stopped := take(space, state, Stop()))
+        return stopped
+
     def answer(self, question: Question, link: bool = False) -> Answer:
         """Answer one question.
 
@@ -117,31 +143,47 @@ class Answerer:
         candidates = self.rank(space, tree, propose_plans(tree, self.settings))
         assessment = self.assessor.assess(space, candidates)
         calibrated = self.assessor.calibrator.calibrated
-        return build_answer(question, space, candidates, assessment, calibrated)
+        complete = partial(self.complete, space, tree.scorer)
+        return build_answer(
+            question, space, candidates, assessment, calibrated, tree.scorer, complete
+        )
 
     def answer_all(
-        self, questions: Sequence[Question | BadRecord], link: bool = False
+        self,
+        questions: Sequence[Question | BadRecord],
+        link: bool = False,
+        answer: Callable[[Question, bool], Answer] | None = None,
     ) -> Iterator[Answer]:
         """Yield an answer for each record, in order, using all the worker processes.
 
         Each question is encoded alone: a batched matrix product would round differently with its
-        neighbours, and an answer must not depend on them.
+        neighbours, and an answer must not depend on them. A turn of a conversation follows up on
+        the plan that the turns before it were answered with.
 
         Args:
             questions: A record that cannot be asked gets `no_answer`, with the reason.
             link: Ignore the given topics, and find the entities in the text.
+            answer: Answers one record, in place of the method `answer`.
         """
 
-        def attempt(record: Question | BadRecord) -> Answer:
+        def attempt(record: Question | BadRecord, plans: dict[str, Plan]) -> Answer:
             if isinstance(record, BadRecord):
                 return declined_answer(record, record.message)
+            if record.conversation is not None:
+                record = replace(record, previous=plans.get(record.conversation, ()))
             try:
-                return self.answer(record, link)
+                reply = (answer or self.answer)(record, link)
             except InputError as error:
                 return declined_answer(record, str(error))
+            if record.conversation is not None and reply.steps:
+                plans[record.conversation] = plan_from_json(reply.steps["plan"])
+            return reply
 
-        jobs = batches(questions, self.job)
-        for answers in parallel_map(lambda job: list(map(attempt, job)), jobs):
+        def work(job: slice) -> list[Answer]:
+            plans: dict[str, Plan] = {}
+            return [attempt(record, plans) for record in questions[job]]
+
+        for answers in parallel_map(work, conversation_jobs(questions, self.job)):
             yield from answers
 
 

@@ -17,10 +17,15 @@ from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import State
 from hoptrail.plans.mentions import Mention, overlap
+from hoptrail.plans.phrasing.paths import PathPhrases
+from hoptrail.plans.phrasing.steps import Phrasing
+from hoptrail.plans.records import steps_to_json
+from hoptrail.plans.steps import Follow, Stop
 
 _NAMESAKES, _NEAR_NAMES, _KNOWN, _FACTS = 6, 5, 12, 2
 _WORDS, _SPELLINGS, _NAMES_PER_WORD = 4, 6, 20
 _MIN_SIMILARITY = 55
+_STORED_BOTH_WAYS = 0.9
 
 
 def readings(space: PlanSpace, state: State) -> list[Json]:
@@ -41,7 +46,7 @@ def readings(space: PlanSpace, state: State) -> list[Json]:
             if (
                 mention.kind in ("entity", "value")
                 and not mention.topics
-                and (how := _how(mention))
+                and (how := how_read(mention))
             ):
                 term = mention.terms[0]
                 which = {"id": term.id} if isinstance(term, Node) else {"value": term.text}
@@ -62,7 +67,8 @@ def _sides(space: PlanSpace, mention: Mention) -> list[Mention]:
     return sides
 
 
-def _how(mention: Mention) -> str | None:
+def how_read(mention: Mention) -> str | None:
+    """Return how a mention's words differ from its name, or None if too little to report."""
     match = MatchFeatures(*mention.match)
     exactness = round(match.exactness, 6)
     if exactness in (SAME, INFLECTED):
@@ -85,13 +91,15 @@ def namesakes(space: PlanSpace, state: State, cited: Container[str]) -> Iterator
         used = [node for node in nodes if node in mention.terms]
         taken = [node for node in used if node.id in cited] or used
         nodes = sorted(nodes, key=lambda node: node not in taken)[:_NAMESAKES]
-        for node, description in zip(nodes, _descriptions(graph, nodes), strict=True):
+        for node, description in zip(nodes, descriptions(graph, nodes), strict=True):
             named = {"mention": mention.text, "id": node.id, "name": graph.name(node)}
             yield named | {"description": description, "taken": node in taken}
 
 
-def _descriptions(graph: Graph, nodes: Sequence[Node]) -> list[str]:
-    """Return a fact or two about each node, to tell it from the others."""
+def descriptions(
+    graph: Graph, nodes: Sequence[Node], phrases: PathPhrases | None = None
+) -> list[str]:
+    """Return a fact or two about each node, to tell it from the others; by `phrases`, if given."""
     relations, handles = graph.schema.relations, [graph.select([node]) for node in nodes]
     graph.prefetch(handles)
 
@@ -105,6 +113,8 @@ def _descriptions(graph: Graph, nodes: Sequence[Node]) -> list[str]:
     def fact(handle: Handle, hop: Hop) -> str:
         end, words = graph.members(graph.follow(handle, hop), 1).items[0], _words(graph, hop)
         name = graph.name(end) or "something"
+        if phrases and hop.direction != "forward":
+            return phrases.fact(hop, name)
         return f"{words}: {name}" if hop.direction == "forward" else f"{name} —{words}→ it"
 
     chosen = [(handle, distinguishing_hops(handle)) for handle in handles]
@@ -137,3 +147,19 @@ def known_relations(grammar: Grammar, state: State) -> tuple[str, ...]:
     hops = grammar.available(state.sets[0], None).hops
     held = sorted((h for h in hops if hops[h] and not h.repeat), key=lambda hop: -hops[hop])
     return tuple(dict.fromkeys(_words(grammar.graph, hop) for hop in held))[:_KNOWN]
+
+
+def available_plans(grammar: Grammar, state: State) -> Iterator[Json]:
+    """Yield `{"label", "steps"}` for each hop that a plan's start has, those most used first."""
+    hops, schema = grammar.available(state.sets[0], None).hops, grammar.graph.schema
+
+    def is_shown(hop: Hop) -> bool:
+        relation = schema.relations[hop.relation]
+        if hop.direction == "backward":
+            return relation.mutual < _STORED_BOTH_WAYS
+        return hop.direction == "forward" or relation.symmetric
+
+    held = (h for h in hops if hops[h] and not h.repeat and h[0] not in schema.type_relations)
+    for hop in sorted(filter(is_shown, held), key=lambda hop: -hops[hop])[:_KNOWN]:
+        plan = state.plan[0], Follow(hop), Stop()
+        yield {"label": Phrasing(grammar).label(plan), "steps": steps_to_json(plan)}

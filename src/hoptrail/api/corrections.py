@@ -11,6 +11,7 @@ from typing import Any
 from hoptrail.answering.answerer import Answerer
 from hoptrail.answering.cells import cell_json
 from hoptrail.answering.ranking import propose_plans
+from hoptrail.answering.steering.walking import walk
 from hoptrail.answering.trail import MAX_ANSWERS, answers_of
 from hoptrail.errors import InputError
 from hoptrail.evaluation.matching import Key, gold_keys, value_key
@@ -18,6 +19,7 @@ from hoptrail.graph.literals.values import parse_value
 from hoptrail.graph.protocol import Graph
 from hoptrail.graph.terms import Literal, Node
 from hoptrail.linking.references import reference_text
+from hoptrail.plans.checking import check_names
 from hoptrail.plans.legal.states import State
 from hoptrail.plans.queries.sparql import to_sparql
 from hoptrail.plans.queries.sparql.former_queries import FormerQuery
@@ -31,7 +33,20 @@ from hoptrail.search.tree import Tree
 
 def picked_reading(answerer: Answerer, question: Question, sparql: str) -> dict[str, Any]:
     """Return the record for the reading that has this query, which is only compared, never run."""
-    state = _reading(answerer, question, sparql)
+    return _plan_record(answerer, question, _reading(answerer, question, sparql), by_query=True)
+
+
+def given_plan(answerer: Answerer, question: Question, plan: Plan) -> dict[str, Any]:
+    """Return the record for a question with its plan, and with the answers that this gives now."""
+    check_names(answerer.graph, plan)
+    space = answerer.space(question)
+    space.exclusion_mode = "never"  # which adds none to the plan's own
+    return _plan_record(answerer, question, walk(space, plan), by_query=False)
+
+
+def _plan_record(
+    answerer: Answerer, question: Question, state: State, by_query: bool
+) -> dict[str, Any]:
     fields, complete = _gold_fields(answerer.graph, state)
     if not complete:
         raise InputError(
@@ -42,10 +57,14 @@ def picked_reading(answerer: Answerer, question: Question, sparql: str) -> dict[
     labelled = replace(question, answers=gold.answers, rows=gold.rows, ordered=gold.ordered)
     queried = replace(labelled, sparql=to_sparql(answerer.graph, state.plan))
     try:
-        faithful = read_query(answerer.graph, answerer.linker, queried).plan == state.plan
+        faithful = (
+            by_query and read_query(answerer.graph, answerer.linker, queried).plan == state.plan
+        )
     except InputError:
         faithful = False
-    return _record(answerer, queried if faithful else replace(labelled, steps=state.plan))
+    return _record(
+        answerer, queried if faithful else replace(labelled, steps=state.plan), state.plan
+    )
 
 
 def given_answers(answerer: Answerer, question: Question) -> dict[str, Any]:
@@ -132,14 +151,27 @@ def _checked_cell(answerer: Answerer, cell: Reference | None) -> Reference | Non
     return first
 
 
-def _record(answerer: Answerer, question: Question) -> dict[str, Any]:
+def _record(answerer: Answerer, question: Question, plan: Plan = ()) -> dict[str, Any]:
     """Return a question's JSON without an id, so that its line number serves as one.
 
     A question such as "sales last month" keeps today's date, or its answer would soon be wrong.
+    A follow-up keeps the plan before it, unless it can stand alone.
     """
+    if question.previous and _stands_alone(answerer, question, plan):
+        question = replace(question, previous=())
     if question.today is None:
         now = replace(question, today=date.today())
         later = replace(question, today=date.today() + timedelta(days=800))
         periods = ([m.quantity for m in answerer.space(q).mentions] for q in (now, later))
         question = question if next(periods) == next(periods) else now
     return {field: value for field, value in question_to_json(question).items() if field != "id"}
+
+
+def _stands_alone(answerer: Answerer, question: Question, plan: Plan) -> bool:
+    """Return whether the model carries nothing over, and the plan, if any, needs nothing to be."""
+    if answerer.answer(question).carried_over:
+        return False
+    space = answerer.space(question)
+    if space.carried(walk(space, plan)):
+        return False
+    return answerer.answer(replace(question, previous=())).status != "no_answer" or bool(plan)

@@ -15,10 +15,20 @@ from typing import TYPE_CHECKING, Any
 from hoptrail.answering.answer import Answer
 from hoptrail.api.examples import example_questions
 from hoptrail.api.graphs import GraphLike
-from hoptrail.api.inputs import Config, PathLike, Questions, progress_reporter, read_records
+from hoptrail.api.inputs import (
+    Config,
+    History,
+    PathLike,
+    Questions,
+    listed,
+    progress_reporter,
+    read_records,
+)
 from hoptrail.api.loading import load_answerer
+from hoptrail.api.steering import SteerableEngine
 from hoptrail.english.detection import question_warning
 from hoptrail.errors import InputError
+from hoptrail.plans.records import steps_from_json
 from hoptrail.questions.corrections import add_corrections, correction_line
 from hoptrail.questions.fields import question_from_json, read_date
 from hoptrail.questions.record import BadRecord, Question
@@ -32,7 +42,7 @@ if TYPE_CHECKING:
 _log = logging.getLogger("hoptrail")
 
 
-class Engine:
+class Engine(SteerableEngine):
     """A graph and a model, kept loaded to answer many questions.
 
     Args:
@@ -42,6 +52,8 @@ class Engine:
         config: A TOML file or a mapping, whose `search` table changes the model's own settings. Its
             `dr2` table applies to reports.
         device: `cpu`, `cuda`, `cuda:1` and so on, or `auto`.
+        corrections: A file that `correct` adds to. Each correction in it then holds for its own
+            question at once, and the answer says so.
 
     Raises:
         InputError: The graph, the model or a setting cannot be read.
@@ -55,10 +67,11 @@ class Engine:
         search: str | None = None,
         config: Config | None = None,
         device: str = "cpu",
+        corrections: PathLike | None = None,
     ) -> None:
         settings = read_settings(config)
         self._loaded = load_answerer(graph, model, settings, search, device)
-        self._answerer = self._loaded.answerer
+        super().__init__(self._loaded.answerer, corrections)
         self._dr2, self._device, self._warned = settings.dr2, device, False
 
     def examples(self, count: int = 6) -> list[str]:
@@ -70,7 +83,12 @@ class Engine:
         return example_questions(self._loaded, count)
 
     def ask(
-        self, question: str, *, topics: Sequence[Any] = (), today: date | str | None = None
+        self,
+        question: str,
+        *,
+        topics: Sequence[Any] = (),
+        today: date | str | None = None,
+        after: History = None,
     ) -> Answer:
         """Answer a question.
 
@@ -80,6 +98,9 @@ class Engine:
                 are found in the question.
             today: The date from which "last month" and the like are counted, or its ISO spelling.
                 By default, the current one.
+            after: The answer that this follows up on; or the earlier turns, oldest first, each an
+                answer or `{"question", "steps"}`. The number or label of one of the last turn's
+                `choices` picks it.
 
         Returns:
             The answer. Check its `status`: declining is no error.
@@ -88,10 +109,9 @@ class Engine:
             InputError: The question is blank or too long, a topic is not in the graph, or `today`
                 is no date.
         """
-        fields = {"question": question, "topics": _listed(topics), "today": today}
-        record = question_from_json(fields, "q1")
+        record = self._question(question, topics, today, after)
         self._check_language([record])
-        return self._answerer.answer(record)
+        return self._picked(record, after) or self._answer(record)
 
     def ask_all(
         self, questions: Questions, *, link: bool = False, today: date | str | None = None
@@ -100,7 +120,8 @@ class Engine:
 
         Args:
             questions: A question file, or a list of files and records. A bad record gets
-                `no_answer`, with the reason.
+                `no_answer`, with the reason. One with `steps` is run as given, and one with a
+                `conversation` follows up on the earlier records of it.
             link: Ignore the given topics, and find the entities.
             today: As for `ask`, for the records that have none of their own.
 
@@ -115,7 +136,7 @@ class Engine:
             for record in read_records(questions)
         ]
         self._check_language(records)
-        return self._answerer.answer_all(records, link)
+        return self._answerer.answer_all(records, link, self._answer)
 
     def correct(
         self,
@@ -128,6 +149,8 @@ class Engine:
         ordered: bool = False,
         topics: Sequence[Any] = (),
         today: date | str | None = None,
+        steps: Mapping[str, Any] | None = None,
+        after: History = None,
     ) -> dict[str, Any]:
         """Add what is right for a question to a question file.
 
@@ -142,29 +165,33 @@ class Engine:
             ordered: The order of the given `rows` counts.
             topics: Those that the question was asked with.
             today: The date that it was asked with.
+            steps: Or else the right plan, such as that of an edited answer.
+            after: The turns that it was asked after.
 
         Returns:
             The question record, which is on the disk by then.
 
         Raises:
-            InputError: Not exactly one of `sparql`, `answers` and `rows` is given, the query is
-                none of the question's readings, or the graph lacks an answer.
+            InputError: Not exactly one of `sparql`, `answers`, `rows` and `steps` is given, the
+                query is none of the question's readings, or the graph lacks an answer.
         """
-        from hoptrail.api.corrections import given_answers, given_rows, picked_reading
+        from hoptrail.api.corrections import given_answers, given_plan, given_rows, picked_reading
 
-        if sum(given is not None for given in (sparql, answers, rows)) != 1:
+        if sum(given is not None for given in (sparql, answers, rows, steps)) != 1:
             raise InputError(
-                "a correction takes either sparql, answers or rows.\n"
-                "Give the sparql of the reading that is right, or the right answers or table."
+                "a correction takes either sparql, answers, rows or steps.\n"
+                "Give the sparql of the reading that is right, or the right answers, table or plan."
             )
-        table = _listed(rows)
-        fields = {"question": question, "topics": _listed(topics), "today": today}
-        fields |= {"sparql": sparql, "answers": _listed(answers)}
+        table = listed(rows)
+        fields = {"question": question, "topics": listed(topics), "today": today}
+        fields |= {"sparql": sparql, "answers": listed(answers)}
         if rows is not None:
-            table = list(map(_listed, table)) if isinstance(table, list) else table
+            table = list(map(listed, table)) if isinstance(table, list) else table
             fields |= {"rows": table, "ordered": ordered}
-        asked = question_from_json(fields, "q1")
-        if rows is not None:
+        asked = replace(question_from_json(fields, "q1"), previous=self._previous(after))
+        if steps is not None:
+            record = given_plan(self._answerer, asked, steps_from_json(steps))
+        elif rows is not None:
             record = given_rows(self._answerer, asked)
         elif sparql is None:
             record = given_answers(self._answerer, asked)
@@ -243,13 +270,6 @@ class Engine:
             _log.warning("The report takes its gold plans from search alone: %s", error)
             golds = {}
         return Diagnosis(self._answerer, golds, self._dr2, self._device, link=link)
-
-
-def _listed(items: object) -> object:
-    """Return any collection as a list, and a lone item as it is."""
-    if isinstance(items, Iterable) and not isinstance(items, str | bytes | Mapping):
-        return list(items)
-    return items
 
 
 def ask(

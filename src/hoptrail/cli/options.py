@@ -33,3 +33,6 @@ Teacher = Annotated[
     str | None,
     Option(metavar="NAME|URL", help="For DR²: a language model, or an OpenAI-compatible endpoint."),
 ]
+ApplyCorrections = Annotated[
+    bool, Option("--apply-corrections", help="Let each correction hold for its question at once.")
+]

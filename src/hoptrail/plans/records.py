@@ -1,14 +1,14 @@
 """Plans as JSON. Saved models hold this form, so it only ever gains fields and kinds."""
 
-import re
 from typing import Any, get_args
 
 from hoptrail.errors import InputError
+from hoptrail.plans.checking import plain_json, plan_fault
 from hoptrail.plans.parts.fields import STEPS, Record, write_steps
-from hoptrail.plans.steps import FilterStep, Follow, LayoutStep, Plan, Step
+from hoptrail.plans.steps import Follow, Plan, Step
 
 _VERSION = 1
-_WHOLE_PLAN = re.compile("S(?:m|fe*)*(?:l*T|R)")  # moves and filters, then a layout or a reduction
+_SEE_SCHEMA = "Give it the form of docs/steps.schema.json."
 _KINDS: dict[str, type[Step]] = {kind.kind: kind for kind in get_args(Step)}
 
 
@@ -36,9 +36,8 @@ def plan_from_json(data: Any) -> Plan:
     try:
         return _read_plan(data)
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
-        cause = f"it lacks the field {error}" if isinstance(error, KeyError) else error
         raise InputError(
-            f"a stored plan cannot be read: {cause}.\n"
+            f"a stored plan cannot be read: {_cause(error)}.\n"
             "The file is damaged or from a newer hoptrail: restore it, or upgrade."
         ) from error
 
@@ -52,35 +51,65 @@ def steps_to_json(plan: Plan) -> Record:
     return {"version": _VERSION, "plan": plan_to_json(plan)}
 
 
-def steps_from_json(data: Any) -> Plan:
-    """Read a question record's `steps`.
+def steps_from_json(data: Any, whole: bool = True) -> Plan:
+    """Read and check a plan from outside: a question record's `steps`, or a caller's.
 
     Args:
-        data: What `steps_to_json` returned.
+        data: What `steps_to_json` returned, or any JSON of that form.
+        whole: It must end with Stop or Reduce. Otherwise it may also be a plan's first steps.
 
     Raises:
-        InputError: It has another form or version, or is no whole plan.
+        InputError: It has another form or version, is no plan, or is over a limit.
     """
+    # Imported here, so that a plain question builds no schema.
+    from hoptrail.plans.schema import schema_fault
+
     if not isinstance(data, dict) or data.get("version") != _VERSION or "plan" not in data:
         raise InputError(
             f'"steps" is not of version {_VERSION}.\n'
             f'Write {{"version": {_VERSION}, "plan": [...]}}, as docs/plans.md describes it.'
         )
-    plan = plan_from_json(data["plan"])
-    if not _WHOLE_PLAN.fullmatch("".join(map(_letter, plan))):
-        kinds = ", ".join(step.kind for step in plan)[:200] or "it is empty"
+    data = plain_json(data)
+    if data.get("plan") == []:
+        plan: Plan = ()
+    elif fault := schema_fault(data):
+        raise InputError(f'"steps" cannot be used: {fault}.\n{_SEE_SCHEMA}')
+    else:
+        try:
+            plan = _read_plan(data["plan"])
+        except (LookupError, ValueError) as error:
+            raise InputError(f'"steps" cannot be used: {_cause(error)}.\n{_SEE_SCHEMA}') from error
+    if (plan or whole) and (fault := plan_fault(plan, whole)):
         raise InputError(
-            f'"steps" is no whole plan: {kinds}.\n'
-            "Begin with one start, and end with stop or reduce. Orders and columns come last."
+            f'"steps" is no whole plan: {fault}.\n'
+            "Begin with one start, and end with stop or reduce. Orders and then columns come last; "
+            "docs/plans.md has the rest."
         )
     return plan
 
 
-def _letter(step: Step) -> str:
-    """Return a step's class in `_WHOLE_PLAN`."""
-    if isinstance(step, FilterStep | LayoutStep):
-        return "e" if step.kind == "either" else "f" if isinstance(step, FilterStep) else "l"
-    return {"start": "S", "stop": "T", "reduce": "R"}.get(step.kind, "m")
+def step_from_json(data: Any) -> Step:
+    """Read one step from outside. Whether it suits a plan is for `plan_fault` to say.
+
+    Args:
+        data: An item of a plan's JSON. A Follow's exclusion is dropped.
+
+    Raises:
+        InputError: It is no step.
+    """
+    from hoptrail.plans.schema import schema_fault
+
+    data = plain_json(data)
+    if fault := schema_fault({"version": _VERSION, "plan": [data]}):
+        raise InputError(f"the step cannot be used: step{fault[len('plan[0]') :]}.\n{_SEE_SCHEMA}")
+    try:
+        return _read_step(data | {"exclude": None}, 0)
+    except (LookupError, ValueError) as error:
+        raise InputError(f"the step cannot be used: {_cause(error)}.\n{_SEE_SCHEMA}") from error
+
+
+def _cause(error: Exception) -> str:
+    return f"it lacks the field {error}" if isinstance(error, KeyError) else str(error)
 
 
 def _read_plan(data: Any) -> Plan:

@@ -99,6 +99,8 @@ def question_from_json(
         sql=_query(record.get("sql"), "sql"),
         today=read_date(record.get("today")),
         steps=steps_from_json(steps) if isinstance(steps := record.get("steps"), dict) else None,
+        conversation=identifier(record.get("conversation"), "conversation"),
+        previous=steps_from_json(last) if isinstance(last := record.get("previous"), dict) else (),
     )
 
 
@@ -123,6 +125,10 @@ def question_to_json(question: Question) -> dict[str, Any]:
         "sql": question.sql,
         "today": question.today and question.today.isoformat(),
         "steps": question.steps and steps_to_json(question.steps),
+        "conversation": question.conversation,
+        "previous": question.previous
+        and not question.conversation
+        and steps_to_json(question.previous),
     }
     return record | {name: value for name, value in optional.items() if value}
 
@@ -172,11 +178,12 @@ def check_rows(value: object, field: str) -> list[list[object]]:
     return list(map(list, value))
 
 
-def identifier(value: object) -> str | None:
+def identifier(value: object, field: str = "id") -> str | None:
     """Return a JSON id as a string.
 
     Args:
         value: A string or a number, where 7.0 is "7". None and "" give None.
+        field: The field that it came from, for the message.
 
     Raises:
         InputError: It is of another type.
@@ -184,10 +191,10 @@ def identifier(value: object) -> str | None:
     if value is None or value == "":
         return None
     if isinstance(value, bool) or not isinstance(value, str | int | float):
-        raise InputError(f'"id" is {quote_json(value)}.\nGive a string or a number.')
+        raise InputError(f'"{field}" is {quote_json(value)}.\nGive a string or a number.')
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return _string(str(value), "id")
+    return _string(str(value), field)
 
 
 def scalar(value: object, field: str) -> str | float | bool:
@@ -239,7 +246,7 @@ def _query(value: object, field: str) -> str | None:
 
 def _table(value: object, field: str) -> Table:
     return tuple(
-        tuple(None if cell is None else _reference(cell, field) for cell in row)
+        tuple(None if cell is None else read_reference(cell, field) for cell in row)
         for row in check_rows(value, field)
     )
 
@@ -256,10 +263,19 @@ def _items(value: object) -> list[object]:
 
 
 def _references(value: object, field: str) -> tuple[Reference, ...]:
-    return tuple(_reference(item, field) for item in _items(value))
+    return tuple(read_reference(item, field) for item in _items(value))
 
 
-def _reference(item: object, field: str) -> Reference:
+def read_reference(item: object, field: str) -> Reference:
+    """Return a JSON name, number, boolean, `{"id"}` or `{"value"}` as a reference.
+
+    Args:
+        item: As a record's `answers` or `topics` holds it.
+        field: The field that it came from, for the message.
+
+    Raises:
+        InputError: It is anything else.
+    """
     if isinstance(item, Mapping):
         if (node := identifier(item.get("id"))) is not None:
             return Node(node)

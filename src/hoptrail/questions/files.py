@@ -20,6 +20,7 @@ from hoptrail.ingest.source_files import log_skipped
 from hoptrail.ingest.sources.delimited import text_grid
 from hoptrail.ingest.sources.workbook.reader import read_sheets
 from hoptrail.ingest.tables.layout.detection import MAX_TITLE_ROWS
+from hoptrail.plans.steps import Plan
 from hoptrail.questions.benchmarks import from_benchmark, from_metaqa
 from hoptrail.questions.fields import (
     MAX_CHARACTERS,
@@ -125,7 +126,23 @@ def scan_questions(
         records[line] = BadRecord(str(line), "", str(origin.error(*why, line)))
     if not records:
         raise InputError(f"{path}: the file holds no questions.\nWrite one question a line.")
-    return [records[line] for line in sorted(records)]
+    return with_previous_plans([records[line] for line in sorted(records)])
+
+
+def with_previous_plans(records: Iterable[Question | BadRecord]) -> list[Question | BadRecord]:
+    """Return some records, each with the `steps` of its conversation's latest earlier turn.
+
+    Args:
+        records: In order. One that has a `previous` of its own keeps it.
+    """
+    plans: dict[str, Plan] = {}
+    found = []
+    for record in records:
+        if isinstance(record, Question) and (name := record.conversation) is not None:
+            record = replace(record, previous=record.previous or plans.get(name, ()))
+            plans[name] = record.steps or record.previous
+        found.append(record)
+    return found
 
 
 def _record(entries: _Entries, number: int, item: object, need_text: bool) -> Question | BadRecord:

@@ -26,6 +26,7 @@ _FIELDS = {
     **dict.fromkeys(("tag", "tags"), "tags"),
     **dict.fromkeys(("sparql", "sparqlquery"), "sparql"),
     **dict.fromkeys(("sql", "sqlquery", "goldsql"), "sql"),
+    **dict.fromkeys(("conversation", "conversationid"), "conversation"),
     "altrows": "alt_rows",
     **{
         kind + word: "answers"

@@ -14,6 +14,7 @@ MOST_ANSWERS, MOST_TRIPLES, MOST_RELATIONS = 100, 30, 60
 _MOST_TYPES = 30
 _LONGEST_TEXT, _SHORTEST_TEXT = 4000, 60
 _WHOLE = ("columns", "column_kinds")  # halving these would misname the cells
+_PLANS = ("steps",)  # a part of one would be another plan, so it is sent whole or not at all
 _RELATION_FIELDS = ("id", "words", "synonyms", "triples", "example")
 
 
@@ -35,6 +36,8 @@ def answer_excerpt(answer: Json, offset: int, describe: Callable[[str], str]) ->
     paged = "answers" if answer["rows"] is None else "rows"
     count, shown = len(answer[paged]), answer[paged][offset : offset + MOST_ANSWERS]
     page = answer | {"evidence": answer["evidence"][:MOST_TRIPLES]}
+    page["step_sizes"] = [step["size"] for step in page.pop("step_details")]
+    page["available"] = [item["label"] for item in answer["available"]]
     if paged == "rows":  # the fields that follow from the rows are made once those are cut
         page |= {"rows": [[*map(described, row)] for row in shown], "answers": [], "numeric": None}
     else:
@@ -64,6 +67,17 @@ def _row_fields(answer: Json, rows: list[list[Json | None]], offset: int) -> Jso
         "answers": list(first.values()),
         "numeric": numeric and [column and column[part] for column in numeric],
     }
+
+
+def offers_excerpt(listed: Json, offset: int) -> Json:
+    """Return a page of next steps. Each has its whole plan, and so not its own step again."""
+
+    def annotate(cut: Json) -> Json:
+        end = offset + max(len(cut["offers"]), 1)
+        return cut | {"next_offset": end if end < listed["count"] else None}
+
+    offers = [{k: v for k, v in offer.items() if k != "step"} for offer in listed["offers"]]
+    return bounded(listed | {"offers": offers}, annotate)
 
 
 def graph_excerpt(summary: Json, offset: int) -> Json:
@@ -118,7 +132,7 @@ def _size(reply: Json) -> int:
 
 def _clipped(value: Any, longest: int) -> Any:
     if isinstance(value, dict):
-        return {field: _clipped(item, longest) for field, item in value.items()}
+        return {k: item if k in _PLANS else _clipped(item, longest) for k, item in value.items()}
     if isinstance(value, list):
         return [_clipped(item, longest) for item in value]
     return value[:longest] + "…" if isinstance(value, str) and len(value) > longest else value

@@ -19,7 +19,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
-from hoptrail.server import routes
+from hoptrail.server import routes, steering
 from hoptrail.server.guard import Access, Guard, error_response
 from hoptrail.server.jobs import FAILED
 from hoptrail.server.metrics import Metrics, MetricsMiddleware
@@ -75,7 +75,9 @@ def application(
     metrics = Metrics(pool)
     app.include_router(routes.asking_routes(pool, metrics))
     app.include_router(routes.graph_routes(pool, summary | {"corrections": bool(corrections)}))
-    app.include_router(routes.correcting_routes(pool, metrics, corrections))
+    app.include_router(steering.steering_routes(pool))
+    applied = summary["corrections_apply"]
+    app.include_router(routes.correcting_routes(pool, metrics, corrections, applied))
     app.include_router(routes.monitoring_routes(pool, metrics))
     app.mount("/page", _PageFiles(directory=_PAGE, check_dir=False))
 
@@ -147,6 +149,8 @@ def _validation_message(error: RequestValidationError) -> str:
         if field in path[:-1]:
             path = path[: path.index(field) + 2]
             message = message if "too_long" in fault["type"] else f"it should be {_REFERENCE}"
+    if path[:1] == ["value"]:
+        path, message = path[:1], f"it should be {_REFERENCE}"
     place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)
     subject = f'"{place.lstrip(".")}"' if path else "The request"
     if fault["type"] == "missing":

@@ -16,7 +16,8 @@ from hoptrail.api.inputs import PathLike
 from hoptrail.description.summary import warning_groups
 from hoptrail.errors import HoptrailError, InputError
 from hoptrail.graph.terms import Node
-from hoptrail.server.excerpts import answer_excerpt, bounded
+from hoptrail.questions.fields import MAX_CHARACTERS
+from hoptrail.server.excerpts import answer_excerpt, bounded, offers_excerpt
 from hoptrail.server.names import search_names
 
 FAILED = "The server failed on this request. Its log has the cause."
@@ -45,6 +46,8 @@ class Jobs:
             "relation_words": {r.id: r.words for r in self._graph.schema.relations.values()},
             "examples": self._engine.examples(),
             "trained": model is not None,
+            "corrections_apply": engine.get("corrections") is not None,
+            "most_characters": MAX_CHARACTERS,
         }
 
     def work(self, job: str, arguments: dict[str, Any]) -> tuple[int, bytes]:
@@ -66,10 +69,26 @@ class Jobs:
         answer = self._engine.ask(question, **asked)
         return replace(answer, id=id or answer.id).to_json()
 
-    def ask_excerpt(self, question: str, offset: int, **asked: Any) -> dict[str, Any]:
-        """Answer a question, and cut the answer to the size of an MCP reply."""
-        answer = self.ask(question, **asked)
+    def run(self, **given: Any) -> dict[str, Any]:
+        """Run a plan. `given` goes to `Engine.run`."""
+        return self._engine.run(**given).to_json()
+
+    def edit(self, **given: Any) -> dict[str, Any]:
+        """Edit a plan, and run it. `given` goes to `Engine.edit`."""
+        return self._engine.edit(**given).to_json()
+
+    def next_steps(self, **given: Any) -> dict[str, Any]:
+        """List a page of a plan's next steps. `given` goes to `Engine.next_steps`."""
+        return self._engine.next_steps(**given).to_json()
+
+    def answer_excerpt(self, of: str, offset: int, **given: Any) -> dict[str, Any]:
+        """Do the job `ask` or `run`, and cut the answer to the size of an MCP reply."""
+        answer = getattr(self, of)(**given)
         return answer_excerpt(answer, offset, lambda id: self._graph.describe(Node(id)))
+
+    def next_steps_excerpt(self, offset: int, **given: Any) -> dict[str, Any]:
+        """List next steps, and cut the page to the size of an MCP reply."""
+        return offers_excerpt(self.next_steps(offset=offset, **given), offset)
 
     def names(self, text: str, limit: int) -> dict[str, Any]:
         """Find the nodes and values that fit a text."""

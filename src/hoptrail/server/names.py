@@ -42,6 +42,7 @@ def search_names(graph: Graph, text: str, limit: int) -> dict[str, Any]:
             "id": node.id,
             "name": graph.name(node) or name or node.id,
             "description": _describe(graph, node),
+            "matched": name or node.id,
         }
         for node, name in nodes.items()
     ]

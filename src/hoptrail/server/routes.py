@@ -42,17 +42,17 @@ def _problems(meanings: dict[int, str]) -> dict[int | str, dict[str, Any]]:
     return {code: {"model": schemas.Problem, "description": why} for code, why in meanings.items()}
 
 
-_JOB_ERRORS = _problems(_MEANINGS)
-_ACCESS_ERRORS: dict[int | str, Any] = {code: _JOB_ERRORS[code] for code in (401, 403)}
+JOB_ERRORS = _problems(_MEANINGS)
+ACCESS_ERRORS: dict[int | str, Any] = {code: JOB_ERRORS[code] for code in (401, 403)}
 
 
-def _json(text: bytes) -> Response:
+def json_response(text: bytes) -> Response:
     return Response(text, media_type="application/json")
 
 
 def asking_routes(pool: Pool, metrics: Metrics) -> APIRouter:
     """Make the routes that answer questions."""
-    router = APIRouter(responses=_JOB_ERRORS)
+    router = APIRouter(responses=JOB_ERRORS)
 
     def counted(answer: bytes) -> bytes:
         if status := _STATUS.search(answer):
@@ -62,7 +62,7 @@ def asking_routes(pool: Pool, metrics: Metrics) -> APIRouter:
     @router.post("/v1/ask", response_model=schemas.Answer)
     async def ask(question: schemas.Question) -> Response:
         """Answer a question, with its plan, triples and query. Declining is a 200 too."""
-        return _json(counted(await pool.call("ask", **question.arguments())))
+        return json_response(counted(await pool.call("ask", **question.arguments())))
 
     @router.post("/v1/ask/batch", response_model=schemas.Answers)
     async def ask_batch(batch: schemas.Batch, request: Request) -> Response:
@@ -87,7 +87,7 @@ def asking_routes(pool: Pool, metrics: Metrics) -> APIRouter:
             )
         if not all(answers):
             raise RequestError(408, "The client left before its batch was answered.")
-        return _json(b'{"answers":[' + b",".join(answers) + b"]}")
+        return json_response(b'{"answers":[' + b",".join(answers) + b"]}")
 
     return router
 
@@ -106,30 +106,30 @@ def graph_routes(pool: Pool, summary: dict[str, Any]) -> APIRouter:
     """Make the routes that tell what the graph holds."""
     router, summary_text = APIRouter(), json.dumps(summary).encode()
 
-    @router.get("/v1/names", response_model=schemas.Matches, responses=_JOB_ERRORS)
+    @router.get("/v1/names", response_model=schemas.Matches, responses=JOB_ERRORS)
     async def search_names(
         q: Annotated[str, Query(max_length=MAX_CHARACTERS, description="A name, or its start.")],
         limit: Annotated[int, Query(ge=1, le=schemas.MOST_NAMES)] = 10,
     ) -> Response:
         """Find nodes by name or id. The last word may be unfinished."""
-        return _json(await pool.call("names", text=q, limit=limit))
+        return json_response(await pool.call("names", text=q, limit=limit))
 
-    @router.post("/v1/nodes", response_model=schemas.Nodes, responses=_JOB_ERRORS)
+    @router.post("/v1/nodes", response_model=schemas.Nodes, responses=JOB_ERRORS)
     async def describe_nodes(wanted: schemas.Ids) -> Response:
         """Names for ids."""
-        return _json(await pool.call("nodes", ids=wanted.ids))
+        return json_response(await pool.call("nodes", ids=wanted.ids))
 
-    @router.get("/v1/graph", response_model=schemas.Summary, responses=_ACCESS_ERRORS)
+    @router.get("/v1/graph", response_model=schemas.Summary, responses=ACCESS_ERRORS)
     async def describe_graph() -> Response:
         """The graph's counts, types and relations, and example questions."""
-        return _json(summary_text)
+        return json_response(summary_text)
 
     return router
 
 
-def correcting_routes(pool: Pool, metrics: Metrics, path: Path | None) -> APIRouter:
+def correcting_routes(pool: Pool, metrics: Metrics, path: Path | None, applied: bool) -> APIRouter:
     """Make the route that takes corrections."""
-    router = APIRouter(responses=_JOB_ERRORS)
+    router = APIRouter(responses=JOB_ERRORS)
 
     @router.post("/v1/corrections", response_model=schemas.Saved)
     async def correct(correction: schemas.Correction) -> dict[str, Any]:
@@ -149,7 +149,7 @@ def correcting_routes(pool: Pool, metrics: Metrics, path: Path | None) -> APIRou
                 ) from error
         metrics.corrections.inc()
         count = len(record.get("rows", record["answers"]))
-        return {"saved": True, "question": record["question"], "count": count}
+        return {"saved": True, "question": record["question"], "count": count, "applied": applied}
 
     return router
 
@@ -168,12 +168,12 @@ def monitoring_routes(pool: Pool, metrics: Metrics) -> APIRouter:
         """Whether the server can answer. It listens only once the model is ready."""
         if not pool.healthy:
             raise RequestError(503, "No worker can be started. Restart the server.")
-        return _json(b'{"status":"ok"}')
+        return json_response(b'{"status":"ok"}')
 
     @router.get(
         "/metrics",
         response_class=Response,
-        responses={200: {"content": {"text/plain": {}}}, **_ACCESS_ERRORS},
+        responses={200: {"content": {"text/plain": {}}}, **ACCESS_ERRORS},
     )
     async def report_metrics() -> Response:
         """Counts and times, for Prometheus."""

@@ -43,6 +43,7 @@ def serve(
     search: str | None = None,
     config: Config | None = None,
     device: str = "cpu",
+    apply_corrections: bool = False,
 ) -> None:
     """Serve the HTTP API and the page, until SIGTERM or Ctrl+C. It forks, so call it early.
 
@@ -61,6 +62,8 @@ def serve(
         search: As for `Engine`.
         config: As for `Engine`.
         device: As for `Engine`. With CUDA there is one worker.
+        apply_corrections: Each correction in `corrections` holds for its question at once, for
+            every client.
 
     Raises:
         InputError: An option, the graph or the model cannot be used.
@@ -76,7 +79,10 @@ def serve(
     path = None if corrections is None else Path(corrections).absolute()
     if path:
         check_corrections(path)
-    jobs = Jobs(graph, model, search=search, config=config, device=device)
+    elif apply_corrections:
+        raise InputError("there are no corrections to apply.\nGive --corrections FILE too.")
+    applied = path if apply_corrections else None
+    jobs = Jobs(graph, model, search=search, config=config, device=device, corrections=applied)
     # The pool forks before the socket is opened, so that no worker holds the port.
     with (
         closing(Pool(jobs.work, workers, seconds, queue)) as pool,

@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
-from hoptrail.answering.answer import ColumnKind
+from hoptrail.answering.answer import ColumnKind, Source
 from hoptrail.questions.fields import MAX_CHARACTERS
 
 MOST_TOPICS, MOST_IN_BATCH, MOST_IDS, MOST_ANSWERS, MOST_NAMES = 32, 1000, 5000, 10_000, 100
+MOST_TURNS = 100
 
 Text = Annotated[str, Field(max_length=MAX_CHARACTERS, examples=["who directed Heat?"])]
 Scalar = str | bool | int | FiniteFloat
@@ -42,22 +43,45 @@ Today = Annotated[
         examples=["2024-03-31"],
     ),
 ]
+Steps = Annotated[
+    dict[str, Any], Field(description="A plan, as an answer gave it. See /v1/steps/schema.")
+]
 _GivenRow = Annotated[list[Scalar | ById | ByValue | None], Field(min_length=1)]
 
 
+Topics = Annotated[list[Topic], Field(max_length=MOST_TOPICS)]
+
+
+class Turn(_Request):
+    """An earlier question of a conversation, with the plan that it ended with."""
+
+    question: Text = ""
+    steps: Steps | None = None
+    topics: Topics | None = Field(None, description="Those that it was asked with.")
+
+
+History = Annotated[
+    list[Turn], Field(max_length=MOST_TURNS, description="The earlier turns, oldest first.")
+]
+
+
 class Asking(_Request):
-    """What a question and a correction have in common."""
+    """A question, with what it is asked with."""
 
     question: Text
-    topics: Annotated[list[Topic], Field(max_length=MOST_TOPICS)] | None = Field(
+    topics: Topics | None = Field(
         None, description="Where plans start. Without any, the entities are found in the question."
     )
     today: Today = None
+    history: History | None = None
 
     def arguments(self) -> dict[str, Any]:
         """Return the fields as a job's keywords."""
-        fields = self.model_dump()
-        return fields | {"topics": fields["topics"] or []}
+        fields = {name: value for name, value in self if name in ("steps", "step")}
+        fields |= self.model_dump(exclude={*fields, "history"})
+        # Plans are not dumped, which would fail on one that is nested too deeply to be one.
+        turns = [{**x.model_dump(exclude={"steps"}), "steps": x.steps} for x in self.history or ()]
+        return fields | {"topics": fields["topics"] or [], "after": turns}
 
 
 class Question(Asking):
@@ -78,7 +102,7 @@ class Batch(_Request):
 
 
 class Correction(Asking):
-    """What is right for a question: exactly one of `sparql`, `answers` and `rows`."""
+    """What is right for a question: exactly one of `sparql`, `answers`, `rows` and `steps`."""
 
     sparql: str | None = Field(
         None, description="That of the answer, or of an alternative. It is compared, never run."
@@ -90,11 +114,12 @@ class Correction(Asking):
         None, description="The right table. Rows are equally long, with null for an empty cell."
     )
     ordered: bool = Field(False, description="The order of `rows` counts.")
+    steps: Steps | None = None
 
     @model_validator(mode="after")
     def _one_of_them(self) -> Self:
-        if sum(given is not None for given in (self.sparql, self.answers, self.rows)) != 1:
-            raise ValueError('give exactly one of "sparql", "answers" and "rows"')
+        if sum(x is not None for x in (self.sparql, self.answers, self.rows, self.steps)) != 1:
+            raise ValueError('give exactly one of "sparql", "answers", "rows" and "steps"')
         return self
 
 
@@ -146,6 +171,33 @@ class Alternative(BaseModel):
     sparql: str
     columns: list[str] | None
     rows: _Rows | None
+    wording: list[str]
+    label: str
+    steps: Steps
+
+
+class StepDetail(BaseModel):
+    """A step of the plan, at the same position as in `steps`."""
+
+    kind: str
+    text: str = Field(description='The step in English; "" for the final stop.')
+    size: int = Field(description="How many members the set has after it.")
+    spans: list[tuple[int, int]] = Field(description="Where its `words` are, in code points.")
+    words: list[str] = Field(description="The question's words that it accounts for.")
+    carried: bool = Field(description="It was carried over from the turn before.")
+    removable: bool
+    value: dict[str, str] | None = Field(description="The `kind` and `text` of what can be set.")
+
+
+class Choice(BaseModel):
+    """One side of a close call. Run its steps to pick it."""
+
+    kind: Literal["name", "reading"]
+    mention: str | None
+    label: str
+    description: str = Field(description="What tells it from the others.")
+    taken: bool
+    steps: Steps
 
 
 class Answer(BaseModel):
@@ -169,7 +221,7 @@ class Answer(BaseModel):
     notes: list[str] = Field(description="Such as why a cell is empty.")
     readings: list[Reading]
     entities: list[dict[str, Any]] = Field(description="The mentions that the plan used.")
-    plan: list[str]
+    plan: list[str] = Field(description="The steps in a fixed notation; see `wording`.")
     sparql: str | None
     sql: str | None = Field(description="Given where the graph came from a database.")
     cypher: str | None = Field(description="Given for a property graph.")
@@ -180,6 +232,15 @@ class Answer(BaseModel):
     namesakes: list[dict[str, Any]] = Field(description="The nodes that share a name it used.")
     near_names: list[dict[str, Any]] = Field(description="Given where no entity was found.")
     known: list[str] = Field(description="What the graph has, where it lacks what was asked.")
+    source: Source = Field(description="Where the plan came from.")
+    label: str | None = Field(description='What the plan returns, such as "area of Peru".')
+    wording: list[str] = Field(description="The steps in English.")
+    steps: Steps | None
+    step_details: list[StepDetail]
+    carried_over: list[str] = Field(description="The lines taken from the turn before.")
+    choices: list[Choice]
+    unexplained: list[str] = Field(description="The words that no step accounts for.")
+    available: list[dict[str, Any]] = Field(description="With such words, what can be asked.")
 
 
 class Answers(BaseModel):
@@ -207,6 +268,7 @@ class Match(BaseModel):
     id: str
     name: str
     description: str
+    matched: str = Field(description="The name, alias or id that fitted the text.")
 
 
 class Matches(BaseModel):
@@ -228,6 +290,8 @@ class Summary(BaseModel):
     examples: list[str]
     trained: bool
     corrections: bool = Field(description="Whether this server takes corrections.")
+    corrections_apply: bool = Field(description="Whether one holds for its question at once.")
+    most_characters: int = Field(description="The limit of a question's length.")
 
 
 class Saved(BaseModel):
@@ -236,6 +300,7 @@ class Saved(BaseModel):
     saved: Literal[True]
     question: str
     count: int = Field(description="How many answers or rows were kept as the right ones.")
+    applied: bool = Field(description="It holds for its question from now on.")
 
 
 class Health(BaseModel):

@@ -31,6 +31,7 @@ def serve(
     corrections: Annotated[
         Path | None, Option(metavar="FILE", help="Take corrections, into this question file.")
     ] = None,
+    apply_corrections: options.ApplyCorrections = False,
     no_token: Annotated[
         bool, Option("--no-token", help="Serve other machines although no token is set.")
     ] = False,
@@ -58,6 +59,7 @@ def serve(
         host=host,
         port=port,
         corrections=corrections,
+        apply_corrections=apply_corrections,
         no_token=no_token,
         allow_hosts=allow_host or (),
         workers=workers,

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import assert_never
+from functools import partial
+from typing import TYPE_CHECKING, assert_never
 
 from hoptrail.graph.protocol import Graph
-from hoptrail.graph.terms import Quantity, ValueKind
+from hoptrail.graph.terms import Path, Quantity, ValueKind
 from hoptrail.plans.parts import fields, words
 from hoptrail.plans.parts.paths import HopMap
 from hoptrail.plans.tables.expressions import (
@@ -24,6 +26,9 @@ from hoptrail.plans.tables.expressions import (
     with_leaves,
 )
 
+if TYPE_CHECKING:
+    from hoptrail.plans.steps import Plan
+
 _OPERATORS: dict[Operator, str] = {
     "sum": "plus",
     "difference": "minus",
@@ -34,24 +39,34 @@ _OPERATORS: dict[Operator, str] = {
 _EXTENTS: dict[Extent, str] = {"member": "", "group": " in the group", "all": " of them all"}
 
 
-def expression_words(graph: Graph, expression: Expression, brief: bool = False) -> str:
+def expression_words(
+    graph: Graph,
+    expression: Expression,
+    brief: bool = False,
+    word_path: Callable[[Path], str] | None = None,
+    word_plan: Callable[[Plan], str] | None = None,
+) -> str:
     """Return an expression in plain words, such as "sum of total in the group".
 
     Args:
         graph: Supplies the relations' words.
         expression: The member itself is worded as "name", or as "value" if it has a kind.
         brief: Leave out what an aggregate is taken over, as a column's heading does.
+        word_path: Words a side path, in place of `words.path`.
+        word_plan: Words another plan, in place of `words.other_plan`.
     """
+    path_words = word_path or partial(words.path, graph)
 
     def operand(part: Expression) -> str:
-        text = expression_words(graph, part, brief and not isinstance(part, Aggregate))
+        shorter = brief and not isinstance(part, Aggregate)
+        text = expression_words(graph, part, shorter, word_path, word_plan)
         return f"({text})" if isinstance(part, Arithmetic) else text
 
     match expression:
         case Ends(path, kind):
-            return words.path(graph, path) if path or kind else "name"
+            return path_words(path) if path or kind else "name"
         case DatePart(path, unit):
-            return f"{unit} of {words.path(graph, path)}" if path else unit
+            return f"{unit} of {path_words(path)}" if path else unit
         case Aggregate(function, of, over):
             extent = "" if brief else _EXTENTS[over]
             if of == Ends() and function in ("count", "occurrences"):
@@ -60,7 +75,7 @@ def expression_words(graph: Graph, expression: Expression, brief: bool = False) 
         case Arithmetic(operator, left, right):
             return f"{operand(left)} {_OPERATORS[operator]} {operand(right)}"
         case PlanValue(plan):
-            return words.other_plan(graph, plan)
+            return word_plan(plan) if word_plan else words.other_plan(graph, plan)
         case Quantity():
             return expression.text
         case _:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
+from hoptrail.errors import InputError
 from hoptrail.graph.positions import Pairs, Positions, Values
 from hoptrail.graph.protocol import Graph, Handle
 from hoptrail.graph.terms import Path
 from hoptrail.plans.tables.expressions import DateUnit, GroupKey
+
+MAX_ADDED_PAIRS = 50_000_000  # by which a join may outgrow its inputs: about 2 GB while it runs
 
 
 def join(keys: Positions, ascending: Positions) -> tuple[Positions, Positions]:
@@ -16,9 +19,17 @@ def join(keys: Positions, ascending: Positions) -> tuple[Positions, Positions]:
     Args:
         keys: [n], in any order. The pairs come in this order.
         ascending: [m], sorted.
+
+    Raises:
+        InputError: There would be more than n + m + `MAX_ADDED_PAIRS`. None has been made.
     """
     counts = np.bincount(ascending, minlength=int(keys.max(initial=-1)) + 1)
     sizes, starts = counts[keys], (counts.cumsum() - counts)[keys]
+    if (pairs := int(sizes.sum())) > len(keys) + len(ascending) + MAX_ADDED_PAIRS:
+        raise InputError(
+            f"a side path of the plan joins {pairs:,} pairs, which is too many to hold.\n"
+            "Narrow the set first, or use a shorter path."
+        )
     return np.arange(len(keys)).repeat(sizes), spans(starts, sizes)
 
 
