@@ -3,8 +3,9 @@
     python benchmarks/base DATA WORK [--parts PART ...]
 
 DATA holds `spider/train/`, `hetionet/`, `wikidata/` and `freebase/`. Each graph's questions go in
-WORK/PART/GRAPH, and WORK/corpus.toml lists them for `hoptrail pretrain`. A graph that is finished
-is not made again, so a run resumes; delete its folder to redo it. Every choice is seeded.
+WORK/PART/GRAPH, and WORK/corpus.toml lists them for `hoptrail pretrain`. WORK/conversations.toml
+lists them with their follow-up questions too. A graph that is finished is not made again, so a run
+resumes; delete its folder, or only its turns.jsonl, to redo it. Every choice is seeded.
 """
 
 import argparse
@@ -14,13 +15,14 @@ from pathlib import Path
 
 from entries import write_corpus
 
-# Each part's module. `shapes` reads the questions that `spider` wrote.
+# Each part's module. `shapes` reads the questions that `spider` wrote, and `turns` those of all.
 PARTS = {
     "spider": "spider_databases",
     "shapes": "shapes",
     "chains": "chains",
     "wikidata": "wikidata",
     "freebase": "freebase",
+    "turns": "turns",
 }
 
 

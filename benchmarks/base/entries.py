@@ -16,6 +16,8 @@ from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.records import plan_to_json
 from hoptrail.questions.queries import plan_rows
 
+TURNS = "turns.jsonl"
+
 _VARIED = 0.15
 _MAX_ANSWERS = 100_000
 
@@ -23,6 +25,11 @@ _MAX_ANSWERS = 100_000
 def read_lines(path):
     """Return the records of a JSON lines file, or none if there is no such file."""
     return [json.loads(line) for line in path.read_bytes().splitlines()] if path.exists() else []
+
+
+def write_lines(path, records):
+    """Write a JSON lines file, whole or not at all."""
+    _replace(path, "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records))
 
 
 def is_done(folder):
@@ -45,10 +52,11 @@ class Entry:
         self.linker, self.grammar = Linker(self.graph), Grammar(self.graph)
         self.records, self.tried = [], 0
 
-    def offered(self, text, plans):
+    def offered(self, text, plans, previous=()):
         """Return the form of a plan that search offers for a text, or None; and the mentions."""
         mentions = self.linker.link(text, ())
-        state = offered_form(PlanSpace(self.grammar, text, mentions, "back"), plans)
+        space = PlanSpace(self.grammar, text, mentions, "back", previous=previous)
+        state = offered_form(space, plans)
         return state and state.plan, mentions
 
     def add(self, record, plans, rng):
@@ -94,8 +102,7 @@ class Entry:
             synthetic: How many more `hoptrail pretrain` is to make.
         """
         self.folder.mkdir(parents=True, exist_ok=True)
-        lines = (json.dumps(record, ensure_ascii=False) + "\n" for record in self.records)
-        (self.folder / "questions.jsonl").write_text("".join(lines), encoding="utf-8")
+        write_lines(self.folder / "questions.jsonl", self.records)
         entry = {
             "source": str(self.source),
             "held_out": self.held_out,
@@ -114,9 +121,17 @@ def _replace(path, text):
     draft.replace(path)
 
 
+def _table(fields):
+    lines = (f"{key} = {json.dumps(value)}\n" for key, value in fields.items())
+    return "[[graphs]]\n" + "".join(lines)
+
+
 def write_corpus(work):
-    """Write `corpus.toml` with every finished graph, and return the counts of each part."""
-    tables, counts = [], {}
+    """Write `corpus.toml` with every finished graph, and return the counts of each part.
+
+    Once some graph has turns, `conversations.toml` lists the same graphs with those too.
+    """
+    tables, with_turns, counts = [], [], {}
     for path in sorted(work.glob("*/*/entry.json")):
         entry, folder = json.loads(path.read_text(encoding="utf-8")), path.parent.relative_to(work)
         if not entry["kept"]:
@@ -125,14 +140,19 @@ def write_corpus(work):
         questions = [(folder / "questions.jsonl").as_posix()]
         fields = {"source": source, "questions": questions}
         fields |= {key: entry[key] for key in ("held_out", "sample", "synthetic") if entry.get(key)}
-        lines = (f"{key} = {json.dumps(value)}\n" for key, value in fields.items())
-        tables.append("[[graphs]]\n" + "".join(lines))
+        tables.append(_table(fields))
+        turns = read_lines(work / folder / TURNS)
+        files = questions + [(folder / TURNS).as_posix()] * bool(turns)
+        with_turns.append(_table(fields | {"questions": files}))
         part = folder.parts[0] + " held out" * entry["held_out"]
         counts.setdefault(part, Counter()).update(
             {key: entry[key] for key in ("tried", "kept", "planned")},
             graphs=1,
+            follow_ups=len(turns) - len({record["conversation"] for record in turns}),
             synthetic=entry.get("synthetic", 0),
             each_pass=entry["sample"] or entry["kept"],
         )
     _replace(work / "corpus.toml", "\n".join(tables))
+    if with_turns != tables:
+        _replace(work / "conversations.toml", "\n".join(with_turns))
     return counts

@@ -57,7 +57,7 @@ def _convert(folder, entry):
         records = read_lines(path := folder / f"{name}.jsonl")
         for record, question in zip(records, read_questions(path) if records else (), strict=True):
             repeated = question.text.lower() in seen and not entry.held_out
-            if repeated or (name == "cosql" and not _stands_alone(record)):
+            if repeated or (name == "cosql" and not stands_alone(record)):
                 continue
             seen.add(question.text.lower())
             if (key := "".join(question.sql.split())) not in plans:
@@ -69,7 +69,8 @@ def _convert(folder, entry):
     entry.write(None if entry.held_out else _SAMPLE)
 
 
-def _stands_alone(record):
+def stands_alone(record):
+    """Return whether a turn of CoSQL can be understood without those before it."""
     if record["first_turn"]:
         return True
     text = record["question"].lower()
