@@ -1,9 +1,10 @@
+import re
 import subprocess
 import sys
 
 import pytest
 
-from hoptrail.english.cues import cued_meanings
+from hoptrail.english.cues import cue_beside, cued_meanings
 from hoptrail.english.meanings import MEANINGS, phrases_for, plan_phrase
 
 ORDERED = ["<", "<=", ">", ">=", "largest", "smallest"]
@@ -61,3 +62,20 @@ def test_the_tables_import_no_library():
     code = f"import sys; from hoptrail.english import {modules}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
     assert not {b"lemminflect", b"numpy", b"rapidfuzz"} & set(loaded.split())
+
+
+@pytest.mark.parametrize(
+    ("text", "cues"),
+    [
+        ("over [400] seats and more than [200] staff", [">", ">"]),
+        ("above [800] or below [500]", [">", "<"]),
+        ("[25] or lower, made in [2004]", ["<=", ""]),
+        ("at least [3] rooms in [Paris]", [">=", ""]),
+        ("staff of [Otter] except those in [Elderfen]", ["", "!="]),
+        ("who is not paid well and works with others in [Paris]", [""]),
+    ],
+)
+def test_each_value_takes_the_cue_beside_it(text, cues):
+    spans = [match.span(1) for match in re.finditer(r"\[(.*?)\]", text)]
+    plain = text.replace("[", " ").replace("]", " ")
+    assert [cue_beside(plain, span, spans) for span in spans] == cues

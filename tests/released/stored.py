@@ -94,5 +94,7 @@ def changed_answers(engine, answers, runtime):
         if runtime == "onnx":
             assert abs(new["confidence"] - old["confidence"]) < 0.06, old["question"]
             old = {k: v for k, v in old.items() if k not in ("confidence", "alternatives")}
+        if old.get("reason"):  # the page shows this message too, and has no field for a topic
+            old = old | {"reason": old["reason"].replace(", or give it as a topic.", ".")}
         changes += differences(old, new, 0.002, old["question"])
     return changes

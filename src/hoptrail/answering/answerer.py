@@ -9,7 +9,7 @@ from functools import partial
 from hoptrail.answering.answer import Answer
 from hoptrail.answering.confidence.assessment import Assessor
 from hoptrail.answering.conversation import conversation_jobs
-from hoptrail.answering.ranking import Candidate, propose_plans, rank
+from hoptrail.answering.ranking import Candidate, propose_plans, rank, shortened
 from hoptrail.answering.steering.walking import score_path, take
 from hoptrail.answering.trail import build_answer
 from hoptrail.errors import InputError
@@ -29,6 +29,8 @@ from hoptrail.questions.record import BadRecord, Question
 from hoptrail.search.settings import SearchSettings
 from hoptrail.search.tree import Branch, Tree
 from hoptrail.search.workers import parallel_map
+
+_SHOWN = 4  # plans: the answer's and its alternatives'
 
 
 class Answerer:
@@ -110,7 +112,10 @@ class Answerer:
             plans: The finished plans that search proposed.
         """
         ranked = rank(tree, plans, self.settings)
-        return self.assessor.rerank(space, ranked, self.settings.coverage_weight)
+        ranked = self.assessor.rerank(space, ranked, self.settings.coverage_weight)
+        if self.settings.tables:  # a model of version 0.1 keeps its plans
+            ranked[:_SHOWN] = (shortened(space, tree, candidate) for candidate in ranked[:_SHOWN])
+        return ranked
 
     def complete(self, space: PlanSpace, scorer: QuestionScorer, state: State) -> State:
         """Return the likeliest finished plan that begins with some steps, all of them scored.

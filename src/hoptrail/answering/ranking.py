@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hoptrail.plans.legal.idle import without_idle_steps
+from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import State
 from hoptrail.search.beam import beam_search, step_score
 from hoptrail.search.mcts import tree_search
@@ -24,12 +26,16 @@ class Candidate(NamedTuple):
         unhinted: The same from the question's words alone, without the bonus for a result that is
             not empty (`result_hint`).
         value: The value head's estimate for the plan.
+        fit: Its score as a whole. Only a base is taught to keep that below 0 where no plan fits.
+        log_prob: log π of its steps.
     """
 
     state: State
     probability: float
     unhinted: float
     value: float = 1.0
+    fit: float = 0.0
+    log_prob: float = 0.0
 
 
 def propose_plans(tree: Tree, settings: SearchSettings) -> list[Branch]:
@@ -100,13 +106,35 @@ def rank(tree: Tree, plans: Sequence[Branch], settings: SearchSettings) -> list[
         # Plans that lead nowhere agree by accident, so each stands for itself.
         for group in [[i] for i in pool] if plans[pool[0]].state.is_empty else [pool]:
             best, total = plans[group[0]], probabilities[group].sum()
-            candidates.append(Candidate(best.state, total, readings[group].sum(), best.value))
+            own = best.value, *tree.scorer.plan_scores([best.state]), best.log_prob
+            candidates.append(Candidate(best.state, total, readings[group].sum(), *own))
     return sorted(candidates, key=lambda candidate: -candidate.probability)
+
+
+def shortened(space: PlanSpace, tree: Tree, candidate: Candidate) -> Candidate:
+    """Return a candidate whose plan has no step that changes nothing and that no word asks for.
+
+    Args:
+        space: The question's plans.
+        tree: The search tree that holds the candidate. Steps above its root are kept.
+        candidate: Its answers and its probability stay as they are.
+    """
+    state, kept = candidate.state, tree.root.state.plan
+    while (plan := without_idle_steps(space, state)) and plan[: len(kept)] == kept:
+        branch = tree.walk(plan[len(kept) :])
+        if branch is None or outcome_of(branch.state) != outcome_of(state):
+            break
+        state = branch.state
+    return candidate._replace(state=state)
 
 
 def _hinted(scores: np.ndarray, plans: Sequence[Branch], settings: SearchSettings) -> np.ndarray:
     # That a near namesake has the fact is no reason to think that the question means it.
     unhinted = np.array([plan.state.is_empty or plan.state.respelled for plan in plans])
+    # Nor may a plan gain by dropping or turning a condition of the likeliest reading.
+    likeliest = plans[int(scores.argmax())].state
+    if likeliest.is_empty and (condition := likeliest.emptied_by):
+        unhinted |= np.array([not plan.state.keeps(condition) for plan in plans])
     return np.asarray(scores - settings.result_hint * unhinted)
 
 

@@ -17,6 +17,7 @@ _CUES = cue_patterns()
 _DIRECTIONS = {way: re.compile(rf"\b(?:{_CUES.pop(way)})\b", re.I) for way in ("up", "down")}
 _MEANINGS = list(_CUES)
 _ANY_CUE = re.compile("|".join(rf"\b({cue})\b" for cue in _CUES.values()), re.I)
+_REACH = {"<": 3, "<=": 3, ">": 3, ">=": 3, "!=": 5}  # words between a cue and its value
 
 
 def cued_meanings(text: str, names: Sequence[tuple[int, int]]) -> frozenset[str]:
@@ -36,6 +37,30 @@ def cued_meanings(text: str, names: Sequence[tuple[int, int]]) -> frozenset[str]
     found = [_MEANINGS[(match.lastindex or 1) - 1] for match in matches(_ANY_CUE)]
     found += [SHARED_CUES[meaning] for meaning in found if meaning in SHARED_CUES]
     return frozenset(found + [way for way, pattern in _DIRECTIONS.items() if matches(pattern)])
+
+
+def cue_beside(text: str, span: tuple[int, int], others: Sequence[tuple[int, int]]) -> str:
+    """Return the comparison or negation that a question's words put on one value or name.
+
+    Args:
+        text: The question.
+        span: The characters of that value or name.
+        others: Those of the question's other values and names. No cue reaches across one.
+
+    Returns:
+        "<", "<=", ">", ">=", "!=", or "" for none.
+    """
+    begin = max((end for _, end in others if end <= span[0]), default=0)
+    found = ""
+    for match in _ANY_CUE.finditer(text, begin):
+        if (meaning := _MEANINGS[(match.lastindex or 1) - 1]) not in _REACH:
+            continue
+        trailing = match[0].lower().startswith(("or ", "and "))
+        if match.end() <= span[0] and not trailing:
+            found = meaning if len(text[match.end() : span[0]].split()) <= _REACH[meaning] else ""
+        elif match.start() >= span[1] and trailing:
+            return meaning if len(text[span[1] : match.start()].split()) <= 1 else found
+    return found
 
 
 class InexpressibleKind(NamedTuple):

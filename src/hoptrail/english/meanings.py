@@ -40,6 +40,7 @@ class Meaning(NamedTuple):
 
 
 _NOT = "(?:no|not|never)"
+_LAST = r"(?! than| \W?\d)"  # in "5 or more", and not in "under 2 or more than 5"
 
 # Where two cues begin at the same word, the earlier meaning wins.
 MEANINGS = {
@@ -47,13 +48,13 @@ MEANINGS = {
         "at least, no less than, or more, since",
         general="*at least, no less (than), not below",
         dates="since, *no earlier (than), (in) or after",
-        recognised=_NOT + " {less}, (?:or|and) (?!exceed){more}, (?:or|and) up",
+        recognised=_NOT + " {less}, (?:or|and) (?!exceed){more}" + _LAST + ", (?:or|and) up",
     ),
     "<=": Meaning(
         "at most, no more than, up to, or less, until",
         general="*at most, no more (than), up to, not above",
         dates="*no later (than), until, (in) or before",
-        recognised=_NOT + " {more}, (?:or|and) {less}",
+        recognised=_NOT + " {more}, (?:or|and) {less}" + _LAST,
     ),
     ">": Meaning(
         "more greater larger higher above over exceeding after later",

@@ -2,10 +2,11 @@
 
 import math
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from functools import partial
+from itertools import chain, takewhile
 from statistics import fmean
 from typing import Any
 
@@ -26,7 +27,7 @@ from hoptrail.graph.terms import Literal, Node
 from hoptrail.linking.references import reference_text
 from hoptrail.model.calibrator import ConfidenceFeatures
 from hoptrail.plans.legal.space import PlanSpace
-from hoptrail.plans.steps import Stop
+from hoptrail.plans.steps import Plan, Stop
 from hoptrail.questions.record import Question
 from hoptrail.search.tree import Tree
 from hoptrail.search.workers import batches, parallel_map
@@ -52,6 +53,7 @@ class Outcome:
         features: The features that the confidence was computed from.
         first_right: The best plan's first answer is right, whether or not it was declined.
         all_right: Likewise its whole result, by execution accuracy.
+        plan: The chosen plan; empty where it was declined.
     """
 
     score: QuestionScore = field(default_factory=QuestionScore)
@@ -67,6 +69,7 @@ class Outcome:
     features: ConfidenceFeatures = field(default_factory=dict)
     first_right: bool = False
     all_right: bool = False
+    plan: Plan = ()
 
 
 @dataclass(frozen=True)
@@ -96,8 +99,33 @@ class Evaluator:
         """Yield an outcome for each question, in order, until the deadline.
 
         Args:
-            questions: Each must have `answers`.
+            questions: Each must have `answers`. A turn of a conversation follows up on the plan
+                that the turns before it were answered with.
         """
+        if any(question.conversation is not None for question in questions):
+            return self._in_turns(questions)
+        return self._alone(questions)
+
+    def _in_turns(self, questions: Sequence[Question]) -> Iterator[Outcome]:
+        """Answer every conversation's first turn, then every second one, and so on."""
+        turns, counts = defaultdict[int, list[int]](list), Counter[str | None]()
+        for i, question in enumerate(questions):
+            turns[counts[question.conversation]].append(i)
+            counts[question.conversation] += question.conversation is not None
+        found: dict[int, Outcome] = {}
+        plans: dict[str | None, Plan] = {}
+        for positions in turns.values():
+            asked = [
+                q if q.conversation is None else replace(q, previous=plans.get(q.conversation, ()))
+                for q in map(questions.__getitem__, positions)
+            ]
+            for i, outcome in zip(positions, self._alone(asked), strict=False):
+                found[i] = outcome
+                if outcome.plan:
+                    plans[questions[i].conversation] = outcome.plan
+        yield from map(found.__getitem__, takewhile(found.__contains__, range(len(questions))))
+
+    def _alone(self, questions: Sequence[Question]) -> Iterator[Outcome]:
         jobs: list[Sequence[int]] = []
         for window in batches(range(len(questions)), _WINDOW):
             jobs += batches(sorted(window, key=lambda i: len(questions[i].text)), self.answerer.job)
@@ -150,6 +178,7 @@ class Evaluator:
             status="answered" if candidates else "no_answer",
             first_right=bool(score.hits_at_1),
             all_right=bool(score.execution_accuracy),
+            plan=candidates[0].state.plan if candidates else (),
         )
         if not (self.assess_answers or self.trails):
             return outcome
@@ -157,12 +186,15 @@ class Evaluator:
         outcome = replace(outcome, status=verdict.status, features=verdict.features)
         if self.trails:
             calibrated = answerer.assessor.calibrator.calibrated
-            answer = build_answer(question, space, candidates, verdict, calibrated)
+            complete = partial(answerer.complete, space, tree.scorer)
+            answer = build_answer(
+                question, space, candidates, verdict, calibrated, tree.scorer, complete
+            )
             outcome = replace(outcome, answer=answer)
         if verdict.cause is None:
             return replace(outcome, confidence=verdict.confidence)
         lost = lost._replace(declining=score.f1) if self.analyse else lost
-        return replace(outcome, score=QuestionScore(), steps=0, lost=lost)
+        return replace(outcome, score=QuestionScore(), steps=0, lost=lost, plan=())
 
 
 def aliases(graph: Graph, question: Question) -> Aliases:

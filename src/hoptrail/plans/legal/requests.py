@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hoptrail.english.cues import cued_meanings
+from hoptrail.english.cues import cue_beside, cued_meanings
 from hoptrail.english.requests import requests
 from hoptrail.plans.mentions import Mention
 from hoptrail.plans.tables.expressions import DateUnit, Function, Operator
@@ -32,6 +32,7 @@ class Requests(NamedTuple):
         conjunctions: How many words and commas may part one column from the next.
         thresholds: The positions of the number mentions that a count or an aggregate may be
             compared with.
+        beside: For each mention, the test that the words next to it ask for, or "".
         follows_up: It comes after another question, to whose answer it may add a column.
     """
 
@@ -39,6 +40,7 @@ class Requests(NamedTuple):
     tables: bool = False
     conjunctions: int = 0
     thresholds: tuple[int, ...] = ()
+    beside: tuple[str, ...] = ()
     follows_up: bool = False
 
     @staticmethod
@@ -53,8 +55,13 @@ class Requests(NamedTuple):
         named = (m for m in mentions if m.quantity is None and m.match[0] >= _NAME)
         names = [(m.span, m.kind) for m in named if m.span]
         cues = cued_meanings(text, [span for span, _ in names])
+        values = [m.span for m in mentions if m.span and m.kind != "type" and m.match[0] >= _NAME]
+        tested = bool(cues & {*_COMPARISONS, "!="})
+        beside = tuple(
+            cue_beside(text, m.span, values) if tested and m.span else "" for m in mentions
+        )
         if not tables:
-            return Requests(cues)
+            return Requests(cues, beside=beside)
         counts = requests(text, [span for span, kind in names if kind != "type"])
         thresholds = tuple(
             position
@@ -63,7 +70,7 @@ class Requests(NamedTuple):
             if number.kind == "number" and (number.low < _SMALL or cues & _COMPARISONS)
         )
         cues |= {f"asks {name}" for name in counts}
-        return Requests(cues, True, counts.get("list", 0), thresholds)
+        return Requests(cues, True, counts.get("list", 0), thresholds, beside)
 
     def asks(self, *names: str) -> bool:
         """Return whether the question has any of some requests of `english.requests`."""

@@ -3,6 +3,7 @@
 import re
 import typing
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 from hoptrail.english.inflection import stem
 from hoptrail.english.words import STOP_WORDS
@@ -15,6 +16,7 @@ from hoptrail.plans.legal.previous import PreviousPlan
 from hoptrail.plans.legal.requests import Requests
 from hoptrail.plans.legal.states import LegalStep, State
 from hoptrail.plans.mentions import Mention, overlap
+from hoptrail.plans.parts.paths import instances_of
 from hoptrail.plans.steps import (
     Column,
     EndStep,
@@ -31,7 +33,8 @@ from hoptrail.plans.steps.running import last_move
 # along the same relation; the start, after every hop but the first; or the start, from the answer.
 ExclusionMode = typing.Literal["never", "back", "start", "answer"]
 
-_CLEAR_MATCH = 0.5
+_NAMED_TYPES = 3
+_CLEAR_MATCH, _STATED_MATCH = 0.5, 0.8
 
 
 class PlanSpace:
@@ -82,6 +85,9 @@ class PlanSpace:
         found = [(i, mention) for i, mention in usable if not mention.topics]
         self._respellings = {i for i, m in found if m.span in named and m.misspelt}
         self._clear = [(i, m) for i, m in found if m.kind != "type" and m.match[0] >= _CLEAR_MATCH]
+        self._reached: dict[Handle, list[bool]] = {}
+        clear = self._clear if tables else ()  # a model of version 0.1 keeps its ranking
+        self._stated = {i for i, m in clear if m.quantity or m.match[0] >= _STATED_MATCH}
 
     def legal_steps(self, state: State) -> list[LegalStep]:
         """Return the legal next steps. Those that end the plan come first.
@@ -157,7 +163,7 @@ class PlanSpace:
         """
         step, mention, _ = legal_step
         child = State(state, choice, legal_step, state.plan, state.sets, state.spent, state.topics)
-        child.arrival = state.arrival
+        child.arrival, child.emptied_by = state.arrival, state.emptied_by
         child.respelled = state.respelled or mention in self._respellings
         if mention >= 0:
             child.spent |= self._overlapping[mention]
@@ -177,6 +183,8 @@ class PlanSpace:
                 rest = self.graph.subtract(members, state.sets[exclude])
                 if rest.size < members.size:
                     step, members = Follow(step.hop, exclude), rest
+        if not members.size and mention in self._stated and state.sets and state.sets[-1].size:
+            child.emptied_by = legal_step
         child.plan += (step,)
         child.sets += (members,)
         return child
@@ -188,6 +196,24 @@ class PlanSpace:
             state: Finished or not.
         """
         return [self.mentions[x.mention] for x in state.steps_taken() if x.mention >= 0]
+
+    @cached_property
+    def named_types(self) -> list[Handle]:
+        """The instances of the first few types that the question clearly names, in its order."""
+        types = (m for m in self.mentions if m.kind == "type" and m.match[0] >= _CLEAR_MATCH)
+        first = sorted(types, key=lambda mention: mention.span or (0, 0))[:_NAMED_TYPES]
+        return [instances_of(self.graph, self.graph.select(mention.terms)) for mention in first]
+
+    def types_reached(self, state: State) -> list[bool]:
+        """Return whether a plan's set has members of each of `named_types`.
+
+        Args:
+            state: After at least one step. Conditions that have emptied its set do not count.
+        """
+        if (members := state.typical) not in self._reached:
+            found = (self.graph.intersect(members, own).size > 0 for own in self.named_types)
+            self._reached[members] = list(found)
+        return self._reached[members]
 
     def carried(self, state: State) -> list[int]:
         """Return the positions of the steps that a plan has from the previous one.

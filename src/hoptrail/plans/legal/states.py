@@ -11,6 +11,8 @@ from hoptrail.graph.terms import Hop
 from hoptrail.plans.mentions import Mention
 from hoptrail.plans.steps import FilterStep, LayoutStep, Plan, Result, Start, Step
 
+_WAYS = {"<": "<", "<=": "<", ">": ">", ">=": ">"}
+
 
 class LegalStep(NamedTuple):
     """A legal next step.
@@ -42,6 +44,7 @@ class State:
         arrival: The last hop followed.
         result: Set once the plan has ended.
         respelled: The plan reads a name that the graph holds as a misspelling of another.
+        emptied_by: The condition that left no member, if the question clearly states it.
     """
 
     parent: State | None = None
@@ -54,6 +57,7 @@ class State:
     arrival: Hop | None = None
     result: Result | None = None
     respelled: bool = False
+    emptied_by: LegalStep | None = None
 
     @property
     def finished(self) -> bool:
@@ -79,6 +83,12 @@ class State:
     def starts_at_terms(self) -> bool:
         """Whether the plan starts at entities, which can be excluded, and not at a whole type."""
         return isinstance(self.plan[0], Start) and not self.plan[0].instances
+
+    def keeps(self, condition: LegalStep) -> bool:
+        """Return whether the plan uses a condition's mention, and compares it the same way."""
+        way = _WAYS.get(getattr(condition.step, "test", ""))
+        ways = (_WAYS.get(getattr(step, "test", "")) for step in self.plan)
+        return bool(self.spent >> condition.mention & 1) and (way is None or way in ways)
 
     def unspent(self, mentions: Sequence[Mention]) -> list[tuple[int, Mention]]:
         """Return those of the question's mentions that are still free, with their positions."""

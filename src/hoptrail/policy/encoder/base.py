@@ -14,7 +14,7 @@ import numpy as np
 from hoptrail.array_cache import NamedArrays, map_arrays
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import PlanSpace
-from hoptrail.policy.encoder.features import Floats, tokenize
+from hoptrail.policy.encoder.features import Floats, Tokens, tokenize
 from hoptrail.policy.encoder.featurizer import Featurizer
 from hoptrail.policy.encoder.layout import align
 from hoptrail.policy.encoder.phrases import Phrases, unit
@@ -97,6 +97,10 @@ class EncoderBase(ABC):
         """
         ids = [tokenize(self._tokenizer, space.text, space.mentions).ids for space in spaces]
         return np.array([hidden.mean(0) for hidden in self._states(ids, pretrained)])
+
+    def _tokens(self, space: PlanSpace) -> Tokens:
+        marked = self.prepare(space.grammar).schema_words.find(space.text)
+        return tokenize(self._tokenizer, space.text, space.mentions, marked)
 
     def _add_phrases(self, texts: Sequence[str]) -> None:
         self.phrases.add(self._encode_phrases(texts))

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import re
 import typing
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 
 from hoptrail.graph.schema import Relation
 from hoptrail.linking.scoring import MatchFeatures
-from hoptrail.plans.mentions import Mention, MentionKind
+from hoptrail.plans.mentions import Mention, MentionKind, Span
+from hoptrail.policy.encoder.schema_words import SCHEMA_MARKS
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float32]
@@ -100,12 +101,17 @@ STEP_FEATURES = (
     *("long path", "indirect operand", "by aggregate"),
     *("either", "negated", "of itself", "of group", "of all", "by text", "by date part"),
     *("longest path", "to several", "to numbers", "to dates", "to keys", "to names"),
+    *("greater", "later", "and also", "all but"),
 )
-CONTEXT_FEATURES = ("amount", "several", "goes back", "same hop", "share", "given topic", "cued")
+CONTEXT_FEATURES = (
+    *("amount", "several", "goes back", "same hop", "share", "given topic", "cued"),
+    *("cued beside", "other cued beside", "just tested"),
+)
 STATE_FEATURES = (
     *("unused topics", "unused mentions", "members", "several members", "at mediators"),
     *("plan length", "after start", "after condition", "after top"),
     *("grouped", "after column", "order unmet", "groups unmet", "columns unmet"),
+    *("at first type", "at named type", "past first type"),
 )
 # Of a step in a follow-up question, beside the previous plan. They are 0 for any other question.
 FOLLOW_UP_FEATURES = (
@@ -116,7 +122,8 @@ FEATURES = (*STEP_FEATURES, *CONTEXT_FEATURES, *STATE_FEATURES, *FOLLOW_UP_FEATU
 
 # Of each token of the question, and of each mention.
 MENTION_KINDS: tuple[MentionKind, ...] = typing.get_args(MentionKind)
-MARKS = (*MENTION_KINDS, "given", "date", "first mention", "first token", "last token")
+_MENTION_MARKS = (*MENTION_KINDS, "given", "date", "first mention", "first token", "last token")
+MARKS = (*_MENTION_MARKS, *SCHEMA_MARKS)
 MENTION_FEATURES = (*MatchFeatures._fields, *MENTION_KINDS, "given", "date")
 
 
@@ -155,8 +162,13 @@ class Tokens(NamedTuple):
     offsets: list[tuple[int, int]]  # each token's characters
 
 
-def tokenize(tokenizer: Any, text: str, mentions: Sequence[Mention]) -> Tokens:
-    """Split a question with a `tokenizers.Tokenizer`, and find its mentions among the tokens."""
+def tokenize(
+    tokenizer: Any, text: str, mentions: Sequence[Mention], marked: Iterable[tuple[Span, str]] = ()
+) -> Tokens:
+    """Split a question with a `tokenizers.Tokenizer`, and find its mentions among the tokens.
+
+    `marked` is what `SchemaWords.find` yields for the text.
+    """
     encoding = tokenizer.encode(text)
     ids, (starts, ends) = np.array(encoding.ids), np.array(encoding.offsets).T
     kept = np.ones(len(ids), bool)
@@ -176,9 +188,11 @@ def tokenize(tokenizer: Any, text: str, mentions: Sequence[Mention]) -> Tokens:
         inside = (starts < mention.span[1]) & (ends > mention.span[0]) & (ends > starts)
         spans[number] = inside
         strength = 1.0 if given else mention.match[0]
-        own = np.zeros_like(marks)
+        own = np.zeros_like(by_mentions := marks[:, : len(_MENTION_MARKS)])
         own[inside, :-2] = *(strength * kind for kind in kinds), given, dated, number == 0
         own[inside.nonzero()[0][:1], -2] = own[inside.nonzero()[0][-1:], -1] = strength
-        marks = np.maximum(marks, own)
+        np.maximum(by_mentions, own, out=by_mentions)
+    for (start, end), mark in marked:
+        marks[(starts < end) & (ends > start), MARKS.index(mark)] = 1
     offsets = list(zip(starts.tolist(), ends.tolist(), strict=True))
     return Tokens(ids[kept].tolist(), marks, spans, features, offsets)

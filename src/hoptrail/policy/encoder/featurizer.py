@@ -25,6 +25,7 @@ from hoptrail.plans.steps import (
     During,
     Either,
     EndStep,
+    FilterStep,
     Follow,
     Group,
     Keep,
@@ -36,6 +37,7 @@ from hoptrail.plans.steps import (
     TopBy,
     ValueOf,
 )
+from hoptrail.plans.steps.running import last_move
 from hoptrail.policy.encoder.features import (
     CONTEXT_FEATURES,
     FEATURES,
@@ -50,6 +52,7 @@ from hoptrail.policy.encoder.features import (
     relation_phrase,
 )
 from hoptrail.policy.encoder.outline import QUALIFIERS, outline
+from hoptrail.policy.encoder.schema_words import SchemaWords
 
 _KIND_INDEX = {kind: i for i, kind in enumerate(KINDS)}
 _ATTACHMENT_OF = kind_attachments()
@@ -60,6 +63,8 @@ _KINDS_BY_CUE = {
     **{"asks each": "group", "asks frequency": "group", "asks list": "column", "!=": "all but"},
 }
 _CACHED, _CACHED_NAMED = 1 << 17, 1 << 9
+_UPWARD = (">", ">=", "largest", "maximum", "sort down")
+_DOWNWARD = ("<", "<=", "smallest", "minimum", "sort up")
 _ANY_VALUE = ValueOf(())
 _TABLE_STEPS = Group | Column | Sort | TopBy | KeepIf
 
@@ -104,12 +109,14 @@ class Featurizer:
 
     Attributes:
         parts: Those of all steps so far, by number. The numbers depend on what was asked before.
+        schema_words: Those of the graph.
     """
 
     def __init__(self, grammar: Grammar) -> None:
         self.grammar, self._graph = grammar, grammar.graph
         self._relations = self._graph.schema.relations
         self.parts: dict[int, Part] = {}
+        self.schema_words = SchemaWords(self._graph)
         self._numbers = defaultdict[Part | Hop, int](count(1).__next__)
         self._cached_row = lru_cache(_CACHED)(self._row)
         self._named_row = lru_cache(_CACHED_NAMED)(self._row)  # these seldom outlast a question
@@ -150,16 +157,21 @@ class Featurizer:
 
         features = np.zeros((len(kinds), len(FEATURES)), np.float32)
         features[:, :_CONTEXT] = rows["numbers"]
-        size, several, goes_back, same_hop, share, given, cued = features[:, _CONTEXT:_STATE].T
+        own = features[:, _CONTEXT:_STATE].T
+        size, several, goes_back, same_hop, share, given, cued = own[:7]
+        cued_beside, other_cued, just_tested = own[7:]
         size[:] = np.log(np.maximum(amount * follows, 1)) / 5
         several[:] = size > 0
-        goes_back[:] = same[1:].any(0)
+        goes_back[:], just_tested[:] = same[1:4].any(0), same[4:].any(0)
         same_hop[:] = same[0] & follows
         share[:] = amount * (~follows & (mentions < 0))
         given[:] = np.array([*(bool(mention.topics) for mention in space.mentions), 0])[mentions]
         cued[:] = np.array([kind in cues for kind in KINDS])[kinds]
         if len(ways := cues & {"up", "down"}) == 1:
             cued += rows["way"] * (0.5 if "up" in ways else -0.5)
+        beside = np.array([*(_KIND_INDEX.get(cue, -1) for cue in space.requests.beside), -1])
+        cued_beside[:] = beside[mentions] == kinds
+        other_cued[:] = (beside[mentions] >= 0) & (beside[mentions] != kinds)
         by_state = np.array([self._state_features(state, space) for state in states], np.float32)
         features[:, _STATE:_FOLLOW_UP] = by_state.repeat(sizes, 0)
         parts = rows["parts"].astype(np.int64)
@@ -195,13 +207,15 @@ class Featurizer:
         return rows
 
     def _recent_hops(self, state: State) -> list[int]:
-        """Return the hop that a state arrived by, and up to three that lead back. -1 is none."""
+        """Return a state's arrival, three hops that lead back and two just tested. -1 is none."""
         arrival, last = state.arrival, state.plan[-1] if state.plan else None
         back = self.grammar.reverse_hops(arrival) if arrival else ()
         if isinstance(last, Keep) and last.test == "=" and len(last.path) == 1:
             back += last.path  # that hop would only lead to what the question has said
-        hops = arrival, *back, None, None, None
-        return [self._numbers[hop] if hop else -1 for hop in hops[:4]]
+        since = state.plan[last_move(state.plan) + 1 :] if last else ()
+        tested = [step.hops[0] for step in since if isinstance(step, FilterStep) and step.hops]
+        hops = *(arrival, *back, None, None, None)[:4], *(None, None, *tested)[-2:]
+        return [self._numbers[hop] if hop else -1 for hop in hops]
 
     def _state_features(self, state: State, space: PlanSpace) -> tuple[float, ...]:
         """Return the values of `STATE_FEATURES`."""
@@ -218,6 +232,7 @@ class Featurizer:
             isinstance(last, Condition | Either),
             isinstance(last, Top | TopBy),
             *_table_features(state, space.requests),
+            *_type_features(state, space),
         )
 
     def _row(self, step: Step, located: bool, arrival: Hop | None) -> bytes:
@@ -245,7 +260,11 @@ class Featurizer:
         flags |= {"longest path": len(path) > 2, "long path": len(path) > 1}
         flags |= {"to several": isinstance(step, _TABLE_STEPS) and any(map(fans_out, known))}
         flags |= self._end_flags(path[-1]) if known and known[-1] == path[-1] else {}
-        numbers = (*self._statistics(path), *(flags.get(name, False) for name in STEP_FEATURES[7:]))
+        # Signed, so that a question's own weights can say that "younger" is less age, but later.
+        sign = (kind in _UPWARD) - (kind in _DOWNWARD)
+        values: dict[str, float] = {**flags, "greater": sign * flags.get("to numbers", 0)}
+        values["later"] = sign * flags.get("to dates", 0)
+        numbers = (*self._statistics(path), *(values.get(x, 0) for x in STEP_FEATURES[7:]))
         self.parts.update((self._numbers[part], part) for part in parts)
         slots = [*map(self._numbers.__getitem__, parts), *[0] * PARTS][:PARTS]
         first = (
@@ -303,7 +322,7 @@ class Featurizer:
 
 
 def _table_features(state: State, requests: Requests) -> tuple[float, ...]:
-    """Return the last five `STATE_FEATURES`: how much of a table a plan has, and still lacks."""
+    """Return five of `STATE_FEATURES`: how much of a table a plan has, and still lacks."""
     kinds = [step.kind for step in state.plan]
     columns, grouped = kinds.count("column"), "group" in kinds
     return (
@@ -313,6 +332,16 @@ def _table_features(state: State, requests: Requests) -> tuple[float, ...]:
         requests.asks("each") and not grouped,
         min(max(requests.conjunctions + 1 - columns, -1), 3) / 2 if requests.conjunctions else 0,
     )
+
+
+def _type_features(state: State, space: PlanSpace) -> tuple[bool, ...]:
+    """Return the last three `STATE_FEATURES`. The first type named is mostly that of the answer."""
+    if not (state.plan and space.tables and space.named_types):
+        return False, False, False
+    first, *others = space.types_reached(state)
+    earlier = (state.earlier(steps) for steps in range(1, len(state.plan)))
+    past = not first and any(space.types_reached(before)[0] for before in earlier)
+    return first, first or any(others), past
 
 
 def _follow_up(

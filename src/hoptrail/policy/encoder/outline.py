@@ -24,6 +24,8 @@ QUALIFIERS = (
     *("plus", "difference", "product", "ratio", "percentage", "carried"),
 )
 
+_COMPARISONS = ("<", "<=", ">", ">=")
+
 Phrase = tuple[str, str | tuple[Term, ...]]  # a role, and words or the terms whose name they are
 
 
@@ -77,6 +79,10 @@ def outline(step: Step, located: bool) -> Outline:
             found = outline(condition, located)
             return found._replace(flags=found.flags | {"either": True})
         case steps.Combine(operation, other):
+            for inner in reversed(other):  # its own comparison tells it from the first plan
+                if located and isinstance(inner, steps.Keep) and inner.test in _COMPARISONS:
+                    flags = {"and also": operation == "and", "all but": operation == "all but"}
+                    return Outline(inner.test, inner.path, [_cue(operation)], flags)
             return Outline(operation, (), [], {"indirect operand": len(other) > 1})
         case steps.Group(path, unit):
             return Outline(

@@ -27,10 +27,11 @@ from hoptrail.policy.encoder.base import (
     read_phrases,
     read_trained,
 )
-from hoptrail.policy.encoder.features import ATTACHMENTS, Floats, Tokens, tokenize
+from hoptrail.policy.encoder.features import ATTACHMENTS, Floats, Tokens
 from hoptrail.policy.encoder.head import Head
 from hoptrail.policy.encoder.layout import current_layout
 from hoptrail.policy.encoder.phrases import Phrases
+from hoptrail.policy.encoder.schema_words import SCHEMA_MARKS
 from hoptrail.policy.encoder.scoring.formulas import RANK, QuestionEncoding, ScorerWeights
 from hoptrail.policy.encoder.scoring.replay import replay
 from hoptrail.policy.encoder.scoring.search import EncoderScorer, Record
@@ -39,6 +40,7 @@ from hoptrail.policy.trainable import StateScores
 
 DEFAULT_BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
 
+_UNMARKED = 0.2  # of the training questions, which are read without the marks of schema words
 _READ_TOGETHER = 12  # questions of like length; fewer would wait on reading the weights
 
 
@@ -122,7 +124,7 @@ class EncoderPolicy(EncoderBase):
             return []
         featurizer = self.prepare(spaces[0].grammar)
         weights = ScorerWeights(*(w.detach().cpu().numpy() for w in self.head.scorer_weights()))
-        tokens = [tokenize(self._tokenizer, space.text, space.mentions) for space in spaces]
+        tokens = list(map(self._tokens, spaces))
 
         order = sorted(range(len(tokens)), key=lambda position: len(tokens[position].ids))
         found: dict[int, QuestionEncoding[Floats]] = {}
@@ -156,6 +158,9 @@ class EncoderPolicy(EncoderBase):
         *columns, _ = zip(*batch, strict=True)
         ids, marks, spans, mentions = (padded(column, self._device) for column in columns)
         present = padded([np.ones(len(tokens.ids), bool) for tokens in batch], self._device)
+        if self.network.training:  # a word may be missing from the schema, and still need a step
+            kept = torch.rand(len(batch), 1, 1, device=self._device) >= _UNMARKED
+            marks[..., -len(SCHEMA_MARKS) :] *= kept
         hidden = self.backbone(input_ids=ids, attention_mask=present.long()).last_hidden_state
         return self.head(hidden, present, marks, spans, mentions), present
 

@@ -13,6 +13,7 @@ from functools import cache
 from hoptrail.answering.answerer import Answerer
 from hoptrail.errors import InputError
 from hoptrail.evaluation.target import Target
+from hoptrail.plans.legal.idle import without_idle_steps
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.search.beam import beam_search
 from hoptrail.search.guided import guided_search
@@ -36,6 +37,7 @@ _PLANS_REMEMBERED = 3
 _GUIDED_ATTEMPTS = 3
 _MIN_F1 = 0.1
 _SAME_SET, _NOT_GOLD = 0.2, 0.02  # factors on the weights of a gold plan's rivals
+_IDLE = 0.01  # on that of a plan with idle steps, which makes it a wrong one
 _GOLD_F1 = 0.5  # of the best found: below that, the gold query does not suit this graph
 
 
@@ -121,9 +123,9 @@ class ExampleSearch:
                 guided_search(tree, target, width)
             item = replace(item, attempts=item.attempts + 1)
 
-        quality_of = _plan_quality(target, gold, tree)
+        quality_of = _plan_quality(space, target, gold, tree)
         statistics = self._simulate(tree, quality_of, rng)
-        qualities = {plan: quality_of(plan) for plan in tree.finished}
+        qualities = {plan: quality_of(plan) for plan in tree.finished}  # which may grow meanwhile
         if not any(quality.f1 >= _MIN_F1 for quality in qualities.values()):
             return item, None
         right = right_and_wrong(tree, qualities, settings)[0][:_PLANS_REMEMBERED]
@@ -160,7 +162,7 @@ class ExampleSearch:
 
 
 def _plan_quality(
-    target: Target, gold: Branch | None, tree: Tree
+    space: PlanSpace, target: Target, gold: Branch | None, tree: Tree
 ) -> Callable[[Branch], PlanQuality]:
     """Return what weighs finished plans. A gold plan that suits the graph outweighs the rest."""
     best = max((target.answer_f1(plan.state) for plan in tree.finished), default=0.0)
@@ -173,6 +175,8 @@ def _plan_quality(
         if gold is not None:
             same = plan.state.sets[-1] == gold.state.sets[-1]
             weight = 1.0 if plan is gold else weight * (_SAME_SET if same else _NOT_GOLD)
+        if f1 and plan is not gold and (shorter := without_idle_steps(space, plan.state)):
+            weight *= _IDLE if tree.walk(shorter) else 1.0
         return PlanQuality(f1, weight)
 
     return quality

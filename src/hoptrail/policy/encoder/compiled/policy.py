@@ -26,7 +26,7 @@ from hoptrail.policy.encoder.base import (
     read_trained,
 )
 from hoptrail.policy.encoder.compiled.choice import CONFIG, GRAPHS, saved_config
-from hoptrail.policy.encoder.features import Floats, kind_attachments, tokenize
+from hoptrail.policy.encoder.features import Floats, kind_attachments
 from hoptrail.policy.encoder.layout import current_layout
 from hoptrail.policy.encoder.phrases import EmbeddingStats, PrecomputedPhrases
 from hoptrail.policy.encoder.scoring.formulas import QuestionEncoding, ScorerWeights
@@ -86,7 +86,7 @@ class CompiledPolicy(EncoderBase):
 
     def _read_one(self, space: PlanSpace) -> EncoderScorer:
         featurizer = self.prepare(space.grammar)
-        tokens = tokenize(self._tokenizer, space.text, space.mentions)
+        tokens = self._tokens(space)
         inputs = {
             "embeddings.hidden": self._embeddings.take([tokens.ids], 0),
             "head.marks": tokens.marks[None],
