@@ -20,6 +20,13 @@ TURNS = "turns.jsonl"
 
 _VARIED = 0.15
 _MAX_ANSWERS = 100_000
+_SECOND_STAGE = {
+    "spider": {"sample": 110},
+    "shapes": {"synthetic": 50},
+    "chains": {"synthetic": 140},
+    "wikidata": {"sample": 130},
+    "freebase": {"sample": 1500},
+}
 
 
 def read_lines(path):
@@ -126,6 +133,11 @@ def _table(fields):
     return "[[graphs]]\n" + "".join(lines)
 
 
+def _second_mix(part, entry):
+    """Return the keys that shift the second stage from databases towards other graphs."""
+    return {} if entry["held_out"] else _SECOND_STAGE[part]
+
+
 def write_corpus(work):
     """Write `corpus.toml` with every finished graph, and return the counts of each part.
 
@@ -143,7 +155,9 @@ def write_corpus(work):
         tables.append(_table(fields))
         turns = read_lines(work / folder / TURNS)
         files = questions + [(folder / TURNS).as_posix()] * bool(turns)
-        with_turns.append(_table(fields | {"questions": files}))
+        with_turns.append(
+            _table(fields | {"questions": files} | _second_mix(folder.parts[0], entry))
+        )
         part = folder.parts[0] + " held out" * entry["held_out"]
         counts.setdefault(part, Counter()).update(
             {key: entry[key] for key in ("tried", "kept", "planned")},

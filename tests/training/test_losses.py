@@ -59,3 +59,16 @@ def test_likelihood_sums_over_the_right_plans():
 def test_dpo_starts_at_log_two_and_falls_as_the_preferred_plan_gains():
     found = losses.preference_loss(torch.tensor([0.0, 2.0]), torch.tensor([0.0, -2.0]), 0.5)
     assert found.tolist() == pytest.approx([math.log(2), math.log1p(math.exp(-2))])
+
+
+def test_declining_should_lose_to_a_right_plan_and_beat_those_that_lack_its_relation():
+    weights = torch.tensor([[0.0, losses.NEVER, losses.NEVER]])
+    lacking = torch.tensor([[False, True, False]])
+
+    def loss(*scores):
+        return losses.declining_loss(torch.tensor([scores]), weights, lacking).item()
+
+    assert loss(0.0, 0.0, 0.0) == pytest.approx(2 * math.log(2))
+    assert loss(20.0, -20.0, 15.0) == pytest.approx(0, abs=1e-6)
+    assert loss(-10.0, -20.0, -20.0) == pytest.approx(10, abs=1e-3)
+    assert loss(20.0, 10.0, 0.0) == pytest.approx(10, abs=1e-3)

@@ -1,18 +1,25 @@
 """A base is trained on several graphs, resumes, and holds nothing of any of them."""
 
 import json
+import random
 from itertools import islice
 
 import family
 import pytest
 import tiny
-from plans.shop import TABLES, write_shop
+from plans.shop import AGE, CUSTOMERS, FRENCH, PRICE, PRODUCTS, TABLES, write_shop
 
 import hoptrail
+from hoptrail.api.loading import load_answerer
 from hoptrail.plans.records import steps_to_json
-from hoptrail.plans.steps import Stop
+from hoptrail.plans.steps import Follow, Reduce, Stop
+from hoptrail.questions.record import Question
+from hoptrail.training.data.questions import TrainingQuestion
 from hoptrail.training.pretraining.corpus import CorpusGraph
+from hoptrail.training.pretraining.defects import confusion
+from hoptrail.training.pretraining.profile import with_hidden_relations
 from hoptrail.training.pretraining.schedule import jobs
+from hoptrail.training.settings import Settings
 
 BRIEF = {"rounds": 2, "first_round": 20, "round_questions": 20, "tuned_layers": 1}
 BRIEF |= {"dev_questions": 6, "training_beam": 1, "guided_width": 2}
@@ -100,6 +107,63 @@ def test_training_starts_from_a_named_base_and_takes_its_backbone(folder, report
     tiny.train(folder / "family.txt", questions, tmp_path / "model", base=report.model)
     record = json.loads((tmp_path / "model/model.json").read_text())
     assert record["training"]["backbone"] == str(folder / "backbone")
+
+
+def test_a_base_trained_further_on_conversations_takes_follow_ups(folder, report, tmp_path):
+    def turn(text, *steps):
+        return {"question": text, "conversation": "a", "steps": steps_to_json(steps)}
+
+    turns = [turn("French customers", CUSTOMERS, FRENCH, Stop())]
+    turns += [turn("How many is that?", CUSTOMERS, FRENCH, Reduce("count"))]
+    write_lines(tmp_path / "turns.jsonl", turns)
+    source = json.dumps(str(folder / "shop.sqlite"))
+    corpus = tmp_path / "corpus.toml"
+    corpus.write_text(f'[[graphs]]\nsource = {source}\nquestions = ["turns.jsonl"]')
+    further = hoptrail.pretrain(
+        corpus, tmp_path / "base", from_base=report.model, config=BRIEF, device="cpu"
+    )
+    before, after = (json.loads((x.model / "model.json").read_text()) for x in (report, further))
+    assert further.questions == 1 and all(x["solved"] == x["questions"] for x in further.history)
+    assert (before["search"]["follow_ups"], after["search"]["follow_ups"]) == (False, True)
+    assert after["training"]["backbone"] == before["training"]["backbone"]
+
+
+def test_a_confusion_is_named_alike_on_every_graph(folder):
+    schema = hoptrail.open_graph(folder / "shop.sqlite").schema
+    ages, prices = (Follow(ends.path[0]) for ends in (AGE, PRICE))
+    for start, follow in ((CUSTOMERS, ages), (PRODUCTS, prices)):
+        pair = confusion(schema, (start, follow, Stop()), (start, Reduce("count")))
+        assert pair == (("follow", "stop"), ("count",))
+    pair = confusion(schema, (CUSTOMERS, ages, Stop()), (CUSTOMERS, prices, Stop()))
+    assert pair == (("age forward",), ("price forward",))
+
+
+def test_errors_that_recur_on_three_graphs_are_repaired(folder, tmp_path, caplog):
+    source, questions = (json.dumps(str(folder / f"family.{x}")) for x in ("txt", "jsonl"))
+    entry = f"[[graphs]]\nsource = {source}\nsynthetic = 12\n"
+    (tmp_path / "corpus.toml").write_text(
+        3 * entry + f"{entry}questions = [{questions}]\nheld_out = true"
+    )
+    config = BRIEF | {"rounds": 1, "search": {"beam_states": 4, "beam_steps": 4}}
+    with caplog.at_level("INFO", "hoptrail"):
+        repaired = hoptrail.pretrain(
+            tmp_path / "corpus.toml",
+            tmp_path / "base",
+            backbone=str(folder / "backbone"),
+            config=config,
+        )
+    assert "in place of" in caplog.text
+    assert {"repair_loss", "repaired_f1"} <= repaired.history[-1].keys()
+
+
+def test_a_hidden_relation_is_one_that_the_questions_need(folder, report):
+    answerer = load_answerer(folder / "shop.sqlite", report.model, Settings(), None, "cpu").answerer
+    question = Question("1", "The ages", steps=(CUSTOMERS, Follow(AGE.path[0]), Stop()))
+    whole = CorpusGraph(answerer, [TrainingQuestion(question)], 1, True)
+    (lacking,) = with_hidden_relations(whole, random.Random(0))
+    relations = lacking.answerer.graph.schema.relations
+    assert [id for id, relation in relations.items() if relation.hidden] == ["Customer.age"]
+    assert lacking.items == whole.items
 
 
 def test_a_pass_takes_each_graphs_sample_and_the_next_goes_on_from_there():

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from hoptrail.api.inputs import Config, PathLike, Questions, read_valid_question
 from hoptrail.english.detection import question_warning
 from hoptrail.errors import InputError
 from hoptrail.model.base import base_folder
-from hoptrail.model.folder import FORMAT, Model, load_model
+from hoptrail.model.folder import FORMAT, Model, load_model, read_model
 from hoptrail.storage import check_target
 from hoptrail.training.progress import Progress, TrainingReport
 from hoptrail.training.settings import read_settings
@@ -89,12 +89,7 @@ def train(
             causal, options["backbone"] = is_causal(settings.backbone), settings.backbone
         else:
             causal = earlier.policy.is_causal_lm
-            options |= {name: earlier.settings.get(name) for name in _INHERITED}
-            if backbone not in (None, options["backbone"]):
-                raise InputError(
-                    f"{start} is built on {options['backbone']}, not on {backbone}.\n"
-                    "Leave out --backbone, or train a new model without --from or --base."
-                )
+            options |= _inherited(earlier.settings, backbone, start)
         settings = read_settings(config, preset, causal, **options)
         if warning := question_warning((x.text for x in examples), settings.backbone):
             logging.getLogger("hoptrail").warning("%s", warning)
@@ -103,6 +98,16 @@ def train(
             opened, examples, held, Path(out), settings, own, earlier, began, teacher, from_base
         )
         return train_model(run, on_progress or (lambda _: None))
+
+
+def _inherited(trained: Mapping[str, Any], backbone: str | None, start: object) -> dict[str, Any]:
+    """Return the settings that a run must share with the model that it starts from."""
+    if backbone not in (None, trained["backbone"]):
+        raise InputError(
+            f"{start} is built on {trained['backbone']}, not on {backbone}.\n"
+            "Leave out --backbone, or train a new model without --from or --base."
+        )
+    return {name: trained.get(name) for name in _INHERITED}
 
 
 def _is_base(model: Model) -> bool:
@@ -118,6 +123,7 @@ def pretrain(
     backbone: str | None = None,
     config: Config | None = None,
     device: str = "auto",
+    from_base: PathLike | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> TrainingReport:
     """Train a base on many graphs, and save it in the folder `out`.
@@ -133,6 +139,7 @@ def pretrain(
         backbone: A Hugging Face encoder's name or folder.
         config: A TOML file or a mapping of settings, which the other arguments override.
         device: A torch device's name, or `auto` for a GPU where there is one.
+        from_base: A base to train further: its folder, or "auto" for the shipped one.
         on_progress: Called often, with how far the stage in progress has come.
 
     Returns:
@@ -147,7 +154,12 @@ def pretrain(
     from hoptrail.training.pretraining.run import DEFAULTS, pretrain_base
     from hoptrail.training.run.distributed import join_launch
 
-    settings = read_settings(config, minutes=minutes, seed=seed, backbone=backbone)
+    options: dict[str, Any] = {"minutes": minutes, "seed": seed, "backbone": backbone}
+    start = from_base and base_folder(read_settings({"base": str(from_base)}).model_dump())
+    earlier = read_model(Path(start)) if start else None
+    if earlier:
+        options |= _inherited(earlier.settings, backbone, start)
+    settings = read_settings(config, **options)
     unset = {name: x for name, x in DEFAULTS.items() if name not in settings.model_fields_set}
     settings = settings.model_copy(update=unset)
     entries, report = read_corpus(Path(corpus)), on_progress or (lambda _: None)
@@ -164,6 +176,7 @@ def pretrain(
         sources.append(Source(entry, graph, read_valid_questions(entry.questions)))
     began = time.monotonic()
     with join_launch(device) as own:
-        policy = untrained_policy(settings.model_dump(), own)
+        model = load_model(Path(start), own) if start else None
+        policy = model.policy if model else untrained_policy(settings.model_dump(), own)
         assert isinstance(policy, EncoderPolicy)
-        return pretrain_base(sources, policy, Path(out), settings, began, report)
+        return pretrain_base(sources, policy, Path(out), settings, began, report, model)

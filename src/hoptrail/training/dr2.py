@@ -181,7 +181,7 @@ class DefectRepair:
         ]
         searcher = self._training.proxy or self._training.answerer
         halfway = time.monotonic() + stages.left() / 2
-        examples = _examples(searcher, forward + inverse, settings.seed, halfway)
+        examples = preference_examples(searcher, forward + inverse, settings.seed, halfway)
         _log.info("%d forward and %d inverse preferences", len(forward), len(inverse))
         if examples:
             learner.fit(
@@ -197,7 +197,7 @@ class DefectRepair:
             state.weights["learner"] = learner.state()
 
 
-def _examples(
+def preference_examples(
     searcher: Answerer, preferences: Sequence[Preference], seed: int, deadline: float
 ) -> list[TrainingExample]:
     """Return an example for each question and preferred plan, leaving out illegal plans."""

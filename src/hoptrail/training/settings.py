@@ -73,6 +73,7 @@ class Settings(BaseModel):
     value_weight: float = Field(default=0.5, ge=0)  # λ, eq. 8
     value_margin: float = Field(default=0.3, ge=0)  # γ, eq. 19
     likelihood_weight: float = Field(default=1.0, ge=0)
+    decline_weight: float = Field(default=0.0, ge=0)
     dpo_beta: float = Field(default=2.0, gt=0)
 
     tuned_layers: int = Field(default=3, ge=0)
@@ -85,6 +86,10 @@ class Settings(BaseModel):
 
     search: SearchSettings = SearchSettings()
     dr2: DiagnosisSettings = DiagnosisSettings()
+
+    def with_search(self, **changes: object) -> "Settings":
+        """Return a copy with some settings of the `[search]` table changed."""
+        return self.model_copy(update={"search": self.search.model_copy(update=changes)})
 
     @property
     def training_search(self) -> SearchSettings:
@@ -146,10 +151,7 @@ def read_settings(
         for name, value in _validated(layer).model_dump(exclude_unset=True).items():
             fields[name] = fields.get(name, {}) | value if isinstance(value, dict) else value
     settings = _validated(fields)
-    if settings.objective != "fdport":
-        search = settings.search.model_copy(update={"value_weight": 0.0})
-        return settings.model_copy(update={"search": search})
-    return settings
+    return settings if settings.objective == "fdport" else settings.with_search(value_weight=0.0)
 
 
 def _validated(fields: Mapping[str, Any]) -> Settings:

@@ -145,15 +145,17 @@ def _set_up(
 
 
 def _with_ranking_aids(run: Run, dataset: Dataset, profile: Profile | None) -> Settings:
-    """Turn on two terms of the ranking that make up for what synthetic questions do not teach."""
+    """Turn on what makes up for synthetic questions in the ranking, and any follow-ups learned."""
     settings, aids = dataset.settings, {}
     if len(dataset.given) < _ENOUGH_LABELLED and run.earlier and profile:
         aids = run.earlier.search.model_dump(include={"similarity_weight", "coverage_weight"})
     elif len(dataset.given) < _ENOUGH_LABELLED and dataset.synthetic:
         large = len(run.graph.schema.relations) > MANY_RELATIONS
         aids = {"similarity_weight": SIMILARITY_WEIGHT * large, "coverage_weight": 1.0}
-    unset = {name: aids[name] for name in aids.keys() - settings.search.model_fields_set}
-    return settings.model_copy(update={"search": settings.search.model_copy(update=unset)})
+    conversing = any(item.question.previous for item in dataset.given)
+    aids["follow_ups"] = conversing or bool(run.earlier and run.earlier.search.follow_ups)
+    unset = aids.keys() - settings.search.model_fields_set
+    return settings.with_search(**{name: aids[name] for name in unset})
 
 
 def _ran_out_of_time(training: Training, generator: QuestionGenerator) -> bool:

@@ -83,10 +83,14 @@ def pretrain(
     backbone: Annotated[str | None, Option(metavar="NAME", help="An encoder.")] = None,
     config: options.Config = None,
     device: options.Device = "auto",
+    from_base: Annotated[
+        str | None,
+        Option("--from", metavar="BASE|auto", help="A base to go on from; auto is the shipped."),
+    ] = None,
 ) -> None:
     """Train a base on many graphs. After an interruption, the same command resumes."""
     run = partial(hoptrail.pretrain, corpus, out, minutes=minutes, seed=seed, backbone=backbone)
-    _run_training(partial(run, config=config, device=device))
+    _run_training(partial(run, config=config, device=device, from_base=from_base))
 
 
 def _run_training(run: Callable[..., hoptrail.TrainingReport]) -> None:

@@ -3,7 +3,7 @@
 import logging
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hoptrail.errors import InputError
 from hoptrail.evaluation.target import EXACT
@@ -97,6 +97,8 @@ def prepare_dataset(
         InputError: There is nothing to learn from, or a gold query is refused.
     """
     rng, linker = random.Random(settings.seed), Linker(graph)
+    # A turn is trained on and scored alone, after the gold plan of the turn before it.
+    questions, dev = ([replace(q, conversation=None) for q in own] for own in (questions, dev))
     given = [question for question in questions if question.is_labelled]
     unlabelled = [question for question in questions if not question.is_labelled]
     if profile:  # a later correction replaces an earlier one

@@ -142,7 +142,8 @@ def _as_offered(grammar: Grammar, linker: Linker, labelled: LabelledQuestion) ->
         mentions = linker.link(question.text, question.topics, question.today)
     except InputError:
         return labelled.plan
-    state = offered_form(PlanSpace(grammar, question.text, mentions, "never"), labelled.plans)
+    space = PlanSpace(grammar, question.text, mentions, "never", previous=question.previous)
+    state = offered_form(space, labelled.plans)
     return state.plan if state else labelled.plan
 
 

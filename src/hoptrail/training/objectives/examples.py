@@ -47,6 +47,8 @@ class TrainingExample:
         ranked: The finished plans to rank as wholes, [plans].
         ranked_weights: As `path_weights`, [plans].
         ranked_hints: What the ranking adds to the policy's score of each, [plans].
+        ranked_lacking: 1 for a wrong plan that lacks a relation of the best, [plans]. Were that
+            relation hidden, such plans would be all that is left.
     """
 
     record: Recorded
@@ -58,6 +60,7 @@ class TrainingExample:
     ranked: NDArray[np.int64]
     ranked_weights: NDArray[np.float32]
     ranked_hints: NDArray[np.float32]
+    ranked_lacking: NDArray[np.float32]
 
 
 def right_and_wrong(
@@ -108,7 +111,15 @@ def make_example(
     hints = -settings.search.result_hint * _floats(is_empty)
     if isinstance(tree.scorer, SimilarityScorer):  # the model must learn to outweigh it
         hints += _floats(tree.scorer.offsets([plan.state for plan in ranked]))
-    return replace(example, importance=qualities[right[0]].f1, ranked_hints=hints)
+    needed = _relations(right[0])
+    lacking = _floats([not (qualities[p].f1 >= EXACT or needed <= _relations(p)) for p in ranked])
+    lacking *= _floats([plan not in weights for plan in ranked])
+    importance = qualities[right[0]].f1
+    return replace(example, importance=importance, ranked_hints=hints, ranked_lacking=lacking)
+
+
+def _relations(plan: Branch) -> set[str]:
+    return {hop.relation for step in plan.state.plan for hop in step.hops}
 
 
 def preference_example(
@@ -145,6 +156,7 @@ def _example(
         ranked=np.array([numbers[plan] for plan in ranked]),
         ranked_weights=_floats([weights.get(plan, NEVER) for plan in ranked]),
         ranked_hints=_floats([0.0] * len(ranked)),
+        ranked_lacking=_floats([0.0] * len(ranked)),
     )
 
 

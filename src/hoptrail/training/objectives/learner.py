@@ -46,6 +46,9 @@ class Learner:
 
     A run may end after any round, so the learning rate cannot be timed to fall to zero. The average
     does that job: it is what searches, is scored and is saved.
+
+    Attributes:
+        rate_factor: Scales the learning rates. A run that uses all its time lowers it at the end.
     """
 
     def __init__(self, policy: TrainablePolicy, settings: Settings) -> None:
@@ -59,7 +62,7 @@ class Learner:
         self._order = [names[id(weight)] for weight in (*backbone, *head)]  # the optimizer's
         self._rates = settings.backbone_rate, settings.head_rate
         self._optimizer = torch.optim.AdamW([{"params": backbone}, {"params": head}], fused=True)
-        self.steps = 0
+        self.steps, self.rate_factor = 0, 1.0
 
     def take(self, weights: Mapping[str, Tensor]) -> None:
         """Put other weights into the policy, and go on from those."""
@@ -127,7 +130,7 @@ class Learner:
         self.steps += 1
         schedule = min(self.steps / _WARM_UP, 1) / (1 + self.steps / _HALF_RATE_AFTER)
         for group, rate in zip(self._optimizer.param_groups, self._rates, strict=True):
-            group["lr"] = rate * schedule
+            group["lr"] = rate * schedule * self.rate_factor
         self._optimizer.zero_grad()
         loss = 0.0
         if examples := batch[process_group().rank :: process_group().size]:

@@ -61,6 +61,21 @@ def likelihood_loss(log_probs: Tensor, log_weights: Tensor) -> Tensor:
     return -(log_probs + log_weights).logsumexp(1)
 
 
+def declining_loss(scores: Tensor, log_weights: Tensor, lacking: Tensor) -> Tensor:
+    """Return the loss of a choice between plans and declining, which scores 0: [questions].
+
+    The right plans should beat declining. With a relation that they need hidden, declining should
+    beat the plans that are left. So a plan's score comes to say whether it fits at all.
+
+    Args:
+        scores: Of whole plans, [questions, plans].
+        log_weights: Of the right plans, and `NEVER` for the others.
+        lacking: True for the wrong plans that do without such a relation.
+    """
+    right, left = (scores + log_weights).logsumexp(1), scores.where(lacking, NEVER).logsumexp(1)
+    return torch.nn.functional.softplus(-right) + torch.nn.functional.softplus(left)
+
+
 def preference_loss(gain_preferred: Tensor, gain_dispreferred: Tensor, beta: float) -> Tensor:
     """Return DPO's loss. A gain is a plan's log π less that of the reference policy."""
     return -torch.nn.functional.logsigmoid(beta * (gain_preferred - gain_dispreferred))
@@ -127,6 +142,11 @@ def batch_loss(
         ranked, listed = states("ranked")
         wholes = (scores.plan_scores[ranked] + floats("ranked_hints")).masked_fill(~listed, NEVER)
         loss = loss + likelihood_loss(wholes.log_softmax(1), floats("ranked_weights"))
+        if settings.decline_weight and references is None:
+            weights = floats("ranked_weights").masked_fill(~listed, NEVER)
+            lacking = floats("ranked_lacking") > 0
+            declining = declining_loss(scores.plan_scores[ranked], weights, lacking)
+            loss = loss + settings.decline_weight * declining
 
     return (loss * loss.new_tensor([example.importance for example in examples])).mean()
 

@@ -6,7 +6,7 @@ import logging
 import math
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -129,6 +129,9 @@ def prepare_graphs(
             _log.warning(
                 "%d questions of %s have no answers, and are left out.", left_out, entry.source
             )
+        # A first turn only sets the scene. Each later one is asked alone, after the gold plan.
+        labelled = [q for q in labelled if q.previous or not q.conversation]
+        labelled = [replace(question, conversation=None) for question in labelled]
         if entry.held_out:
             items = training_questions(graph, answerer.linker, labelled, use_sparql=False)
         else:

@@ -3,22 +3,28 @@
 import copy
 import math
 import random
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
+from hoptrail.answering.answerer import Answerer
 from hoptrail.answering.confidence.assessment import Assessor
+from hoptrail.description.tables import Description
 from hoptrail.evaluation.evaluator import Evaluator, Outcome
 from hoptrail.model.calibrator import Calibrator, fit_weights
 from hoptrail.model.profile import Profile
 from hoptrail.model.usage import SOLVED, STEP_PREFIX, WordUsage, count_words
 from hoptrail.search.settings import SearchSettings
 from hoptrail.search.workers import parallel_map
+from hoptrail.store.embedded import EmbeddedGraph
 from hoptrail.training.data.dataset import MIN_HELD_OUT
+from hoptrail.training.data.questions import TrainingQuestion
 from hoptrail.training.pretraining.corpus import CorpusGraph
 
 _COMMON_SHARE, _FEWEST_GRAPHS = 0.08, 3  # of the graphs, whose questions must have a word
+_HIDDEN_RELATIONS, _HIDDEN_QUESTIONS = 8, 3  # of each held-out graph; and for each of those
+_HIDDEN_SHARE = 0.1  # beside the questions that the graphs can answer
 
 
 def held_out_outcomes(
@@ -51,17 +57,47 @@ def held_out_outcomes(
     return list(parallel_map(lambda number: answer(held[number]), range(len(held))))
 
 
+def with_hidden_relations(graph: CorpusGraph, rng: random.Random) -> Iterator[CorpusGraph]:
+    """Yield copies of a graph that each lack one relation, with a few questions that need it.
+
+    Args:
+        graph: Only an imported one gives any. Its questions need `steps`.
+        rng: Chooses the relations and the questions.
+    """
+    answerer, needing = graph.answerer, defaultdict[str, list[TrainingQuestion]](list)
+    if not isinstance(whole := answerer.graph, EmbeddedGraph):
+        return
+    for item in graph.items:
+        used = sorted({hop.relation for step in item.question.steps or () for hop in step.hops})
+        used = [id for id in used if id not in whole.schema.type_relations]
+        if used and not item.question.previous:
+            needing[rng.choice(used)].append(item)
+    for relation in rng.sample(sorted(needing), min(len(needing), _HIDDEN_RELATIONS)):
+        tables = whole.description.explicit_tables() if whole.description else {}
+        tables["relations"] = tables.get("relations", {}) | {relation: {"hide": True}}
+        lacking = whole.described(Description.model_validate(tables))
+        own = Answerer(lacking, answerer.policy, answerer.exclusion_mode, answerer.settings)
+        asked = rng.sample(needing[relation], min(len(needing[relation]), _HIDDEN_QUESTIONS))
+        yield CorpusGraph(own, asked, len(asked), held_out=True)
+
+
 def base_profile(graphs: Sequence[CorpusGraph], search: SearchSettings, count: int) -> Profile:
     """Return the profile of a trained base. It names no relation, and holds no question.
 
     Args:
-        graphs: The whole corpus. The calibration is fitted on those that were held out.
+        graphs: The whole corpus. The calibration is fitted on those that were held out, also
+            with relations hidden, so that it distrusts a plan that only stands in for another.
         search: The settings that the base answers with.
         count: About how many held-out questions to fit it on.
     """
     calibrator = Calibrator({}, _common_usage(graphs))
-    outcomes = chain.from_iterable(held_out_outcomes(graphs, search, count, calibrator))
-    cases = [outcome for outcome in outcomes if outcome.features]
+    rng = random.Random(0)
+    lacking = [x for graph in graphs if graph.held_out for x in with_hidden_relations(graph, rng)]
+    outcomes = held_out_outcomes(graphs, search, count, calibrator)
+    asked = round(_HIDDEN_SHARE * sum(map(len, outcomes)) / _HIDDEN_QUESTIONS)
+    lacking = rng.sample(lacking, min(asked, len(lacking)))
+    outcomes += held_out_outcomes(lacking, search, _HIDDEN_QUESTIONS * asked, calibrator)
+    cases = [outcome for outcome in chain.from_iterable(outcomes) if outcome.features]
     if len(cases) >= MIN_HELD_OUT:
         weights = fit_weights([case.features for case in cases], [case.all_right for case in cases])
         calibrator = replace(calibrator, weights=weights)

@@ -21,6 +21,7 @@ from hoptrail.training.fdport.search import ExampleSearch
 from hoptrail.training.objectives.examples import TrainingExample
 from hoptrail.training.objectives.learner import Learner
 from hoptrail.training.pretraining.corpus import CorpusGraph, Source, prepare_graphs
+from hoptrail.training.pretraining.defects import repair_examples
 from hoptrail.training.pretraining.profile import base_profile, held_out_outcomes
 from hoptrail.training.pretraining.schedule import Job, jobs
 from hoptrail.training.progress import Progress, TrainingReport
@@ -31,12 +32,14 @@ from hoptrail.training.settings import Settings
 
 # What a base is trained with, unless its user says otherwise. It is mostly asked with no topics.
 DEFAULTS = {"rounds": 10_000, "round_questions": 1500, "no_topics_share": 0.7, "simulations": 0}
+DEFAULTS |= {"decline_weight": 0.1}
 
 _GROWTH = 2  # of the first rounds, whose rivals come from a policy that knows little
 _CHECK_SHARE = 0.06  # of the time, at most, goes to choosing rounds
 _CHECKED = 0.5  # of `dev_questions` choose rounds; all of them fit the calibration
 _COVERAGE_WEIGHT = 1.25  # on a graph that it has not met, a policy often leaves words unused
-_CALIBRATION_SHARE = 0.03
+_CALIBRATION_SHARE, _REPAIR_SHARE = 0.03, 0.05
+_LAST_RATE = 0.1  # of the learning rates
 _MIN_QUESTIONS = 0.1  # of a round: with time for fewer, the run ends
 
 _log = logging.getLogger("hoptrail")
@@ -49,6 +52,7 @@ def pretrain_base(
     settings: Settings,
     began: float,
     on_progress: Callable[[Progress], None],
+    earlier: Model | None = None,
 ) -> TrainingReport:
     """Train a base and save it. An interrupted run of the same corpus and settings resumes.
 
@@ -59,12 +63,16 @@ def pretrain_base(
         settings: The run's.
         began: When its clock started, on the monotonic clock.
         on_progress: Called often.
+        earlier: The base that `policy` comes from, if it has been trained already.
 
     Raises:
         InputError: There was nothing to learn from, or no time to learn it.
     """
     questions = [question for source in sources for question in source.questions]
-    identity = RunIdentity(settings, None, [source.graph for source in sources], questions)
+    continued = earlier.settings if earlier else None
+    identity = RunIdentity(settings, continued, [source.graph for source in sources], questions)
+    if any(question.previous for question in questions) or (earlier and earlier.search.follow_ups):
+        settings = settings.with_search(follow_ups=True)
     stages = StageRunner(Checkpoint(out, identity), [], began, settings.minutes, on_progress)
     stages.reserve(_CALIBRATION_SHARE * 60 * settings.minutes)
     graphs = prepare_graphs(sources, policy, settings, lambda *n: stages.report("preparing", *n))
@@ -76,8 +84,11 @@ def pretrain_base(
     # A vector of its own for each relation's words would only memorise the corpus's schemas.
     policy.head.corrections.requires_grad_(False)
     gc.freeze()  # or each full collection would walk the whole corpus
-    rounds = _Rounds(graphs, policy, settings, stages)
-    stages.run("pretraining", 1, rounds.run)
+    rounds = _Rounds(graphs, policy, settings, stages, warm=earlier is not None)
+    repairs = settings.repairs or (settings.method == "auto" and settings.dr2.dpo)
+    stages.run("pretraining", 1 - _REPAIR_SHARE * repairs, rounds.run)
+    if repairs and rounds.progress.rounds:
+        stages.run("repairing", 1, rounds.repair)
     gc.unfreeze()
     rounds.take_best()
     policy.head.corrections.requires_grad_(True)
@@ -122,7 +133,9 @@ class _Rounds:
         policy: EncoderPolicy,
         settings: Settings,
         stages: StageRunner,
+        warm: bool,
     ) -> None:
+        self._policy, self._warm = policy, warm
         self._graphs, self._settings, self._stages = graphs, settings, stages
         self._learner, self._notes = Learner(policy, settings), stages.state.notes
         self.progress = stages.state.models.setdefault("model", ModelProgress())
@@ -134,16 +147,44 @@ class _Rounds:
             self._learner.restore(weights["learner"], progress.steps)
         upcoming = islice(jobs(self._graphs, self._settings.seed), self._notes.get("jobs", 0), None)
         while size := process_group().run_on_main(self._affordable):
+            self._learner.rate_factor = process_group().run_on_main(self._rate_factor)
             self._round(list(_first_jobs(upcoming, size)))
             if process_group().run_on_main(self._is_check_due):
                 self._check()
             progress.steps, weights["learner"] = self._learner.steps, self._learner.state()
             self._stages.save()
 
+    def repair(self) -> None:
+        """Run DR² on the best weights, which it replaces only if the held-out graphs gain."""
+        progress, stages = self.progress, self._stages
+        self.take_best()
+        stages.report("collecting errors", 0, 1)
+        end = stages.deadline - 1.5 * progress.dev_seconds
+        collected = end - (end - time.monotonic()) / 4
+        if examples := repair_examples(self._graphs, self._settings, collected):
+            dpo = self._settings.model_copy(update={"dpo_beta": self._settings.dr2.dpo_beta})
+            learner = Learner(self._policy, dpo)
+            learner.restore(self._learner.state(), progress.steps)
+            learner.rate_factor = 3 * _LAST_RATE
+            loss = learner.fit(
+                examples,
+                epochs=dpo.dr2.dpo_epochs,
+                objective="dpo",
+                seed=f"{dpo.seed}/remedy",
+                deadline=end,
+                report=lambda *numbers: stages.report("learning preferences", *numbers),
+            )
+            progress.history[-1]["repair_loss"] = loss
+            self._check("repaired_f1")
+
     def take_best(self) -> None:
         """Put the best round's weights into the policy."""
         if best := self._stages.state.weights.get("model"):
             self._learner.take(best)
+
+    def _rate_factor(self) -> float:
+        """Return 1 for the first half of the time, and then less and less."""
+        return min(_LAST_RATE + 2 * self._stages.left() / (60 * self._settings.minutes), 1.0)
 
     def _is_check_due(self) -> bool:
         since = time.monotonic() - self._checked
@@ -198,12 +239,13 @@ class _Rounds:
         graph = self._graphs[job.graph]
         items = [graph.items[position] for position in job.questions]
         items = [replace(item, generated=item.gold is not None) for item in items]
-        trained, own_seed = self.progress.rounds > 0, f"{seed}/{job.graph}/{job.questions[0]}"
+        trained = self._warm or self.progress.rounds > 0
+        own_seed = f"{seed}/{job.graph}/{job.questions[0]}"
         search = ExampleSearch(graph.answerer, self._settings, trained, own_seed)
         found = search.job(items, range(len(items)), self._stages.deadline)
         return [(item.f1, example) for _, item, example in found if example]
 
-    def _check(self) -> None:
+    def _check(self, entry: str = "dev_f1") -> None:
         """Score the held-out graphs, each counting alike. With none, the last round is the best."""
         progress, settings, began = self.progress, self._settings, time.monotonic()
         count = max(round(_CHECKED * settings.dev_questions), 1)
@@ -214,7 +256,7 @@ class _Rounds:
             f1 = 100 * fmean(fmean(x.score.f1 for x in own) for own in outcomes)
             exact = 100 * fmean(fmean(x.all_right for x in own) for own in outcomes)
             expected = 100 * fmean(fmean(x.expected_f1 for x in own) for own in outcomes)
-            progress.history[-1]["dev_f1"], score = f1, (exact + expected) / 200
+            progress.history[-1][entry], score = f1, (exact + expected) / 200
             _log.info("held-out graphs: F1 %.1f, execution accuracy %.1f", f1, exact)
         if score >= progress.best_score:
             progress.best_round, progress.best_score, progress.best_f1 = progress.rounds, score, f1
