@@ -59,7 +59,7 @@ class Offer:
         at: Its position in the plan, from 0.
         probability: The model's, among the steps at that position. It is 0 for a step that no word
             of the question asks for.
-        size: How many members the set has after it.
+        size: How many members the set has after it; for an ending, how many answers there are.
         members: A few of them, as `Answer.answers` lists them. Of a column, a few of its cells; of
             a count or an aggregate, its value.
         step: The step as data, for `Engine.edit`.

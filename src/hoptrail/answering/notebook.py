@@ -64,8 +64,11 @@ def _verdict(answer: _Json) -> Iterator[str]:
         members = _members(answer["answers"], len(answer["answers"]), _ITEMS)
         yield f'<div style="{large}">{html.escape(members)}</div>'
     caveat = "" if answer["calibrated"] else ", not calibrated on real questions"
-    yield _line(f"Confidence {answer['confidence']:.0%}{caveat}", _SOFT)
+    if answer["source"] == "model":
+        yield _line(f"Confidence {answer['confidence']:.0%}{caveat}", _SOFT)
     if answer["status"] == "unsure":
+        if answer["label"]:
+            yield _line(f"Answered: {answer['label']}")
         yield _line(f"Unsure: {answer['reason']}", "font-weight:600")
     if not answer["complete"]:
         yield _line(f"{cut_text(answer).capitalize()}.", "font-weight:600")
@@ -102,7 +105,9 @@ def _hints(answer: _Json) -> Iterator[str]:
             f"{node['description']} [{node['id']}]" for node in answer["namesakes"]
         ],
         "Names spelled alike": list(map(node_name, answer["near_names"])),
-        "The graph does have": answer["known"],
+        "The graph does have": [item["label"] for item in answer["available"]] or answer["known"],
+        "Carried over": answer["carried_over"],
+        "Close calls": [choice["label"] for choice in answer["choices"]],
     }
     for title, words in hints.items():
         if words:
@@ -111,8 +116,8 @@ def _hints(answer: _Json) -> Iterator[str]:
 
 
 def _trail(answer: _Json) -> Iterator[str]:
-    if answer["plan"]:
-        yield _list("ol", answer["plan"][:_ITEMS])
+    if lines := answer["wording"] or answer["plan"]:
+        yield _list("ol", lines[:_ITEMS])
     if answer["evidence"]:
         shown = min(len(answer["evidence"]), _TRIPLES)
         whole = f"{'' if answer['evidence_complete'] else 'over '}{len(answer['evidence']):,}"
@@ -124,7 +129,7 @@ def _trail(answer: _Json) -> Iterator[str]:
     if answer["alternatives"]:
         readings = (
             f"{other['confidence']:.0%}: {_brief(other, other['count'], _BRIEF)}"
-            f" ({'; '.join(other['plan'])})"
+            f" ({'; '.join(other['wording'] or other['plan'])})"
             for other in answer["alternatives"][:_ITEMS]
         )
         yield _folded("Other readings", _list("ul", readings))

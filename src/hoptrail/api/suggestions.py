@@ -47,7 +47,8 @@ def suggest(
 
     Returns:
         Question records, which only need `answers` added. Each also has `confidence`, `reason`,
-        `guess`, `plan`, and `alike`: the size of its group. Where the guess is a table, it also has
+        `guess`, `plan`, `wording`, and `alike`: the size of its group. Where the guess is a table,
+        it also has
         `columns` and `guess_rows`; such a question needs `rows` added.
 
     Raises:
@@ -97,6 +98,7 @@ def _record(answerer: Answerer, question: Question, alike: int) -> dict[str, Any
             "reason": answer.reason,
             "guess": list(answer.answers[:_GUESSES]),
             "plan": list(answer.plan),
+            "wording": list(answer.wording),
             "alike": alike,
         }
         | ({"columns": list(answer.columns), "guess_rows": rows} if answer.columns else {})

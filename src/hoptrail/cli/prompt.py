@@ -7,6 +7,7 @@ import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,12 +26,14 @@ if TYPE_CHECKING:
     from hoptrail.graph.protocol import Graph
 
 _HELP = """\
-Type a question. After its answer:
+Type a question, or a follow-up such as "only those after 2000". After its answer:
+  N                 close call N is what you meant
   /right            it is right
   /pick N           alternative N is right; they count from 1
   /answer A | B     these names or values are right
   /none             the right answer is none
   /use N            ask again about namesake or near name N
+  /new              begin a new conversation
 /help shows this again, and /quit or Ctrl+D leaves."""
 _EXAMPLES = 3
 _SEPARATOR = re.compile(r"(?<!\\)\|")
@@ -56,6 +59,7 @@ class Prompt:
         self._topics, self._as_json, self._today = topics, as_json, today
         self._last: Answer | None = None
         self._last_topics: Sequence[Any] = ()
+        self._turns: list[Answer] = []  # the last is `_last`, unless a bad line came after it
         self._interactive = sys.stdin.isatty()
         self.saved = 0
 
@@ -105,9 +109,14 @@ class Prompt:
 
     def _ask(self, question: str, topics: Sequence[Any]) -> None:
         self._last = None  # a correction must never land on the question before a bad one
-        answer = self._engine.ask(question, topics=topics, today=self._today)
+        answer = self._engine.ask(question, topics=topics, today=self._today, after=self._turns)
+        if answer.source == "given":  # a pick, which takes the place of the turn that it is from
+            self._turns, topics = self._turns[:-1], self._last_topics
+        self._turns = [*[turn for turn in self._turns if turn.steps][-1:], answer]
         self._last, self._last_topics = answer, topics
         print_result(ask_lines(self._graph, answer, self._as_json))
+        if self._interactive and answer.choices:
+            print_message("Meant another close call? Type its number.")
         if self._interactive and offered_nodes(answer):
             print_message("Another one? /use its number.")
         if self._interactive and answer.alternatives:
@@ -117,6 +126,9 @@ class Prompt:
     def _run_command(self, command: str, argument: str) -> None:
         if command == "/help":
             return print_message(_HELP)
+        if command == "/new":
+            self._turns, self._last = [], None
+            return None
         if command not in ("/right", "/pick", "/answer", "/none", "/use"):
             raise InputError(f"there is no command {command[:40]}.\n/help lists them.")
         if self._last is None:
@@ -124,14 +136,19 @@ class Prompt:
         if argument and command in ("/right", "/none"):
             raise InputError(f"{command} takes nothing after it.\nFor names, use /answer A | B.")
         if command == "/use":
-            return self._ask(
-                self._last.question, _new_topics(self._last, argument, self._last_topics)
-            )
+            topics = _new_topics(self._last, argument, self._last_topics)
+            return self._ask(self._turns.pop().question, topics)
         correction: dict[str, Any]
         if command == "/answer":
             correction = {"answers": _answers(argument)}
         elif command == "/none":
             correction = {"answers": []}
+        elif command == "/right" and self._last.source != "model":
+            correction = {"steps": self._last.steps}
+            if self._last.steps is None:
+                raise InputError(
+                    "that answer is a saved correction already.\nAsk another question."
+                )
         else:
             correction = {
                 "sparql": _sparql_of(self._last, argument if command == "/pick" else None)
@@ -141,8 +158,12 @@ class Prompt:
             self._corrections,
             topics=self._last_topics,
             today=self._today,
+            after=self._turns[:-1],
             **correction,
         )
+        if command == "/pick":  # a follow-up then builds on the reading that was right
+            steps = self._last.alternatives[int(argument) - 1].steps
+            self._turns[-1] = replace(self._last, steps=steps, choices=())
         self.saved += 1
         noun = "row" if "rows" in record else "answer"
         count = len(record[f"{noun}s"])

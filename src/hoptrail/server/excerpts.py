@@ -36,8 +36,6 @@ def answer_excerpt(answer: Json, offset: int, describe: Callable[[str], str]) ->
     paged = "answers" if answer["rows"] is None else "rows"
     count, shown = len(answer[paged]), answer[paged][offset : offset + MOST_ANSWERS]
     page = answer | {"evidence": answer["evidence"][:MOST_TRIPLES]}
-    page["step_sizes"] = [step["size"] for step in page.pop("step_details")]
-    page["available"] = [item["label"] for item in answer["available"]]
     if paged == "rows":  # the fields that follow from the rows are made once those are cut
         page |= {"rows": [[*map(described, row)] for row in shown], "answers": [], "numeric": None}
     else:

@@ -13,7 +13,15 @@ from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import State
 from hoptrail.plans.steps import FilterStep, LayoutStep, Plan, Step
 from hoptrail.plans.steps.running import last_move
-from hoptrail.plans.tables.expressions import Aggregate, Arithmetic, DatePart, Ends, Expression
+from hoptrail.plans.tables.expressions import (
+    Aggregate,
+    Arithmetic,
+    DatePart,
+    Ends,
+    Expression,
+    is_constant,
+    is_of_group,
+)
 
 
 class Edited(NamedTuple):
@@ -44,6 +52,20 @@ def later_steps(plan: Plan, at: int, replaced: bool, new: Step | None) -> Plan:
 def keeps_kind(*changed: Step | None) -> bool:
     """Return whether adding or removing some steps leaves a set of the same kind of members."""
     return all(step is None or isinstance(step, FilterStep | LayoutStep) for step in changed)
+
+
+def hides_members(begun: Plan, old: Plan) -> bool:
+    """Return whether a new last step is a plain set's first column, which would replace its names.
+
+    Args:
+        begun: The plan up to and with the new step.
+        old: The plan before the edit. An unfinished one is being built, and shows nothing yet.
+    """
+    step, finished = begun[-1], bool(old) and isinstance(old[-1], steps.EndStep)
+    if not (finished and isinstance(step, steps.Column)) or any(x.kind == "column" for x in old):
+        return False
+    summed = isinstance(begun[last_move(begun)], steps.Group) and is_of_group(step.expression)
+    return not (summed or is_constant(step.expression) or step.expression == Ends())
 
 
 def go_on(space: PlanSpace, state: State, later: Plan, same_kind: bool) -> Edited:

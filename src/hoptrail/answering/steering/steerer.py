@@ -11,11 +11,17 @@ from hoptrail.answering.answer import Answer, Json, NextSteps, Offer
 from hoptrail.answering.answerer import Answerer
 from hoptrail.answering.cells import cell_json
 from hoptrail.answering.steering import offers
-from hoptrail.answering.steering.editing import Edited, go_on, keeps_kind, later_steps
+from hoptrail.answering.steering.editing import (
+    Edited,
+    go_on,
+    hides_members,
+    keeps_kind,
+    later_steps,
+)
 from hoptrail.answering.steering.offers import Option
 from hoptrail.answering.steering.values import read_value, with_value
 from hoptrail.answering.steering.walking import score_path, take, walk
-from hoptrail.answering.trail import plan_answer
+from hoptrail.answering.trail import count_answers, plan_answer
 from hoptrail.errors import InputError
 from hoptrail.linking.references import Reference
 from hoptrail.plans.checking import check_names, plan_fault
@@ -24,6 +30,7 @@ from hoptrail.plans.legal.states import State
 from hoptrail.plans.phrasing.steps import Phrasing
 from hoptrail.plans.records import plan_to_json, steps_to_json
 from hoptrail.plans.steps import Column, EndStep, Plan, Start, Step, Stop
+from hoptrail.plans.tables.expressions import Ends
 from hoptrail.plans.tables.rows import rows_of
 from hoptrail.policy.protocol import QuestionScorer
 from hoptrail.questions.record import Question
@@ -181,11 +188,11 @@ class Steerer:
         step, at = option.legal_step.step, len(option.state.plan)
         state = space.advance(option.state, option.legal_step, option.choice)
         return Offer(
-            text=self._phrasing.line(step) or offers.END_TEXT,
+            text=self._phrasing.line(step, (*option.state.plan, step)) or offers.END_TEXT,
             kind=step.kind,
             at=at,
             probability=round(math.exp(option.score), 3) if option.asked else 0.0,
-            size=state.sets[-1].size,
+            size=count_answers(state) if state.finished else state.sets[-1].size,
             members=self._members(space, state),
             step=plan_to_json((step,))[0],
             steps=steps_to_json(_kept(space, state, plan, swap).state.plan),
@@ -227,6 +234,8 @@ class Steerer:
 def _kept(space: PlanSpace, state: State, plan: Plan, swap: bool) -> Edited:
     """Go on from a new step, which is the last of a state, with the old plan's later steps."""
     at, step = len(state.plan) - 1, state.plan[-1]
+    if not swap and hides_members(state.plan, plan):
+        state = walk(space, (Column(Ends()), step), state.earlier(at))
     same_kind = keeps_kind(step, plan[at] if swap else None)
     return go_on(space, state, later_steps(plan, at, swap, step), same_kind)
 

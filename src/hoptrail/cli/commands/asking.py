@@ -81,6 +81,7 @@ def ask(
     corrections: Annotated[
         Path | None, Option(metavar="FILE", help="The question file for the prompt's corrections.")
     ] = None,
+    apply_corrections: options.ApplyCorrections = False,
     link: options.Link = False,
     search: options.Strategy = None,
     description: options.Description = None,
@@ -107,21 +108,28 @@ def ask(
             "ask takes either one question, with any --topic, or --questions FILE.\n"
             'For example: hoptrail ask GRAPH "who directed Heat?" --model MODEL'
         )
-    if question is None and questions is None:
+    at_prompt = question is None and questions is None
+    if at_prompt:
         if corrections is not None:  # the default must not stop someone who only asks
             check_corrections(corrections)
         corrections = corrections or prompt.default_corrections(graph)
         prompt.check_outside(graph, corrections)
-    elif corrections is not None:
+    elif corrections is not None and not apply_corrections:
         raise InputError(
-            "--corrections is for the prompt.\nGive no question, and the prompt opens."
+            "--corrections is for the prompt.\n"
+            "Give no question, and the prompt opens; or add --apply-corrections."
         )
+    elif apply_corrections and not (corrections and corrections.is_file()):
+        raise InputError("there are no corrections to apply.\nName their file with --corrections.")
     if question is not None:
         check_text(question)
     opened = hoptrail.open_graph(graph, description)
-    engine = hoptrail.Engine(opened, model, search=search, config=config, device=device)
+    applied = corrections if apply_corrections else None
+    engine = hoptrail.Engine(
+        opened, model, search=search, config=config, device=device, corrections=applied
+    )
     topics = () if link else topic or ()
-    if corrections is not None:
+    if at_prompt and corrections is not None:
         session = prompt.Prompt(opened, engine, corrections, topics, as_json, day)
         try:
             session.run()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 from hoptrail.answering.display import cut_text, items_text, reading_text, rows_text
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from hoptrail.graph.protocol import Graph
 
 _ANSWERS, _TRIPLES = 20, 8
+_SOURCES = {"given": "the plan was given", "correction": "corrected"}
 
 
 def ask_lines(graph: Graph, answer: Answer, as_json: bool) -> list[str]:
@@ -41,15 +43,21 @@ def answer_lines(graph: Graph, answer: Answer) -> Iterator[str]:
         yield from field_lines("perhaps", _alternatives(graph, answer))
         return
     fields = answer.to_json()
+    if answer.status == "unsure" and answer.label:
+        yield from field_lines("answered", [answer.label])
     if answer.rows:
         yield from ["", *result_lines(fields, partial(_cell_name, graph)), ""]
     else:
         yield from field_lines("answer", [_members(graph, answer.answers, len(answer.answers))])
     doubt = f", unsure: {answer.reason}" if answer.reason else ""
     cut = "" if answer.complete else f" ({cut_text(fields)})"
-    yield from field_lines("confidence", [f"{answer.confidence:.0%}{doubt}{cut}"])
+    trust = f"{answer.confidence:.0%}" if answer.source == "model" else _SOURCES[answer.source]
+    yield from field_lines("confidence", [f"{trust}{doubt}{cut}"])
+    if answer.carried_over:
+        yield from field_lines("carried", ["; ".join(answer.carried_over)])
     yield from _remarks(answer)
-    yield from field_lines("plan", (f"{n}. {step}" for n, step in enumerate(answer.plan, 1)))
+    lines = answer.wording or answer.plan
+    yield from field_lines("plan", (f"{n}. {step}" for n, step in enumerate(lines, 1)))
     triples = [
         f"{_name(graph, s)} —{graph.schema.relations[relation].words}→ {_name(graph, o)}"
         for s, relation, o in answer.evidence[:_TRIPLES]
@@ -73,17 +81,26 @@ def _alternatives(graph: Graph, answer: Answer) -> Iterator[str]:
             members = _members(graph, other.answers[:3], other.count)
         else:
             members = rows_text(other.rows[:2], other.count, partial(_cell_name, graph))
-        yield f"{number}. {other.confidence:.0%} {members} ({'; '.join(other.plan)})"
+        lines = "; ".join(other.wording or other.plan)
+        yield f"{number}. {other.confidence:.0%} {members} ({lines})"
 
 
 def _hint_lines(answer: Answer) -> Iterator[str]:
     nodes = [f"{n}. {_offered_text(node)}" for n, node in enumerate(offered_nodes(answer), 1)]
     yield from field_lines("same name", nodes[: len(answer.namesakes)])
     yield from field_lines("near names", nodes[len(answer.namesakes) :])
-    if answer.known:
-        yield from field_lines("graph has", ["; ".join(answer.known)])
-    if answer.status != "no_answer" and not answer.calibrated:
+    if held := [item["label"] for item in answer.available] or answer.known:
+        yield from field_lines("graph has", ["; ".join(held)])
+    yield from field_lines("close call", starmap(_choice_text, enumerate(answer.choices, 1)))
+    if answer.status != "no_answer" and answer.source == "model" and not answer.calibrated:
         yield from field_lines("note", ["the confidence is not calibrated on real questions"])
+
+
+def _choice_text(number: int, choice: Json) -> str:
+    is_name = choice["kind"] == "name"
+    words = f'"{choice["mention"]}" as {choice["label"]}' if is_name else choice["label"]
+    apart = f": {choice['description']}" if choice["description"] else ""
+    return f"{number}. {words}{' (taken)' if choice['taken'] else ''}{apart}"
 
 
 def _offered_text(node: Json) -> str:
@@ -116,6 +133,6 @@ def suggestion_lines(graph: Graph, suggestions: Sequence[Mapping[str, Any]]) -> 
             if rows := item.get("guess_rows"):
                 members = rows_text(rows, len(rows), partial(_cell_name, graph))
             guess = f"{item['confidence']:.0%} {members}"
-            yield from field_lines("guess", [guess, "; ".join(item["plan"])])
+            yield from field_lines("guess", [guess, "; ".join(item["wording"])])
         if item["reason"]:
             yield from field_lines("doubt", [item["reason"]])

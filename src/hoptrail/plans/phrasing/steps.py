@@ -45,7 +45,7 @@ class Phrasing:
 
         Args:
             step: Any step.
-            plan: Its plan, where it is a Follow that excludes an earlier step's set.
+            plan: Its plan, by which a Follow names its start, or the set that it excludes.
         """
         graph, phrases = self._graph, self.paths
         match step:
@@ -53,6 +53,9 @@ class Phrasing:
                 return f"start at {self._start(step, 'every ')}"
             case steps.Follow(hop, exclude):
                 line = f"go to {phrases.own((hop,))}"
+                start, second = (*plan[:2], None, None)[:2]
+                if second is step and isinstance(start, steps.Start) and not start.instances:
+                    line = f"go to the {phrases.ends(hop, self._start(start), plural=False)}"
                 if exclude is None:
                     return line
                 if isinstance(earlier := plan[exclude], steps.Start):
@@ -207,5 +210,6 @@ class Phrasing:
         elif step.comparison != "=":
             end = f"{words.ranking(step.comparison, operand.kind)} {operand.text}"
         else:
-            end = "in " * (operand.high > operand.low) + operand.text
+            inside = "within " if operand.kind == "number" else "in "
+            end = inside * (operand.high > operand.low) + operand.text
         return phrases.clause(step.path, end, step.negated)
