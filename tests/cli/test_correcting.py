@@ -165,3 +165,11 @@ def test_corrections_never_go_where_the_graph_is_read_from(prompt, family_file, 
     status, _, error = prompt([], "--corrections", family_file)
     assert status == 2 and "question file" in error
     assert default_corrections(".") == tmp_path.parent / f"{tmp_path.name}-corrections.jsonl"
+
+
+def test_the_prompt_applies_its_corrections_and_says_so(prompt, file):
+    lines = [QUESTION, f"/answer {family.TOWNS[0]}", "/new", QUESTION]
+    code, output, _ = prompt(lines, "--corrections", file, "--apply-corrections", "--json")
+    before, after = map(json.loads, output.splitlines())
+    assert (code, before["source"], after["source"]) == (0, "model", "correction")
+    assert [item["name"] for item in after["answers"]] == [family.TOWNS[0]]

@@ -26,7 +26,13 @@ def test_the_sdks_client_gets_the_answers_of_the_api(
     async def session():
         async with Client(command, message_handler=stray) as client:
             tools = (await client.list_tools()).tools
-            assert {tool.name for tool in tools} == {"ask", "search_names", "describe_graph"}
+            assert {tool.name for tool in tools} == {
+                "ask",
+                "next_steps",
+                "run_plan",
+                "search_names",
+                "describe_graph",
+            }
             assert all(tool.annotations.read_only_hint for tool in tools)
 
             calls = (client.call_tool("ask", {"question": question}) for question in questions)
@@ -34,6 +40,19 @@ def test_the_sdks_client_gets_the_answers_of_the_api(
                 expected = engine.ask(question).to_json()
                 assert {field: reply.structured_content[field] for field in expected} == expected
                 assert json.loads(reply.content[0].text) == reply.structured_content
+
+            asked = engine.ask(questions[0])
+            place = {"question": asked.question, "steps": asked.steps, "at": 1, "replace": True}
+            first = (await client.call_tool("next_steps", place)).structured_content
+            rest = await client.call_tool("next_steps", place | {"offset": first["next_offset"]})
+            offers = [*first["offers"], *rest.structured_content["offers"]]
+            assert [offer["steps"] for offer in offers] == [
+                x.steps for x in engine.next_steps(**place)
+            ]
+            reply = await client.call_tool("run_plan", {"steps": offers[0]["steps"]})
+            assert reply.structured_content["sparql"] == engine.run(offers[0]["steps"]).sparql
+            reply = await client.call_tool("run_plan", {"steps": {"version": 1, "plan": [{}]}})
+            assert reply.is_error and "plan[0]" in reply.content[0].text
 
             for bad, cause in (
                 ({"question": "Who?", "topics": ["Ashmeer"]}, "'Ashmere'"),
@@ -113,3 +132,16 @@ def test_a_large_table_comes_in_pages_of_whole_rows():
         gathered += reply["rows"]
         offset = reply["next_offset"]
     assert gathered == table["rows"]
+
+
+def test_a_plan_is_sent_whole_or_not_at_all():
+    def excerpt(length):
+        start = {"step": "start", "terms": [{"value": "x" * length}]}
+        steps = {"version": 1, "plan": [start, {"step": "stop"}]}
+        answer = Answer(id="1", question="?", status="answered", steps=steps)
+        return steps, answer_excerpt(answer.to_json(), 0, str)
+
+    steps, reply = excerpt(MOST_BYTES // 2)
+    assert reply["steps"] == steps
+    steps, reply = excerpt(MOST_BYTES)
+    assert reply["steps"] is None and reply["shortened"]

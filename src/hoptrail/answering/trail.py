@@ -165,7 +165,7 @@ def plan_answer(
     triples = evidence(graph, plan, state.result)
     cited = tuple((s.id, r, o.id if isinstance(o, Node) else o.text) for s, r, o in triples.items)
     ends = {end for subject, _, object_ in cited for end in (subject, object_)}
-    details = tuple(step_details(space, state, scorer))
+    details = tuple(step_details(space, state, scorer, answer.unexplained))
     return replace(
         answer,
         **_result_fields(graph, phrasing, state),

@@ -14,11 +14,9 @@ from hoptrail.plans.steps import FilterStep, LayoutStep, Plan, Step
 from hoptrail.plans.steps.running import last_move
 from hoptrail.plans.tables.expressions import (
     Aggregate,
-    Arithmetic,
     Ends,
     Expression,
     PlanValue,
-    is_constant,
     parts_of,
 )
 
@@ -30,7 +28,6 @@ _SET, _LAYOUT = "S(?:m|f|ce*)*", "o*(?:l*|E)"
 _WHOLE, _BEGUN = re.compile(f"{_SET}(?:{_LAYOUT}T|R)"), re.compile(_SET + _LAYOUT)
 _LETTERS = {"start": "S", "stop": "T", "reduce": "R", "either": "e"}
 _LETTERS |= {"sort": "o", "column": "l", "everything": "E"}
-_AFTER_DATE_GROUPS = steps.KeepIf | steps.TopBy | steps.Sort | steps.Column | steps.Stop
 _LAST_SECOND = 3e14  # of the dates that can be spelled, at ten million years
 
 
@@ -81,7 +78,12 @@ def plan_fault(plan: Plan, whole: bool = True) -> str | None:
         return f"its steps are {', '.join(step.kind for step in plan)[:200] or 'none'}"
     for number, step in enumerate(plan):
         key = plan[last_move(plan[:number])].group_key if number else None
-        if key and key.unit and not (isinstance(step, _AFTER_DATE_GROUPS) or _is_count(step)):
+        if (
+            key
+            and key.unit
+            and isinstance(step, steps.Follow | steps.Group | steps.Reduce)
+            and step.hops
+        ):
             return f"step {number + 1}, {step.kind}, cannot come after groups by date"
         if fault := _step_fault(step):
             return f"in step {number + 1}, {fault}"
@@ -146,10 +148,6 @@ def _letter(step: Step) -> str:
     return _LETTERS.get(step.kind, "f" if isinstance(step, FilterStep) else "m")
 
 
-def _is_count(step: Step) -> bool:
-    return isinstance(step, steps.Reduce) and not step.path
-
-
 def _step_fault(step: Step) -> str | None:
     match step:
         case steps.Either(condition):
@@ -160,16 +158,14 @@ def _step_fault(step: Step) -> str | None:
             return plan_fault(other, whole=False)
         case steps.Keep():
             return _keep_fault(step)
-        case steps.During(begin, end, when):
-            return _quantity_fault(when) if begin or end else "during needs a begin or an end"
+        case steps.During(_, _, when):
+            return _quantity_fault(when)
         case steps.Reduce(reduction, path) if bool(path) == (reduction in ("count", "exists")):
             return f"{reduction} {'takes no' if path else 'needs a'} path"
         case steps.Group(path) if not path:
             return "group needs a path"
         case steps.Top() | steps.TopBy() if step.first > step.last:
             return "the first place is after the last"
-        case steps.Top(order) if order.by != "value" and not order.path:
-            return f"a top by {order.by} needs a path"
         case steps.Top(order) if order.by == "sum" and order.kind not in AMOUNTS:
             return f"{order.kind}s cannot be added up"
     return next(filter(None, map(_expression_fault, _parts(step))), None)
@@ -178,14 +174,12 @@ def _step_fault(step: Step) -> str | None:
 def _keep_fault(step: steps.Keep) -> str | None:
     operand, test = step.operand, step.test
     if test in ("has", "has not"):
-        return None if step.path and operand is None else f'"{test}" takes a path and no operand'
+        return None if operand is None else f'"{test}" takes no operand'
     if test == "is a":
         return None if isinstance(operand, tuple) else '"is a" takes types, as "terms"'
     if operand is None or (isinstance(operand, tuple) and test not in ("=", "!=")):
         terms = '"terms", ' if test in ("=", "!=") else ""
         return f'"{test}" takes {terms}"quantity" or "value_of"'
-    if isinstance(operand, steps.ValueOf) and not step.path:
-        return '"value_of" needs a path'
     return _quantity_fault(operand) if isinstance(operand, Quantity) else None
 
 
@@ -204,14 +198,4 @@ def _expression_fault(part: Expression) -> str | None:
             return plan_fault(plan)
         case Aggregate(_, of, "member") if not isinstance(of, Ends):
             return "an aggregate over a member takes a path"
-        case Aggregate(_, of) if is_constant(of) or any(map(_is_of_many, parts_of(of))):
-            return "an aggregate takes no constant, and no aggregate over a group or over all"
-        case Arithmetic(_, left, right) if any(
-            isinstance(x, Ends) and not x.kind for x in (left, right)
-        ):
-            return 'arithmetic takes paths that have a "kind"'
     return None
-
-
-def _is_of_many(part: Expression) -> bool:
-    return isinstance(part, Aggregate) and part.over == "all"

@@ -52,8 +52,9 @@ class Value(_Part):
     """A literal, exactly as the graph holds it."""
 
     value: _Text
-    datatype: _Text = ""
-    language: _Text = ""
+    # Queries write these two without quotes.
+    datatype: Annotated[str, Field(max_length=2000, pattern=r'^[^\x00-\x20<>"{}|^`\\]*$')] = ""
+    language: Annotated[str, Field(max_length=100, pattern=r"^[A-Za-z0-9-]*$")] = ""
 
 
 class Quantity(_Part):
@@ -63,7 +64,7 @@ class Quantity(_Part):
     low: FiniteFloat
     high: FiniteFloat
     text: _Text
-    digits: Annotated[str, Field(max_length=400, pattern=r"^(-?[0-9]*\.?[0-9]+)?$")] = ""
+    digits: Annotated[str, Field(max_length=400, pattern=r"^[+-]?[0-9]*\.?[0-9]*$")] = ""
 
 
 _Path = Annotated[list[Hop], Field(max_length=MAX_HOPS)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from hoptrail.answering.answer import Json
 from hoptrail.answering.steering.values import value_json
@@ -21,16 +21,19 @@ _LEAST_SHARE = 0.25  # of a step's alignment, that a word must have
 _MEANINGLESS = STOP_WORDS - ESSENTIAL_WORDS - (QUESTION_WORDS - {"what", "which"}) - {"each", "per"}
 
 
-def step_details(space: PlanSpace, state: State, scorer: QuestionScorer | None) -> Iterator[Json]:
+def step_details(
+    space: PlanSpace, state: State, scorer: QuestionScorer | None, unexplained: Container[str]
+) -> Iterator[Json]:
     """Yield an item of `Answer.step_details` for each step of a finished plan.
 
     Args:
         space: The question's plans and mentions.
         state: The plan.
         scorer: It has scored the plan's steps. An encoder's says which words each is aligned with.
+        unexplained: Words that the answer says no step accounts for, and so none is given.
     """
     phrasing, carried = Phrasing(space.grammar), space.carried(state)
-    spans = _spans(space, state, scorer)
+    spans = _spans(space, state, scorer, unexplained)
     for number, step in enumerate(state.plan):
         yield {
             "kind": step.kind,
@@ -44,10 +47,12 @@ def step_details(space: PlanSpace, state: State, scorer: QuestionScorer | None) 
         }
 
 
-def _spans(space: PlanSpace, state: State, scorer: QuestionScorer | None) -> list[list[Span]]:
+def _spans(
+    space: PlanSpace, state: State, scorer: QuestionScorer | None, unexplained: Container[str]
+) -> list[list[Span]]:
     """Give each word to at most one step: by its mention, its relations' words, or alignment."""
     found: list[list[Span]] = [[] for _ in state.plan]
-    free = {w.span(): w[0].lower() for w in WORD.finditer(space.text)}
+    free = {w.span(): w[0].lower() for w in WORD.finditer(space.text) if w[0] not in unexplained}
     free = {span: word for span, word in free.items() if word not in _MEANINGLESS}
 
     def give(number: int, span: Span) -> None:

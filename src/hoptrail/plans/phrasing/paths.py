@@ -37,6 +37,8 @@ class PathPhrases:
         back, things = self._grammar.canonical(hop).reverse(), self.things(hop)
         if owner == THEM and back.direction != "backward" and (role := self._noun(back)):
             return f"{things} that have them as {role}{_manner(hop)}"
+        if plural and owner != THEM and self._noun(back):
+            owner = f"one of {owner}"
         return f"{things} {self._link(back, owner, True, plural)}"
 
     def noun(self, path: Path, brief: bool = False) -> str:
