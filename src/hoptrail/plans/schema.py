@@ -293,6 +293,11 @@ def schema_fault(data: object) -> str | None:
             elif not (after_step or part.startswith("<")):  # the rest are the tags of unions
                 place += f".{part[:40]}"
             after_step = isinstance(part, int) and before in ("plan", "steps")
-        message = "it should be an object" if fault["type"] == "model_type" else fault["msg"][:300]
+        message = fault["msg"][:300]
+        if fault["type"] == "union_tag_invalid":
+            tag, known = str(fault["ctx"]["tag"])[:40], fault["ctx"]["expected_tags"]
+            message = f"{tag!r} is not a step; the known ones are " + known.replace("'", "")
+        elif fault["type"] in ("model_type", "model_attributes_type", "union_tag_not_found"):
+            message = "it should be an object" + ' with a "step"' * (fault["type"] != "model_type")
         return f"{place.lstrip('.')}: {message[:1].lower()}{message[1:]}"
     return None
