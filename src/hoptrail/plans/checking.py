@@ -75,7 +75,7 @@ def plan_fault(plan: Plan, whole: bool = True) -> str | None:
         return f"a step's expressions have more than {MAX_PARTS} parts"
     letters = "".join(map(_letter, plan))
     if not (_WHOLE.fullmatch(letters) or (not whole and _BEGUN.fullmatch(letters))):
-        return f"its steps are {', '.join(step.kind for step in plan)[:200] or 'none'}"
+        return ", ".join(step.kind for step in plan)[:200] or "it is empty"
     for number, step in enumerate(plan):
         key = plan[last_move(plan[:number])].group_key if number else None
         if (

@@ -173,7 +173,7 @@ class Alternative(BaseModel):
     rows: _Rows | None
     wording: list[str]
     label: str
-    steps: Steps
+    steps: Steps | None
 
 
 class StepDetail(BaseModel):
