@@ -11,12 +11,22 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hoptrail.english.meanings import SHARED_CUES, TOTALS, cue_patterns
+from hoptrail.english.words import GENERIC_WORDS, OPERATION_WORDS, STOP_WORDS
 
 _CUES = cue_patterns()
 # A direction along a hierarchy is sought separately, since its words are also cues of comparisons.
 _DIRECTIONS = {way: re.compile(rf"\b(?:{_CUES.pop(way)})\b", re.I) for way in ("up", "down")}
 _MEANINGS = list(_CUES)
 _ANY_CUE = re.compile("|".join(rf"\b({cue})\b" for cue in _CUES.values()), re.I)
+_ORDER = re.compile(
+    r"\W*(?:(?:please|now|then|(?:can|could|would|will) you)\W+)*"
+    r"(delete|erase|remove|drop|truncate|wipe|destroy|insert|rename|overwrite|modify"
+    r"|update(?! me| on)|(?:add|create)(?= (?:an? )?new\b)|(?:set|change)(?! of| in)(?=.* to ))"
+    r"(?= \w)(?! (?:dates?|times?|rates?|status)\b)",
+    re.I,
+)
+_PRONOUNS = frozenset(("he", "she", "him", "her", "his", "they", "them", "their", "its"))
+_NO_NOUNS = STOP_WORDS | GENERIC_WORDS | OPERATION_WORDS | {"old"}
 _REACH = {"<": 3, "<=": 3, ">": 3, ">=": 3, "!=": 5}  # words between a cue and its value
 
 
@@ -61,6 +71,31 @@ def cue_beside(text: str, span: tuple[int, int], others: Sequence[tuple[int, int
         elif match.start() >= span[1] and trailing:
             return meaning if len(text[span[1] : match.start()].split()) <= 1 else found
     return found
+
+
+def order_to_change(text: str, names: Sequence[tuple[int, int]]) -> str | None:
+    """Return the verb with which a text orders data to be changed, or None if it does not.
+
+    Args:
+        text: The question.
+        names: The character ranges of its names, in which no verb counts.
+    """
+    found = _ORDER.match(text)
+    return found[1] if found and not any(a <= found.start(1) < b for a, b in names) else None
+
+
+def leading_pronoun(text: str) -> str | None:
+    """Return a pronoun that no noun of the question comes before, such as "he", or None.
+
+    Args:
+        text: The question.
+    """
+    for word in re.findall(r"[^\W_]+", text):
+        if word.lower() in _PRONOUNS:
+            return str(word)
+        if word.lower() not in _NO_NOUNS:
+            break
+    return None
 
 
 class InexpressibleKind(NamedTuple):

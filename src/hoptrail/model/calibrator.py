@@ -3,10 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from hoptrail.model.usage import WordUsage
+from hoptrail.model.usage import ANY_WORD, SOLVED, STEP_PREFIX, UNSOLVED, WordUsage
 
 # A number for each feature's name: its value for one answer, or its weight. Models store the names.
 ConfidenceFeatures = dict[str, float]
@@ -31,6 +32,14 @@ PRIOR_WEIGHTS: ConfidenceFeatures = {
     "answers": 0.0,
     "steps": 0.0,
     "value": 0.0,
+    "inexact name": -0.7,
+    "link score": 0.0,
+    "unexplained words": 0.0,
+    "schema words left": 0.0,
+    "fit": 0.0,
+    "log probability": 0.0,
+    "hops": 0.0,
+    "follow-up": 0.0,
 }
 
 _PRIOR_PRECISION = 2.0  # counts about as much as ten uncertain questions
@@ -53,6 +62,12 @@ class Calibrator:
     def calibrated(self) -> bool:
         """Whether the weights were fitted, or are only the prior."""
         return bool(self.weights)
+
+    @cached_property
+    def is_general(self) -> bool:
+        """Whether it is a base's, whose word usage knows none of the graph's relations."""
+        parts = self.usage.get(ANY_WORD, {}).keys() - {SOLVED, UNSOLVED}
+        return bool(parts) and all(part.startswith(STEP_PREFIX) for part in parts)
 
     def confidence(self, features: ConfidenceFeatures) -> float:
         """Return the probability that the first answer is right.

@@ -10,7 +10,7 @@ from hoptrail.diagnosis.error_sampling import LEAST_GOLD_F1
 from hoptrail.evaluation.evaluator import Evaluator
 from hoptrail.model.calibrator import Calibrator, fit_weights
 from hoptrail.model.profile import Profile, SchemaSummary, StoredExample, description_tables
-from hoptrail.model.usage import count_words
+from hoptrail.model.usage import WordUsage, count_words
 from hoptrail.training.context import Training
 from hoptrail.training.data.dataset import MIN_HELD_OUT, Dataset, question_key
 from hoptrail.training.data.generated import QuestionGenerator
@@ -18,10 +18,13 @@ from hoptrail.training.data.generated import QuestionGenerator
 _log = logging.getLogger("hoptrail")
 
 
-def build_profile(training: Training, dataset: Dataset, generator: QuestionGenerator) -> Profile:
+def build_profile(
+    training: Training, dataset: Dataset, generator: QuestionGenerator, general: WordUsage
+) -> Profile:
     """Return what the run has learned of its graph, added to the earlier profile of that graph.
 
     The earlier calibration stands until a run has enough held-out questions of its own.
+    `general` is a base's word usage, which supplies the words that the run did not meet.
     """
     earlier, answerer = training.profile or Profile(), training.answerer
     usage = copy.deepcopy(earlier.calibrator.usage)
@@ -37,7 +40,7 @@ def build_profile(training: Training, dataset: Dataset, generator: QuestionGener
     for item in generator.pooled():  # a sample of synthetic questions, for a later run to rehearse
         example = StoredExample(item.question, (item.gold or (),), 1.0)
         examples.setdefault(question_key(item.question), example)
-    calibrator = replace(earlier.calibrator, usage=usage)
+    calibrator = replace(earlier.calibrator, usage=general | usage)
     return Profile(
         SchemaSummary.of(answerer.graph.schema),
         description_tables(answerer.graph),

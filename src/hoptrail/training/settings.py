@@ -83,6 +83,7 @@ class Settings(BaseModel):
     batch_size: int = Field(default=16, ge=1)
     backbone_rate: float = Field(default=1e-4, ge=0)
     head_rate: float = Field(default=1e-3, gt=0)
+    base_share: float = Field(default=0.25, ge=0, le=1)
 
     search: SearchSettings = SearchSettings()
     dr2: DiagnosisSettings = DiagnosisSettings()

@@ -22,6 +22,7 @@ from hoptrail.training.data.dataset import Dataset, prepare_dataset
 from hoptrail.training.data.generated import QuestionGenerator
 from hoptrail.training.data.questions import unsolved
 from hoptrail.training.methods import run_method
+from hoptrail.training.objectives.learner import copy_weights, move_weights
 from hoptrail.training.profiling import build_profile
 from hoptrail.training.progress import Progress, TrainingReport
 from hoptrail.training.run.checkpoint import Checkpoint
@@ -79,6 +80,7 @@ def train_model(run: Run, on_progress: Callable[[Progress], None]) -> TrainingRe
     profile = profile_for(earlier.profile, run.graph, remedy) if earlier else None
     dataset = prepare_dataset(run.graph, run.questions, run.dev, profile, run.settings)
     training, generator = _set_up(run, dataset, profile, on_progress)
+    base_weights = copy_weights(training.policy) if run.from_base and not dataset.given else None
     run_method(training, run.device)
     stages, policy, settings = training.stages, training.policy, training.settings
     learned = stages.state.models["model"].rounds or "repaired" in stages.state.weights
@@ -86,7 +88,10 @@ def train_model(run: Run, on_progress: Callable[[Progress], None]) -> TrainingRe
         stages.finish()
         raise _failure(training, generator)
 
-    profile = build_profile(training, dataset, generator)
+    if base_weights:  # synthetic questions wear away some of what the base knows of people's words
+        move_weights(policy, base_weights, settings.base_share)
+    base = run.earlier.profile if run.earlier and run.from_base else None
+    profile = build_profile(training, dataset, generator, base.calibrator.usage if base else {})
     model = Model(policy, settings.search, settings.model_dump(exclude={"search"}), profile)
     failures, progress = unsolved(dataset.given), stages.state.models["model"]
     process_group().run_on_main(lambda: save_model(model, run.out, map(asdict, failures)))

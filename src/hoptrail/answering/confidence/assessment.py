@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import math
 import re
 import typing
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from hoptrail.answering.answer import Status
 from hoptrail.answering.confidence.coverage import CoverageChecker, WordCoverage
+from hoptrail.answering.confidence.features import confidence_features, is_linked, unused_mentions
+from hoptrail.answering.confidence.reranking import rerank
+from hoptrail.answering.hints import how_read
 from hoptrail.answering.ranking import Candidate
-from hoptrail.english.cues import INEXPRESSIBLE_KINDS
+from hoptrail.english.cues import INEXPRESSIBLE_KINDS, leading_pronoun, order_to_change
 from hoptrail.english.inflection import stem
 from hoptrail.english.words import STOP_WORDS
 from hoptrail.graph.terms import Literal
@@ -22,7 +22,7 @@ from hoptrail.model.usage import STEP_PREFIX, WORD, named_terms, plan_parts, ste
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import State
-from hoptrail.plans.mentions import Mention
+from hoptrail.plans.mentions import Mention, Span
 from hoptrail.plans.steps import Follow, Start, Step, Stop
 from hoptrail.plans.wording import word_plan
 from hoptrail.policy.protocol import Policy
@@ -30,9 +30,7 @@ from hoptrail.policy.protocol import Policy
 DeclineCause = typing.Literal["no entity", "no relation", "inexpressible"]
 
 _SURE, _DECLINE_BELOW, _DECLINE_BELOW_UNCALIBRATED = 0.5, 0.35, 0.1
-_MIN_LINK, _STRONG_LINK = 0.1, 0.8
-_RERANKED, _UNMET, _UNASKED = 12, 2.5, 2.0
-_MAX_ODDS, _FEW_RELATIONS = 1000, 10
+_FEW_RELATIONS = 10
 _SPELLING = "Spell a name as the graph does."
 
 _NAME = 0.5  # the least score of a mention whose words are no cue
@@ -99,25 +97,11 @@ class Assessor:
         Args:
             space: The question's plans and mentions.
             ranked: The candidates, the most probable first.
-            weight: The log probability that a plan loses for each unexplained word; 0 changes
-                nothing.
+            weight: Scales the log probability that a plan loses; 0 changes nothing.
         """
-
-        def cost(candidate: Candidate) -> float:
-            coverage = self._coverage.check(space, candidate.state)
-            unasked = 1 - coverage.support
-            return len(coverage.unexplained) + _UNMET * coverage.unmet + _UNASKED * unasked
-
-        if not (weight and ranked and (first := cost(ranked[0]))):
+        if not (weight and ranked):
             return ranked
-        costs = [first, *map(cost, ranked[1:_RERANKED])]
-        costs += [max(costs)] * (len(ranked) - len(costs))
-        factors = np.exp(weight * (min(costs) - np.array(costs)))
-        shares = np.array([(c.probability, c.unhinted) for c in ranked]) * factors[:, None] + 1e-300
-        shares /= shares.sum(0)
-        pairs = zip(ranked, shares, strict=True)
-        reranked = (c._replace(probability=hinted, unhinted=plain) for c, (hinted, plain) in pairs)
-        return sorted(reranked, key=lambda candidate: -candidate.probability)
+        return rerank(self._coverage, space, ranked, weight, self.calibrator.is_general)
 
     def assess(self, space: PlanSpace, candidates: Sequence[Candidate]) -> Assessment:
         """Return the status, reason and confidence for a question's best candidate.
@@ -132,19 +116,28 @@ class Assessor:
             reason = f"no entity of the graph was found in the question. {_SPELLING}"
             return Assessment("no_answer", reason, 0.0, {}, "no entity", unknown or words)
         state = candidates[0].state
-        coverage, unused = self._coverage.check(space, state), _unused_mentions(space, state)
+        coverage, unused = self._coverage.check(space, state), unused_mentions(space, state)
         used, words = space.used(state), coverage.unexplained
-        features = _features(candidates[0], coverage, used, bool(unused))
+        carried = bool(space.carried(state))
+        features = confidence_features(space, candidates[0], coverage, bool(unused), carried)
         confidence = self.calibrator.confidence(features)
 
         def declined(cause: DeclineCause, reason: str, words: tuple[str, ...] = ()) -> Assessment:
             return Assessment("no_answer", reason, confidence, features, cause, words)
 
-        if kind := _inexpressible(space, state, self._coverage.is_familiar):
+        if not carried and (order := order_to_change(space.text, _name_spans(space))):
+            return declined("inexpressible", f'"{order}" is an order, and plans only find facts.')
+        named = any(m.kind != "type" and is_linked(m) for m in used)
+        unlinked = not (space.topics or carried or named)
+        if unlinked and not space.previous and (pronoun := _dangling_pronoun(space, used)):
+            reason = f'nothing says what "{pronoun}" stands for. Name it in the question.'
+            return declined("no entity", reason)
+        if not carried and (kind := _inexpressible(space, state, self._coverage.is_familiar)):
             return declined("inexpressible", f"{kind}.")
-        unlinked = not space.topics and not any(m.kind != "type" and _is_linked(m) for m in used)
         unanswerable = "foreign" in features and self._nothing_fits(space, state, words, confidence)
-        name_unknown = coverage.names or (unanswerable and "weak link" in features)
+        # The policy may know better than the linker that "polonium" is a name, capital or none.
+        spelled = any(m.kind != "type" and how_read(m) is None for m in used)
+        name_unknown = coverage.names or (unanswerable and "weak link" in features and not spelled)
         if unlinked and not unused and name_unknown:
             words = coverage.names or words
             reason = f"no entity of the graph was found for {_quoted([' '.join(words)])}."
@@ -162,7 +155,7 @@ class Assessor:
         """Return whether confidence is so low, and the words so unlike any relation, as to decline.
 
         The more relations the start has, the likelier that one is meant in other words. A model
-        that has met no real question knows few such words, so it is slower to decline.
+        that has met no real question on this graph knows few such words, so it declines less.
         """
         valued = any(isinstance(term, Literal) for term in named_terms(state.plan[:1]))
         reached = (space.grammar.available(members, None) for members in state.sets[: 1 + valued])
@@ -172,43 +165,20 @@ class Assessor:
             for hop, triples in available.hops.items()
             if triples
         }
-        bar = _DECLINE_BELOW if self.calibrator.calibrated else _DECLINE_BELOW_UNCALIBRATED
+        knows_wordings = self.calibrator.calibrated and not self.calibrator.is_general
+        bar = _DECLINE_BELOW if knows_wordings else _DECLINE_BELOW_UNCALIBRATED
         bar *= min(_FEW_RELATIONS / max(len(held), 1), 1) ** 3
         return confidence < bar and self._coverage.are_unrelated(words, held)
 
 
-def _is_linked(mention: Mention) -> bool:
-    return bool(mention.topics) or mention.match[0] >= _MIN_LINK
+def _name_spans(space: PlanSpace) -> list[Span]:
+    return [m.span for m in space.mentions if m.span and m.match[0] >= _NAME]
 
 
-def _unused_mentions(space: PlanSpace, state: State) -> list[Mention]:
-    """Return the given topics, quantities and strongly linked names that the plan leaves out."""
-    unused = [m for m in space.mentions if m.topics - state.topics]
-    return unused + [m for m in space.ignored(state) if m.quantity or m.match[0] > _STRONG_LINK]
-
-
-def _features(
-    best: Candidate, coverage: WordCoverage, used: Sequence[Mention], unused: bool
-) -> ConfidenceFeatures:
-    state, anchored = best.state, any(map(_is_linked, used))
-    kind = "plain" if not coverage.unexplained else "strange"
-    kind = "foreign" if coverage.unexplained and not (coverage.support and anchored) else kind
-    odds = (best.probability + 1 / _MAX_ODDS) / (1 - best.probability + 1 / _MAX_ODDS)
-    members = state.result.members if state.result else None
-    features = {
-        kind: 1.0,
-        f"{kind} odds": math.log(odds),
-        "unused mention": unused,
-        "linked": not state.topics,
-        "weak link": not anchored,
-        "empty": state.is_empty,
-        "unasked steps": 1 - coverage.support,
-        "difficulty": 2 * coverage.difficulty,
-        "answers": math.log(max(members.size, 1)) / 3 if members else 0,
-        "steps": (len(state.plan) - 3) / 2,
-        "value": 2 * (best.value - 1),
-    }
-    return {name: float(value) for name, value in features.items() if value}
+def _dangling_pronoun(space: PlanSpace, used: Sequence[Mention]) -> str | None:
+    """Return a pronoun that comes before all that the question could mean by it, or None."""
+    pronoun = leading_pronoun(space.text)
+    return pronoun if pronoun and not any(m.exact and m.kind != "type" for m in used) else None
 
 
 def _unsure_reasons(
@@ -251,8 +221,7 @@ def _inexpressible(space: PlanSpace, state: State, familiar: Callable[[str], boo
         if any(STEP_PREFIX + step in parts for step in kind.steps):
             continue
         group = found.lastgroup or "cue"
-        names = (m.span for m in space.mentions if m.span and m.match[0] >= _NAME)
-        if any(start <= found.start(group) < end for start, end in names):
+        if any(start <= found.start(group) < end for start, end in _name_spans(space)):
             continue
         if " " not in found[group] and all(map(familiar, WORD.findall(found[group]))):
             continue

@@ -6,6 +6,7 @@ the independent check. A plan's parts are its relations and its kinds of step.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -25,6 +26,7 @@ from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import State
 from hoptrail.policy.encoder.features import Floats
 from hoptrail.policy.encoder.phrases import Phrases, unit
+from hoptrail.policy.encoder.schema_words import SchemaWords
 
 _COMMON = 3  # questions, from which a word's counts are trusted
 _REQUIRES, _SUGGESTS = 0.85, 0.4  # shares of a word's questions that had a part
@@ -35,6 +37,7 @@ _SIMILAR, _FAINTLY_SIMILAR = 0.45, 0.3
 _FILLER = frozenset(map(stem, GENERIC_WORDS)) | STOP_WORDS
 # A few examples may tie one of these to a relation, but only by chance.
 _GRAMMAR = frozenset(map(stem, GRAMMAR_WORDS))
+_related = lru_cache(1 << 14)(related)
 _KIND_WORDS = {
     "repeat": ("follow repeat",),
     "compare": ("<", "<=", ">", ">=", "during"),
@@ -55,6 +58,7 @@ class WordCoverage(NamedTuple):
     Attributes:
         unexplained: The words that no step accounts for, as they are written.
         names: Those of them that look like names.
+        in_schema: How many of them are words of the graph's relations or types.
         unmet: How many of them ask for a part that the plan lacks.
         support: The share of the plan's relations that some word asks for.
         relation_missing: Some word asks for a relation that the graph no longer has.
@@ -63,10 +67,25 @@ class WordCoverage(NamedTuple):
 
     unexplained: tuple[str, ...]
     names: tuple[str, ...]
+    in_schema: int
     unmet: int
     support: float
     relation_missing: bool
     difficulty: float
+
+
+class WordPairing(NamedTuple):
+    """What is left over when a question's words pair off with those of a plan's hops, one to one.
+
+    Attributes:
+        repeated: How many words name one of the plan's relations once more than it is used.
+        unsaid: The sum over the hops of the share of their relation's words that found no partner.
+        distance: The sum over the unfamiliar words of how unlike the nearest relation each is.
+    """
+
+    repeated: int
+    unsaid: float
+    distance: float
 
 
 def word_vector(phrases: Phrases, text: str) -> Floats:
@@ -88,6 +107,7 @@ class CoverageChecker:
         self._usage, self._phrases = usage, phrases
         self._required_parts = lru_cache(1 << 14)(self._required_parts_of)
         self._words = lru_cache(1 << 14)(self._words_of)
+        self._label = lru_cache(1 << 12)(self._label_of)
         self._similarity = lru_cache(1 << 12)(self._similarity_of)
 
     def check(self, space: PlanSpace, state: State) -> WordCoverage:
@@ -108,19 +128,54 @@ class CoverageChecker:
             and not self._is_explained(own, parts)
         ]
         relations = [part for part in parts if not part.startswith(STEP_PREFIX)]
-        asked = sum(any(self._asks(word, part) for word in words - _GRAMMAR) for part in relations)
+        carried = uses.plan_parts(self._grammar, tuple(state.plan[i] for i in space.carried(state)))
+        asked = sum(
+            part in carried or any(self._asks(word, part) for word in words - _GRAMMAR)
+            for part in relations
+        )
         cased = any(word[0].islower() for word in found)
         texts = [word[0] for word in unexplained]
-        names = (word[0] for word in unexplained if _name_like(word[0], cased and word.start() > 0))
+        names = (word[0] for word in unexplained if _name_like(word[0], cased and _is_inside(word)))
         required = [self._required_parts(word) for word in set(map(stem, texts))]
         return WordCoverage(
             unexplained=tuple(dict.fromkeys(texts)),
             names=tuple(names),
+            in_schema=sum(map(self._schema_words.has, set(texts))),
             unmet=sum(map(bool, required)),
-            support=asked / len(relations) if relations else float(bool(typed)),
+            support=asked / len(relations)
+            if relations
+            else float(bool(typed or space.carried(state))),
             relation_missing=any(self._is_missing(part) for parts in required for part in parts),
             difficulty=max(map(self._difficulty, words - _FILLER), default=0.0),
         )
+
+    def pair(self, space: PlanSpace, state: State) -> WordPairing:
+        """Pair the words outside a finished plan's mentions with those of its own hops."""
+        spans, carried = [m.span for m in space.used(state) if m.span], space.carried(state)
+        found = (w[0] for w in WORD.finditer(space.text) if not _within(w.start(), spans))
+        words = [word for word in map(stem, found) if not (word in _FILLER or word.isdecimal())]
+        relations = self._graph.schema.relations
+        hops = [(n, h) for n, x in enumerate(state.plan) for h in x.hops if h.relation in relations]
+        labels = [self._label(hop.relation) for _, hop in hops]
+        free, repeated = list(map(list, labels)), 0
+        for word in words:
+            partners = ((own, other) for own in free for other in own if _related(word, other))
+            if partner := next(partners, None):
+                partner[0].remove(partner[1])
+            else:
+                repeated += any(_related(word, other) for label in labels for other in label)
+        shares = zip(hops, free, labels, strict=True)
+        unsaid = sum(len(a) / len(b) for (n, _), a, b in shares if b and n not in carried)
+        parts = {uses.part_name(self._grammar.canonical(hop).relation) for _, hop in hops}
+        nearest = (
+            max((self._similarity(word, part) for part in parts), default=0.0)
+            for word in words
+            if not self.is_familiar(word)
+        )
+        return WordPairing(repeated, unsaid, sum(1 - similarity for similarity in nearest))
+
+    def _label_of(self, relation: str) -> tuple[str, ...]:
+        return tuple(sorted(stems(self._graph.schema.relations[relation].words) - STOP_WORDS))
 
     def are_unrelated(self, words: Sequence[str], relations: Iterable[str]) -> bool:
         """Return whether none of the words is even faintly similar to one of the relations."""
@@ -182,6 +237,10 @@ class CoverageChecker:
         return 2 * sum(map(self._relations.__contains__, known)) >= len(known)
 
     @cached_property
+    def _schema_words(self) -> SchemaWords:
+        return SchemaWords(self._graph)
+
+    @cached_property
     def _relations(self) -> dict[str, list[Relation]]:
         found: dict[str, list[Relation]] = {}
         for relation in self._graph.schema.relations.values():
@@ -224,6 +283,11 @@ class CoverageChecker:
 
 def _within(place: int, spans: Sequence[tuple[int, int]]) -> bool:
     return any(start <= place < end for start, end in spans)
+
+
+def _is_inside(word: re.Match[str]) -> bool:
+    """Return whether a word does not begin a sentence."""
+    return bool(word.start()) and not word.string[: word.start()].rstrip().endswith((*".?!",))
 
 
 def _name_like(word: str, capitals_count: bool) -> bool:

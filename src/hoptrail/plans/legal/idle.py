@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from hoptrail.english.inflection import stem
 from hoptrail.english.similarity import related
 from hoptrail.english.words import STOP_WORDS
+from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import LegalStep, State
 from hoptrail.plans.steps import Either, Follow, Keep, Plan, Start, Step, Stop
@@ -55,7 +56,7 @@ def _is_asked_for(space: PlanSpace, steps: Plan, rest: Plan) -> bool:
     said = Counter(_stems([space.text]))
 
     def uses(step: Step, word: str) -> bool:
-        return any(related(word, other) for other in _stems(_labels(space, step)))
+        return any(related(word, other) for other in _stems(step_labels(space.grammar, step)))
 
     return any(
         any(uses(step, word) for step in steps) and count > sum(uses(step, word) for step in rest)
@@ -63,15 +64,20 @@ def _is_asked_for(space: PlanSpace, steps: Plan, rest: Plan) -> bool:
     )
 
 
-def _labels(space: PlanSpace, step: Step) -> Iterator[str]:
-    """Yield the words of a step's relations, and of the types that it reaches."""
-    graph = space.graph
+def step_labels(grammar: Grammar, step: Step) -> Iterator[str]:
+    """Yield the words of a step's relations, and of the types that it starts at or reaches.
+
+    Args:
+        grammar: That of the step's graph.
+        step: Of any kind.
+    """
+    graph = grammar.graph
     if isinstance(step, Start) and step.instances:
         yield graph.name(step.terms[0]) or ""
     for hop in step.hops:
         if relation := graph.schema.relations.get(hop.relation):
             yield from (relation.words, *relation.synonyms)
-        if type_ := space.grammar.target_type(hop):
+        if type_ := grammar.target_type(hop):
             yield graph.name(type_) or ""
 
 

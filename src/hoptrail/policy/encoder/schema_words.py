@@ -9,7 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from hoptrail.english.inflection import stem
+from hoptrail.english.inflection import singulars, stem
 from hoptrail.english.words import STOP_WORDS
 from hoptrail.graph.protocol import Graph
 from hoptrail.plans.mentions import Span
@@ -41,10 +41,18 @@ class SchemaWords:
             for word in _content_stems(graph.name(type_) or ""):
                 self._marks[word,].add("type word")
 
+    def has(self, word: str) -> bool:
+        """Return whether a word, or its singular, is one of some relation or type."""
+        return (self._stem(word),) in self._marks
+
+    def _stem(self, word: str) -> str:
+        known = (form for form in singulars(word.casefold()) if (form,) in self._marks)
+        return next(known, stem(word))
+
     def find(self, text: str) -> Iterator[tuple[Span, str]]:
         """Yield the characters of each word or phrase of a question, with one of `SCHEMA_MARKS`."""
         words = [word for word in _WORD.finditer(text) if word[0].lower() not in STOP_WORDS]
-        stems = [stem(word[0]) for word in words]
+        stems = [self._stem(word[0]) for word in words]
         for first, word in enumerate(words):
             if stems[first][:_ROOT] in self._roots:
                 yield word.span(), "relation's root"

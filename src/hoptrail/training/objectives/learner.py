@@ -27,6 +27,12 @@ def copy_weights(policy: TrainablePolicy) -> dict[str, Tensor]:
     return {name: weight.detach().clone() for name, weight in _trained_weights(policy).items()}
 
 
+def move_weights(policy: TrainablePolicy, towards: Mapping[str, Tensor], share: float) -> None:
+    """Move the weights that training changes a share of the way to some from `copy_weights`."""
+    for name, weight in _trained_weights(policy).items():
+        weight.data.lerp_(towards[name], share)
+
+
 def _trained_weights(policy: TrainablePolicy) -> dict[str, torch.nn.Parameter]:
     return {name: w for name, w in policy.network.named_parameters() if w.requires_grad}
 

@@ -11,10 +11,13 @@ from itertools import chain
 from hoptrail.answering.answerer import Answerer
 from hoptrail.answering.confidence.assessment import Assessor
 from hoptrail.description.tables import Description
+from hoptrail.english.similarity import related
+from hoptrail.english.words import STOP_WORDS
 from hoptrail.evaluation.evaluator import Evaluator, Outcome
 from hoptrail.model.calibrator import Calibrator, fit_weights
 from hoptrail.model.profile import Profile
-from hoptrail.model.usage import SOLVED, STEP_PREFIX, WordUsage, count_words
+from hoptrail.model.usage import SOLVED, STEP_PREFIX, WordUsage, count_words, stems
+from hoptrail.plans.legal.idle import step_labels
 from hoptrail.search.settings import SearchSettings
 from hoptrail.search.workers import parallel_map
 from hoptrail.store.embedded import EmbeddedGraph
@@ -23,6 +26,7 @@ from hoptrail.training.data.questions import TrainingQuestion
 from hoptrail.training.pretraining.corpus import CorpusGraph
 
 _COMMON_SHARE, _FEWEST_GRAPHS = 0.08, 3  # of the graphs, whose questions must have a word
+_NAMING_SHARE = 0.35  # of a word's questions, in which it names a part of the plan
 _HIDDEN_RELATIONS, _HIDDEN_QUESTIONS = 8, 3  # of each held-out graph; and for each of those
 _HIDDEN_SHARE = 0.1  # beside the questions that the graphs can answer
 
@@ -105,17 +109,28 @@ def base_profile(graphs: Sequence[CorpusGraph], search: SearchSettings, count: i
 
 
 def _common_usage(graphs: Sequence[CorpusGraph]) -> WordUsage:
-    """Count the words that many graphs' questions have against the kinds of step."""
-    totals: dict[str, Counter[str]] = {}
-    spread, trained = Counter[str](), [graph for graph in graphs if not graph.held_out]
+    """Count the words that many graphs' questions have against the kinds of step.
+
+    A word such as "age", which often names a relation, is left out: a plan must account for it.
+    """
+    totals = defaultdict[str, Counter[str]](Counter)
+    spread, naming = Counter[str](), Counter[str]()
+    trained = [graph for graph in graphs if not graph.held_out]
     for graph in trained:
         usage: WordUsage = {}
-        for item in graph.items[: graph.sample]:
+        for item in graph.items:
             if item.gold:
-                count_words(usage, graph.answerer.grammar, item.question, item.gold)
+                count_words(usage, grammar := graph.answerer.grammar, item.question, item.gold)
+                labels = " ".join(x for step in item.gold for x in step_labels(grammar, step))
+                said, named = stems(item.question.text) - STOP_WORDS, stems(labels)
+                naming.update(word for word in said if any(related(word, x) for x in named))
         spread.update(usage.keys())
         for word, counts in usage.items():
             general = {p: n for p, n in counts.items() if p == SOLVED or p.startswith(STEP_PREFIX)}
-            totals.setdefault(word, Counter()).update(general)
+            totals[word].update(general)
     needed = max(_COMMON_SHARE * len(trained), _FEWEST_GRAPHS)
-    return {word: dict(totals[word]) for word in sorted(totals) if spread[word] >= needed}
+    return {
+        word: dict(counts)
+        for word, counts in sorted(totals.items())
+        if spread[word] >= needed and naming[word] < _NAMING_SHARE * counts[SOLVED]
+    }
