@@ -2,13 +2,12 @@
 
 import csv
 import json
-import os
-import shutil
 from urllib.parse import urlencode
 
 import family
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from server.browsing import answers, ask, chromium, click, give_token, reply_once, watched
 from server.served import serving
 from table_answers import SALES
 
@@ -30,12 +29,8 @@ VAGUE = [
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium")):
-        stop = pytest.fail if os.environ.get("HOPTRAIL_REQUIRE_SERVERS") else pytest.skip
-        stop("chromium is not on PATH. .ci/install-servers installs it.")
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture(scope="module")
@@ -70,40 +65,10 @@ def tab(browser, server):
 
 @pytest.fixture
 def page(tab, server):
-    """A fresh load. Every test also holds that no script fails and nothing comes from elsewhere."""
-    faults = []
-    watchers = {
-        "request": lambda r: r.url.startswith(f"{server.url}/") or faults.append(r.url),
-        "console": lambda m: "Content Security Policy" in m.text and faults.append(m.text),
-        "pageerror": lambda error: faults.append(error),
-    }
-    for event, watcher in watchers.items():
-        tab.on(event, watcher)
-    tab.set_viewport_size({"width": 1100, "height": 800})
-    tab.goto("/")
-    yield tab
-    tab.unroute_all(behavior="ignoreErrors")
-    for event, watcher in watchers.items():
-        tab.remove_listener(event, watcher)
-    assert not faults
-
-
-def give_token(page, token):
-    page.get_by_label("Token", exact=True).fill(token)
-    page.keyboard.press("Enter")
-
-
-def ask(page, question):
-    page.get_by_role("combobox", name="Question").fill(question)
-    page.keyboard.press("Enter")
-
-
-def click(page, name, role="button"):
-    page.get_by_role(role, name=name, exact=True).first.click()
-
-
-def answers(page):
-    return page.get_by_role("list", name="Answers").get_by_role("listitem")
+    with watched(tab, server.url):
+        tab.set_viewport_size({"width": 1100, "height": 800})
+        tab.goto("/")
+        yield tab
 
 
 def drawn(page, selector="node"):
@@ -118,10 +83,6 @@ def last_saved(page, corrections):
     return json.loads(corrections.read_text().splitlines()[-1])
 
 
-def reply_once(page, **reply):
-    page.route("**/v1/ask", lambda route: route.fulfill(**reply), times=1)
-
-
 def test_a_question_is_answered_and_its_trail_opens(page, server):
     answer = server.ask(BORN).json()
     ask(page, BORN)
@@ -130,13 +91,13 @@ def test_a_question_is_answered_and_its_trail_opens(page, server):
     expect(page.locator(".confidence")).to_have_text(
         f"{int(answer['confidence'] * 100 + 0.5)}% confidence{caveat}"
     )
-    expect(page.get_by_label("Plan").get_by_role("listitem")).to_have_text(answer["plan"])
+    expect(page.locator(".step")).to_have_text(answer["wording"])
     assert drawn(page) == ["Alavex", HOME, "born in"]
     click(page, "Triples", "tab")
     expect(page.get_by_role("cell")).to_have_text(["Alavex", "born in", HOME])
     click(page, "SPARQL", "tab")
     click(page, "Copy SPARQL")
-    expect(page.locator(".copy")).to_contain_text("Copied")
+    expect(page.locator("#trail .copy")).to_contain_text("Copied")
     assert page.evaluate("navigator.clipboard.readText()") == answer["sparql"]
 
 
@@ -159,7 +120,6 @@ def test_typed_answers_are_saved_and_an_unknown_one_is_explained(page, correctio
     click(page, "Give the right answer")
     page.keyboard.type("Atlantis\n")
     expect(page.locator(".correction")).to_contain_text("Not saved. Unknown answer 'Atlantis'")
-    click(page, "Remove Atlantis")
     page.keyboard.type("Galep")
     page.get_by_role("option", name="Galeport").click()
     page.keyboard.type("Fernby\n")
@@ -172,9 +132,9 @@ def test_the_keyboard_alone_completes_a_name_asks_and_reads_the_trail(page):
     expect(page.get_by_role("option")).to_contain_text(["Brimir"])
     page.keyboard.press("ArrowDown")
     page.keyboard.type("\n?\n")
-    expect(page.get_by_role("combobox", name="Question")).to_have_value(EMPLOYED)
+    expect(page.locator("#asked")).to_have_text(EMPLOYED)
     expect(answers(page)).to_have_text([FIRM])
-    for _ in range(20):
+    for _ in range(30):
         page.keyboard.press("Tab")
         if page.locator("[role=tab]:focus").count():
             break
@@ -189,7 +149,7 @@ def test_an_example_is_asked_by_a_click_and_back_returns_to_the_question_before(
     click(page, example)
     expect(answers(page)).to_have_text([a["name"] for a in server.ask(example).json()["answers"]])
     page.go_back()
-    expect(page.get_by_role("combobox", name="Question")).to_have_value(BORN)
+    expect(page.locator("#asked")).to_have_text(BORN)
     expect(answers(page)).to_have_text([HOME])
 
 
@@ -326,36 +286,21 @@ def test_a_late_reply_does_not_replace_a_newer_one(page, server):
     expect(answers(page)).to_have_text([FIRM])
 
 
-def test_doubts_and_refusals_are_shown_with_their_ways_forward(page, server):
-    answer, verdict = server.ask(BORN).json(), page.locator("#verdict")
-    twins = [
-        {"mention": "Alavex", "id": id, "name": "Alavex", "description": words, "taken": taken}
-        for id, words, taken in (("Alavex", "the elder", True), ("Alamir", "the younger", False))
-    ]
-    reply_once(
-        page, json=answer | {"status": "unsure", "reason": "a close call", "namesakes": twins}
-    )
-    ask(page, BORN)
-    expect(verdict).to_contain_text("Unsure")
-    expect(verdict).to_contain_text("A close call.")
-    with page.expect_response("**/v1/ask") as chosen:
-        click(page, "Alavex: the younger")
-    assert chosen.value.request.post_data_json == {"question": BORN, "topics": [{"id": "Alamir"}]}
-    expect(page.get_by_label("Remove the topic Alamir")).to_be_visible()
-
+def test_a_refusal_is_shown_with_its_ways_forward(page, server):
+    verdict = page.locator("#verdict")
     declined = server.ask("Zzyzx qwfp?").json()
-    hints = {"known": ["born in"], "near_names": [{"id": "Brimir", "name": "Brimir"}]}
+    hints = {"near_names": [{"id": "Brimir", "name": "Brimir"}]}
     reply_once(page, json=declined | hints)
     ask(page, "Who employs them?")
     expect(verdict.get_by_role("heading")).to_have_text("No answer")
-    expect(verdict.get_by_role("listitem")).to_have_text(["born in"])
     click(page, "Brimir")
     expect(answers(page)).to_have_text([FIRM])
+    expect(page.get_by_label("Remove Brimir")).to_be_visible()
 
 
 def test_a_failure_says_why_and_can_be_tried_again(page):
     failure = page.locator(".failed")
-    ask(page, "why " * 2000)
+    page.goto(f"/#{urlencode({'q': EMPLOYED, 'topic': 'Nobody'})}")
     expect(failure).to_contain_text("Cannot be asked")
     reply_once(page, status=503, headers={"Retry-After": "2"}, json={"detail": "Too many wait."})
     ask(page, BORN)

@@ -1,6 +1,6 @@
-// The other readings of the question, each of which can be marked as the right one.
+// The other readings of the question, each of which can be opened, or marked as the right one.
 import { markButton } from "./corrections.js";
-import { h } from "./dom.js";
+import { button, h } from "./dom.js";
 import { listed, percent } from "./words.js";
 
 const [SHOWN, ROWS_SHOWN] = [5, 2];
@@ -8,6 +8,13 @@ const [SHOWN, ROWS_SHOWN] = [5, 2];
 export function alternativesCard(view) {
   const { answer, nodes, graph } = view;
   if (!answer.alternatives.length) return null;
+
+  function opener({ steps }, i) {
+    const open = button("Open", () => view.choose(steps));
+    open.setAttribute("aria-describedby", `reading-${i}`);
+    return open;
+  }
+
   const rows = answer.alternatives.map((other, i) =>
     h(
       "li",
@@ -16,9 +23,9 @@ export function alternativesCard(view) {
         "div",
         { id: `reading-${i}` },
         h("b", listed(other.rows?.slice(0, ROWS_SHOWN) ?? other.answers.slice(0, SHOWN), other.count, nodes)),
-        h("p.soft.small", other.plan.join(" → ")),
+        h("p.soft.small", other.wording.join(" → ")),
       ),
-      graph.corrections && markButton(view, other.sparql, "This one is right", `reading-${i}`),
+      h("div.row", opener(other, i), graph.corrections && markButton(view, { steps: other.steps }, "This one is right", `reading-${i}`)),
     ),
   );
   return h("section.card", { id: "readings" }, h("h2", "Other readings"), h("ul.readings", rows));

@@ -1,11 +1,10 @@
 // The list of answers: large for one, and with a filter and pages for many.
 import * as api from "./api.js";
-import { button, fill, h } from "./dom.js";
-import { folded, iriEnd, itemWords, number, unnamedParts } from "./words.js";
+import { fill, h } from "./dom.js";
+import { FIRST_PAGE, pager } from "./paging.js";
+import { folded, iriEnd, itemWords, unnamedParts } from "./words.js";
 
 const FEW = 12;
-export const FIRST_PAGE = 30;
-const PAGE = 200;
 const SHORT = 60; // characters that still read well in large type
 const FACT = 36;
 
@@ -15,8 +14,8 @@ export function answerList({ answer, nodes, signal }) {
     return h("div", h("p.none", "None"), h("p.soft", "Nothing in the graph fits the plan below."));
   }
   const repeated = repeatedNames(items);
-  const list = h("ul", { "aria-label": "Answers" });
-  let [matching, limit] = [items, FIRST_PAGE];
+  const list = h("ul", { "aria-label": "Answers", tabindex: items.length > FEW ? 0 : null }); // it may scroll
+  let matching = items;
 
   function row(item) {
     const parts = unnamedParts(nodes.get(item.id));
@@ -27,19 +26,11 @@ export function answerList({ answer, nodes, signal }) {
     return h("li", { title: parts ? `${item.id}: ${itemWords(item, nodes)}` : item.id, dir: "auto" }, words);
   }
 
-  const tally = h("span.soft.small", { role: "status" });
-  const more = button("Show more", () => {
-    limit += PAGE;
-    list.tabIndex = 0; // it may scroll now
-    if (limit >= matching.length) list.focus();
-    draw();
-  });
+  const { controls, page } = pager({ noun: "answer", holder: list, filter, draw });
 
   function draw() {
-    const shown = matching.slice(0, limit);
+    const shown = page(matching);
     fill(list, shown.map(row));
-    fill(tally, `Showing ${number(shown.length)} of ${number(matching.length)}`);
-    more.hidden = shown.length === matching.length;
     describe(shown.filter((item) => "id" in item && item.name == null && !nodes.has(item.id)));
   }
 
@@ -47,21 +38,17 @@ export function answerList({ answer, nodes, signal }) {
     // Where this fails, the ids stay.
     const found = await api.nodes(unnamed.map((item) => item.id), signal).catch(() => new Map());
     for (const [id, node] of found) nodes.set(id, node);
-    if (found.size) fill(list, matching.slice(0, limit).map(row));
+    if (found.size) fill(list, page(matching).map(row));
   }
 
-  function applyFilter({ target }) {
-    const wanted = folded(target.value.trim());
+  function filter(wanted) {
+    list.scrollTop = 0;
     matching = items.filter((item) => folded(itemWords(item, nodes)).includes(wanted));
     draw();
   }
 
   draw();
-  const size = sizeOf(items);
-  if (items.length <= FIRST_PAGE) return h(`div.answers${size}`, list);
-  const label = "Filter the answers";
-  const filter = h("input", { type: "search", placeholder: label, "aria-label": label, oninput: applyFilter });
-  return h(`div.answers${size}`, list, h("div.row", filter, more, tally));
+  return h(`div.answers${sizeOf(items)}`, list, items.length > FIRST_PAGE && controls);
 }
 
 function sizeOf(items) {

@@ -11,8 +11,14 @@ export class Failure extends Error {
   }
 }
 
+/** Whether the request itself is at fault, so that sending it again cannot help. */
+export const isRefusal = (error) => error?.status === 413 || error?.status === 422;
+
 export const graph = () => request("v1/graph");
 export const ask = (asked, signal) => request("v1/ask", asked, signal);
+export const run = (given, signal) => request("v1/run", given, signal);
+export const edit = (change, signal) => request("v1/edit", change, signal);
+export const nextSteps = (place, signal) => request("v1/next_steps", place, signal);
 export const correct = (correction) => request("v1/corrections", correction);
 
 /** The nodes that fit a text, and then the values, which have a `name` alone. */
@@ -44,8 +50,15 @@ async function request(path, body, signal) {
   if (response.ok && reply) return reply;
   const detail = typeof reply?.detail === "string" ? reply.detail : null;
   throw new Failure(
-    detail ?? `The server's reply, with status ${response.status}, could not be read.`,
+    detail ?? foreignReply(response.status),
     response.status,
     Number(response.headers.get("Retry-After")) || 0,
   );
+}
+
+/** The server's own errors all have a `detail`, so any other reply was made on the way. */
+function foreignReply(status) {
+  if (status === 504) return "A proxy gave up waiting for the server (status 504).";
+  if (status === 502 || status === 503) return `A proxy could not reach the server (status ${status}). It may be restarting.`;
+  return `The reply, with status ${status}, is not hoptrail's. Check any proxy in front of the server, or reload to sign in to it.`;
 }

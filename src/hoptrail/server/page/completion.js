@@ -11,10 +11,14 @@ const COMMON = new Set(
   `the and are did does for from has have how many much not that was were what when where which who
    whom whose with`.split(/\s+/),
 );
+const CARET_KEYS = ["ArrowLeft", "ArrowRight", "Home", "End"];
 let boxes = 0;
 
-/** Complete the name that is being typed at the caret, within a longer text. */
-export function completeWithin(input) {
+/**
+ * Complete the name at the caret, within a longer text. `pin` gets a node that was picked among namesakes.
+ * Returns a function that closes the list.
+ */
+export function completeWithin(input, pin) {
   async function find(signal) {
     const caret = input.selectionStart;
     const before = input.value.slice(0, caret);
@@ -22,16 +26,38 @@ export function completeWithin(input) {
     const starts = [...before.matchAll(/(?<=^|[\s"“(\[])[\p{L}\p{N}]/gu)].slice(-MOST_WORDS);
     const tails = starts.map(({ index }) => before.slice(index)).filter(worthCompleting);
     const found = await Promise.all(tails.map((tail) => api.names(tail, 3 * SHOWN, signal)));
-    const options = new Map(); // by name, from the longest tail first
+    const options = new Map(); // from the longest tail first
     tails.forEach((tail, i) => {
-      for (const { name, description } of found[i]) {
-        if (options.has(name) || !folded(name).startsWith(folded(tail))) continue;
-        options.set(name, { name, description, start: caret - tail.length, end: caret });
+      for (const match of found[i]) {
+        const fits = [match.name, match.matched].some((text) => text && folded(text).startsWith(folded(tail)));
+        const key = match.id ?? match.name;
+        if (!fits || options.has(key)) continue;
+        const hasNamesake = found[i].some((other) => other.id && other.id !== match.id && other.name === match.name);
+        options.set(key, { ...match, hasNamesake, start: caret - tail.length, caret });
       }
     });
-    return [...options.values()].filter(({ name, start }) => name !== before.slice(start));
+    return [...options.values()].filter(({ name, start, hasNamesake }) => hasNamesake || name !== before.slice(start));
   }
-  combobox(input, find, ({ name, start, end }) => input.setRangeText(name, start, end, "end"));
+  return combobox(input, find, (option) => {
+    input.setRangeText(option.name, option.start, endOfName(input.value, option), "end");
+    if (option.id && option.hasNamesake) pin(option);
+  });
+}
+
+/** Where the text that a name replaces ends: after the caret's word, and any further words of the name. */
+function endOfName(text, { name, matched, start, caret }) {
+  let end = caret + text.slice(caret).match(/^[\p{L}\p{M}\p{N}]*/u)[0].length;
+  const spellings = [name, matched].filter(Boolean).map(folded);
+  const base = end;
+  for (const { index, 0: word } of text.slice(base).matchAll(/[\p{L}\p{M}\p{N}]+/gu)) {
+    const rest = folded(text.slice(base, base + index + word.length));
+    if (!spellings.some((spelling) => spelling.includes(rest))) break;
+    const whole = folded(text.slice(start, base)) + rest;
+    if (spellings.some((spelling) => spelling.endsWith(rest) || `${spelling} `.startsWith(`${whole} `))) {
+      end = base + index + word.length;
+    }
+  }
+  return end;
 }
 
 /** Offer the nodes whose names fit the whole box, and hand over the one that is chosen. */
@@ -63,7 +89,9 @@ function combobox(input, find, choose) {
 
   function row(option, i) {
     const attributes = { id: `${id}-${i}`, role: "option", "aria-selected": i === active };
-    const words = [option.name, h("span.soft.small", option.description)];
+    const isAlias = option.matched && folded(option.matched) !== folded(option.name);
+    const aside = [isAlias && `also “${option.matched}”`, option.description];
+    const words = [h("bdi", option.name), " ", h("span.soft.small", aside.filter(Boolean).join(" · "))];
     return h("li", { ...attributes, onclick: () => take(option) }, words);
   }
 
@@ -103,10 +131,15 @@ function combobox(input, find, choose) {
       event.preventDefault();
       take(options[active]);
     } else if (event.key === "Escape" || event.key === "Enter") {
+      if (event.key === "Escape" && options.length) event.preventDefault(); // it closes the list alone
       close();
     }
   });
+  // What was found belongs to the caret's place at the time.
+  input.addEventListener("keyup", ({ key }) => CARET_KEYS.includes(key) && close());
+  input.addEventListener("click", close);
   input.addEventListener("blur", close);
   list.addEventListener("mousedown", (event) => event.preventDefault()); // keeps the focus
   show([]);
+  return close;
 }

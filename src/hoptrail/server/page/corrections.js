@@ -1,13 +1,13 @@
 // Corrections: mark a shown plan as right, or type the right answers.
 import * as api from "./api.js";
 import { completeWhole } from "./completion.js";
-import { announce, button, fill, h } from "./dom.js";
-import { sentence } from "./words.js";
+import { button, fill, h } from "./dom.js";
+import { saver } from "./saving.js";
 
-/** One click saves the reading with this query. */
-export function markButton(view, sparql, label, describedBy) {
-  const outcome = h("span.outcome");
-  const mark = button(label, () => save(view, { sparql }, mark, outcome));
+/** One click saves a reading. `right` is the field of a correction that names it. */
+export function markButton(view, right, label, describedBy) {
+  const { outcome, save } = saver(view, () => right);
+  const mark = button(label, () => save(mark));
   if (describedBy) mark.setAttribute("aria-describedby", describedBy);
   return h("div.row", mark, outcome);
 }
@@ -15,38 +15,64 @@ export function markButton(view, sparql, label, describedBy) {
 /** A form for the right answers, and the button that opens it. */
 export function ownAnswerForm(view) {
   const chosen = new Map(); // from a key to [the answer as it is sent, its words]
+  let isNone = false;
   const input = h("input", { "aria-label": "A right answer", placeholder: "A name or a value", autocomplete: "off" });
-  const [chips, outcome] = [h("div.row"), h("p.outcome")];
+  const chips = h("div.row");
+  const { outcome, save, refresh, complain } = saver(view, () => {
+    const answers = [...[...chosen.values()].map(([answer]) => answer), input.value.trim()].filter(Boolean);
+    return answers.length || isNone ? { answers } : null;
+  });
 
   function add(answer, words) {
     if (words) chosen.set(JSON.stringify(answer), [answer, words]);
     input.value = "";
-    drawChips();
+    draw();
   }
 
-  function drawChips() {
+  function draw() {
+    isNone &&= !chosen.size && !input.value.trim();
+    none.setAttribute("aria-pressed", isNone);
     fill(chips, [...chosen].map(([key, [, words]]) => {
-      const onclick = () => (chosen.delete(key), drawChips(), input.focus());
-      return h("button.chip", { type: "button", onclick, "aria-label": `Remove ${words}` }, words);
+      const onclick = () => (chosen.delete(key), draw(), input.focus());
+      return h("button.chip", { type: "button", onclick, "aria-label": `Remove ${words}` }, h("bdi", words));
     }));
+    refresh();
   }
 
   const addTyped = () => add(input.value.trim(), input.value.trim());
 
-  function submit(event) {
+  async function submit(event) {
     event.preventDefault();
     addTyped();
-    const answers = [...chosen.values()].map(([answer]) => answer);
-    if (answers.length) return save(view, { answers }, saver, outcome);
-    report(outcome, "error", "Give at least one answer, or say that there is none.");
-    input.focus();
+    if (!chosen.size && !isNone) {
+      complain("Give at least one answer, or say that there is none.");
+      return input.focus();
+    }
+    const failure = await save(submitter);
+    if (api.isRefusal(failure) && !input.value) takeBack(failure.message);
   }
 
-  const saver = h("button.primary", "Save");
+  /** Move the typed answer that was refused back into the box, where typing replaces it. */
+  function takeBack(message) {
+    const typed = [...chosen.values()].map(([answer]) => answer).filter((answer) => typeof answer === "string");
+    const refused = typed.find((text) => message.includes(`'${text}'`) || message.includes(`"${text}"`)) ?? typed.at(-1);
+    if (refused === undefined) return;
+    chosen.delete(JSON.stringify(refused));
+    input.value = refused;
+    draw();
+    input.focus();
+    input.select();
+  }
+
+  const submitter = h("button.primary", "Save");
   const another = button("Add another", () => (addTyped(), input.focus()));
-  const none = button("There is none", () => save(view, { answers: [] }, none, outcome));
-  const controls = h("div.row", h("div.field", input), saver, another, none);
-  const form = h("form.correction", { hidden: "", onsubmit: submit }, chips, controls, outcome);
+  const none = button("There is none", () => {
+    isNone = !isNone;
+    chosen.clear();
+    add();
+  });
+  const controls = h("div.row", h("div.field", input), another, none, submitter);
+  const form = h("form.correction", { hidden: "", onsubmit: submit, oninput: draw }, chips, controls, outcome);
   const opener = button("Give the right answer", () => {
     form.hidden = !form.hidden;
     opener.setAttribute("aria-expanded", !form.hidden);
@@ -54,28 +80,6 @@ export function ownAnswerForm(view) {
   });
   opener.setAttribute("aria-expanded", false);
   completeWhole(input, ({ id, name }) => add(id ? { id } : name, name));
+  draw();
   return { opener, form };
-}
-
-async function save(view, right, trigger, outcome) {
-  const key = JSON.stringify(right);
-  // `disabled` would drop the keyboard's focus.
-  if (trigger.hasAttribute("aria-disabled") || (view.saved === key && outcome.matches(".saved"))) return;
-  trigger.setAttribute("aria-disabled", true);
-  try {
-    await api.correct({ ...view.asked, ...right });
-    view.saved = key;
-    if (view.signal.aborted) return;
-    for (const earlier of document.querySelectorAll(".saved")) report(earlier, "", "");
-    report(outcome, "saved", "Saved for training");
-  } catch (error) {
-    report(outcome, "error", `Not saved. ${sentence(error.message)}`);
-  } finally {
-    trigger.removeAttribute("aria-disabled");
-  }
-}
-
-function report(outcome, kind, text) {
-  fill(outcome, text || null).className = `outcome small ${kind}`;
-  announce(text);
 }

@@ -1,6 +1,9 @@
 // The cards shown while an answer loads, and when a request fails.
+import { isRefusal } from "./api.js";
 import { announce, button, h } from "./dom.js";
 import { counted, sentence } from "./words.js";
+
+const TITLES = { 401: "No token", 502: "Not available just now", 503: "Not available just now" };
 
 export function loadingCard() {
   announce("Looking for the answer");
@@ -8,9 +11,8 @@ export function loadingCard() {
 }
 
 export function failureCard(error, retry) {
-  const unaskable = error.status === 413 || error.status === 422;
-  const busy = error.status === 503;
-  const title = unaskable ? "Cannot be asked" : busy ? "The server is busy" : "That failed";
+  const unaskable = isRefusal(error);
+  const title = unaskable ? "Cannot be asked" : (TITLES[error.status] ?? "That failed");
   const wait = error.retryAfter > 0 && `Wait ${counted(error.retryAfter, "second")} first.`;
   announce(`${title}. ${sentence(error.message)}`);
   return h(

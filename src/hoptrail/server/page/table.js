@@ -3,10 +3,9 @@ import * as api from "./api.js";
 import { columnsOf, sortedRows } from "./cells.js";
 import { chart } from "./chart.js";
 import { announce, button, fill, h } from "./dom.js";
-import { folded, number } from "./words.js";
+import { FIRST_PAGE, pager } from "./paging.js";
+import { folded } from "./words.js";
 
-const FIRST_PAGE = 30;
-const PAGE = 200;
 const BESIDE_CHART = 3; // the most columns of a table that shares its width
 const ORDERS = { 1: "ascending", [-1]: "descending" };
 
@@ -15,7 +14,7 @@ export function answerTable(view) {
   const { answer, nodes, signal } = view;
   const columns = columnsOf(answer, nodes);
   const given = answer.rows.map((_, row) => row);
-  let [sorted, sign, wanted, limit] = [null, 0, "", FIRST_PAGE];
+  let [sorted, sign, wanted] = [null, 0, ""];
   let matching = (view.order = given);
   let texts = null; // of each row, made when the filter is first used
 
@@ -32,9 +31,9 @@ export function answerTable(view) {
     select();
   }
 
-  function applyFilter({ target }) {
+  function filter(text) {
     texts ??= given.map((row) => folded(columns.map((column) => column.words(row)).join("\n")));
-    wanted = folded(target.value.trim());
+    wanted = text;
     select();
   }
 
@@ -42,50 +41,45 @@ export function answerTable(view) {
     matching = wanted ? view.order.filter((row) => texts[row].includes(wanted)) : view.order;
     frame.scrollTop = 0;
     draw();
-    describe();
   }
 
   function cell(column, row) {
     return h(column.isAmount ? "td.amount" : `td.${column.kind}`, { title: column.cell(row)?.id }, column.cell(row) && h("bdi", column.words(row)));
   }
 
+  function drawRows() {
+    fill(body, page(matching).map((row) => h("tr", columns.map((column) => cell(column, row)))));
+    if (figure) figure.element.hidden = !matching.length;
+    if (matching.length) figure?.show(matching);
+  }
+
   function draw() {
-    const shown = matching.slice(0, limit);
-    fill(body, shown.map((row) => h("tr", columns.map((column) => cell(column, row)))));
-    fill(tally, `Showing ${number(shown.length)} of ${number(matching.length)}`);
-    more.hidden = shown.length === matching.length;
-    figure?.show(matching);
+    drawRows();
+    describe();
   }
 
   async function describe() {
-    const cells = matching.slice(0, limit).flatMap((row) => answer.rows[row]);
+    const cells = page(matching).flatMap((row) => answer.rows[row]);
     const unnamed = cells.filter((item) => item?.id && item.name == null && !nodes.has(item.id));
     // Where this fails, the ids stay.
     const found = await api.nodes(unnamed.map((item) => item.id), signal).catch(() => new Map());
     for (const [id, node] of found) nodes.set(id, node);
-    if (found.size) (texts = wanted ? texts : null), draw();
+    if (found.size) (texts = wanted ? texts : null), drawRows();
   }
 
   const heads = columns.map((column) =>
     h(column.isAmount ? "th.amount" : "th", { scope: "col" }, button(h("bdi", column.heading), () => sortBy(column))),
   );
-  const [body, tally] = [h("tbody"), h("span.soft.small", { role: "status" })];
+  const body = h("tbody");
   const caption = h("caption.unseen", "The answer. A heading's button sorts by its column.");
   const table = h("table", caption, h("thead", h("tr", heads)), body);
   const frame = h("div.frame.rows", { tabindex: 0, role: "region", "aria-label": "Table" }, table);
-  const more = button("Show more", () => {
-    limit += PAGE;
-    if (limit >= matching.length) frame.focus();
-    draw();
-    describe();
-  });
-  const label = "Filter the rows";
-  const filter = h("input", { type: "search", placeholder: label, "aria-label": label, oninput: applyFilter });
+  const { controls, page } = pager({ noun: "row", holder: body, filter, draw });
   const figure = chart(columns, given);
   select();
   return h(
     figure && columns.length <= BESIDE_CHART ? "div.result.beside" : "div.result",
-    h("div", frame, given.length > FIRST_PAGE && h("div.row", filter, more, tally)),
+    h("div", frame, given.length > FIRST_PAGE && controls),
     figure?.element,
   );
 }

@@ -1,4 +1,5 @@
 // The bearer token: asked for in a dialog, and kept for the life of the tab.
+// The window gets a "token" event whenever one is given.
 
 const KEY = "hoptrail-token";
 const dialog = document.getElementById("token");
@@ -30,6 +31,7 @@ export function askForToken() {
 
 function keep(given) {
   current = given;
+  dispatchEvent(new Event("token"));
   try {
     sessionStorage.setItem(KEY, given);
   } catch {

@@ -1,5 +1,6 @@
-// The trail's card: the plan, then the evidence as a drawing or a table, and the queries.
-import { announce, button, fill, h } from "./dom.js";
+// The trail's card: the evidence as a drawing or a table, and the queries.
+import { copyButton } from "./clipboard.js";
+import { fill, h } from "./dom.js";
 import { keyOf } from "./evidence.js";
 import { counted, itemWords, number } from "./words.js";
 
@@ -43,7 +44,6 @@ export function trailCard(view) {
     "section.card",
     { id: "trail" },
     h("div.head.row.spread", h("h2", "Trail"), h("div", { role: "tablist", "aria-label": "Views of the trail", onkeydown }, tabs)),
-    h("ol.plan", { "aria-label": "Plan" }, answer.plan.map((step) => h("li", h("span", step)))),
     panel,
     !answer.evidence_complete && h("p.soft.small", cutNote(view)),
   );
@@ -85,20 +85,5 @@ function triplesPanel({ triples, nodes }) {
 }
 
 function queryPanel(language, text) {
-  const query = h("pre", { tabindex: 0 }, text);
-  const outcome = h("span.soft.small");
-
-  async function copy() {
-    try {
-      await navigator.clipboard.writeText(text);
-      fill(outcome, "Copied");
-    } catch {
-      // Plain HTTP has no clipboard, except on loopback.
-      getSelection().selectAllChildren(query);
-      fill(outcome, document.execCommand("copy") ? "Copied" : "Selected: copy it with the keyboard");
-    }
-    announce(outcome.textContent);
-  }
-
-  return h("div", h("div.frame", query), h("div.row.copy", button(`Copy ${language}`, copy), outcome));
+  return h("div", h("div.frame", h("pre", text)), copyButton(`Copy ${language}`, () => text));
 }

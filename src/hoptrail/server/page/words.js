@@ -3,6 +3,7 @@
 export const number = (value) => value.toLocaleString("en", { maximumFractionDigits: 4 });
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const percent = (share) => `${Math.round(share * 100)}%`;
+export const quoted = (texts) => texts.map((text) => `“${text}”`).join(", ");
 
 /** The server's messages begin in lower case, to follow "error: ". */
 export function sentence(text) {
