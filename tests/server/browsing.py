@@ -24,7 +24,8 @@ def chromium():
     names = f"--host-resolver-rules=MAP {PUBLIC_NAME} 127.0.0.1"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
-            executable_path=program, args=["--disable-gpu", "--no-proxy-server", names]
+            executable_path=program,
+            args=["--disable-gpu", "--disable-software-rasterizer", "--no-proxy-server", names],
         )
 
 
@@ -92,7 +93,7 @@ class _Forwarder(BaseHTTPRequestHandler):
 
 @contextmanager
 def reverse_proxy(upstream):
-    """Serve `upstream` under a prefix at `.url`. While `.outage` is a status, reply that in HTML."""
+    """Serve `upstream` under a prefix at `.url`. Set `.outage` to a status to fail with it."""
     with (
         httpx.Client(base_url=upstream, trust_env=False, timeout=120) as client,
         ThreadingHTTPServer(("127.0.0.1", 0), _Forwarder) as proxy,

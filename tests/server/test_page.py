@@ -248,7 +248,7 @@ def test_a_long_table_of_dates_is_paged_filtered_and_drawn_as_a_line(page):
 
 def test_a_value_is_not_shown_as_the_node_whose_id_it_spells(page):
     script = """async () => {
-        const { triplesOf } = await import("./page/evidence.js");
+        const { triplesOf } = await import("./page/trail/evidence.js");
         const evidence = [["7", "age", "54"], ["7", "knows", "54"]];
         const nodes = new Map([["7", { name: "Ann" }], ["54", { name: "Bob" }]]);
         const relation_details = [{ id: "age", kind: "number" }, { id: "knows", kind: null }];

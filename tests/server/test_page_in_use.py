@@ -23,10 +23,12 @@ ADDED = f"""
 """
 # The text of every element that does not scroll by design must fit that element and the window.
 CUT_OFF = """() => [...document.querySelectorAll("body *")].filter((element) => {
-    if (!element.checkVisibility() || element.closest(".unseen, .rows, .canvas, input")) return false;
+    if (!element.checkVisibility()) return false;
+    if (element.closest(".unseen, .rows, .canvas, input")) return false;
     const { left, right } = element.getBoundingClientRect();
     const clips = getComputedStyle(element).overflowX !== "visible";
-    return left < 0 || right > innerWidth || (clips && element.scrollWidth > element.clientWidth + 1);
+    const overflows = element.scrollWidth > element.clientWidth + 1;
+    return left < 0 || right > innerWidth || (clips && overflows);
 }).map((element) => element.outerHTML.slice(0, 80))"""
 
 
@@ -77,7 +79,7 @@ def tab(browser, proxy):
 @pytest.fixture
 def page(tab, proxy):
     with browsing.watched(tab, proxy.url):
-        tab.set_viewport_size({"width": 720, "height": 560})
+        tab.set_viewport_size({"width": 640, "height": 480})
         tab.get_by_role("link", name="hoptrail").click()
         expect(tab.locator("#result")).to_be_empty()
         yield tab

@@ -1,16 +1,16 @@
 // The page's entry point: read the address, ask, and show the reply that belongs to it.
 import { canUndo, readAddress, writeAddress } from "./address.js";
-import { alternativesCard } from "./alternatives.js";
-import { answerCard, summary } from "./answer_card.js";
+import { alternativesCard } from "./answer/alternatives.js";
+import { answerCard, summary } from "./answer/answer_card.js";
+import { FIRST_PAGE } from "./answer/paging.js";
 import * as api from "./api.js";
-import { contextOf, historyAfter, showThread } from "./conversation.js";
+import { contextOf, historyAfter, showThread } from "./asking/conversation.js";
+import * as box from "./asking/question_box.js";
 import { announce, button, fill, h } from "./dom.js";
-import { triplesOf } from "./evidence.js";
-import { FIRST_PAGE } from "./paging.js";
-import { focusStep, planCard } from "./plan.js";
-import * as box from "./question_box.js";
 import { failureCard, loadingCard } from "./states.js";
-import { trailCard } from "./trail.js";
+import { focusStep, planCard } from "./steering/plan.js";
+import { triplesOf } from "./trail/evidence.js";
+import { trailCard } from "./trail/trail.js";
 import { counted } from "./words.js";
 
 const byId = (id) => document.getElementById(id);

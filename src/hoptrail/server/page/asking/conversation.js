@@ -1,6 +1,6 @@
 // The conversation: its earlier questions, the one on show, and what that one carried over.
-import { button, fill, h } from "./dom.js";
-import { itemWords } from "./words.js";
+import { button, fill, h } from "../dom.js";
+import { itemWords } from "../words.js";
 
 const thread = document.getElementById("thread");
 

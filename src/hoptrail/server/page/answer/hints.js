@@ -1,6 +1,6 @@
 // The ways forward under an answer: how names were read, close calls, near names, and what the graph holds.
-import { button, h } from "./dom.js";
-import { changeValue } from "./plan.js";
+import { button, h } from "../dom.js";
+import { changeValue } from "../steering/plan.js";
 
 const READ_AS = { respelled: "the nearest spelling", partial: "a longer name", abbreviation: "an abbreviation", related: "a related name" };
 

@@ -1,5 +1,5 @@
 // Where each box, label and line of the drawing goes, as Cytoscape's elements. dagre decides.
-import dagre from "./vendor/dagre.js";
+import dagre from "../vendor/dagre.js";
 
 export const FONT = 'system-ui, "Segoe UI", Helvetica, Arial, sans-serif';
 export const SIZES = { box: 14, label: 12 };

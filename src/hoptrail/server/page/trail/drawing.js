@@ -1,10 +1,10 @@
 // The evidence drawn by Cytoscape, with its legend and zoom. The table has the same for a keyboard.
-import { fill, h } from "./dom.js";
+import { fill, h } from "../dom.js";
+import cytoscape from "../vendor/cytoscape.js";
+import { counted, iriEnd, itemWords, number, unnamedParts } from "../words.js";
 import { fold } from "./folding.js";
 import { layOut } from "./layout.js";
 import { style } from "./theme.js";
-import cytoscape from "./vendor/cytoscape.js";
-import { counted, iriEnd, itemWords, number, unnamedParts } from "./words.js";
 
 const MARGIN = 20;
 const MOST_HEIGHT = { wide: 720, tall: 1100 };

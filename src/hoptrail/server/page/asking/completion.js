@@ -1,7 +1,7 @@
 // Completion of the graph's names in a text box, as an ARIA combobox.
-import * as api from "./api.js";
-import { fill, h } from "./dom.js";
-import { folded } from "./words.js";
+import * as api from "../api.js";
+import { fill, h } from "../dom.js";
+import { folded } from "../words.js";
 
 const SHOWN = 6;
 const PAUSE_MS = 120;

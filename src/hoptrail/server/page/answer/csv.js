@@ -1,5 +1,5 @@
 // The answers or the table as a CSV file that a spreadsheet opens without running anything.
-import { h } from "./dom.js";
+import { h } from "../dom.js";
 
 const COLUMNS = ["id", "name", "value"];
 const NUMBER = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;

@@ -1,8 +1,8 @@
 // The plan's card: each step with its size and its words in the question, and the ways to change it.
-import { markWords } from "./conversation.js";
-import { button, fill, h } from "./dom.js";
+import { markWords } from "../asking/conversation.js";
+import { button, fill, h } from "../dom.js";
+import { counted, quoted } from "../words.js";
 import { attempt, offerList, valueForm } from "./editors.js";
-import { counted, quoted } from "./words.js";
 
 export function planCard(view) {
   const { answer } = view;

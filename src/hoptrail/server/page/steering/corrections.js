@@ -1,7 +1,7 @@
 // Corrections: mark a shown plan as right, or type the right answers.
-import * as api from "./api.js";
-import { completeWhole } from "./completion.js";
-import { button, fill, h } from "./dom.js";
+import * as api from "../api.js";
+import { completeWhole } from "../asking/completion.js";
+import { button, fill, h } from "../dom.js";
 import { saver } from "./saving.js";
 
 /** One click saves a reading. `right` is the field of a correction that names it. */

@@ -1,5 +1,5 @@
 // A table's columns, each with what is needed to show, sort and plot its cells.
-import { itemWords } from "./words.js";
+import { itemWords } from "../words.js";
 
 const PLACES = 4;
 const GROUPED_FROM = 10_000; // below that, a number may be a year

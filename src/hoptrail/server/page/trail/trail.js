@@ -1,8 +1,8 @@
 // The trail's card: the evidence as a drawing or a table, and the queries.
-import { copyButton } from "./clipboard.js";
-import { fill, h } from "./dom.js";
+import { copyButton } from "../clipboard.js";
+import { fill, h } from "../dom.js";
+import { counted, itemWords, number } from "../words.js";
 import { keyOf } from "./evidence.js";
-import { counted, itemWords, number } from "./words.js";
 
 const PANELS = { Drawing: drawingPanel, Triples: triplesPanel };
 const LANGUAGES = ["SQL", "Cypher", "SPARQL"];

@@ -1,8 +1,8 @@
 // The list of answers: large for one, and with a filter and pages for many.
-import * as api from "./api.js";
-import { fill, h } from "./dom.js";
+import * as api from "../api.js";
+import { fill, h } from "../dom.js";
+import { folded, iriEnd, itemWords, unnamedParts } from "../words.js";
 import { FIRST_PAGE, pager } from "./paging.js";
-import { folded, iriEnd, itemWords, unnamedParts } from "./words.js";
 
 const FEW = 12;
 const SHORT = 60; // characters that still read well in large type

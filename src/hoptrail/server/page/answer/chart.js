@@ -1,6 +1,6 @@
 // A table's column of numbers as inline SVG: bars, or a line where the rows are dates.
-import { fill, h, svg } from "./dom.js";
-import { number } from "./words.js";
+import { fill, h, svg } from "../dom.js";
+import { number } from "../words.js";
 
 const BARS = 15;
 const FEWEST_POINTS = 6; // of a line

@@ -1,7 +1,7 @@
 // Saving a correction, and saying truly whether what is on show has been saved.
-import * as api from "./api.js";
-import { announce, button, fill, h } from "./dom.js";
-import { sentence } from "./words.js";
+import * as api from "../api.js";
+import { announce, button, fill, h } from "../dom.js";
+import { sentence } from "../words.js";
 
 const unsaved = document.getElementById("unsaved");
 const overdue = new Map(); // from a question to the notice that its correction failed

@@ -1,14 +1,14 @@
 // The first card: the answers and how far to trust them, or why there are none.
-import { canUndo } from "./address.js";
+import { canUndo } from "../address.js";
+import { carriedOver } from "../asking/conversation.js";
+import { copyButton } from "../clipboard.js";
+import { button, h } from "../dom.js";
+import { markButton, ownAnswerForm } from "../steering/corrections.js";
+import { counted, listed, percent, sentence } from "../words.js";
 import { answerList } from "./answers.js";
-import { copyButton } from "./clipboard.js";
-import { carriedOver } from "./conversation.js";
-import { markButton, ownAnswerForm } from "./corrections.js";
 import { downloadCsv } from "./csv.js";
-import { button, h } from "./dom.js";
 import { hints } from "./hints.js";
 import { answerTable } from "./table.js";
-import { counted, listed, percent, sentence } from "./words.js";
 
 export function answerCard(view) {
   const { answer } = view;

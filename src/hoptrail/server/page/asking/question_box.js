@@ -1,7 +1,7 @@
 // The box for questions. What is typed there is the next turn, unless it rewords the one on show.
+import { fill } from "../dom.js";
+import { counted, number } from "../words.js";
 import { completeWithin } from "./completion.js";
-import { fill } from "./dom.js";
-import { counted, number } from "./words.js";
 
 const [form, input, message] = ["ask", "question", "box-message"].map((id) => document.getElementById(id));
 const FIRST_PROMPT = input.placeholder;

@@ -1,7 +1,7 @@
 // The other readings of the question, each of which can be opened, or marked as the right one.
-import { markButton } from "./corrections.js";
-import { button, h } from "./dom.js";
-import { listed, percent } from "./words.js";
+import { button, h } from "../dom.js";
+import { markButton } from "../steering/corrections.js";
+import { listed, percent } from "../words.js";
 
 const [SHOWN, ROWS_SHOWN] = [5, 2];
 

@@ -1,10 +1,10 @@
 // An answer that is a table: sorted by a click on a heading, filtered, paged, and charted.
-import * as api from "./api.js";
+import * as api from "../api.js";
+import { announce, button, fill, h } from "../dom.js";
+import { folded } from "../words.js";
 import { columnsOf, sortedRows } from "./cells.js";
 import { chart } from "./chart.js";
-import { announce, button, fill, h } from "./dom.js";
 import { FIRST_PAGE, pager } from "./paging.js";
-import { folded } from "./words.js";
 
 const BESIDE_CHART = 3; // the most columns of a table that shares its width
 const ORDERS = { 1: "ascending", [-1]: "descending" };

@@ -1,6 +1,6 @@
 // The filter, "Show more" and the tally under a long list or table.
-import { button, fill, h } from "./dom.js";
-import { folded, number } from "./words.js";
+import { button, fill, h } from "../dom.js";
+import { folded, number } from "../words.js";
 
 export const FIRST_PAGE = 30;
 const PAGE = 200;

@@ -1,8 +1,8 @@
 // What changes a plan: the list of steps that the graph offers, and the form for a step's value.
-import * as api from "./api.js";
-import { completeWhole } from "./completion.js";
-import { button, fill, h } from "./dom.js";
-import { counted, listed, number, sentence } from "./words.js";
+import * as api from "../api.js";
+import { completeWhole } from "../asking/completion.js";
+import { button, fill, h } from "../dom.js";
+import { counted, listed, number, sentence } from "../words.js";
 
 const [FIRST_OFFERS, MORE_OFFERS] = [5, 20];
 const PAUSE_MS = 150;
