@@ -25,7 +25,7 @@ def chromium():
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
             executable_path=program,
-            args=["--disable-gpu", "--disable-software-rasterizer", "--no-proxy-server", names],
+            args=["--disable-gpu", "--no-proxy-server", names],
         )
 
 

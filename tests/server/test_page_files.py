@@ -31,4 +31,5 @@ def test_the_pages_media_types_do_not_depend_on_the_platform(monkeypatch):
     assert mimetypes.guess_type("main.js")[0] == "application/x-from-the-registry"
     monkeypatch.setattr(pools, "can_fork", lambda: False)
     with closing(pools.Pool(None, 1, 1, 0)) as pool:
-        assert asyncio.run(media_types(application(pool, {}, Access(), None))) == EXPECTED
+        app = application(pool, {"corrections_apply": False}, Access(), None)
+        assert asyncio.run(media_types(app)) == EXPECTED

@@ -15,6 +15,7 @@ from server.browsing import answers, ask, click, give_token, reply_once
 from server.served import serving
 
 TOKEN = "open-sesame"
+PHONE = {"width": 320, "height": 640}
 MARKUP = "<img src=x onerror=alert(1)>"
 CAPITAL, LANGUAGES = "What is the capital of Peru?", "What are the languages of Peru?"
 ADDED = f"""
@@ -67,8 +68,8 @@ def proxy(server):
 
 @pytest.fixture(scope="module")
 def tab(browser, proxy):
-    """One tab, with the drawing put away, since that is most of the cost of an answer."""
-    tab = browser.new_page(reduced_motion="reduce")
+    """A phone's tab, with the drawing put away, since that is most of the cost of an answer."""
+    tab = browser.new_page(reduced_motion="reduce", viewport=PHONE)
     tab.goto(f"{proxy.url}/")
     give_token(tab, TOKEN)
     ask(tab, CAPITAL)
@@ -79,10 +80,10 @@ def tab(browser, proxy):
 @pytest.fixture
 def page(tab, proxy):
     with browsing.watched(tab, proxy.url):
-        tab.set_viewport_size({"width": 640, "height": 480})
-        tab.get_by_role("link", name="hoptrail").click()
+        tab.evaluate("location.hash = ''")
         expect(tab.locator("#result")).to_be_empty()
         yield tab
+        assert tab.evaluate(CUT_OFF) == []
 
 
 def box(page):
@@ -356,7 +357,6 @@ def test_a_conversation_sends_its_history_shows_what_is_carried_and_starts_afres
 
 
 def test_no_text_is_cut_off_on_a_phone_and_plans_are_in_english(page):
-    page.set_viewport_size({"width": 320, "height": 640})
     box(page).fill("Saint Vinc")
     expect(page.get_by_role("option").first).to_be_visible()
     assert page.evaluate(CUT_OFF) == []
