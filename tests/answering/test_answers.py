@@ -28,6 +28,9 @@ def test_an_answer_has_the_contracts_form(engine):
     assert found.pop("confidence") > 0.9
     assert found.pop("sparql").startswith(("SELECT", "PREFIX"))
     assert isinstance(found.pop("alternatives"), list)
+    assert [step["size"] for step in found.pop("step_details")] == [1, 1, 1]
+    start = {"step": "start", "terms": [{"id": PERSON}]}
+    follow = {"step": "follow", "relation": "born_in", "direction": "forward"}
     assert found == {
         "id": "q1",
         "question": f"Where was {PERSON} born?",
@@ -44,6 +47,14 @@ def test_an_answer_has_the_contracts_form(engine):
         "known": [],
         "notes": [],
         "readings": [],
+        "source": "model",
+        "label": f"things that {PERSON} is born in",
+        "wording": [f"start at {PERSON}", f"go to the things that {PERSON} is born in"],
+        "steps": {"version": 1, "plan": [start, follow, {"step": "stop"}]},
+        "carried_over": [],
+        "choices": [],
+        "unexplained": [],
+        "available": [],
     } | dict.fromkeys(("columns", "rows", "column_kinds", "numeric", "sql", "cypher"))
 
 

@@ -65,7 +65,8 @@ def test_ask_prints_the_trail_or_the_apis_json(run, engine, family_file, family_
     town = family.facts()[PERSON, "born_in"]
     status, out, _ = run("ask", family_file, QUESTION, "--model", family_model)
     assert status == 0
-    assert f"{PERSON} —born in→ {town}" in out and "2. follow born in" in out and "SELECT" in out
+    assert f"{PERSON} —born in→ {town}" in out and "SELECT" in out
+    assert f"2. go to the things that {PERSON} is born in" in out
     _, out, _ = run("ask", family_file, QUESTION, "--model", family_model, "--json")
     assert json.loads(out) == engine.ask(QUESTION).to_json()
 

@@ -204,7 +204,7 @@ def test_replies_keep_to_the_description(server):
 
     schema = schemathesis.openapi.from_url(f"{server.url}/openapi.json")
     operations = [found.ok() for found in schema.get_all_operations()]
-    assert len(operations) == 8
+    assert len(operations) == 12
     for operation in operations:
         probe(operation, schemathesis.GenerationMode.POSITIVE)
         if operation.body or operation.query:

@@ -196,7 +196,7 @@ def test_a_bad_corpus_is_refused_with_its_cause(tmp_path, text, cause):
     [
         ({"version": 2, "plan": []}, "not of version 1"),
         ({"version": 1, "plan": []}, "no whole plan"),
-        ({"version": 1, "plan": [{"step": "stop"}]}, "no whole plan: its steps are stop"),
+        ({"version": 1, "plan": [{"step": "stop"}]}, "no whole plan: stop"),
         ({"version": 1, "plan": [{"step": "leap"}]}, "'leap' is not a step"),
     ],
 )
