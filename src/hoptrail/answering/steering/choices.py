@@ -20,7 +20,7 @@ from hoptrail.plans.phrasing.steps import Phrasing
 from hoptrail.plans.records import steps_to_json
 from hoptrail.plans.steps import Start
 
-_NAMES, _TRIED, _SEARCHED, _READINGS = 10, 12, 2, 4
+_NAMES, _TRIED, _SEARCHED, _READINGS = 10, 12, 1, 4
 _CLOSE, _CLOSE_NAME = 0.3, 0.05  # of the best candidate's probability
 
 _Complete = Callable[[State], State]
@@ -66,8 +66,11 @@ def _other_names(
     mention: Mention,
     complete: _Complete | None,
 ) -> Iterator[tuple[tuple[Term, ...], State]]:
-    """Yield what else a mention may mean, with the plan for that meaning."""
-    best, least = candidates[0].state, _CLOSE_NAME * candidates[0].probability
+    """Yield what else a mention may mean, with the plan for that meaning.
+
+    `complete` is given only where the answer is in doubt. Each use of it costs a whole search.
+    """
+    best, least = candidates[0].state, 0 if complete else _CLOSE_NAME * candidates[0].probability
 
     def substituted(terms: tuple[Term, ...]) -> State:
         step = with_value(best.plan[at], terms)
