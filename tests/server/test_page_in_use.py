@@ -338,6 +338,7 @@ def test_a_conversation_sends_its_history_shows_what_is_carried_and_starts_afres
     first = server.ask(CAPITAL).json()
     answered(page, CAPITAL, "Lima")
     earlier = [(CAPITAL, first["steps"])]
+    reply_once(page, json=server.ask("Who is Zzyzx?").json())
     assert history_sent(lambda: ask(page, "Who is Zzyzx?")) == earlier
     expect(box(page)).to_have_value("Who is Zzyzx?")  # declined, so it is no turn to build on
     assert history_sent(lambda: ask(page, "What about Haiti?")) == earlier
