@@ -88,6 +88,7 @@ class Bench:
         if self.options.keep and self.model.exists():
             return
         minutes, began = min(minutes, self.options.minutes), time.monotonic()
+        arguments += ("--seed", self.options.seed)
         said = hoptrail("train", graph, *arguments, "--out", self.model, "--minutes", minutes)
         seconds = round(time.monotonic() - began)
         self.note("train", {"minutes": minutes, "seconds": seconds, "said": said.split("\n")[:3]})
@@ -110,6 +111,13 @@ class Bench:
             self._removed_facts(folder)
             self._declining(folder, graph)
         self._score_hops(graph, modes)
+
+    def rewordings(self):
+        """The first part of `metaqa`, to repeat with other seeds."""
+        folder = self.data / "metaqa"
+        graph = self.graph(folder / "kb.txt", "metaqa")
+        self.train(graph, *(folder / hop / "qa_dev.txt" for hop in HOPS), minutes=10)
+        self.score("rewordings", graph, self.write("rewordings", self._rewordings(folder)))
 
     def metaqa_alone(self):
         graph = self.graph(self.data / "metaqa/kb.txt", "metaqa")
@@ -210,7 +218,7 @@ class Bench:
 
     def webqsp_alone(self):
         folder, graph = self._freebase()
-        self.train(graph, minutes=20)
+        self.train(graph, "--base", "none", minutes=20)  # the base has learned WebQSP's questions
         self.score("test", graph, folder / "webqsp/test.jsonl", ["given"])
 
     def webqsp(self):
@@ -247,7 +255,7 @@ class Bench:
     def pole_alone(self):
         graph = self.graph(self.data / "pole/graph", "pole")
         self.train(graph, minutes=10)
-        self.score("iid", graph, self._pole_test("iid"), ["given"])
+        self.score("iid", graph, self._pole_test("iid"))
 
     def _pole_test(self, name):
         test = records(self.data / f"pole/test-{name}.jsonl")
@@ -278,6 +286,7 @@ class Bench:
 
 ROWS = (
     "metaqa",
+    "rewordings",
     "metaqa-paper",
     "webqsp",
     "webqsp-sparql",
@@ -302,6 +311,7 @@ def main():
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)}; all by default")
     parser.add_argument("--minutes", type=float, default=20, help="lower every row's time limit")
     parser.add_argument("--sample", type=int, help="test questions a hop, in MetaQA's rows")
+    parser.add_argument("--seed", type=int, default=0, help="of training")
     parser.add_argument("--keep", action="store_true", help="score the models already in WORK")
     parser.add_argument("--quick", action="store_true", help="do not say where F1 is lost")
     options = parser.parse_args()
