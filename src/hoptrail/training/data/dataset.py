@@ -27,7 +27,8 @@ _FOR_EACH_LABEL = 6  # synthetic questions that a labelled one replaces
 _SUPPLEMENT, _MIN_SUPPLEMENT = 0.1, 200  # synthetic questions, where labelled ones are plenty
 _MIN_REHEARSED, _MAX_OLD_DEV = 300, 100
 _CORRECTED_SHARE = 0.4  # of the old development questions: a few corrections count as much as that
-_CORRECTING = {"rounds": 3, "fewest_updates": 48}
+_CORRECTING = {"rounds": 3, "fewest_updates": 24}
+_REHEARSED_EACH_ROUND = 120
 
 _log = logging.getLogger("hoptrail")
 
@@ -183,7 +184,8 @@ def _prepare_corrections(dataset: Dataset, old: list[StoredExample]) -> list[Sto
     held = [example.question for example in old[rehearsed:]]
     dataset.dev = held + new * max(1, round(_CORRECTED_SHARE * len(held) / len(new)))
     dataset.corrected = frozenset(question.text for question in new)
-    changes = {k: v for k, v in _CORRECTING.items() if k not in settings.model_fields_set}
+    shorter = _CORRECTING | {"round_questions": len(new) + _REHEARSED_EACH_ROUND}
+    changes = {k: v for k, v in shorter.items() if k not in settings.model_fields_set}
     dataset.settings = settings.model_copy(update=changes)
     return old[:rehearsed]
 

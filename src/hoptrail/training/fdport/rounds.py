@@ -20,6 +20,7 @@ from hoptrail.training.run.checkpoint import ModelProgress
 _GROWTH = 3  # of the first rounds: search is slow until a policy guides it
 _MAX_EPOCHS = 12
 _GIVEN_SHARE = 0.2  # of the generated examples: a few given ones are repeated up to that
+_CORRECTED_SHARE = 0.5  # the same, for corrections
 _MIN_GAIN = 0.02  # of what the development score still lacks
 _MIN_ABSOLUTE_GAIN = 0.0002
 _UNBEATABLE = 2.0  # a development score, which otherwise ends at 1
@@ -130,7 +131,9 @@ class Rounds:
             size = min(self._given, round(share * self._synthetic)) if trained else 0
         order = list(range(len(questions)))
         random.Random(self._seed("choice")).shuffle(order)
-        return sorted(order, key=lambda position: questions[position].visits)[:size]
+        order.sort(key=lambda position: questions[position].visits)
+        corrected = self._training.corrected  # those are in every round
+        return sorted(order, key=lambda i: questions[i].question.text not in corrected)[:size]
 
     def _search(
         self, share: float, trained: bool
@@ -158,7 +161,8 @@ class Rounds:
         settings = self._settings
         examples, epochs = given + generated, settings.epochs
         if len(generated) > len(given):  # new questions cost little, so each is used once
-            copies = round(_GIVEN_SHARE * len(generated) / len(given)) if given else 0
+            share = _CORRECTED_SHARE if self._training.corrected else _GIVEN_SHARE
+            copies = round(share * len(generated) / len(given)) if given else 0
             examples, epochs = given * min(max(copies, epochs), _MAX_EPOCHS) + generated, 1
         needed = math.ceil(settings.fewest_updates / math.ceil(len(examples) / settings.batch_size))
         return self._learner.fit(
