@@ -128,7 +128,7 @@ class Assessor:
         if not carried and (order := order_to_change(space.text, _name_spans(space))):
             return declined("inexpressible", f'"{order}" is an order, and plans only find facts.')
         named = any(m.kind != "type" and is_linked(m) for m in used)
-        unlinked = not (space.topics or carried or named)
+        unlinked = not (space.topics or named)
         if unlinked and not space.previous and (pronoun := _dangling_pronoun(space, used)):
             reason = f'nothing says what "{pronoun}" stands for. Name it in the question.'
             return declined("no entity", reason)

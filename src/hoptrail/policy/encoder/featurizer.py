@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import struct
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate, chain, count
 from operator import attrgetter
@@ -15,15 +15,12 @@ import numpy as np
 from hoptrail.english.meanings import description_of
 from hoptrail.graph.terms import Hop, Path, Term
 from hoptrail.plans.legal.grammar import Grammar
-from hoptrail.plans.legal.previous import PreviousPlan
 from hoptrail.plans.legal.requests import Requests
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import LegalStep, State
 from hoptrail.plans.steps import (
     Column,
-    Condition,
     During,
-    Either,
     EndStep,
     FilterStep,
     Follow,
@@ -31,7 +28,6 @@ from hoptrail.plans.steps import (
     Keep,
     KeepIf,
     Sort,
-    Start,
     Step,
     Top,
     TopBy,
@@ -53,6 +49,7 @@ from hoptrail.policy.encoder.features import (
 )
 from hoptrail.policy.encoder.outline import QUALIFIERS, outline
 from hoptrail.policy.encoder.schema_words import SchemaWords
+from hoptrail.policy.encoder.state_features import follow_up_features, state_features
 
 _KIND_INDEX = {kind: i for i, kind in enumerate(KINDS)}
 _ATTACHMENT_OF = kind_attachments()
@@ -172,12 +169,14 @@ class Featurizer:
         beside = np.array([*(_KIND_INDEX.get(cue, -1) for cue in space.requests.beside), -1])
         cued_beside[:] = beside[mentions] == kinds
         other_cued[:] = (beside[mentions] >= 0) & (beside[mentions] != kinds)
-        by_state = np.array([self._state_features(state, space) for state in states], np.float32)
+        by_state = np.array([state_features(state, space) for state in states], np.float32)
         features[:, _STATE:_FOLLOW_UP] = by_state.repeat(sizes, 0)
         parts = rows["parts"].astype(np.int64)
         if previous := space.previous:
             pairs = zip(states, legal_steps_of, strict=True)
-            features[:, _FOLLOW_UP:] = [x for own in pairs for x in _follow_up(previous, *own)]
+            features[:, _FOLLOW_UP:] = [
+                x for own in pairs for x in follow_up_features(previous, *own)
+            ]
             # A word such as "those" may stand for the step, in place of words of its own.
             self.parts[number := self._numbers[_CARRIED]] = _CARRIED
             parts[features[:, FEATURES.index("carried")] > 0, -1] = number
@@ -216,24 +215,6 @@ class Featurizer:
         tested = [step.hops[0] for step in since if isinstance(step, FilterStep) and step.hops]
         hops = *(arrival, *back, None, None, None)[:4], *(None, None, *tested)[-2:]
         return [self._numbers[hop] if hop else -1 for hop in hops]
-
-    def _state_features(self, state: State, space: PlanSpace) -> tuple[float, ...]:
-        """Return the values of `STATE_FEATURES`."""
-        size = max(state.sets[-1].size, 1) if state.sets else 1
-        last = state.plan[-1] if state.plan else None
-        return (
-            len(space.topics - state.topics),
-            min(len(space.ignored(state)), 3),
-            math.log(size) / 5,
-            size > 1,
-            self.grammar.unnamed(state.arrival) if state.arrival else 0,
-            len(state.plan) / 4,
-            isinstance(last, Start),
-            isinstance(last, Condition | Either),
-            isinstance(last, Top | TopBy),
-            *_table_features(state, space.requests),
-            *_type_features(state, space),
-        )
 
     def _row(self, step: Step, located: bool, arrival: Hop | None) -> bytes:
         """Return a step's `_ROW`. If `located`, its value is in the question and needs no part."""
@@ -319,41 +300,6 @@ class Featurizer:
 
     def _name(self, terms: Sequence[Term]) -> str:
         return ((self._graph.name(terms[0]) if terms else None) or "unnamed").lower()
-
-
-def _table_features(state: State, requests: Requests) -> tuple[float, ...]:
-    """Return five of `STATE_FEATURES`: how much of a table a plan has, and still lacks."""
-    kinds = [step.kind for step in state.plan]
-    columns, grouped = kinds.count("column"), "group" in kinds
-    return (
-        grouped,
-        columns > 0,
-        requests.asks("order") and "sort" not in kinds,
-        requests.asks("each") and not grouped,
-        min(max(requests.conjunctions + 1 - columns, -1), 3) / 2 if requests.conjunctions else 0,
-    )
-
-
-def _type_features(state: State, space: PlanSpace) -> tuple[bool, ...]:
-    """Return the last three `STATE_FEATURES`. The first type named is mostly that of the answer."""
-    if not (state.plan and space.tables and space.named_types):
-        return False, False, False
-    first, *others = space.types_reached(state)
-    earlier = (state.earlier(steps) for steps in range(1, len(state.plan)))
-    past = not first and any(space.types_reached(before)[0] for before in earlier)
-    return first, first or any(others), past
-
-
-def _follow_up(
-    previous: PreviousPlan, state: State, legal_steps: Sequence[LegalStep]
-) -> Iterator[tuple[float, ...]]:
-    """Yield the `FOLLOW_UP_FEATURES` of each of a state's legal steps."""
-    *counts, slots = previous.progress(state.plan)
-    of_state = (1.0, *(min(number, 2) / 2 + (number > 0) / 2 for number in counts))
-    for step, mention, _ in legal_steps:
-        likeness = previous.likeness(step)
-        replaced = (likeness.same or likeness.alike) and previous.slot(step) in slots
-        yield *likeness, likeness.same and mention < 0, replaced, *of_state
 
 
 def _part(role: str, phrase: str) -> Part:
