@@ -38,6 +38,12 @@ def test_a_doubtful_name_comes_with_the_others_each_ready_to_run(americas, quest
     assert all(label in americas.run(x["steps"]).label for label, x in choices.items())
 
 
+def test_a_pick_for_one_name_keeps_the_other_name(americas):
+    answer = americas.ask("Which rivers flow through both Haiti and the Dominican?")
+    picked = americas.run(name_choices(answer)["Dominican Republic"]["steps"])
+    assert "Haiti" in picked.label and "Dominican Republic" in picked.label
+
+
 def test_a_plain_question_has_no_choices_and_a_missing_fact_says_what_is_known(americas):
     assert americas.ask("What is the capital of Peru?").choices == ()
     answer = americas.ask("What is the population of Peru?")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from hoptrail.answering import hints
 from hoptrail.answering.answer import Answer, Json
@@ -15,10 +16,10 @@ from hoptrail.graph.terms import Node, Term
 from hoptrail.linking.scoring import EITHER, MatchFeatures
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import State
-from hoptrail.plans.mentions import Mention
+from hoptrail.plans.mentions import Mention, Span
 from hoptrail.plans.phrasing.steps import Phrasing
 from hoptrail.plans.records import steps_to_json
-from hoptrail.plans.steps import Start
+from hoptrail.plans.steps import EndStep, Keep, LayoutStep, Start
 
 _NAMES, _TRIED, _SEARCHED, _READINGS = 10, 12, 1, 4
 _CLOSE, _CLOSE_NAME = 0.3, 0.05  # of the best candidate's probability
@@ -53,6 +54,9 @@ def close_calls(
             plans = dict(list(({mention.terms: best} | plans).items())[:_NAMES])
             offered.update(state.plan for state in plans.values())
             yield from _name_choices(space, mention, plans)
+    for mention, plans in _unused_names(space, candidates, answer.unexplained):
+        offered.update(state.plan for state in plans.values())
+        yield from _name_choices(space, mention, plans, used=False)
     close = [c for c in candidates[1:] if c.probability >= _CLOSE * candidates[0].probability]
     others = [c.state for c in close if c.state.plan not in offered]
     if others and answer.status != "no_answer":
@@ -104,6 +108,38 @@ def _other_names(
             yield terms, state
 
 
+def _unused_names(
+    space: PlanSpace, candidates: Sequence[Candidate], unexplained: Sequence[str]
+) -> Iterator[tuple[Mention, dict[tuple[Term, ...], State]]]:
+    """Yield each name that the best plan leaves out, with a plan that uses each of its meanings.
+
+    That is a candidate with the other names too, or else the best plan with one more condition.
+    One that has a result comes first.
+    """
+    best = candidates[0].state
+    by_span: dict[Span, list[tuple[int, Mention]]] = {}
+    for position, mention in best.unspent(space.mentions):
+        if mention.kind in ("entity", "value") and mention.span and mention.text in unexplained:
+            by_span.setdefault(mention.span, []).append((position, mention))
+    at = next(n for n, step in enumerate(best.plan) if isinstance(step, LayoutStep | EndStep))
+    legal = space.legal_steps(best.earlier(at)) if by_span else []
+
+    def plans_with(position: int, mention: Mention) -> Iterator[State]:
+        needed = {mention, *(m for m in space.used(best) if m.kind != "type")}
+        yield from (c.state for c in candidates if needed.issubset(space.used(c.state)))
+        tests = (x.step for x in legal if x.mention == position and isinstance(x.step, Keep))
+        for step in sorted((x for x in tests if x.test == "="), key=lambda x: len(x.path)):
+            yield walk(space, (step, *best.plan[at:]), best.earlier(at))
+
+    for mentions in by_span.values():
+        plans = {}
+        for position, mention in mentions[:_NAMES]:
+            if found := list(islice(plans_with(position, mention), _TRIED)):
+                plans[mention.terms] = min(found, key=lambda state: state.is_empty)
+        if plans:
+            yield mentions[0][1], plans
+
+
 def _alike(space: PlanSpace, mention: Mention, respelled: bool) -> list[tuple[Term, ...]]:
     """Return the terms whose names hold a mention's words, or are spelled much like them."""
     graph, words = space.graph, spelling.words(mention.text)
@@ -114,7 +150,7 @@ def _alike(space: PlanSpace, mention: Mention, respelled: bool) -> list[tuple[Te
 
 
 def _name_choices(
-    space: PlanSpace, mention: Mention, plans: dict[tuple[Term, ...], State]
+    space: PlanSpace, mention: Mention, plans: dict[tuple[Term, ...], State], used: bool = True
 ) -> Iterator[Json]:
     graph, phrases = space.graph, Phrasing(space.grammar).paths
     nodes = [terms[0] for terms in plans if len(terms) == 1 and isinstance(terms[0], Node)]
@@ -127,7 +163,7 @@ def _name_choices(
             "mention": mention.text,
             "label": graph.describe(first) if isinstance(first, Node) else first.text,
             "description": described[first] if len(terms) == 1 and first in described else several,
-            "taken": terms == mention.terms,
+            "taken": used and terms == mention.terms,
             "steps": steps_to_json(state.plan),
         }
 
