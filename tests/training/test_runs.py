@@ -14,8 +14,8 @@ BRIEF = {"rounds": 2, "tuned_layers": 1, "exclusion": "back", "batch_size": 8, "
 BRIEF |= {"fewest_updates": 1, "epochs": 1}  # where nothing depends on what is learned
 
 # The learning rate takes 20 updates to rise, and the saved average lags behind the weights.
-QUICK = BRIEF | {"fewest_updates": 36, "training_beam": 3, "guided_width": 2}
-TAUGHT, DEV = family.every_wording(family.SEEN, 3), family.every_wording(family.SEEN[8:30], 1)
+QUICK = BRIEF | {"fewest_updates": 60, "training_beam": 3, "guided_width": 2}
+TAUGHT, DEV = family.every_wording(family.SEEN, 6), family.every_wording(family.SEEN[8:30], 1)
 
 
 @pytest.mark.parametrize("link", [False, True], ids=["topics given", "topics linked"])
@@ -44,7 +44,7 @@ def test_a_model_records_its_settings_questions_and_plans(family_model):
     "config",
     [
         {"method": "sft"},
-        {"method": "dpo", "fewest_updates": 72},  # DPO only refines what its first round learned
+        {"method": "dpo"},
         {
             "flow": "adjacent",
             "likelihood_weight": 0,

@@ -40,6 +40,7 @@ _INEXACT = 0.3
 _DETOUR = 0.1  # a needless start at a type, or a condition that looks back
 _UNUSED_TOPIC = 0.002
 _IGNORED_MENTION = 0.3
+_NAMES_NOTHING = 0.02  # a plan that uses no name, though the question has one
 _STEP, _UNMENTIONED, _INDIRECT = 0.9, 0.3, 0.6
 
 
@@ -167,6 +168,7 @@ class Target:
         score = 1.0 if f1 >= EXACT else _INEXACT * f1**3
         score *= _UNUSED_TOPIC ** len(self._space.topics - state.topics)
         score *= _IGNORED_MENTION ** len(self._space.ignored(state))
+        score *= _NAMES_NOTHING if self._names_nothing(state) else 1.0
         back: tuple[Hop, ...] = ()
         taken = state.steps_taken()
         named = any(isinstance(s, Keep) and s.test == "=" for s, used, _ in taken if used >= 0)
@@ -177,12 +179,22 @@ class Target:
         return score
 
     def complete(self, state: State) -> bool:
-        """Return whether a plan gives exactly the answers, and uses every given topic.
+        """Return whether a plan gives exactly the answers, from what the question names.
 
         Args:
             state: Finished or not, as for `answer_f1`.
         """
-        return self.answer_f1(state) >= EXACT and state.topics >= self._space.topics
+        exact = self.answer_f1(state) >= EXACT and state.topics >= self._space.topics
+        return exact and not self._names_nothing(state)
+
+    def _names_nothing(self, state: State) -> bool:
+        """Return whether a plan uses no entity or value, though the question spells out a name."""
+        mentions = self._space.mentions
+        names = [m for m in mentions if m.kind == "entity" and m.exact]
+        used = [mentions[taken.mention] for taken in state.steps_taken() if taken.mention >= 0]
+        if not names or any(m.kind in ("entity", "value", "text") for m in used):
+            return False
+        return not {name.span for name in names} <= {m.span for m in used}
 
 
 def _plausibility(legal_step: LegalStep, back: tuple[Hop, ...], named: bool) -> float:

@@ -19,6 +19,8 @@ from hoptrail.training.run.checkpoint import ModelProgress
 
 _GROWTH = 3  # of the first rounds: search is slow until a policy guides it
 _MAX_EPOCHS = 12
+# DPO fixes only the gaps between a few plans. At the full rate, the others take their probability.
+_DPO_RATE = 0.2
 _GIVEN_SHARE = 0.2  # of the generated examples: a few given ones are repeated up to that
 _CORRECTED_SHARE = 0.5  # the same, for corrections
 _MIN_GAIN = 0.02  # of what the development score still lacks
@@ -165,11 +167,13 @@ class Rounds:
             copies = round(share * len(generated) / len(given)) if given else 0
             examples, epochs = given * min(max(copies, epochs), _MAX_EPOCHS) + generated, 1
         needed = math.ceil(settings.fewest_updates / math.ceil(len(examples) / settings.batch_size))
+        # DPO needs a reference policy, so an untrained one learns by likelihood first.
+        objective = settings.objective if trained or settings.objective != "dpo" else "sft"
+        self._learner.rate_factor = _DPO_RATE if objective == "dpo" else 1.0
         return self._learner.fit(
             examples,
             epochs=max(epochs, min(needed, _MAX_EPOCHS)),
-            # DPO needs a reference policy, so an untrained one learns by likelihood first.
-            objective=settings.objective if trained or settings.objective != "dpo" else "sft",
+            objective=objective,
             seed=self._seed("update"),
             deadline=time.monotonic() + self._seconds_left(),
             report=lambda done, total: self._report("learning", done, total),
