@@ -5,9 +5,11 @@ import subprocess
 import sys
 
 import family
+import numpy as np
 import pytest
 from learning import f1
 from plans.shop import write_shop
+from safetensors.numpy import load_file
 
 import hoptrail
 from hoptrail.model import base
@@ -93,3 +95,15 @@ def test_a_run_with_too_little_time_keeps_the_base(family_graph, unseen_question
     assert report.best_round == 0
     kept, shipped = (hoptrail.Engine(family_graph, model) for model in (report.model, None))
     assert f1(kept, unseen_questions) >= f1(shipped, unseen_questions) - 5
+
+
+def test_without_examples_a_model_keeps_its_share_of_the_base(family_graph, tmp_path):
+    def weights(share):
+        config = {"rounds": 1, "synthetic": 60, "fewest_updates": 1, "base_share": share}
+        out = hoptrail.train(family_graph, [], tmp_path / str(share), config=config).model
+        return load_file(out / "weights.safetensors")
+
+    start, learned, half = load_file(chosen() / "weights.safetensors"), weights(0), weights(0.5)
+    name = next(key for key in start if key.endswith("query.weight"))
+    assert not np.allclose(start[name], learned[name])
+    assert np.allclose(half[name], (start[name] + learned[name]) / 2, atol=1e-5)
