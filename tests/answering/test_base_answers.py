@@ -46,13 +46,16 @@ def test_a_name_in_lower_case_is_read(americas):
     assert (answer.status, names(answer)) == ("answered", {"Asunción"})
 
 
-def test_a_fact_that_the_graph_lacks_is_not_answered(americas):
-    assert americas.ask("What is the population of Peru?").status != "answered"
+@pytest.mark.parametrize("fact", ["population", "president", "national anthem"])
+def test_a_fact_that_the_graph_lacks_is_not_answered(americas, fact):
+    answer = americas.ask(f"What is the {fact} of Chile?")
+    assert answer.status != "answered"
+    assert answer.confidence < americas.ask("What is the capital of Chile?").confidence - 0.2
 
 
 def test_a_pronoun_with_no_history_is_declined(americas):
-    answer = americas.ask("What else does it border?")
-    assert answer.status == "no_answer" and '"it"' in answer.reason
+    answer = americas.ask("What else do they border?")
+    assert answer.status == "no_answer" and '"they"' in answer.reason
 
 
 def test_follow_ups_extend_and_alter_the_last_plan(americas):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hoptrail.answering.answer import Status
-from hoptrail.answering.confidence.coverage import CoverageChecker, WordCoverage
+from hoptrail.answering.confidence.coverage import CoverageChecker
 from hoptrail.answering.confidence.features import confidence_features, is_linked, unused_mentions
 from hoptrail.answering.confidence.reranking import rerank
 from hoptrail.answering.hints import how_read
@@ -30,7 +30,8 @@ from hoptrail.policy.protocol import Policy
 DeclineCause = typing.Literal["no entity", "no relation", "inexpressible"]
 
 _SURE, _DECLINE_BELOW, _DECLINE_BELOW_UNCALIBRATED = 0.5, 0.35, 0.1
-_FEW_RELATIONS = 10
+_SURE_OF_BASE, _SURE_DESPITE_WORDS = 0.65, 0.75
+_FEW_RELATIONS, _MAX_FOREIGN_ODDS = 10, 2.0
 _SPELLING = "Spell a name as the graph does."
 
 _NAME = 0.5  # the least score of a mention whose words are no cue
@@ -120,6 +121,9 @@ class Assessor:
         used, words = space.used(state), coverage.unexplained
         carried = bool(space.carried(state))
         features = confidence_features(space, candidates[0], coverage, bool(unused), carried)
+        if (general := self.calibrator.is_general) and "foreign odds" in features:
+            # On a small graph, a plan that no word asks for may lead only for lack of rivals.
+            features["foreign odds"] = min(features["foreign odds"], _MAX_FOREIGN_ODDS)
         confidence = self.calibrator.confidence(features)
 
         def declined(cause: DeclineCause, reason: str, words: tuple[str, ...] = ()) -> Assessment:
@@ -145,7 +149,10 @@ class Assessor:
         if coverage.relation_missing or (unanswerable and not unused):
             reason = f"the graph has no relation that fits {_quoted(words)} here."
             return declined("no relation", reason, words)
-        reason = "; ".join(_unsure_reasons(space, candidates, coverage, unused, confidence))
+        if general and "strange" in features and confidence >= _SURE_DESPITE_WORDS:
+            words = ()  # a base knows so few words that most questions have a strange one
+        doubted = confidence < (_SURE_OF_BASE if general else _SURE)
+        reason = "; ".join(_unsure_reasons(space, candidates, words, unused, doubted))
         status: Status = "unsure" if reason else "answered"
         return Assessment(status, reason or None, confidence, features, None, words)
 
@@ -184,14 +191,14 @@ def _dangling_pronoun(space: PlanSpace, used: Sequence[Mention]) -> str | None:
 def _unsure_reasons(
     space: PlanSpace,
     candidates: Sequence[Candidate],
-    coverage: WordCoverage,
+    words: Sequence[str],
     unused: Sequence[Mention],
-    confidence: float,
+    doubted: bool,
 ) -> Iterator[str]:
     if unused:
         yield f"the plan does not use {_quoted(mention.text for mention in unused)}"
     said = stems(" ".join(mention.text for mention in unused))
-    if unexplained := [word for word in coverage.unexplained if stem(word) not in said]:
+    if unexplained := [word for word in words if stem(word) not in said]:
         yield f"no step accounts for {_quoted(unexplained)}"
     match candidates[0].state.plan:
         case (Start(_, False), Stop()):
@@ -200,7 +207,7 @@ def _unsure_reasons(
         yield "a slightly likelier reading has no results"
     elif candidates[0].probability < _SURE:
         yield "other readings are about as likely"
-    elif confidence < _SURE and not (unused or unexplained):
+    elif doubted and not (unused or unexplained):
         yield "answers like this one are often wrong"
 
 

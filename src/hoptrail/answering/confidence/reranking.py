@@ -9,8 +9,10 @@ from hoptrail.answering.confidence.features import is_linked, unused_mentions
 from hoptrail.answering.ranking import Candidate
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import State
+from hoptrail.plans.steps import FilterStep, Follow
 
 _RERANKED = 12
+_MISPLACED = 3.0
 _OUT_OF_REACH = 2.0  # in log probability: further behind than that, no cost could matter
 
 
@@ -50,7 +52,7 @@ def rerank(
 def _cost_by_labels(checker: CoverageChecker, space: PlanSpace, state: State) -> float:
     """Return the log probability that a plan loses, going by its relations' own words.
 
-    The weights are rounded from a conditional logistic regression on a base's held-out graphs.
+    All weights but the last are rounded from a conditional logistic regression on held-out graphs.
     """
     coverage, pairing = checker.check(space, state), checker.pair(space, state)
     return (
@@ -61,7 +63,19 @@ def _cost_by_labels(checker: CoverageChecker, space: PlanSpace, state: State) ->
         + 0.8 * pairing.repeated
         + 0.6 * len(unused_mentions(space, state))
         + 0.4 * sum(not is_linked(mention) for mention in space.used(state))
+        + _MISPLACED * _tests_the_previous_start(space, state)
     )
+
+
+def _tests_the_previous_start(space: PlanSpace, state: State) -> bool:
+    """Return whether a follow-up puts its condition on the one node that the last plan left from.
+
+    "Only those over 50" is about the last answers, which may have the same relations as that node.
+    """
+    plan, carried = state.plan, space.carried(state)
+    left = any(isinstance(plan[i], Follow) for i in carried)
+    new = left and isinstance(plan[1], FilterStep) and 1 not in carried
+    return new and 0 in carried and state.sets[0].size == 1
 
 
 def _cost_by_usage(checker: CoverageChecker, space: PlanSpace, state: State) -> float:
