@@ -1,10 +1,9 @@
-"""How many questions with gold plans a run learns from in a second of processor time.
+"""How many questions with gold plans a run learns from in a second.
 
-    python benchmarks/throughput.py GRAPH QUESTIONS.jsonl train|pretrain
+    python benchmarks/throughput.py GRAPH QUESTIONS.jsonl train|pretrain [MINUTES]
 
-QUESTIONS have answers and SPARQL; `hoptrail ask --questions FILE --json` writes such a file. The
-second round is timed, from nothing, in one process: run it on one core. `train` works with the
-first release too.
+QUESTIONS have answers and SPARQL. The run starts from nothing and has the default settings, but no
+synthetic questions and no DR². Run it on one core. `train` works with version 0.1 too.
 """
 
 import json
@@ -17,29 +16,23 @@ from pathlib import Path
 
 import hoptrail
 
-ROUND = 400
 
-
-def main(graph, questions, command):
+def main(graph, questions, command, minutes=5):
     logging.disable(logging.WARNING)
     os.environ["HOPTRAIL_BASE"] = "none"
-    config = {"rounds": 2, "first_round": ROUND, "round_questions": ROUND, "synthetic": 0}
-    config |= {"dev_questions": 10, "exclusion": "back", "fewest_updates": 1, "dr2": {"dpo": False}}
-    times = []
-
-    def note(progress):
-        if progress.stage.endswith(("searching", "learning")):
-            times.append((progress.stage[:7], time.process_time()))
-
+    config = {"synthetic": 0, "minutes": float(minutes), "dr2": {"dpo": False}}
+    hoptrail.open_graph(graph)
     with tempfile.TemporaryDirectory() as folder:
         out, corpus = Path(folder) / "model", Path(folder) / "corpus.toml"
         source, file = (json.dumps(str(Path(path).resolve())) for path in (graph, questions))
         corpus.write_text(f"[[graphs]]\nsource = {source}\nquestions = [{file}]\n")
-        inputs = (graph, questions) if command == "train" else (corpus,)
-        report = getattr(hoptrail, command)(*inputs, out, config=config, on_progress=note)
-    ends = dict(times)
-    rate = report.history[1]["questions"] / (ends["round 2"] - ends["round 1"])
-    print(f"{command}: {rate:.1f} questions a second")
+        inputs, began = (graph, questions) if command == "train" else (corpus,), time.monotonic()
+        rounds = getattr(hoptrail, command)(*inputs, out, config=config).history
+        seconds = time.monotonic() - began
+    learned = sum(entry["questions"] for entry in rounds)
+    within = learned / sum(entry["seconds"] for entry in rounds)
+    print(f"{command}: {learned} questions in {seconds:.0f} s, {learned / seconds:.1f} a second")
+    print(f"{within:.1f} a second within the rounds")
 
 
 if __name__ == "__main__":
