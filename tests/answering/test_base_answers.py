@@ -41,6 +41,12 @@ def test_a_condition_that_nothing_meets_gives_an_empty_answer(shop):
     assert shop.ask("Which invoices have a day before 1900?").answers == ()
 
 
+def test_an_order_accounts_for_the_word_first(shop):
+    answer = shop.ask("List the products by price, highest first")
+    assert "order them by price, largest first" in answer.plan
+    assert "first" not in (answer.reason or "")
+
+
 def test_a_name_in_lower_case_is_read(americas):
     answer = americas.ask("what is the capital of paraguay")
     assert (answer.status, names(answer)) == ("answered", {"Asunción"})

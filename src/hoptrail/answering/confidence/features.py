@@ -9,6 +9,7 @@ from hoptrail.model.calibrator import ConfidenceFeatures
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import State
 from hoptrail.plans.mentions import Mention
+from hoptrail.plans.steps import Sort
 
 _MIN_LINK, _STRONG_LINK = 0.1, 0.8
 _MAX_ODDS, _MAX_SCORE = 1000, 10.0
@@ -22,7 +23,11 @@ def is_linked(mention: Mention) -> bool:
 def unused_mentions(space: PlanSpace, state: State) -> list[Mention]:
     """Return the given topics, quantities and strongly linked names that the plan leaves out."""
     unused = [m for m in space.mentions if m.topics - state.topics]
-    return unused + [m for m in space.ignored(state) if m.quantity or m.match[0] > _STRONG_LINK]
+    unused += [m for m in space.ignored(state) if m.quantity or m.match[0] > _STRONG_LINK]
+    ordered = any(isinstance(step, Sort) for step in state.plan)  # as by "highest first"
+    return [
+        m for m in unused if not (ordered and m.kind == "ordinal" and m.text.lower() == "first")
+    ]
 
 
 def confidence_features(
