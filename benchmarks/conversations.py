@@ -17,9 +17,10 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 
+from unseen import is_right
+
 import hoptrail
 from hoptrail.questions.files import read_questions
-from hoptrail.questions.rows import same_rows
 
 
 def graphs(options):
@@ -36,11 +37,6 @@ def graphs(options):
 
 def sampled(items, options):
     return random.Random(0).sample(items, min(options.sample or len(items), len(items)))
-
-
-def is_right(answer, question):
-    rows = answer.rows or [(item,) for item in answer.answers]
-    return answer.status != "no_answer" and same_rows(rows, question)
 
 
 def percent(outcomes):

@@ -117,7 +117,8 @@ class Rounds:
         progress.rounds, progress.stage_rounds = progress.rounds + 1, progress.stage_rounds + 1
         needed = max(_MIN_GAIN * (1 - progress.best_score), _MIN_ABSOLUTE_GAIN)
         gained = score >= progress.best_score + needed or not self._training.dev
-        progress.stale_rounds = 0 if gained else progress.stale_rounds + 1
+        # The first, short rounds may well fall behind a base, which full ones then beat.
+        progress.stale_rounds = 0 if gained else progress.stale_rounds + (share >= 1)
         if score >= progress.best_score:
             progress.best_round, progress.best_score, progress.best_f1 = progress.rounds, score, f1
             self._stages.state.weights[self._name] = self._learner.average()
@@ -170,6 +171,8 @@ class Rounds:
         # DPO needs a reference policy, so an untrained one learns by likelihood first.
         objective = settings.objective if trained or settings.objective != "dpo" else "sft"
         self._learner.rate_factor = _DPO_RATE if objective == "dpo" else 1.0
+        if len(given) > len(generated):  # these are seen many times, and new synthetic ones once
+            self._learner.rate_factor *= self._stages.rate_factor(self._stages.remaining())
         return self._learner.fit(
             examples,
             epochs=max(epochs, min(needed, _MAX_EPOCHS)),

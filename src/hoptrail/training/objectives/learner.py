@@ -50,7 +50,7 @@ def _shuffled_batches(
 class Learner:
     """Updates a policy, and keeps a running average of its weights.
 
-    A run may end after any round, so the learning rate cannot be timed to fall to zero. The average
+    A run may end after any round, so the learning rate may never fall. The average
     does that job: it is what searches, is scored and is saved.
 
     Attributes:

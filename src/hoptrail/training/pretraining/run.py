@@ -27,7 +27,7 @@ from hoptrail.training.pretraining.schedule import Job, jobs
 from hoptrail.training.progress import Progress, TrainingReport
 from hoptrail.training.run.checkpoint import Checkpoint, ModelProgress
 from hoptrail.training.run.identity import RunIdentity
-from hoptrail.training.run.stages import StageRunner
+from hoptrail.training.run.stages import LAST_RATE, StageRunner
 from hoptrail.training.settings import Settings
 
 # What a base is trained with, unless its user says otherwise. It is mostly asked with no topics.
@@ -39,7 +39,6 @@ _CHECK_SHARE = 0.06  # of the time, at most, goes to choosing rounds
 _CHECKED = 0.5  # of `dev_questions` choose rounds; all of them fit the calibration
 _COVERAGE_WEIGHT = 1.0  # on a graph that it has not met, a policy often leaves words unused
 _CALIBRATION_SHARE, _REPAIR_SHARE = 0.03, 0.05
-_LAST_RATE = 0.1  # of the learning rates
 _MIN_QUESTIONS = 0.1  # of a round: with time for fewer, the run ends
 
 _log = logging.getLogger("hoptrail")
@@ -147,7 +146,7 @@ class _Rounds:
             self._learner.restore(weights["learner"], progress.steps)
         upcoming = islice(jobs(self._graphs, self._settings.seed), self._notes.get("jobs", 0), None)
         while size := process_group().run_on_main(self._affordable):
-            self._learner.rate_factor = process_group().run_on_main(self._rate_factor)
+            self._learner.rate_factor = self._stages.rate_factor(self._stages.left())
             self._round(list(_first_jobs(upcoming, size)))
             if process_group().run_on_main(self._is_check_due):
                 self._check()
@@ -165,7 +164,7 @@ class _Rounds:
             dpo = self._settings.model_copy(update={"dpo_beta": self._settings.dr2.dpo_beta})
             learner = Learner(self._policy, dpo)
             learner.restore(self._learner.state(), progress.steps)
-            learner.rate_factor = 3 * _LAST_RATE
+            learner.rate_factor = 3 * LAST_RATE
             loss = learner.fit(
                 examples,
                 epochs=dpo.dr2.dpo_epochs,
@@ -181,10 +180,6 @@ class _Rounds:
         """Put the best round's weights into the policy."""
         if best := self._stages.state.weights.get("model"):
             self._learner.take(best)
-
-    def _rate_factor(self) -> float:
-        """Return 1 for the first half of the time, and then less and less."""
-        return min(_LAST_RATE + 2 * self._stages.left() / (60 * self._settings.minutes), 1.0)
 
     def _is_check_due(self) -> bool:
         since = time.monotonic() - self._checked

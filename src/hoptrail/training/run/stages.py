@@ -9,6 +9,8 @@ from hoptrail.training.data.questions import TrainingQuestion
 from hoptrail.training.progress import Progress
 from hoptrail.training.run.checkpoint import Checkpoint, RunState
 
+LAST_RATE = 0.1  # of the learning rates
+
 _SAVING_SECONDS = 4.0
 
 _log = logging.getLogger("hoptrail")
@@ -40,7 +42,7 @@ class StageRunner:
         if saved:
             _log.info("resuming an interrupted run, %.0f s in", saved.seconds)
         self.state = saved or RunState()
-        self._checkpoint, self._questions = checkpoint, questions
+        self._checkpoint, self._questions, self._minutes = checkpoint, questions, minutes
         self._on_progress = None if group.rank else on_progress
         self._began = self._stage_began = began - self.state.seconds
         self._limit = self._began + 60 * minutes - min(_SAVING_SECONDS, 6 * minutes)
@@ -58,6 +60,11 @@ class StageRunner:
     def left(self) -> float:
         """Return the seconds that the stage in progress has left."""
         return max(self.deadline - time.monotonic(), 0.0)
+
+    def rate_factor(self, seconds_left: float) -> float:
+        """Return a scale for the learning rates: 1 for half the run's time, and then ever less."""
+        factor = min(LAST_RATE + 2 * seconds_left / (60 * self._minutes), 1.0)
+        return process_group().run_on_main(lambda: factor)
 
     def remaining(self) -> float:
         """Return the seconds that all stages have left."""
