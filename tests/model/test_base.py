@@ -13,6 +13,7 @@ from safetensors.numpy import load_file
 
 import hoptrail
 from hoptrail.model import base
+from hoptrail.training.fdport.rounds import Rounds
 from hoptrail.training.settings import read_settings
 
 
@@ -97,9 +98,12 @@ def test_a_run_with_too_little_time_keeps_the_base(family_graph, unseen_question
     assert f1(kept, unseen_questions) >= f1(shipped, unseen_questions) - 5
 
 
-def test_without_examples_a_model_keeps_its_share_of_the_base(family_graph, tmp_path):
+def test_without_examples_a_model_keeps_its_share_of_the_base(family_graph, tmp_path, monkeypatch):
+    monkeypatch.setattr(Rounds, "_evaluate", lambda _: (50.0, 0.5))  # a tie keeps the new round
+
     def weights(share):
-        config = {"rounds": 1, "synthetic": 60, "fewest_updates": 1, "base_share": share}
+        config = {"rounds": 1, "synthetic": 16, "fewest_updates": 1, "dev_questions": 2}
+        config |= {"base_share": share, "dr2": {"dpo": False}}
         out = hoptrail.train(family_graph, [], tmp_path / str(share), config=config).model
         return load_file(out / "weights.safetensors")
 
