@@ -102,7 +102,7 @@ def test_without_examples_a_model_keeps_its_share_of_the_base(family_graph, tmp_
     monkeypatch.setattr(Rounds, "_evaluate", lambda _: (50.0, 0.5))  # a tie keeps the new round
 
     def weights(share):
-        config = {"rounds": 1, "synthetic": 16, "fewest_updates": 1, "dev_questions": 2}
+        config = {"rounds": 1, "synthetic": 16, "fewest_updates": 8, "dev_questions": 2}
         config |= {"base_share": share, "dr2": {"dpo": False}}
         out = hoptrail.train(family_graph, [], tmp_path / str(share), config=config).model
         return load_file(out / "weights.safetensors")
