@@ -45,6 +45,9 @@ def test_an_order_accounts_for_the_word_first(shop):
     answer = shop.ask("List the products by price, highest first")
     assert "order them by price, largest first" in answer.plan
     assert "first" not in (answer.reason or "")
+    earliest = shop.ask("Which invoice came first by day?")
+    assert "keep those with the earliest day" in earliest.plan
+    assert 'not use "first"' not in (earliest.reason or "")
 
 
 def test_a_name_in_lower_case_is_read(americas):

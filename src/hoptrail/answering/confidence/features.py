@@ -24,7 +24,8 @@ def unused_mentions(space: PlanSpace, state: State) -> list[Mention]:
     """Return the given topics, quantities and strongly linked names that the plan leaves out."""
     unused = [m for m in space.mentions if m.topics - state.topics]
     unused += [m for m in space.ignored(state) if m.quantity or m.match[0] > _STRONG_LINK]
-    ordered = any(isinstance(step, Sort) for step in state.plan)  # as by "highest first"
+    # An order accounts for "highest first", and the earliest for "hired first".
+    ordered = any(isinstance(step, Sort) or step.sort_key for step in state.plan)
     return [
         m for m in unused if not (ordered and m.kind == "ordinal" and m.text.lower() == "first")
     ]
