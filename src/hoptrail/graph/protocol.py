@@ -4,7 +4,7 @@ A plan runs as operations on sets of terms. The sets stay inside the graph, as h
 `Graph.members` turns one into terms:
 
     heat = graph.select(graph.names.exact("Heat"))
-    actors = graph.follow(heat, Hop("starred_actors"))
+    actors = graph.follow(heat, Hop("cast_member"))
     names = [graph.name(actor) for actor in graph.members(actors, 10).items]
 """
 
