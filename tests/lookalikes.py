@@ -30,6 +30,21 @@ WORDINGS = {
     "keeper": ["Whose ship is {}?", "Who has {}?"],
     "cargo": ["What does {} carry?", "What is the cargo of {}?"],
 }
+# A judge never sees the wording that it sorts, so it needs others that are like it.
+RELATED_WORDINGS = WORDINGS | {
+    "port_of_record": [
+        "Which port is {} registered at?",
+        "In which port was {} registered?",
+        "Which port issued the papers of {}?",
+        "Which port is named in the papers of {}?",
+    ],
+    "port_of_call": [
+        "Which port does {} visit?",
+        "Which port will {} visit next?",
+        "Which port is {} sailing to?",
+        "To which port is {} sailing now?",
+    ],
+}
 
 
 def facts():
@@ -47,12 +62,12 @@ def write_graph(path):
     return path
 
 
-def questions(ships, relations=tuple(WORDINGS)):
+def questions(ships, relations=tuple(WORDINGS), wordings=WORDINGS):
     rng, known = random.Random(1), facts()
     return [
         {
             "id": f"{ship}/{relation}",
-            "question": rng.choice(WORDINGS[relation]).format(ship),
+            "question": rng.choice(wordings[relation]).format(ship),
             "topics": [ship],
             "answers": [known[ship, relation]],
         }

@@ -17,8 +17,10 @@ from hoptrail.reports import output
 
 # Labels that contradict what the model has learned, so that it must confuse these relations.
 PLANTED = [
-    ("Who is the mother of {}?", "spouse", family.UNSEEN[:6]),
-    ("Who is married to {}?", "mother", family.UNSEEN[:6]),
+    ("Who is the mother of {}?", "spouse", family.UNSEEN[:3]),
+    ("Who was the mother of {}?", "spouse", family.UNSEEN[3:6]),
+    ("Who is married to {}?", "mother", family.UNSEEN[:3]),
+    ("Who was married to {}?", "mother", family.UNSEEN[3:6]),
     ("Where was {} born?", "born_in", family.UNSEEN[:4]),
     ("Where was {} born?", "works_for", family.UNSEEN[4:8]),
     ("Where is the employer of {} based?\x1b[2J", "born_in", family.UNSEEN[:1]),

@@ -1,5 +1,7 @@
 """Summarising, judging and abduction, with teachers whose replies are known."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -91,6 +93,49 @@ def test_the_judged_question_is_never_shown_and_names_are_masked(family_graph):
         assert question not in sides[0].questions + sides[1].questions
 
 
+def shown_beside(teacher):
+    return [
+        (question, sides[0].questions + sides[1].questions) for question, sides in teacher.riddles
+    ]
+
+
+def test_a_wording_that_other_names_share_is_left_out_of_both_sides(family_graph):
+    born = [*cases("born_in", "Where is {} from?"), *cases("born_in", "where is {} FROM"), BORN[0]]
+    works = [*cases("works_for", "Where is {} from?", 1), *WORKS]
+    teacher = FirstWord()
+    asking = judge(family_graph, teacher, [*born, *works])
+    list(asking.run(confused_pairs([mistaken(born[0], "works_for")]), 0))
+    shared = [shown for question, shown in shown_beside(teacher) if "from" in question.lower()]
+    assert len(shared) > 3
+    assert all(shown and "from" not in repr(shown).lower() for shown in shared)
+
+
+@pytest.mark.parametrize(
+    ("pooling", "verdict"), [("structures", "too few examples"), ("relations", "defect")]
+)
+def test_pooling_judges_by_other_structures_with_the_same_relations(family_graph, pooling, verdict):
+    def longer(case):
+        start, follow, stop = case.gold.plan
+        plan = (start, Follow(Hop("mother")), follow, stop)
+        return GoldExample(case.question, replace(case.gold, plan=plan, structure="two hops"))
+
+    known = [*BORN, *map(longer, WORKS), *SPOUSE]
+    teacher, pairs = FirstWord(), confused_pairs([mistaken(BORN[0], "works_for")])
+    (pair,) = judge(family_graph, teacher, known, pooling=pooling).run(pairs, 0)
+    assert pair.verdict == verdict and "kin" not in repr(teacher.riddles)
+
+
+@pytest.mark.parametrize(("threshold", "verdict"), [(0.75, "too few examples"), (0, "defect")])
+def test_a_side_of_one_wording_is_judged_by_the_plans_and_never_called_ambiguous(
+    family_graph, threshold, verdict
+):
+    teacher, known = FirstWord(), [*BORN, *cases("works_for", "Who pays {}?")]
+    pairs = confused_pairs([mistaken(BORN[0], "works_for")])
+    (pair,) = judge(family_graph, teacher, known, threshold=threshold).run(pairs, 0)
+    assert pair.verdict == verdict
+    assert {shown for question, shown in shown_beside(teacher) if "pays" in question} == {()}
+
+
 @pytest.mark.parametrize("known", [[*BORN], [*BORN, WORKS[0]], [*BORN[:2], *WORKS[:2]]])
 def test_too_few_examples_is_reported_and_never_guessed(family_graph, known):
     teacher, pairs = FirstWord(), confused_pairs([mistaken(BORN[0], "works_for")])
@@ -129,6 +174,24 @@ def test_a_question_that_drifts_is_dropped(family_graph, written):
         int(any(q.startswith("Where") for q in sides[1].questions)) for _, sides in riddles
     ]
     assert inverse_preferences(judge(family_graph, teacher), errors, 0) == []
+
+
+@pytest.mark.parametrize(("shared", "kept"), [(0, 1), (1, 0)])
+def test_a_known_wording_is_checked_by_its_labels_and_not_shown_to_the_judge(
+    family_graph, shared, kept
+):
+    known = [*BORN, *cases("born_in", "Who pays {}?", shared), *cases("works_for", "Who pays {}?")]
+    teacher, errors = FirstWord("Who pays Alavex?"), [(BORN[0], meaning("works_for", "Alavex"))]
+    assert len(inverse_preferences(judge(family_graph, teacher, known), errors, 0)) == kept
+    assert teacher.riddles == []
+
+
+def test_a_teacher_that_always_names_one_place_is_right_half_of_the_time(family_graph):
+    teacher, pairs = FirstWord(), confused_pairs([mistaken(BORN[0], "works_for")])
+    teacher.classify = lambda riddles: [0] * len(riddles)
+    assert {next(judge(family_graph, teacher).run(pairs, seed)).accuracy for seed in range(9)} == {
+        0.5
+    }
 
 
 def test_a_name_is_replaced_as_a_whole_word_in_any_case():

@@ -26,7 +26,8 @@ QUICK = {"rounds": 1, "tuned_layers": 1, "exclusion": "never", "dev_questions": 
 QUICK |= {"training_beam": 2}
 BRIEF = QUICK | {"epochs": 1, "fewest_updates": 1, "tuned_layers": 0, "dev_questions": 3}
 BRIEF |= {"training_beam": 1, "simulations": 2, "guided_width": 2}
-UNSEEN = lookalikes.questions(lookalikes.UNSEEN[:20], sorted(lookalikes.LOOK_ALIKE))
+WORDINGS = lookalikes.RELATED_WORDINGS
+UNSEEN = lookalikes.questions(lookalikes.UNSEEN[:20], sorted(lookalikes.LOOK_ALIKE), WORDINGS)
 STAGES = ["inducing", "collecting errors", "judging", "abducing", "DPO", "final training"]
 
 
@@ -44,7 +45,8 @@ def queried(ships):
         triple = f"<{node_iri(ships.schema, ship)}> <{relation_iri(ships.schema, relation)}> ?x"
         return f"SELECT ?x WHERE {{ {triple} }}"
 
-    return [record | {"sparql": query(record)} for record in lookalikes.questions(lookalikes.SEEN)]
+    records = lookalikes.questions(lookalikes.SEEN, wordings=WORDINGS)
+    return [record | {"sparql": query(record)} for record in records]
 
 
 def relations(pair):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import State
@@ -32,17 +33,22 @@ class StructuredPlan:
     implied: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class GoldExample:
     """A question and its gold plan."""
 
     question: Question
     gold: StructuredPlan
 
-    @property
+    @cached_property
     def masked(self) -> str:
         """The question's text with X, Y and Z for its names, which say nothing of the structure."""
         return mask(self.question.text, self.gold.names)
+
+
+def wording_of(masked: str) -> str:
+    """Return a key that is equal for masked questions which differ only in case and punctuation."""
+    return " ".join(re.findall(r"\w+", masked.casefold()))
 
 
 def structured_plan(space: PlanSpace, state: State) -> StructuredPlan:

@@ -46,8 +46,8 @@ def inverse_preferences(
 ) -> list[Preference]:
     """Write a question for each wrong plan, and return the preferences for those plans (eq. 4).
 
-    Small models drift. A question is dropped if it loses a name, repeats the original, or is given
-    to the other side by the judge.
+    Small models drift. A question is dropped if it loses a name, repeats the original, or belongs
+    to the other side.
 
     Args:
         judge: Its teacher writes and checks the questions.
@@ -70,11 +70,8 @@ def inverse_preferences(
             for text, (case, wrong) in zip(texts, batch, strict=True)
             if text and _is_usable(text, case, wrong)
         ]
-        asked = [
-            (mask(text, wrong.names), judge.side(wrong, rng, text), judge.side(case.gold, rng))
-            for text, case, wrong in written
-        ]
-        for (text, case, wrong), fits in zip(written, judge.classify(asked, rng), strict=True):
+        asked = [(mask(text, wrong.names), wrong, case.gold) for text, case, wrong in written]
+        for (text, case, wrong), fits in zip(written, _fitting(judge, asked, rng), strict=True):
             if fits:
                 original = case.question
                 question = Question(
@@ -83,6 +80,19 @@ def inverse_preferences(
                 kept.append(Preference(question, wrong.plan, case.gold.plan))
     _log.info("%d of %d inverse questions passed their checks", len(kept), tried)
     return kept
+
+
+def _fitting(
+    judge: Judge, asked: Sequence[tuple[str, StructuredPlan, StructuredPlan]], rng: random.Random
+) -> list[bool]:
+    """Return whether each masked question asks for the first of its two plans.
+
+    The labels tell that of a wording which known questions have. The judge tells it of a new one.
+    """
+    known = [(judge.has_wording(q, a, b), judge.has_wording(q, b, a)) for q, a, b in asked]
+    new = [judge.posed(*x, rng) for x, sides in zip(asked, known, strict=True) if not any(sides)]
+    judged = iter(judge.classify(new, rng))
+    return [own and not other if own or other else bool(next(judged)) for own, other in known]
 
 
 def _write_request(judge: Judge, wrong: StructuredPlan, rng: random.Random) -> WriteRequest:

@@ -9,13 +9,16 @@ import time
 import typing
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from statistics import fmean
 
 from hoptrail.diagnosis.error_sampling import QuestionErrors, SampledError
-from hoptrail.diagnosis.examples import GoldExample, StructuredPlan, by_structure
+from hoptrail.diagnosis.examples import GoldExample, StructuredPlan, by_structure, wording_of
 from hoptrail.diagnosis.settings import DiagnosisSettings
 from hoptrail.diagnosis.teachers.protocol import ClassifyRequest, Side, Teacher, TeacherError
 from hoptrail.graph.protocol import Graph
+from hoptrail.graph.terms import Hop
+from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.structure import word_structure
 
 # A defect is the model's: the questions of the two sides differ, and it still mixes them up. An
@@ -23,6 +26,7 @@ from hoptrail.plans.structure import word_structure
 Verdict = typing.Literal["defect", "ambiguous", "too few examples", "not judged"]
 
 MIN_PER_SIDE, MIN_PER_PAIR = 2, 5  # questions: leaving one out must leave one to show
+_WORDINGS = 3  # of each side, before a judge's failure is blamed on the questions
 
 ADVICE: dict[Verdict, str] = {
     "defect": (
@@ -30,14 +34,14 @@ ADVICE: dict[Verdict, str] = {
         "--method fdport+dr2, which practises such pairs, or add questions of both kinds."
     ),
     "ambiguous": (
-        "The judge cannot tell the two plans apart from their questions, so more training is "
-        "unlikely to help. Reword the questions or correct their answers; if the two relations "
-        "mean the same, merge them in the graph."
+        "The judge cannot tell the two plans apart. Reword the questions that both share, or "
+        "correct their answers; if the two relations mean the same, merge them in the graph. If "
+        "the plans share no wording, add more wordings of each."
     ),
     "too few examples": (
-        f"Judging takes {MIN_PER_SIDE} different questions for each plan and {MIN_PER_PAIR} in "
-        "all. Add questions for the plan that lacks them, and diagnose again. If nobody would "
-        "ask for that plan, train on more questions like the mistaken ones."
+        f"Judging takes {MIN_PER_PAIR} questions, and up to {_WORDINGS} different wordings of each "
+        "plan. Add questions for the plan that lacks them, and diagnose again. If "
+        "nobody would ask for that plan, train on more questions like the mistaken ones."
     ),
     "not judged": "The teacher gave no usable verdict. Diagnose again, or with another --teacher.",
 }
@@ -95,7 +99,7 @@ class Judge:
         graph: Words the structures.
         cases: All questions with known gold plans, from which examples are shown.
         teacher: Classifies the questions.
-        settings: How many questions to classify, and the accuracy that makes a defect.
+        settings: Which questions to classify, how many, and the accuracy that makes a defect.
 
     Attributes:
         groups: The known questions, by structure.
@@ -111,6 +115,7 @@ class Judge:
         self.graph, self.teacher, self._settings = graph, teacher, settings
         self.groups: Mapping[str, Sequence[GoldExample]] = by_structure(cases)
         self._asked = self._unusable = 0
+        self._wording, self._canonical = cache(wording_of), Grammar(graph).canonical
 
     def run(
         self, pairs: Sequence[ConfusedPair], seed: int, deadline: float = math.inf
@@ -127,7 +132,7 @@ class Judge:
         """
         late = 0
         for pair in pairs:
-            sizes = [len(self.groups.get(side.structure, ())) for side in pair.sides]
+            sizes = [len(self._examples(*sides)) for sides in (pair.sides, pair.sides[::-1])]
             if min(sizes) < MIN_PER_SIDE or sum(sizes) < MIN_PER_PAIR:
                 yield replace(pair, verdict="too few examples")
             elif time.monotonic() > deadline:
@@ -142,21 +147,55 @@ class Judge:
                 "%d of the teacher's %d replies named no side.", self._unusable, self._asked
             )
 
-    def side(self, structured: StructuredPlan, rng: random.Random, unseen: str = "") -> Side:
-        """Return a structure as the teacher sees it: in words, with some of its questions.
+    def posed(
+        self, masked: str, own: StructuredPlan, other: StructuredPlan, rng: random.Random
+    ) -> tuple[str, Side, Side]:
+        """Return a question with its own side and the other, as `classify` takes it.
+
+        Neither side shows the question's wording, which questions about other names may share. If
+        that leaves a side no question, both are shown by their plans alone, to be fair to it.
 
         Args:
-            structured: A plan of that structure.
-            rng: Picks the questions.
-            unseen: The text of a question to leave out, because it is being classified.
+            masked: The question, with its names masked.
+            own: A plan of the structure that it asks for.
+            other: A plan of the structure that it may be taken for.
+            rng: Picks the questions that are shown.
         """
-        others = [
-            case
-            for case in self.groups.get(structured.structure, ())
-            if case.question.text.casefold() != unseen.casefold()
-        ]
-        shown = rng.sample(others, min(len(others), self.teacher.shown))
-        return Side(word_structure(self.graph, structured.plan), tuple(c.masked for c in shown))
+
+        def side(structured: StructuredPlan, rival: StructuredPlan) -> Side:
+            texts = {self._wording(x.masked): x.masked for x in self._examples(structured, rival)}
+            texts.pop(self._wording(masked), None)
+            shown = rng.sample(list(texts.values()), min(len(texts), self.teacher.shown))
+            return Side(word_structure(self.graph, structured.plan), tuple(shown))
+
+        first, second = side(own, other), side(other, own)
+        if not (first.questions and second.questions):
+            return masked, Side(first.plan, ()), Side(second.plan, ())
+        return masked, first, second
+
+    def has_wording(self, masked: str, own: StructuredPlan, other: StructuredPlan) -> bool:
+        """Return whether a known question of the side `own` has a masked question's wording."""
+        wording = self._wording(masked)
+        return any(self._wording(case.masked) == wording for case in self._examples(own, other))
+
+    def _examples(self, own: StructuredPlan, other: StructuredPlan) -> Sequence[GoldExample]:
+        """Return the questions of one side: those of its structure, or, pooled, of its relations.
+
+        Those are the relations that only this side has. Unless both have some, nothing is pooled.
+        """
+        if self._settings.pooling == "relations":
+            ours, theirs = self._hops(own), self._hops(other)
+            if (wanted := ours - theirs) and (barred := theirs - ours):
+                fitting = (x for hops, x in self._by_hops if wanted <= hops and not barred & hops)
+                return [case for group in fitting for case in group]
+        return self.groups.get(own.structure, ())
+
+    @cached_property
+    def _by_hops(self) -> list[tuple[set[Hop], Sequence[GoldExample]]]:
+        return [(self._hops(group[0].gold), group) for group in self.groups.values()]
+
+    def _hops(self, structured: StructuredPlan) -> set[Hop]:
+        return {self._canonical(hop) for step in structured.plan for hop in step.hops}
 
     def classify(
         self, asked: Sequence[tuple[str, Side, Side]], rng: random.Random
@@ -165,12 +204,14 @@ class Judge:
 
         Args:
             asked: Each a masked question, its own side and the other side.
-            rng: Shuffles the sides, since language models favour one position.
+            rng: Picks the first own side's place. Then the places alternate, so a teacher that
+                favours one is right half of the time.
 
         Raises:
             TeacherError: The teacher cannot be reached, or most of its replies cannot be used.
         """
-        places = [rng.randrange(2) for _ in asked]
+        first = rng.randrange(2)
+        places = [(first + number) % 2 for number in range(len(asked))]
         requests = [
             ClassifyRequest(question, (other, own) if place else (own, other))
             for (question, own, other), place in zip(asked, places, strict=True)
@@ -188,14 +229,22 @@ class Judge:
     def _judge(self, pair: ConfusedPair, rng: random.Random) -> ConfusedPair:
         scores = []
         for own, other in (pair.sides, pair.sides[::-1]):
-            group = self.groups[own.structure]
-            asked = []
-            for case in rng.sample(group, min(len(group), self._settings.judged_questions)):
-                text = case.question.text
-                asked.append((case.masked, self.side(own, rng, text), self.side(other, rng, text)))
+            group = self._examples(own, other)
+            judged = rng.sample(group, min(len(group), self._settings.judged_questions))
+            asked = [self.posed(case.masked, own, other, rng) for case in judged]
             scores.append([right for right in self.classify(asked, rng) if right is not None])
         if min(map(len, scores)) < MIN_PER_SIDE:
             return pair
         accuracy = fmean(map(fmean, scores))
         verdict: Verdict = "defect" if accuracy > self._settings.threshold else "ambiguous"
+        if verdict == "ambiguous" and self._lacks_wordings(pair):
+            verdict = "too few examples"
         return replace(pair, verdict=verdict, accuracy=accuracy)
+
+    def _lacks_wordings(self, pair: ConfusedPair) -> bool:
+        """Return whether the sides share no wording, and one has too few to generalise from."""
+        first, second = (
+            {self._wording(case.masked) for case in self._examples(*sides)}
+            for sides in (pair.sides, pair.sides[::-1])
+        )
+        return first.isdisjoint(second) and min(len(first), len(second)) < _WORDINGS

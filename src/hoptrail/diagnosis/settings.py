@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict, Field
 
 
@@ -15,6 +17,7 @@ class DiagnosisSettings(BaseModel):
     temperature: float = Field(default=1.0, gt=0)
     judged_questions: int = Field(default=8, ge=2)
     threshold: float = Field(default=0.75, ge=0, le=1)
+    pooling: Literal["structures", "relations"] = "structures"
     dpo_beta: float = Field(default=0.3, gt=0)
     dpo_epochs: int = Field(default=1, ge=1)
 

@@ -79,7 +79,7 @@ class Analyser:
         drawn = (
             (number, pair)
             for number, pair in enumerate(pairs)
-            if pair.verdict != "too few examples"
+            if (pair.verdict != "too few examples" or pair.accuracy is not None)
             and all(len(groups.get(side.structure, ())) > 1 for side in pair.sides)
         )
         return {

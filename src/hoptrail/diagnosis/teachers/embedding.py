@@ -54,4 +54,4 @@ class EmbeddingTeacher:
 
 
 def _texts(side: Side) -> tuple[str, ...]:
-    return side.questions or (side.plan,)
+    return (*side.questions, side.plan)
