@@ -4,11 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from hoptrail.errors import HoptrailError, InputError
+from hoptrail.graph import spelling
 from hoptrail.graph.terms import Literal, Node
 from hoptrail.ingest.build.name_index import write_index
-from hoptrail.store.names import NameEntry, SqliteNameIndex
+from hoptrail.store.names import SEARCHED_WORDS, NameEntry, SqliteNameIndex
 
 ROWS = [
     ("Paris", Node("paris-texas"), 3, "name"),
@@ -142,3 +145,21 @@ def test_an_unreadable_file_is_reported_at_first_use(path, harm):
 def test_a_failed_write_names_the_file(tmp_path):
     with pytest.raises(HoptrailError, match=r"could not write .*names"):
         write_index(tmp_path / "absent" / "names", [])
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(
+    st.lists(st.text("aB1 &-é東\xa0\n") | st.sampled_from(["Isle of Man", "the U.K."]), min_size=1)
+)
+def test_an_index_stores_each_name_s_own_key_and_initials(tmp_path_factory, texts):
+    path, texts = tmp_path_factory.mktemp("index") / "names", list(dict.fromkeys(texts))
+    write_index(path, [NameEntry(text, term, 1, "name") for term, text in enumerate(texts)])
+    with closing(sqlite3.connect(path)) as database:
+        rows = database.execute("SELECT text, key, initials FROM entries ORDER BY id").fetchall()
+    seen = set()
+    for text, key, initials in rows:
+        words = tuple(spelling.words(text))
+        searched = words not in seen and len(words) <= SEARCHED_WORDS
+        assert (key, initials or "") == (spelling.key(text), spelling.initials(words) * searched)
+        seen.add(words)
+    assert [text for text, _, _ in rows] == texts

@@ -12,7 +12,7 @@ from hoptrail.english.words import ACRONYM_MINOR_WORDS
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
 WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}][\u0300-\u036f]*)+|&")
 _ASCII_FOLDED = bytes(b if b > 127 or chr(b).isalnum() else ord(" ") for b in range(256)).lower()
-_ACRONYM_SIZES = range(2, 7)
+ACRONYM_SIZES = range(2, 7)
 _UNDECOMPOSED = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "ħ": "h"}
 )
@@ -50,6 +50,17 @@ def words(text: str) -> list[str]:
     return [word for word in map(fold, WORD.findall(text)) if word]
 
 
+def spaced_words(texts: Sequence[str]) -> list[str]:
+    """Return each text's `words` with one or more spaces around them, faster than one at a time.
+
+    Args:
+        texts: At least one.
+    """
+    folded = (text if text.isascii() else " ".join(words(text)) for text in texts)
+    whole = "\xa0".join(folded).replace("&", " and ")  # no word holds that separator
+    return whole.encode().translate(_ASCII_FOLDED).decode().split("\xa0")
+
+
 def key(text: str) -> str:
     """Return a text's words run together, so that "Spider-Man" and "spiderman" agree.
 
@@ -66,4 +77,4 @@ def initials(folded: Sequence[str]) -> str:
         folded: A result of `words`.
     """
     letters = "".join([word[0] for word in folded if word not in ACRONYM_MINOR_WORDS])
-    return letters if len(letters) in _ACRONYM_SIZES and letters.isalpha() else ""
+    return letters if len(letters) in ACRONYM_SIZES and letters.isalpha() else ""

@@ -5,22 +5,26 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from itertools import compress, islice
+from itertools import chain, compress, islice
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
+from hoptrail.english.words import ACRONYM_MINOR_WORDS
 from hoptrail.errors import HoptrailError
 from hoptrail.graph import spelling
 from hoptrail.graph.names import Role
 from hoptrail.ingest.spill import files
-from hoptrail.ingest.spill.files import SpilledTexts
+from hoptrail.ingest.spill.files import SpilledTexts, as_arrow
 from hoptrail.ingest.spill.records import Records, RecordSorter
 from hoptrail.store.adjacency import among
 from hoptrail.store.names import FORMAT, ROLES, SEARCHED_WORDS, NameEntry
 
 _ROWS_PER_ENTRY = 8
+_ROWS_PER_STATEMENT = 128  # an old SQLite takes at most 999 values
 # `rank` is the degree, negated. `text` is a position in the order in which entries were added.
 _ENTRY = np.dtype([("rank", "i8"), ("term", "i4"), ("text", "i8"), ("role", "u1")])
 _NAME, _ALIAS, _VALUE, _UNUSED = map(ROLES.index, ("name", "alias", "value", "unused"))
@@ -105,23 +109,20 @@ class NameIndexWriter:
     def _insert(self, database: sqlite3.Connection, start: int, entries: Records) -> None:
         texts, ids = self._texts.take(entries["text"]), np.arange(start, start + len(entries))
         terms, degrees, roles = entries["term"], -entries["rank"], entries["role"]
-        words = list(map(spelling.words, texts))
-        sizes, phrases = np.fromiter(map(len, words), np.int64), list(map(" ".join, words))
-        keys = ["".join(own) or spelling.key(text) for own, text in zip(words, texts, strict=True)]
+        words = _words(texts)
+        sizes, phrases = pc.list_value_length(words).to_numpy(), _joined(words, " ").to_pylist()
+        keys = _joined(words, "").to_pylist()
+        for place in np.flatnonzero(sizes == 0).tolist():
+            keys[place] = spelling.key(texts[place])
         numeric = np.fromiter(map(str.isdigit, keys), np.bool_) & (roles == _VALUE)
         searched = (sizes > 0) & (sizes <= SEARCHED_WORDS) & (roles != _UNUSED) & ~numeric
         hashes = np.fromiter(map(hash, phrases), np.int64) ^ np.where(roles == _ALIAS, _NAME, roles)
         searched[searched] = self._unseen(hashes[searched])
-        wanted = searched.tolist()
-        initials = (spelling.initials(w) if s else "" for w, s in zip(words, wanted, strict=True))
         numbers = (column.tolist() for column in (terms, degrees, roles))
-        database.executemany(
-            "INSERT INTO entries VALUES (?, ?, nullif(?, ''), ?, ?, ?, ?)",
-            zip(ids.tolist(), keys, initials, texts, *numbers, strict=True),
-        )
-        database.executemany(
+        _insert_entries(database, ids.tolist(), keys, _initials(words, searched), texts, *numbers)
+        database.executemany(  # not many to a statement, after each of which FTS5 writes a segment
             "INSERT INTO search (rowid, words) VALUES (?, ?)",
-            zip(ids[searched].tolist(), compress(phrases, wanted), strict=True),
+            zip(ids[searched].tolist(), compress(phrases, searched.tolist()), strict=True),
         )
 
     def _unseen(self, hashes: NDArray[np.int64]) -> NDArray[np.bool_]:
@@ -132,3 +133,37 @@ class NameIndexWriter:
         first = np.zeros(len(hashes), np.bool_)
         first[places[new]] = True
         return first
+
+
+def _words(texts: Sequence[str]) -> pa.Array:
+    """Return `spelling.words` of each text, as an array of lists."""
+    lists = pc.ascii_split_whitespace(as_arrow(spelling.spaced_words(texts)))
+    return _filtered(lists, lists.values, pc.binary_length(lists.values).to_numpy() > 0)
+
+
+def _initials(words: pa.Array, wanted: NDArray[np.bool_]) -> list[str]:
+    """Return `spelling.initials` of each list of words that is wanted, and "" for the others."""
+    minor = pc.is_in(words.values, as_arrow(list(ACRONYM_MINOR_WORDS)))
+    firsts = pc.utf8_slice_codeunits(words.values, 0, 1)
+    letters = _filtered(words, firsts, ~minor.to_numpy(zero_copy_only=False))
+    sizes, texts = pc.list_value_length(letters).to_numpy(), _joined(letters, "").to_pylist()
+    likely = (wanted & np.isin(sizes, spelling.ACRONYM_SIZES)).tolist()
+    return [text * (fits and text.isalpha()) for text, fits in zip(texts, likely, strict=True)]
+
+
+def _filtered(lists: pa.Array, items: pa.Array, kept: NDArray[np.bool_]) -> pa.Array:
+    """Return lists of the kept items. There is an item for each of the given lists' own."""
+    offsets = np.concatenate([[0], kept.cumsum()])[lists.offsets.to_numpy()]
+    return pa.LargeListArray.from_arrays(offsets, items.filter(kept))
+
+
+def _joined(lists: pa.Array, between: str) -> pa.Array:
+    return pc.binary_join(lists, pa.scalar(between, pa.large_string()))
+
+
+def _insert_entries(database: sqlite3.Connection, *columns: Iterable[object]) -> None:
+    """Insert many rows with each statement, which is faster than one."""
+    values = chain.from_iterable(zip(*columns, strict=True))
+    while own := list(islice(values, _ROWS_PER_STATEMENT * len(columns))):
+        rows = ",".join(["(?, ?, nullif(?, ''), ?, ?, ?, ?)"] * (len(own) // len(columns)))
+        database.execute(f"INSERT INTO entries VALUES {rows}", own)

@@ -177,7 +177,7 @@ class ExternalSorter:
         bounds = [[run.start for run in self._runs], *cuts, [run.end for run in self._runs]]
         for starts, ends in pairwise(bounds if self._runs else []):
             parts = list(map(self._sorted.array, starts, ends))
-            distinct, places = _sorted_distinct(pa.concat_arrays(parts))
+            distinct, places = _merged(pa.concat_arrays(parts))
             if len(out) + len(distinct) > MOST_TERMS:
                 raise InputError(
                     f"The graph has more than the limit of {MOST_TERMS:,} nodes and values.\n"
@@ -222,13 +222,26 @@ class ExternalSorter:
 
 def _sorted_distinct(texts: pa.Array) -> tuple[pa.Array, NDArray[np.int32]]:
     """Return the distinct texts in order, and each text's position among them."""
-    keys = texts.view(pa.large_binary())
-    least, greatest = (end or b"" for end in pc.min_max(keys).as_py().values())
-    # IRIs often share a long prefix, without which they sort alike, and faster.
-    if (shared := Prefix.similarity(least, greatest)) >= _LONG_PREFIX:
-        keys = pc.binary_replace_slice(keys, 0, shared, b"")
-    encoded = keys.dictionary_encode()
+    encoded = _sort_keys(texts).dictionary_encode()
     numbers, order = encoded.indices.to_numpy(), pc.sort_indices(encoded.dictionary).to_numpy()
     places, examples = np.empty((2, len(order)), np.int32)
     places[order], examples[numbers] = np.arange(len(order)), np.arange(len(numbers))
     return texts.take(examples[order]), places[numbers]
+
+
+def _merged(texts: pa.Array) -> tuple[pa.Array, NDArray[np.int32]]:
+    """Do `_sorted_distinct` for sorted runs, in which too few texts repeat for hashing to pay."""
+    order = pc.sort_indices(texts)
+    ordered, places = texts.take(order), np.empty(len(texts), np.int32)
+    first = np.ones(len(texts), np.bool_)
+    first[1:] = pc.not_equal(ordered[1:], ordered[:-1]).to_numpy(zero_copy_only=False)
+    places[order.to_numpy()] = first.cumsum() - 1
+    return ordered.filter(first), places
+
+
+def _sort_keys(texts: pa.Array) -> pa.Array:
+    """Return texts less a long prefix that all share, as IRIs do. They sort alike, but faster."""
+    keys = texts.view(pa.large_binary())
+    least, greatest = (end or b"" for end in pc.min_max(keys).as_py().values())
+    shared = Prefix.similarity(least, greatest)
+    return pc.binary_replace_slice(keys, 0, shared, b"") if shared >= _LONG_PREFIX else keys
