@@ -34,6 +34,9 @@ def test_the_algebra_holds_at_every_size(graph, edges, sizes):
     assert graph.subtract(a, b) == graph.select(first - second)
     assert graph.follow(a, hop) == graph.select(end for start, end in edges if start in first)
     owners = {start for start, end in edges if end in second}
+    both = graph.union(graph.follow(a, hop), graph.follow(a, hop.reverse()))
+    assert graph.neighbours(a, [hop, hop.reverse()]) == both
+    assert graph.neighbours(a, [hop]) == graph.follow(a, hop) and not graph.neighbours(a, []).size
     assert graph.having(a, hop, b) == graph.select(first & owners)
     assert graph.hops(a).get(hop, 0) == sum(start in first for start, _ in edges)
     degrees = {node: sum(edge.count(node) for edge in edges) for node in first}

@@ -114,6 +114,9 @@ class EndpointGraph:
             cache.weight += 4 + len(known.keys or ()) // 4
         return known
 
+    def neighbours(self, handle: Handle, hops: Sequence[Hop]) -> Handle:
+        return reduce(self.union, (self.follow(handle, hop) for hop in hops), self.select(()))
+
     def having(self, handle: Handle, hop: Hop, ends: Handle) -> Handle:
         found = self._edges.having(as_set(handle), hop, as_set(ends))
         return found or self.intersect(handle, self.follow(ends, hop.reverse()))

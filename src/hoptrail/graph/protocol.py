@@ -192,6 +192,14 @@ class Graph(PositionalGraph, Protocol):
                 edge.
         """
 
+    def neighbours(self, handle: Handle, hops: Sequence[Hop]) -> Handle:
+        """Return the set of all terms that any of some hops leads to from any member.
+
+        Args:
+            handle: Where to start.
+            hops: None of them repeats.
+        """
+
     def having(self, handle: Handle, hop: Hop, ends: Handle) -> Handle:
         """Return the members from which a hop leads to at least one of some terms.
 

@@ -37,7 +37,7 @@ class NearbyNames:
 
     def __init__(self, lexicon: Lexicon) -> None:
         self._graph, self._lexicon = lexicon.graph, lexicon
-        self._around = lru_cache(256)(self._names_around)
+        self._around = lru_cache(32)(self._names_around)
 
     def mentions(self, sentence: Sentence, known: Sequence[Mention]) -> list[Mention]:
         """Return further entities that share a mediator with the first of the known mentions."""
@@ -81,14 +81,14 @@ class NearbyNames:
 
     def _names_around(self, terms: tuple[Term, ...]) -> list[tuple[Term, frozenset[str]]]:
         """Return each named node that shares a mediator with the terms, with its name's words."""
-        graph = self._graph
-        start, mediators, around = graph.select(terms), graph.select(()), graph.select(())
-        for hop, count in graph.hops(start).items():
-            if count <= _MAX_MEDIATORS and graph.schema.relations[hop.relation].unnamed(hop) > 0.5:
-                mediators = graph.union(mediators, graph.follow(start, hop))
-        for hop in graph.hops(mediators):
-            if hop.direction == "forward" and not graph.schema.holds_values(hop.relation):
-                around = graph.union(around, graph.follow(mediators, hop))
+        graph, schema = self._graph, self._graph.schema
+        counts = graph.hops(start := graph.select(terms))
+        few = (hop for hop, count in counts.items() if count <= _MAX_MEDIATORS)
+        inward = [hop for hop in few if schema.relations[hop.relation].unnamed(hop) > 0.5]
+        mediators = graph.neighbours(start, inward)
+        forward = (hop for hop in graph.hops(mediators) if hop.direction == "forward")
+        outward = [hop for hop in forward if not schema.holds_values(hop.relation)]
+        around = graph.neighbours(mediators, outward)
         named = ((term, graph.name(term)) for term in graph.members(around, _MAX_NEIGHBOURS).items)
         return [(term, frozenset(spelling.words(name))) for term, name in named if name]
 

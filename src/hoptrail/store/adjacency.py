@@ -167,15 +167,26 @@ class Adjacency:
         _, groups = self.find(terms, slot)
         return self.targets(groups, self.sizes(groups))
 
-    def targets_of(self, terms: Iterable[int], slot: int) -> list[memoryview]:
-        """Return each term's targets in a slot, ascending. For a few terms this beats numpy."""
-        (term_groups, keys, offsets, targets), slots, runs = self._views, self.slots, []
+    def reached(self, terms: Indices, slots: NDArray[np.bool_]) -> Indices:
+        """Return the distinct targets of the terms in the slots of a mask."""
+        groups = self.groups(terms)
+        groups = groups[slots[self.slot_of(groups)]]
+        return distinct(self.targets(groups, self.sizes(groups)))
+
+    def targets_of(self, terms: Iterable[int], slot: int) -> dict[int, memoryview]:
+        """Return the ascending targets of the terms with a slot. For a few, this beats numpy."""
+        (term_groups, keys, offsets, targets), slots, runs = self._views, self.slots, {}
         for term in terms:
             key, end = term * slots + slot, term_groups[term + 1]
             group = bisect_left(keys, key, term_groups[term], end)
-            held = group < end and keys[group] == key
-            runs.append(targets[offsets[group] : offsets[group + held]])
+            if group < end and keys[group] == key:
+                runs[term] = targets[offsets[group] : offsets[group + 1]]
         return runs
+
+    def by_degree(self, terms: Iterable[int]) -> list[int]:
+        """Return a few terms by falling degree. Equals keep their order."""
+        groups, _, offsets, _ = self._views
+        return sorted(terms, key=lambda term: offsets[groups[term]] - offsets[groups[term + 1]])
 
     def degree(self, term: int) -> int:
         """Return how many triples hold a term."""

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from hoptrail.graph.terms import Literal, Node, Term, nodes_of
 from hoptrail.store.layout import TermArrays, literal_from_key, literal_key
 
-_CACHED, _FENCES = 1 << 12, 1 << 11
+_CACHED = 1 << 12
 
 
 class TermDictionary:
@@ -28,7 +27,6 @@ class TermDictionary:
         self._names, self._name_offsets = arrays.name_text.data, arrays.name_offsets.data
         self.nodes = len(self._name_offsets) - 1
         self._terms = len(self._offsets) - 1
-        self._stride = self.nodes // _FENCES + 1
         self.term = lru_cache(_CACHED)(self._term)
         self._node_indices: dict[str, int | None] = {}
         self._older_indices: dict[str, int | None] = {}
@@ -49,7 +47,7 @@ class TermDictionary:
         if len(indices) < 2 or max(indices) >= self.nodes:
             return list(map(self.term, indices))
         text, offsets = self._text, self._offsets
-        ids = [str(text[offsets[index] : offsets[index + 1]], "utf-8") for index in indices]
+        ids = [text[offsets[index] : offsets[index + 1]].tobytes().decode() for index in indices]
         self._cache_indices(zip(ids, indices, strict=True))
         return nodes_of(ids)
 
@@ -59,7 +57,7 @@ class TermDictionary:
             return self._literal_index(term)
         index = self._node_indices.get(term.id, -1)
         if index == -1 and (index := self._older_indices.get(term.id, -1)) == -1:
-            index = self._search_node(term.id)
+            index = self._search(term.id, 0, self.nodes)
             self._cache_indices([(term.id, index)])
         return index
 
@@ -73,23 +71,20 @@ class TermDictionary:
         self._node_indices.update(indices)
 
     def _search_literal(self, term: Literal) -> int | None:
-        key = literal_key(term).encode(errors="surrogatepass")
-        return self._search(key, range(self.nodes, self._terms))
+        return self._search(literal_key(term), self.nodes, self._terms)
 
-    def _search_node(self, id: str) -> int | None:
-        key = id.encode(errors="surrogatepass")
-        end = bisect_right(self._fence_keys, key) * self._stride
-        return self._search(key, range(max(end - self._stride, 0), min(end, self.nodes)))
-
-    @cached_property
-    def _fence_keys(self) -> list[bytes]:
-        """Evenly spaced ids, among which most of a search runs without calling back into Python."""
-        return list(map(self._bytes, range(0, self.nodes, self._stride)))
-
-    def _search(self, key: bytes, candidates: range) -> int | None:
-        place = bisect_left(candidates, key, key=self._bytes)
-        if place < len(candidates) and self._bytes(candidates[place]) == key:
-            return candidates[place]
+    def _search(self, wanted: str, low: int, high: int) -> int | None:
+        """Bisect a range of terms. This is `bisect` with a key, without a call at each turn."""
+        text, offsets, key = self._text, self._offsets, wanted.encode(errors="surrogatepass")
+        while low < high:
+            middle = (low + high) >> 1
+            found = text[offsets[middle] : offsets[middle + 1]].tobytes()
+            if found < key:
+                low = middle + 1
+            elif found == key:
+                return middle
+            else:
+                high = middle
         return None
 
     def name(self, index: int) -> str | None:

@@ -6,7 +6,7 @@ import math
 import pathlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +49,7 @@ if TYPE_CHECKING:
 
 _LEAST_CACHE, _MOST_CACHE = 4_000_000, 200_000_000  # bytes; between them, what the triples take
 _FEW_MEMBERS = 200  # walking out from these is cheaper than walking back from a hub
-_WITHOUT_NUMPY = 24  # members, up to which a Python loop is faster
+_WITHOUT_NUMPY = 64  # members, up to which a Python loop is faster
 _UNCACHED = 1000  # targets, up to which such a loop's result is not worth caching
 _GROUPS_AT_ONCE = 1 << 20
 _CATEGORY_SAMPLE = 100
@@ -146,12 +146,13 @@ class EmbeddedGraph:
         pass
 
     def select(self, terms: Iterable[Term]) -> Handle:
-        found = set(map(self._dictionary.index, terms))
-        return handle_from_ints(sorted([index for index in found if index is not None]))
+        found: set[Any] = set(map(self._dictionary.index, terms))
+        found.discard(None)
+        return handle_from_ints(sorted(found))
 
     def members(self, handle: Handle, limit: int, order: Order | None = None) -> Listing[Term]:
-        if (size := handle.size) <= _WITHOUT_NUMPY and order is None:
-            first = sorted(ints_of(handle), key=self._adjacency.degree, reverse=True)[:limit]
+        if (size := len(own := ints_of(handle))) <= _WITHOUT_NUMPY and order is None:
+            first = (self._adjacency.by_degree(own) if size > 1 else own.tolist())[:limit]
         else:
             indices = indices_of(handle)
             indices = indices[np.argsort(-self._adjacency.degrees(indices), kind="stable")]
@@ -166,25 +167,29 @@ class EmbeddedGraph:
         return [self.term(i) for i in terms.tolist()]
 
     def follow(self, handle: Handle, hop: Hop) -> Handle:
-        size, slot = handle.size, self._slots.get(hop)
-        if slot is not None and size <= _WITHOUT_NUMPY:
-            parts = self._adjacency.targets_of(ints_of(handle), slot)
+        own, slot = ints_of(handle), self._slots.get(hop)
+        if slot is not None and len(own) <= _WITHOUT_NUMPY:
+            parts = self._adjacency.targets_of(own, slot).values()
             if sum(map(len, parts)) <= _UNCACHED:
                 return handles.joined(parts)
         known: Handle | None = self._cache.get((handle, hop))
         if known is None:
             known = handle_of(self._reach(indices_of(handle), hop))
-            self._cache.put((handle, hop), known, 4 * (size + known.size))
+            self._cache.put((handle, hop), known, 4 * (len(own) + known.size))
         return known
+
+    def neighbours(self, handle: Handle, hops: Sequence[Hop]) -> Handle:
+        wanted = np.zeros(len(self._hops), bool)
+        wanted[[slot for hop in hops for slot in self._slots_of(hop)]] = True
+        return handle_of(self._adjacency.reached(indices_of(handle), wanted))
 
     def having(self, handle: Handle, hop: Hop, ends: Handle) -> Handle:
         if hop.repeat or handle.size > max(_FEW_MEMBERS, ends.size):
             return self.intersect(handle, self.follow(ends, hop.reverse()))
         slot = self._slots.get(hop)
         if slot is not None and handle.size <= _WITHOUT_NUMPY and ends.size == 1:
-            (end,), own = ints_of(ends), ints_of(handle)
-            runs = zip(own, self._adjacency.targets_of(own, slot), strict=True)
-            return handle_from_ints([one for one, run in runs if contains(run, end)])
+            (end,), runs = ints_of(ends), self._adjacency.targets_of(ints_of(handle), slot)
+            return handle_from_ints([one for one, run in runs.items() if contains(run, end)])
         members = indices_of(handle)
         owners, reached = self._pairs(members, hop)
         return handle_of(members[distinct(owners[among(reached, indices_of(ends))])])

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from itertools import filterfalse
 from typing import cast
 
@@ -47,7 +47,7 @@ def handle_from_ints(ascending: Iterable[int]) -> Handle:
 
 def ints_of(handle: Handle) -> memoryview:
     """Return a set's indices as Python integers, without a copy."""
-    return memoryview(cast("_Set", handle)).cast("i")
+    return memoryview(handle).cast("i")  # type: ignore[arg-type]  # `cast` would cost a call
 
 
 def contains(ascending: memoryview, index: int) -> bool:
@@ -55,10 +55,10 @@ def contains(ascending: memoryview, index: int) -> bool:
     return place < len(ascending) and ascending[place] == index
 
 
-def joined(parts: Sequence[memoryview]) -> Handle:
+def joined(parts: Collection[memoryview]) -> Handle:
     """Return the union of some ascending runs of indices."""
     if len(parts) == 1:
-        return _Set(parts[0])
+        return _Set(*parts)
     whole = b"".join(parts)
     if len(whole) >> 2 <= SMALL:
         return handle_from_ints(sorted(set(memoryview(whole).cast("i"))))
@@ -77,17 +77,17 @@ def intersect(first: Handle, second: Handle) -> Handle:
 
 
 def subtract(first: Handle, second: Handle) -> Handle:
-    if second.size == 1:  # as most exclusions are
-        own, (one,) = ints_of(first), ints_of(second)
-        place = bisect_left(own, one)
-        if place == len(own) or own[place] != one:
+    own, theirs = ints_of(first), ints_of(second)
+    if len(theirs) == 1:  # as most exclusions are
+        place = bisect_left(own, theirs[0])
+        if place == len(own) or own[place] != theirs[0]:
             return first
         return _Set(b"".join((own[:place], own[place + 1 :])))
-    if max(first.size, second.size) <= SMALL:
-        dropped = set(ints_of(second))
-        if dropped.isdisjoint(ints_of(first)):
+    if max(len(own), len(theirs)) <= SMALL:
+        dropped = set(theirs)
+        if dropped.isdisjoint(own):
             return first
-        return handle_from_ints(filterfalse(dropped.__contains__, ints_of(first)))
+        return handle_from_ints(filterfalse(dropped.__contains__, own))
     members = indices_of(first)
     gone = among(members, indices_of(second))
     return handle_of(members[~gone]) if gone.any() else first

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain, permutations
+from itertools import chain, islice, permutations
+from operator import itemgetter
 
 from hoptrail.graph.protocol import Handle, Order
 from hoptrail.graph.terms import AMOUNTS, Hop, Measure, Path, Quantity, ValueKind
@@ -108,10 +109,10 @@ class Conditions:
     def _tested_hops(self) -> list[Hop]:
         """The set's single hops; in a graph of very many relations, those with the most triples."""
         hops, typing = self._available.hops, self._graph.schema.type_relations
-        plain = [hop for hop in hops if not hop.repeat and hop.relation not in typing]
-        if len(self._graph.schema.relations) <= _FEW_RELATIONS:
-            return plain
-        return sorted(plain, key=hops.__getitem__, reverse=True)[:_TESTED_HOPS]
+        many = len(self._graph.schema.relations) > _FEW_RELATIONS
+        counted = sorted(hops.items(), key=itemgetter(1), reverse=True) if many else hops.items()
+        plain = (hop for hop, _ in counted if not hop.repeat and hop.relation not in typing)
+        return list(islice(plain, _TESTED_HOPS if many else None))
 
     def _could_arrive(self, candidates: Handle) -> bool:
         """Return whether terms with the candidates' relations could be among the members."""

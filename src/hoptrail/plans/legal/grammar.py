@@ -65,13 +65,14 @@ class Grammar:
         self._relations = graph.schema.relations
         self._has_values = any(relation.kind for relation in self._relations.values())
         self.available = lru_cache(2048)(self._available)
-        self.ends = lru_cache(512)(self._ends)
+        self.ends = lru_cache(128)(self._ends)
         self.category = lru_cache(1 << 15)(self._category)
         self._numbers = defaultdict[Hop, int](itertools.count().__next__)
         self._columns = lru_cache(None)(self._cooccurring_columns)
         self._likely = lru_cache(None)(self._likely_after)
         self._inward = lru_cache(None)(self._inward_of)
         self._equivalent = lru_cache(None)(self.equivalent)
+        self._rival = lru_cache(None)(self._rival_of)
         self._follow = lru_cache(None)(Follow)
         self._variants = lru_cache(None)(self._variants_of)
 
@@ -180,21 +181,27 @@ class Grammar:
         offered = {**present, **dict.fromkeys(self._absent(present, arrival), 0)}
         found: dict[Hop, int] = {}
         for variants, count in zip(map(self._variants, offered), offered.values(), strict=True):
-            for variant in variants:
-                found[variant] = found.get(variant, 0) + count
-        hops = found.copy()
-        for (hop, count), other in zip(found.items(), map(self._equivalent, found), strict=True):
-            if other in found and found[other] >= count and self._redundant(hop, found):
-                del hops[hop]
-        return AvailableHops(hops, self._valued(hops) if self._has_values else [])
+            if len(variants) == 1 and variants[0].direction != "both":
+                found[variants[0]] = count
+            else:
+                found |= {variant: found.get(variant, 0) + count for variant in variants}
+        rivals = zip(found.items(), map(self._rival, found), strict=True)
+        for hop in [
+            h for (h, n), (other, tie) in rivals if other and found.get(other, -1) + tie > n
+        ]:
+            del found[hop]
+        return AvailableHops(found, self._valued(found) if self._has_values else [])
+
+    def _rival_of(self, hop: Hop) -> tuple[Hop | None, bool]:
+        """Return a hop's equivalent, and if that wins a tie. Otherwise the one with more wins."""
+        other = self.equivalent(hop)
+        return other, bool(
+            other and (other.direction, other.relation) > (hop.direction, hop.relation)
+        )
 
     def _redundant(self, hop: Hop, hops: Mapping[Hop, int]) -> bool:
-        """Return whether the equivalent hop wins: it finds more, or ties and is forward."""
-        equivalent = self._equivalent(hop)
-        if equivalent is None or equivalent not in hops:
-            return False
-        theirs = hops[equivalent], equivalent.direction, equivalent.relation
-        return theirs > (hops[hop], hop.direction, hop.relation)
+        other, wins_ties = self._rival(hop)
+        return other is not None and hops.get(other, -1) + wins_ties > hops[hop]
 
     def _absent(self, present: Mapping[Hop, int], arrival: Hop | None) -> Iterator[Hop]:
         likely = self._likely_beside(present) if arrival is None else self._likely(arrival)
@@ -215,10 +222,12 @@ class Grammar:
             return []
         rows = map(self._columns, own[:: len(own) // _SAMPLED_HOPS + 1])
         hops, numbers, shares = map(np.concatenate, zip(*rows, strict=True))
-        _, first, places = np.unique(numbers, return_index=True, return_inverse=True)
-        totals = np.bincount(places, shares)
-        ranked = np.lexsort((first, -totals))[: np.count_nonzero(totals >= _LEAST_SHARE)]
-        return list(hops[first[ranked]].tolist())
+        places = np.arange(len(numbers))
+        first = np.full(len(self._numbers), len(numbers))
+        np.minimum.at(first, numbers, places)
+        totals = np.bincount(numbers, shares)[numbers] * (first[numbers] == places)
+        ranked = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals >= _LEAST_SHARE)]
+        return list(hops[ranked[: len(present) + _ABSENT_HOPS]].tolist())
 
     def _cooccurring_columns(self, hop: Hop) -> tuple[NDArray[Any], ...]:
         """Return `Graph.cooccurring` as arrays: the hops, a number for each, and their shares."""

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import filterfalse, islice
 from typing import NamedTuple
 
 from hoptrail.graph.protocol import Graph
@@ -13,6 +14,7 @@ from hoptrail.plans.tables.columns import ColumnOrder
 from hoptrail.plans.tables.expressions import Ends
 
 _NEAR, _FAR, _FARTHEST = 48, 56, 32  # how many paths of one, two and three hops are kept
+_LONGEST = 3
 _LEAST_SHARE = 0.2  # of a hop's targets that have the next hop
 _SAMPLE = 20
 
@@ -33,6 +35,15 @@ class SidePaths(NamedTuple):
     comparable: tuple[Ends, ...]
     amounts: tuple[Ends, ...]
     fanning: frozenset[Path]
+
+
+class _SidePath(NamedTuple):
+    """One side path. Its `spread` is how many of its hops multiply its ends."""
+
+    ends: Ends
+    spread: int
+    is_amount: bool
+    fans_out: bool
 
 
 class SidePathIndex:
@@ -57,7 +68,8 @@ class SidePathIndex:
         self._edge_tables = {relation for table in edges for relation in table.relations.values()}
         self.is_relational = schema.mapping is not None and schema.mapping.relational
         self.flags = lru_cache(None)(self._flags)
-        self.of = lru_cache(512)(self._of)
+        self.of = lru_cache(256)(self._of)
+        self._described = lru_cache(1 << 14)(self._describe)
         self._onward = lru_cache(1 << 12)(self._onward_of)
         self._is_parsed = lru_cache(None)(self._is_mostly_parsed)
 
@@ -78,33 +90,44 @@ class SidePathIndex:
         return [Keep((hop,), "=", (value,)) for value in values]
 
     def _of(self, hops: tuple[Hop, ...]) -> SidePaths:
-        near = [(hop,) for hop in hops if self._is_plain(hop)][:_NEAR]
-        far = sorted(self._longer(near), key=self._spread)[:_FAR]
-        farthest = sorted(self._longer(far), key=self._spread)[:_FARTHEST]
-        shown = (*near, *far, *(path for path in farthest if not self._spread(path)))
-        tested = tuple(map(self._comparable, (*far, *farthest)))
-        comparable = tuple(map(self._comparable, shown))
-        amounts = (
-            e for e in comparable if e.kind in AMOUNTS and e.path[-1].relation not in self.keys
+        near = [self._described((hop,)) for hop in islice(filter(self._is_plain, hops), _NEAR)]
+        far = list(islice(self._longer(near), _FAR))
+        farthest = list(islice(self._longer(far), _FARTHEST))
+        shown = (*near, *far, *(x for x in farthest if not x.spread))
+        return SidePaths(
+            tuple(x.ends.path for x in shown),
+            tuple(x.ends for x in (*far, *farthest)),
+            tuple(x.ends for x in shown),
+            tuple(x.ends for x in shown if x.is_amount),
+            frozenset(x.ends.path for x in shown if x.fans_out),
         )
-        fanning = (p for p in shown if p[0].direction == "backward" or any(map(self.fans_out, p)))
-        return SidePaths(shown, tested, comparable, tuple(amounts), frozenset(fanning))
 
-    def _spread(self, path: Path) -> int:
-        """Return how many of a path's hops multiply its ends."""
-        return sum(hop.direction == "backward" or self.fans_out(hop) for hop in path)
+    def _describe(self, path: Path) -> _SidePath:
+        ends, fans_out = self._comparable(path), any(map(self.fans_out, path))
+        is_amount = ends.kind in AMOUNTS and path[-1].relation not in self.keys
+        spread = sum(map(self._multiplies, path))
+        return _SidePath(ends, spread, is_amount, fans_out or path[0].direction == "backward")
 
-    def _longer(self, paths: Iterable[Path]) -> Iterator[Path]:
-        return ((*path, hop) for path in paths for hop in self._onward(path[-1]))
+    def _multiplies(self, hop: Hop) -> bool:
+        return hop.direction == "backward" or self.fans_out(hop)
 
-    def _onward_of(self, hop: Hop) -> list[Hop]:
-        """Return the hops that most of a hop's targets have. A value has none of its own."""
-        if hop.direction == "forward" and self._relations[hop.relation].literal > 0.9:
-            return []
+    def _longer(self, paths: Sequence[_SidePath]) -> Iterator[_SidePath]:
+        """Yield some paths with one more hop, those with the least spread first."""
+        for spread in range(_LONGEST + 1):
+            for ends, own, _, _ in paths:
+                if 0 <= spread - own <= 1:
+                    for hop in self._onward(ends.path[-1])[spread - own]:
+                        yield self._described((*ends.path, hop))
+
+    def _onward_of(self, hop: Hop) -> tuple[list[Hop], list[Hop]]:
+        """Return the hops that most of a hop's targets have: those to one end, and the others."""
+        if hop.direction == "forward" and self._is_to_values(hop):
+            return [], []
         shares = self._graph.cooccurring(hop.reverse())
         usual = (onward for onward, share in shares.items() if share >= _LEAST_SHARE)
         own = (h for h in usual if h.direction == "forward" or not self._is_to_values(h))
-        return sorted(filter(self._is_plain, own))
+        plain = sorted(filter(self._is_plain, own))
+        return list(filterfalse(self._multiplies, plain)), list(filter(self._multiplies, plain))
 
     def _is_to_values(self, hop: Hop) -> bool:
         return self._relations[hop.relation].literal > 0.9

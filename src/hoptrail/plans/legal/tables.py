@@ -5,9 +5,10 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
-from hoptrail.graph.terms import Hop, ValueKind
+from hoptrail.graph.terms import Hop, Path, ValueKind
 from hoptrail.plans.legal import expressions
 from hoptrail.plans.legal.expressions import Wanted
 from hoptrail.plans.legal.grammar import Grammar
@@ -16,6 +17,7 @@ from hoptrail.plans.legal.side_paths import SidePathIndex, SidePaths
 from hoptrail.plans.legal.states import LegalStep, State
 from hoptrail.plans.steps import Column, Everything, Group, Sort, Stop, TopBy
 from hoptrail.plans.steps.running import last_move
+from hoptrail.plans.tables.columns import ColumnOrder
 from hoptrail.plans.tables.expressions import (
     Aggregate,
     DatePart,
@@ -184,7 +186,18 @@ def _groups(
 ) -> list[LegalStep]:
     keys = index.of(hops).comparable[:_GROUP_KEYS]
     dated = (Group(ends.path, unit) for ends in keys if ends.kind == "date" for unit in units)
-    return [LegalStep(step) for step in (*(Group(ends.path) for ends in keys), *dated)]
+    return [*(_group(ends.path) for ends in keys), *map(LegalStep, dated)]
+
+
+# Many kinds of member share a side path. A step that is the same object is featurized only once.
+@lru_cache(1 << 13)
+def _group(path: Path) -> LegalStep:
+    return LegalStep(Group(path))
+
+
+@lru_cache(1 << 13)
+def _plain_column(order: ColumnOrder, path: Path) -> tuple[tuple[object, ...], LegalStep]:
+    return order.key(Ends(path)), LegalStep(Column(Ends(path)))
 
 
 def computed_keys(index: SidePathIndex, members: Members, wanted: Wanted) -> Iterator[Expression]:
@@ -233,13 +246,15 @@ def _sorts(index: SidePathIndex, members: Members, wanted: Wanted) -> list[Legal
 @lru_cache(256)
 def _columns(index: SidePathIndex, members: Members, wanted: Wanted) -> _Columns:
     paths = index.of(members.hops)
-    shown: list[Expression] = [members.itself if members.unit else Ends(), *map(Ends, paths.shown)]
+    shown: list[Expression] = [members.itself if members.unit else Ends()]
     if members.grouped is None:
         shown += [*expressions.own_values(paths, wanted), *expressions.totals(paths, wanted, "all")]
     else:
         shown += computed_keys(index, members, wanted)
-    shown.sort(key=index.column_order.key)
-    return _Columns([LegalStep(Column(x)) for x in shown], [*map(index.column_order.key, shown)])
+    keyed = [(index.column_order.key(x), LegalStep(Column(x))) for x in shown]
+    keyed[1:1] = (_plain_column(index.column_order, path) for path in paths.shown)
+    keyed.sort(key=itemgetter(0))
+    return _Columns([step for _, step in keyed], [key for key, _ in keyed])
 
 
 @lru_cache(256)

@@ -16,6 +16,8 @@ from hoptrail.plans.steps.base import (
 )
 from hoptrail.plans.tables.expressions import SortKey, is_constant, is_of_group
 
+_STAYING = FilterStep, LayoutStep
+
 
 def execute(graph: Graph, plan: Sequence[BaseStep]) -> Result:
     """Run a whole plan.
@@ -32,7 +34,8 @@ def execute(graph: Graph, plan: Sequence[BaseStep]) -> Result:
     """
     if not isinstance(last := plan[-1], EndStep):
         raise ValueError(f"a plan cannot end with {last}")
-    return last.finish(graph, run_steps(graph, plan[:-1]), plan[:-1])
+    steps = plan[:-1]
+    return last.finish(graph, run_steps(graph, steps), steps)
 
 
 def run_steps(
@@ -80,7 +83,7 @@ def trace_steps(
 def last_move(plan: Sequence[BaseStep]) -> int:
     """Return the number, from 0, of the last step that did more than narrow or show its set."""
     number = len(plan) - 1
-    while isinstance(plan[number], FilterStep | LayoutStep):
+    while isinstance(plan[number], _STAYING):
         number -= 1
     return number
 
@@ -96,7 +99,9 @@ def layout_of(sets: Sequence[Handle], plan: Sequence[BaseStep]) -> Layout | None
 
     Rows that no Sort orders keep the order of the set's last Top, and groups by date go by it.
     """
-    grouping, last = grouping_of(sets, plan), plan[-1]
+    if (last := plan[-1]).kind == "follow":  # the usual end, which lays nothing out
+        return None
+    grouping = grouping_of(sets, plan)
     dated = grouping is not None and grouping.key.unit is not None
     if not (dated or isinstance(last, LayoutStep) or last.kind == "top by"):
         return None

@@ -7,13 +7,14 @@ import struct
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate, chain, count
-from operator import attrgetter
+from itertools import accumulate, chain, count, repeat
+from operator import not_
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hoptrail.english.meanings import description_of
-from hoptrail.graph.terms import Hop, Path, Term
+from hoptrail.graph.terms import Hop, Term
 from hoptrail.plans.legal.grammar import Grammar
 from hoptrail.plans.legal.requests import Requests
 from hoptrail.plans.legal.space import PlanSpace
@@ -42,6 +43,7 @@ from hoptrail.policy.encoder.features import (
     ROLES,
     STATE_FEATURES,
     STEP_FEATURES,
+    Ints,
     Part,
     StepFeatures,
     kind_attachments,
@@ -81,6 +83,7 @@ _PACKING = struct.Struct(f"={PARTS + 2}i{len(STEP_FEATURES) + 1}f")  # as bytes,
 _CONTEXT, _STATE, _FOLLOW_UP = accumulate(
     map(len, (STEP_FEATURES, CONTEXT_FEATURES, STATE_FEATURES))
 )
+_NO_STATISTICS, _FLAGS = (0.0,) * 7, STEP_FEATURES[7:]
 _CARRIED = ROLES.index("carried"), description_of("carried")
 _FOLLOWS = np.array([kind.startswith("follow") for kind in KINDS])
 
@@ -119,8 +122,11 @@ class Featurizer:
         self._named_row = lru_cache(_CACHED_NAMED)(self._row)  # these seldom outlast a question
         self._condition_row = lru_cache(_CACHED)(lambda *how: self._row(Keep(*how), True, None))
         # The grammar offers the same objects again and again. Each is held, to keep its id.
-        self._by_id: dict[int, tuple[bytes, Step]] = {}
+        self._by_id: dict[int, bytes] = {}
+        self._held: list[Step] = []
         self._hop_parts = lru_cache(None)(self._parts_of)
+        self._statistics = lru_cache(None)(self._statistics_of)
+        self._end_flags = lru_cache(None)(self._end_flags_of)
 
     def phrases(self) -> list[str]:
         """Return the phrases that deserve a pass through the encoder: all but the values."""
@@ -143,11 +149,11 @@ class Featurizer:
         nowhere: its scores depend on the question alone.
         """
         sizes = list(map(len, legal_steps_of))
-        packed = (self._rows(*pair, space) for pair in zip(states, legal_steps_of, strict=True))
-        rows = np.frombuffer(b"".join(chain.from_iterable(packed)), _ROW)
-        legal_steps, kinds = list(chain(*legal_steps_of)), rows["kind"].astype(np.int64)
-        mentions = np.fromiter(map(attrgetter("mention"), legal_steps), np.int64, len(legal_steps))
-        amount = np.fromiter(map(attrgetter("amount"), legal_steps), np.float64, len(legal_steps))
+        steps, used, amounts = zip(*chain.from_iterable(legal_steps_of), strict=True)
+        mentions, amount = np.array(used, np.int64), np.array(amounts, np.float64)
+        arrivals = list(chain.from_iterable(map(repeat, (x.arrival for x in states), sizes)))
+        rows = np.frombuffer(b"".join(self._rows(steps, mentions, arrivals, space)), _ROW)
+        kinds = rows["kind"].astype(np.int64)
         kinds[(mentions >= 0) & (kinds == _KIND_INDEX["implied"])] = _KIND_INDEX["="]
         follows = _FOLLOWS[kinds]
         same = np.array([*map(self._recent_hops, states)]).T.repeat(sizes, 1) == rows["hop"]
@@ -163,7 +169,7 @@ class Featurizer:
         same_hop[:] = same[0] & follows
         share[:] = amount * (~follows & (mentions < 0))
         given[:] = np.array([*(bool(mention.topics) for mention in space.mentions), 0])[mentions]
-        cued[:] = np.array([kind in cues for kind in KINDS])[kinds]
+        cued[:] = _cued(cues)[kinds]
         if len(ways := cues & {"up", "down"}) == 1:
             cued += rows["way"] * (0.5 if "up" in ways else -0.5)
         beside = np.array([*(_KIND_INDEX.get(cue, -1) for cue in space.requests.beside), -1])
@@ -183,26 +189,32 @@ class Featurizer:
         return StepFeatures(kinds, _ATTACHMENT_OF[kinds], parts, mentions, features)
 
     def _rows(
-        self, state: State, legal_steps: Sequence[LegalStep], space: PlanSpace
+        self,
+        steps: Sequence[Step],
+        mentions: Ints,
+        arrivals: Sequence[Hop | None],
+        space: PlanSpace,
     ) -> list[bytes]:
+        """Return each step's `_ROW`. Most have been met before, and need no work in Python."""
         if len(self._by_id) > _CACHED:
-            self._by_id = {}
-        rows, by_id = [], self._by_id
-        for step, mention, _ in legal_steps:
+            self._by_id, self._held = {}, []
+        rows = list(map(self._by_id.get, map(id, steps), repeat(b"")))
+        is_new = np.fromiter(map(not_, rows), bool, len(rows))
+        (places,) = (is_new | (mentions >= 0)).nonzero()
+        for place, mention in zip(places.tolist(), mentions[places].tolist(), strict=True):
+            step = steps[place]
             if mention >= 0:
                 located = space.mentions[mention].span is not None
                 if located and type(step) is Keep and step.test != "is a":
                     operand = _ANY_VALUE if type(step.operand) is ValueOf else None
-                    rows.append(self._condition_row(step.path, step.test, operand))
+                    rows[place] = self._condition_row(step.path, step.test, operand)
                 else:
-                    rows.append(self._named_row(step, located, None))
-            elif known := by_id.get(id(step)):
-                rows.append(known[0])
+                    rows[place] = self._named_row(step, located, None)
             elif isinstance(step, EndStep):
-                rows.append(self._cached_row(step, False, state.arrival))
+                rows[place] = self._cached_row(step, False, arrivals[place])
             else:
-                rows.append(self._cached_row(step, False, None))
-                by_id[id(step)] = rows[-1], step
+                self._held.append(step)
+                rows[place] = self._by_id[id(step)] = self._cached_row(step, False, None)
         return rows
 
     def _recent_hops(self, state: State) -> list[int]:
@@ -245,16 +257,18 @@ class Featurizer:
         sign = (kind in _UPWARD) - (kind in _DOWNWARD)
         values: dict[str, float] = {**flags, "greater": sign * flags.get("to numbers", 0)}
         values["later"] = sign * flags.get("to dates", 0)
-        numbers = (*self._statistics(path), *(values.get(x, 0) for x in STEP_FEATURES[7:]))
-        self.parts.update((self._numbers[part], part) for part in parts)
-        slots = [*map(self._numbers.__getitem__, parts), *[0] * PARTS][:PARTS]
+        statistics = self._statistics(path[-1], path[0].repeat) if path else _NO_STATISTICS
+        numbers = (*statistics, *map(values.get, _FLAGS, repeat(0)))
+        slots = list(map(self._numbers.__getitem__, parts))
+        self.parts.update(zip(slots, parts, strict=True))
+        slots = [*slots, *[0] * PARTS][:PARTS]
         first = (
             self._numbers[path[0]] if path and isinstance(step, Follow | Keep | _TABLE_STEPS) else 0
         )
         way = (1 if self._way(path[0]) == "up" else -1) if kind == "follow repeat" else 0
         return _PACKING.pack(_KIND_INDEX[kind], *slots, first, way, *numbers)
 
-    def _end_flags(self, hop: Hop) -> dict[str, bool]:
+    def _end_flags_of(self, hop: Hop) -> dict[str, bool]:
         """Return what a relation holds, whichever way it is taken."""
         kind, index = self._relations[hop.relation].kind, self.grammar.side_paths
         return {
@@ -278,28 +292,32 @@ class Featurizer:
             parts.append(_part(role, self._name([type_])))
         return parts
 
-    def _statistics(self, path: Path) -> tuple[float, ...]:
+    def _statistics_of(self, last: Hop, any_depth: bool) -> tuple[float, ...]:
         """Return the first seven `STEP_FEATURES`, which describe a path's last relation."""
-        path = tuple(map(self.grammar.canonical, path))
-        relation = self._relations.get(path[-1].relation) if path else None
-        if relation is None:
-            return (0.0,) * 7
-        backward = path[-1].direction == "backward"
+        last = self.grammar.canonical(last)
+        if (relation := self._relations.get(last.relation)) is None:
+            return _NO_STATISTICS
+        backward = last.direction == "backward"
         owners, ends = relation.sources, relation.targets
         if backward:
             owners, ends = ends, owners
         return (
-            self.grammar.unnamed(path[-1]),
+            self.grammar.unnamed(last),
             0 if backward else relation.literal,
             math.log(relation.triples) / 10,
             math.log(relation.triples / owners) / 3,
             math.log(relation.triples / ends) / 3,
             backward,
-            path[0].repeat,
+            any_depth,
         )
 
     def _name(self, terms: Sequence[Term]) -> str:
         return ((self._graph.name(terms[0]) if terms else None) or "unnamed").lower()
+
+
+@lru_cache(1 << 8)
+def _cued(cues: frozenset[str]) -> NDArray[np.bool_]:
+    return np.array([kind in cues for kind in KINDS])
 
 
 def _part(role: str, phrase: str) -> Part:
