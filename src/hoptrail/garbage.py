@@ -1,4 +1,4 @@
-"""Pause the garbage collector, for work that makes many objects and keeps them."""
+"""Pause or slow the garbage collector, for work that makes many objects and keeps them."""
 
 from __future__ import annotations
 
@@ -20,3 +20,8 @@ def gc_paused() -> Iterator[None]:
     finally:
         if enabled:
             gc.enable()
+
+
+def collect_seldom() -> None:
+    """Make the cycle collector run less often, in a process that is hoptrail's own."""
+    gc.set_threshold(50_000, 5, 5)

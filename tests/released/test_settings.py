@@ -88,6 +88,13 @@ ANSWERING = {
     },
     "tree": {"simulations": 2, "c_puct": 30.0, "epsilon": 1.0, "temperature": 30.0},
 }
+# Where the released presets did what their papers do not.
+CORRECTED = {
+    "fd-port": {"training_beam": 0, "path_choice": "random", "flow_reduction": "sum"}
+    | {"reward": "plain", "preference_gap": 0.0, "search.pool_untried": False}
+    | {"search.extra_visits": 0},
+    "dr2": {"training_beam": 0},
+}
 TESTED_ALONE = {"minutes", "dr2.judged_questions", "dr2.threshold"}
 
 
@@ -168,15 +175,21 @@ def test_minutes_bounds_a_run():
 
 
 def test_judged_questions_and_threshold_steer_the_judge(tmp_path):
-    """Most questions about a town are labelled with the postcode, and the other way round."""
+    """Most questions about a town are labelled with the postcode, and the other way round.
+
+    Each has a number, since the judge is not shown the very wording that it sorts.
+    """
     unpack(tmp_path, "shop")
     query = "SELECT ?x WHERE {{ <urn:hoptrail:node:customer%3A{}> <urn:hoptrail:relation:{}> ?x }}"
     names = ["Ada Brill", "Bram Cole", "Cleo Dunn", "Dario Ember", "Edda Frost", "Finn Gale"]
     questions = [
-        {"question": text.format(name), "sparql": query.format(number, relations[number < 3])}
+        {
+            "question": text.format(name, number),
+            "sparql": query.format(number, relations[number < 3]),
+        }
         for text, relations in (
-            ("Which town is {} in?", ("postal_code", "city")),
-            ("Which zip code does {} have?", ("city", "postal_code")),
+            ("Which town is {} in? ({})", ("postal_code", "city")),
+            ("Which zip code does {} have? ({})", ("city", "postal_code")),
         )
         for number, name in enumerate(names, 1)
     ]
@@ -191,10 +204,13 @@ def test_judged_questions_and_threshold_steer_the_judge(tmp_path):
 
 
 @pytest.mark.parametrize("preset", KEYS["presets"])
-def test_a_preset_has_the_settings_that_it_had(preset):
+def test_a_preset_has_the_settings_that_it_had_apart_from_corrections(preset):
     brief = {key: BRIEF[key] for key in ("backbone", "rounds", "fewest_updates", "synthetic")}
     brief |= {"exclusion": "back", "simulations": 2, "guided_width": 2}
-    spelt_out = train("one round", KEYS["presets"][preset] | brief)
+    corrected = KEYS["presets"][preset]
+    for key, value in CORRECTED[preset].items():
+        corrected = changed(corrected, key, value)
+    spelt_out = train("one round", corrected | brief)
     assert train("one round", brief, preset=preset) == spelt_out
 
 

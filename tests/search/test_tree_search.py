@@ -1,9 +1,11 @@
+import gc
 import math
 import random
 
 import numpy as np
 import pytest
 
+from hoptrail.garbage import gc_paused
 from hoptrail.graph.terms import Hop
 from hoptrail.plans.legal.states import LegalStep, State
 from hoptrail.plans.steps import Follow, Result, Stop
@@ -63,13 +65,22 @@ def test_q_is_the_running_mean_of_the_returns():
     assert (statistics.visits[tree.root], statistics.q[tree.root]) == (4, pytest.approx(0.425))
 
 
-def test_selection_is_equations_3_and_4():
+@pytest.mark.parametrize("extra", [0, 1])
+def test_selection_is_equations_3_and_4(extra):
     q, visits, prior = np.array([0.9, 0.2]), np.array([3.0, 1.0]), np.array([0.25, 0.75])
-    settings = SearchSettings(c_puct=2, epsilon=0.4, temperature=1)
-    weights = [math.exp(0.9 + 0.5 * math.sqrt(5 / 4)), math.exp(0.2 + 1.5 * math.sqrt(5 / 2))]
+    settings = SearchSettings(c_puct=2, epsilon=0.4, temperature=1, extra_visits=extra)
+    n = 4 + extra
+    weights = [math.exp(0.9 + 0.5 * math.sqrt(n / 4)), math.exp(0.2 + 1.5 * math.sqrt(n / 2))]
     uniform = 0.4 / (math.log(5) + 1)
     expected = [(1 - uniform) * weight / sum(weights) + uniform / 2 for weight in weights]
     assert selection_probabilities(q, visits, prior, settings) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("pooled", "share"), [(True, 1 / 2), (False, 1 / 5)])
+def test_untried_steps_share_one_place_or_have_one_each(pooled, share):
+    settings = SearchSettings(c_puct=0, epsilon=0, pool_untried=pooled)
+    found = selection_probabilities(np.zeros(5), np.eye(5)[0], np.full(5, 0.2), settings)
+    assert found[0] == pytest.approx(share)
 
 
 def test_the_beam_keeps_the_best_states_and_the_best_steps_of_each():
@@ -91,3 +102,31 @@ def test_answering_drops_unlikely_states_that_training_keeps():
     assert list(map(arms, beam_search(Tree(bandit, bandit), narrow))) == [[0]]
     assert narrow.answering(is_causal_lm=False) == narrow
     assert settings.answering(is_causal_lm=True) == settings
+
+
+def test_a_step_budget_narrows_the_beam_once_it_is_spent():
+    def found(budget):
+        bandit = Bandit([0.5, *[0.07] * 7, 0.01], depth=2)
+        settings = SearchSettings(ranking="steps", beam_margin=4.5, step_budget=budget)
+        return [arms(plan) for plan in beam_search(Tree(bandit, bandit), settings)]
+
+    whole, early, late = map(found, (0, 1000, 1))
+    assert found("auto") == whole and whole[0] == early[0] == late[0] == [0, 0]
+    assert len(late) == 5 < len(early) <= len(whole)
+
+
+def test_only_a_graph_of_many_relations_gets_a_budget_unasked():
+    budgets = [SearchSettings().answering(False, many).step_budget for many in (False, True)]
+    assert budgets == ["auto", 1500]
+    assert SearchSettings(step_budget=0).answering(False, True).step_budget == 0
+
+
+def test_a_cleared_tree_is_freed_without_the_cycle_collector():
+    bandit = Bandit([0.5, 0.5], depth=3)
+    gc.collect()
+    with gc_paused():
+        tree = Tree(bandit, bandit)
+        beam_search(tree, SearchSettings())
+        tree.clear()
+        del tree
+        assert gc.collect() == 0

@@ -1,9 +1,13 @@
 import math
 
+import numpy as np
 import pytest
 import torch
 
+from hoptrail.policy.trainable import StateScores
 from hoptrail.training.objectives import losses
+from hoptrail.training.objectives.examples import TrainingExample
+from hoptrail.training.settings import read_settings
 
 
 def looped(log_flow, log_policy, length, adjacent):
@@ -29,6 +33,27 @@ def test_the_flow_loss_equals_a_plain_loop(seed, adjacent):
     expected = [looped(log_flow[i], log_policy[i], n, adjacent) for i, n in enumerate(lengths)]
     found = losses.flow_loss(log_flow, log_policy, present, adjacent)
     assert found.tolist() == pytest.approx([float(value) for value in expected], rel=1e-5)
+
+
+def test_the_sum_of_equation_16_counts_every_stretch():
+    arguments = -torch.rand(1, 4), -torch.rand(1, 3), torch.ones(1, 4, dtype=bool), False
+    assert losses.flow_loss(*arguments, mean=False) == pytest.approx(
+        6 * losses.flow_loss(*arguments)
+    )
+
+
+@pytest.mark.parametrize("detach", [False, True])
+def test_the_flow_loss_moves_the_values_unless_they_are_detached(detach):
+    none, path = np.zeros(0, np.float32), np.array([[0, 1, 2]])
+    example = TrainingExample(
+        *(None, 1.0, np.log(np.float32([0.5, 0.9, 0.9])), path, np.float32([0])),
+        *(np.array([[1, 2]]), np.array([2]), none, none, none),
+    )
+    scores = StateScores(*(torch.full([3], x, requires_grad=True) for x in (-1.0, 0.5, 0.0)))
+    changes = {"likelihood_weight": 0, "value_weight": 0, "search": {"ranking": "steps"}}
+    settings = read_settings(changes, detach_value=detach)
+    losses.batch_loss(scores, [example], settings, "fdport").backward()
+    assert scores.log_probs.grad.any() and scores.values.grad.any() != detach
 
 
 def test_the_flow_loss_orders_actions_by_q():

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 from hoptrail.answering.answer import Answer
 from hoptrail.answering.confidence.assessment import Assessor
-from hoptrail.answering.conversation import conversation_jobs
+from hoptrail.answering.conversation import conversation_jobs, turns
 from hoptrail.answering.ranking import Candidate, propose_plans, rank, shortened
 from hoptrail.answering.steering.walking import score_path, take
 from hoptrail.answering.trail import build_answer
 from hoptrail.errors import InputError
+from hoptrail.garbage import gc_paused
 from hoptrail.graph.protocol import Graph
 from hoptrail.linking.linker import Linker
 from hoptrail.model.calibrator import Calibrator
@@ -29,6 +31,8 @@ from hoptrail.questions.record import BadRecord, Question
 from hoptrail.search.settings import SearchSettings
 from hoptrail.search.tree import Branch, Tree
 from hoptrail.search.workers import parallel_map
+
+T = TypeVar("T")
 
 _SHOWN = 4  # plans: the answer's and its alternatives'
 
@@ -129,10 +133,13 @@ class Answerer:
         tree = Tree(space, scorer)
         tree.root = Branch(state, None, 1.0)
         if space.legal_steps(state) and (plans := propose_plans(tree, self.settings)):
-            return self.rank(space, tree, plans)[0].state
+            best = self.rank(space, tree, plans)[0].state
+            tree.clear()
+            return best
         score_path(scorer, stopped := take(space, state, Stop()))
         return stopped
 
+    @gc_paused()
     def answer(self, question: Question, link: bool = False) -> Answer:
         """Answer one question.
 
@@ -144,8 +151,20 @@ class Answerer:
             InputError: The question is blank or too long, or a topic is not in the graph.
         """
         space = self.space(question, link)
-        tree = Tree(space, self.read([space])[0])
+        tree = self._tree(space)
+        return self._conclude(question, space, tree, self._search(space, tree))
+
+    def _tree(self, space: PlanSpace) -> Tree:
+        return Tree(space, self.read([space])[0])
+
+    def _search(self, space: PlanSpace, tree: Tree) -> list[Candidate]:
         candidates = self.rank(space, tree, propose_plans(tree, self.settings))
+        tree.clear()
+        return candidates
+
+    def _conclude(
+        self, question: Question, space: PlanSpace, tree: Tree, candidates: Sequence[Candidate]
+    ) -> Answer:
         assessment = self.assessor.assess(space, candidates)
         calibrated = self.assessor.calibrator.calibrated
         complete = partial(self.complete, space, tree.scorer)
@@ -157,39 +176,71 @@ class Answerer:
         self,
         questions: Sequence[Question | BadRecord],
         link: bool = False,
-        answer: Callable[[Question, bool], Answer] | None = None,
+        given: Callable[[Question], Answer | None] = lambda _: None,
     ) -> Iterator[Answer]:
         """Yield an answer for each record, in order, using all the worker processes.
 
-        Each question is encoded alone: a batched matrix product would round differently with its
-        neighbours, and an answer must not depend on them. A turn of a conversation follows up on
-        the plan that the turns before it were answered with.
+        A turn of a conversation follows up on the plan that the turns before it were answered with.
 
         Args:
             questions: A record that cannot be asked gets `no_answer`, with the reason.
             link: Ignore the given topics, and find the entities in the text.
-            answer: Answers one record, in place of the method `answer`.
+            given: Returns a record's answer where that is not the model's to find.
         """
 
-        def attempt(record: Question | BadRecord, plans: dict[str, Plan]) -> Answer:
-            if isinstance(record, BadRecord):
-                return declined_answer(record, record.message)
-            if record.conversation is not None:
-                record = replace(record, previous=plans.get(record.conversation, ()))
-            try:
-                reply = (answer or self.answer)(record, link)
-            except InputError as error:
-                return declined_answer(record, str(error))
-            if record.conversation is not None and reply.steps:
-                plans[record.conversation] = plan_from_json(reply.steps["plan"])
-            return reply
-
         def work(job: slice) -> list[Answer]:
-            plans: dict[str, Plan] = {}
-            return [attempt(record, plans) for record in questions[job]]
+            records, answers, plans = questions[job], dict[int, Answer](), dict[str, Plan]()
+            for turn in turns(records):
+                asked = {i: _following(records[i], plans) for i in turn}
+                answers |= self._answer_together(asked, link, given)
+                for i in turn:
+                    if (name := getattr(records[i], "conversation", None)) is not None and (
+                        steps := answers[i].steps
+                    ):
+                        plans[name] = plan_from_json(steps["plan"])
+            return [answers[i] for i in range(len(records))]
 
         for answers in parallel_map(work, conversation_jobs(questions, self.job)):
             yield from answers
+
+    @gc_paused()
+    def _answer_together(
+        self,
+        records: Mapping[int, Question | BadRecord],
+        link: bool,
+        given: Callable[[Question], Answer | None],
+    ) -> dict[int, Answer]:
+        """Do each stage for all the records in turn, so that its data stays in the CPU's caches.
+
+        Each question is still encoded alone: a batched matrix product would round differently with
+        its neighbours, and an answer must not depend on them.
+        """
+        answers = {
+            i: declined_answer(x, x.message) for i, x in records.items() if isinstance(x, BadRecord)
+        }
+        asked = {i: record for i, record in records.items() if isinstance(record, Question)}
+
+        def stage(work: Callable[[int], T]) -> dict[int, T]:
+            done = {}
+            for i in [i for i in asked if i not in answers]:
+                try:
+                    done[i] = work(i)
+                except InputError as error:
+                    answers[i] = declined_answer(asked[i], str(error))
+            return done
+
+        answers.update((i, x) for i, x in stage(lambda i: given(asked[i])).items() if x)
+        spaces = stage(lambda i: self.space(asked[i], link))
+        trees = stage(lambda i: self._tree(spaces[i]))
+        ranked = stage(lambda i: self._search(spaces[i], trees[i]))
+        found = stage(lambda i: self._conclude(asked[i], spaces[i], trees[i], ranked[i]))
+        return answers | found
+
+
+def _following(record: Question | BadRecord, plans: Mapping[str, Plan]) -> Question | BadRecord:
+    if isinstance(record, BadRecord) or record.conversation is None:
+        return record
+    return replace(record, previous=plans.get(record.conversation, ()))
 
 
 def declined_answer(record: Question | BadRecord, reason: str) -> Answer:

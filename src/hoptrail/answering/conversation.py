@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from hoptrail.answering.answer import Json
@@ -31,6 +32,19 @@ def conversation_jobs(records: Sequence[Question | BadRecord], size: int) -> lis
             jobs.append(slice(start, at + 1))
             start = at + 1
     return jobs
+
+
+def turns(records: Sequence[Question | BadRecord]) -> list[list[int]]:
+    """Return the positions of every conversation's first turn, then of every second, and so on.
+
+    Args:
+        records: In the file's order. One that is in no conversation is a first turn.
+    """
+    found, counts = defaultdict[int, list[int]](list), Counter[str | None]()
+    for at, record in enumerate(records):
+        found[counts[name := getattr(record, "conversation", None)]].append(at)
+        counts[name] += name is not None
+    return list(found.values())
 
 
 def may_pick(text: str) -> bool:

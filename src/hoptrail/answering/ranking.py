@@ -11,7 +11,7 @@ import numpy as np
 from hoptrail.plans.legal.idle import without_idle_steps
 from hoptrail.plans.legal.space import PlanSpace
 from hoptrail.plans.legal.states import State
-from hoptrail.search.beam import beam_search, step_score
+from hoptrail.search.beam import beam_search, reading_scores
 from hoptrail.search.mcts import tree_search
 from hoptrail.search.settings import SearchSettings
 from hoptrail.search.tree import Branch, Tree
@@ -50,23 +50,6 @@ def propose_plans(tree: Tree, settings: SearchSettings) -> list[Branch]:
     rng = random.Random(0)
     outcomes = tree_search(tree, lambda end: end.value, settings.simulations, settings, rng)
     return list(dict.fromkeys(branch for branch, _ in outcomes))
-
-
-def reading_scores(tree: Tree, plans: Sequence[Branch], settings: SearchSettings) -> np.ndarray:
-    """Return how well each plan fits the question's words, as log scores of shape [plans].
-
-    Args:
-        tree: The search tree that holds the plans, with its scorer.
-        plans: Finished plans.
-        settings: Say how whole-plan scores and step scores are blended.
-    """
-    by_steps = np.array([step_score(plan, settings) for plan in plans])
-    if settings.ranking == "steps":
-        return by_steps
-    # Whole plans train against the few that a beam found, so a far-fetched one can score well.
-    # The policy, which weighs every legal step, keeps those down.
-    wholes = np.array(tree.scorer.plan_scores([plan.state for plan in plans]))
-    return np.asarray(wholes + settings.policy_share * (by_steps - wholes))
 
 
 def plan_probabilities(

@@ -136,7 +136,7 @@ class Engine(SteerableEngine):
             for record in read_records(questions)
         ]
         self._check_language(records)
-        return self._answerer.answer_all(records, link, self._answer)
+        return self._answerer.answer_all(records, link, self._given)
 
     def correct(
         self,

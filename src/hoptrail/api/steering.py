@@ -184,8 +184,11 @@ class SteerableEngine:
         check_names(self._answerer.graph, plan := previous_plan(after))
         return plan
 
-    def _answer(self, question: Question, link: bool = False) -> Answer:
-        """Answer by the record's own plan, or else a saved correction, or else the model."""
+    def _answer(self, question: Question) -> Answer:
+        return self._given(question) or self._answerer.answer(question)
+
+    def _given(self, question: Question) -> Answer | None:
+        """Answer by the record's own plan or a saved correction. None leaves it to the model."""
         if question.steps:
             return self._steerer.run(replaced(question, topics=()), question.steps)
         if saved := self._saved and self._saved.answer(question):
@@ -198,7 +201,7 @@ class SteerableEngine:
                 "This model has not learned follow-up questions, so it reads each question alone. "
                 "The base has, and so has a model that is trained from it."
             )
-        return self._answerer.answer(question, link)
+        return None
 
     def _picked(self, question: Question, after: History) -> Answer | None:
         """Return the answer of the last turn's choice that a question picks, if it picks one."""

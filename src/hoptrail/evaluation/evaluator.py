@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,6 +12,7 @@ from typing import Any
 
 from hoptrail.answering.answer import Answer, Status
 from hoptrail.answering.answerer import Answerer, declined_answer
+from hoptrail.answering.conversation import turns
 from hoptrail.answering.ranking import Candidate, propose_plans
 from hoptrail.answering.trail import answers_of, build_answer, table_of
 from hoptrail.errors import InputError
@@ -108,13 +109,9 @@ class Evaluator:
 
     def _in_turns(self, questions: Sequence[Question]) -> Iterator[Outcome]:
         """Answer every conversation's first turn, then every second one, and so on."""
-        turns, counts = defaultdict[int, list[int]](list), Counter[str | None]()
-        for i, question in enumerate(questions):
-            turns[counts[question.conversation]].append(i)
-            counts[question.conversation] += question.conversation is not None
         found: dict[int, Outcome] = {}
         plans: dict[str | None, Plan] = {}
-        for positions in turns.values():
+        for positions in turns(questions):
             asked = [
                 q if q.conversation is None else replace(q, previous=plans.get(q.conversation, ()))
                 for q in map(questions.__getitem__, positions)

@@ -21,6 +21,8 @@ from multiprocessing.reduction import recv_handle, send_handle
 
 from threadpoolctl import threadpool_limits
 
+from hoptrail.garbage import collect_seldom
+
 _MOST_WORKERS = 16
 
 
@@ -61,7 +63,7 @@ def prepare_worker() -> None:
         torch.set_num_threads(1)
     threadpool_limits(1)
     gc.freeze()  # or every full collection walks, and so copies, all that the parent holds
-    gc.set_threshold(50_000, 5, 5)
+    collect_seldom()
 
 
 class ChildProcess:

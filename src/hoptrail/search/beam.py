@@ -1,6 +1,7 @@
 """Hop-level beam search (FD-PORT, section 4.3)."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from hoptrail.search.tree import Branch, Tree
 _ENDINGS_KEPT = 2
 _EMPTY_KEPT = 2
 _EMPTY_MARGIN = 1.4  # times `result_hint`: an empty state may trail by more than that penalty
+# With a `step_budget`: the shares of the margin before and after it is spent, and the states after.
+_EARLY_SHARE, _LATE_SHARE, _LATE_STATES = 0.8, 0.6, 5
 
 
 def step_score(branch: Branch, settings: SearchSettings) -> float:
@@ -23,6 +26,23 @@ def step_score(branch: Branch, settings: SearchSettings) -> float:
     return settings.policy_weight * branch.log_prob + settings.value_weight * math.log(branch.value)
 
 
+def reading_scores(tree: Tree, plans: Sequence[Branch], settings: SearchSettings) -> np.ndarray:
+    """Return how well each plan fits the question's words, as log scores of shape [plans].
+
+    Args:
+        tree: The search tree that holds the plans, with its scorer.
+        plans: Finished or not.
+        settings: Say how whole-plan scores and step scores are blended.
+    """
+    by_steps = np.array([step_score(plan, settings) for plan in plans])
+    if settings.ranking == "steps":
+        return by_steps
+    # Whole plans train against the few that a beam found, so a far-fetched one can score well.
+    # The policy, which weighs every legal step, keeps those down.
+    wholes = np.array(tree.scorer.plan_scores([plan.state for plan in plans]))
+    return np.asarray(wholes + settings.policy_share * (by_steps - wholes))
+
+
 @gc_paused()
 def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
     """Search with a beam of B1 states and B2 steps from each.
@@ -31,7 +51,8 @@ def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
 
     Args:
         tree: It keeps what is explored.
-        settings: B1 is `beam_states`, B2 is `beam_steps`, and "far" is `beam_margin`.
+        settings: B1 is `beam_states`, B2 is `beam_steps`, and "far" is `beam_margin`. A
+            `step_budget` narrows the beam further.
 
     Returns:
         The finished plans that the beam reached, unranked.
@@ -41,7 +62,7 @@ def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
         return step_score(branch, settings) - settings.result_hint * branch.state.is_empty
 
     finished: list[Branch] = []
-    beam, best = [tree.root], -math.inf
+    beam, best, scored = [tree.root], -math.inf, 0
     while beam:
         proposals = []
         tree.prefetch(beam)
@@ -50,7 +71,7 @@ def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
             log_probs, values = tree.expand(branch)
             scores = settings.policy_weight * (branch.log_prob + log_probs)
             scores += settings.value_weight * np.log(values)
-            endings = len(branch.endings())
+            endings, scored = len(branch.endings()), scored + len(values)
             for place, choice in enumerate(_best(scores[:endings], _ENDINGS_KEPT)):
                 if not place or scores[choice] >= best - settings.beam_margin:
                     finished.append(tree.child(branch, choice))
@@ -74,7 +95,24 @@ def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
         slack = max(settings.beam_margin, _EMPTY_MARGIN * settings.result_hint)
         beam = [child for child in others if score(child) >= leader - settings.beam_margin]
         beam += [child for child in empty if score(child) >= leader - slack]
+        if beam and settings.step_budget not in ("auto", 0):
+            beam = _narrowed(tree, beam, finished, settings, scored >= int(settings.step_budget))
     return finished
+
+
+def _narrowed(
+    tree: Tree, beam: list[Branch], finished: list[Branch], settings: SearchSettings, late: bool
+) -> list[Branch]:
+    """Return the states that are near the best by the score that will rank their plans.
+
+    That score says more than the policy's alone, so a narrower margin loses few right plans.
+    """
+    plans = [*beam, *finished]
+    scores = reading_scores(tree, plans, settings)
+    scores -= settings.result_hint * np.array([plan.state.is_empty for plan in plans])
+    least = scores.max() - (_LATE_SHARE if late else _EARLY_SHARE) * settings.beam_margin
+    best = _best(scores[: len(beam)], _LATE_STATES if late else len(beam))
+    return [beam[i] for i in sorted(best) if scores[i] >= least]
 
 
 def _best(scores: np.ndarray, count: int) -> list[int]:

@@ -52,18 +52,18 @@ def selection_probabilities(
         q: Q(s, ·), [steps].
         visits: N(s, ·), [steps].
         prior: P(· | s), [steps].
-        settings: Gives `c_puct`, `temperature` and `epsilon`.
+        settings: Gives `c_puct`, `temperature`, `epsilon`, `extra_visits` and `pool_untried`.
 
     Returns:
         [steps], adding up to 1.
     """
     total = visits.sum()
-    exploration = settings.c_puct * prior * np.sqrt((1 + total) / (1 + visits))
+    exploration = settings.c_puct * prior * np.sqrt((settings.extra_visits + total) / (1 + visits))
     scores = (q + exploration) / settings.temperature
     weights = np.exp(scores - scores.max())
     # Steps not yet tried share one place in the softmax, by their priors. With hundreds of legal
     # steps, one place each would drown out both Q and the prior.
-    untried = visits == 0
+    untried = (visits == 0) & settings.pool_untried
     weights[untried] *= (prior[untried] + 1e-9) / (prior[untried] + 1e-9).sum()
     uniform = settings.epsilon / (math.log(total + 1) + 1)
     mixed: NDArray[np.float64] = (1 - uniform) * weights / weights.sum() + uniform / len(q)

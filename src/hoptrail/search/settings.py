@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
 _SIMILARITY_NAMES = AliasChoices("similarity_weight", "gist_weight")  # files may hold the old one
+_STEP_BUDGET = 1500
 
 
 class SearchSettings(BaseModel):
@@ -22,6 +23,7 @@ class SearchSettings(BaseModel):
     beam_steps: int = Field(default=10, ge=1)  # B2
     beam_margin: float = Field(default=10.0, gt=0)
     answer_share: float = Field(default=0.5, gt=0, le=1)
+    step_budget: Annotated[int, Field(ge=0)] | Literal["auto"] = "auto"
     policy_share: float = Field(default=0.4, ge=0, le=1)
     coverage_weight: float = Field(default=0.0, ge=0)
     similarity_weight: float = Field(default=0.0, ge=0, validation_alias=_SIMILARITY_NAMES)
@@ -32,15 +34,22 @@ class SearchSettings(BaseModel):
     c_puct: float = Field(default=0.3, ge=0)
     epsilon: float = Field(default=0.1, ge=0, le=1)
     temperature: float = Field(default=0.1, gt=0)
+    extra_visits: int = Field(default=1, ge=0)  # added to N(s) in eq. 3
+    pool_untried: bool = True
 
-    def answering(self, is_causal_lm: bool) -> SearchSettings:
+    def answering(self, is_causal_lm: bool, many_relations: bool = False) -> SearchSettings:
         """Return the settings with a narrower margin: only training gains from unlikely plans.
 
         Args:
             is_causal_lm: The policy is a language model, whose margin is narrow already and is
                 kept.
+            many_relations: The graph has so many that most steps miss the policy's caches. The
+                budget is then on, unless the ranking has a similarity, which needs finished plans.
         """
         if is_causal_lm:
             return self
         margin = self.answer_share * self.beam_margin
-        return self.model_copy(update={"beam_margin": margin, "answer_share": 1.0})
+        changes = {"beam_margin": margin, "answer_share": 1.0}
+        if self.step_budget == "auto" and many_relations and not self.similarity_weight:
+            changes["step_budget"] = _STEP_BUDGET
+        return self.model_copy(update=changes)

@@ -141,6 +141,17 @@ class Tree:
                 self.finished.append(child)
         return branch.children[choice]
 
+    def clear(self) -> None:
+        """Drop every branch below the root.
+
+        Parents and children refer to each other, so otherwise only the cycle collector frees them.
+        """
+        waiting, self.finished = [self.root], []
+        while waiting:
+            children = waiting.pop().children
+            waiting += children.values()
+            children.clear()
+
     def walk(self, plan: Plan, branch: Branch | None = None) -> Branch | None:
         """Take a known plan's steps, and return its branch; None if a step is not legal.
 

@@ -11,6 +11,7 @@ from hoptrail.evaluation.evaluator import Evaluator
 from hoptrail.model.calibrator import Calibrator, fit_weights
 from hoptrail.model.profile import Profile, SchemaSummary, StoredExample, description_tables
 from hoptrail.model.usage import WordUsage, count_words
+from hoptrail.policy.similarity import MANY_RELATIONS
 from hoptrail.training.context import Training
 from hoptrail.training.data.dataset import MIN_HELD_OUT, Dataset, question_key
 from hoptrail.training.data.generated import QuestionGenerator
@@ -56,7 +57,8 @@ def _calibrate(training: Training, calibrator: Calibrator) -> Calibrator:
     stages.reserve(0)
     stages.report("calibrating", 0, 1)
     answerer.assessor = Assessor(answerer.grammar, training.policy, calibrator)
-    answerer.settings = training.settings.search.answering(training.policy.is_causal_lm)
+    is_large = len(answerer.graph.schema.relations) > MANY_RELATIONS
+    answerer.settings = training.settings.search.answering(training.policy.is_causal_lm, is_large)
     cases = []
     # A third are asked without their topics, so that the weights of weak links are fitted too.
     for questions, link in (([*dev[::3], *dev[1::3]], False), (dev[2::3], True)):

@@ -59,15 +59,19 @@ class Settings(BaseModel):
     dev_questions: int = Field(default=1000, ge=1)
     encoder_search: bool | Literal["auto"] = "auto"
     guided_width: int = Field(default=4, ge=0)
-    training_beam: int = Field(default=5, ge=1)
+    training_beam: int = Field(default=5, ge=0)
     trees: int = Field(default=1, ge=1)
     simulations: int = Field(default=6, ge=0)
     paths: int = Field(default=5, ge=1)
+    path_choice: Literal["likeliest", "random"] = "likeliest"
+    reward: Literal["relative", "plain"] = "relative"
+    preference_gap: float = Field(default=0.2, ge=0, le=1)
     ranked_plans: int = Field(default=30, ge=1)
     no_topics_share: float = Field(default=0.3, ge=0, le=1)
     empty_answer_share: float = Field(default=0.15, ge=0, le=1)
 
     flow: Literal["subtrajectory", "adjacent"] = "subtrajectory"
+    flow_reduction: Literal["mean", "sum"] = "mean"
     flow_weight: float = Field(default=0.02, ge=0)
     detach_value: bool = False
     value_weight: float = Field(default=0.5, ge=0)  # λ, eq. 8
@@ -95,11 +99,11 @@ class Settings(BaseModel):
     @property
     def training_search(self) -> SearchSettings:
         """A narrower beam than when answering, since training searches thousands of times."""
-        states = min(self.training_beam, self.search.beam_states)
+        states = min(self.training_beam or self.search.beam_states, self.search.beam_states)
         margin = 0.7 * self.search.beam_margin
         # The words' uses, which coverage goes by, are only counted once training is over.
         changes = {"beam_states": states, "beam_margin": margin, "coverage_weight": 0.0}
-        return self.search.model_copy(update=changes)
+        return self.search.model_copy(update=changes | {"step_budget": 0})
 
     @property
     def generated_search(self) -> SearchSettings:

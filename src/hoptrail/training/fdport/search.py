@@ -1,6 +1,7 @@
 """The search half of a round (FD-PORT, eq. 3-7): from questions with answers to examples.
 
 The policy's beam and a search guided by the answers seed each tree. `search.mcts` then grows it.
+With `training_beam` and `guided_width` at 0, tree search works alone, as in the paper.
 """
 
 import copy
@@ -109,13 +110,14 @@ class ExampleSearch:
 
         if item.generated and gold is None:
             return item, None
-        beamed = self._trained or item.generated
+        beamed = item.generated or (self._trained and settings.training_beam)
         search = settings.generated_search if item.generated else settings.training_search
         proposed = beam_search(tree, search) if beamed else []
         settled = any(target.complete(plan.state) for plan in (*proposed, *filter(None, [gold])))
-        for plan in item.plans:
+        for plan in item.plans if settings.training_beam or settings.guided_width else ():
             tree.walk(plan)
-        needless = item.generated or (settled and self._trained) or bool(known and known.layout)
+        needless = item.generated or bool(known and known.layout)
+        needless |= settled and (self._trained or not settings.training_beam)
         if not needless and item.attempts < _GUIDED_ATTEMPTS:
             if settings.guided_width:
                 solved = any(target.complete(plan.state) for plan in tree.finished)
@@ -147,11 +149,11 @@ class ExampleSearch:
             right = right_and_wrong(tree, qualities, settings)[0][: settings.paths]
             best = qualities[right[0]].weight
             for plan in right:
-                seeds.back_up(plan, reward(qualities[plan], best))
+                seeds.back_up(plan, reward(qualities[plan], best, settings))
         pooled = _copy(seeds)
 
         def terminal_reward(plan: Branch) -> float:  # eq. 5
-            return reward(quality_of(plan), best)
+            return reward(quality_of(plan), best, settings)
 
         for _ in range(settings.trees):
             for outcome in tree_search(

@@ -9,10 +9,10 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from hoptrail.answering.ranking import reading_scores
 from hoptrail.evaluation.target import EXACT
 from hoptrail.policy.similarity import SimilarityScorer
 from hoptrail.policy.trainable import Recorded, RecordingScorer
+from hoptrail.search.beam import reading_scores
 from hoptrail.search.guided import log_posterior
 from hoptrail.search.mcts import Statistics
 from hoptrail.search.tree import Branch, Tree, with_ancestors
@@ -23,7 +23,6 @@ Q_FLOOR = 0.01
 
 _MIN_F1_SHARE = 0.85  # of the favourite's F1, where that is not exact
 _MIN_WEIGHT = 0.03  # of the favourite's
-_PREFERRED_BY = 0.2  # the gap in Q that makes one sibling preferred
 
 
 class PlanQuality(NamedTuple):
@@ -94,15 +93,21 @@ def make_example(
     """Take a few right and wrong paths, their sibling preferences, and many plans to rank."""
     right, wrong = right_and_wrong(tree, qualities, settings)
     best = qualities[right[0]].weight
-    walked = right[: settings.paths] + wrong[: settings.paths]
+    good, bad = (
+        rng.sample(plans, min(len(plans), settings.paths))
+        if settings.path_choice == "random"
+        else plans[: settings.paths]
+        for plans in (right, wrong)
+    )
+    walked = good + bad
     for plan in walked:
         if not statistics.visits[plan]:
-            statistics.back_up(plan, reward(qualities[plan], best))
+            statistics.back_up(plan, reward(qualities[plan], best, settings))
     ranked = walked
     if settings.search.ranking == "whole":
         ranked = right[: -(-settings.ranked_plans // 3)] + wrong[: settings.ranked_plans]
     weights = {plan: min(math.log(qualities[plan].weight / best), 0.0) for plan in right}
-    pairs = _preferences(right[: settings.paths], statistics)
+    pairs = _preferences(good, statistics, settings.preference_gap)
     example = _example(tree, walked, ranked, weights, pairs, statistics.q, rng)
     # Some questions are asked as if their facts had been removed from the graph. The right plan
     # then leads nowhere, and must still beat the wrong plans that have results.
@@ -160,13 +165,15 @@ def _example(
     )
 
 
-def reward(quality: PlanQuality, best: float) -> float:
-    """Return a plan's reward in tree search, from 0 to 1, relative to the best weight known."""
-    return min(quality.weight / best, 1.0) ** 2
+def reward(quality: PlanQuality, best: float, settings: Settings) -> float:
+    """Return a plan's reward in tree search, from 0 to 1. `best` is the highest weight known."""
+    return quality.weight if settings.reward == "plain" else min(quality.weight / best, 1.0) ** 2
 
 
-def _preferences(right: Sequence[Branch], statistics: Statistics) -> list[tuple[Branch, Branch]]:
-    """Pair each right step, from the top down, with the worse siblings that search visited."""
+def _preferences(
+    right: Sequence[Branch], statistics: Statistics, gap: float
+) -> list[tuple[Branch, Branch]]:
+    """Pair each right step, from the top down, with visited siblings whose Q trails by `gap`."""
     good = dict.fromkeys(with_ancestors(right))
     return [
         (branch, sibling)
@@ -175,7 +182,8 @@ def _preferences(right: Sequence[Branch], statistics: Statistics) -> list[tuple[
         for sibling in branch.parent.children.values()
         if sibling not in good
         and statistics.visits[sibling]
-        and statistics.q[branch] - statistics.q[sibling] >= _PREFERRED_BY
+        and (lead := statistics.q[branch] - statistics.q[sibling]) > 0
+        and lead >= gap
     ]
 
 

@@ -28,14 +28,17 @@ def subtrajectory_residuals(log_flow: Tensor, log_policy: Tensor) -> Tensor:
     return potential[:, None, :] - potential[:, :, None]
 
 
-def flow_loss(log_flow: Tensor, log_policy: Tensor, present: Tensor, adjacent: bool) -> Tensor:
-    """Return each path's mean squared residual (FD-PORT, eq. 16).
+def flow_loss(
+    log_flow: Tensor, log_policy: Tensor, present: Tensor, adjacent: bool, mean: bool = True
+) -> Tensor:
+    """Return the mean or the sum of each path's squared residuals (FD-PORT, eq. 16).
 
     Args:
         log_flow: log Q(s)·V(s) at each state, [paths, steps + 1].
         log_policy: log π of each step taken, [paths, steps].
         present: False past a path's end, [paths, steps + 1].
         adjacent: Count single steps only, and not every sub-trajectory.
+        mean: Divide by their number, so that long paths do not outweigh short ones.
 
     Returns:
         [paths].
@@ -44,7 +47,7 @@ def flow_loss(log_flow: Tensor, log_policy: Tensor, present: Tensor, adjacent: b
     lengths = places[None, :] - places[:, None]
     counted = (lengths == 1 if adjacent else lengths > 0) & present[:, None, :]
     squares = subtrajectory_residuals(log_flow, log_policy).square() * counted
-    return squares.sum((1, 2)) / counted.sum((1, 2)).clamp(min=1)
+    return squares.sum((1, 2)) / (counted.sum((1, 2)).clamp(min=1) if mean else 1)
 
 
 def value_loss(preferred: Tensor, dispreferred: Tensor, margin: float) -> Tensor:
@@ -131,7 +134,8 @@ def batch_loss(
         log_q = torch.from_numpy(np.concatenate([example.log_q for example in examples]))
         log_flow = (log_q.to(device) + values.log())[paths]
         flows, steps, present = (x.flatten(0, 1) for x in (log_flow, log_policy, on_path))
-        flow = flow_loss(flows, steps[:, 1:], present, adjacent=settings.flow == "adjacent")
+        adjacent, mean = settings.flow == "adjacent", settings.flow_reduction == "mean"
+        flow = flow_loss(flows, steps[:, 1:], present, adjacent, mean)
         pairs, paired = states("pairs")
         preferred, dispreferred = scores.values[pairs].unbind(2)
         value = value_loss(preferred, dispreferred, settings.value_margin)

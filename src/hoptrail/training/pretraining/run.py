@@ -83,7 +83,7 @@ def pretrain_base(
     # A vector of its own for each relation's words would only memorise the corpus's schemas.
     policy.head.corrections.requires_grad_(False)
     gc.freeze()  # or each full collection would walk the whole corpus
-    rounds = _Rounds(graphs, policy, settings, stages, warm=earlier is not None)
+    rounds = CorpusRounds(graphs, policy, settings, stages, warm=earlier is not None)
     repairs = settings.repairs or (settings.method == "auto" and settings.dr2.dpo)
     stages.run("pretraining", 1 - _REPAIR_SHARE * repairs, rounds.run)
     if repairs and rounds.progress.rounds:
@@ -123,7 +123,7 @@ def pretrain_base(
     )
 
 
-class _Rounds:
+class CorpusRounds:
     """Searches some jobs, learns from them in mixed batches, and keeps the best weights."""
 
     def __init__(
