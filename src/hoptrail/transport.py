@@ -7,15 +7,15 @@ import time
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from importlib.metadata import version
 from typing import Any
 from urllib.request import proxy_bypass
 
 import httpx
 
 from hoptrail.errors import HoptrailError, InputError
+from hoptrail.installation import VERSION
 
-USER_AGENT = f"hoptrail/{version('hoptrail')}"
+USER_AGENT = f"hoptrail/{VERSION}"
 LONGEST_WAIT = 120.0  # seconds: a server that asks for more is treated as down
 LARGEST_REPLY = 1 << 29  # bytes
 

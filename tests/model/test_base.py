@@ -69,6 +69,29 @@ def test_a_first_answer_needs_no_torch_and_gives_no_warning(shop, tmp_path, monk
     assert done.stdout.strip() == "({'value': 3},)" and "model" not in done.stderr
 
 
+def test_an_install_for_answering_alone_answers_and_names_what_it_lacks(shop, tmp_path):
+    hoptrail.import_graph(shop, tmp_path / "graph")
+    code = """
+import sys
+sys.modules |= dict.fromkeys("duckdb pyarrow scipy sqlalchemy torch transformers".split())
+import hoptrail
+answer = hoptrail.ask("graph", "How many products are there?")
+print(answer.answers, answer.sql is not None)
+for call, arguments in (hoptrail.import_graph, [sys.argv[1]]), (hoptrail.train, ["graph", []]):
+    try:
+        call(*arguments, "out")
+    except hoptrail.HoptrailError as error:
+        print(str(error).rpartition(": ")[2])
+"""
+    command = [sys.executable, "-c", code, shop]
+    done = subprocess.run(command, capture_output=True, text=True, check=True, cwd=tmp_path)
+    assert done.stdout.splitlines() == [
+        "({'value': 3},) True",
+        "pip install duckdb pyarrow scipy sqlalchemy",
+        "pip install torch transformers",
+    ]
+
+
 def test_presets_and_other_backbones_use_none(monkeypatch):
     assert chosen() is not None
     assert chosen(preset="fd-port") is chosen(preset="dr2") is chosen({"base": "none"}) is None

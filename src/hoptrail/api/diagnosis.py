@@ -13,6 +13,7 @@ from hoptrail.api.inputs import Config, PathLike, Questions, progress_reporter, 
 from hoptrail.diagnosis.summary import Diagnosis
 from hoptrail.errors import InputError
 from hoptrail.evaluation import evaluator
+from hoptrail.installation import explaining_missing_libraries
 from hoptrail.model.base import base_folder
 from hoptrail.model.folder import load_model
 from hoptrail.model.profile import Profile, graph_as_trained, profile_for
@@ -25,6 +26,7 @@ from hoptrail.training.settings import read_settings
 _log = logging.getLogger("hoptrail")
 
 
+@explaining_missing_libraries()
 def diagnose(
     graph: GraphLike,
     questions: Questions | None = None,

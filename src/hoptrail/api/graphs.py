@@ -14,6 +14,7 @@ from hoptrail.errors import InputError
 from hoptrail.graph.protocol import Graph
 from hoptrail.ingest import importing
 from hoptrail.ingest.sources.databases.urls import parse_source
+from hoptrail.installation import explaining_missing_libraries
 from hoptrail.store.embedded import EmbeddedGraph
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ _ENDPOINT = re.compile(r"https?://", re.IGNORECASE)
 _NO_SCHEME = re.compile(r"(localhost|[\w-]+(\.[\w-]+)+)(:\d+/|/(\S*/)?(sparql|query)/?($|\?))")
 
 
+@explaining_missing_libraries()
 def open_graph(
     graph: GraphLike, description: DescriptionLike = None, *, refresh: bool = False
 ) -> Graph:
@@ -71,6 +73,7 @@ def open_graph(
     raise InputError("This endpoint is open already.\nGive the description with its URL.")
 
 
+@explaining_missing_libraries()
 def import_graph(
     sources: GraphLike | Iterable[GraphLike],
     out: PathLike,

@@ -9,6 +9,7 @@ from hoptrail.answering.answerer import Answerer
 from hoptrail.api.graphs import GraphLike, open_graph
 from hoptrail.api.inputs import PathLike
 from hoptrail.garbage import gc_paused
+from hoptrail.installation import explaining_missing_libraries
 from hoptrail.model.base import base_folder
 from hoptrail.model.folder import answering_policy, read_model
 from hoptrail.model.profile import Profile, StoredExample, graph_as_trained, profile_for
@@ -33,6 +34,7 @@ class LoadedModel(NamedTuple):
 
 
 @gc_paused()
+@explaining_missing_libraries()
 def load_answerer(
     graph: GraphLike, model: PathLike | None, settings: Settings, search: str | None, device: str
 ) -> LoadedModel:
@@ -55,6 +57,7 @@ def load_answerer(
     changes |= {"strategy": search} if search else {}
     chosen = read_settings({"search": changes}).search
     opened = open_graph(graph)
+    is_large = len(opened.schema.relations) > MANY_RELATIONS
     model = base_folder(settings.model_dump()) if model is None else model
     if model is None:
         from hoptrail.policy.zero_shot import zero_shot_policy
@@ -65,14 +68,14 @@ def load_answerer(
             "which needs no example questions, and then add --model MODEL."
         )
         policy = zero_shot_policy(settings.model_dump(), device)
-        if len(opened.schema.relations) > MANY_RELATIONS:
+        if is_large:
             chosen = chosen.model_copy(
                 update={"similarity_weight": ZERO_SHOT_SIMILARITY_WEIGHT} | changes
             )
         return LoadedModel(Answerer(opened, policy, "back", chosen), settings.backbone, tuple)
     loaded = read_model(Path(model))
     policy = answering_policy(loaded, device)
-    chosen = loaded.search.model_copy(update=changes).answering(policy.is_causal_lm)
+    chosen = loaded.search.model_copy(update=changes).answering(policy.is_causal_lm, is_large)
     profile = profile_for(loaded.profile, opened) or Profile()
     trained = graph_as_trained(loaded.profile, opened)
     answerer = Answerer(trained, policy, profile.exclusion, chosen, profile.calibrator)

@@ -10,6 +10,7 @@ from hoptrail.api.graphs import DescriptionLike, GraphLike, open_graph
 from hoptrail.api.inputs import Config, PathLike, Questions, read_valid_questions
 from hoptrail.english.detection import question_warning
 from hoptrail.errors import InputError
+from hoptrail.installation import explaining_missing_libraries
 from hoptrail.model.base import base_folder
 from hoptrail.model.folder import FORMAT, Model, load_model, read_model
 from hoptrail.storage import check_target
@@ -19,6 +20,7 @@ from hoptrail.training.settings import read_settings
 _INHERITED = ("backbone", "tuned_layers", "lora_rank")
 
 
+@explaining_missing_libraries()
 def train(
     graph: GraphLike,
     questions: Questions = (),
@@ -114,6 +116,7 @@ def _is_base(model: Model) -> bool:
     return model.profile is not None and model.profile.is_general
 
 
+@explaining_missing_libraries()
 def pretrain(
     corpus: PathLike,
     out: PathLike,

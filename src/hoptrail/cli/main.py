@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import errno
+import gc
 import io
 import logging
 import os
@@ -15,6 +17,8 @@ from hoptrail.cli.passwords import PasswordHidingGroup
 from hoptrail.cli.read_flags import with_reading_flags
 from hoptrail.cli.terminal import LogHandler, print_message
 from hoptrail.errors import HoptrailError, InputError
+from hoptrail.garbage import collect_seldom
+from hoptrail.installation import explaining_missing_libraries
 
 app = typer.Typer(
     cls=PasswordHidingGroup,
@@ -37,6 +41,8 @@ def main() -> None:
     """Exit with 0 when the command did its job, 2 for bad input, and 1 otherwise."""
     # Torch's idle threads spin, which slows it many times over when another program wants a core.
     os.environ.setdefault("GOMP_SPINCOUNT", "20000")
+    collect_seldom()
+    atexit.register(gc.freeze)  # or the exit would search the whole heap for cycles
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -44,7 +50,8 @@ def main() -> None:
     log.handlers = [LogHandler()]
     log.setLevel(logging.INFO)
     try:
-        app(prog_name="hoptrail")
+        with explaining_missing_libraries():
+            app(prog_name="hoptrail")
     except HoptrailError as error:
         print_message(f"error: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)

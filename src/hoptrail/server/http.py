@@ -7,7 +7,6 @@ import signal
 import socket
 import threading
 from collections.abc import Callable
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
+from hoptrail.installation import VERSION
 from hoptrail.server import routes, steering
 from hoptrail.server.guard import Access, Guard, error_response
 from hoptrail.server.jobs import FAILED
@@ -63,7 +63,7 @@ def application(
     app = FastAPI(
         title="hoptrail",
         summary="Answers from a knowledge graph, each with its plan, triples and SPARQL.",
-        version=version("hoptrail"),
+        version=VERSION,
         docs_url=None,  # both viewers load their scripts from another site
         redoc_url=None,
         redirect_slashes=False,

@@ -1,7 +1,6 @@
 """The MCP server: five tools that only read, on standard input and output."""
 
 import json
-from importlib.metadata import version
 from typing import Annotated, Any
 
 from mcp.server.mcpserver import MCPServer
@@ -9,6 +8,7 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from hoptrail.api.steering import MAX_OFFERS, MAX_SEARCH
+from hoptrail.installation import VERSION
 from hoptrail.questions.fields import MAX_CHARACTERS
 from hoptrail.server import excerpts, schemas
 from hoptrail.server.pool import Pool, RequestError
@@ -38,7 +38,7 @@ def run(pool: Pool, summary: dict[str, Any]) -> None:
     server = MCPServer(
         "hoptrail",
         instructions=_INSTRUCTIONS,
-        version=version("hoptrail"),
+        version=VERSION,
         log_level=None,
         lifespan=pool.lifespan,
     )
