@@ -2,7 +2,7 @@
 
     python benchmarks/accuracy.py DATA WORK [ROW...] [--minutes N] [--sample N] [--keep] [--quick]
 
-DATA is laid out as docs/benchmarks.md says. Graphs, models and a JSON file of results for each
+DATA is laid out as docs/benchmark-data.md says. Graphs, models and a JSON file of results for each
 row go into WORK. Training files are copied without the fields that a row must not learn from.
 """
 

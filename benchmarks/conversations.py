@@ -3,7 +3,7 @@
     python benchmarks/conversations.py DATA [ROW...] [--base BASE|none] [--sample N]
     python benchmarks/conversations.py WORK [ROW...] --held-out
 
-DATA is laid out as docs/benchmarks.md says. With --held-out, the graphs are the held-out ones of
+DATA is laid out as docs/benchmark-data.md says. With --held-out, the graphs are those held out of
 the corpus that benchmarks/base built in WORK. Tune on those. Most of their follow-ups are worded
 as the training ones are, and search offers the plan of each, so they score above people's.
 """
@@ -100,7 +100,7 @@ def main():
             for group, outcomes in ROWS[name](engine, questions, turns, options):
                 found[name, group].append(outcomes)
     if not found:
-        parser.error(f"{options.data} holds no such questions: see docs/benchmarks.md")
+        parser.error(f"{options.data} holds no such questions: see docs/benchmark-data.md")
     for (name, group), outcomes in sorted(found.items()):
         scores = {key: percent([outcome[key] for outcome in outcomes]) for key in outcomes[0]}
         print(f"{name}, {group}", json.dumps({"questions": len(outcomes)} | scores))

@@ -2,7 +2,7 @@
 
     python benchmarks/unseen.py DATA [ROW...] [--base BASE|none] [--sample N]
 
-DATA is laid out as docs/benchmarks.md says.
+DATA is laid out as docs/benchmark-data.md says.
 """
 
 import argparse

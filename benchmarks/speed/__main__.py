@@ -22,6 +22,8 @@ from measuring import Bench, apart
 ROWS = {
     "warm": answering.warm,
     "cold": answering.cold,
+    "first": answering.first,
+    "batch": answering.batch,
     "import": importing.once,
     "plans": running.plans,
     "grouped-sum": grouping.grouped_sum,
@@ -46,7 +48,7 @@ def main():
     if unknown := set(options.rows) - ROWS.keys():
         parser.error(f"there is no row {min(unknown)}. Choose from {', '.join(ROWS)}.")
     if not (options.data / "freebase").is_dir():
-        parser.error(f"{options.data} holds no freebase/. docs/benchmarks.md describes DATA.")
+        parser.error(f"{options.data} holds no freebase/. See docs/benchmark-data.md.")
     if min(options.rounds, options.questions) < 1:
         parser.error("--rounds and --questions are at least 1.")
     options.work.mkdir(parents=True, exist_ok=True)

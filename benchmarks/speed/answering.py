@@ -1,21 +1,26 @@
 """One question, warm and cold. No question is asked twice of one engine, and none has topics."""
 
+import os
 import sys
+import tempfile
+from collections import Counter
 
 from importing import tenfold_graph
-from measuring import HOPTRAIL, Figure
+from measuring import HOPTRAIL, Figure, new_process
 
 import hoptrail
+from hoptrail.search.workers import batches
 
 LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GENERATION = {"num_beams": 4, "min_new_tokens": 32, "max_new_tokens": 32, "do_sample": False}
-RUN = 25  # questions
+RUN, BATCH = 25, 64  # questions that a side answers in one turn
 LOAD_ENCODER = """
 import sys, transformers
 transformers.logging.disable_progress_bar()
 transformers.AutoTokenizer.from_pretrained(sys.argv[1])
 transformers.AutoModel.from_pretrained(sys.argv[1])
 """
+_ENGINE = []  # that of a process which `batch` started
 
 
 def warm(bench):
@@ -64,6 +69,51 @@ def cold(bench):
     ]
     ours, theirs = zip(*rounds, strict=True)
     return [Figure("A cold ask", "s", ours, "loading the bare encoder with transformers", theirs)]
+
+
+def first(bench):
+    """Each of our runs has an empty cache, so it imports the database and compiles the base."""
+    database = bench.data / "northwind/northwind.sqlite"
+    ask = (*HOPTRAIL, "ask", database, "How many products does each category have?")
+    load = (sys.executable, "-c", LOAD_ENCODER, bench.model("webqsp") / "backbone")
+
+    def turn():
+        with tempfile.TemporaryDirectory(dir=bench.work) as cache:
+            os.environ["HOPTRAIL_CACHE"] = cache
+            return bench.process(*ask).seconds, bench.process(*load).seconds
+
+    turn()  # for the download and the bytecode
+    ours, theirs = zip(*(turn() for _ in range(bench.rounds)), strict=True)
+    baseline = "loading the bare encoder with transformers"
+    return [Figure("A first answer on Northwind", "s", ours, baseline, theirs)]
+
+
+def batch(bench):
+    """`ask --questions` calls `ask_all`. Each side has a process, so they share no cache."""
+    os.environ["HOPTRAIL_WORKERS"] = "1"
+    texts, ours, theirs = _texts(bench, "test"), [], []
+    for _ in range(bench.rounds):
+        with new_process() as together, new_process() as singly:
+            sides, spent = [together, singly], Counter()
+            for side in sides:
+                side.submit(_start, bench).result()
+            for run in batches(texts, BATCH):
+                sides.reverse()  # the second to meet a question finds its facts in the CPU's cache
+                for side in sides:
+                    spent[side] += side.submit(_ask, bench, run, side is together).result()
+        ours.append(1000 * len(texts) / spent[together])
+        theirs.append(1000 * len(texts) / spent[singly])
+    return [Figure("Questions a second in a batch, on one core", "/s", ours, "one by one", theirs)]
+
+
+def _start(bench):
+    _ENGINE.append(_warmed(bench, bench.graph("freebase")))
+
+
+def _ask(bench, texts, together):
+    (engine,), records = _ENGINE, [{"question": text} for text in texts]
+    answers = (lambda: engine.ask_all(records)) if together else (lambda: map(engine.ask, texts))
+    return bench.milliseconds(lambda: list(answers()))
 
 
 def tenfold(bench):

@@ -106,9 +106,14 @@ class Bench:
         return list(zip(*rounds, strict=True))
 
 
+def new_process():
+    """A pool of one process, which shares nothing with this one."""
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
 def apart(call, *arguments):
     """Call a function in a new process."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    with new_process() as pool:
         return pool.submit(call, *arguments).result()
 
 
