@@ -181,14 +181,9 @@ class Grammar:
         offered = {**present, **dict.fromkeys(self._absent(present, arrival), 0)}
         found: dict[Hop, int] = {}
         for variants, count in zip(map(self._variants, offered), offered.values(), strict=True):
-            if len(variants) == 1 and variants[0].direction != "both":
-                found[variants[0]] = count
-            else:
-                found |= {variant: found.get(variant, 0) + count for variant in variants}
-        rivals = zip(found.items(), map(self._rival, found), strict=True)
-        for hop in [
-            h for (h, n), (other, tie) in rivals if other and found.get(other, -1) + tie > n
-        ]:
+            for variant in variants:
+                found[variant] = found.get(variant, 0) + count
+        for hop in [hop for hop in found if self._redundant(hop, found)]:
             del found[hop]
         return AvailableHops(found, self._valued(found) if self._has_values else [])
 
@@ -200,6 +195,7 @@ class Grammar:
         )
 
     def _redundant(self, hop: Hop, hops: Mapping[Hop, int]) -> bool:
+        """Return whether the equivalent hop wins: it finds more, or ties and is forward."""
         other, wins_ties = self._rival(hop)
         return other is not None and hops.get(other, -1) + wins_ties > hops[hop]
 
