@@ -6,6 +6,7 @@ TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PIP_FLAGS)
 TORCH_CPU := $(shell grep '^torch==' constraints.txt)+cpu
+KERNEL := src/hoptrail/store/kernel/compiled.pyx
 
 .PHONY: demo test lint install bench
 
@@ -42,10 +43,10 @@ $(VENV)/.torch: constraints.txt
 	fi
 	@touch $@
 
-$(VENV)/.installed: $(VENV)/.torch pyproject.toml
+$(VENV)/.installed: $(VENV)/.torch pyproject.toml $(KERNEL)
 	$(INSTALL) --constraint constraints.txt --editable '.[lm,mcp,report,serve]'
 	@touch $@
 
-$(VENV)/.installed-dev: $(VENV)/.torch pyproject.toml
+$(VENV)/.installed-dev: $(VENV)/.torch pyproject.toml $(KERNEL)
 	$(INSTALL) --constraint constraints.txt --editable '.[dev]'
 	@touch $@

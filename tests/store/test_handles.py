@@ -1,4 +1,4 @@
-"""Small sets are worked in Python and large ones in numpy. Both are Python's own sets."""
+"""At any size, handles behave as Python's own sets do."""
 
 import random
 from itertools import product

@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 import typing
-from collections import deque
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import repeat
 
 Direction = typing.Literal["forward", "backward", "both"]
 ValueKind = typing.Literal["number", "date", "time", "duration"]
@@ -32,17 +29,6 @@ class Node:
     """
 
     id: str
-
-
-def nodes_of(ids: Sequence[str]) -> list[Term]:
-    """Return `list(map(Node, ids))`, faster: a frozen dataclass has a slow constructor.
-
-    Args:
-        ids: One for each node.
-    """
-    nodes: list[Term] = list(map(object.__new__, repeat(Node, len(ids))))
-    deque(map(vars(Node)["id"].__set__, nodes, ids), maxlen=0)
-    return nodes
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -107,9 +105,7 @@ class Adjacency:
         self.terms = len(arrays.term_groups) - 1
         self._term_groups, self._keys = arrays.term_groups, arrays.group_keys
         self._offsets, self._targets = arrays.group_offsets, arrays.targets
-        self._views = [
-            a.data for a in (self._term_groups, self._keys, self._offsets, self._targets)
-        ]
+        self._views = self._term_groups.data, self._offsets.data
 
     def groups(self, terms: Indices) -> Indices:
         """Return every group of the terms."""
@@ -167,30 +163,9 @@ class Adjacency:
         _, groups = self.find(terms, slot)
         return self.targets(groups, self.sizes(groups))
 
-    def reached(self, terms: Indices, slots: NDArray[np.bool_]) -> Indices:
-        """Return the distinct targets of the terms in the slots of a mask."""
-        groups = self.groups(terms)
-        groups = groups[slots[self.slot_of(groups)]]
-        return distinct(self.targets(groups, self.sizes(groups)))
-
-    def targets_of(self, terms: Iterable[int], slot: int) -> dict[int, memoryview]:
-        """Return the ascending targets of the terms with a slot. For a few, this beats numpy."""
-        (term_groups, keys, offsets, targets), slots, runs = self._views, self.slots, {}
-        for term in terms:
-            key, end = term * slots + slot, term_groups[term + 1]
-            group = bisect_left(keys, key, term_groups[term], end)
-            if group < end and keys[group] == key:
-                runs[term] = targets[offsets[group] : offsets[group + 1]]
-        return runs
-
-    def by_degree(self, terms: Iterable[int]) -> list[int]:
-        """Return a few terms by falling degree. Equals keep their order."""
-        groups, _, offsets, _ = self._views
-        return sorted(terms, key=lambda term: offsets[groups[term]] - offsets[groups[term + 1]])
-
     def degree(self, term: int) -> int:
         """Return how many triples hold a term."""
-        term_groups, _, offsets, _ = self._views
+        term_groups, offsets = self._views
         return offsets[term_groups[term + 1]] - offsets[term_groups[term]]
 
     def pairs(self, terms: Indices, slot: int) -> tuple[Indices, Indices]:

@@ -6,6 +6,7 @@ import math
 import pathlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
+from functools import reduce
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
@@ -26,7 +27,6 @@ from hoptrail.graph.terms import (
     Triple,
     ValueKind,
 )
-from hoptrail.store import handles
 from hoptrail.store.adjacency import (
     NOTHING,
     Adjacency,
@@ -38,8 +38,9 @@ from hoptrail.store.adjacency import (
 )
 from hoptrail.store.dictionary import TermDictionary
 from hoptrail.store.distances import EmbeddedDistances
-from hoptrail.store.handles import contains, handle_from_ints, handle_of, indices_of, ints_of
+from hoptrail.store.handles import handle_from_ints, handle_of, indices_of, ints_of
 from hoptrail.store.import_record import ImportRecord
+from hoptrail.store.kernel import kernel
 from hoptrail.store.layout import KINDS_BY_CODE, VALUE_KINDS, Arrays, exact_ranks, passes
 from hoptrail.store.lru import LruCache
 from hoptrail.store.names import SqliteNameIndex
@@ -48,13 +49,12 @@ if TYPE_CHECKING:
     from hoptrail.description.tables import Description
 
 _LEAST_CACHE, _MOST_CACHE = 4_000_000, 200_000_000  # bytes; between them, what the triples take
-_FEW_MEMBERS = 200  # walking out from these is cheaper than walking back from a hub
-_WITHOUT_NUMPY = 64  # members, up to which a Python loop is faster
-_UNCACHED = 1000  # targets, up to which such a loop's result is not worth caching
+_UNCACHED = 500  # members and targets, up to which following again is as quick as a cache
 _GROUPS_AT_ONCE = 1 << 20
 _CATEGORY_SAMPLE = 100
 _CATEGORY_MEMBERS = 3  # a value is category-like when this many terms have it
 _CATEGORIES_PER_MEMBER = 8
+_EMPTY = handle_of(NOTHING)
 
 
 class ImportNotes(NamedTuple):
@@ -100,9 +100,11 @@ class EmbeddedGraph:
         self._hops = [Hop(id_, way) for id_ in schema.relations for way in ("forward", "backward")]
         self._slots = {hop: slot for slot, hop in enumerate(self._hops)}
         self._adjacency = Adjacency(arrays, len(self._hops))
+        self._edges = kernel.Edges(arrays, len(self._hops))
         self._values, self._kinds = arrays.values, arrays.value_kinds
         self._long_numbers = schema.long_numbers
         self._shown = np.repeat([not r.hidden for r in schema.relations.values()], 2)
+        self._shown_hops = [None if schema.relations[x.relation].hidden else x for x in self._hops]
         self._categorical = np.zeros(len(self._hops), bool)
         self._categorical[::2] = [r.is_categorical for r in schema.relations.values()]
         self._categorical &= self._shown
@@ -151,15 +153,15 @@ class EmbeddedGraph:
         return handle_from_ints(sorted(found))
 
     def members(self, handle: Handle, limit: int, order: Order | None = None) -> Listing[Term]:
-        if (size := len(own := ints_of(handle))) <= _WITHOUT_NUMPY and order is None:
-            first = (self._adjacency.by_degree(own) if size > 1 else own.tolist())[:limit]
+        if order is None:
+            first = self._edges.by_degree(handle, limit)
         else:
             indices = indices_of(handle)
             indices = indices[np.argsort(-self._adjacency.degrees(indices), kind="stable")]
-            if order is not None and len(indices) > 1:
+            if len(indices) > 1:
                 indices = indices[self._sort_keys(indices, order).argsort(kind="stable")]
             first = indices[:limit].tolist()
-        return Listing(self._dictionary.terms(first), size <= limit)
+        return Listing(self._dictionary.terms(first), handle.size <= limit)
 
     def holders(self, hop: Hop, limit: int) -> list[Term]:
         slot = self._slots.get(hop)
@@ -167,38 +169,32 @@ class EmbeddedGraph:
         return [self.term(i) for i in terms.tolist()]
 
     def follow(self, handle: Handle, hop: Hop) -> Handle:
-        own, slot = ints_of(handle), self._slots.get(hop)
-        if slot is not None and len(own) <= _WITHOUT_NUMPY:
-            parts = self._adjacency.targets_of(own, slot).values()
-            if sum(map(len, parts)) <= _UNCACHED:
-                return handles.joined(parts)
-        known: Handle | None = self._cache.get((handle, hop))
-        if known is None:
-            known = handle_of(self._reach(indices_of(handle), hop))
-            self._cache.put((handle, hop), known, 4 * (len(own) + known.size))
-        return known
+        reached: Handle | None = self._cache.get((handle, hop))
+        if reached is None:
+            if (slot := self._slots.get(hop)) is None:
+                reached = self._reach(handle, hop)
+            else:
+                reached = self._edges.follow(handle, slot)
+            if (size := handle.size + reached.size) > _UNCACHED or slot is None:
+                self._cache.put((handle, hop), reached, 4 * size)
+        return reached
 
     def neighbours(self, handle: Handle, hops: Sequence[Hop]) -> Handle:
         wanted = np.zeros(len(self._hops), bool)
         wanted[[slot for hop in hops for slot in self._slots_of(hop)]] = True
-        return handle_of(self._adjacency.reached(indices_of(handle), wanted))
+        return self._edges.follow_any(handle, wanted)
 
     def having(self, handle: Handle, hop: Hop, ends: Handle) -> Handle:
-        if hop.repeat or handle.size > max(_FEW_MEMBERS, ends.size):
-            return self.intersect(handle, self.follow(ends, hop.reverse()))
-        slot = self._slots.get(hop)
-        if slot is not None and handle.size <= _WITHOUT_NUMPY and ends.size == 1:
-            (end,), runs = ints_of(ends), self._adjacency.targets_of(ints_of(handle), slot)
-            return handle_from_ints([one for one, run in runs.items() if contains(run, end)])
-        members = indices_of(handle)
-        owners, reached = self._pairs(members, hop)
-        return handle_of(members[distinct(owners[among(reached, indices_of(ends))])])
+        if hop.repeat or handle.size > max(kernel.FEW_MEMBERS, ends.size):
+            return kernel.intersect(handle, self.follow(ends, hop.reverse()))
+        if (slot := self._slots.get(hop)) is not None:
+            return self._edges.having(handle, slot, ends)
+        ways = (self._edges.having(handle, slot, ends) for slot in self._slots_of(hop))
+        return reduce(kernel.union, ways, _EMPTY)
 
-    def union(self, first: Handle, second: Handle) -> Handle:
-        return handles.joined([ints_of(first), ints_of(second)])
-
-    intersect = staticmethod(handles.intersect)
-    subtract = staticmethod(handles.subtract)
+    union = staticmethod(kernel.union)
+    intersect = staticmethod(kernel.intersect)
+    subtract = staticmethod(kernel.subtract)
 
     def compare(self, handle: Handle | None, test: Comparison, quantity: Quantity) -> Handle:
         indices = self._of_kind(handle, quantity.kind)
@@ -220,7 +216,7 @@ class EmbeddedGraph:
         keys = self._sort_keys(indices, order)
         ranked = np.sort(keys[np.isfinite(keys)])
         if len(ranked) < first:
-            return handle_of(NOTHING)
+            return _EMPTY
         worst = ranked[min(last, len(ranked)) - 1]
         return handle_of(indices[(keys >= ranked[first - 1]) & (keys <= worst)])
 
@@ -233,24 +229,17 @@ class EmbeddedGraph:
         return math.fsum(values), len(values)
 
     def edges(self, sources: Handle, hop: Hop, targets: Handle, limit: int) -> Listing[Triple]:
-        starts, ends = indices_of(sources), indices_of(targets)
         found: dict[tuple[int, int], None] = {}
         for slot in self._slots_of(hop):
-            owners, reached = self._adjacency.pairs(starts, slot)
-            (kept,) = among(reached, ends).nonzero()
-            near, far = starts[owners[kept[: limit + 1]]], reached[kept[: limit + 1]]
-            subjects, objects = (far, near) if slot % 2 else (near, far)
-            found |= dict.fromkeys(zip(subjects.tolist(), objects.tolist(), strict=True))
+            edges = self._edges.between(sources, slot, targets, limit + 1)
+            found |= dict.fromkeys([(far, near) for near, far in edges] if slot % 2 else edges)
         triples = [(cast("Node", self.term(s)), hop.relation, self.term(o)) for s, o in found]
         return Listing(triples[:limit], len(triples) <= limit)
 
     def hops(self, handle: Handle) -> Mapping[Hop, int]:
         known: dict[Hop, int] | None = self._cache.get((handle, "hops"))
         if known is None:
-            slots, counts = self._adjacency.slot_counts(indices_of(handle))
-            shown = self._shown[slots]
-            hops = map(self._hops.__getitem__, slots[shown].tolist())
-            known = dict(zip(hops, counts[shown].tolist(), strict=True))
+            known = self._edges.count_triples(handle, self._shown_hops)
             self._cache.put((handle, "hops"), known, 4 * handle.size + 60 * len(known))
         return known
 
@@ -269,25 +258,11 @@ class EmbeddedGraph:
     def common_values(self, handle: Handle, limit: int) -> Sequence[tuple[Hop, Term, float]]:
         if handle.size < 2:
             return []
-        adjacency = self._adjacency
-        sample = spread(indices_of(handle), _CATEGORY_SAMPLE)
-        groups = adjacency.groups(sample)
-        slots, sizes = adjacency.slot_of(groups), adjacency.sizes(groups)
-        usable = self._categorical[slots] & (sizes <= _CATEGORIES_PER_MEMBER)
-        groups, slots, sizes = groups[usable], slots[usable], sizes[usable]
-        keys = adjacency.targets(groups, sizes).astype(np.int64) * adjacency.slots
-        keys, counts = np.unique(keys + slots.repeat(sizes), return_counts=True)
-        values, slots = np.divmod(keys, adjacency.slots)
-        partial = counts < len(sample)
-        values, slots, counts = values[partial], slots[partial], counts[partial]
-        holders = adjacency.sizes(adjacency.find(values, slots + 1)[1])
-        weights = holders * np.sqrt(counts) * (holders >= _CATEGORY_MEMBERS)
-        best = np.argsort(-weights, kind="stable")[: min(limit, np.count_nonzero(weights))]
-        columns = (column[best].tolist() for column in (slots, values, counts / len(sample)))
-        return [
-            (self._hops[slot], self.term(value), share)
-            for slot, value, share in zip(*columns, strict=True)
-        ]
+        sample = handle_of(spread(indices_of(handle), _CATEGORY_SAMPLE))
+        found = self._edges.shared_targets(
+            sample, self._categorical, _CATEGORIES_PER_MEMBER, _CATEGORY_MEMBERS, limit
+        )
+        return [(self._hops[slot], self.term(x), count / sample.size) for slot, x, count in found]
 
     def listed(self, handle: Handle) -> Handle:
         return handle
@@ -371,21 +346,17 @@ class EmbeddedGraph:
         by_direction = {"forward": (slot,), "backward": (slot + 1,), "both": (slot, slot + 1)}
         return by_direction[hop.direction]
 
-    def _reach(self, indices: Indices, hop: Hop) -> Indices:
-        if (slot := self._slots.get(hop)) is not None:
-            reached = self._adjacency.neighbours(indices, slot)
-            return reached if len(indices) == 1 else distinct(reached)
+    def _reach(self, handle: Handle, hop: Hop) -> Handle:
+        """Follow any hop, also one that goes both ways or repeats."""
         slots = self._slots_of(hop)
 
-        def once(sources: Indices) -> Indices:
-            found = [self._adjacency.neighbours(sources, slot) for slot in slots]
-            return distinct(found[0] if len(found) == 1 else np.concatenate([NOTHING, *found]))
+        def once(sources: Handle) -> Handle:
+            return reduce(kernel.union, (self._edges.follow(sources, x) for x in slots), _EMPTY)
 
-        reached = frontier = once(indices)
-        while hop.repeat and len(frontier):
-            frontier = once(frontier)
-            frontier = frontier[~among(frontier, reached)]
-            reached = distinct(np.concatenate([reached, frontier]))
+        reached = frontier = once(handle)
+        while hop.repeat and frontier.size:
+            frontier = kernel.subtract(once(frontier), reached)
+            reached = kernel.union(reached, frontier)
         return reached
 
     def _pairs(self, indices: Indices, hop: Hop) -> tuple[Indices, Indices]:
@@ -397,7 +368,7 @@ class EmbeddedGraph:
             ways = (self._adjacency.pairs(indices, slot) for slot in self._slots_of(hop))
             keys = np.concatenate([NOTHING, *(owners * terms + ends for owners, ends in ways)])
             return np.divmod(distinct(keys), terms)
-        reached = [self._reach(indices[i : i + 1], hop) for i in range(len(indices))]
+        reached = [indices_of(self._reach(handle_from_ints([i]), hop)) for i in indices.tolist()]
         owners = np.arange(len(indices)).repeat([len(ends) for ends in reached])
         return owners, np.concatenate([NOTHING, *reached])
 
