@@ -110,9 +110,17 @@ def test_a_step_budget_narrows_the_beam_once_it_is_spent():
         settings = SearchSettings(ranking="steps", beam_margin=4.5, step_budget=budget)
         return [arms(plan) for plan in beam_search(Tree(bandit, bandit), settings)]
 
-    whole, early, late = map(found, (0, 1000, 1))
+    whole, early, late = map(found, (0, 1000, 40))
     assert found("auto") == whole and whole[0] == early[0] == late[0] == [0, 0]
     assert len(late) == 5 < len(early) <= len(whole)
+
+
+@pytest.mark.parametrize(("budget", "states"), [(1, 1), (29, 2), (40, 3), (0, 10)])
+def test_a_depth_lists_no_more_states_than_the_budget_allows(budget, states):
+    bandit = Bandit([0.1] * 10, depth=2)
+    tree = Tree(bandit, bandit)
+    beam_search(tree, SearchSettings(ranking="steps", step_budget=budget))
+    assert sum(bool(child.legal_steps) for child in tree.root.children.values()) == states
 
 
 def test_only_a_graph_of_many_relations_gets_a_budget_unasked():

@@ -14,6 +14,7 @@ _EMPTY_KEPT = 2
 _EMPTY_MARGIN = 1.4  # times `result_hint`: an empty state may trail by more than that penalty
 # With a `step_budget`: the shares of the margin before and after it is spent, and the states after.
 _EARLY_SHARE, _LATE_SHARE, _LATE_STATES = 0.8, 0.6, 5
+_LEAST_ALLOWANCE = 0.5  # of the budget: the steps that each further depth may list
 
 
 def step_score(branch: Branch, settings: SearchSettings) -> float:
@@ -62,10 +63,13 @@ def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
         return step_score(branch, settings) - settings.result_hint * branch.state.is_empty
 
     finished: list[Branch] = []
+    budget = 0 if settings.step_budget == "auto" else settings.step_budget
     beam, best, scored = [tree.root], -math.inf, 0
     while beam:
         proposals = []
         tree.prefetch(beam)
+        if budget:
+            beam = _affordable(tree, beam, max(budget - scored, _LEAST_ALLOWANCE * budget))
         tree.expand_all(beam)
         for branch in beam:
             log_probs, values = tree.expand(branch)
@@ -95,15 +99,15 @@ def beam_search(tree: Tree, settings: SearchSettings) -> list[Branch]:
         slack = max(settings.beam_margin, _EMPTY_MARGIN * settings.result_hint)
         beam = [child for child in others if score(child) >= leader - settings.beam_margin]
         beam += [child for child in empty if score(child) >= leader - slack]
-        if beam and settings.step_budget not in ("auto", 0):
-            beam = _narrowed(tree, beam, finished, settings, scored >= int(settings.step_budget))
+        if beam and budget:
+            beam = _narrowed(tree, beam, finished, settings, scored >= budget)
     return finished
 
 
 def _narrowed(
     tree: Tree, beam: list[Branch], finished: list[Branch], settings: SearchSettings, late: bool
 ) -> list[Branch]:
-    """Return the states that are near the best by the score that will rank their plans.
+    """Return the states that are near the best, in order, by the score that will rank their plans.
 
     That score says more than the policy's alone, so a narrower margin loses few right plans.
     """
@@ -112,7 +116,16 @@ def _narrowed(
     scores -= settings.result_hint * np.array([plan.state.is_empty for plan in plans])
     least = scores.max() - (_LATE_SHARE if late else _EARLY_SHARE) * settings.beam_margin
     best = _best(scores[: len(beam)], _LATE_STATES if late else len(beam))
-    return [beam[i] for i in sorted(best) if scores[i] >= least]
+    return [beam[i] for i in best if scores[i] >= least]
+
+
+def _affordable(tree: Tree, beam: list[Branch], allowance: float) -> list[Branch]:
+    """Return the first states, up to the one whose legal steps use up an allowance."""
+    for count, branch in enumerate(beam, 1):
+        allowance -= len(tree.legal_steps(branch))
+        if allowance <= 0:
+            return beam[:count]
+    return beam
 
 
 def _best(scores: np.ndarray, count: int) -> list[int]:

@@ -41,7 +41,7 @@ class Branch:
         value: The value head's V, in (0, 1].
         log_prob: log π of the whole path to it.
         clipped_log_prob: The same, with each step's raised to at least `LEAST_LOG_PROB`.
-        legal_steps: Empty until the branch is expanded.
+        legal_steps: Empty until they are listed.
         scores: Those of the legal steps; None until the branch is expanded.
         children: The branches made so far, by choice: a position in `legal_steps`.
     """
@@ -92,9 +92,14 @@ class Tree:
             The log π and the value of each legal step, [steps] each.
         """
         if branch.scores is None:
-            branch.legal_steps = self._space.legal_steps(branch.state)
-            branch.scores = self.scorer.score_steps(branch.state, branch.legal_steps)
+            branch.scores = self.scorer.score_steps(branch.state, self.legal_steps(branch))
         return branch.scores
+
+    def legal_steps(self, branch: Branch) -> Sequence[LegalStep]:
+        """List an unfinished branch's legal steps, once, without scoring them."""
+        if not branch.legal_steps:
+            branch.legal_steps = self._space.legal_steps(branch.state)
+        return branch.legal_steps
 
     def expand_all(self, branches: Sequence[Branch]) -> None:
         """Expand some branches in one batch, if the scorer can. Otherwise do nothing.
@@ -104,11 +109,9 @@ class Tree:
         """
         waiting = [branch for branch in branches if branch.scores is None]
         if len(waiting) > 1 and (score_batch := getattr(self.scorer, "score_steps_batch", None)):
-            states = [branch.state for branch in waiting]
-            listed = list(map(self._space.legal_steps, states))
-            scored = score_batch(states, listed)
-            for branch, steps, scores in zip(waiting, listed, scored, strict=True):
-                branch.legal_steps, branch.scores = steps, scores
+            scored = score_batch([x.state for x in waiting], list(map(self.legal_steps, waiting)))
+            for branch, scores in zip(waiting, scored, strict=True):
+                branch.scores = scores
 
     def prefetch(
         self, branches: Sequence[Branch] = (), choices: Iterable[tuple[Branch, int]] = ()
