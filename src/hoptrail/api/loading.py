@@ -13,7 +13,7 @@ from hoptrail.installation import explaining_missing_libraries
 from hoptrail.model.base import base_folder
 from hoptrail.model.folder import answering_policy, read_model
 from hoptrail.model.profile import Profile, StoredExample, graph_as_trained, profile_for
-from hoptrail.policy.similarity import MANY_RELATIONS, ZERO_SHOT_SIMILARITY_WEIGHT
+from hoptrail.policy.similarity import ZERO_SHOT_SIMILARITY_WEIGHT
 from hoptrail.training.settings import Settings, read_settings
 
 _log = logging.getLogger("hoptrail")
@@ -57,7 +57,7 @@ def load_answerer(
     changes |= {"strategy": search} if search else {}
     chosen = read_settings({"search": changes}).search
     opened = open_graph(graph)
-    is_large = len(opened.schema.relations) > MANY_RELATIONS
+    is_large = opened.schema.has_many_relations
     model = base_folder(settings.model_dump()) if model is None else model
     if model is None:
         from hoptrail.policy.zero_shot import zero_shot_policy

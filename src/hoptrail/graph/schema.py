@@ -9,6 +9,7 @@ from hoptrail.graph.table_mapping import TableMapping
 from hoptrail.graph.terms import Hop, Node, ValueKind
 
 _LEAST_CHAINED = 0.1
+_MANY_RELATIONS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,6 +123,11 @@ class Schema:
     def long_numbers(self) -> bool:
         """Whether any relation has numbers of more digits than a double holds."""
         return any(relation.long_numbers for relation in self.relations.values())
+
+    @property
+    def has_many_relations(self) -> bool:
+        """Whether it has over 200, so that search, training and ranking must be more selective."""
+        return len(self.relations) > _MANY_RELATIONS
 
     @property
     def has_durations(self) -> bool:

@@ -25,7 +25,6 @@ from hoptrail.policy.protocol import QuestionScorer, StepScores
 # first hop that goes backwards, and against each further hop that does not leave a mediator.
 _FREQUENCY, _BACKWARD, _FURTHER = 0.017, 0.04, 0.05
 SIMILARITY_WEIGHT, ZERO_SHOT_SIMILARITY_WEIGHT = 70.0, 150.0
-MANY_RELATIONS = 200
 
 
 def _without_name(space: PlanSpace) -> str:

@@ -11,7 +11,6 @@ from hoptrail.evaluation.evaluator import Evaluator
 from hoptrail.model.calibrator import Calibrator, fit_weights
 from hoptrail.model.profile import Profile, SchemaSummary, StoredExample, description_tables
 from hoptrail.model.usage import WordUsage, count_words
-from hoptrail.policy.similarity import MANY_RELATIONS
 from hoptrail.training.context import Training
 from hoptrail.training.data.dataset import MIN_HELD_OUT, Dataset, question_key
 from hoptrail.training.data.generated import QuestionGenerator
@@ -57,7 +56,7 @@ def _calibrate(training: Training, calibrator: Calibrator) -> Calibrator:
     stages.reserve(0)
     stages.report("calibrating", 0, 1)
     answerer.assessor = Assessor(answerer.grammar, training.policy, calibrator)
-    is_large = len(answerer.graph.schema.relations) > MANY_RELATIONS
+    is_large = answerer.graph.schema.has_many_relations
     answerer.settings = training.settings.search.answering(training.policy.is_causal_lm, is_large)
     cases = []
     # A third are asked without their topics, so that the weights of weak links are fitted too.

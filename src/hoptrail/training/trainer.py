@@ -14,7 +14,7 @@ from hoptrail.model.folder import Model, save_model
 from hoptrail.model.profile import Profile, profile_for
 from hoptrail.model.usage import ANY_WORD, SOLVED
 from hoptrail.policy.loading import untrained_policy
-from hoptrail.policy.similarity import MANY_RELATIONS, SIMILARITY_WEIGHT
+from hoptrail.policy.similarity import SIMILARITY_WEIGHT
 from hoptrail.processes.group import process_group
 from hoptrail.questions.record import Question
 from hoptrail.training.context import Training
@@ -155,7 +155,7 @@ def _with_ranking_aids(run: Run, dataset: Dataset, profile: Profile | None) -> S
     if len(dataset.given) < _ENOUGH_LABELLED and run.earlier and profile:
         aids = run.earlier.search.model_dump(include={"similarity_weight", "coverage_weight"})
     elif len(dataset.given) < _ENOUGH_LABELLED and dataset.synthetic:
-        large = len(run.graph.schema.relations) > MANY_RELATIONS
+        large = run.graph.schema.has_many_relations
         aids = {"similarity_weight": SIMILARITY_WEIGHT * large, "coverage_weight": 1.0}
     conversing = any(item.question.previous for item in dataset.given)
     aids["follow_ups"] = conversing or bool(run.earlier and run.earlier.search.follow_ups)

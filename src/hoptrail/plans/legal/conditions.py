@@ -15,7 +15,7 @@ from hoptrail.plans.steps import During, Keep, Step, Test, Top, ValueOf
 
 _PATHS_PER_MENTION = 24
 _IMPLIED_VALUES = 16
-_FEW_RELATIONS, _TESTED_HOPS = 200, 6
+_TESTED_HOPS = 6
 _DATED_HOPS = 4
 _LAST_PLACE = 100
 _YEARS = (1000, 2200)
@@ -109,7 +109,7 @@ class Conditions:
     def _tested_hops(self) -> list[Hop]:
         """The set's single hops; in a graph of very many relations, those with the most triples."""
         hops, typing = self._available.hops, self._graph.schema.type_relations
-        many = len(self._graph.schema.relations) > _FEW_RELATIONS
+        many = self._graph.schema.has_many_relations
         counted = sorted(hops.items(), key=itemgetter(1), reverse=True) if many else hops.items()
         plain = (hop for hop, _ in counted if not hop.repeat and hop.relation not in typing)
         return list(islice(plain, _TESTED_HOPS if many else None))

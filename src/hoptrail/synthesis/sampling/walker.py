@@ -15,7 +15,6 @@ from hoptrail.plans.legal.space import ExclusionMode, PlanSpace
 from hoptrail.plans.legal.states import LegalStep, State
 from hoptrail.plans.steps import Follow, Start, Step
 from hoptrail.plans.tables.expressions import Ends
-from hoptrail.policy.similarity import MANY_RELATIONS
 from hoptrail.synthesis import suitability
 from hoptrail.synthesis.sampling.attributes import AttributeIndex
 from hoptrail.synthesis.suitability import is_symmetric, namesakes
@@ -51,7 +50,7 @@ class Walker:
         self.grammar, self.graph = grammar, grammar.graph
         self.attributes = AttributeIndex(grammar)
         self._space = PlanSpace(grammar, "", (), exclusion_mode)
-        self.large = len(self.graph.schema.relations) > MANY_RELATIONS
+        self.large = self.graph.schema.has_many_relations
         self.name_relations = suitability.name_relations(self.graph.schema)
         relations = suitability.fact_relations(self.graph.schema)
         self._hops = [Hop(r.id, way) for r in relations for way in ("forward", "backward")]
