@@ -122,8 +122,8 @@ class Featurizer:
         self._named_row = lru_cache(_CACHED_NAMED)(self._row)  # these seldom outlast a question
         self._condition_row = lru_cache(_CACHED)(lambda *how: self._row(Keep(*how), True, None))
         # The grammar offers the same objects again and again. Each is held, to keep its id.
-        self._by_id: dict[int, bytes] = {}
-        self._held: list[Step] = []
+        # One attribute, so that threads cannot part the ids from their steps.
+        self._seen: tuple[dict[int, bytes], list[Step]] = {}, []
         self._hop_parts = lru_cache(None)(self._parts_of)
         self._statistics = lru_cache(None)(self._statistics_of)
         self._end_flags = lru_cache(None)(self._end_flags_of)
@@ -196,9 +196,10 @@ class Featurizer:
         space: PlanSpace,
     ) -> list[bytes]:
         """Return each step's `_ROW`. Most have been met before, and need no work in Python."""
-        if len(self._by_id) > _CACHED:
-            self._by_id, self._held = {}, []
-        rows = list(map(self._by_id.get, map(id, steps), repeat(b"")))
+        if len(self._seen[0]) > _CACHED:
+            self._seen = {}, []
+        by_id, held = self._seen
+        rows = list(map(by_id.get, map(id, steps), repeat(b"")))
         is_new = np.fromiter(map(not_, rows), bool, len(rows))
         (places,) = (is_new | (mentions >= 0)).nonzero()
         for place, mention in zip(places.tolist(), mentions[places].tolist(), strict=True):
@@ -213,8 +214,8 @@ class Featurizer:
             elif isinstance(step, EndStep):
                 rows[place] = self._cached_row(step, False, arrivals[place])
             else:
-                self._held.append(step)
-                rows[place] = self._by_id[id(step)] = self._cached_row(step, False, None)
+                rows[place] = by_id[id(step)] = self._cached_row(step, False, None)
+                held.append(step)
         return rows
 
     def _recent_hops(self, state: State) -> list[int]:
