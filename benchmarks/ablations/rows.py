@@ -32,7 +32,6 @@ _SEARCHES = {
     "own-search": _OWN,
     "no-extra-visit": _OWN | {"search": {"extra_visits": 0}},
     "plain-reward": _OWN | {"reward": "plain"},
-    "no-gap": _OWN | {"preference_gap": 0.0},
     "trees-alone": _OWN | _TREES_ALONE,
     "preset": {"preset": "fd-port", "own_search": True},
 }

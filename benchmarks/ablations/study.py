@@ -52,8 +52,8 @@ SETS = {
         _FREEBASE, f"{_WEBQSP}/train", f"{_WEBQSP}/dev", f"{_WEBQSP}/test", "answer", 200
     ),
 }
-# The paper's reward, preferences and exploration term, for the rows that share the pilot's search.
-PAPER = {"reward": "plain", "preference_gap": 0.0, "search": {"extra_visits": 0}}
+# The paper's reward and exploration term, for the rows that share the pilot's search.
+PAPER = {"reward": "plain", "search": {"extra_visits": 0}}
 SHARED = {"first_round": 3000, "epochs": 1, "fewest_updates": 1}  # a round is one pass
 BEAM = {"beam_states": 5, "beam_steps": 10, "beam_margin": 5.0}  # with which every row is scored
 OWN_SEARCH_SECONDS = 120

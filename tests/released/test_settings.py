@@ -91,8 +91,7 @@ ANSWERING = {
 # Where the released presets did what their papers do not.
 CORRECTED = {
     "fd-port": {"training_beam": 0, "path_choice": "random", "flow_reduction": "sum"}
-    | {"reward": "plain", "preference_gap": 0.0, "search.pool_untried": False}
-    | {"search.extra_visits": 0},
+    | {"reward": "plain", "search.pool_untried": False, "search.extra_visits": 0},
     "dr2": {"training_beam": 0},
 }
 TESTED_ALONE = {"minutes", "dr2.judged_questions", "dr2.threshold"}

@@ -65,7 +65,6 @@ class Settings(BaseModel):
     paths: int = Field(default=5, ge=1)
     path_choice: Literal["likeliest", "random"] = "likeliest"
     reward: Literal["relative", "plain"] = "relative"
-    preference_gap: float = Field(default=0.2, ge=0, le=1)
     ranked_plans: int = Field(default=30, ge=1)
     no_topics_share: float = Field(default=0.3, ge=0, le=1)
     empty_answer_share: float = Field(default=0.15, ge=0, le=1)

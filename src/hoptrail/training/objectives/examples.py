@@ -107,7 +107,7 @@ def make_example(
     if settings.search.ranking == "whole":
         ranked = right[: -(-settings.ranked_plans // 3)] + wrong[: settings.ranked_plans]
     weights = {plan: min(math.log(qualities[plan].weight / best), 0.0) for plan in right}
-    pairs = _preferences(good, statistics, settings.preference_gap)
+    pairs = _preferences(good, statistics)
     example = _example(tree, walked, ranked, weights, pairs, statistics.q, rng)
     # Some questions are asked as if their facts had been removed from the graph. The right plan
     # then leads nowhere, and must still beat the wrong plans that have results.
@@ -170,10 +170,8 @@ def reward(quality: PlanQuality, best: float, settings: Settings) -> float:
     return quality.weight if settings.reward == "plain" else min(quality.weight / best, 1.0) ** 2
 
 
-def _preferences(
-    right: Sequence[Branch], statistics: Statistics, gap: float
-) -> list[tuple[Branch, Branch]]:
-    """Pair each right step, from the top down, with visited siblings whose Q trails by `gap`."""
+def _preferences(right: Sequence[Branch], statistics: Statistics) -> list[tuple[Branch, Branch]]:
+    """Pair each right step, from the top down, with visited siblings whose Q is lower."""
     good = dict.fromkeys(with_ancestors(right))
     return [
         (branch, sibling)
@@ -182,8 +180,7 @@ def _preferences(
         for sibling in branch.parent.children.values()
         if sibling not in good
         and statistics.visits[sibling]
-        and (lead := statistics.q[branch] - statistics.q[sibling]) > 0
-        and lead >= gap
+        and statistics.q[branch] > statistics.q[sibling]
     ]
 
 
