@@ -9,7 +9,7 @@ BRIEF |= {"training_beam": 1, "simulations": 0, "guided_width": 2, "exclusion": 
 BRIEF |= {"search": {"beam_states": 2, "beam_steps": 2}}
 
 
-def write_backbone(folder, **sizes):
+def write_backbone(folder):
     """Save a BERT with random weights, which reads a text letter by letter."""
     import torch
     import transformers
@@ -17,8 +17,8 @@ def write_backbone(folder, **sizes):
     letters = [*string.ascii_lowercase, *(f"##{letter}" for letter in string.ascii_lowercase)]
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters]
     transformers.BertTokenizer({p: n for n, p in enumerate(pieces)}).save_pretrained(folder)
-    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2} | sizes
-    config = transformers.BertConfig(vocab_size=len(pieces), **{"num_hidden_layers": 1} | sizes)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
+    config = transformers.BertConfig(vocab_size=len(pieces), num_hidden_layers=1, **sizes)
     torch.manual_seed(0)
     transformers.BertModel(config).save_pretrained(folder)
     return str(folder)
@@ -27,4 +27,4 @@ def write_backbone(folder, **sizes):
 def train(graph, questions, out, config=None, **options):
     """Train as briefly as can be."""
     config = BRIEF | (config or {})
-    return hoptrail.train(graph, questions, out, config=config, **{"device": "cpu"} | options)
+    return hoptrail.train(graph, questions, out, config=config, device="cpu", **options)
