@@ -103,11 +103,11 @@ class EmbeddedGraph:
         self._edges = kernel.Edges(arrays, len(self._hops))
         self._values, self._kinds = arrays.values, arrays.value_kinds
         self._long_numbers = schema.long_numbers
-        self._shown = np.repeat([not r.hidden for r in schema.relations.values()], 2)
         self._shown_hops = [None if schema.relations[x.relation].hidden else x for x in self._hops]
         self._categorical = np.zeros(len(self._hops), bool)
-        self._categorical[::2] = [r.is_categorical for r in schema.relations.values()]
-        self._categorical &= self._shown
+        self._categorical[::2] = [
+            r.is_categorical and not r.hidden for r in schema.relations.values()
+        ]
         self._cache = LruCache(min(max(arrays.targets.nbytes, _LEAST_CACHE), _MOST_CACHE))
 
     def described(self, description: Description | None) -> EmbeddedGraph:
@@ -250,8 +250,8 @@ class EmbeddedGraph:
             for slot in self._slots_of(hop):
                 row = self.arrays.kin_slots[slot].tolist(), self.arrays.kin_shares[slot].tolist()
                 for other, share in zip(*row, strict=True):
-                    if self._shown[other] and share > known.get(self._hops[other], 0):
-                        known[self._hops[other]] = share
+                    if (shown := self._shown_hops[other]) and share > known.get(shown, 0):
+                        known[shown] = share
             self._cache.put(hop, known, 80 * len(known))
         return known
 
